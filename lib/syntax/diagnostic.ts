@@ -1,0 +1,74 @@
+import type { Source, Span } from "./source.ts";
+
+export type Severity = "error" | "warning" | "hint";
+
+/** Programs match on these, so a code keeps its meaning once released. */
+export type Code =
+  | "syntax"
+  | "undefined"
+  | "type"
+  | "argument"
+  | "value"
+  | "missing"
+  | "arithmetic"
+  | "thrown"
+  | "capability"
+  | "policy"
+  | "registration"
+  | "agent"
+  | "command"
+  | "config"
+  | "file"
+  | "host"
+  | "limit"
+  | "depth"
+  | "timeout"
+  | "memory"
+  | "cancelled"
+  | "internal";
+
+export interface Location {
+  readonly source: Source;
+  readonly span: Span;
+}
+
+/** One call that was under way when a script failed, and the place it had reached. */
+export interface Frame extends Location {
+  readonly name: string;
+}
+
+export interface Diagnostic {
+  readonly severity: Severity;
+  readonly code: Code;
+  readonly message: string;
+  readonly hint?: string;
+  readonly location?: Location;
+  /** Innermost first. */
+  readonly frames?: readonly Frame[];
+}
+
+/** A diagnostic on its way up the stack. Anything else that is thrown is a fault of ours. */
+export class Failure extends Error implements Diagnostic {
+  readonly severity = "error";
+  readonly frames: Frame[] = [];
+
+  constructor(readonly code: Code, message: string, readonly hint?: string, public location?: Location) {
+    super(message);
+  }
+
+  static from({ code, message, hint, location }: Diagnostic): Failure {
+    return new Failure(code, message, hint, location);
+  }
+}
+
+export function isError(diagnostic: Diagnostic): boolean {
+  return diagnostic.severity === "error";
+}
+
+export function byPosition(a: Diagnostic, b: Diagnostic): number {
+  return (a.location?.span.start ?? 0) - (b.location?.span.start ?? 0);
+}
+
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown);
+}

@@ -1,0 +1,256 @@
+/**
+ * Text to tokens. Besides cutting the text up, the lexer pairs brackets. With that the grammar can look past a
+ * bracketed part in one step (is `(a, b)` followed by `=>`?), so it never backtracks, and recovery can skip one whole.
+ */
+
+import type { Diagnostic } from "./diagnostic.ts";
+import { type Malformed, NUMERAL, readNumeral, readString } from "./literals.ts";
+import type { Source, Span } from "./source.ts";
+import { cite } from "./text.ts";
+import type { Scalar } from "./tree.ts";
+
+/** Every other word, such as `agent` or `match`, is a keyword only where that keyword could start. */
+export const RESERVED_WORDS = [
+  ...["let", "if", "else", "while", "for", "in", "not", "return", "break", "continue", "throw", "try", "catch"],
+] as const;
+
+const SYMBOLS = [
+  ...["==", "!=", "<=", ">=", "&&", "||", "??", "=>", "->", "::", "+=", "-=", "*=", "/=", "%="],
+  ...["+", "-", "*", "/", "%", "<", ">", "=", "!", "?", "(", ")", "[", "]", "{", "}", ",", ":", ";", "."],
+] as const;
+
+export type TokenKind =
+  | typeof RESERVED_WORDS[number]
+  | typeof SYMBOLS[number]
+  | "name"
+  | "literal"
+  | "secret"
+  | "invalid"
+  | "end";
+
+export interface Token extends Span {
+  readonly kind: TokenKind;
+  readonly text: string;
+  readonly startsLine: boolean;
+  readonly scalar: Scalar | undefined;
+  /** For a bracket, the index of the one that pairs with it; -1 when there is none. */
+  partner: number;
+}
+
+export interface Lexed {
+  /** The last is always of kind `end`. */
+  readonly tokens: readonly Token[];
+  readonly comments: readonly Span[];
+  readonly diagnostics: readonly Diagnostic[];
+  /** Where a string or block comment opens that the text does not close. */
+  readonly unterminatedAt?: number;
+}
+
+export const MAX_DIAGNOSTICS = 100;
+
+export const LITERAL_WORDS: ReadonlyMap<string, Scalar> = new Map<string, Scalar>([
+  ["true", { type: "boolean", value: true }],
+  ["false", { type: "boolean", value: false }],
+  ["null", { type: "null" }],
+  ["None", { type: "null" }],
+]);
+
+const WORD_KINDS: ReadonlyMap<string, TokenKind> = new Map<string, TokenKind>([
+  ...RESERVED_WORDS.map((word) => [word, word] as const),
+  ...[...LITERAL_WORDS.keys()].map((word) => [word, "literal"] as const),
+]);
+
+/** Indexed by the first character's code, longest first. */
+const SYMBOLS_BY_START = Array.from({ length: 128 }, (_, code) => SYMBOLS.filter((s) => s.charCodeAt(0) === code));
+
+const OPENERS = { ")": "(", "]": "[", "}": "{" } as const;
+
+const ASCII_WORD = /[A-Za-z_]\w*(?![\w:\u0080-\uFFFF])/y;
+const WORD = /[\p{L}_][\p{L}\p{M}\p{N}_]*/uy;
+const SMALL_INTEGER = /\d{1,15}(?![\w.\u0080-\uFFFF])/y;
+const SECRET = /\$[A-Za-z_]\w*|vault:\/\/[\w./-]+/y;
+const SPACE = /[\s\u0085]/y;
+const REST_OF_LINE = /[^\r\n]*/y;
+const STRING_RUN = /[^"\\]*/y;
+const FOREIGN_STRING = /'[^'\n]*'|`[^`\n]*`|[“”][^“”\n]*[“”]/y;
+
+const STRAY_HINTS: Readonly<Record<string, string>> = {
+  "&": 'Did you mean "&&"? There are no bit operators',
+  "|": 'Did you mean "||"? There are no bit operators',
+  "^": "Use pow(base, exponent) for powers. There are no bit operators",
+};
+
+export function lex(source: Source): Lexed {
+  return new Lexer(source).run();
+}
+
+/** Whether a text could be written as a map key or a field without quotes. */
+export function isWord(text: string): boolean {
+  WORD.lastIndex = 0;
+  return WORD.test(text) && WORD.lastIndex === text.length;
+}
+
+class Lexer {
+  readonly #text: string;
+  readonly #tokens: Token[] = [];
+  readonly #comments: Span[] = [];
+  readonly #diagnostics: Diagnostic[] = [];
+  /** Indices of the brackets that are still open. */
+  readonly #open: number[] = [];
+  readonly #openCounts = { "(": 0, "[": 0, "{": 0 };
+  #unterminatedAt?: number;
+  #at = 0;
+  #startsLine = true;
+
+  constructor(readonly source: Source) {
+    this.#text = source.text;
+  }
+
+  run(): Lexed {
+    const text = this.#text;
+    while (this.#at < text.length && this.#diagnostics.length < MAX_DIAGNOSTICS) {
+      const character = text[this.#at];
+      if (character === " ") this.#at++;
+      else if (character === "\n" || character === "\r") this.#lineBreak();
+      else if (character === '"') this.#string();
+      else if (character >= "0" && character <= "9") this.#numeral();
+      else if (character === "#" || (character === "/" && text[this.#at + 1] === "/")) this.#lineComment();
+      else if (character === "/" && text[this.#at + 1] === "*") this.#blockComment();
+      else if (!this.#symbol() && !this.#word()) this.#other();
+    }
+    this.#push("end", this.#at);
+    return {
+      tokens: this.#tokens,
+      comments: this.#comments,
+      diagnostics: this.#diagnostics,
+      unterminatedAt: this.#unterminatedAt,
+    };
+  }
+
+  /** Where a sticky pattern's match ends, or 0 when it does not match. */
+  #reach(pattern: RegExp, from = this.#at): number {
+    pattern.lastIndex = from;
+    return pattern.test(this.#text) ? pattern.lastIndex : 0;
+  }
+
+  #push(kind: TokenKind, end: number, text = this.#text.slice(this.#at, end), scalar?: Scalar): void {
+    this.#tokens.push({ kind, text, start: this.#at, end, startsLine: this.#startsLine, scalar, partner: -1 });
+    this.#at = end;
+    this.#startsLine = false;
+  }
+
+  #report({ message, hint }: Malformed, end: number): void {
+    const location = { source: this.source, span: { start: this.#at, end } };
+    this.#diagnostics.push({ severity: "error", code: "syntax", message, hint, location });
+  }
+
+  #lineBreak(): void {
+    this.#startsLine = true;
+    this.#at++;
+  }
+
+  #symbol(): boolean {
+    const code = this.#text.charCodeAt(this.#at);
+    if (code >= SYMBOLS_BY_START.length) return false;
+    for (const symbol of SYMBOLS_BY_START[code]) {
+      if (symbol.length === 2 && symbol[1] !== this.#text[this.#at + 1]) continue;
+      this.#push(symbol, this.#at + symbol.length, symbol);
+      if (symbol === "(" || symbol === "[" || symbol === "{") {
+        this.#open.push(this.#tokens.length - 1);
+        this.#openCounts[symbol]++;
+      } else if (symbol === ")" || symbol === "]" || symbol === "}") this.#pair(OPENERS[symbol]);
+      return true;
+    }
+    return false;
+  }
+
+  /** Brackets left open inside the pair stay unpaired, but a stray `)` or `]` never closes a block. */
+  #pair(opener: "(" | "[" | "{"): void {
+    const closer = this.#tokens.length - 1;
+    while (this.#openCounts[opener] > 0) {
+      const index = this.#open.at(-1)!;
+      const kind = this.#tokens[index].kind as typeof opener;
+      if (kind === "{" && opener !== "{") return;
+      this.#open.pop();
+      this.#openCounts[kind]--;
+      if (kind !== opener) continue;
+      this.#tokens[index].partner = closer;
+      this.#tokens[closer].partner = index;
+      return;
+    }
+  }
+
+  #word(): boolean {
+    let end = this.#reach(ASCII_WORD);
+    if (end === 0) {
+      const secretEnd = this.#reach(SECRET);
+      if (secretEnd > 0) {
+        this.#push("secret", secretEnd);
+        return true;
+      }
+      end = this.#reach(WORD);
+      if (end === 0) return false;
+    }
+    const text = this.#text.slice(this.#at, end);
+    const kind = WORD_KINDS.get(text) ?? "name";
+    this.#push(kind, end, text, kind === "literal" ? LITERAL_WORDS.get(text) : undefined);
+    return true;
+  }
+
+  #numeral(): void {
+    const smallEnd = this.#reach(SMALL_INTEGER);
+    if (smallEnd > 0) {
+      const text = this.#text.slice(this.#at, smallEnd);
+      return this.#push("literal", smallEnd, text, { type: "integer", value: Number(text) });
+    }
+    NUMERAL.lastIndex = this.#at;
+    const match = NUMERAL.exec(this.#text)!;
+    const end = this.#at + match[0].length;
+    const read = readNumeral(match, this.#tokens.at(-1)?.kind === "-");
+    if ("message" in read) this.#report(read, end);
+    this.#push("literal", end, match[0], "message" in read ? { type: "null" } : read);
+  }
+
+  #string(): void {
+    const text = this.#text;
+    let close = this.#reach(STRING_RUN, this.#at + 1);
+    while (text[close] === "\\") close = this.#reach(STRING_RUN, Math.min(close + 2, text.length));
+    if (close === text.length) return this.#unterminated("string", '"');
+    const value = readString(text.slice(this.#at + 1, close));
+    this.#push("literal", close + 1, undefined, { type: "string", value });
+  }
+
+  #lineComment(): void {
+    const start = this.#at;
+    this.#at = this.#reach(REST_OF_LINE);
+    this.#comments.push({ start, end: this.#at });
+  }
+
+  #blockComment(): void {
+    const start = this.#at;
+    const close = this.#text.indexOf("*/", start + 2);
+    if (close < 0) return this.#unterminated("block comment", "*/");
+    this.#at = close + 2;
+    this.#comments.push({ start, end: this.#at });
+    this.#startsLine ||= /[\r\n]/.test(this.#text.slice(start, close));
+  }
+
+  #unterminated(what: string, closer: string): void {
+    this.#unterminatedAt = this.#at;
+    this.#report({ message: `Unterminated ${what}`, hint: `Close it with ${closer}` }, this.#at + closer.length);
+    this.#push("invalid", this.#text.length);
+  }
+
+  #other(): void {
+    if (this.#reach(SPACE) > 0) return void this.#at++;
+    const character = String.fromCodePoint(this.#text.codePointAt(this.#at)!);
+    const foreignEnd = this.#reach(FOREIGN_STRING);
+    const narrow = character.normalize("NFKC");
+    const hint = foreignEnd > 0
+      ? 'Strings go in plain double quotes: "text"'
+      : STRAY_HINTS[character] ?? (narrow === character ? undefined : `Did you mean ${cite(narrow)}?`);
+    const end = foreignEnd || this.#at + character.length;
+    this.#report({ message: `Unexpected character ${cite(character)}`, hint }, end);
+    this.#push("invalid", end);
+  }
+}

@@ -1,0 +1,12 @@
+/** The limits that no configuration changes. */
+
+export const MAX_SOURCE_BYTES = 16 * 1024 * 1024;
+
+/** How deep brackets, blocks and operators may nest, in source and in JSON alike. */
+export const MAX_NESTING = 200;
+
+export function exceedsSourceLimit(text: string): boolean {
+  // A UTF-16 unit takes one to three bytes, so most texts are settled without encoding them.
+  if (text.length * 3 <= MAX_SOURCE_BYTES) return false;
+  return text.length > MAX_SOURCE_BYTES || new TextEncoder().encode(text).length > MAX_SOURCE_BYTES;
+}

@@ -1,0 +1,46 @@
+import { byPosition, type Diagnostic } from "./diagnostic.ts";
+import { item } from "./grammar/declarations.ts";
+import { attempt } from "./grammar/recovery.ts";
+import { Abandoned, ParseState } from "./grammar/state.ts";
+import { lex } from "./lexer.ts";
+import { exceedsSourceLimit } from "./limits.ts";
+import type { Source, Span } from "./source.ts";
+import type { Item } from "./tree.ts";
+
+/** Broken source still has a tree: it holds every declaration and statement that could be read. */
+export interface Program {
+  readonly source: Source;
+  readonly items: readonly Item[];
+  readonly comments: readonly Span[];
+  readonly diagnostics: readonly Diagnostic[];
+  /** `incomplete` when the only thing wrong is that the text stops too soon. */
+  readonly status: "complete" | "incomplete" | "invalid";
+}
+
+export const SOURCE_TOO_LARGE: Diagnostic = {
+  severity: "error",
+  code: "limit",
+  message: "The source is larger than the limit of 16MB",
+};
+
+export function parse(source: Source): Program {
+  if (exceedsSourceLimit(source.text)) {
+    return { source, items: [], comments: [], diagnostics: [SOURCE_TOO_LARGE], status: "invalid" };
+  }
+  const { tokens, comments, diagnostics, unterminatedAt } = lex(source);
+  const state = new ParseState(source, tokens, [...diagnostics]);
+  const items: Item[] = [];
+  try {
+    for (let at = 0; tokens[at].kind !== "end";) {
+      const { value, index } = tokens[at].kind === ";" ? { value: undefined, index: at + 1 } : attempt(item, state, at);
+      if (value) items.push(value);
+      at = index;
+    }
+  } catch (thrown) {
+    if (!(thrown instanceof Abandoned)) throw thrown;
+  }
+  const errors = state.diagnostics.sort(byPosition);
+  const mendable = state.errorsAtEnd + (unterminatedAt === undefined ? 0 : 1);
+  const status = errors.length === 0 ? "complete" : errors.length === mendable ? "incomplete" : "invalid";
+  return { source, items, comments, diagnostics: errors, status };
+}

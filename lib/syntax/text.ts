@@ -1,0 +1,47 @@
+/** Putting users' text into messages and onto screens without letting it act there. */
+
+const NAMED_ESCAPES: Readonly<Record<string, string>> = {
+  "\n": "\\n",
+  "\t": "\\t",
+  "\r": "\\r",
+  "\\": "\\\\",
+  '"': '\\"',
+};
+
+// Controls drive a terminal, direction overrides reorder what it shows, and half a surrogate pair cannot be encoded.
+const UNPRINTABLE = String.raw`\p{Cc}\p{Cs}\u2028-\u202E\u2066-\u2069`;
+const NEEDS_ESCAPE = new RegExp(String.raw`[${UNPRINTABLE}\\"]`, "gu");
+const UNSAFE_ON_SCREEN = new RegExp(String.raw`(?![\n\t])[${UNPRINTABLE}]`, "gu");
+
+function escape(character: string): string {
+  return NAMED_ESCAPES[character] ?? `\\u{${character.codePointAt(0)!.toString(16)}}`;
+}
+
+/** A string literal that reads back as the text. */
+export function quote(text: string): string {
+  return `"${text.replace(NEEDS_ESCAPE, escape)}"`;
+}
+
+/** As `quote`, cut to a length that suits a message. */
+export function cite(text: string): string {
+  return quote(shorten(text, 120));
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length).replace(/[\uD800-\uDBFF]$/, "")}…`;
+}
+
+/** Text that is safe to write to a terminal. Line feeds and tabs stay. */
+export function printable(text: string): string {
+  return text.replaceAll("\r\n", "\n").replace(UNSAFE_ON_SCREEN, escape);
+}
+
+/** "1 agent", "2 agents". */
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** "a", "a or b", "a, b or c". */
+export function listed(words: readonly string[], conjunction: "and" | "or"): string {
+  return words.length < 2 ? words.join("") : `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}`;
+}
