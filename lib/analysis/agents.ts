@@ -1,0 +1,130 @@
+/** What an agent declaration says, and what registration refuses in it. */
+
+import type { Diagnostic } from "../syntax/diagnostic.ts";
+import { AGENT_SETTINGS } from "../syntax/grammar/declarations.ts";
+import type { Source, Span } from "../syntax/source.ts";
+import { suggest } from "../syntax/suggest.ts";
+import { cite, listed } from "../syntax/text.ts";
+import * as tree from "../syntax/tree.ts";
+
+export interface Capability extends Span {
+  readonly name: string;
+}
+
+export interface AgentProfile {
+  /** `name`, `version`, `author` and `description`, where given. */
+  readonly details: ReadonlyMap<string, string>;
+  /** Both dialects' lists, merged. */
+  readonly capabilities: readonly Capability[];
+  readonly refusals: readonly Diagnostic[];
+}
+
+const LEGACY_BLOCKS = ["security", "resources", "policies"];
+const CANONICAL_BLOCKS = ["memory", "webhook", "schedule", "channel", "constraints", "executor"];
+const SECURITY_SETTINGS = ["capabilities", "tier", "sandbox"];
+
+/** An agent's body: its `with` blocks, and any statements that stand directly in it. */
+export function agentStatements({ members }: tree.Agent): tree.Statement[] {
+  return members.flatMap((member) => {
+    switch (member.kind) {
+      case "with":
+        return member.body.statements;
+      case "setting":
+      case "section":
+      case "policy":
+      case "behavior":
+      case "function":
+        return [];
+      default:
+        return member;
+    }
+  });
+}
+
+export function profileAgent(agent: tree.Agent, source: Source): AgentProfile {
+  const details = new Map<string, string>();
+  const capabilities: Capability[] = [];
+  const refusals: Diagnostic[] = [];
+
+  function refuse(span: Span, reason: string, hint?: string): void {
+    const message = `Cannot register agent ${cite(agent.name.text)}: ${reason}`;
+    refusals.push({ severity: "error", code: "registration", message, hint, location: { source, span } });
+  }
+
+  function refuseUnknown(what: string, key: tree.Name, known: readonly string[]): void {
+    refuse(key, `unknown ${what} ${cite(key.text)}`, suggest(key.text, known) ?? `Expected ${listed(known, "or")}`);
+  }
+
+  function refuseUnenforceable(span: Span, fields: readonly string[]): void {
+    const hint = "A safeguard that would be ignored is refused instead. Remove it, and limit the agent by capabilities";
+    refuse(span, `${listed(fields, "and")} cannot be enforced`, hint);
+  }
+
+  function readCapabilities(value: tree.Expression): void {
+    if (value.kind !== "list") return refuse(value, "capabilities must be a list", 'Write capabilities: ["network"]');
+    for (const item of value.items) {
+      const name = tree.wordOf(item);
+      if (name === undefined) refuse(item, "a capability must be a word or a string");
+      else capabilities.push({ name, start: item.start, end: item.end });
+    }
+  }
+
+  function readSetting({ key, value }: tree.Setting): void {
+    if (key.text === "capabilities") return readCapabilities(value);
+    if (!AGENT_SETTINGS.includes(key.text)) return refuseUnknown("setting", key, AGENT_SETTINGS);
+    const text = tree.wordOf(value);
+    if (text === undefined) refuse(value, `${key.text} must be a string`);
+    else details.set(key.text, text);
+  }
+
+  function readSecurity(member: tree.Section["members"][number]): void {
+    const key = keyOf(member);
+    if (member.kind !== "setting") refuseUnknown("security block", key, SECURITY_SETTINGS);
+    else if (key.text === "capabilities") readCapabilities(member.value);
+    else if (SECURITY_SETTINGS.includes(key.text)) refuseUnenforceable(member, [`security.${key.text}`]);
+    else refuseUnknown("security setting", key, SECURITY_SETTINGS);
+  }
+
+  function readSection({ key, members }: tree.Section): void {
+    if (key.text === "security") members.forEach(readSecurity);
+    else if (LEGACY_BLOCKS.includes(key.text)) {
+      if (members.length > 0) refuseUnenforceable(key, members.map((member) => `${key.text}.${keyOf(member).text}`));
+    } else if (!CANONICAL_BLOCKS.includes(key.text)) {
+      refuseUnknown("block", key, [...LEGACY_BLOCKS, ...CANONICAL_BLOCKS]);
+    }
+  }
+
+  for (const member of agent.members) {
+    if (member.kind === "setting") readSetting(member);
+    else if (member.kind === "section") readSection(member);
+  }
+  return { details, capabilities, refusals };
+}
+
+function keyOf(member: tree.Section["members"][number]): tree.Name {
+  return member.kind === "policy" ? member.name : member.key;
+}
+
+/** The members that belong to the canonical dialect's way of running an agent. */
+export function canonicalMembers({ members }: tree.Agent): tree.AgentMember[] {
+  return members.filter((member) =>
+    member.kind === "section"
+      ? CANONICAL_BLOCKS.includes(member.key.text)
+      : member.kind !== "setting" && member.kind !== "function" && member.kind !== "behavior"
+  );
+}
+
+/** The capabilities that an agent declares beyond what the project allows. */
+export function capabilityRefusals(
+  { capabilities }: AgentProfile,
+  source: Source,
+  allowed: readonly string[] | undefined,
+): Diagnostic[] {
+  return capabilities.filter(({ name }) => allowed && !allowed.includes(name)).map((capability) => ({
+    severity: "error",
+    code: "capability",
+    message: `Missing capability: ${capability.name}`,
+    hint: "The project's configuration does not list it under [capabilities] allow",
+    location: { source, span: capability },
+  }));
+}

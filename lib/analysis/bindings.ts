@@ -1,0 +1,74 @@
+/** What name resolution learns about a program. */
+
+import type { Signature } from "../catalog/signature.ts";
+import type { Source } from "../syntax/source.ts";
+import type * as tree from "../syntax/tree.ts";
+
+/** A local variable. Top-level variables, functions and builtins have none: they are found by name when linking. */
+export interface Binding {
+  readonly name: tree.Name;
+  readonly owner: Procedure;
+  /** `implicit` is a variable that assignment creates. It spans its whole procedure, and may be unset when read. */
+  readonly origin: "parameter" | "let" | "loop" | "pattern" | "implicit";
+  readonly type?: tree.Type;
+  readonly declaration?: tree.Let | tree.For | tree.FunctionDeclaration;
+  readonly assignments: tree.Assignment[];
+  /** A function that refers to itself is captured before it has its value. */
+  readonly recursive?: boolean;
+  captured: boolean;
+}
+
+/** A body of code that runs in a frame of its own. */
+export interface Procedure {
+  readonly kind: "script" | "function" | "behavior" | "lambda";
+  readonly name: string;
+  readonly source: Source;
+  readonly parameters: readonly tree.Parameter[];
+  readonly returns?: tree.Type;
+  readonly body: tree.Block | tree.Expression;
+  readonly parent?: Procedure;
+  /** The functions of the agent that it is declared in, which hide top-level ones. */
+  readonly siblings?: ReadonlyMap<string, Procedure>;
+  readonly locals: Binding[];
+  /** The locals of enclosing procedures that it, or one inside it, uses. */
+  readonly captures: Set<Binding>;
+  readonly calls: tree.Call[];
+  /** Each use and each declaration of a local in its own code. */
+  readonly bindings: Map<tree.Name, Binding>;
+  readonly children: Map<tree.Lambda | tree.FunctionDeclaration, Procedure>;
+}
+
+/** Captured variables are copied into a closure, unless a copy could go stale: then both sides share a cell. */
+export function needsCell({ captured, assignments, recursive }: Binding): boolean {
+  return captured && (assignments.length > 0 || recursive === true);
+}
+
+/** Every behavior has this parameter: the text that follows its name in `:agent execute`. */
+export const ARGS = "args";
+
+export function behaviorParameters({ name, parameters }: tree.Behavior): readonly tree.Parameter[] {
+  if (parameters.some((parameter) => parameter.name.text === ARGS)) return parameters;
+  const nowhere = { start: name.start, end: name.start };
+  const fallback: tree.Literal = { kind: "literal", scalar: { type: "string", value: "" }, ...nowhere };
+  return [...parameters, { name: { kind: "name", text: ARGS, ...nowhere }, fallback }];
+}
+
+/** The parameters that stand in the source. */
+export function writtenParameters({ parameters }: Procedure): tree.Parameter[] {
+  return parameters.filter(({ name }) => name.end > name.start);
+}
+
+export function signatureOf(procedure: Procedure): Signature {
+  const { name, source, parameters, returns } = procedure;
+  const written = writtenParameters(procedure);
+  const texts = written.map(({ name, type, fallback }) =>
+    source.slice({ start: name.start, end: (fallback ?? type ?? name).end }).replace(/\s+/g, " ")
+  );
+  return {
+    name,
+    text: `${name}(${texts.join(", ")})${returns ? ` -> ${source.slice(returns)}` : ""}`,
+    parameters: parameters.map(({ name, fallback }) => ({ name: name.text, optional: fallback !== undefined })),
+    // A behavior without inputs takes `args` by position, so `Welcome("hello")` works.
+    positional: written.length || parameters.length,
+  };
+}

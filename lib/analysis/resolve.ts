@@ -1,0 +1,324 @@
+/**
+ * Name resolution: which local, if any, each name means. A whole file is treated as one input at the prompt.
+ *
+ * It takes two passes, because assigning to an undeclared name creates a local that earlier code can see (on the next
+ * turn of a loop, say). The first pass declares and collects uses. The second settles assignments, outermost procedure
+ * first, and then reads. A name that is left over is free: the linker looks for it among the session's definitions.
+ */
+
+import type { Diagnostic } from "../syntax/diagnostic.ts";
+import { tooDeep } from "../syntax/grammar/state.ts";
+import type { Program } from "../syntax/parse.ts";
+import type { Source, Span } from "../syntax/source.ts";
+import { suggest } from "../syntax/suggest.ts";
+import { cite } from "../syntax/text.ts";
+import * as tree from "../syntax/tree.ts";
+import { agentStatements } from "./agents.ts";
+import { behaviorParameters, type Binding, type Procedure } from "./bindings.ts";
+import { Scope } from "./scope.ts";
+
+export interface Use {
+  readonly name: tree.Name;
+  readonly scope: Scope;
+  /** `method` is the `f` of `x.f()`, and `receiver` the `x`. */
+  readonly role: "value" | "callee" | "method" | "receiver";
+  readonly call?: tree.Call;
+}
+
+export interface Resolution {
+  /** The top-level statements. */
+  readonly script: Procedure;
+  /** Functions and behaviors, at top level and in agents. */
+  readonly procedures: ReadonlyMap<tree.FunctionDeclaration | tree.Behavior, Procedure>;
+  /** The top-level variables that the program declares or assigns. */
+  readonly variables: ReadonlySet<string>;
+  /** Those among them that a `let` declares. */
+  readonly declaredVariables: ReadonlySet<string>;
+  readonly free: readonly Use[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export const VARIANTS: readonly string[] = ["Some", "Ok", "Err", "Error"];
+
+/** `isVariable` tells of the top-level variables that earlier inputs left. */
+export function resolve(program: Program, isVariable: (name: string) => boolean = () => false): Resolution {
+  return new Resolver(program.source, isVariable).run(program.items);
+}
+
+type Outline = Pick<Procedure, "kind" | "name" | "parameters" | "returns" | "body" | "siblings">;
+
+class Resolver {
+  readonly #procedures = new Map<tree.FunctionDeclaration | tree.Behavior, Procedure>();
+  readonly #declaredVariables = new Set<string>();
+  readonly #diagnostics: Diagnostic[] = [];
+  readonly #reads: Use[] = [];
+  /** In the order that the procedures begin, which puts each before those inside it. */
+  readonly #writes = new Map<Procedure, { assignment: tree.Assignment; name: tree.Name; scope: Scope }[]>();
+  #inLoop = false;
+
+  constructor(readonly source: Source, readonly isVariable: (name: string) => boolean) {}
+
+  run(items: readonly tree.Item[]): Resolution {
+    const statements = items.filter((item): item is tree.Statement => !tree.isDeclaration(item));
+    const body: tree.Block = { kind: "block", statements, start: 0, end: this.source.text.length };
+    const top = this.#open({ kind: "script", name: "top level", parameters: [], body });
+    for (const item of items) {
+      try {
+        this.#item(item, top);
+      } catch (thrown) {
+        // Long chains of calls inside deep brackets can multiply past what the parser counts.
+        if (!(thrown instanceof RangeError)) throw thrown;
+        this.#diagnostics.push(tooDeep(this.source, item));
+      }
+    }
+    const variables = this.#settleWrites();
+    return {
+      script: top.procedure,
+      procedures: this.#procedures,
+      variables,
+      declaredVariables: this.#declaredVariables,
+      free: this.#reads.filter(({ name, scope }) => !this.#link(name, scope)),
+      diagnostics: this.#diagnostics,
+    };
+  }
+
+  #item(item: tree.Item, top: Scope): void {
+    if (item.kind === "function" || item.kind === "behavior") this.#declared(item);
+    else if (item.kind === "agent") this.#agent(item);
+    else if (item.kind === "let") {
+      this.#visit(item.value, top);
+      this.#declaredVariables.add(item.name.text);
+    } else if (!tree.isDeclaration(item)) this.#visit(item, top);
+  }
+
+  #declared(node: tree.FunctionDeclaration | tree.Behavior, siblings?: Procedure["siblings"]): Procedure {
+    const { kind, name, body } = node;
+    const head = kind === "behavior"
+      ? { parameters: behaviorParameters(node) }
+      : { parameters: node.parameters, returns: node.returns };
+    const procedure = this.#procedure({ kind, name: name.text, body, siblings, ...head });
+    this.#procedures.set(node, procedure);
+    return procedure;
+  }
+
+  #agent(agent: tree.Agent): void {
+    const siblings = new Map<string, Procedure>();
+    for (const member of agent.members) {
+      if (member.kind === "function" || member.kind === "behavior") {
+        siblings.set(member.name.text, this.#declared(member, siblings));
+      }
+    }
+    const { name, parameters, returns, start, end } = agent;
+    const body: tree.Block = { kind: "block", statements: agentStatements(agent), start, end };
+    this.#procedure({ kind: "function", name: name.text, parameters, returns, body, siblings });
+  }
+
+  #open({ kind, name, parameters, returns, body, siblings }: Outline, outer?: Scope): Scope {
+    const procedure: Procedure = {
+      kind,
+      name,
+      source: this.source,
+      parameters,
+      returns,
+      body,
+      parent: outer?.procedure,
+      siblings: siblings ?? outer?.procedure.siblings,
+      locals: [],
+      captures: new Set(),
+      calls: [],
+      bindings: new Map(),
+      children: new Map(),
+    };
+    this.#writes.set(procedure, []);
+    return new Scope(procedure, outer);
+  }
+
+  #procedure(outline: Outline, outer?: Scope): Procedure {
+    const scope = this.#open(outline, outer);
+    const wasInLoop = this.#inLoop;
+    this.#inLoop = false;
+    for (const { name, type, fallback } of outline.parameters) {
+      if (scope.declares(name.text)) this.#report(name, `Duplicate parameter ${cite(name.text)}`);
+      if (fallback) this.#visit(fallback, scope);
+      this.#declare(scope, { name, type, origin: "parameter" }, name.end > name.start ? (fallback ?? name).end : 0);
+    }
+    this.#visit(outline.body, scope);
+    this.#inLoop = wasInLoop;
+    return scope.procedure;
+  }
+
+  #declare(scope: Scope, facts: Omit<Binding, "owner" | "assignments" | "captured">, visibleFrom: number): Binding {
+    const { name, origin, type, declaration, recursive } = facts;
+    const owner = scope.procedure;
+    const binding: Binding = { name, origin, type, declaration, recursive, owner, assignments: [], captured: false };
+    owner.locals.push(binding);
+    owner.bindings.set(name, binding);
+    scope.declare(binding, visibleFrom);
+    return binding;
+  }
+
+  #visit(node: tree.Statement | tree.Block | undefined, scope: Scope): void {
+    switch (node?.kind) {
+      case "name":
+        return void this.#reads.push({ name: node, scope, role: "value" });
+      case "block":
+        return this.#visitAll(node.statements, new Scope(scope.procedure, scope));
+      case "list":
+        return this.#visitAll(node.items, scope);
+      case "record":
+        return this.#visitAll(
+          node.entries.flatMap(({ key, value }) => key.kind === "group" ? [key, value] : value),
+          scope,
+        );
+      case "group":
+        return this.#visit(node.inner, scope);
+      case "unary":
+        return this.#visit(node.operand, scope);
+      case "binary":
+        this.#visit(node.first, scope);
+        return node.rest.forEach(({ operand }) => this.#visit(operand, scope));
+      case "conditional":
+        return this.#visitAll([node.condition, node.consequent, node.alternative], scope);
+      case "member":
+        return this.#visit(node.object, scope);
+      case "index":
+        return this.#visitAll([node.object, node.index], scope);
+      case "return":
+      case "throw":
+        return this.#visit(node.value, scope);
+      case "require":
+        return this.#visitAll(node.capabilities, scope);
+      case "assignment":
+        return this.#assignment(node, scope);
+      case "call":
+        return this.#call(node, scope);
+      case "let": {
+        const { name, type, value } = node;
+        const recursive = value.kind === "lambda";
+        this.#declare(
+          scope,
+          { name, type, origin: "let", declaration: node, recursive },
+          recursive ? name.end : node.end,
+        );
+        return this.#visit(value, scope);
+      }
+      case "function":
+        this.#declare(scope, { name: node.name, origin: "let", declaration: node, recursive: true }, node.start);
+        return void scope.procedure.children.set(node, this.#procedure({ ...node, name: node.name.text }, scope));
+      case "lambda":
+        return void scope.procedure.children.set(node, this.#procedure({ ...node, name: "lambda" }, scope));
+      case "if":
+        for (const { pattern, condition, body } of node.branches) {
+          this.#visit(condition, scope);
+          this.#visit(body, this.#matching(pattern, scope));
+        }
+        return this.#visit(node.otherwise, scope);
+      case "match":
+        this.#visit(node.subject, scope);
+        return node.arms.forEach(({ pattern, guard, body }) =>
+          this.#visitAll([guard, body], this.#matching(pattern, scope))
+        );
+      case "try":
+        this.#visit(node.body, scope);
+        return node.handlers.forEach(({ name, body }) => this.#visit(body, this.#matching(name, scope)));
+      case "while":
+        return this.#loop([node.condition, node.body], scope);
+      case "for": {
+        this.#visit(node.iterable, scope);
+        const inner = new Scope(scope.procedure, scope);
+        if (node.key) this.#declare(inner, { name: node.key, origin: "loop" }, 0);
+        this.#declare(inner, { name: node.item, origin: "loop", declaration: node }, 0);
+        return this.#loop([node.body], inner);
+      }
+      case "break":
+      case "continue":
+        return this.#inLoop ? undefined : this.#report(node, `Cannot use ${cite(node.kind)} outside a loop`);
+      default:
+        node satisfies tree.Literal | tree.Secret | undefined;
+    }
+  }
+
+  #visitAll(nodes: readonly (tree.Statement | tree.Block | undefined)[], scope: Scope): void {
+    for (const node of nodes) this.#visit(node, scope);
+  }
+
+  #loop(parts: readonly (tree.Expression | tree.Block)[], scope: Scope): void {
+    const wasInLoop = this.#inLoop;
+    this.#inLoop = true;
+    this.#visitAll(parts, scope);
+    this.#inLoop = wasInLoop;
+  }
+
+  #assignment(assignment: tree.Assignment, scope: Scope): void {
+    const { target, value, operator } = assignment;
+    if (target.kind === "name") this.#writes.get(scope.procedure)!.push({ assignment, name: target, scope });
+    if (target.kind !== "name" || operator) this.#visit(target, scope);
+    this.#visit(value, scope);
+  }
+
+  #call(call: tree.Call, scope: Scope): void {
+    const { callee, args } = call;
+    scope.procedure.calls.push(call);
+    if (callee.kind === "name") this.#reads.push({ name: callee, scope, role: "callee", call });
+    else if (callee.kind === "member") {
+      if (callee.object.kind === "name") this.#reads.push({ name: callee.object, scope, role: "receiver", call });
+      else this.#visit(callee.object, scope);
+      this.#reads.push({ name: callee.field, scope, role: "method", call });
+    } else this.#visit(callee, scope);
+    for (const { value } of args) this.#visit(value, scope);
+  }
+
+  /** The scope in which a pattern's names are bound. */
+  #matching(pattern: tree.Pattern | undefined, outer: Scope): Scope {
+    if (!pattern) return outer;
+    const scope = new Scope(outer.procedure, outer);
+    let inner: tree.Pattern | undefined = pattern;
+    for (; inner?.kind === "variant"; inner = inner.parts[0]) {
+      const { name, parts } = inner;
+      if (!VARIANTS.includes(name.text) || parts.length !== 1) {
+        const hint = suggest(name.text, VARIANTS) ?? "The patterns are literals, names, _, Some(x), Ok(x) and Err(e)";
+        this.#report(inner, `Unknown pattern ${cite(this.source.slice(inner))}`, hint, "undefined");
+      }
+    }
+    if (inner?.kind === "name" && inner.text !== "_") this.#declare(scope, { name: inner, origin: "pattern" }, 0);
+    return scope;
+  }
+
+  /** Gives the top-level variables. Code written at top level may rebind them, in a lambda too; a function may not. */
+  #settleWrites(): Set<string> {
+    const variables = new Set(this.#declaredVariables);
+    for (const [procedure, writes] of this.#writes) {
+      for (const { assignment, name, scope } of writes) {
+        if (!scope.lookup(name)) {
+          const exists = variables.has(name.text) || this.isVariable(name.text);
+          if (procedure.kind === "script" || (exists && isTopLevelCode(procedure))) {
+            variables.add(name.text);
+            continue;
+          }
+          this.#declare(scope.root, { name, origin: "implicit" }, 0);
+        }
+        this.#link(name, scope)!.assignments.push(assignment);
+      }
+    }
+    return variables;
+  }
+
+  #link(name: tree.Name, scope: Scope): Binding | undefined {
+    const binding = scope.lookup(name);
+    if (!binding) return undefined;
+    scope.procedure.bindings.set(name, binding);
+    for (let user = scope.procedure; user !== binding.owner; user = user.parent!) {
+      user.captures.add(binding);
+      binding.captured = true;
+    }
+    return binding;
+  }
+
+  #report(span: Span, message: string, hint?: string, code: Diagnostic["code"] = "syntax"): void {
+    this.#diagnostics.push({ severity: "error", code, message, hint, location: { source: this.source, span } });
+  }
+}
+
+function isTopLevelCode({ kind, parent }: Procedure): boolean {
+  return kind === "script" || (kind === "lambda" && isTopLevelCode(parent!));
+}

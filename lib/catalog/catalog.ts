@@ -1,0 +1,28 @@
+/** Every builtin, declared once. Calls, checks, help, completion and the docs all read this. */
+
+import { CORE } from "./core.ts";
+import type { Entry, Page } from "./entry.ts";
+import { HASHES } from "./hashes.ts";
+import { JSON_PAGE } from "./json.ts";
+import { LISTS } from "./lists.ts";
+import { LOGS } from "./logs.ts";
+import { MAPS } from "./maps.ts";
+import { MATHS } from "./maths.ts";
+import { readSignature, type Signature } from "./signature.ts";
+import { TEXT } from "./text.ts";
+import { TIME } from "./time.ts";
+
+export const PAGES: readonly Page[] = [CORE, TEXT, LISTS, MAPS, MATHS, TIME, JSON_PAGE, HASHES, LOGS];
+
+export interface Builtin {
+  readonly entry: Entry;
+  readonly signature: Signature;
+}
+
+/** By name and by alias. */
+export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
+  PAGES.flatMap((page) => page.entries).flatMap((entry) => {
+    const builtin = { entry, signature: readSignature(entry.signature) };
+    return [builtin.signature.name, ...entry.aliases ?? []].map((name) => [name, builtin] as const);
+  }),
+);

@@ -1,0 +1,19 @@
+/** One builtin, as the catalog's pages declare it. */
+export interface Entry {
+  /** In the notation that `readSignature` reads. */
+  readonly signature: string;
+  readonly doc: string;
+  /** An input, and what the prompt shows for it. Tests run every one. */
+  readonly example: readonly [input: string, shows: string];
+  readonly aliases?: readonly string[];
+  /** It may have to wait: for time to pass, for the outside world, or for a library to load. */
+  readonly waits?: true;
+  /** Its cost does not grow with its arguments, so a call is not charged for their size. */
+  readonly constantTime?: true;
+}
+
+export interface Page {
+  readonly topic: string;
+  readonly title: string;
+  readonly entries: readonly Entry[];
+}

@@ -1,0 +1,35 @@
+import type { Page } from "./entry.ts";
+
+export const TIME: Page = {
+  topic: "time",
+  title: "Time",
+  entries: [
+    {
+      signature: "now() -> datetime",
+      doc: "The present time. Datetimes compare, subtract to a duration, and move by one.",
+      example: ['now() > parse_time("2020-01-01")', "true"],
+    },
+    {
+      signature: "parse_time(value: string | integer) -> datetime",
+      doc: "Reads an ISO 8601 date or time (UTC unless it has an offset), or seconds since 1970.",
+      example: ['parse_time("2030-05-06T09:00+09:00")', "2030-05-06T00:00:00Z"],
+    },
+    {
+      signature: "format_time(time: datetime | string | integer, pattern?: string) -> string",
+      doc: "A time in UTC, by a strftime pattern such as `%Y-%m-%d %H:%M:%S`. Without one, ISO 8601.",
+      example: ['format_time("2030-05-06", "%d %b %Y")', '"06 May 2030"'],
+      waits: true,
+    },
+    {
+      signature: "timestamp(time?: datetime) -> integer",
+      doc: "Whole seconds since 1970, of a time or of now.",
+      example: ['timestamp(parse_time("1970-01-02"))', "86400"],
+    },
+    {
+      signature: "sleep(time: duration | number) -> null",
+      doc: "Waits for a duration, or for so many milliseconds. Waiting does not count toward the time limit.",
+      example: ["sleep(1ms)", "null"],
+      waits: true,
+    },
+  ],
+};

@@ -1,0 +1,96 @@
+/** Checking values against type annotations. A type that is not known is not checked. */
+
+import { BASIC_TYPES, type BasicType } from "../catalog/signature.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { suggest } from "../syntax/suggest.ts";
+import { cite } from "../syntax/text.ts";
+import type * as tree from "../syntax/tree.ts";
+import { FRACTION_HINT } from "./access.ts";
+import type { Definitions } from "./definitions.ts";
+import type { Invocation } from "./invocation.ts";
+import { ScriptMap } from "./map.ts";
+import { describe, Float, IS_OF_TYPE, type Value } from "./values.ts";
+
+const SPELLINGS: ReadonlyMap<string, BasicType> = new Map<string, BasicType>([
+  ...BASIC_TYPES.map((type) => [type, type] as const),
+  ...(["int", "i64"] as const).map((name) => [name, "integer"] as const),
+  ...(["float", "f64"] as const).map((name) => [name, "number"] as const),
+  ...(["array", "vec"] as const).map((name) => [name, "list"] as const),
+  ["str", "string"],
+  ["bool", "boolean"],
+]);
+
+const OPTIONS: readonly string[] = ["Option", "Maybe"];
+
+/** The basic type that an annotation names, in either dialect's spelling, unless the session declares that name. */
+export function basicTypeOf({ name }: tree.Type, { types }: Definitions): BasicType | undefined {
+  // Real files use `Agent`, `Size` and `Function` for records of their own.
+  if (types.get(name.text) || /^(?:Agent|Size|Function)$/.test(name.text)) return undefined;
+  return SPELLINGS.get(name.text.toLowerCase());
+}
+
+export function showType({ name, args, optional }: tree.Type): string {
+  return name.text + (args.length > 0 ? `<${args.map(showType).join(", ")}>` : "") + (optional ? "?" : "");
+}
+
+/** `subject` names what is being checked, as in `Argument "n" of f()`. */
+export function checkType(value: Value, type: tree.Type, subject: string, cx: Invocation): void {
+  const found = mismatch(value, type, cx);
+  if (found === undefined) return;
+  const fraction = value instanceof Float && basicTypeOf(type, cx.definitions) === "integer";
+  throw new Failure(
+    "type",
+    `${subject} must be ${showType(type)}, but is ${found}`,
+    fraction ? FRACTION_HINT : undefined,
+  );
+}
+
+/** A literal of a declared struct may have no other fields, since one would most likely be a misspelling. */
+export function checkStruct(record: ScriptMap, struct: tree.Struct, cx: Invocation): void {
+  const names = struct.fields.map(({ name }) => name.text);
+  const stray = record.keys().find((key) => !names.includes(key));
+  if (stray !== undefined) {
+    throw new Failure("type", `${struct.name.text} has no field ${cite(stray)}`, suggest(stray, names));
+  }
+  const found = structMismatch(record, struct, cx);
+  if (found) throw new Failure("type", `Cannot make ${struct.name.text} from ${found}`);
+}
+
+/** What the value is, if it is not of the type. */
+export function mismatch(value: Value, type: tree.Type, cx: Invocation): string | undefined {
+  const { name, args, optional } = type;
+  if (optional && value === null) return undefined;
+  const declared = cx.definitions.types.get(name.text)?.node;
+  if (declared?.kind === "alias") return mismatch(value, declared.type, cx);
+  if (declared) return value instanceof ScriptMap ? structMismatch(value, declared, cx) : describe(value);
+  if (OPTIONS.includes(name.text)) {
+    return value === null || args.length === 0 ? undefined : mismatch(value, args[0], cx);
+  }
+
+  const basic = basicTypeOf(type, cx.definitions);
+  if (basic && !IS_OF_TYPE[basic](value)) return describe(value);
+  if (args.length === 0) return undefined;
+  const parts = basic === "list" ? (value as Value[]).entries() : basic === "map" ? value as ScriptMap : [];
+  for (const [key, item] of parts) {
+    cx.charge(1);
+    const found = mismatch(item, args[args.length - 1], cx);
+    if (found) return `${describe(value)} whose ${typeof key === "string" ? cite(key) : `item ${key}`} is ${found}`;
+  }
+  return undefined;
+}
+
+function structMismatch(record: ScriptMap, { fields }: tree.Struct, cx: Invocation): string | undefined {
+  cx.charge(fields.length);
+  for (const { name, type } of fields) {
+    const field = record.get(name.text);
+    if (field === undefined) {
+      if (!type?.optional && !OPTIONS.includes(type?.name.text ?? "")) {
+        return `a map without the field ${cite(name.text)}`;
+      }
+    } else if (type) {
+      const found = mismatch(field, type, cx);
+      if (found) return `a map whose ${cite(name.text)} is ${found}, not ${showType(type)}`;
+    }
+  }
+  return undefined;
+}

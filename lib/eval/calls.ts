@@ -1,0 +1,72 @@
+/** Calling a function that is known only at run time. */
+
+import { bindArguments, requiredCount } from "../catalog/signature.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { Closure, Native } from "./callables.ts";
+import type { Invocation, Task } from "./invocation.ts";
+import { ScriptMap } from "./map.ts";
+import { type Callable, describe, type Value, weight } from "./values.ts";
+
+export type ArgumentNames = readonly (string | undefined)[];
+
+/** What a call gives at once: its value or, if it may have to wait, a task that gives the value. */
+export type Outcome = Value | Task;
+
+export function isTask(outcome: Outcome): outcome is Task {
+  return typeof outcome === "object" && outcome !== null && "next" in outcome;
+}
+
+export function* settled(outcome: Outcome): Task {
+  return isTask(outcome) ? yield* outcome : outcome;
+}
+
+/** Runs a task that the linker has shown cannot wait. */
+export function finish(task: Task): Value {
+  const { done, value } = task.next();
+  if (!done) throw new Error("A task waited where it cannot");
+  return value;
+}
+
+export function startCall(cx: Invocation, depth: number, callee: Value, args: Value[], names?: ArgumentNames): Outcome {
+  if (callee instanceof Closure) {
+    const routine = cx.linker.relink(callee.routine);
+    const bound = !names && args.length === routine.arity ? args : bindArguments(routine.signature, args, names);
+    return (routine.code ?? routine.compile())(cx, depth, callee.captures, ...bound);
+  }
+  if (!(callee instanceof Native)) throw new Failure("type", `Cannot call ${describe(callee)}`);
+  const collects = names && callee.traits.collectsNames;
+  const bound = collects ? withNamesCollected(args, names) : bindArguments(callee.signature, args, names);
+  bound.forEach((value, index) => {
+    if (value === undefined) return;
+    callee.checkArgument(index, value);
+    cx.charge(callee.traits.constantTime ? 1 : 1 + weight(value));
+  });
+  cx.depth = depth;
+  return callee.run(cx, ...bound);
+}
+
+function withNamesCollected(args: Value[], names: ArgumentNames): Value[] {
+  const named = names.flatMap((name, i) => name === undefined ? [] : [[name, args[i]] as const]);
+  return [...args.filter((_, i) => names[i] === undefined), ScriptMap.from(named)];
+}
+
+export type Callback = (first: Value, second: Value) => Outcome;
+
+/**
+ * A function made ready for a builtin to call many times. It gets `usual` arguments: fewer if it has no room for them,
+ * and the second (an index, say) also when it requires one. Call this before the builtin first waits.
+ */
+export function callback(cx: Invocation, callee: Callable, usual: 1 | 2 = 1): Callback {
+  const depth = cx.depth + 1;
+  const { signature } = callee;
+  const room = signature.rest ? 2 : signature.positional;
+  const count = Math.min(Math.max(usual, requiredCount(signature)), room, 2);
+  if (!(callee instanceof Closure) || count < requiredCount(signature)) {
+    return (first, second) => startCall(cx, depth, callee, [first, second].slice(0, count));
+  }
+  const routine = cx.linker.relink(callee.routine);
+  const code = routine.code ?? routine.compile();
+  const { captures } = callee;
+  if (count === 2) return (first, second) => code(cx, depth, captures, first, second);
+  return count === 1 ? (first) => code(cx, depth, captures, first) : () => code(cx, depth, captures);
+}

@@ -1,0 +1,125 @@
+/** Calls. One whose target is known is matched to its signature here, once; any other goes through `startCall`. */
+
+import { bindArguments, parameterAt, type Signature } from "../../catalog/signature.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import type { Span } from "../../syntax/source.ts";
+import { cite } from "../../syntax/text.ts";
+import type * as tree from "../../syntax/tree.ts";
+import { methodOf } from "../access.ts";
+import { Native } from "../callables.ts";
+import { type ArgumentNames, finish, isTask, startCall } from "../calls.ts";
+import type { Target } from "../linker.ts";
+import { Callable, describe, IS_OF_TYPE, type Value, weight } from "../values.ts";
+import { type Emitter, type Operand } from "./emitter.ts";
+import { emitValue } from "./expressions.ts";
+import { certainNative, kindOfTypes } from "./kinds.ts";
+import { undefinedName } from "./variables.ts";
+
+/** Evaluated arguments, in the order written. */
+export interface Arguments {
+  readonly values: readonly string[];
+  readonly names: ArgumentNames;
+}
+
+export function emitArguments(out: Emitter, { args }: tree.Call): Arguments {
+  return { values: args.map(({ value }) => emitValue(out, value)), names: args.map(({ name }) => name?.text) };
+}
+
+export function emitCall(out: Emitter, call: tree.Call): Operand {
+  const result = out.temporary();
+  out.scoped(() => emitPlannedCall(out, call, result));
+  return { code: result, kind: kindOfTypes(certainNative(call, out.procedure, out.linker)?.signature.returns) };
+}
+
+function emitPlannedCall(out: Emitter, call: tree.Call, result: string): void {
+  const { procedure, linker } = out;
+  const { receiver, name, variable, target } = linker.plan(call, procedure);
+  if (!name) {
+    const callee = emitValue(out, call.callee);
+    return emitDynamicCall(out, call, callee, emitArguments(out, call), result);
+  }
+  const self = receiver && emitValue(out, receiver);
+  const written = emitArguments(out, call);
+  const args = self ? { values: [self, ...written.values], names: [undefined, ...written.names] } : written;
+  // In a chain of methods, the call's own span would mark the whole chain.
+  const span = self ? { start: name.start, end: call.end } : call;
+
+  out.escapable((escape) => {
+    if (self) {
+      const method = out.temporary(out.call(methodOf, self, out.constant(name.text)));
+      out.block(`if (${method} !== undefined)`, () => {
+        emitDynamicCall(out, span, method, written, result);
+        out.line(escape);
+      });
+    }
+    const held = variable ? out.boxed(out.variables.peek(name)) : "undefined";
+    if (variable) {
+      out.block(`if (${held} instanceof ${out.constant(Callable)})`, () => {
+        emitDynamicCall(out, span, held, args, result);
+        out.line(escape);
+      });
+    }
+    if (target) return emitKnownCall(out, span, target, args, result);
+    const failure = (value: Value | undefined) =>
+      value === undefined
+        ? undefinedName("function", name, procedure, linker)
+        : new Failure("type", `Cannot call ${cite(name.text)}: it is ${describe(value)}`);
+    out.line(`throw ${out.located(name, out.call(failure, held))};`);
+  });
+}
+
+function emitDynamicCall(out: Emitter, span: Span, callee: string, { values, names }: Arguments, result: string): void {
+  const named = names.some((name) => name !== undefined) ? out.constant(names) : "undefined";
+  out.line(`${result} = ${out.located(span, out.call(startCall, "cx", "depth + 1", callee, `[${values}]`, named))};`);
+  out.line(`if (${out.call(isTask, result)}) ${result} = yield* ${result};`);
+}
+
+function emitKnownCall(out: Emitter, span: Span, target: Target, args: Arguments, result: string): void {
+  if (!(target instanceof Native)) {
+    const bound = emitBinding(out, span, target.signature, args);
+    if (!bound) return;
+    const routine = out.constant(target);
+    const call = `(${routine}.code ?? ${routine}.compile())(${["cx", "depth + 1", "undefined", ...bound]})`;
+    return out.line(`${out.at(span)}; ${result} = ${target.suspends ? `yield* ${call}` : call};`);
+  }
+  if (target.traits.collectsNames) return emitDynamicCall(out, span, out.constant(target), args, result);
+  const bound = emitNativeArguments(out, span, target, args);
+  if (!bound) return;
+  const call = out.call(target.run, "cx", ...bound);
+  if (target.traits.timing === "immediate") return out.line(`${result} = ${call};`);
+  out.line(`cx.depth = depth; ${result} = ${out.suspends ? `yield* ${call}` : out.call(finish, call)};`);
+}
+
+/** Matches a builtin's arguments, checks their types and charges for their size. Undefined if they cannot match. */
+export function emitNativeArguments(out: Emitter, span: Span, native: Native, args: Arguments): string[] | undefined {
+  const bound = emitBinding(out, span, native.signature, args);
+  out.line(`${out.at(span)};`);
+  bound?.forEach((value, index) => {
+    if (value === "undefined") return;
+    const parameter = parameterAt(native.signature, index);
+    const { types } = parameter;
+    if (types) {
+      const accepted = types.map((type) => out.call(IS_OF_TYPE[type], value)).join(" || ");
+      out.line(
+        `if (!(${accepted})) throw ${out.constant(native)}.wrongArgument(${out.constant(parameter)}, ${value});`,
+      );
+    }
+    const sized = types?.some((type) => type === "string" || type === "list" || type === "map") ?? true;
+    if (sized && !native.traits.constantTime) out.line(`cx.charge(${out.call(weight, value)});`);
+  });
+  return bound;
+}
+
+function emitBinding(
+  out: Emitter,
+  span: Span,
+  signature: Signature,
+  { values, names }: Arguments,
+): string[] | undefined {
+  try {
+    return Array.from(bindArguments(signature, values, names), (value) => value ?? "undefined");
+  } catch (thrown) {
+    if (!(thrown instanceof Failure)) throw thrown;
+    return void out.fail(span, () => Failure.from(thrown));
+  }
+}

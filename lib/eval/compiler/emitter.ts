@@ -1,0 +1,74 @@
+import type { Procedure } from "../../analysis/bindings.ts";
+import type { Failure } from "../../syntax/diagnostic.ts";
+import type { Span } from "../../syntax/source.ts";
+import type * as tree from "../../syntax/tree.ts";
+import { basicTypeOf, checkType } from "../annotations.ts";
+import type { Linker, Routine } from "../linker.ts";
+import { Float, IS_OF_TYPE, truthy } from "../values.ts";
+import type { Kind } from "./kinds.ts";
+import { Variables } from "./variables.ts";
+import { Writer } from "./writer.ts";
+
+/** A value in generated code: a variable, constant or numeral, so using it twice costs nothing and changes nothing. */
+export interface Operand {
+  readonly code: string;
+  readonly kind: Kind;
+}
+
+/** Where a block's value goes. */
+export type Sink = (value: Operand) => void;
+
+export const NULL: Operand = { code: "null", kind: "unknown" };
+
+export function unknown(code: string): Operand {
+  return { code, kind: "unknown" };
+}
+
+/** The state of compiling one routine, and the pieces of code that every part of the compiler needs. */
+export class Emitter extends Writer {
+  readonly procedure: Procedure;
+  readonly linker: Linker;
+  /** Whether the code is a generator. */
+  readonly suspends: boolean;
+  readonly variables: Variables;
+
+  constructor({ procedure, linker, suspends }: Routine) {
+    super();
+    this.procedure = procedure;
+    this.linker = linker;
+    this.suspends = suspends;
+    this.variables = new Variables(this);
+  }
+
+  /** The operand as an ordinary value. */
+  boxed({ code, kind }: Operand): string {
+    return kind === "float" ? this.temporary(`new ${this.constant(Float)}(${code})`) : code;
+  }
+
+  /** A JavaScript condition for the operand's truth. */
+  test({ code, kind }: Operand): string {
+    if (kind === "boolean") return code;
+    if (kind === "float" || kind === "integer") return `(${code} !== 0)`;
+    return `(${code} === true || ${code} !== false && ${this.call(truthy, code)})`;
+  }
+
+  countStep(span: Span): void {
+    const check = this.linker.cooperative ? "yield* cx.checkpoint()" : "cx.check()";
+    this.line(`if (--cx.steps < 0) ${this.at(span)}, ${check};`);
+  }
+
+  /** Fails when it is reached, not before. Each run needs a failure of its own, since one collects frames. */
+  fail(span: Span, failure: () => Failure): Operand {
+    this.line(`throw ${this.located(span, this.call(failure))};`);
+    return NULL;
+  }
+
+  checkType(operand: Operand, type: tree.Type | undefined, subject: string, span: Span): void {
+    if (!type) return;
+    const basic = type.args.length === 0 ? basicTypeOf(type, this.linker.definitions) : undefined;
+    if (basic === "number" && operand.kind === "float") return;
+    const value = this.boxed(operand);
+    const full = this.call(checkType, value, this.constant(type), this.constant(subject), "cx");
+    this.line(`${basic ? `if (!${this.call(IS_OF_TYPE[basic], value)}) ` : ""}${this.located(span, full)};`);
+  }
+}

@@ -1,0 +1,237 @@
+/** Each expression becomes statements that leave its value in an operand, so one may hold a `return` or a loop. */
+
+import type { Procedure } from "../../analysis/bindings.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import type { Span } from "../../syntax/source.ts";
+import * as tree from "../../syntax/tree.ts";
+import { asKey, FieldSite, findItem, readItem, writeItem } from "../access.ts";
+import { checkStruct } from "../annotations.ts";
+import { Closure } from "../callables.ts";
+import { isIn } from "../compare.ts";
+import { ScriptMap, Shape } from "../map.ts";
+import { Quantity } from "../quantity.ts";
+import { emitCall } from "./calls.ts";
+import { type Emitter, NULL, type Operand, unknown } from "./emitter.ts";
+import { isArithmetic } from "./kinds.ts";
+import { emitArithmetic, emitEquality, emitNegation, emitOrder } from "./operators.ts";
+import { emitStatement } from "./statements.ts";
+
+/** Beyond this, a literal is filled item by item, so that it does not hold a temporary for each. */
+const WIDEST_LITERAL = 32;
+
+export function emitExpression(out: Emitter, node: tree.Expression): Operand {
+  switch (node.kind) {
+    case "literal":
+      return emitLiteral(out, node.scalar);
+    case "name":
+      return out.variables.read(node);
+    case "group":
+      return emitExpression(out, node.inner);
+    case "list":
+      return unknown(emitArray(out, node.items));
+    case "record":
+      return emitRecord(out, node);
+    case "unary": {
+      const operand = emitExpression(out, node.operand);
+      return node.operator === "-" ? emitNegation(out, operand, node) : not(out, operand);
+    }
+    case "binary":
+      return emitBinary(out, node);
+    case "member":
+    case "index":
+      return emitPlace(out, node, false).read();
+    case "assignment":
+      return emitAssignment(out, node);
+    case "call":
+      return emitCall(out, node);
+    case "lambda":
+      return emitClosure(out, out.procedure.children.get(node)!);
+    case "secret":
+      return out.fail(node, () => new Failure("undefined", `Cannot read ${node.reference}: secrets are not available`));
+    case "conditional":
+    case "if":
+    case "match":
+    case "try": {
+      const result = out.temporary();
+      emitStatement(out, node, (value) => out.line(`${result} = ${out.boxed(value)};`));
+      return unknown(result);
+    }
+  }
+}
+
+/** The expression as an ordinary value. */
+export function emitValue(out: Emitter, node: tree.Expression): string {
+  return out.boxed(emitExpression(out, node));
+}
+
+export function emitClosure(out: Emitter, procedure: Procedure): Operand {
+  const routine = out.constant(out.linker.routine(procedure));
+  return unknown(out.temporary(`new ${out.constant(Closure)}(${routine}, [${out.variables.capturedBy(procedure)}])`));
+}
+
+function emitLiteral(out: Emitter, scalar: tree.Scalar): Operand {
+  switch (scalar.type) {
+    case "null":
+      return NULL;
+    case "boolean":
+      return { code: String(scalar.value), kind: "boolean" };
+    case "integer":
+      return {
+        code: typeof scalar.value === "number" ? String(scalar.value) : out.constant(scalar.value),
+        kind: "integer",
+      };
+    case "number":
+      return { code: String(scalar.value), kind: "float" };
+    case "string":
+      return unknown(out.constant(scalar.value));
+    case "quantity":
+      return unknown(out.constant(new Quantity(scalar.ticks, scalar.unit)));
+  }
+}
+
+function emitArray(out: Emitter, items: readonly tree.Expression[]): string {
+  const array = out.temporary();
+  if (items.length <= WIDEST_LITERAL) {
+    out.scoped(() => out.line(`${array} = [${items.map((item) => emitValue(out, item))}];`));
+    return array;
+  }
+  out.line(`${array} = [];`);
+  for (const item of items) out.scoped(() => out.line(`${array}.push(${emitValue(out, item)});`));
+  return array;
+}
+
+function emitRecord(out: Emitter, node: tree.RecordLiteral): Operand {
+  const { type, entries } = node;
+  const keys = entries.map(({ key }) => tree.wordOf(key));
+  const fixed = keys.every((key) => key !== undefined) && new Set(keys).size === keys.length;
+  const shape = out.constant(Shape.of(fixed ? keys : []));
+  const slots = emitArray(out, fixed ? entries.map(({ value }) => value) : []);
+  const record = out.temporary(`new ${out.constant(ScriptMap)}(${shape}, ${slots})`);
+  for (const [i, { key, value }] of fixed ? [] : entries.entries()) {
+    out.scoped(() => {
+      const text = keys[i] === undefined
+        ? out.temporary(out.located(key, out.call(asKey, emitValue(out, key))))
+        : out.constant(keys[i]);
+      out.line(`${record}.set(${text}, ${emitValue(out, value)});`);
+    });
+  }
+  const struct = type && out.linker.definitions.types.get(type.text)?.node;
+  if (struct?.kind === "struct") {
+    out.line(`${out.located(node, out.call(checkStruct, record, out.constant(struct), "cx"))};`);
+  }
+  return unknown(record);
+}
+
+function not(out: Emitter, operand: Operand): Operand {
+  return { code: out.temporary(`!${out.test(operand)}`), kind: "boolean" };
+}
+
+function emitBinary(out: Emitter, { first, rest }: tree.Binary): Operand {
+  const { operator, operand: second } = rest[0];
+  if (operator === "&&" || operator === "||" || operator === "??") {
+    return emitShortCircuit(out, operator, [first, ...rest.map(({ operand }) => operand)]);
+  }
+  let left = isNullTest(operator, second) ? emitLenient(out, first) : emitExpression(out, first);
+  // One temporary carries the value along, however long the chain is.
+  const carried = out.temporary();
+  rest.forEach((operation, i) =>
+    out.scoped(() => {
+      const lenient = i === 0 && isNullTest(operator, first);
+      const right = lenient ? emitLenient(out, operation.operand) : emitExpression(out, operation.operand);
+      const { code, kind } = emitOperation(out, operation, left, right);
+      out.line(`${carried} = ${code};`);
+      left = { code: carried, kind };
+    })
+  );
+  return left;
+}
+
+function emitOperation(out: Emitter, operation: tree.Operation, left: Operand, right: Operand): Operand {
+  const { operator } = operation;
+  if (isArithmetic(operator)) return emitArithmetic(out, operator, left, right, operation);
+  if (operator === "==") return emitEquality(out, left, right, operation);
+  if (operator === "!=") return not(out, emitEquality(out, left, right, operation));
+  if (operator !== "in") return emitOrder(out, operator as tree.OrderOperator, left, right, operation);
+  const test = out.call(isIn, out.boxed(left), out.boxed(right), "cx");
+  return { code: out.temporary(out.located(operation, test)), kind: "boolean" };
+}
+
+function emitShortCircuit(out: Emitter, operator: "&&" | "||" | "??", operands: readonly tree.Expression[]): Operand {
+  const result = out.temporary();
+  const decided = { "&&": `!${result}`, "||": result, "??": `${result} !== null` }[operator];
+  out.escapable((escape) =>
+    operands.forEach((operand, i) =>
+      out.scoped(() => {
+        const isLast = i === operands.length - 1;
+        const value = operator === "??" && !isLast ? emitLenient(out, operand) : emitExpression(out, operand);
+        out.line(`${result} = ${operator === "??" ? out.boxed(value) : out.test(value)};`);
+        if (!isLast) out.line(`if (${decided}) ${escape}`);
+      })
+    )
+  );
+  return { code: result, kind: operator === "??" ? "unknown" : "boolean" };
+}
+
+function isNullTest(operator: tree.BinaryOperator, other: tree.Expression): boolean {
+  return (operator === "==" || operator === "!=") && other.kind === "literal" && other.scalar.type === "null";
+}
+
+/** An expression whose outermost field or item may be missing, and is then null. */
+export function emitLenient(out: Emitter, node: tree.Expression): Operand {
+  const inner = tree.ungrouped(node);
+  return inner.kind === "member" || inner.kind === "index"
+    ? emitPlace(out, inner, true).read()
+    : emitExpression(out, node);
+}
+
+/** Something that can be read and assigned, whose parts have been evaluated once. */
+interface Place {
+  read(): Operand;
+  write(value: Operand, span: Span): void;
+}
+
+function emitPlace(out: Emitter, node: tree.Assignment["target"], lenient: boolean): Place {
+  if (node.kind === "name") {
+    return { read: () => out.variables.read(node), write: (value, span) => out.variables.assign(node, value, span) };
+  }
+  const object = emitValue(out, node.object);
+  if (node.kind === "member") {
+    const site = out.constant(new FieldSite(node.field.text, lenient));
+    const [remembered, slot] = [`(${object})?.shape === ${site}.shape`, `(${object}).slots[${site}.slot]`];
+    return {
+      read: () =>
+        unknown(out.temporary(`${remembered} ? ${slot} : ${out.located(node.field, `${site}.read(${object}, cx)`)}`)),
+      write(operand) {
+        const value = out.boxed(operand);
+        out.line(`if (${remembered}) ${slot} = ${value};`);
+        out.line(`else ${out.located(node.field, `${site}.write(${object}, ${value})`)};`);
+      },
+    };
+  }
+  const index = emitValue(out, node.index);
+  const inList =
+    `Array.isArray(${object}) && typeof ${index} === "number" && ${index} >= 0 && ${index} < (${object}).length`;
+  return {
+    read() {
+      const general = lenient
+        ? `${out.call(findItem, object, index, "cx")} ?? null`
+        : out.call(readItem, object, index, "cx");
+      return unknown(out.temporary(`${inList} ? (${object})[${index}] : ${out.located(node, general)}`));
+    },
+    write(operand) {
+      const value = out.boxed(operand);
+      out.line(`if (${inList}) (${object})[${index}] = ${value};`);
+      out.line(`else ${out.located(node, out.call(writeItem, object, index, value, "cx"))};`);
+    },
+  };
+}
+
+function emitAssignment(out: Emitter, node: tree.Assignment): Operand {
+  const { target, operator } = node;
+  const place = emitPlace(out, target, false);
+  const value = operator
+    ? emitArithmetic(out, operator, place.read(), emitExpression(out, node.value), node)
+    : emitExpression(out, node.value);
+  place.write(value, node.value);
+  return value;
+}

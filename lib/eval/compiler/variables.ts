@@ -1,0 +1,161 @@
+/** Where each variable lives in generated code. */
+
+import { type Binding, needsCell, type Procedure } from "../../analysis/bindings.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import type { Span } from "../../syntax/source.ts";
+import { suggest } from "../../syntax/suggest.ts";
+import { cite } from "../../syntax/text.ts";
+import type * as tree from "../../syntax/tree.ts";
+import { checkType } from "../annotations.ts";
+import { Cell } from "../definitions.ts";
+import type { Linker } from "../linker.ts";
+import type { Emitter, Operand } from "./emitter.ts";
+import { inferKinds, type Kind } from "./kinds.ts";
+
+export class Variables {
+  readonly #out: Emitter;
+  readonly #kinds: ReadonlyMap<Binding, Kind>;
+  readonly #locals = new Map<Binding, string>();
+  readonly #topLevel = new Map<Cell, string>();
+
+  constructor(out: Emitter) {
+    const { procedure, linker } = this.#out = out;
+    this.#kinds = inferKinds(procedure, linker);
+    for (const binding of [...procedure.captures, ...procedure.locals]) {
+      this.#locals.set(binding, `v${this.#locals.size}`);
+    }
+  }
+
+  /** The declarations that open the function. Ask after the body has been compiled. */
+  get declarations(): string[] {
+    const out = this.#out;
+    const locals = [...this.#locals].map(([binding, name], i) => {
+      if (binding.owner !== out.procedure) return `${name} = captures[${i}]`;
+      return binding.origin === "implicit" && needsCell(binding) ? `${name} = ${this.#newCell("undefined")}` : name;
+    });
+    return [...locals, ...[...this.#topLevel].map(([cell, name]) => `${name} = cx.own(${out.constant(cell)})`)];
+  }
+
+  /** What a closure takes with it: cells as they are, and other variables by value. */
+  capturedBy({ captures }: Procedure): string[] {
+    return [...captures].map((binding) =>
+      this.#out.boxed({ code: this.#locals.get(binding)!, kind: this.#kind(binding) })
+    );
+  }
+
+  /** Makes the cell of a function that can refer to itself, before the function captures it. */
+  predeclare(name: tree.Name): void {
+    const binding = this.#out.procedure.bindings.get(name);
+    if (binding?.recursive && needsCell(binding)) {
+      this.#out.line(`${this.#locals.get(binding)} = ${this.#newCell("null")};`);
+    }
+  }
+
+  /** Gives a variable its first value. In a loop, each turn gets a variable of its own. */
+  declare(name: tree.Name, value: Operand, type?: tree.Type): void {
+    const out = this.#out;
+    const binding = out.procedure.bindings.get(name);
+    if (!binding) {
+      const cell = this.#cell(name)!;
+      out.line(`${cell}.value = ${out.boxed(value)}; ${cell}.type = ${out.constant(type)};`);
+    } else if (needsCell(binding) && !binding.recursive) {
+      out.line(`${this.#locals.get(binding)} = ${this.#newCell(out.boxed(value))};`);
+    } else this.#store(binding, value);
+  }
+
+  assign(name: tree.Name, value: Operand, span: Span): void {
+    const out = this.#out;
+    const binding = out.procedure.bindings.get(name);
+    const subject = `Variable ${cite(name.text)}`;
+    if (binding) {
+      out.checkType(value, binding.type, subject, span);
+      return this.#store(binding, value);
+    }
+    const cell = this.#cell(name);
+    // A lambda can outlive the variable that it assigns: the input that made both may have failed.
+    if (!cell) return void out.fail(name, () => undefinedName("variable", name, out.procedure, out.linker));
+    const boxed = out.boxed(value);
+    const check = out.call(checkType, boxed, `${cell}.type`, out.constant(subject), "cx");
+    out.line(`if (${cell}.type !== undefined) ${out.located(span, check)};`);
+    out.line(`${cell}.value = ${boxed};`);
+  }
+
+  /** The value of the variable with this name, which is undefined at run time if there is none or it is unset. */
+  peek(name: tree.Name): Operand {
+    const out = this.#out;
+    const binding = out.procedure.bindings.get(name);
+    if (binding && binding.origin !== "implicit") {
+      // The operand must keep its value even if a later part of the expression assigns to the variable.
+      const stable = !needsCell(binding) && binding.assignments.length === 0;
+      return { code: stable ? this.#place(binding) : out.temporary(this.#place(binding)), kind: this.#kind(binding) };
+    }
+    const cell = this.#cell(name);
+    const topLevel = cell ? `${cell}.value` : "undefined";
+    const local = binding && this.#place(binding);
+    return {
+      code: out.temporary(local ? `${local} === undefined ? ${topLevel} : ${local}` : topLevel),
+      kind: "unknown",
+    };
+  }
+
+  read(name: tree.Name): Operand {
+    const out = this.#out;
+    const { procedure, linker } = out;
+    const variable = this.peek(name);
+    const binding = procedure.bindings.get(name);
+    if (binding && binding.origin !== "implicit") return variable;
+    const constant = linker.constant(name.text, procedure);
+    out.block(`if (${variable.code} === undefined)`, () => {
+      if (constant === undefined) out.fail(name, () => undefinedName("variable", name, procedure, linker));
+      else out.line(`${variable.code} = ${out.constant(constant)};`);
+    });
+    return variable;
+  }
+
+  #kind(binding: Binding): Kind {
+    return this.#kinds.get(binding) ?? "unknown";
+  }
+
+  #place(binding: Binding): string {
+    return `${this.#locals.get(binding)}${needsCell(binding) ? ".value" : ""}`;
+  }
+
+  #store(binding: Binding, value: Operand): void {
+    const unboxed = value.kind === "float" ? value.code : `${value.code}.value`;
+    this.#out.line(`${this.#place(binding)} = ${this.#kind(binding) === "float" ? unboxed : this.#out.boxed(value)};`);
+  }
+
+  #newCell(value: string): string {
+    return `new ${this.#out.constant(Cell)}(${value})`;
+  }
+
+  #cell({ text }: tree.Name): string | undefined {
+    const cell = this.#out.linker.definitions.variables.get(text);
+    if (cell && !this.#topLevel.has(cell)) this.#topLevel.set(cell, `g${this.#topLevel.size}`);
+    return cell && this.#topLevel.get(cell);
+  }
+}
+
+export function undefinedName(
+  what: "variable" | "function",
+  name: tree.Name,
+  from: Procedure,
+  linker: Linker,
+): Failure {
+  const locals: string[] = [];
+  for (let scope: Procedure | undefined = from; scope; scope = scope.parent) {
+    for (const local of scope.locals) locals.push(local.name.text);
+  }
+  const hint = locals.includes(name.text)
+    ? "It has no value here: it is set later, or inside another block"
+    : FOREIGN_NAMES.get(name.text) ?? suggest(name.text, [...locals, ...linker.names(from), "true", "false", "null"]);
+  const message = `${what === "variable" ? "Undefined variable" : "Unknown function"} ${cite(name.text)}`;
+  return new Failure("undefined", message, hint);
+}
+
+const FOREIGN_NAMES: ReadonlyMap<string, string> = new Map([
+  ["args", "Only a behavior has args"],
+  ["help", 'Commands begin with a colon: ":help"'],
+  ...["exit", "quit"].map((name) => [name, 'Commands begin with a colon: ":quit"'] as const),
+  ...["nil", "undefined"].map((name) => [name, 'Did you mean "null"?'] as const),
+]);

@@ -1,0 +1,45 @@
+import type { Procedure } from "../analysis/bindings.ts";
+import type * as tree from "../syntax/tree.ts";
+import type { Source } from "../syntax/source.ts";
+import { Table } from "./table.ts";
+import type { AgentHandle, Value } from "./values.ts";
+
+/** A variable that more than one frame can reach: a top-level one, or a local that a closure shares. */
+export class Cell {
+  /** The annotation of a top-level variable's `let`, which later inputs must respect. */
+  type: tree.Type | undefined = undefined;
+
+  constructor(public value: Value | undefined) {}
+}
+
+export interface FunctionDefinition {
+  readonly node: tree.FunctionDeclaration | tree.Behavior;
+  readonly procedure: Procedure;
+}
+
+export interface TypeDefinition {
+  readonly node: tree.Struct | tree.Alias;
+  readonly source: Source;
+}
+
+export interface AgentDefinition {
+  readonly handle: AgentHandle;
+  readonly node: tree.Agent;
+  readonly source: Source;
+  /** Name, version, author and description, from the declaration or else from its file's metadata. */
+  readonly details: ReadonlyMap<string, string>;
+  readonly capabilities: ReadonlySet<string>;
+  readonly functions: ReadonlyMap<string, Procedure>;
+}
+
+/** What the free names of some code can mean. A set never changes: a declaration makes a new one. */
+export interface Definitions {
+  readonly functions: Table<FunctionDefinition>;
+  readonly types: Table<TypeDefinition>;
+  readonly agents: Table<AgentDefinition>;
+  readonly variables: Table<Cell>;
+}
+
+export function emptyDefinitions(): Definitions {
+  return { functions: new Table(), types: new Table(), agents: new Table(), variables: new Table() };
+}

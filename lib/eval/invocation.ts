@@ -1,0 +1,191 @@
+import { Failure } from "../syntax/diagnostic.ts";
+import { cite } from "../syntax/text.ts";
+import { Budget, type Limits, type Machine } from "./budget.ts";
+import { CodePoints } from "./code_points.ts";
+import { deepCopy } from "./copy.ts";
+import { type AgentDefinition, Cell, type Definitions } from "./definitions.ts";
+import { asFailure, depthExceeded } from "./failures.ts";
+import type { Linker } from "./linker.ts";
+import { describe, type Value, weight } from "./values.ts";
+
+/** Code that may have to wait. It yields each promise that it waits for, and `Invocation.run` sends back the result. */
+export type Task<T = Value> = Generator<Promise<unknown>, T, unknown>;
+
+export function* wait<T>(promise: Promise<T>): Task<T> {
+  return (yield promise) as T;
+}
+
+/** Something that is loaded when a script first needs it, and costs no wait after that. */
+export function onDemand<T>(load: () => Promise<T>): () => Task<T> {
+  let loaded: T | undefined;
+  return function* () {
+    return loaded ??= yield* wait(load());
+  };
+}
+
+/** Hears of each run of a behavior. The function that it returns hears how the run ended. */
+export type Observer = (behavior: string, cx: Invocation) => (failure?: Failure) => void;
+
+export interface InvocationOptions {
+  readonly linker: Linker;
+  readonly limits: Limits;
+  readonly machine: Machine;
+  readonly observe: Observer;
+  readonly signal?: AbortSignal;
+  /** Who is calling. Without an agent it is the operator. */
+  readonly agent?: AgentDefinition;
+  /** While the caller is paused, gives a promise of its being resumed. */
+  readonly hold?: () => Promise<void> | undefined;
+}
+
+const STEPS_PER_CHECK = 20_000;
+
+/** How long cooperative code computes before it lets other work have a turn. */
+const SLICE_MS = 8;
+
+/** Smaller allocations are left to the next sample of the heap. */
+const LARGE_ALLOCATION = 4 * 2 ** 20;
+
+/** One run of some code: who calls, which definitions it sees, what it may use, and how it is stopped. Called `cx`. */
+export class Invocation {
+  /** Loops and calls count this down, and call `check` or `checkpoint` when it runs out. */
+  steps = STEPS_PER_CHECK;
+  /** The depth of the call that is entering a builtin, for the functions that the builtin calls back. */
+  depth = 0;
+  readonly maxDepth: number;
+  readonly linker: Linker;
+  readonly agent?: AgentDefinition;
+  readonly signal?: AbortSignal;
+  readonly codePoints: CodePoints = new CodePoints((text) => this.charge(weight(text)));
+  readonly #observe: Observer;
+  readonly #budget: Budget;
+  readonly #hold?: () => Promise<void> | undefined;
+  #copies?: Map<object, Value | Cell>;
+  #work = 0;
+
+  constructor({ linker, limits, machine, observe, signal, agent, hold }: InvocationOptions) {
+    this.maxDepth = limits.depth;
+    this.linker = linker;
+    this.agent = agent;
+    this.signal = signal;
+    this.#observe = observe;
+    this.#budget = new Budget(limits, machine);
+    this.#hold = hold;
+  }
+
+  get definitions(): Definitions {
+    return this.linker.definitions;
+  }
+
+  /** Drives a task to its end. It can be paused or cancelled at each wait, whatever it is waiting for. */
+  async run<T>(task: Task<T>): Promise<T> {
+    this.#throwIfCancelled();
+    let step = task.next();
+    while (!step.done) {
+      step = await this.#budget.excluding(this.#settle(step.value))
+        .then((value) => task.next(value), (thrown) => task.throw(thrown));
+    }
+    return step.value;
+  }
+
+  async #settle(promise: Promise<unknown>): Promise<unknown> {
+    const [outcome] = await this.#unlessCancelled(Promise.allSettled([promise]));
+    for (let resumed = this.#hold?.(); resumed; resumed = this.#hold?.()) await this.#unlessCancelled(resumed);
+    this.#throwIfCancelled();
+    if (outcome.status === "rejected") throw outcome.reason;
+    return outcome.value;
+  }
+
+  #unlessCancelled<T>(promise: Promise<T>): Promise<T> {
+    const { signal } = this;
+    if (!signal) return promise;
+    this.#throwIfCancelled();
+    return new Promise((resolve, reject) => {
+      const cancel = () => reject(cancellation(signal));
+      signal.addEventListener("abort", cancel, { once: true });
+      promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", cancel));
+    });
+  }
+
+  #throwIfCancelled(): void {
+    if (this.signal?.aborted) throw cancellation(this.signal);
+  }
+
+  /** One run of a behavior, which the observer hears of. */
+  *execution(behavior: string, start: () => Task): Task {
+    const ended = this.#observe(behavior, this);
+    try {
+      const value = yield* start();
+      ended();
+      return value;
+    } catch (thrown) {
+      const failure = asFailure(thrown);
+      ended(failure);
+      throw failure;
+    }
+  }
+
+  check(): void {
+    this.steps = STEPS_PER_CHECK;
+    this.#budget.machine.poll();
+    this.#throwIfCancelled();
+    this.#budget.check();
+  }
+
+  /** The step check of cooperative code. */
+  *checkpoint(): Task<void> {
+    this.check();
+    if (this.#budget.slice >= SLICE_MS) yield this.#budget.machine.nextTurn();
+  }
+
+  /** Counts work that is done outside script code, so that one long builtin cannot overshoot the limits. */
+  charge(steps: number): void {
+    if ((this.#work += steps) < STEPS_PER_CHECK) return;
+    this.#work = 0;
+    this.check();
+    // Only script code can give up its turn, so have it look again at once.
+    this.steps = 0;
+  }
+
+  /** Asks before an allocation that could be far larger than its inputs. */
+  reserve(bytes: number): void {
+    if (bytes >= LARGE_ALLOCATION) this.#budget.checkMemory(bytes);
+    this.charge(bytes / 8 | 0);
+  }
+
+  reserveItems(count: number): void {
+    this.reserve(count * 8);
+  }
+
+  tooDeep(): Failure {
+    return depthExceeded(
+      `Calls may nest ${this.maxDepth} deep. Look for endless recursion, or raise depth under [limits]`,
+    );
+  }
+
+  /** A top-level variable as this caller sees it: an agent has its own copy, made on first use. */
+  own(variable: Cell): Cell {
+    if (!this.agent) return variable;
+    const copies = this.#copies ??= new Map();
+    if (!copies.has(variable)) {
+      const copy = new Cell(variable.value === undefined ? undefined : deepCopy(variable.value, this, copies));
+      copy.type = variable.type;
+      copies.set(variable, copy);
+    }
+    return copies.get(variable) as Cell;
+  }
+
+  requireCapability(name: Value): void {
+    if (typeof name !== "string") throw new Failure("type", `A capability is a string, not ${describe(name)}`);
+    if (this.agent?.capabilities.has(name)) return;
+    const hint = this.agent
+      ? `Add ${cite(name)} to the capabilities of agent ${cite(this.agent.handle.name)}`
+      : "Only an agent has capabilities. Run this with :agent execute <id> <behavior>";
+    throw new Failure("capability", `Missing capability: ${name}`, hint);
+  }
+}
+
+/** A string given as the reason for aborting says why. */
+export function cancellation({ reason }: AbortSignal): Failure {
+  return new Failure("cancelled", typeof reason === "string" ? `Cancelled: ${reason}` : "Cancelled");
+}

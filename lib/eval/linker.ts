@@ -1,0 +1,183 @@
+/**
+ * Ties procedures to one set of definitions.
+ *
+ * Code is compiled for a set, when it is first called. The compiler therefore knows what every free name means, and a
+ * call to a function or builtin costs no look-up. A declaration makes a new set, and so a new linker.
+ *
+ * The linker also decides which procedures become generators, so that they can wait. One does if it can reach a builtin
+ * that waits, or a call whose target is known only at run time. All others become plain functions, which are ten times
+ * as cheap to call. A cooperative linker makes everything a generator, so that any loop can be paused.
+ */
+
+import { type Procedure, signatureOf } from "../analysis/bindings.ts";
+import type { Signature } from "../catalog/signature.ts";
+import type * as tree from "../syntax/tree.ts";
+import { type Captures, Closure, Native } from "./callables.ts";
+import type { Outcome } from "./calls.ts";
+import { compile } from "./compiler/compile.ts";
+import type { Definitions } from "./definitions.ts";
+import type { Invocation } from "./invocation.ts";
+import type { Value } from "./values.ts";
+
+/** Gives a task if the routine suspends, and otherwise its value. An omitted argument is undefined. */
+export type Code = (cx: Invocation, depth: number, captures: Captures, ...args: (Value | undefined)[]) => Outcome;
+
+/** A procedure under one set of definitions. */
+export class Routine {
+  code: Code | undefined = undefined;
+  #signature?: Signature;
+
+  constructor(readonly procedure: Procedure, readonly linker: Linker) {}
+
+  get signature(): Signature {
+    return this.#signature ??= signatureOf(this.procedure);
+  }
+
+  get arity(): number {
+    return this.signature.positional;
+  }
+
+  get suspends(): boolean {
+    return this.linker.suspends(this.procedure);
+  }
+
+  compile(): Code {
+    return this.code = compile(this);
+  }
+}
+
+export type Target = Routine | Native;
+
+/** How a call finds its function. Each step is tried only if the ones before it find nothing to call. */
+export interface CallPlan {
+  /** The `x` of `x.f(y)`: its field `f` is tried first, and otherwise it becomes the first argument. */
+  readonly receiver?: tree.Expression;
+  /** Absent when the callee is some other expression, whose value is called. */
+  readonly name?: tree.Name;
+  /** Whether a variable has that name. One that holds no function does not hide the target. */
+  readonly variable: boolean;
+  readonly target?: Target;
+}
+
+export class Linker {
+  readonly #routines = new WeakMap<Procedure, Routine>();
+  readonly #suspends = new WeakMap<Procedure, boolean>();
+
+  constructor(
+    readonly definitions: Definitions,
+    readonly natives: ReadonlyMap<string, Native>,
+    readonly cooperative: boolean,
+  ) {}
+
+  routine(procedure: Procedure): Routine {
+    let routine = this.#routines.get(procedure);
+    if (!routine) this.#routines.set(procedure, routine = new Routine(procedure, this));
+    return routine;
+  }
+
+  /** A closure from an earlier input sees today's definitions. */
+  relink(routine: Routine): Routine {
+    return routine.linker === this ? routine : this.routine(routine.procedure);
+  }
+
+  /** The function that a free name means in a procedure. The script's own hide the builtins. */
+  target(name: string, from?: Procedure): Target | undefined {
+    const procedure = from?.siblings?.get(name) ?? this.definitions.functions.get(name)?.procedure;
+    return procedure ? this.routine(procedure) : this.natives.get(name);
+  }
+
+  /** What a free name means where a value is wanted and no variable has it. */
+  constant(name: string, from?: Procedure): Value | undefined {
+    const target = this.target(name, from);
+    if (target instanceof Routine) return new Closure(target, []);
+    return this.definitions.agents.get(name)?.handle ?? target;
+  }
+
+  /** Every free name that means something, for suggestions and completion. */
+  names(from?: Procedure): string[] {
+    const { variables, functions, agents } = this.definitions;
+    return [
+      ...variables.names(),
+      ...from?.siblings?.keys() ?? [],
+      ...functions.names(),
+      ...agents.names(),
+      ...this.natives.keys(),
+    ];
+  }
+
+  plan({ callee }: tree.Call, from: Procedure): CallPlan {
+    if (callee.kind === "name") {
+      return { name: callee, variable: this.#isVariable(callee, from), target: this.target(callee.text, from) };
+    }
+    if (callee.kind !== "member") return { variable: false };
+    const { object, field } = callee;
+    if (object.kind === "name" && !this.#isVariable(object, from)) {
+      const dotted = this.natives.get(`${object.text}.${field.text}`);
+      if (dotted) return { name: field, variable: false, target: dotted };
+    }
+    return {
+      receiver: object,
+      name: field,
+      variable: this.#isVariable(field, from),
+      target: this.target(field.text, from),
+    };
+  }
+
+  #isVariable(name: tree.Name, from: Procedure): boolean {
+    return from.bindings.has(name) || this.definitions.variables.get(name.text) !== undefined;
+  }
+
+  suspends(procedure: Procedure): boolean {
+    if (this.cooperative) return true;
+    if (!this.#suspends.has(procedure)) this.#classifyFrom(procedure);
+    return this.#suspends.get(procedure)!;
+  }
+
+  /** Settles everything that a procedure can reach: find those that suspend by themselves, then all their callers. */
+  #classifyFrom(root: Procedure): void {
+    const callers = new Map<Procedure, Procedure[]>([[root, []]]);
+    const suspending = new Set<Procedure>();
+    for (const procedure of callers.keys()) {
+      const callees = this.#suspends.has(procedure) ? [] : this.#callees(procedure);
+      if (!callees || this.#suspends.get(procedure)) suspending.add(procedure);
+      for (const callee of callees ?? []) {
+        if (!callers.has(callee)) callers.set(callee, []);
+        callers.get(callee)!.push(procedure);
+      }
+    }
+    for (const procedure of suspending) for (const caller of callers.get(procedure)!) suspending.add(caller);
+    for (const procedure of callers.keys()) this.#suspends.set(procedure, suspending.has(procedure));
+  }
+
+  /** The procedures that one calls, or undefined if it suspends whatever they do. */
+  #callees(procedure: Procedure): Procedure[] | undefined {
+    if (procedure.kind === "behavior") return undefined;
+    const callees: Procedure[] = [];
+    for (const call of procedure.calls) {
+      const { receiver, name, variable, target } = this.plan(call, procedure);
+      if (receiver || variable || !name) return undefined;
+      if (target instanceof Routine) callees.push(target.procedure);
+      else if (target?.traits.timing === "waits") return undefined;
+      else if (target?.traits.timing === "callbacks") {
+        const callbacks = this.#callbacks(call, target, procedure);
+        if (!callbacks) return undefined;
+        callees.push(...callbacks);
+      }
+    }
+    return callees;
+  }
+
+  /** The procedures that a call gives to a builtin such as `map`, or undefined if some function cannot be told. */
+  #callbacks({ args }: tree.Call, { signature }: Native, from: Procedure): Procedure[] | undefined {
+    if (args.some(({ name }) => name)) return undefined;
+    const callbacks: Procedure[] = [];
+    for (const [index, { value }] of args.entries()) {
+      if (!signature.parameters[index]?.types?.includes("function") || value.kind === "literal") continue;
+      const named = value.kind === "name" && !this.#isVariable(value, from) ? this.target(value.text, from) : undefined;
+      if (value.kind === "lambda") callbacks.push(from.children.get(value)!);
+      else if (named instanceof Routine) callbacks.push(named.procedure);
+      else if (!(named instanceof Native && named.traits.timing === "immediate")) return undefined;
+    }
+    return callbacks;
+  }
+}
