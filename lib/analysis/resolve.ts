@@ -134,13 +134,17 @@ class Resolver {
   }
 
   #procedure(outline: Outline, outer?: Scope): Procedure {
-    const scope = this.#open(outline, outer);
+    let scope = this.#open(outline, outer);
     const wasInLoop = this.#inLoop;
     this.#inLoop = false;
+    const names = new Set<string>();
     for (const { name, type, fallback } of outline.parameters) {
-      if (scope.declares(name.text)) this.#report(name, `Duplicate parameter ${cite(name.text)}`);
-      if (fallback) this.#visit(fallback, scope);
-      this.#declare(scope, { name, type, origin: "parameter" }, name.end > name.start ? (fallback ?? name).end : 0);
+      if (names.has(name.text)) this.#report(name, `Duplicate parameter ${cite(name.text)}`);
+      names.add(name.text);
+      this.#visit(fallback, scope);
+      // A default sees only the parameters before it. Position cannot tell, since `steps` may come before `input`.
+      if (fallback) scope = new Scope(scope.procedure, scope);
+      this.#declare(scope, { name, type, origin: "parameter" }, 0);
     }
     this.#visit(outline.body, scope);
     this.#inLoop = wasInLoop;

@@ -19,10 +19,6 @@ export class Scope {
     else this.#entries.set(binding.name.text, [{ binding, visibleFrom }]);
   }
 
-  declares(name: string): boolean {
-    return this.#entries?.has(name) ?? false;
-  }
-
   lookup(name: Name): Binding | undefined {
     const entry = this.#entries?.get(name.text)?.findLast(({ visibleFrom }) => visibleFrom <= name.start);
     return entry?.binding ?? this.parent?.lookup(name);

@@ -33,6 +33,8 @@ export class Closure extends Callable {
 /** Gets its arguments in the order of its signature, already checked against it. An omitted one is undefined. */
 export type Implementation = (cx: Invocation, ...args: never[]) => Value | Task;
 
+export type Implementations = Readonly<Record<string, Implementation>>;
+
 export interface NativeTraits {
   /**
    * - `immediate` returns its value.

@@ -75,6 +75,11 @@ export class Linker {
     return routine;
   }
 
+  /** A declared function as a value. */
+  closure(procedure: Procedure): Closure {
+    return new Closure(this.routine(procedure), []);
+  }
+
   /** A closure from an earlier input sees today's definitions. */
   relink(routine: Routine): Routine {
     return routine.linker === this ? routine : this.routine(routine.procedure);
@@ -89,7 +94,7 @@ export class Linker {
   /** What a free name means where a value is wanted and no variable has it. */
   constant(name: string, from?: Procedure): Value | undefined {
     const target = this.target(name, from);
-    if (target instanceof Routine) return new Closure(target, []);
+    if (target instanceof Routine) return this.closure(target.procedure);
     return this.definitions.agents.get(name)?.handle ?? target;
   }
 

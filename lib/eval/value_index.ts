@@ -35,7 +35,9 @@ export class ValueIndex {
     if (value instanceof ScriptMap) {
       return `{${value.keys().sort().map((key) => `${key}:${this.#fingerprint(value.get(key)!)}`)}}`;
     }
-    return value instanceof Quantity ? String(value.ticks) : showScalar(value instanceof Float ? unboxed(value) : value);
+    return value instanceof Quantity
+      ? String(value.ticks)
+      : showScalar(value instanceof Float ? unboxed(value) : value);
   }
 }
 

@@ -61,6 +61,17 @@ export class Failure extends Error implements Diagnostic {
   }
 }
 
+/** The first of several errors that were found together, with the rest. */
+export class Failures extends Failure {
+  constructor(readonly all: readonly Diagnostic[]) {
+    super(all[0].code, all[0].message, all[0].hint, all[0].location);
+  }
+}
+
+export function throwIfAny(errors: readonly Diagnostic[]): void {
+  if (errors.length > 0) throw new Failures(errors);
+}
+
 export function isError(diagnostic: Diagnostic): boolean {
   return diagnostic.severity === "error";
 }

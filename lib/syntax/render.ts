@@ -1,6 +1,6 @@
 /** The one rendering of a diagnostic for people. */
 
-import type { Diagnostic, Frame, Location, Severity } from "./diagnostic.ts";
+import { type Diagnostic, type Failure, Failures, type Frame, type Location, type Severity } from "./diagnostic.ts";
 import { type Colour, displayWidth, type Paint, plain } from "./style.ts";
 import { counted, printable, shorten } from "./text.ts";
 
@@ -13,6 +13,14 @@ const HEADINGS: Readonly<Record<Severity, readonly [string, Colour]>> = {
 /** How much of a long line is shown before and after the start of the span. */
 const CONTEXT = 80;
 const MAX_FRAMES = 12;
+const MAX_ERRORS = 5;
+
+export function renderFailure(failure: Failure, paint: Paint = plain): string {
+  const all = failure instanceof Failures ? failure.all : [failure];
+  const shown = all.slice(0, MAX_ERRORS).map((error) => renderDiagnostic(error, paint));
+  if (all.length > shown.length) shown.push(`… and ${counted(all.length - shown.length, "more error")}`);
+  return shown.join("\n");
+}
 
 export function renderDiagnostic(diagnostic: Diagnostic, paint: Paint = plain): string {
   const { severity, message, hint, location, frames = [] } = diagnostic;

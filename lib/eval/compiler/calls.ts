@@ -10,7 +10,7 @@ import { Native } from "../callables.ts";
 import { type ArgumentNames, finish, isTask, startCall } from "../calls.ts";
 import type { Target } from "../linker.ts";
 import { Callable, describe, IS_OF_TYPE, type Value, weight } from "../values.ts";
-import { type Emitter, type Operand } from "./emitter.ts";
+import type { Emitter, Operand } from "./emitter.ts";
 import { emitValue } from "./expressions.ts";
 import { certainNative, kindOfTypes } from "./kinds.ts";
 import { undefinedName } from "./variables.ts";

@@ -1,0 +1,9 @@
+/**
+ * The `symbi` executable. `symbi --help` shows its usage.
+ *
+ * @module
+ */
+
+import { main } from "./lib/cli/main.ts";
+
+if (import.meta.main) Deno.exit(await main(Deno.args));

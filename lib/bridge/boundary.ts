@@ -1,0 +1,117 @@
+/**
+ * Which files a script may reach. Deno's permissions cannot be relied on for this: they follow a link out of the
+ * folder, and an embedder may have granted everything. So links are followed here, one step at a time and never beyond
+ * the root, and the rules apply both to the path as written and to the place where it leads.
+ */
+
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { Project } from "../project/project.ts";
+import { entryAt, onFile } from "../project/reading.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { cite } from "../syntax/text.ts";
+
+export type Access = "read" | "write";
+
+interface Rule {
+  /** A hidden file can be neither read nor written. Any other protected file can be read. */
+  readonly hidden: boolean;
+  readonly reason: string;
+}
+
+const MAX_LINKS = 40;
+
+const decidesRights = (what: string): Rule => ({ hidden: false, reason: `no script may write ${what}` });
+const hidden = (what: string): Rule => ({ hidden: true, reason: `no script may touch ${what}` });
+
+/** Tested on each part of a path, in any letter case, since some file systems ignore it. */
+const RULES_BY_NAME: readonly (readonly [RegExp, Rule])[] = [
+  [/^\.symbiont$/i, hidden("the .symbiont folder")],
+  [/^\.git$/i, hidden("the .git folder")],
+  [/^\.env/i, hidden(".env files")],
+  [/\.(?:symbi|dsl)$/i, decidesRights("agent source files")],
+  [/^symbiont\.|^(?:mcp-config|toolclad)\.toml$/i, decidesRights("configuration files")],
+  [/^(?:deno\.jsonc?|package\.json|node_modules)$/i, decidesRights("Deno's configuration or packages")],
+];
+
+const GOVERNED = decidesRights("the folders of policies, tools, scopes and agents");
+const GOVERNED_FOLDERS = ["policies", "tools", "agents", "scope"];
+
+/** The rules as the disk stands now. Make a new one for each input, since the operator may add a link at any time. */
+export class Boundary {
+  readonly #root: string;
+  readonly #places: { readonly path: string; readonly rule: Rule }[] = [];
+
+  constructor({ root, config, configFile }: Project) {
+    this.#root = root;
+    this.#protect("data/agents", hidden("agents' memory"));
+    if (configFile) this.#protect(configFile, decidesRights("configuration files"));
+    for (const folder of [...GOVERNED_FOLDERS, ...config.governedFolders]) this.#protect(folder, GOVERNED, true);
+    for (const { name, isSymlink } of onFile("read", ".", () => [...Deno.readDirSync(root)])) {
+      const rule = isSymlink ? this.#ruleFor(join(root, name), "write") : undefined;
+      if (rule) this.#protect(name, rule);
+    }
+  }
+
+  /** The real path that a script's path leads to. It need not exist. */
+  admit(path: string, access: Access): string {
+    const refuse = (reason: string) =>
+      new Failure("policy", `Policy violation: cannot ${access} ${cite(path)}: ${reason}`);
+    if (path === "" || path.includes("\0")) throw new Failure("file", `Cannot ${access} ${cite(path)}: it is no path`);
+    const written = resolve(this.#root, path);
+    if (!isWithin(this.#root, written)) throw refuse("it is outside the project root");
+    const real = onFile(access, path, () => this.#follow(written));
+    if (real === undefined) throw refuse("a link leads outside the project root");
+    const rule = this.#ruleFor(written, access) ?? this.#ruleFor(real, access);
+    if (rule) throw refuse(rule.reason);
+    return real;
+  }
+
+  /** Protects a place, and wherever it leads. With `linksToo`, also wherever the links inside it lead. */
+  #protect(place: string, rule: Rule, linksToo = false): void {
+    const written = resolve(this.#root, place);
+    const real = isWithin(this.#root, written) ? onFile("read", place, () => this.#follow(written)) : undefined;
+    if (real === undefined || this.#places.some((known) => known.path === real && known.rule === rule)) return;
+    this.#places.push({ path: written, rule }, { path: real, rule });
+    if (linksToo && entryAt(real)?.isDirectory) {
+      for (const link of onFile("read", place, () => [...linksUnder(real)])) this.#protect(link, rule, true);
+    }
+  }
+
+  #ruleFor(path: string, access: Access): Rule | undefined {
+    const parts = relative(this.#root, path).split(sep);
+    return [
+      ...RULES_BY_NAME.filter(([pattern]) => parts.some((part) => pattern.test(part))).map(([, rule]) => rule),
+      ...this.#places.filter((place) => isWithin(fold(place.path), fold(path))).map(({ rule }) => rule),
+    ].find((rule) => rule.hidden || access === "write");
+  }
+
+  /** Undefined if a link on the way, dangling or not, points outside the root. */
+  #follow(path: string, linksFollowed = 0): string | undefined {
+    if (linksFollowed > MAX_LINKS) throw new Error("Too many levels of links");
+    const parts = relative(this.#root, path).split(sep);
+    let reached = this.#root;
+    for (const [i, part] of parts.entries()) {
+      reached = join(reached, part);
+      if (!entryAt(reached)?.isSymlink) continue;
+      const target = resolve(dirname(reached), Deno.readLinkSync(reached), ...parts.slice(i + 1));
+      return isWithin(this.#root, target) ? this.#follow(target, linksFollowed + 1) : undefined;
+    }
+    return reached;
+  }
+}
+
+function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+function fold(path: string): string {
+  return path.normalize().toLowerCase();
+}
+
+function* linksUnder(folder: string): Generator<string> {
+  for (const { name, isSymlink, isDirectory } of Deno.readDirSync(folder)) {
+    if (isSymlink) yield join(folder, name);
+    else if (isDirectory && name !== "node_modules") yield* linksUnder(join(folder, name));
+  }
+}

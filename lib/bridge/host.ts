@@ -1,0 +1,33 @@
+/** The functions that an embedding program lends to scripts. Values are copied both ways. */
+
+import { Native } from "../eval/callables.ts";
+import { type Invocation, type Task, wait } from "../eval/invocation.ts";
+import { fromPlain, toPlain } from "../eval/plain.ts";
+import type { Value } from "../eval/values.ts";
+import { Failure, messageOf } from "../syntax/diagnostic.ts";
+import { isWord, LITERAL_WORDS, RESERVED_WORDS } from "../syntax/lexer.ts";
+import { cite } from "../syntax/text.ts";
+
+/** A host's function may take a builtin's name, so that a new builtin never breaks a host. */
+export function hostNative(name: string, host: (...args: never[]) => unknown): Native {
+  const words = name.split(".");
+  const isKeyword = LITERAL_WORDS.has(words[0]) || RESERVED_WORDS.some((word) => word === words[0]);
+  if (words.length > 2 || !words.every(isWord) || isKeyword) {
+    throw new Failure("host", `A script could not call ${cite(name)}`, 'Use a name such as "lookup" or "crm.lookup"');
+  }
+  const signature = {
+    name,
+    text: `${name}(...)`,
+    parameters: [],
+    positional: 0,
+    rest: { name: "values", optional: true },
+  };
+  const failed = (thrown: unknown) => new Failure("host", `${name}() failed: ${messageOf(thrown)}`);
+
+  function* call(_cx: Invocation, ...args: Value[]): Task {
+    const copies = args.map((value) => toPlain(value)) as never[];
+    const outcome = Promise.try(host, ...copies).then((result) => fromPlain(result));
+    return yield* wait(outcome.catch((thrown) => Promise.reject(failed(thrown))));
+  }
+  return new Native(signature, call, { timing: "waits", collectsNames: true });
+}

@@ -1,0 +1,20 @@
+import process from "node:process";
+import type { Machine } from "../eval/budget.ts";
+
+/** This process. `poll` is for a front end that can hear of a cancellation while the event loop is blocked. */
+export function processMachine(poll: () => void = () => {}): Machine {
+  let collect: (() => void) | undefined;
+  return {
+    elapsed: () => performance.now(),
+    heapUsed: () => Deno.memoryUsage().heapUsed,
+    collectGarbage: () => (collect ??= exposeCollector())(),
+    poll,
+    nextTurn: () => new Promise((resolve) => setImmediate(resolve)),
+  };
+}
+
+/** The flag takes effect in new contexts only. Loading these modules costs more than all the rest of start-up. */
+function exposeCollector(): () => void {
+  process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
+  return process.getBuiltinModule("node:vm").runInNewContext("gc");
+}

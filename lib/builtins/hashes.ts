@@ -1,0 +1,40 @@
+import process from "node:process";
+import type { Bridge } from "../bridge/bridge.ts";
+import type { Implementations } from "../eval/callables.ts";
+import { writeJson } from "../eval/json_write.ts";
+import type { Value } from "../eval/values.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { cite } from "../syntax/text.ts";
+
+export function hashes(bridge: Bridge): Implementations {
+  return {
+    generate_id: () => bridge.uuid(),
+    hmac_sha256: (_cx, data: string, secret: string) => hmac(data, secret).toHex(),
+    base64_encode: (_cx, text: string) => new TextEncoder().encode(text).toBase64(),
+
+    hash_sha256: (cx, data: Value) =>
+      nodeCrypto().createHash("sha256").update(typeof data === "string" ? data : writeJson(data, cx)).digest("hex"),
+
+    verify_hmac_sha256(_cx, data: string, secret: string, signature: string): boolean {
+      const digits = /^(?:sha256=)?([\da-f]{64})$/i.exec(signature)?.[1];
+      return digits !== undefined && nodeCrypto().timingSafeEqual(Uint8Array.fromHex(digits), hmac(data, secret));
+    },
+
+    base64_decode(_cx, text: string): string {
+      try {
+        return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(Uint8Array.fromBase64(text));
+      } catch {
+        throw new Failure("value", `Cannot decode ${cite(text)}: it is not the Base64 of UTF-8 text`);
+      }
+    },
+  };
+}
+
+function hmac(data: string, secret: string): Uint8Array {
+  return nodeCrypto().createHmac("sha256", secret).update(data).digest();
+}
+
+/** Loaded on first use, without a wait. */
+function nodeCrypto(): typeof import("node:crypto") {
+  return process.getBuiltinModule("node:crypto");
+}

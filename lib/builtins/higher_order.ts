@@ -1,0 +1,113 @@
+/** The builtins that call a function back. Each is a task, but waits only if that function does. */
+
+import { FieldSite } from "../eval/access.ts";
+import type { Implementations } from "../eval/callables.ts";
+import { type Callback, callback, isTask } from "../eval/calls.ts";
+import type { Invocation, Task } from "../eval/invocation.ts";
+import { ScriptMap } from "../eval/map.ts";
+import { toText } from "../eval/show.ts";
+import { type Callable, truthy, type Value } from "../eval/values.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { flatten, sortOrder } from "./lists.ts";
+
+/** A function, or the name of a field to read. */
+type Selector = Callable | string;
+
+export const HIGHER_ORDER: Implementations = {
+  map: (cx, items: Value[], transform: Selector) => mapped(items, selecting(cx, transform)),
+  filter: (cx, items: Value[], test: Selector) => filtered(items, selecting(cx, test)),
+
+  *flat_map(cx, items: Value[], transform: Selector): Task {
+    return flatten(cx, yield* mapped(items, selecting(cx, transform)));
+  },
+
+  *map_values(cx, of: ScriptMap, transform: Selector): Task {
+    // The function may add or remove keys while it runs.
+    const result = of.withValues(of.values());
+    const keys = result.keys();
+    const select = selecting(cx, transform);
+    result.slots = yield* mapped(result.slots, (value, i) => select(value, keys[i as number]));
+    return result;
+  },
+
+  *reduce(cx, items: Value[], combine: Callable, initial?: Value): Task {
+    const call = callback(cx, combine, 2);
+    let result = initial === undefined ? items[0] : initial;
+    if (result === undefined) throw new Failure("value", "Cannot reduce an empty list without an initial value");
+    for (let i = initial === undefined ? 1 : 0; i < items.length; i++) {
+      const outcome = call(result, items[i]);
+      result = isTask(outcome) ? yield* outcome : outcome;
+    }
+    return result;
+  },
+
+  *each(cx, items: Value[], action: Callable): Task {
+    yield* mapped(items, callback(cx, action));
+    return null;
+  },
+
+  *find(cx, items: Value[], test: Selector): Task {
+    return (yield* firstWhere(items, selecting(cx, test), true)) ?? null;
+  },
+
+  *any(cx, items: Value[], test?: Selector): Task {
+    return (yield* firstWhere(items, selecting(cx, test), true)) !== undefined;
+  },
+
+  *all(cx, items: Value[], test?: Selector): Task {
+    return (yield* firstWhere(items, selecting(cx, test), false)) === undefined;
+  },
+
+  *count(cx, items: Value[], test?: Selector): Task {
+    return test === undefined ? items.length : (yield* filtered(items, selecting(cx, test))).length;
+  },
+
+  *sort_by(cx, given: Value[], key: Selector, descending: boolean = false): Task {
+    const items = given.slice();
+    const keys = yield* mapped(items, selecting(cx, key));
+    const order = sortOrder(cx, descending);
+    return items.map((_, i) => i).sort((a, b) => order(keys[a], keys[b])).map((i) => items[i]);
+  },
+
+  *group_by(cx, given: Value[], key: Selector): Task {
+    const items = given.slice();
+    const keys = yield* mapped(items, selecting(cx, key));
+    return ScriptMap.from(Map.groupBy(items, (_, i) => toText(keys[i], cx)));
+  },
+};
+
+/** Without a selector, each item stands for itself. */
+export function selecting(cx: Invocation, selector: Selector | undefined): Callback {
+  if (selector === undefined) return (item) => item;
+  if (typeof selector !== "string") return callback(cx, selector);
+  const field = new FieldSite(selector, false);
+  return (item) => field.read(item, cx);
+}
+
+export function* mapped(items: readonly Value[], call: Callback): Task<Value[]> {
+  const results: Value[] = [];
+  for (let i = 0; i < items.length; i++) {
+    const outcome = call(items[i], i);
+    results.push(isTask(outcome) ? yield* outcome : outcome);
+  }
+  return results;
+}
+
+export function* filtered<T extends Value>(items: readonly T[], test: Callback): Task<T[]> {
+  const kept: T[] = [];
+  for (let i = 0; i < items.length; i++) {
+    const item = items[i];
+    const outcome = test(item, i);
+    if (truthy(isTask(outcome) ? yield* outcome : outcome)) kept.push(item);
+  }
+  return kept;
+}
+
+function* firstWhere(items: readonly Value[], test: Callback, wanted: boolean): Task<Value | undefined> {
+  for (let i = 0; i < items.length; i++) {
+    const item = items[i];
+    const outcome = test(item, i);
+    if (truthy(isTask(outcome) ? yield* outcome : outcome) === wanted) return item;
+  }
+  return undefined;
+}

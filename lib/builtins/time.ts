@@ -1,0 +1,45 @@
+import type { Bridge } from "../bridge/bridge.ts";
+import { dateTime } from "../eval/arithmetic.ts";
+import type { Implementations } from "../eval/callables.ts";
+import { onDemand, type Task } from "../eval/invocation.ts";
+import { toDouble } from "../eval/numbers.ts";
+import { Quantity } from "../eval/quantity.ts";
+import { showScalar } from "../eval/show.ts";
+import { DateTime, type Integer, type Numeric } from "../eval/values.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { cite } from "../syntax/text.ts";
+
+export function time(bridge: Bridge): Implementations {
+  // @ts-types="@types/strftime"
+  const formatter = onDemand(async () => (await import("strftime")).default.utc());
+  return {
+    now: () => bridge.now(),
+    parse_time: (_cx, value: string | Integer) => readTime(value),
+    timestamp: (_cx, time: DateTime = bridge.now()) => Math.floor(time.epochMilliseconds / 1000),
+
+    *format_time(_cx, given: DateTime | string | Integer, pattern?: string): Task {
+      const time = given instanceof DateTime ? given : readTime(given);
+      return pattern === undefined ? String(time) : (yield* formatter())(pattern, new Date(time.epochMilliseconds));
+    },
+
+    *sleep(_cx, time: Quantity | Numeric): Task {
+      const milliseconds = time instanceof Quantity ? time.amount : toDouble(time);
+      if (milliseconds < 0) throw new Failure("value", `Cannot sleep for ${showScalar(time)}`);
+      yield* bridge.sleep(milliseconds);
+      return null;
+    },
+  };
+}
+
+export function readTime(value: string | Integer): DateTime {
+  if (typeof value !== "string") return dateTime(Number(value) * 1000);
+  const text = value.trim();
+  try {
+    const hasOffset = /[T ]\d.*(?:Z|[+-]\d\d)/i.test(text.slice(0, 64));
+    const moment = hasOffset ? Temporal.Instant.from(text) : Temporal.PlainDateTime.from(text).toZonedDateTime("UTC");
+    return dateTime(moment.epochMilliseconds);
+  } catch {
+    const hint = 'Write it as ISO 8601: "2030-05-06" or "2030-05-06T09:00+09:00"';
+    throw new Failure("value", `Cannot read ${cite(value)} as a time`, hint);
+  }
+}

@@ -1,0 +1,81 @@
+import { parseArgs } from "node:util";
+import { Failure } from "../syntax/diagnostic.ts";
+import { suggest } from "../syntax/suggest.ts";
+import { cite } from "../syntax/text.ts";
+
+export const HELP = `symbi: write, try and debug agents in the Symbiont language
+
+Usage:
+  symbi [repl]                  Start the REPL, in the terminal or on piped input
+  symbi repl --stdio            Serve JSON-RPC 2.0 on stdin and stdout
+  symbi run FILE                Run a script, and print its last value as JSON
+  symbi check [--json] PATH...  Check files, and the .symbi and .dsl files in folders
+
+Options:
+  --config FILE                 Use this instead of symbiont.toml or symbiont.jsonc
+  -h, --help                    Show this help
+  -V, --version                 Show the version
+
+The working directory is the project root: no script can reach a file outside it.`;
+
+const OPTIONS = {
+  config: { type: "string" },
+  help: { type: "boolean", short: "h" },
+  version: { type: "boolean", short: "V" },
+  stdio: { type: "boolean" },
+  json: { type: "boolean" },
+} as const;
+
+type Options = { readonly [Name in keyof typeof OPTIONS]?: Name extends "config" ? string : boolean };
+
+const COMMANDS = {
+  repl: { options: ["stdio"], operand: undefined, most: 0 },
+  run: { options: [], operand: "FILE", most: 1 },
+  check: { options: ["json"], operand: "PATH", most: Infinity },
+} as const;
+
+export interface Arguments {
+  readonly command: keyof typeof COMMANDS;
+  readonly operands: readonly string[];
+  readonly options: Options;
+}
+
+export class UsageError extends Failure {
+  constructor(message: string, hint = "symbi --help shows the usage") {
+    super("command", message, hint);
+  }
+}
+
+export function readArguments(args: readonly string[]): Arguments {
+  // Not strict, so that mistakes get our messages.
+  const { values, positionals } = parseArgs({ args: [...args], options: OPTIONS, strict: false });
+  const [name = "repl", ...operands] = positionals;
+  const options = values as Options;
+  if (options.help || options.version || name === "help") {
+    return { command: "repl", operands, options: name === "help" ? { help: true } : options };
+  }
+  if (!Object.hasOwn(COMMANDS, name)) {
+    const hint = /\.(?:symbi|dsl)$/i.test(name)
+      ? "Run a file with: symbi run FILE"
+      : suggest(name, Object.keys(COMMANDS));
+    throw new UsageError(`Unknown command ${cite(name)}`, hint);
+  }
+  const command = name as Arguments["command"];
+  const { options: own, operand, most } = COMMANDS[command];
+  for (const [option, value] of Object.entries(values)) checkOption(option, value, command, ["config", ...own]);
+  if (operand && operands.length === 0) throw new UsageError(`symbi ${command} needs a ${operand}`);
+  if (operands.length > most) throw new UsageError(`Unexpected argument ${cite(operands[most])}`);
+  return { command, operands, options };
+}
+
+function checkOption(option: string, value: unknown, command: string, allowed: readonly string[]): void {
+  const written = `${option.length === 1 ? "-" : "--"}${option}`;
+  if (!allowed.includes(option)) {
+    const hint = suggest(written, [...allowed, "help", "version"].map((each) => `--${each}`));
+    throw new UsageError(`symbi ${command} has no option ${cite(written)}`, hint);
+  }
+  const { type } = OPTIONS[option as keyof Options];
+  if ((typeof value === "string") !== (type === "string")) {
+    throw new UsageError(`${written} ${type === "string" ? "needs a" : "takes no"} value`);
+  }
+}

@@ -1,0 +1,21 @@
+import { join } from "node:path";
+import { onFile } from "../project/reading.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { cite } from "../syntax/text.ts";
+
+/** A file, whatever its name, or the source files under a folder, in order. */
+export function sourceFiles(path: string): string[] {
+  if (!onFile("read", path, () => Deno.statSync(path)).isDirectory) return [join(path)];
+  const files = [...sourcesUnder(path)].sort();
+  if (files.length === 0) throw new Failure("file", `There is no .symbi or .dsl file in ${cite(path)}`);
+  return files;
+}
+
+/** Leaves out hidden folders and packages, and follows no link to a folder. */
+function* sourcesUnder(folder: string): Generator<string> {
+  for (const { name, isDirectory } of onFile("read", folder, () => [...Deno.readDirSync(folder)])) {
+    if (name.startsWith(".") || name === "node_modules") continue;
+    if (isDirectory) yield* sourcesUnder(join(folder, name));
+    else if (/\.(?:symbi|dsl)$/i.test(name)) yield join(folder, name);
+  }
+}

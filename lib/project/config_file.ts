@@ -1,0 +1,101 @@
+/** Reading `symbiont.toml` or `symbiont.jsonc`. Only a project that has one loads this. */
+
+import { getHeapStatistics } from "node:v8";
+import { z } from "zod";
+import { toPlain } from "../eval/plain.ts";
+import { Quantity } from "../eval/quantity.ts";
+import { type Diagnostic, Failure, messageOf } from "../syntax/diagnostic.ts";
+import { lex } from "../syntax/lexer.ts";
+import { Source } from "../syntax/source.ts";
+import { suggest } from "../syntax/suggest.ts";
+import { cite, listed } from "../syntax/text.ts";
+import type { Dimension } from "../syntax/units.ts";
+import { type Config, DEFAULT_CONFIG } from "./config.ts";
+
+const COUNT = z.int("must be a whole number").positive("must be above zero");
+const FOLDER = z.string("must be a string").optional();
+const TABLE = "must be a table";
+
+function quantity(dimension: Dimension, example: string): z.ZodType<Quantity, string> {
+  const message = `must be a ${dimension} above zero, such as "${example}"`;
+  return z.string(message).transform((text, context) => {
+    const { tokens } = lex(new Source("", text.replace(/(?<=\d) /, "")));
+    const { scalar } = tokens[0];
+    if (tokens.length === 2 && scalar?.type === "quantity" && scalar.unit.dimension === dimension && scalar.ticks > 0) {
+      return new Quantity(scalar.ticks, scalar.unit);
+    }
+    context.addIssue({ code: "custom", message });
+    return z.NEVER;
+  });
+}
+
+/** Past the engine's own limit, the process would end instead of refusing. A collection needs room too. */
+function fitsTheHeap({ amount }: Quantity): boolean {
+  return amount <= DEFAULT_CONFIG.limits.memory.amount || amount <= 0.75 * getHeapStatistics().heap_size_limit;
+}
+
+/** An unknown key in one of these is most likely a slip. */
+const OWN_TABLES = {
+  capabilities: z.object({ allow: z.array(z.string("must be a string"), "must be a list").optional() }, TABLE),
+  limits: z.object({
+    depth: COUNT,
+    timeout: quantity("duration", "300s"),
+    memory: quantity("size", "1GB").refine(
+      fitsTheHeap,
+      "is more than the JavaScript heap can hold. Raise that with DENO_V8_FLAGS=--max-old-space-size=<megabytes>",
+    ),
+    tokens: COUNT,
+  }, TABLE).partial(),
+};
+
+/** The Rust reference writes these and others, with many keys that mean nothing here. */
+const SHARED_TABLES = {
+  policy: z.object({ policy_dir: FOLDER }, TABLE),
+  governance: z.object({ policy_dir: FOLDER, agents_dir: FOLDER, tools_dir: FOLDER }, TABLE),
+};
+
+const SCHEMA = z.object({ ...OWN_TABLES, ...SHARED_TABLES }, TABLE).partial();
+
+export async function readConfig(source: Source): Promise<{ config: Config; warnings: Diagnostic[] }> {
+  const document = await readDocument(source);
+  const { data, error } = SCHEMA.safeParse(document);
+  if (error) {
+    const problems = error.issues.map(({ path, message }) => `${path.join(".") || "the top level"} ${message}`);
+    throw new Failure("config", `Cannot use ${cite(source.name)}: ${problems.join("; ")}`);
+  }
+  const config: Config = {
+    limits: { ...DEFAULT_CONFIG.limits, ...data.limits },
+    allowedCapabilities: data.capabilities?.allow,
+    governedFolders: Object.values({ ...data.governance, policies: data.policy?.policy_dir })
+      .filter((folder) => folder !== undefined),
+  };
+  return { config, warnings: slips(document as Record<string, object>, source) };
+}
+
+async function readDocument({ name, text }: Source): Promise<unknown> {
+  try {
+    if (!/\.jsonc?$/i.test(name)) return (await import("smol-toml")).parse(text);
+    return toPlain((await import("../eval/json_read.ts")).readJson(text, { relaxed: true }));
+  } catch (thrown) {
+    throw new Failure("config", `Cannot read ${cite(name)}: ${messageOf(thrown).trimEnd()}`);
+  }
+}
+
+function slips(document: Record<string, object>, { name }: Source): Diagnostic[] {
+  const warnings: Diagnostic[] = [];
+  function warn(what: string, hint: string): void {
+    warnings.push({ severity: "warning", code: "config", message: `Unknown ${what} in ${cite(name)}`, hint });
+  }
+
+  const tables = new Map(Object.entries(OWN_TABLES).map(([table, { shape }]) => [table, Object.keys(shape)]));
+  for (const [table, content] of Object.entries(document)) {
+    const known = tables.get(table);
+    const home = [...tables].find(([, keys]) => keys.includes(table))?.[0];
+    const hint = home ? `It belongs under [${home}]` : suggest(table, tables.keys());
+    if (!known && hint) warn(`${home ? "key" : "table"} ${cite(table)}`, hint);
+    for (const key of known ? Object.keys(content).filter((key) => !known.includes(key)) : []) {
+      warn(`key ${cite(`${table}.${key}`)}`, suggest(key, known!) ?? `Expected ${listed(known!, "or")}`);
+    }
+  }
+  return warnings;
+}

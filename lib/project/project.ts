@@ -1,0 +1,29 @@
+import { resolve } from "node:path";
+import { type Diagnostic, Failure } from "../syntax/diagnostic.ts";
+import { type Config, DEFAULT_CONFIG } from "./config.ts";
+import { entryAt, onFile, readSource } from "./reading.ts";
+
+/** The folder that a session works in, and its settings. Neither changes while the session lasts. */
+export interface Project {
+  /** A real path. */
+  readonly root: string;
+  readonly config: Config;
+  /** Absolute. */
+  readonly configFile?: string;
+  readonly warnings: readonly Diagnostic[];
+}
+
+const CONFIG_NAMES = ["symbiont.toml", "symbiont.jsonc"];
+
+/** `configName` is taken from the root, unless it is absolute. */
+export async function openProject(folder: string, configName?: string): Promise<Project> {
+  const root = onFile("open", folder, () => Deno.realPathSync(folder));
+  const names = configName === undefined ? CONFIG_NAMES.filter((name) => entryAt(resolve(root, name))) : [configName];
+  if (names.length === 0) return { root, config: DEFAULT_CONFIG, warnings: [] };
+  if (names.length > 1) {
+    throw new Failure("config", `Found both ${names.join(" and ")}`, "Keep one of them, or choose with --config");
+  }
+  const configFile = resolve(root, names[0]);
+  const { readConfig } = await import("./config_file.ts");
+  return { root, configFile, ...await readConfig(readSource(configFile, names[0])) };
+}

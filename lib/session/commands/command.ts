@@ -1,0 +1,40 @@
+import type { Engine } from "../engine.ts";
+import type { Control, Result } from "../result.ts";
+
+export interface Parameter {
+  readonly name: string;
+  readonly optional?: true;
+  /** Takes the rest of the line, spaces and all. */
+  readonly rest?: true;
+  /** For completion, given the arguments before it and what has been typed of it. */
+  readonly candidates?: (engine: Engine, earlier: readonly string[], typed: string) => readonly string[];
+}
+
+export interface Call {
+  readonly engine: Engine;
+  readonly control: Control;
+  /** Whether the command's flag was given. */
+  readonly flagged: boolean;
+}
+
+/** One row of the table that dispatch, help, completion and the docs all read. */
+export interface Command {
+  /** One or two words, without the colon. */
+  readonly name: string;
+  readonly aliases?: readonly string[];
+  /** May stand before the arguments. */
+  readonly flag?: string;
+  readonly parameters?: readonly Parameter[];
+  readonly summary: string;
+  /** An omitted argument is "". */
+  run(call: Call, ...args: string[]): Result | Promise<Result>;
+}
+
+export function usageOf({ name, flag, parameters = [] }: Command): string {
+  const words = parameters.map(({ name, optional }) => optional ? `[${name}]` : `<${name}>`);
+  return [`:${name}`, ...flag ? [`[${flag}]`] : [], ...words].join(" ");
+}
+
+export function summaryOf({ summary, aliases }: Command): string {
+  return aliases ? `${summary} (also ${aliases.map((alias) => `:${alias}`).join(", ")})` : summary;
+}

@@ -1,0 +1,89 @@
+/** Reading a `:command` line by the table. */
+
+import { Failure } from "../../syntax/diagnostic.ts";
+import { suggest } from "../../syntax/suggest.ts";
+import { cite, listed } from "../../syntax/text.ts";
+import type { Engine } from "../engine.ts";
+import type { Control, Result } from "../result.ts";
+import { type Command, usageOf } from "./command.ts";
+import { COMMANDS } from "./table.ts";
+
+const BY_NAME: ReadonlyMap<string, Command> = new Map(
+  COMMANDS.flatMap((command) => [command.name, ...command.aliases ?? []].map((name) => [`:${name}`, command] as const)),
+);
+
+const FIRST_WORDS = [...new Set(BY_NAME.keys().map((name) => name.split(" ")[0]))];
+
+export function isCommand(input: string): boolean {
+  return /^\s*:/.test(input);
+}
+
+/** Hands out the words of a line one by one, and leaves the rest as it was typed. */
+class Words {
+  constructor(public rest: string) {}
+
+  take(): string {
+    const [taken, word] = /^(\S*)\s*/.exec(this.rest)!;
+    this.rest = this.rest.slice(taken.length);
+    return word;
+  }
+
+  takeRest(): string {
+    const { rest } = this;
+    this.rest = "";
+    return rest;
+  }
+
+  takeIf(word: string | undefined): boolean {
+    return word !== undefined && new Words(this.rest).take() === word && this.take() === word;
+  }
+}
+
+export async function runCommand(engine: Engine, line: string, control: Control): Promise<Result> {
+  const words = new Words(line.trim());
+  const command = takeCommand(words);
+  const misuse = (message: string) => new Failure("command", message, `Usage: ${usageOf(command)}`);
+  const flagged = words.takeIf(command.flag);
+  if (command.flag && words.rest.startsWith("--")) throw misuse(`Unknown option ${cite(words.take())}`);
+  const args = (command.parameters ?? []).map(({ name, optional, rest }) => {
+    if (words.rest === "" && !optional) throw misuse(`Missing <${name}> for :${command.name}`);
+    return rest ? words.takeRest() : words.take();
+  });
+  if (words.rest !== "") throw misuse(`Unexpected ${cite(words.rest)} after :${command.name}`);
+  return await command.run({ engine, control, flagged }, ...args);
+}
+
+function takeCommand(words: Words): Command {
+  const first = words.take();
+  if (BY_NAME.has(first)) return BY_NAME.get(first)!;
+  const seconds = secondWords(first);
+  if (seconds.length === 0) {
+    throw new Failure("command", `Unknown command ${cite(first)}`, suggest(first, FIRST_WORDS) ?? ":help lists them");
+  }
+  const second = words.take();
+  const command = BY_NAME.get(`${first} ${second}`);
+  if (command) return command;
+  const message = second ? `Unknown command ${cite(`${first} ${second}`)}` : `${first} needs a second word`;
+  throw new Failure("command", message, suggest(second, seconds) ?? `Expected ${listed(seconds, "or")}`);
+}
+
+function secondWords(first: string): string[] {
+  return [...BY_NAME.keys()].filter((name) => name.startsWith(`${first} `)).map((name) => name.split(" ")[1]);
+}
+
+/** What can follow the finished words of a command line. */
+export function commandCandidates(engine: Engine, finished: string, typed: string): readonly string[] {
+  const [first, ...others] = finished.match(/\S+/g) ?? [];
+  if (first === undefined) return FIRST_WORDS;
+  if (!BY_NAME.has(first) && others.length === 0) return secondWords(first);
+  const command = BY_NAME.get(first) ?? BY_NAME.get(`${first} ${others.shift()}`);
+  if (command?.flag && others.length === 0 && typed.startsWith("-")) return [command.flag];
+  const earlier = others.filter((word) => word !== command?.flag);
+  try {
+    return command?.parameters?.[earlier.length]?.candidates?.(engine, earlier, typed) ?? [];
+  } catch (thrown) {
+    // The earlier words may name an agent or a folder that is not there.
+    if (thrown instanceof Failure) return [];
+    throw thrown;
+  }
+}

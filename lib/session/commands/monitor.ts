@@ -1,0 +1,75 @@
+import { Failure } from "../../syntax/diagnostic.ts";
+import { alignColumns } from "../../syntax/style.ts";
+import { cite } from "../../syntax/text.ts";
+import type { Monitor, Trace } from "../monitor.ts";
+import { report, type Result } from "../result.ts";
+import type { Command } from "./command.ts";
+
+const USUAL_TRACES = 20;
+
+export const MONITOR_COMMANDS: readonly Command[] = [
+  {
+    name: "monitor stats",
+    summary: "Show counts and times of executions",
+    run: ({ engine }) => report(stats(engine.monitor)),
+  },
+  {
+    name: "monitor traces",
+    parameters: [{ name: "n", optional: true }],
+    summary: `Show the latest events, ${USUAL_TRACES} by default`,
+    run({ engine }, count): Result {
+      if (!/^(?:0*[1-9]\d*)?$/.test(count)) {
+        throw new Failure("command", `The number of traces must be a whole number above zero, not ${cite(count)}`);
+      }
+      const lines = engine.monitor.latest(Number(count || USUAL_TRACES)).map(showTrace);
+      return report("Recent Execution Traces:", ...lines.length > 0 ? lines : ["  (none)"]);
+    },
+  },
+  {
+    name: "monitor report",
+    summary: "Show the statistics, with counts and p50/p95 for each behavior",
+    run: ({ engine: { monitor } }) => report(stats(monitor), "", "Behaviors:", behaviors(monitor)),
+  },
+  {
+    name: "monitor clear",
+    summary: "Forget the statistics and traces",
+    run({ engine }): Result {
+      engine.monitor.clear();
+      return report("Cleared the monitor");
+    },
+  },
+];
+
+function stats({ total: { runs, failures, milliseconds }, active }: Monitor): string {
+  const perRun = (amount: number) => (runs === 0 ? 0 : amount / runs).toFixed(1);
+  return [
+    "Execution Monitor Statistics:",
+    `Total Executions: ${runs}`,
+    `Successful: ${runs - failures}`,
+    `Failed: ${failures}`,
+    `Success Rate: ${perRun(100 * (runs - failures))}%`,
+    `Average Duration: ${perRun(milliseconds)}ms`,
+    `Total Duration: ${Math.round(milliseconds)}ms`,
+    `Active Executions: ${active}`,
+  ].join("\n  ");
+}
+
+function behaviors(monitor: Monitor): string {
+  if (monitor.behaviors.size === 0) return "  (none)";
+  const rows = [...monitor.behaviors].sort(([, a], [, b]) => b.runs - a.runs).map(([name, tally]) => [
+    name,
+    String(tally.runs),
+    String(tally.failures),
+    ...[50, 95].map((percent) => `${tally.percentile(percent).toFixed(1)}ms`),
+  ]);
+  return alignColumns([["Name", "Runs", "Failed", "p50", "p95"], ...rows]).map((line) => `  ${line}`).join("\n");
+}
+
+function showTrace({ time, event, agentId, milliseconds, detail }: Trace): string {
+  return [
+    `  ${new Date(time.epochMilliseconds).toISOString().slice(11, 23)} - ${event}`,
+    agentId === undefined ? "[Operator]" : `[Agent: ${agentId}]`,
+    ...milliseconds === undefined ? [] : [`(${Math.round(milliseconds)}ms)`],
+    detail.replaceAll("\n", " "),
+  ].join(" ");
+}

@@ -1,0 +1,83 @@
+import { signatureOf } from "../../analysis/bindings.ts";
+import { Boundary } from "../../bridge/boundary.ts";
+import { showType } from "../../eval/annotations.ts";
+import { emptyDefinitions, type TypeDefinition } from "../../eval/definitions.ts";
+import type { Invocation } from "../../eval/invocation.ts";
+import { show } from "../../eval/show.ts";
+import { onFile, readSource } from "../../project/reading.ts";
+import type { Engine } from "../engine.ts";
+import { NOTHING, report, type Result } from "../result.ts";
+import { VERSION } from "../version.ts";
+import type { Command } from "./command.ts";
+
+/** How much of each variable `:defs` shows. */
+const PREVIEW = 60;
+
+export const SESSION_COMMANDS: readonly Command[] = [
+  {
+    name: "load",
+    parameters: [{ name: "file", rest: true, candidates: (engine, _earlier, typed) => sourceFiles(engine, typed) }],
+    summary: "Run a file of the project as one input",
+    run({ engine, control }, written): Promise<Result> {
+      const name = unquoted(written);
+      return engine.run(readSource(new Boundary(engine.bridge.project).admit(name, "read"), name), control);
+    },
+  },
+  {
+    name: "defs",
+    summary: "List the agents, types, functions, behaviors and variables",
+    run: ({ engine, control }) => report(definitions(engine.invocation(control)).join("\n") || "No definitions"),
+  },
+  {
+    name: "clear",
+    summary: "Empty the session: definitions, variables, agents and monitor",
+    async run({ engine }): Promise<Result> {
+      await engine.replace({ definitions: emptyDefinitions(), metadata: new Map() }, "the session was cleared");
+      engine.monitor.clear();
+      return report("Cleared the session");
+    },
+  },
+  { name: "version", summary: "Show the version", run: () => report(`symbi ${VERSION}`) },
+  {
+    name: "quit",
+    aliases: ["q", "exit"],
+    summary: "End the session",
+    async run({ engine }): Promise<Result> {
+      await engine.end();
+      return NOTHING;
+    },
+  },
+];
+
+/** People quote a path out of habit, and terminals do when a file is dropped on them. */
+export function unquoted(path: string): string {
+  return path.replace(/^(["'])(.*)\1$/s, "$2");
+}
+
+function sourceFiles({ bridge }: Engine, typed: string): string[] {
+  const folder = typed.slice(0, typed.lastIndexOf("/") + 1);
+  const path = new Boundary(bridge.project).admit(folder || ".", "read");
+  return onFile("read", folder, () => [...Deno.readDirSync(path)])
+    .filter(({ name, isDirectory }) => !/^\.|\p{Cc}/u.test(name) && (isDirectory || /\.(?:symbi|dsl)$/i.test(name)))
+    .map(({ name, isDirectory }) => `${folder}${name}${isDirectory ? "/" : ""}`);
+}
+
+function definitions(cx: Invocation): string[] {
+  const { agents, types, functions, variables } = cx.definitions;
+  return [
+    ...agents.names().map((name) => `agent ${name}`),
+    ...types.toMap().values().map(showTypeDefinition),
+    ...functions.toMap().values().map(({ node, procedure }) => `${node.kind} ${signatureOf(procedure).text}`),
+    ...[...variables.toMap()].flatMap(([name, { value, type }]) =>
+      value === undefined
+        ? []
+        : `let ${name}${type ? `: ${showType(type)}` : ""} = ${show(value, cx, { budget: PREVIEW })}`
+    ),
+  ];
+}
+
+function showTypeDefinition({ node }: TypeDefinition): string {
+  if (node.kind === "alias") return `type ${node.name.text} = ${showType(node.type)}`;
+  const fields = node.fields.map(({ name, type }) => type ? `${name.text}: ${showType(type)}` : name.text);
+  return `struct ${node.name.text} { ${fields.join(", ")} }`;
+}

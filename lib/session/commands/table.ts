@@ -1,0 +1,12 @@
+import { AGENT_COMMANDS } from "./agents.ts";
+import type { Command } from "./command.ts";
+import { helpCommand } from "./help.ts";
+import { MONITOR_COMMANDS } from "./monitor.ts";
+import { SESSION_COMMANDS } from "./session.ts";
+
+export const COMMANDS: readonly Command[] = [
+  ...AGENT_COMMANDS,
+  ...MONITOR_COMMANDS,
+  helpCommand(() => COMMANDS),
+  ...SESSION_COMMANDS,
+];

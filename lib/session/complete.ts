@@ -1,0 +1,64 @@
+/** Completion at the prompt. It looks at what the session holds, and evaluates nothing. */
+
+import { ScriptMap } from "../eval/map.ts";
+import type { Value } from "../eval/values.ts";
+import { isWord, lex, RESERVED_WORDS } from "../syntax/lexer.ts";
+import { Source } from "../syntax/source.ts";
+import { commandCandidates, isCommand } from "./commands/dispatch.ts";
+import type { Engine } from "./engine.ts";
+
+export interface Completions {
+  /** Where the word being typed begins. A candidate replaces the text from there on. */
+  readonly start: number;
+  readonly candidates: readonly string[];
+}
+
+const KEYWORDS = [
+  ...RESERVED_WORDS,
+  ...[
+    "true",
+    "false",
+    "null",
+    "function",
+    "behavior",
+    "agent",
+    "struct",
+    "match",
+    "require",
+    "input",
+    "output",
+    "steps",
+  ],
+];
+
+export function complete(engine: Engine, text: string): Completions {
+  const word = (isCommand(text) ? /(?<!\S)\S*$/ : /(?<![\p{L}\p{M}\p{N}_])[\p{L}\p{M}\p{N}_]*$/u).exec(text)![0];
+  const start = text.length - word.length;
+  const before = text.slice(0, start);
+  const all = isCommand(text) ? commandCandidates(engine, before, word) : codeCandidates(engine, before);
+  return { start, candidates: [...new Set(all)].filter((candidate) => candidate.startsWith(word)).sort() };
+}
+
+function codeCandidates(engine: Engine, before: string): string[] {
+  const { tokens, comments, unterminatedAt } = lex(new Source("", before));
+  if (unterminatedAt !== undefined || (comments.at(-1)?.end === before.length && !before.endsWith("*/"))) return [];
+  const { variables, functions, types } = engine.definitions;
+  if (tokens.at(-2)?.kind !== ".") {
+    const written = tokens.filter(({ kind }) => kind === "name").map(({ text }) => text);
+    return [...engine.linker().names().map((name) => name.split(".")[0]), ...types.names(), ...written, ...KEYWORDS];
+  }
+
+  const path: string[] = [];
+  for (let dot = tokens.length - 2; tokens[dot]?.kind === "." && tokens[dot - 1]?.kind === "name"; dot -= 2) {
+    path.unshift(tokens[dot - 1].text);
+  }
+  const receiver = path.slice(1).reduce<Value | undefined>(
+    (value, field) => value instanceof ScriptMap ? value.get(field) : undefined,
+    variables.get(path[0])?.value,
+  );
+  if (receiver instanceof ScriptMap) return receiver.keys().filter(isWord);
+  const natives = [...engine.natives.keys()];
+  const prefix = `${path.join(".")}.`;
+  const dotted = natives.filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length));
+  return dotted.length > 0 ? dotted : [...natives.filter(isWord), ...functions.names()];
+}

@@ -1,0 +1,157 @@
+/** A session's state, and the running of code against it. */
+
+import { resolve } from "../analysis/resolve.ts";
+import type { Bridge } from "../bridge/bridge.ts";
+import type { Machine } from "../eval/budget.ts";
+import type { Native } from "../eval/callables.ts";
+import { settled } from "../eval/calls.ts";
+import { type AgentDefinition, type Definitions, emptyDefinitions } from "../eval/definitions.ts";
+import { Invocation, type Task } from "../eval/invocation.ts";
+import { Linker, type Routine } from "../eval/linker.ts";
+import { AgentHandle, type Value } from "../eval/values.ts";
+import { Failure, throwIfAny } from "../syntax/diagnostic.ts";
+import { parse } from "../syntax/parse.ts";
+import type { Source } from "../syntax/source.ts";
+import { suggest } from "../syntax/suggest.ts";
+import { cite, listed } from "../syntax/text.ts";
+import { isDeclaration, type Item } from "../syntax/tree.ts";
+import { declare, type Declared } from "./declare.ts";
+import { Lifecycle } from "./lifecycle.ts";
+import { Monitor } from "./monitor.ts";
+import { type Control, NOTHING, type Result } from "./result.ts";
+
+export class Engine {
+  readonly monitor: Monitor;
+  readonly lifecycle: Lifecycle;
+  ended = false;
+  #declared: Declared = { definitions: emptyDefinitions(), metadata: new Map() };
+  readonly #agentNames = new Map<string, string>();
+  readonly #plainLinkers = new WeakMap<Definitions, Linker>();
+  readonly #cooperativeLinkers = new WeakMap<Definitions, Linker>();
+
+  constructor(readonly bridge: Bridge, readonly machine: Machine, readonly natives: ReadonlyMap<string, Native>) {
+    this.monitor = new Monitor(bridge, machine);
+    this.lifecycle = new Lifecycle(this.monitor);
+  }
+
+  get declared(): Declared {
+    return this.#declared;
+  }
+
+  get definitions(): Definitions {
+    return this.#declared.definitions;
+  }
+
+  linker(definitions: Definitions = this.definitions, cooperative = false): Linker {
+    const linkers = cooperative ? this.#cooperativeLinkers : this.#plainLinkers;
+    if (!linkers.has(definitions)) linkers.set(definitions, new Linker(definitions, this.natives, cooperative));
+    return linkers.get(definitions)!;
+  }
+
+  /** Without an agent, it is the operator's. */
+  invocation({ signal, cooperative }: Control, agent?: AgentDefinition, definitions?: Definitions): Invocation {
+    return new Invocation({
+      linker: this.linker(definitions, cooperative),
+      limits: this.bridge.project.config.limits,
+      machine: this.machine,
+      observe: this.monitor.observe,
+      signal,
+      agent,
+      hold: agent && (() => this.lifecycle.hold(agent.handle)),
+    });
+  }
+
+  /** Runs a source as the operator. Its declarations, `let` among them, take effect only if all of it succeeds. */
+  async run(source: Source, control: Control): Promise<Result> {
+    const program = parse(source);
+    throwIfAny(program.diagnostics);
+    const last = program.items.at(-1);
+    if (!last) return NOTHING;
+    const { variables } = this.definitions;
+    const resolution = resolve(program, (name) => variables.get(name) !== undefined);
+    throwIfAny(resolution.diagnostics);
+
+    const created: AgentHandle[] = [];
+    const staged = declare(program, resolution, this.#declared, {
+      allowedCapabilities: this.bridge.project.config.allowedCapabilities,
+      newAgent: (name) => {
+        created.push(new AgentHandle(this.bridge.uuid(), name, this.bridge.now(), "Created"));
+        return created.at(-1)!;
+      },
+    });
+
+    const cx = this.invocation(control, undefined, staged.definitions);
+    const redeclared = [...resolution.declaredVariables].flatMap((name) => variables.get(name) ?? [])
+      .map((cell) => [cell, { ...cell }] as const);
+    let value: Value = null;
+    try {
+      if (!program.items.every(isDeclaration)) value = await cx.run(start(cx, cx.linker.routine(resolution.script)));
+    } catch (thrown) {
+      for (const [cell, was] of redeclared) Object.assign(cell, was);
+      throw thrown;
+    }
+
+    this.#declared = staged;
+    for (const { id, name } of created) {
+      this.#agentNames.set(id, name);
+      this.monitor.trace({ event: "AgentCreated", agentId: id, detail: name });
+    }
+    if (isDeclaration(last)) return { kind: "declared", value: declaredValue(last, cx.linker) };
+    return { kind: last.kind === "let" ? "declared" : "value", value };
+  }
+
+  /** By name, UUID or the start of one. */
+  findAgent(id: string): AgentDefinition {
+    const { agents } = this.definitions;
+    const exact = agents.get(id) ?? agents.get(this.#agentNames.get(id) ?? "");
+    if (exact) return exact;
+    const names = [...this.#agentNames].filter(([uuid]) => uuid.startsWith(id.toLowerCase())).map(([, name]) => name);
+    if (names.length === 1) return agents.get(names[0])!;
+    if (names.length > 1) {
+      const hint = `Give more of the id, or a name such as ${listed(names.slice(0, 3).map(cite), "or")}`;
+      throw new Failure("agent", `The id ${cite(id)} is ambiguous: it matches ${names.length} agents`, hint);
+    }
+    const hint = suggest(id, agents.names()) ?? "Give the name or the id of an agent, as :agents lists them";
+    throw new Failure("agent", `Agent ${cite(id)} not found`, hint);
+  }
+
+  forgetAgent({ id, name }: AgentHandle): void {
+    const { definitions, metadata } = this.#declared;
+    const agents = definitions.agents.with(new Map([[name, undefined]]));
+    this.#declared = { definitions: { ...definitions, agents }, metadata };
+    this.#agentNames.delete(id);
+  }
+
+  end(): Promise<void> {
+    this.ended = true;
+    return this.lifecycle.cancel("the session ended");
+  }
+
+  /** Puts other definitions in the place of all that the session has. */
+  async replace(declared: Declared, reason: string): Promise<void> {
+    await this.lifecycle.cancel(reason);
+    this.#declared = declared;
+    this.#agentNames.clear();
+    for (const [name, { handle }] of declared.definitions.agents.toMap()) this.#agentNames.set(handle.id, name);
+  }
+}
+
+function* start(cx: Invocation, script: Routine): Task {
+  return yield* settled(script.compile()(cx, 0, []));
+}
+
+function declaredValue(item: Item, linker: Linker): Value {
+  switch (item.kind) {
+    case "function":
+    case "behavior":
+      return linker.closure(linker.definitions.functions.get(item.name.text)!.procedure);
+    case "agent":
+      return linker.definitions.agents.get(item.name.text)!.handle;
+    case "struct":
+      return `Struct(${item.name.text})`;
+    case "alias":
+      return `Type(${item.name.text})`;
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,34 @@
+import type { Invocation } from "../eval/invocation.ts";
+import { show, type ShowOptions } from "../eval/show.ts";
+import type { Value } from "../eval/values.ts";
+import { printable } from "../syntax/text.ts";
+
+/** What an input comes to. */
+export interface Result {
+  /**
+   * - `value` is that of an expression.
+   * - `declared` is what a `let` or a declaration made.
+   * - `report` is a command's text, meant for people.
+   * - `nothing` is the null of an input without code.
+   */
+  readonly kind: "value" | "declared" | "report" | "nothing";
+  readonly value: Value;
+}
+
+export const NOTHING: Result = { kind: "nothing", value: null };
+
+export function report(...lines: string[]): Result {
+  return { kind: "report", value: printable(lines.join("\n")) };
+}
+
+/** As the prompt shows it. */
+export function showResult({ kind, value }: Result, cx: Invocation, options?: ShowOptions): string {
+  return kind === "nothing" ? "" : kind === "report" ? value as string : show(value, cx, options);
+}
+
+/** How the caller of an input can stop it. */
+export interface Control {
+  readonly signal?: AbortSignal;
+  /** Lets the event loop run while the input computes, for a signal that could not fire otherwise. Calls cost more. */
+  readonly cooperative?: boolean;
+}

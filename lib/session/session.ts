@@ -1,0 +1,87 @@
+import { Bridge } from "../bridge/bridge.ts";
+import { createBuiltins } from "../builtins/builtins.ts";
+import type { Machine } from "../eval/budget.ts";
+import type { Native } from "../eval/callables.ts";
+import { asFailure } from "../eval/failures.ts";
+import { cancellation, type Invocation } from "../eval/invocation.ts";
+import type { Project } from "../project/project.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { exceedsSourceLimit } from "../syntax/limits.ts";
+import { SOURCE_TOO_LARGE } from "../syntax/parse.ts";
+import { Source } from "../syntax/source.ts";
+import { isCommand, runCommand } from "./commands/dispatch.ts";
+import { complete, type Completions } from "./complete.ts";
+import { Engine } from "./engine.ts";
+import type { Control, Result } from "./result.ts";
+
+export interface Surroundings {
+  readonly project: Project;
+  readonly machine: Machine;
+  /** Takes what belongs on stderr. */
+  readonly writeLine: (line: string) => void;
+  readonly hostFunctions?: readonly Native[];
+}
+
+/** Gives a result the form that a front end needs. A value can be huge, so this too runs under the limits. */
+export type Presenter<T> = (result: Result, cx: Invocation) => T;
+
+/** How long background runs may go on once the input has ended. */
+const GRACE_MS = 2000;
+
+/** What the terminal, JSON-RPC and the library all talk to. Inputs run one at a time, in the order given. */
+export class Session {
+  readonly #engine: Engine;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor({ project, machine, writeLine, hostFunctions = [] }: Surroundings) {
+    const bridge = new Bridge(project, writeLine);
+    const natives = createBuiltins(bridge);
+    for (const native of hostFunctions) natives.set(native.signature.name, native);
+    this.#engine = new Engine(bridge, machine, natives);
+  }
+
+  get ended(): boolean {
+    return this.#engine.ended;
+  }
+
+  /** Runs a command or some code; a `Source` is always code. Rejects with nothing but a `Failure`. */
+  evaluate<T>(input: string | Source, present: Presenter<T>, control: Control = {}): Promise<T> {
+    const outcome = this.#queue.then(async () => {
+      try {
+        const result = await this.#run(input, control);
+        return present(result, this.#engine.invocation(control));
+      } catch (thrown) {
+        throw asFailure(thrown);
+      }
+    });
+    this.#queue = outcome.then(() => {}, () => {});
+    return outcome;
+  }
+
+  #run(input: string | Source, control: Control): Promise<Result> {
+    if (this.ended) throw new Failure("command", "The session has ended");
+    if (control.signal?.aborted) throw cancellation(control.signal);
+    if (input instanceof Source) return this.#engine.run(input, control);
+    if (exceedsSourceLimit(input)) throw Failure.from(SOURCE_TOO_LARGE);
+    if (isCommand(input)) return runCommand(this.#engine, input, control);
+    return this.#engine.run(new Source("<input>", input), control);
+  }
+
+  /** What could stand at the end of a text. */
+  complete(text: string): Completions {
+    return complete(this.#engine, text);
+  }
+
+  /** Gives background runs a moment to end by themselves, as when a script's last line has just started one. */
+  async linger(): Promise<void> {
+    const { promise: expired, resolve } = Promise.withResolvers<void>();
+    const timer = setTimeout(resolve, GRACE_MS);
+    await Promise.race([this.#engine.lifecycle.idle(), expired]);
+    clearTimeout(timer);
+  }
+
+  /** Waits for the inputs already given, and then cancels what runs in the background. */
+  async close(): Promise<void> {
+    await (this.#queue = this.#queue.then(() => this.#engine.end()));
+  }
+}

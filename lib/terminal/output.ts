@@ -1,0 +1,29 @@
+import { coloured, type Paint, plain } from "../syntax/style.ts";
+
+/** What a shell reports for a program that a closed pipe has ended. */
+const BROKEN_PIPE_STATUS = 141;
+
+/** Stdout or stderr. Writing is synchronous, so what a busy script prints appears at once and in order. */
+export class Output {
+  readonly #encoder = new TextEncoder();
+  readonly paint: Paint;
+
+  constructor(readonly stream: typeof Deno.stdout) {
+    this.paint = stream.isTerminal() && !Deno.noColor ? coloured : plain;
+  }
+
+  readonly writeLine = (line: string): void => {
+    const bytes = this.#encoder.encode(`${line}\n`);
+    try {
+      for (let written = 0; written < bytes.length;) written += this.stream.writeSync(bytes.subarray(written));
+    } catch (thrown) {
+      if (thrown instanceof Deno.errors.BrokenPipe) Deno.exit(BROKEN_PIPE_STATUS);
+      throw thrown;
+    }
+  };
+}
+
+export interface Outputs {
+  readonly stdout: Output;
+  readonly stderr: Output;
+}

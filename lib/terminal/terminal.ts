@@ -1,0 +1,65 @@
+/** The REPL in a terminal. */
+
+import { processMachine } from "../bridge/machine.ts";
+import type { Project } from "../project/project.ts";
+import { showResult } from "../session/result.ts";
+import { type Presenter, Session } from "../session/session.ts";
+import { VERSION } from "../session/version.ts";
+import type { Failure } from "../syntax/diagnostic.ts";
+import { renderDiagnostic, renderFailure } from "../syntax/render.ts";
+import { Editor } from "./editor.ts";
+import { gather } from "./gather.ts";
+import { History } from "./history.ts";
+import { Inbox } from "./inbox.ts";
+import type { Outputs } from "./output.ts";
+import { Stdin } from "./stdin.ts";
+
+const CTRL_C = "\x03";
+
+/** Roughly how many characters of a value are shown. `print` shows all. */
+const VALUE_BUDGET = 1500;
+
+export async function runTerminal(project: Project, { stdout, stderr }: Outputs): Promise<void> {
+  Deno.stdin.setRaw(true);
+  const stdin = new Stdin();
+  const inbox = new Inbox();
+  const editor = new Editor({
+    inbox,
+    history: new History(project, (warning) => stderr.writeLine(renderDiagnostic(warning, stderr.paint))),
+    paint: stdout.paint,
+    complete: (text) => session.complete(text),
+  });
+  const session: Session = new Session({
+    project,
+    machine: processMachine(stdin.poll),
+    writeLine: (line) => editor.interject(() => stderr.writeLine(line)),
+  });
+  const present: Presenter<string> = (result, cx) =>
+    showResult(result, cx, { paint: stdout.paint, budget: VALUE_BUDGET });
+
+  let running: AbortController | undefined;
+  stdin.listen((keys) => {
+    // The terminal has gone when its input ends, and nobody is left to stop what runs.
+    if (keys === null || keys.includes(CTRL_C)) {
+      inbox.clear();
+      running?.abort();
+      if (!running) inbox.add(keys && CTRL_C);
+    }
+    inbox.add(keys && keys.slice(keys.lastIndexOf(CTRL_C) + 1).replace(/\r\n?/g, "\n"));
+  });
+
+  stdout.writeLine(`symbi ${VERSION}. ${stdout.paint("dim", "Type :help for help, and :quit to leave.")}`);
+  try {
+    for await (const input of gather(editor)) {
+      running = new AbortController();
+      const shown = await session.evaluate(input, present, { signal: running.signal })
+        .catch((failure: Failure) => stderr.writeLine(renderFailure(failure, stderr.paint)));
+      running = undefined;
+      if (shown) stdout.writeLine(shown);
+      if (session.ended) break;
+    }
+    await session.close();
+  } finally {
+    if (Deno.stdin.isTerminal()) Deno.stdin.setRaw(false);
+  }
+}

@@ -1,0 +1,21 @@
+/**
+ * The Symbiont agent language as a library: read it, check it, and run it with functions of your own.
+ *
+ * @example Evaluate some code
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Session } from "@symbi/symbi";
+ *
+ * await using session = await Session.open();
+ * await session.evaluate("function greet(value: string) { return upper(value) }");
+ * assert.equal((await session.evaluate('greet("hello")')).value, "HELLO");
+ * ```
+ *
+ * @module
+ */
+
+export { SymbiError } from "./lib/library/error.ts";
+export { Session } from "./lib/library/session.ts";
+export type { EvaluateOptions, Evaluation, HostFunction, SessionOptions } from "./lib/library/session.ts";
+export { check, type Declaration, parse, type Parsed, type SourceOptions } from "./lib/library/syntax.ts";
+export type { DiagnosticRecord, Place } from "./lib/syntax/record.ts";
