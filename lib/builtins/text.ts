@@ -10,6 +10,8 @@ const BYTES_PER_PIECE = 32;
 /** Below this length, no way of cutting a text up makes enough pieces to matter. */
 const LONG_TEXT = 100_000;
 
+const FEW_PARTS = 8;
+
 const EMAIL = /^[^\s@]{1,64}@(?:[\p{L}\p{N}](?:[\p{L}\p{N}-]{0,61}[\p{L}\p{N}])?\.)+[\p{L}][\p{L}\p{N}-]{1,62}$/u;
 
 export const TEXT: Implementations = {
@@ -69,7 +71,13 @@ export const TEXT: Implementations = {
 
 function split(cx: Invocation, text: string, separator: string): string[] {
   if (text.length >= LONG_TEXT) cx.reserve(BYTES_PER_PIECE * (separator ? occurrences(text, separator) : text.length));
-  return separator ? text.split(separator) : [...text];
+  if (separator === "") return [...text];
+  // The engine's own split leaves compiled code for each call, which takes twice as long on a line of text.
+  const parts: string[] = [];
+  let from = 0;
+  for (let at; (at = text.indexOf(separator, from)) >= 0; from = at + separator.length) parts.push(text.slice(from, at));
+  parts.push(text.slice(from));
+  return parts;
 }
 
 function occurrences(text: string, part: string): number {
@@ -79,6 +87,8 @@ function occurrences(text: string, part: string): number {
 }
 
 export function join(cx: Invocation, parts: readonly string[], separator: string): string {
+  // Adding copies nothing, and for a few parts is quicker than setting up the engine's join.
+  if (parts.length > 0 && parts.length <= FEW_PARTS) return parts.reduce((joined, part) => joined + separator + part);
   let length = 0;
   for (const part of parts) length += part.length + separator.length;
   cx.reserve(length);

@@ -13,7 +13,7 @@ import type { Numeric, Value } from "./values.ts";
 export type Operator = (a: Value, b: Value, cx: Invocation) => Value;
 
 export function add(a: Value, b: Value, cx: Invocation): Value {
-  if (typeof a === "string" && typeof b === "string") return a + b;
+  if (typeof a === "string" && (typeof b === "string" || typeof b === "number")) return a + b;
   if (isInteger(a) && isInteger(b)) {
     return typeof a === "number" && typeof b === "number" && Number.isSafeInteger(a + b)
       ? a + b

@@ -28,6 +28,7 @@ export function showScalar(value: Exclude<Value, Container>): string {
 
 /** As `print` and `format` write it: a string is bare, unless it is inside a list or map. */
 export function toText(value: Value, cx: Invocation): string {
+  if (typeof value === "string") return value;
   return Array.isArray(value) || value instanceof ScriptMap ? show(value, cx) : showScalar(value);
 }
 

@@ -70,7 +70,8 @@ export class Editor implements Lines {
     while (!this.#outcome) {
       const keys = await inbox.take();
       if (keys === undefined) this.#readline.close();
-      else this.#keys.emit("data", keys);
+      // Readline takes a Tab for pasted text unless it ends its piece, which two quick presses would not.
+      else for (const piece of keys.split(/(?<=\S\t)(?=\t$)/)) this.#keys.emit("data", piece);
     }
     const { line } = this.#outcome;
     [this.#outcome, this.#prompting] = [undefined, false];

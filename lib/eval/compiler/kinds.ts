@@ -81,10 +81,12 @@ export function inferKinds(procedure: Procedure, linker: Linker): ReadonlyMap<Bi
     return given === "unknown" && type && !type.optional ? kindOfTypes([basicTypeOf(type, linker.definitions)]) : given;
   }
 
+  // An assignment may use a variable that is declared after its target.
+  for (const binding of procedure.locals) kinds.set(binding, initialKind(binding));
   for (let changed = true; changed;) {
     changed = false;
     for (const binding of procedure.locals) {
-      const before = kinds.get(binding);
+      const before = kinds.get(binding)!;
       if (before === "unknown") continue;
       let kind = widen(initialKind(binding), before);
       kinds.set(binding, kind);
@@ -98,6 +100,6 @@ export function inferKinds(procedure: Procedure, linker: Linker): ReadonlyMap<Bi
   return kinds;
 }
 
-function widen(a: Kind, b: Kind = a): Kind {
+function widen(a: Kind, b: Kind): Kind {
   return a === b ? a : isNumericKind(a) && isNumericKind(b) ? "numeric" : "unknown";
 }

@@ -1,0 +1,33 @@
+/** Runs the benchmarks that are named, or all. Exits 1 if a target is missed. Needs `python3` and `lua5.4`. */
+
+import { alignColumns } from "../lib/syntax/style.ts";
+import { evaluator } from "./bench/evaluator.ts";
+import type { Target } from "./bench/measure.ts";
+import { parser } from "./bench/parser.ts";
+
+const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>>> = { evaluator, parser };
+
+function isMet({ measured, atLeast = -Infinity, atMost = Infinity }: Target): boolean {
+  return measured >= atLeast && measured <= atMost;
+}
+
+function toRow(target: Target): string[] {
+  const { what, measured, atLeast, atMost } = target;
+  const bound = atLeast === undefined ? `at most ${atMost}` : `at least ${atLeast}`;
+  return [what, measured.toFixed(2), bound, isMet(target) ? "met" : "MISSED"];
+}
+
+const names = Deno.args.length > 0 ? Deno.args : Object.keys(BENCHMARKS);
+if (!names.every((name) => Object.hasOwn(BENCHMARKS, name))) {
+  console.error(`The benchmarks are: ${Object.keys(BENCHMARKS).join(", ")}`);
+  Deno.exit(2);
+}
+const scratch = Deno.makeTempDirSync();
+const targets: Target[] = [];
+try {
+  for (const name of names) targets.push(...await BENCHMARKS[name](scratch));
+} finally {
+  Deno.removeSync(scratch, { recursive: true });
+}
+console.log(alignColumns(targets.map(toRow)).join("\n"));
+Deno.exit(targets.every(isMet) ? 0 : 1);
