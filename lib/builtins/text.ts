@@ -75,7 +75,9 @@ function split(cx: Invocation, text: string, separator: string): string[] {
   // The engine's own split leaves compiled code for each call, which takes twice as long on a line of text.
   const parts: string[] = [];
   let from = 0;
-  for (let at; (at = text.indexOf(separator, from)) >= 0; from = at + separator.length) parts.push(text.slice(from, at));
+  for (let at; (at = text.indexOf(separator, from)) >= 0; from = at + separator.length) {
+    parts.push(text.slice(from, at));
+  }
   parts.push(text.slice(from));
   return parts;
 }

@@ -22,7 +22,7 @@ export interface Lines {
   peek(): Promise<string | undefined>;
 }
 
-const CONTINUATION = /^\s*(?:(?:else|catch)\b(?!\s*=)|[.?+%]|\*|\/(?![/*])|&&|\|\||[=!<>]=|: )/;
+const CONTINUATION = /^\s*(?:(?:else|catch|in)\b|[.?+*%<>]|\/(?![/*])|&&|\|\||[=!]=|: )/;
 
 /** Stricter than at the start of an input, since the second half of a `?:` can begin a line too. */
 const INTERRUPTING_COMMAND = /^:[a-z]/;

@@ -1,0 +1,105 @@
+import assert from "node:assert/strict";
+import { VERSION } from "../../lib/session/version.ts";
+import { symbi } from "../support/process.ts";
+import { scratchProject } from "../support/project.ts";
+
+Deno.test("piped input has no prompts, goes on after an error, and exits 1 for it", () => {
+  using project = scratchProject({ "my lib.symbi": "function twice(n) {\n  n * 2\n}" });
+  assert.deepEqual(symbi(project.root, ["repl"], ':load "my lib.symbi"\nprint("note")\n# comment\ntwice(\n4)'), {
+    status: 0,
+    stdout: "Function(twice)\nnull\n8\n",
+    stderr: "note\n",
+  });
+  const { status, stdout, stderr } = symbi(project.root, [], "1 / 0\n2\n:quit\n3\n");
+  assert.deepEqual([status, stdout, stderr.split("\n")[0]], [1, "2\n", "Error: Division by zero"]);
+});
+
+Deno.test("when piped input ends, a short background run finishes and an endless one is cancelled", () => {
+  using project = scratchProject();
+  const { stderr } = symbi(
+    project.root,
+    [],
+    `agent A {}
+    behavior Nap { input { time: duration } steps { sleep(time) } }
+    :agent start A
+    :agent execute --background A Nap 1d
+    :agent execute --background A Nap 1ms`,
+  );
+  assert.equal(stderr, "[A] Nap finished: null\n[A] Nap ended. Cancelled: the session ended\n");
+});
+
+Deno.test("run prints the last value as JSON, and a failure with its place", () => {
+  using project = scratchProject({
+    "good.symbi": 'print("working")\n{n: 9007199254740993, wait: 2s}',
+    "quiet.symbi": "let secret = 1",
+    "bad.symbi": "function f() {\n  1 / 0\n}\nf()",
+    "latin.symbi": new Uint8Array([34, 233, 34]),
+  });
+  const run = (file: string) => symbi(project.root, ["run", file]);
+  assert.deepEqual(run("good.symbi"), {
+    status: 0,
+    stdout: '{"n":9007199254740993,"wait":"2s"}\n',
+    stderr: "working\n",
+  });
+  assert.deepEqual(run("quiet.symbi"), { status: 0, stdout: "", stderr: "" });
+  const failures = { "bad.symbi": /at f \(bad.symbi:2:5\)/, "latin.symbi": /not UTF-8/, "../x.symbi": /permissions/ };
+  for (const [file, message] of Object.entries(failures)) {
+    const { status, stderr } = run(file);
+    assert.equal(status, 1);
+    assert.match(stderr, message);
+  }
+});
+
+Deno.test("check reads files and folders, and exits 1 for an error but not for a warning", () => {
+  using project = scratchProject({
+    "good/a.symbi": "host_function()",
+    "bad/deep/b.dsl": "let x = 1\nlet = 2",
+    "bad/notes.txt": "?",
+    "bad/.hidden/c.symbi": "?",
+    "empty/notes.txt": "",
+  });
+  const good = symbi(project.root, ["check", "good"]);
+  assert.equal(good.status, 0);
+  assert.match(good.stdout, /^Warning: Unknown function[^]*Checked 1 file: 0 errors, 1 warning\n$/);
+
+  const { status, stdout } = symbi(project.root, ["check", "--json", "bad", "absent.symbi", "empty"]);
+  const error = { line: 1, column: 1, severity: "error", code: "file" };
+  assert.equal(status, 1);
+  assert.deepEqual(JSON.parse(stdout), [
+    { ...error, file: "absent.symbi", message: 'Cannot read "absent.symbi": no such file or directory' },
+    { ...error, file: "empty", message: 'There is no .symbi or .dsl file in "empty"' },
+    {
+      ...error,
+      file: "bad/deep/b.dsl",
+      line: 2,
+      column: 5,
+      code: "syntax",
+      message: 'Expected a variable name, found "="',
+    },
+  ]);
+});
+
+Deno.test("--config is followed, and its slips are reported", () => {
+  using project = scratchProject({ "strict.toml": "[capabilities]\nallow = []\n[limits]\ndeph = 1" });
+  const { status, stderr } = symbi(project.root, ["--config", "strict.toml"], 'agent A { capabilities = ["network"] }');
+  assert.equal(status, 1);
+  assert.match(stderr, /^Warning: Unknown key "limits.deph"[^]*Error: Missing capability: network/);
+});
+
+Deno.test("help, version and wrong command lines", () => {
+  using project = scratchProject();
+  assert.match(symbi(project.root, ["check", "--help"]).stdout, /Usage:/);
+  assert.equal(symbi(project.root, ["--version"]).stdout, `symbi ${VERSION}\n`);
+  const mistakes = {
+    "chek": /Did you mean "check"/,
+    "repl --stdoi": /Did you mean "--stdio"/,
+    "run": /needs a FILE/,
+    "run a b": /Unexpected argument "b"/,
+    "--config": /needs a value/,
+  };
+  for (const [line, message] of Object.entries(mistakes)) {
+    const { status, stdout, stderr } = symbi(project.root, line.split(" "));
+    assert.deepEqual([status, stdout], [2, ""]);
+    assert.match(stderr, message);
+  }
+});

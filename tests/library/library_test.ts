@@ -1,0 +1,79 @@
+import assert from "node:assert/strict";
+import * as library from "../../mod.ts";
+import { check, parse, Session, SymbiError } from "../../mod.ts";
+import { scratchProject } from "../support/project.ts";
+
+const withCode = (code: string, message = /./) => (error: unknown) =>
+  error instanceof SymbiError && error.diagnostic.code === code && message.test(error.message);
+
+Deno.test("the public names", () => {
+  assert.deepEqual(Object.keys(library), ["Session", "SymbiError", "check", "parse"]);
+});
+
+Deno.test("parse and check need no permission", { permissions: "none" }, () => {
+  const { status, declarations, diagnostics } = parse("struct P { }\nlet = 1\nlet x = y", { file: "a.symbi" });
+  assert.equal(status, "invalid");
+  assert.deepEqual(declarations, [
+    { kind: "type", name: "P", file: "a.symbi", line: 1, column: 8 },
+    { kind: "variable", name: "x", file: "a.symbi", line: 3, column: 5 },
+  ]);
+  assert.deepEqual([...diagnostics, ...check("y")].map(({ code, line }) => [code, line]), [["syntax", 2], [
+    "undefined",
+    1,
+  ]]);
+});
+
+Deno.test("values come out as plain copies", async () => {
+  await using session = await Session.open();
+  const { value, type } = await session.evaluate("let v = {__proto__: [1, 2.0, pow(2, 60), 3s, parse_time(0), null]}");
+  assert.equal(type, "map");
+  assert.deepEqual(Object.entries(value as object), [["__proto__", [1, 2, 2n ** 60n, "3s", new Date(0), null]]]);
+  Object.values(value as object)[0].length = 0;
+  assert.deepEqual(await session.evaluate("len(v.__proto__)"), { value: 6, type: "integer", output: "6" });
+});
+
+Deno.test("host functions get copies, may be asynchronous, and may fail", async () => {
+  const kept = { rows: [1] };
+  await using session = await Session.open({
+    functions: {
+      "crm.find": (...args: unknown[]) => Promise.resolve(args),
+      spoil: (list: unknown[]) => void list.pop(),
+      kept: () => kept,
+      upper: () => 0.5,
+      fail: () => Promise.reject(new Error("offline")),
+      leak: () => Deno.exit,
+    },
+  });
+  const shown = async (input: string) => (await session.evaluate(input)).output;
+  assert.equal(await shown('crm.find("a", limit: 3)'), '["a", {limit: 3}]');
+  assert.equal(await shown("let xs = [1]; push(kept().rows, 2); [spoil(xs), xs, xs.map(upper)]"), "[null, [1], [0.5]]");
+  assert.deepEqual(kept, { rows: [1] });
+  assert.equal(await shown("try { fail() } catch (e) { e.message }"), '"fail() failed: offline"');
+  await assert.rejects(shown("leak()"), withCode("host", /cannot hold a function/));
+  await assert.rejects(Session.open({ functions: { "two words": () => 1 } }), withCode("host"));
+});
+
+Deno.test("inputs run in order, and a signal stops one that computes or waits", async () => {
+  await using session = await Session.open({ functions: { never: () => new Promise(() => {}) } });
+  const [, { value }] = await Promise.all([session.evaluate("sleep(5ms); let a = 1"), session.evaluate("a + 1")]);
+  assert.equal(value, 2);
+  for (const input of ["while true {}", "never()"]) {
+    const controller = new AbortController();
+    setTimeout(() => controller.abort(), 10);
+    await assert.rejects(session.evaluate(input, { signal: controller.signal }), withCode("cancelled"));
+  }
+  await session.close();
+  await assert.rejects(session.evaluate("a"), /The session has ended/);
+});
+
+Deno.test("sessions share nothing, and each keeps to its root", async () => {
+  using project = scratchProject({ "a.symbi": 'print("loaded"); let a = 1', "../b.symbi": "2" });
+  const printed: string[] = [];
+  await using first = await Session.open({ root: project.root, onOutput: (text) => printed.push(text) });
+  await using second = await Session.open({ root: project.root });
+  await first.evaluate(":load a.symbi");
+  assert.deepEqual(printed, ["loaded"]);
+  await assert.rejects(second.evaluate("a"), withCode("undefined"));
+  await assert.rejects(first.evaluate(":load ../b.symbi"), withCode("policy"));
+  await assert.rejects(Session.open({ root: `${project.root}/absent` }), withCode("file"));
+});

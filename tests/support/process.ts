@@ -1,0 +1,31 @@
+import { spawnSync } from "node:child_process";
+import { fileURLToPath } from "node:url";
+
+export const CHECKOUT = fileURLToPath(new URL("../../", import.meta.url));
+
+const PERMISSIONS = ["--allow-read=.", "--allow-write=.", "--allow-env", "--allow-net", "--allow-run"];
+
+/** Deno's arguments for running symbi as users do. */
+export function symbiArguments(args: string[], permissions = PERMISSIONS) {
+  return ["run", "--quiet", "--no-prompt", ...permissions, `${CHECKOUT}cli.ts`, ...args];
+}
+
+export function symbi(cwd: string, args: string[], input = "", permissions = PERMISSIONS) {
+  const options = { cwd, input, encoding: "utf8", maxBuffer: 2 ** 28 } as const;
+  const { status, stdout, stderr } = spawnSync(Deno.execPath(), symbiArguments(args, permissions), options);
+  return { status, stdout, stderr };
+}
+
+/** Whether to skip the tests that need a program. In CI they run, and fail without it. */
+export function lacks(program: string, versionSays: RegExp) {
+  if (Deno.env.get("CI")) return false;
+  return !versionSays.test(spawnSync(program, ["--version"], { encoding: "utf8" }).stdout ?? "");
+}
+
+/** Waits for something that another task or process will bring about. The deadline only keeps a failure from hanging. */
+export async function until(condition: () => unknown, describe = () => String(condition)) {
+  for (const deadline = Date.now() + 60_000; !await condition();) {
+    if (Date.now() > deadline) throw new Error(`Gave up waiting: ${describe()}`);
+    await new Promise((resolve) => setTimeout(resolve, 5));
+  }
+}

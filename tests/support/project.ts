@@ -1,0 +1,55 @@
+import { dirname, join } from "node:path";
+import { processMachine } from "../../lib/bridge/machine.ts";
+import { openProject } from "../../lib/project/project.ts";
+import { type Control, showResult } from "../../lib/session/result.ts";
+import { Session } from "../../lib/session/session.ts";
+
+export type Files = Record<string, string | Uint8Array>;
+
+/** A project folder that is removed afterwards. Its parent is scratch too, for what must lie outside the root. */
+export function scratchProject(files: Files = {}) {
+  const outside = Deno.realPathSync(Deno.makeTempDirSync());
+  const root = join(outside, "project");
+  const write = (name: string, content: string | Uint8Array) => {
+    Deno.mkdirSync(dirname(join(root, name)), { recursive: true });
+    Deno.writeFileSync(join(root, name), typeof content === "string" ? new TextEncoder().encode(content) : content);
+  };
+  Deno.mkdirSync(root);
+  for (const [name, content] of Object.entries(files)) write(name, content);
+  return {
+    root,
+    outside,
+    write,
+    read: (name: string) => Deno.readTextFileSync(join(root, name)),
+    link: (name: string, target: string) => Deno.symlinkSync(target, join(root, name)),
+    [Symbol.dispose]: () => Deno.removeSync(outside, { recursive: true }),
+  };
+}
+
+/** A session in this process, in a folder that the caller owns. */
+export async function sessionIn(root: string) {
+  const stderr: string[] = [];
+  const project = await openProject(root);
+  const session = new Session({ project, machine: processMachine(), writeLine: (line) => stderr.push(line) });
+  return {
+    session,
+    stderr,
+    /** What the prompt shows. */
+    run: (input: string, control?: Control) => session.evaluate(input, showResult, control),
+    [Symbol.asyncDispose]: () => session.close(),
+  };
+}
+
+/** A session in this process, in a project of its own. */
+export async function scratchSession(files?: Files) {
+  const project = scratchProject(files);
+  const repl = await sessionIn(project.root);
+  return {
+    ...project,
+    ...repl,
+    async [Symbol.asyncDispose]() {
+      await repl[Symbol.asyncDispose]();
+      project[Symbol.dispose]();
+    },
+  };
+}

@@ -1,0 +1,23 @@
+import assert from "node:assert/strict";
+import { gather } from "../../lib/terminal/gather.ts";
+import { linesOf } from "../../lib/terminal/pipe.ts";
+
+const CASES = {
+  "a line is an input": ["1", "let a = 2", ":defs"],
+  "brackets and operators continue": ["f(1,\n2)", "1 +\n2", "function f()\n{\n\n  # }\n}"],
+  "strings and comments continue, whatever they hold": ['"a\n:quit\n}"', "/* (\n:quit */ 1", "2"],
+  "a later line can continue a complete input": ["if a { }\n\n// why\nelse { }", "xs\n  .map(f)", "a\n? b\n: c", "-1"],
+  "a command ends what is pending": ["f(", ":defs"],
+  "a broken block takes its inside with it": ["if a b {\n  remove(x)\n}", "2"],
+  "a broken line does not take the next": ["f(1 2", "3"],
+  "so does the end": ["1", "f("],
+};
+
+for (const [title, inputs] of Object.entries(CASES)) {
+  Deno.test(`piped input: ${title}`, async () => {
+    const text = inputs.join("\n");
+    for (const pieces of [[text], [...`${text}\n`], [text.replaceAll("\n", "\r\n")]]) {
+      assert.deepEqual(await Array.fromAsync(gather(linesOf(ReadableStream.from(pieces)))), inputs);
+    }
+  });
+}

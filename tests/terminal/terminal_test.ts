@@ -1,0 +1,79 @@
+import assert from "node:assert/strict";
+import { scratchProject } from "../support/project.ts";
+import { KEYS, NO_TERMINAL, openTerminal } from "../support/terminal.ts";
+
+const test = (title: string, fn: () => Promise<void>) => Deno.test(`terminal: ${title}`, { ignore: NO_TERMINAL }, fn);
+
+test("the quick start, with Tab, and with only the permission to read and write", async () => {
+  using project = scratchProject();
+  await using terminal = await openTerminal(project.root, {}, ["--allow-read=.", "--allow-write=."]);
+  await terminal.type("agent Greeter {}\r", "state: Created)\nsymbi>");
+  const [id] = /[\da-f-]{36}/.exec(terminal.screen())!;
+  await terminal.type("function greet(value: string) {\r", "   ...");
+  await terminal.type("return upp\t", "return upper");
+  await terminal.type("(value) }\r", "Function(greet)\nsymbi>");
+  await terminal.type("behavior Welcome { steps { return greet(args) } }\r", "Function(Welcome)\nsymbi>");
+  await terminal.type(":agent sta\t", ":agent start");
+  await terminal.type(" Gr\t", ":agent start Greeter");
+  await terminal.type(`\r:agent execute ${id} Welcome hello\r`, '"HELLO"\nsymbi>');
+  assert.equal(await terminal.leave(":quit\r"), 0);
+});
+
+test("a paste keeps its tabs and its else, and each result appears in its place", async () => {
+  using project = scratchProject();
+  await using terminal = await openTerminal(project.root);
+  await terminal.type(
+    'let a = "x\ty"\rif false {\r\t1\r}\relse { a }\r:version\r',
+    /"x\\ty"\nsymbi> if false \{\n {3}\.\.\. +1\n {3}\.\.\. \}\n {3}\.\.\. else \{ a \}\n"x\\ty"\nsymbi> :version\nsymbi \d.*\nsymbi>$/,
+  );
+});
+
+test("Ctrl-C stops a loop, a recursion or a wait, drops what was typed ahead, and keeps the session", async () => {
+  using project = scratchProject();
+  await using terminal = await openTerminal(project.root);
+  await terminal.type("function fib(n) { n < 2 ? n : fib(n - 1) + fib(n - 2) }; let kept = 7\r", "7\nsymbi>");
+  for (const endless of ["while true { try { while true {} } catch (e) { } }", "fib(90)", "sleep(1d)"]) {
+    await terminal.type(`print("go"); ${endless}\rkept = 0\r`, "\ngo");
+    await terminal.type(KEYS.ctrlC, /\ngo\nError: Cancelled\n(?:(?!go\n).*\n)*symbi>$/);
+  }
+  await terminal.type("f(1,\rhalf", "... half");
+  await terminal.type(KEYS.ctrlC, "... half^C\nsymbi>");
+  await terminal.type("kept\r", "symbi> kept\n7\nsymbi>");
+});
+
+test("history lasts, in a folder that keeps itself out of git", async () => {
+  using project = scratchProject();
+  await using first = await openTerminal(project.root);
+  await first.type('"日本語" + 1\r', '"日本語1"\nsymbi>');
+  assert.equal(await first.leave(KEYS.ctrlD), 0);
+  await using second = await openTerminal(project.root);
+  await second.type(`${KEYS.up}\r`, '"日本語1"\nsymbi>');
+  assert.equal(project.read(".symbiont/.gitignore"), "*\n");
+});
+
+test("a history that cannot be kept is a warning", async () => {
+  using project = scratchProject({ "victim.txt": "" });
+  Deno.mkdirSync(`${project.root}/.symbiont`);
+  project.link(".symbiont/history", "../victim.txt");
+  await using terminal = await openTerminal(project.root);
+  await terminal.type("1 + 1\r", /Warning: Cannot keep the history[^]*\n2\nsymbi>$/);
+  assert.equal(project.read("victim.txt"), "");
+});
+
+test("output has colour unless NO_COLOR is set, and long values are elided", async () => {
+  using project = scratchProject();
+  for (const [env, hasColour] of [[{}, true], [{ NO_COLOR: "1" }, false]] as const) {
+    await using terminal = await openTerminal(project.root, env);
+    await terminal.type("range(100000)\r", /99,\d{3} more\]\nsymbi>$/);
+    await terminal.type('print("\\u{1b}[31m"); nothing\r', /\n\\u\{1b\}\[31m\nError: Undefined[^]*symbi>$/);
+    assert.equal(/\[3\dm/.test(terminal.raw().replaceAll("}[31m", "")), hasColour);
+  }
+});
+
+test("a background run reports above the line that is being typed", async () => {
+  using project = scratchProject();
+  await using terminal = await openTerminal(project.root);
+  await terminal.type("agent A {}; behavior B { steps { sleep(50ms); 5 } }\r:agent start A\r", '"A"\nsymbi>');
+  await terminal.type(":agent execute --background A B\r1 +", "[A] B finished: 5\nsymbi> 1 +");
+  await terminal.type(" 2\r", "symbi> 1 + 2\n3\nsymbi>");
+});
