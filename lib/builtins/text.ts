@@ -10,8 +10,6 @@ const BYTES_PER_PIECE = 32;
 /** Below this length, no way of cutting a text up makes enough pieces to matter. */
 const LONG_TEXT = 100_000;
 
-const FEW_PARTS = 8;
-
 const EMAIL = /^[^\s@]{1,64}@(?:[\p{L}\p{N}](?:[\p{L}\p{N}-]{0,61}[\p{L}\p{N}])?\.)+[\p{L}][\p{L}\p{N}-]{1,62}$/u;
 
 export const TEXT: Implementations = {
@@ -89,8 +87,6 @@ function occurrences(text: string, part: string): number {
 }
 
 export function join(cx: Invocation, parts: readonly string[], separator: string): string {
-  // Adding copies nothing, and for a few parts is quicker than setting up the engine's join.
-  if (parts.length > 0 && parts.length <= FEW_PARTS) return parts.reduce((joined, part) => joined + separator + part);
   let length = 0;
   for (const part of parts) length += part.length + separator.length;
   cx.reserve(length);
