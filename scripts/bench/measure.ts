@@ -40,7 +40,7 @@ export async function timeSymbi(setUp: string, input: string, cwd?: string): Pro
 
   async function evaluate(input: string): Promise<string> {
     server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "evaluate", params: { input } })}\n`);
-    const { result, error } = JSON.parse((await replies.next()).value);
+    const { result, error } = JSON.parse((await replies.next()).value!);
     if (error) throw new Error(error.data.rendered);
     return result.value;
   }
