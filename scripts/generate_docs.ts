@@ -5,7 +5,7 @@ import type { Entry } from "../lib/catalog/entry.ts";
 import { summaryOf, usageOf } from "../lib/session/commands/command.ts";
 import { COMMANDS } from "../lib/session/commands/table.ts";
 
-const NOTICE = "<!-- Written by `deno task docs`. -->\n<!-- deno-fmt-ignore-file -->";
+const NOTICE = "<!-- Written by `deno task docs`. -->";
 
 function table(heading: readonly string[], rows: readonly (readonly string[])[]): string {
   const line = (cells: readonly string[]) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
