@@ -66,6 +66,18 @@ export class Boundary {
     return real;
   }
 
+  /** What a script would find at a path, if it may read there. */
+  reachable(path: string): { real: string; info: Deno.FileInfo } | undefined {
+    try {
+      const real = this.admit(path, "read");
+      const info = entryAt(real);
+      return info && { real, info };
+    } catch (thrown) {
+      if (thrown instanceof Failure) return undefined;
+      throw thrown;
+    }
+  }
+
   /** Protects a place, and wherever it leads. With `linksToo`, also wherever the links inside it lead. */
   #protect(place: string, rule: Rule, linksToo = false): void {
     const written = resolve(this.#root, place);

@@ -4,6 +4,8 @@ import type { Bridge } from "../bridge/bridge.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
 import { type Implementations, Native } from "../eval/callables.ts";
 import { CORE } from "./core.ts";
+import { data } from "./data.ts";
+import { files } from "./files.ts";
 import { hashes } from "./hashes.ts";
 import { HIGHER_ORDER } from "./higher_order.ts";
 import { json } from "./json.ts";
@@ -26,6 +28,8 @@ export function implementations(bridge: Bridge): Implementations {
     ...maths(bridge),
     ...time(bridge),
     ...json(),
+    ...files(bridge),
+    ...data(bridge),
     ...hashes(bridge),
     ...logs(bridge),
   };
@@ -35,9 +39,9 @@ export function implementations(bridge: Bridge): Implementations {
 export function createBuiltins(bridge: Bridge): Map<string, Native> {
   const implemented = implementations(bridge);
   const natives = new Map<string, Native>();
-  for (const [name, { entry: { waits, constantTime }, signature }] of BUILTINS) {
+  for (const [name, { entry: { effect, waits, constantTime }, signature }] of BUILTINS) {
     const callsBack = signature.parameters.some(({ types }) => types?.includes("function"));
-    const timing = waits ? "waits" : callsBack ? "callbacks" : "immediate";
+    const timing = effect || waits ? "waits" : callsBack ? "callbacks" : "immediate";
     const aliased = natives.get(signature.name);
     natives.set(name, aliased ?? new Native(signature, implemented[signature.name], { timing, constantTime }));
   }

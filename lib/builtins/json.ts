@@ -33,7 +33,7 @@ export function json(): Implementations {
         yield* parse(cx, text);
         return true;
       } catch (thrown) {
-        if (thrown instanceof Failure && (thrown.code === "value" || thrown.code === "arithmetic")) return false;
+        if (thrown instanceof Failure && thrown.code === "value") return false;
         throw thrown;
       }
     },

@@ -10,7 +10,7 @@ import { describe, Float, type Integer, isInteger, isNumeric, type Numeric, type
 import { Failure } from "../syntax/diagnostic.ts";
 import { sortOrder } from "./lists.ts";
 
-type Amount = Numeric | Quantity;
+export type Amount = Numeric | Quantity;
 
 export function maths(bridge: Bridge): Implementations {
   return {
@@ -109,7 +109,7 @@ function nonEmpty(name: string, values: Value[]): Value[] {
   return values;
 }
 
-export function amounts(name: string, values: Value[]): Amount[] {
+function amounts(name: string, values: Value[]): Amount[] {
   const stray = values.findIndex((value) => !isNumeric(value) && !(value instanceof Quantity));
   if (stray < 0) return values as Amount[];
   const hint = values[stray] === null ? "Leave nulls out with filter(values, x => x != null)" : undefined;

@@ -1,7 +1,9 @@
 /** Every builtin, declared once. Calls, checks, help, completion and the docs all read this. */
 
 import { CORE } from "./core.ts";
+import { DATA } from "./data.ts";
 import type { Entry, Page } from "./entry.ts";
+import { FILES } from "./files.ts";
 import { HASHES } from "./hashes.ts";
 import { JSON_PAGE } from "./json.ts";
 import { LISTS } from "./lists.ts";
@@ -12,7 +14,7 @@ import { readSignature, type Signature } from "./signature.ts";
 import { TEXT } from "./text.ts";
 import { TIME } from "./time.ts";
 
-export const PAGES: readonly Page[] = [CORE, TEXT, LISTS, MAPS, MATHS, TIME, JSON_PAGE, HASHES, LOGS];
+export const PAGES: readonly Page[] = [CORE, TEXT, LISTS, MAPS, MATHS, TIME, JSON_PAGE, FILES, DATA, HASHES, LOGS];
 
 export interface Builtin {
   readonly entry: Entry;

@@ -1,3 +1,5 @@
+import type { EffectKind } from "./effects.ts";
+
 /** One builtin, as the catalog's pages declare it. */
 export interface Entry {
   /** In the notation that `readSignature` reads. */
@@ -6,7 +8,8 @@ export interface Entry {
   /** An input, and what the prompt shows for it. Tests run every one. */
   readonly example: readonly [input: string, shows: string];
   readonly aliases?: readonly string[];
-  /** It may have to wait: for time to pass, for the outside world, or for a library to load. */
+  readonly effect?: EffectKind;
+  /** It may have to wait: for time to pass, or for a library to load. An effect always may. */
   readonly waits?: true;
   /** Its cost does not grow with its arguments, so a call is not charged for their size. */
   readonly constantTime?: true;

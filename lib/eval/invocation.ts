@@ -26,12 +26,16 @@ export function onDemand<T>(load: () => Promise<T>): () => Task<T> {
 /** Hears of each run of a behavior. The function that it returns hears how the run ended. */
 export type Observer = (behavior: string, cx: Invocation) => (failure?: Failure) => void;
 
+/** Hears how far a long piece of work has come, from 0 to 1. */
+export type ProgressListener = (activity: string, fraction: number) => void;
+
 export interface InvocationOptions {
   readonly linker: Linker;
   readonly limits: Limits;
   readonly machine: Machine;
   readonly observe: Observer;
   readonly signal?: AbortSignal;
+  readonly onProgress?: ProgressListener;
   /** Who is calling. Without an agent it is the operator. */
   readonly agent?: AgentDefinition;
   /** While the caller is paused, gives a promise of its being resumed. */
@@ -56,6 +60,7 @@ export class Invocation {
   readonly linker: Linker;
   readonly agent?: AgentDefinition;
   readonly signal?: AbortSignal;
+  readonly onProgress?: ProgressListener;
   readonly codePoints: CodePoints = new CodePoints((text) => this.charge(weight(text)));
   readonly #observe: Observer;
   readonly #budget: Budget;
@@ -63,11 +68,12 @@ export class Invocation {
   #copies?: Map<object, Value | Cell>;
   #work = 0;
 
-  constructor({ linker, limits, machine, observe, signal, agent, hold }: InvocationOptions) {
+  constructor({ linker, limits, machine, observe, signal, onProgress, agent, hold }: InvocationOptions) {
     this.maxDepth = limits.depth;
     this.linker = linker;
     this.agent = agent;
     this.signal = signal;
+    this.onProgress = onProgress;
     this.#observe = observe;
     this.#budget = new Budget(limits, machine);
     this.#hold = hold;
@@ -175,13 +181,15 @@ export class Invocation {
     return copies.get(variable) as Cell;
   }
 
-  requireCapability(name: Value): void {
+  /** Any of the alternatives will do as well. */
+  requireCapability(name: Value, ...alternatives: string[]): void {
     if (typeof name !== "string") throw new Failure("type", `A capability is a string, not ${describe(name)}`);
-    if (this.agent?.capabilities.has(name)) return;
+    if ([name, ...alternatives].some((each) => this.agent?.capabilities.has(each))) return;
     const hint = this.agent
       ? `Add ${cite(name)} to the capabilities of agent ${cite(this.agent.handle.name)}`
       : "Only an agent has capabilities. Run this with :agent execute <id> <behavior>";
-    throw new Failure("capability", `Missing capability: ${name}`, hint);
+    const others = alternatives.map((each) => ` (or ${each})`).join("");
+    throw new Failure("capability", `Missing capability: ${name}${others}`, hint);
   }
 }
 

@@ -5,14 +5,17 @@ import { Failure } from "../syntax/diagnostic.ts";
 import { MAX_NESTING } from "../syntax/limits.ts";
 import { Source } from "../syntax/source.ts";
 import { RecordMaker } from "./map.ts";
-import { float, integer } from "./numbers.ts";
-import type { Value } from "./values.ts";
+import { Float, type Value } from "./values.ts";
 
 export interface JsonOptions {
   /** Allows comments and trailing commas. */
   readonly relaxed?: boolean;
   /** Hears of the work done, so that a long text can be interrupted. */
   readonly charge?: (steps: number) => void;
+  /** Hears now and then how far the reading has come. */
+  readonly onOffset?: (offset: number) => void;
+  /** Lets the records of several texts share their keys. */
+  readonly records?: RecordMaker;
 }
 
 export class JsonError extends Failure {
@@ -41,8 +44,11 @@ const REASONS: Readonly<Record<ReturnType<typeof printParseErrorCode>, string>> 
   "<unknown ParseErrorCode>": "unexpected text",
 };
 
-export function readJson(text: string, { relaxed = false, charge }: JsonOptions = {}): Value {
-  const records = new RecordMaker();
+const OFFSETS_APART = 64 * 1024;
+
+export function readJson(text: string, options: JsonOptions = {}): Value {
+  const { relaxed = false, charge, onOffset, records = new RecordMaker() } = options;
+  let reported = 0;
   const enclosing: { keys: string[]; values: Value[] }[] = [];
   let current: typeof enclosing[number] = { keys: [], values: [] };
 
@@ -54,6 +60,7 @@ export function readJson(text: string, { relaxed = false, charge }: JsonOptions 
   function open(offset: number): void {
     if (enclosing.push(current) > MAX_NESTING) fail(`nesting is deeper than the limit of ${MAX_NESTING}`, offset);
     current = { keys: [], values: [] };
+    if (offset > reported + OFFSETS_APART) onOffset?.(reported = offset);
   }
 
   function add(value: Value): void {
@@ -66,6 +73,17 @@ export function readJson(text: string, { relaxed = false, charge }: JsonOptions 
     add(value);
   }
 
+  function numeral(rounded: number, offset: number, length: number): Value {
+    const written = text.slice(offset, offset + length);
+    if (/[.eE]/.test(written)) {
+      return Number.isFinite(rounded) ? new Float(rounded) : fail("the number is too large", offset);
+    }
+    if (Number.isSafeInteger(rounded)) return rounded + 0;
+    // Twenty-one digits are enough to overflow, and a million would take seconds to convert.
+    const exact = BigInt(written.slice(0, 22));
+    return BigInt.asIntN(64, exact) === exact ? exact : fail("integer overflow: it does not fit in 64 bits", offset);
+  }
+
   visit(text, {
     onObjectBegin: open,
     onArrayBegin: open,
@@ -74,14 +92,8 @@ export function readJson(text: string, { relaxed = false, charge }: JsonOptions 
     onObjectEnd: () => close(records.make(current.keys, current.values.slice())),
     onArrayEnd: () => close(current.values.slice()),
     onLiteralValue: (value: string | number | boolean | null, offset, length) =>
-      add(typeof value === "number" ? numeral(value, text.slice(offset, offset + length)) : value),
+      add(typeof value === "number" ? numeral(value, offset, length) : value),
     onError: (code: ParseErrorCode, offset) => fail(REASONS[printParseErrorCode(code)], offset),
   }, { disallowComments: !relaxed, allowTrailingComma: relaxed });
   return current.values[0];
-}
-
-function numeral(rounded: number, written: string): Value {
-  if (/[.eE]/.test(written)) return float(rounded);
-  // Twenty-one digits are enough to overflow, and a million would take seconds to convert.
-  return Number.isSafeInteger(rounded) ? rounded + 0 : integer(BigInt(written.slice(0, 22)));
 }

@@ -22,6 +22,11 @@ export class Float {
 export class DateTime {
   constructor(readonly epochMilliseconds: number) {}
 
+  /** For a file's name: `20300506-090000`, in UTC. */
+  get stamp(): string {
+    return String(this).slice(0, 19).replace(/[-:]/g, "").replace("T", "-");
+  }
+
   toString(): string {
     return new Date(this.epochMilliseconds).toISOString().replace(".000Z", "Z");
   }

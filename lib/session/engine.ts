@@ -17,11 +17,10 @@ import { cite, listed } from "../syntax/text.ts";
 import { isDeclaration, type Item } from "../syntax/tree.ts";
 import { declare, type Declared } from "./declare.ts";
 import { Lifecycle } from "./lifecycle.ts";
-import { Monitor } from "./monitor.ts";
+import type { Monitor } from "./monitor.ts";
 import { type Control, NOTHING, type Result } from "./result.ts";
 
 export class Engine {
-  readonly monitor: Monitor;
   readonly lifecycle: Lifecycle;
   ended = false;
   #declared: Declared = { definitions: emptyDefinitions(), metadata: new Map() };
@@ -29,9 +28,13 @@ export class Engine {
   readonly #plainLinkers = new WeakMap<Definitions, Linker>();
   readonly #cooperativeLinkers = new WeakMap<Definitions, Linker>();
 
-  constructor(readonly bridge: Bridge, readonly machine: Machine, readonly natives: ReadonlyMap<string, Native>) {
-    this.monitor = new Monitor(bridge, machine);
-    this.lifecycle = new Lifecycle(this.monitor);
+  constructor(
+    readonly bridge: Bridge,
+    readonly machine: Machine,
+    readonly monitor: Monitor,
+    readonly natives: ReadonlyMap<string, Native>,
+  ) {
+    this.lifecycle = new Lifecycle(monitor);
   }
 
   get declared(): Declared {
@@ -49,13 +52,18 @@ export class Engine {
   }
 
   /** Without an agent, it is the operator's. */
-  invocation({ signal, cooperative }: Control, agent?: AgentDefinition, definitions?: Definitions): Invocation {
+  invocation(
+    { signal, cooperative, onProgress }: Control,
+    agent?: AgentDefinition,
+    definitions?: Definitions,
+  ): Invocation {
     return new Invocation({
       linker: this.linker(definitions, cooperative),
       limits: this.bridge.project.config.limits,
       machine: this.machine,
       observe: this.monitor.observe,
       signal,
+      onProgress,
       agent,
       hold: agent && (() => this.lifecycle.hold(agent.handle)),
     });

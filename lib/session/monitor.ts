@@ -1,9 +1,9 @@
 /** Counts and traces of what has run. Its size does not grow with the number of executions. */
 
-import type { Bridge } from "../bridge/bridge.ts";
+import type { Happening, Tracer } from "../bridge/effect.ts";
 import type { Machine } from "../eval/budget.ts";
 import type { Observer } from "../eval/invocation.ts";
-import type { DateTime } from "../eval/values.ts";
+import { DateTime } from "../eval/values.ts";
 import { shorten } from "../syntax/text.ts";
 
 export const MAX_TRACES = 1000;
@@ -13,13 +13,8 @@ const MAX_SAMPLES = 1000;
 
 const LONGEST_DETAIL = 200;
 
-export interface Trace {
+export interface Trace extends Happening {
   readonly time: DateTime;
-  readonly event: string;
-  /** Absent for the operator. */
-  readonly agentId?: string;
-  readonly milliseconds?: number;
-  readonly detail: string;
 }
 
 /** Keeps the latest of what it is given. */
@@ -60,13 +55,13 @@ export class Tally {
   }
 }
 
-export class Monitor {
+export class Monitor implements Tracer {
   active = 0;
   total: Tally = new Tally();
   readonly behaviors: Map<string, Tally> = new Map();
   #traces = new Ring<Trace>(MAX_TRACES);
 
-  constructor(readonly bridge: Bridge, readonly machine: Machine) {}
+  constructor(readonly machine: Machine) {}
 
   readonly observe: Observer = (behavior, { agent }) => {
     const started = this.machine.elapsed();
@@ -83,9 +78,9 @@ export class Monitor {
     };
   };
 
-  trace({ event, agentId, milliseconds, detail }: Omit<Trace, "time">): void {
+  trace({ event, agentId, milliseconds, detail }: Happening): void {
     this.#traces.add({
-      time: this.bridge.now(),
+      time: new DateTime(Date.now()),
       event,
       agentId,
       milliseconds,

@@ -1,4 +1,4 @@
-import type { Invocation } from "../eval/invocation.ts";
+import type { Invocation, ProgressListener } from "../eval/invocation.ts";
 import { show, type ShowOptions } from "../eval/show.ts";
 import type { Value } from "../eval/values.ts";
 import { printable } from "../syntax/text.ts";
@@ -26,9 +26,10 @@ export function showResult({ kind, value }: Result, cx: Invocation, options?: Sh
   return kind === "nothing" ? "" : kind === "report" ? value as string : show(value, cx, options);
 }
 
-/** How the caller of an input can stop it. */
+/** How the caller of an input can follow and stop it. */
 export interface Control {
   readonly signal?: AbortSignal;
   /** Lets the event loop run while the input computes, for a signal that could not fire otherwise. Calls cost more. */
   readonly cooperative?: boolean;
+  readonly onProgress?: ProgressListener;
 }

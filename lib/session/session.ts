@@ -12,6 +12,7 @@ import { Source } from "../syntax/source.ts";
 import { isCommand, runCommand } from "./commands/dispatch.ts";
 import { complete, type Completions } from "./complete.ts";
 import { Engine } from "./engine.ts";
+import { Monitor } from "./monitor.ts";
 import type { Control, Result } from "./result.ts";
 
 export interface Surroundings {
@@ -34,10 +35,11 @@ export class Session {
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor({ project, machine, writeLine, hostFunctions = [] }: Surroundings) {
-    const bridge = new Bridge(project, writeLine);
+    const monitor = new Monitor(machine);
+    const bridge = new Bridge(project, writeLine, monitor);
     const natives = createBuiltins(bridge);
     for (const native of hostFunctions) natives.set(native.signature.name, native);
-    this.#engine = new Engine(bridge, machine, natives);
+    this.#engine = new Engine(bridge, machine, monitor, natives);
   }
 
   get ended(): boolean {

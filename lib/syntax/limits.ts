@@ -10,3 +10,6 @@ export function exceedsSourceLimit(text: string): boolean {
   if (text.length * 3 <= MAX_SOURCE_BYTES) return false;
   return text.length > MAX_SOURCE_BYTES || new TextEncoder().encode(text).length > MAX_SOURCE_BYTES;
 }
+
+/** Of a file that a script reads, and of a snapshot. */
+export const MAX_DATA_BYTES = 256 * 2 ** 20;

@@ -1,0 +1,88 @@
+/** The project's files, as scripts reach them. */
+
+import { join, relative, resolve, sep } from "node:path";
+import type { Invocation, Task } from "../eval/invocation.ts";
+import { MAX_DATA_BYTES } from "../syntax/limits.ts";
+import { onFile, requirePlainFile } from "../project/reading.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { cite } from "../syntax/text.ts";
+import { type Access, Boundary } from "./boundary.ts";
+import type { Bridge } from "./bridge.ts";
+import { writeAtomically } from "./writing.ts";
+
+/** In each method, `name` is the builtin that asks. */
+export class Files {
+  readonly #boundaries = new WeakMap<Invocation, Boundary>();
+
+  constructor(readonly bridge: Bridge) {}
+
+  read(cx: Invocation, name: string, path: string, encoding = "utf-8"): Task<string> {
+    return this.#perform(cx, "read", name, path, (real) => {
+      cx.reserve(requirePlainFile(real, path, MAX_DATA_BYTES).size);
+      return decode(Deno.readFileSync(real), encoding, path);
+    });
+  }
+
+  write(cx: Invocation, name: string, path: string, text: string): Task<null> {
+    return this.#perform(cx, "write", name, path, (real) => {
+      if (/[\\/]$/.test(path)) throw new Error("It names a folder");
+      writeAtomically(real, text);
+      return null;
+    });
+  }
+
+  /** Paths from the root, of the files that a script may read. A link to a folder is not entered, so no walk is endless. */
+  list(cx: Invocation, name: string, folder: string, recursive: boolean): Task<string[]> {
+    const { root } = this.bridge.project;
+    const admitted = (path: string) => this.#boundary(cx).reachable(path);
+
+    function* walk(real: string, shown: string): Generator<string> {
+      for (const entry of Deno.readDirSync(real)) {
+        cx.charge(100);
+        const path = join(shown, entry.name);
+        const target = admitted(path);
+        if (target?.info.isFile) yield path.replaceAll(sep, "/");
+        else if (target && recursive && entry.isDirectory) yield* walk(target.real, path);
+      }
+    }
+    return this.#perform(
+      cx,
+      "read",
+      name,
+      folder,
+      (real) => [...walk(real, relative(root, resolve(root, folder)))].sort(),
+    );
+  }
+
+  #perform<T>(cx: Invocation, kind: Access, name: string, path: string, act: (real: string) => T): Task<T> {
+    return this.bridge.perform(cx, {
+      kind,
+      name,
+      target: path,
+      admit: () => this.#boundary(cx).admit(path, kind),
+      // deno-lint-ignore require-yield -- a wait here would let the disk change after the check
+      *act(real): Task<T> {
+        return onFile(kind, path, () => act(real));
+      },
+    });
+  }
+
+  #boundary(cx: Invocation): Boundary {
+    if (!this.#boundaries.has(cx)) this.#boundaries.set(cx, new Boundary(this.bridge.project));
+    return this.#boundaries.get(cx)!;
+  }
+}
+
+const ENCODING_HINT = 'For example {encoding: "shift_jis"}, {encoding: "windows-1252"} or {encoding: "utf-16le"}';
+
+function decode(bytes: Uint8Array, encoding: string, path: string): string {
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch (thrown) {
+    if (thrown instanceof RangeError) throw new Failure("value", `Unknown encoding ${cite(encoding)}`, ENCODING_HINT);
+    const decoder = new TextDecoder(encoding);
+    const line = decoder.decode(bytes).split("\uFFFD", 1)[0].split(/\r\n?|\n/).length;
+    const cause = `line ${line} is not ${decoder.encoding.toUpperCase()} text`;
+    throw new Failure("file", `Cannot read ${cite(path)}: ${cause}. Set the encoding option`, ENCODING_HINT);
+  }
+}

@@ -1,0 +1,55 @@
+/** CSV text to rows of cells, each with the line that it starts on. Lines end in `\n` by now. */
+
+// @ts-types="@types/papaparse"
+import Papa from "papaparse";
+
+export interface Batch {
+  readonly rows: string[][];
+  readonly lines: number[];
+  /** How much of the text has been read. */
+  readonly offset: number;
+  /** A line with a misplaced quote. The rows end before it. */
+  readonly badQuote?: { readonly line: number; readonly unclosed: boolean };
+}
+
+/** Small enough that a batch's garbage dies young, and that a cancellation is soon noticed. */
+const BATCH_LENGTH = 64 * 1024;
+
+/** Gives at least one batch. */
+export function* batches(text: string, delimiter: string, firstLine = 1): Generator<Batch, void> {
+  let [start, line, length] = [0, firstLine, BATCH_LENGTH];
+  do {
+    const lineEnd = text.indexOf("\n", start + length);
+    const piece = text.slice(start, lineEnd < 0 ? undefined : lineEnd);
+    const { data, errors: [error] } = Papa.parse<string[]>(piece, { delimiter, newline: "\n" });
+    const unclosed = error?.code === "MissingQuotes";
+    if (unclosed && lineEnd >= 0) {
+      // The piece may have ended at a line break inside a cell.
+      length = 2 * piece.length;
+      continue;
+    }
+    const rows = error ? data.slice(0, error.row) : data;
+    const quoted = piece.includes('"');
+    const lines = rows.map((cells) => {
+      const first = line++;
+      if (quoted) { for (const cell of cells) if (cell.includes("\n")) line += cell.split("\n").length - 1; }
+      return first;
+    });
+    [start, length] = [start + piece.length + 1, BATCH_LENGTH];
+    yield { rows, lines, offset: start, badQuote: error && { line, unclosed } };
+    if (error) return;
+  } while (start < text.length);
+}
+
+const NOTHING_OR_A_RULE = /^\s*(?:[-=]{3,}\s*)?$/;
+
+export function isBlank(cells: readonly string[]): boolean {
+  return cells.every((cell) => NOTHING_OR_A_RULE.test(cell));
+}
+
+/** People type `a, b`, but a quote opens a cell only directly after the delimiter. */
+export function withoutPadding(text: string, delimiter: string): string {
+  const mark = RegExp.escape(delimiter);
+  const padding = new RegExp(`(^|${mark})(?: *("[^"]*(?:""[^"]*)*")| +)`, "gm");
+  return text.replace(padding, "$1$2");
+}

@@ -1,0 +1,53 @@
+import type { Invocation } from "../../eval/invocation.ts";
+import { JsonError, readJson } from "../../eval/json_read.ts";
+import { RecordMaker } from "../../eval/map.ts";
+import type { Value } from "../../eval/values.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { cite } from "../../syntax/text.ts";
+
+const LINES_EXTENSION = /\.(?:jsonl|ndjson)$/i;
+const NO_VALUE = /^\s*(?:\/\/.*)?$/;
+
+/** One document, or a list of the values on its lines. The name decides only for a file that could be either. */
+export function readJsonFile(cx: Invocation, path: string, text: string): Value {
+  const records = new RecordMaker();
+  const progress = (fraction: number) => cx.onProgress?.(`Reading ${cite(path)}`, fraction);
+
+  function parse(piece: string, onOffset?: (offset: number) => void): Value | JsonError {
+    try {
+      return readJson(piece, { relaxed: true, records, charge: (steps) => cx.charge(steps), onOffset });
+    } catch (thrown) {
+      if (thrown instanceof JsonError) return thrown;
+      throw thrown;
+    }
+  }
+
+  function invalid({ column, reason }: JsonError, line: number): Failure {
+    return new Failure("value", `Cannot read ${cite(path)}: invalid JSON at line ${line}, column ${column}: ${reason}`);
+  }
+
+  function readLines(lines: readonly string[]): Value[] {
+    const values: Value[] = [];
+    lines.forEach((line, i) => {
+      if (i % 1000 === 0) progress(i / lines.length);
+      const value = NO_VALUE.test(line) ? undefined : parse(line);
+      if (value instanceof JsonError) throw invalid(value, i + 1);
+      if (value !== undefined) values.push(value);
+    });
+    return values;
+  }
+
+  try {
+    const named = LINES_EXTENSION.test(path);
+    const whole = parse(text, (offset) => progress(offset / text.length));
+    if (!(whole instanceof JsonError) && !named) return whole;
+    const lines = text.split(/\r\n?|\n/);
+    const first = lines.find((line) => !NO_VALUE.test(line));
+    if (first === undefined ? named : !(parse(first) instanceof JsonError)) return readLines(lines);
+    if (whole instanceof JsonError) throw invalid(whole, whole.line);
+    // One document over several lines, saved under the wrong name.
+    return Array.isArray(whole) ? whole : [whole];
+  } finally {
+    progress(1);
+  }
+}

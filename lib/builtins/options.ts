@@ -1,0 +1,62 @@
+import type { BasicType } from "../catalog/signature.ts";
+import type { ScriptMap } from "../eval/map.ts";
+import type { Quantity } from "../eval/quantity.ts";
+import {
+  type Callable,
+  describe,
+  type Integer,
+  IS_OF_TYPE,
+  type Numeric,
+  type Value,
+  withArticle,
+} from "../eval/values.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { suggest } from "../syntax/suggest.ts";
+import { cite, listed } from "../syntax/text.ts";
+
+interface Representations {
+  string: string;
+  integer: Integer;
+  number: Numeric;
+  boolean: boolean;
+  duration: Quantity;
+  list: Value[];
+  map: ScriptMap;
+  function: Callable;
+}
+
+/** For each option, the types that it may have. */
+export type OptionTypes = Readonly<Record<string, readonly (keyof Representations & BasicType)[]>>;
+
+export type Options<T extends OptionTypes> = { readonly [Name in keyof T]?: Representations[T[Name][number]] };
+
+/** Checks a builtin's map of options, and keeps their order. A null counts as left out. */
+export function readOptions<const T extends OptionTypes>(
+  callee: string,
+  given: ScriptMap | undefined,
+  known: T,
+): Options<T> {
+  const options: Record<string, Value> = {};
+  for (const [name, value] of given ?? []) {
+    const types = known[oneOf(name, Object.keys(known), `${callee}() has no option`)];
+    if (value === null) continue;
+    if (!types.some((type) => IS_OF_TYPE[type](value))) {
+      const wanted = listed(types.map(withArticle), "or");
+      throw new Failure("type", `Option ${cite(name)} of ${callee}() must be ${wanted}, but is ${describe(value)}`);
+    }
+    options[name] = value;
+  }
+  return options as Options<T>;
+}
+
+/** `refusal` is followed by the word, if that is none of the choices. */
+export function oneOf<const T extends string>(word: string, choices: readonly T[], refusal: string): T {
+  if (choices.includes(word as T)) return word as T;
+  const hint = suggest(word, choices) ?? `Expected ${listed(choices.slice(0, 20).map(cite), "or")}`;
+  throw new Failure("value", `${refusal} ${cite(word)}`, hint);
+}
+
+export function atLeast(least: number, value: Integer, name: string): number {
+  if (value < least) throw new Failure("value", `Option ${cite(name)} must be at least ${least}, not ${value}`);
+  return Number(value);
+}
