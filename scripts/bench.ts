@@ -1,11 +1,12 @@
 /** Runs the benchmarks that are named, or all. Exits 1 if a target is missed. Needs `python3` and `lua5.4`. */
 
 import { alignColumns } from "../lib/syntax/style.ts";
+import { data } from "./bench/data.ts";
 import { evaluator } from "./bench/evaluator.ts";
 import type { Target } from "./bench/measure.ts";
 import { parser } from "./bench/parser.ts";
 
-const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>>> = { evaluator, parser };
+const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>>> = { evaluator, parser, data };
 
 function isMet({ measured, atLeast = -Infinity, atMost = Infinity }: Target): boolean {
   return measured >= atLeast && measured <= atMost;

@@ -44,9 +44,8 @@ export function exact(value: Numeric): number | bigint {
 /** The shortest digits that read back, always with a point and never with an exponent. */
 export function formatDouble(value: number): string {
   const text = Object.is(value, -0) ? "-0" : String(value);
-  const scientific = /^(-?)(\d)\.?(\d*)e(.+)$/.exec(text);
-  if (!scientific) return text.includes(".") ? text : `${text}.0`;
-  const [, sign, first, rest, exponent] = scientific;
+  if (!text.includes("e")) return text.includes(".") ? text : `${text}.0`;
+  const [, sign, first, rest, exponent] = /^(-?)(\d)\.?(\d*)e(.+)$/.exec(text)!;
   return +exponent < 0
     ? `${sign}0.${"0".repeat(-exponent - 1)}${first}${rest}`
     : `${sign}${first}${rest.padEnd(+exponent, "0")}.0`;

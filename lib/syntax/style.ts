@@ -23,6 +23,17 @@ export function displayWidth(text: string): number {
   return width;
 }
 
+/** As much of a printable text as fits in so many cells, with an ellipsis if that is not all. */
+export function truncate(text: string, width: number): string {
+  if (displayWidth(text) <= width) return text;
+  let [kept, left] = ["", width - 1];
+  for (const { segment } of new Intl.Segmenter().segment(text)) {
+    if ((left -= displayWidth(segment)) < 0) break;
+    kept += segment;
+  }
+  return `${kept}…`;
+}
+
 /** Rows of cells as lines, with each column padded to its widest cell. */
 export function alignColumns(rows: readonly (readonly string[])[]): string[] {
   const widths: number[] = [];

@@ -36,6 +36,11 @@ export function printable(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(UNSAFE_ON_SCREEN, escape);
 }
 
+/** The same JSON, safe to write to a terminal. `JSON.stringify` escapes only the controls below a space. */
+export function printableJson(json: string): string {
+  return json.replace(UNSAFE_ON_SCREEN, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
 /** "1 agent", "2 agents". */
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;

@@ -3,6 +3,8 @@ import { coloured, type Paint, plain } from "../syntax/style.ts";
 /** What a shell reports for a program that a closed pipe has ended. */
 const BROKEN_PIPE_STATUS = 141;
 
+const USUAL_WIDTH = 80;
+
 /** Stdout or stderr. Writing is synchronous, so what a busy script prints appears at once and in order. */
 export class Output {
   readonly #encoder = new TextEncoder();
@@ -12,15 +14,22 @@ export class Output {
     this.paint = stream.isTerminal() && !Deno.noColor ? coloured : plain;
   }
 
-  readonly writeLine = (line: string): void => {
-    const bytes = this.#encoder.encode(`${line}\n`);
+  /** In cells, if it is a terminal. One that nobody has given a size reports none. */
+  get width(): number {
+    return (this.stream.isTerminal() && Deno.consoleSize().columns) || USUAL_WIDTH;
+  }
+
+  readonly writeLine = (line: string): void => this.write(`${line}\n`);
+
+  write(text: string): void {
+    const bytes = this.#encoder.encode(text);
     try {
       for (let written = 0; written < bytes.length;) written += this.stream.writeSync(bytes.subarray(written));
     } catch (thrown) {
       if (thrown instanceof Deno.errors.BrokenPipe) Deno.exit(BROKEN_PIPE_STATUS);
       throw thrown;
     }
-  };
+  }
 }
 
 export interface Outputs {

@@ -12,6 +12,8 @@ import { gather } from "./gather.ts";
 import { History } from "./history.ts";
 import { Inbox } from "./inbox.ts";
 import type { Outputs } from "./output.ts";
+import { ProgressLine } from "./progress.ts";
+import { isTabular, showTable } from "./records.ts";
 import { Stdin } from "./stdin.ts";
 
 const CTRL_C = "\x03";
@@ -23,6 +25,7 @@ export async function runTerminal(project: Project, { stdout, stderr }: Outputs)
   Deno.stdin.setRaw(true);
   const stdin = new Stdin();
   const inbox = new Inbox();
+  const progress = new ProgressLine(stderr);
   const editor = new Editor({
     inbox,
     history: new History(project, (warning) => stderr.writeLine(renderDiagnostic(warning, stderr.paint))),
@@ -32,10 +35,12 @@ export async function runTerminal(project: Project, { stdout, stderr }: Outputs)
   const session: Session = new Session({
     project,
     machine: processMachine(stdin.poll),
-    writeLine: (line) => editor.interject(() => stderr.writeLine(line)),
+    writeLine: (line) => editor.interject(() => progress.writeLine(line)),
   });
   const present: Presenter<string> = (result, cx) =>
-    showResult(result, cx, { paint: stdout.paint, budget: VALUE_BUDGET });
+    isTabular(result.value)
+      ? showTable(result.value, cx, stdout.width, stdout.paint)
+      : showResult(result, cx, { paint: stdout.paint, budget: VALUE_BUDGET });
 
   let running: AbortController | undefined;
   stdin.listen((keys) => {
@@ -52,7 +57,7 @@ export async function runTerminal(project: Project, { stdout, stderr }: Outputs)
   try {
     for await (const input of gather(editor)) {
       running = new AbortController();
-      const shown = await session.evaluate(input, present, { signal: running.signal })
+      const shown = await session.evaluate(input, present, { signal: running.signal, onProgress: progress.update })
         .catch((failure: Failure) => stderr.writeLine(renderFailure(failure, stderr.paint)));
       running = undefined;
       if (shown) stdout.writeLine(shown);

@@ -10,7 +10,7 @@ import { cite } from "../../syntax/text.ts";
 import { mapped } from "../higher_order.ts";
 import { type Amount, extreme, mean, median, sum } from "../maths.ts";
 import { oneOf } from "../options.ts";
-import { cellReader, requireColumn } from "./records.ts";
+import { cellReader, requireColumn } from "./columns.ts";
 import type { Callbacks } from "./transform.ts";
 
 type Summary = (cx: Invocation, values: Value[], column: string) => Value;
@@ -54,10 +54,12 @@ export function* summarise(
 
 function groupsOf(cx: Invocation, rows: ScriptMap[], readers: readonly ((row: ScriptMap) => Value)[]): ScriptMap[][] {
   // Each further key splits the groups so far, which a pair of numbers tells apart faster than a list of values.
-  let numbers: number[] = rows.map(() => 0);
+  let numbers: number[] = [];
   for (const read of readers) {
-    const [ofValue, ofPair] = [indexer(cx), indexer(cx)];
-    numbers = rows.map((row, i) => ofPair(numbers[i] * rows.length + ofValue(read(row))));
+    const ofValue = indexer(cx);
+    const values = rows.map((row) => ofValue(read(row)));
+    const ofPair = indexer(cx);
+    numbers = read === readers[0] ? values : values.map((value, i) => ofPair(numbers[i] * rows.length + value));
   }
   const groups: ScriptMap[][] = [];
   rows.forEach((row, i) => (groups[numbers[i]] ??= []).push(row));

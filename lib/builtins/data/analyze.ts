@@ -5,7 +5,7 @@ import { ValueIndex } from "../../eval/value_index.ts";
 import { type Float, isNumeric, type Numeric, typeName, type Value } from "../../eval/values.ts";
 import { extreme, mean, median } from "../maths.ts";
 import { atLeast, readOptions } from "../options.ts";
-import { asRecords, column, columnNames, namesIn } from "./records.ts";
+import { asRecords, column, columnNames, namesIn } from "./columns.ts";
 
 const COMMONEST_VALUES = 5;
 

@@ -7,7 +7,7 @@ import { showScalar } from "../../eval/show.ts";
 import { AgentHandle, Callable, describe, isNumeric, type Value } from "../../eval/values.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite, listed } from "../../syntax/text.ts";
-import { cellReader, columnNames } from "./records.ts";
+import { cellReader, columnNames } from "./columns.ts";
 
 type Format = (value: Value, cx: Invocation) => string;
 

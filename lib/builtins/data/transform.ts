@@ -1,17 +1,17 @@
-/** `transform_data`. Every step works on the tidied copies, so the rows that were given never change. */
+/** `transform_data`. The rows that it is given never change, and it returns none of them. */
 
 import { type Callback, callback } from "../../eval/calls.ts";
 import { equals } from "../../eval/compare.ts";
 import type { Invocation, Task } from "../../eval/invocation.ts";
 import { RecordMaker, ScriptMap, Shape } from "../../eval/map.ts";
-import { Callable, describe, type Value } from "../../eval/values.ts";
+import { Callable, describe, type Value, weight } from "../../eval/values.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 import { filtered, mapped } from "../higher_order.ts";
 import { sortOrder } from "../lists.ts";
 import { atLeast, readOptions } from "../options.ts";
 import { summarise } from "./aggregate.ts";
-import { asRecords, cellReader, column, columnNames, namesIn, requireColumn } from "./records.ts";
+import { asRecords, cellReader, column, columnNames, namesIn, requireColumn } from "./columns.ts";
 
 /** Makes a script's function ready to be called for each row. */
 export type Callbacks = (callee: Callable) => Callback;
@@ -34,14 +34,14 @@ export function* transform(cx: Invocation, given: Value[], how?: ScriptMap | Cal
     return callback(cx, callee);
   };
   const tidied = tidy(cx, given);
-  if (how === undefined) return tidied;
-  if (how instanceof Callable) return yield* mapped(tidied, callbacks(how));
+  if (how === undefined) return copies(cx, tidied);
+  if (how instanceof Callable) return yield* mapped(copies(cx, tidied), callbacks(how));
 
   const steps = readOptions("transform_data", how, STEPS);
   let rows = asRecords("transform_data", tidied);
   for (const step of Object.keys(steps)) {
     if (step === "where") rows = yield* where(cx, rows, steps.where!, callbacks);
-    else if (step === "derive") yield* derive(cx, rows, steps.derive!, callbacks);
+    else if (step === "derive") rows = yield* derive(cx, rows, steps.derive!, callbacks);
     else if (step === "select") rows = select(cx, rows, namesIn(steps.select!, step));
     else if (step === "rename") rows = rename(cx, rows, steps.rename!);
     else if (step === "sort_by") rows = yield* sorted(cx, rows, steps.sort_by!, callbacks);
@@ -50,23 +50,34 @@ export function* transform(cx: Invocation, given: Value[], how?: ScriptMap | Cal
       rows = yield* summarise(cx, rows, namesIn(steps.group_by ?? [], step), aggregates, callbacks);
     }
   }
-  return steps.limit === undefined ? rows : rows.slice(0, atLeast(0, steps.limit, "limit"));
+  return copies(cx, rows.slice(0, atLeast(0, steps.limit ?? rows.length, "limit")));
 }
 
+/** Rows that need no trimming are not copied. */
 function tidy(cx: Invocation, rows: readonly Value[]): Value[] {
+  const trimmed = (cell: Value) => typeof cell === "string" ? cell.trim() : cell;
+  const isTidy = (cell: Value) => typeof cell !== "string" || cell.trim().length === cell.length;
+  const isEmpty = (cell: Value) => cell === null || cell === "";
+  const cellsOf = (row: Value) => row instanceof ScriptMap ? row.slots : Array.isArray(row) ? row : [row];
   const kept: Value[] = [];
-  for (const row of rows) {
-    const cells = row instanceof ScriptMap ? row.values() : Array.isArray(row) ? row.slice() : [row];
-    cx.charge(1 + cells.length);
-    let empty = true;
-    for (let i = 0; i < cells.length; i++) {
-      const cell = cells[i];
-      if (typeof cell === "string") cells[i] = cell.trim();
-      empty &&= cells[i] === null || cells[i] === "";
-    }
-    if (!empty) kept.push(row instanceof ScriptMap ? row.withValues(cells) : Array.isArray(row) ? cells : cells[0]);
+  for (const given of rows) {
+    cx.charge(1 + weight(given));
+    const row = cellsOf(given).every(isTidy) ? given : rebuilt(given, trimmed);
+    if (!cellsOf(row).every(isEmpty)) kept.push(row);
   }
   return kept;
+}
+
+function rebuilt(row: Value, change: (cell: Value) => Value): Value {
+  if (row instanceof ScriptMap) return row.withValues(row.values().map(change));
+  return Array.isArray(row) ? row.map(change) : change(row);
+}
+
+function copies(cx: Invocation, rows: readonly Value[]): Value[] {
+  return rows.map((row) => {
+    cx.charge(1 + weight(row));
+    return rebuilt(row, (cell) => cell);
+  });
 }
 
 function where(cx: Invocation, rows: ScriptMap[], test: Callable | ScriptMap, callbacks: Callbacks): Task<ScriptMap[]> {
@@ -77,18 +88,19 @@ function where(cx: Invocation, rows: ScriptMap[], test: Callable | ScriptMap, ca
 }
 
 /** Each new column can use those before it. A value that is no function fills its column. */
-function* derive(cx: Invocation, rows: ScriptMap[], columns: ScriptMap, callbacks: Callbacks): Task<void> {
+function* derive(cx: Invocation, rows: ScriptMap[], columns: ScriptMap, callbacks: Callbacks): Task<ScriptMap[]> {
   for (const [name, formula] of [...columns]) {
     const values = yield* mapped(rows, formula instanceof Callable ? callbacks(formula) : () => formula);
     const grown = new Map<Shape, Shape>();
-    rows.forEach((row, i) => {
+    rows = rows.map((row, i) => {
       cx.charge(row.size);
-      if (row.has(name) || !row.shape.shared) return row.set(name, values[i]);
-      if (!grown.has(row.shape)) grown.set(row.shape, Shape.of([...row.keys(), name]));
+      if (!grown.has(row.shape)) grown.set(row.shape, Shape.of(new Set(row.keys()).add(name)));
+      const shape = grown.get(row.shape)!;
       // Pushing would leave spare room in every row.
-      rows[i] = new ScriptMap(grown.get(row.shape)!, row.slots.toSpliced(row.size, 0, values[i]));
+      return new ScriptMap(shape, row.values().toSpliced(shape.slots.get(name)!, 1, values[i]));
     });
   }
+  return rows;
 }
 
 function select(cx: Invocation, rows: ScriptMap[], names: string[]): ScriptMap[] {

@@ -41,5 +41,5 @@ function fit(delimiter: string, rows: readonly Row[]): Fit {
 /** With decimal commas, under a header that has no comma. */
 function isOneColumnOfNumbers(text: string): boolean {
   const [header, ...below] = sampleRows(text, ";", 1).map(({ cells }) => cells[0]);
-  return !header.includes(",") && below.every(isNumeral);
+  return below.length > 0 && !header.includes(",") && below.every(isNumeral);
 }

@@ -47,17 +47,17 @@ export function findHeader(rows: readonly Row[], prose: (row: Row) => boolean): 
   );
 }
 
-/** One word above a column of numbers is not enough: it may be the `n/a` of an ordinary row. */
+/** One word above a column of numbers is not enough: it may be a remark in an ordinary row. */
 function isSecondHeader(rows: readonly Row[], headerAt: number, at: number): boolean {
   const { cells, afterBlank } = rows[at];
   if (rows.length - at < 3 || cells.join() === rows[headerAt].cells.join()) return false;
-  if (cells.some((cell) => kindOf(cell) !== "text" || NO_VALUE.test(cell))) return false;
+  if (cells.some((cell) => kindOf(cell) !== "text")) return false;
   const { named, typed } = evidence(rows, at);
   const opensBlock = afterBlank && !rows[at + 1].afterBlank;
   return named > 0 && named === typed && (opensBlock || (at === headerAt + 1 && (named > 1 || cells[0] === "")));
 }
 
-const NO_VALUE = /^(?:#?n\/?a|null|none|nan|unknown|tbd|[-?])$/i;
+const NO_VALUE = /^(?:#?n\/?a|null|none|nan|unknown|tbd|[-?])?$/i;
 
 /** Of the columns below a row, how many hold one kind of value, and how many of those the row tops with another kind. */
 function evidence(rows: readonly Row[], at: number): { typed: number; named: number } {
@@ -66,7 +66,7 @@ function evidence(rows: readonly Row[], at: number): { typed: number; named: num
     const kinds = new Set(below.map(({ cells }) => cells[column]).filter(Boolean).map(kindOf));
     if (kinds.has("number")) kinds.delete("year");
     const [kind] = kinds;
-    return top === "" || kinds.size !== 1 || kind === "text" ? [] : [{ top: kindOf(top), kind }];
+    return NO_VALUE.test(top) || kinds.size !== 1 || kind === "text" ? [] : [{ top: kindOf(top), kind }];
   });
   const named = typedColumns.filter(({ top, kind }) => top !== kind && !(top === "number" && kind === "year"));
   return { typed: typedColumns.length, named: named.length };

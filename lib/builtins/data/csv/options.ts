@@ -2,7 +2,7 @@ import type { ScriptMap } from "../../../eval/map.ts";
 import { Failure } from "../../../syntax/diagnostic.ts";
 import { cite } from "../../../syntax/text.ts";
 import { atLeast, oneOf, readOptions } from "../../options.ts";
-import { COLUMN_TYPES, type ColumnType } from "./columns.ts";
+import { COLUMN_TYPES, type ColumnType } from "./types.ts";
 import type { DecimalMark } from "./numerals.ts";
 
 export interface CsvOptions {

@@ -7,7 +7,7 @@ import type { Value } from "../../../eval/values.ts";
 import { Failure } from "../../../syntax/diagnostic.ts";
 import { cite, counted } from "../../../syntax/text.ts";
 import { oneOf } from "../../options.ts";
-import { type Column, typedValues } from "./columns.ts";
+import { type Column, typedValues } from "./types.ts";
 import { findLayout, type Layout } from "./layout.ts";
 import { columnType, type CsvOptions } from "./options.ts";
 import { Problem } from "./problem.ts";
@@ -66,6 +66,7 @@ function* readBody(
 ): Task<Body> {
   const { text, firstLine, delimiter, headerLine, names } = layout;
   const body: Body = { cells: names.map(() => []), lines: [] };
+  const keepers = names.map(cellKeeper);
   // A delimiter at the end of the header promises no further cell.
   const needed = names.findLastIndex(Boolean) + 1 || names.length;
   const isHeader = (cells: string[]) => headerLine > 0 && names.every((name, i) => (cells[i] ?? "").trim() === name);
@@ -80,7 +81,7 @@ function* readBody(
         throw raggedRow(lines[i], cells.length, needed, headerLine);
       }
       body.lines.push(lines[i]);
-      body.cells.forEach((column, at) => column.push(cells[at]?.trim() ? cells[at] : null));
+      for (let at = 0; at < names.length; at++) body.cells[at].push(keepers[at](cells[at] ?? ""));
     });
     if (badQuote) {
       const cause = badQuote.unclosed ? "opens a quote that is never closed" : "has text after a closing quote";
@@ -94,6 +95,22 @@ function* readBody(
     yield* cx.checkpoint();
   }
   return body;
+}
+
+/** A column with more different cells than this is not worth the search for repeats. */
+const MOST_SHARED = 4096;
+
+/** Gives null for an empty cell, and one string for all that repeat, which spares the collector most of its work. */
+function cellKeeper(): (cell: string) => string | null {
+  const seen = new Map<string, string | null>();
+  return (cell) => {
+    const sharing = seen.size < MOST_SHARED;
+    let kept = sharing ? seen.get(cell) : undefined;
+    if (kept !== undefined) return kept;
+    kept = cell.trim() === "" ? null : cell;
+    if (sharing) seen.set(cell, kept);
+    return kept;
+  };
 }
 
 function raggedRow(line: number, found: number, needed: number, headerLine: number): Problem {
