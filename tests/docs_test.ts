@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { generatedPages } from "../scripts/generate_docs.ts";
 import { CHECKOUT } from "./support/process.ts";
+import { EXAMPLES } from "./support/project.ts";
 import { masked, replay } from "./support/transcript.ts";
 
 const pages = ["README.md", ...[...Deno.readDirSync(`${CHECKOUT}docs`)].map(({ name }) => `docs/${name}`)];
@@ -25,6 +26,6 @@ for (const page of pages) {
   const transcript = [...read(page).matchAll(/^```console\n([^]*?)^```/gm)].map(([, block]) => block).join("");
   if (transcript === "") continue;
   Deno.test(`the session in ${page} is what happens`, async () => {
-    assert.equal(masked(await replay(transcript)), masked(transcript));
+    assert.equal(masked(await replay(transcript, EXAMPLES)), masked(transcript));
   });
 }

@@ -36,6 +36,8 @@ export interface Procedure {
   /** Each use and each declaration of a local in its own code. */
   readonly bindings: Map<tree.Name, Binding>;
   readonly children: Map<tree.Lambda | tree.FunctionDeclaration, Procedure>;
+  /** Of a script: the top-level variables that it, or a lambda in it, declares or assigns. */
+  variables?: ReadonlySet<string>;
 }
 
 /** Captured variables are copied into a closure, unless a copy could go stale: then both sides share a cell. */

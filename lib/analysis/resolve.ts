@@ -71,7 +71,7 @@ class Resolver {
         this.#diagnostics.push(tooDeep(this.source, item));
       }
     }
-    const variables = this.#settleWrites();
+    const variables = top.procedure.variables = this.#settleWrites();
     return {
       script: top.procedure,
       procedures: this.#procedures,

@@ -29,5 +29,5 @@ export function hostNative(name: string, host: (...args: never[]) => unknown): N
     const outcome = Promise.try(host, ...copies).then((result) => fromPlain(result));
     return yield* wait(outcome.catch((thrown) => Promise.reject(failed(thrown))));
   }
-  return new Native(signature, call, { timing: "waits", collectsNames: true });
+  return new Native(signature, call, { timing: "waits", fromHost: true });
 }

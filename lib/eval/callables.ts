@@ -43,8 +43,8 @@ export interface NativeTraits {
    */
   readonly timing: "immediate" | "callbacks" | "waits";
   readonly constantTime?: boolean;
-  /** Named arguments reach it as one map after the others, since its parameters have no names. */
-  readonly collectsNames?: boolean;
+  /** A host's function has no names for its parameters, so named arguments reach it as one map after the others. */
+  readonly fromHost?: boolean;
 }
 
 /** A builtin, or a function of the host's. */

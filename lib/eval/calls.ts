@@ -34,7 +34,7 @@ export function startCall(cx: Invocation, depth: number, callee: Value, args: Va
     return (routine.code ?? routine.compile())(cx, depth, callee.captures, ...bound);
   }
   if (!(callee instanceof Native)) throw new Failure("type", `Cannot call ${describe(callee)}`);
-  const collects = names && callee.traits.collectsNames;
+  const collects = names && callee.traits.fromHost;
   const bound = collects ? withNamesCollected(args, names) : bindArguments(callee.signature, args, names);
   bound.forEach((value, index) => {
     if (value === undefined) return;

@@ -12,11 +12,11 @@ export class ProgressLine {
   #startedAt?: number;
   #shown = "";
 
-  constructor(readonly output: Output) {}
+  constructor(readonly output: Output, readonly clock: () => number = () => performance.now()) {}
 
   readonly update: ProgressListener = (activity, fraction) => {
     if (fraction >= 1) return this.#clear();
-    if (performance.now() - (this.#startedAt ??= performance.now()) < PATIENCE_MS) return;
+    if (this.clock() - (this.#startedAt ??= this.clock()) < PATIENCE_MS) return;
     if (!this.output.stream.isTerminal()) return;
     const text = `${truncate(activity, this.output.width - 6)} ${Math.floor(fraction * 100)}%`;
     if (text !== this.#shown) this.output.write(ERASE_LINE + this.output.paint("dim", this.#shown = text));

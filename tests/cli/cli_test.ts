@@ -103,3 +103,8 @@ Deno.test("help, version and wrong command lines", () => {
     assert.match(stderr, message);
   }
 });
+
+Deno.test("run prints JSON that cannot drive a terminal", () => {
+  using project = scratchProject({ "d.txt": "\x1b\x9b\u202E", "a.symbi": 'read_file("d.txt")' });
+  assert.equal(symbi(project.root, ["run", "a.symbi"]).stdout, '"\\u001b\\u009b\\u202e"\n');
+});

@@ -1,10 +1,18 @@
+import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { processMachine } from "../../lib/bridge/machine.ts";
 import { openProject } from "../../lib/project/project.ts";
 import { type Control, showResult } from "../../lib/session/result.ts";
 import { Session } from "../../lib/session/session.ts";
+import { CHECKOUT } from "./process.ts";
 
 export type Files = Record<string, string | Uint8Array>;
+
+/** The checkout's `examples/`, for a project to hold a copy of. */
+export const EXAMPLES: Files = Object.fromEntries(
+  readdirSync(`${CHECKOUT}examples`, { recursive: true, encoding: "utf8" }).map((path) => `examples/${path}`)
+    .filter((path) => Deno.statSync(CHECKOUT + path).isFile).map((path) => [path, Deno.readFileSync(CHECKOUT + path)]),
+);
 
 /** A project folder that is removed afterwards. Its parent is scratch too, for what must lie outside the root. */
 export function scratchProject(files: Files = {}) {

@@ -77,3 +77,22 @@ test("a background run reports above the line that is being typed", async () => 
   await terminal.type(":agent execute --background A B\r1 +", "[A] B finished: 5\nsymbi> 1 +");
   await terminal.type(" 2\r", "symbi> 1 + 2\n3\nsymbi>");
 });
+
+test("records are an aligned table, in which data cannot drive the terminal", async () => {
+  const csv = `name,qty,note\n抹茶,2,"\x1b]0;owned\x07"\nTea,100,${"long ".repeat(40)}end\n 7,,"a\nb"\n`;
+  using project = scratchProject({ "t.csv": csv });
+  await using terminal = await openTerminal(project.root);
+  await terminal.type('read_csv("t.csv")\r', "(3 rows)\nsymbi>");
+  assert.deepEqual(terminal.screen().split("\n").slice(2, -2), [
+    "name   qty  note",
+    `────  ────  ${"─".repeat(88)}`,
+    "抹茶     2  \\u{1b}]0;owned\\u{7}",
+    `Tea    100  ${"long ".repeat(17)}lo…`,
+    '" 7"  null  a\\nb',
+  ]);
+  assert(!terminal.raw().includes("\x1b]0;"));
+  await terminal.type(
+    'range(30).map(n => from_entries(range(40).map(c => ["c" + c, n])))\r',
+    /the first 20 shown; 18 more columns\)\nsymbi>$/,
+  );
+});

@@ -82,7 +82,7 @@ function emitKnownCall(out: Emitter, span: Span, target: Target, args: Arguments
     const call = `(${routine}.code ?? ${routine}.compile())(${["cx", "depth + 1", "undefined", ...bound]})`;
     return out.line(`${out.at(span)}; ${result} = ${target.suspends ? `yield* ${call}` : call};`);
   }
-  if (target.traits.collectsNames) return emitDynamicCall(out, span, out.constant(target), args, result);
+  if (target.traits.fromHost) return emitDynamicCall(out, span, out.constant(target), args, result);
   const bound = emitNativeArguments(out, span, target, args);
   if (!bound) return;
   const call = out.call(target.run, "cx", ...bound);

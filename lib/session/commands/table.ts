@@ -3,10 +3,12 @@ import type { Command } from "./command.ts";
 import { helpCommand } from "./help.ts";
 import { MONITOR_COMMANDS } from "./monitor.ts";
 import { SESSION_COMMANDS } from "./session.ts";
+import { SNAPSHOT_COMMANDS } from "./snapshots.ts";
 
 export const COMMANDS: readonly Command[] = [
   ...AGENT_COMMANDS,
   ...MONITOR_COMMANDS,
+  ...SNAPSHOT_COMMANDS,
   helpCommand(() => COMMANDS),
   ...SESSION_COMMANDS,
 ];

@@ -1,0 +1,99 @@
+import { Store } from "../../bridge/store.ts";
+import type { Definitions } from "../../eval/definitions.ts";
+import { DateTime } from "../../eval/values.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { alignColumns } from "../../syntax/style.ts";
+import { cite, counted } from "../../syntax/text.ts";
+import type { Declared } from "../declare.ts";
+import type { Engine } from "../engine.ts";
+import { report, type Result } from "../result.ts";
+import type { Call, Command } from "./command.ts";
+import { unquoted } from "./session.ts";
+
+/** Roughly how much larger a snapshot is in memory, while it is read, than on disk. */
+const EXPANSION = 3;
+
+const storeOf = ({ bridge }: Engine) => new Store(bridge.project, "snapshot");
+const savedNames = (engine: Engine) => storeOf(engine).list().map(({ name }) => name);
+
+export const SNAPSHOT_COMMANDS: readonly Command[] = [
+  {
+    name: "snapshot",
+    parameters: [{ name: "name", optional: true, rest: true, candidates: savedNames }],
+    summary: "Save the session: agents, definitions and variables",
+    run: (call, name) => snapshot(call, unquoted(name)),
+  },
+  {
+    name: "snapshots",
+    summary: "List the saved sessions",
+    run: ({ engine }) => report(...listStored(storeOf(engine))),
+  },
+  {
+    name: "restore",
+    parameters: [{ name: "name", rest: true, candidates: savedNames }],
+    summary: "Replace the session with a saved one",
+    async run(call, written): Promise<Result> {
+      const name = unquoted(written);
+      const declared = await load(call, name);
+      await call.engine.replace(declared, "a snapshot was restored");
+      return report(`Restored snapshot ${cite(name)}: ${contents(declared.definitions)}`);
+    },
+  },
+];
+
+async function snapshot({ engine, control }: Call, given: string): Promise<Result> {
+  const [{ isSnapshot, serialise }, { save }] = [
+    await import("../snapshot/format.ts"),
+    await import("../snapshot/save.ts"),
+  ];
+  const store = storeOf(engine);
+  const name = given || store.freshName(engine.bridge.now().stamp);
+  const replaced = store.write(name, serialise(save(engine.declared, engine.invocation(control))), isSnapshot);
+  const busy = [...engine.definitions.agents.toMap().values()].filter(({ handle }) =>
+    engine.lifecycle.countRuns(handle) > 0
+  );
+  return report(
+    `${replaced ? "Replaced" : "Saved"} snapshot ${cite(name)}: ${contents(engine.definitions)}`,
+    ...busy.map(({ handle }) => `What agent ${cite(handle.name)} is running in the background is not part of it`),
+  );
+}
+
+async function load({ engine, control }: Call, name: string): Promise<Declared> {
+  const [{ deserialise }, { restore }] = [
+    await import("../snapshot/format.ts"),
+    await import("../snapshot/restore.ts"),
+  ];
+  const cx = engine.invocation(control);
+  const text = storeOf(engine).read(name);
+  try {
+    cx.reserve(text.length * EXPANSION);
+    return restore(deserialise(text), engine, cx);
+  } catch (thrown) {
+    // What today's checks say of its code keeps the words that it would have at the prompt.
+    if (!(thrown instanceof Failure) || thrown.code !== "file") throw thrown;
+    throw new Failure(
+      "file",
+      `Cannot restore ${cite(name)}: ${thrown.message}`,
+      thrown.hint ?? "The session is unchanged",
+    );
+  }
+}
+
+function contents({ agents, functions, types, variables }: Definitions): string {
+  const [agentCount, functionCount, typeCount] = [agents, functions, types].map((table) => table.names().length);
+  const set = variables.toMap().values().filter(({ value }) => value !== undefined).toArray();
+  return [
+    counted(agentCount, "agent"),
+    counted(functionCount + typeCount, "definition"),
+    counted(set.length, "variable"),
+  ].join(", ");
+}
+
+export function listStored(store: Store): string[] {
+  const rows = store.list().map(({ name, modified, bytes }) => [
+    name,
+    String(new DateTime(+modified - modified.getMilliseconds())),
+    `${Math.ceil(bytes / 1024).toLocaleString("en-US")}KB`,
+  ]);
+  return rows.length === 0 ? [`No ${store.noun}s`] : alignColumns([["Name", "Saved", "Size"], ...rows]);
+}

@@ -1,0 +1,84 @@
+/** A saved session's definitions. Its code is parsed and declared as if typed today, but none of it runs. */
+
+import type { Procedure } from "../../analysis/bindings.ts";
+import { type Resolution, resolve } from "../../analysis/resolve.ts";
+import { Cell, emptyDefinitions } from "../../eval/definitions.ts";
+import type { Invocation } from "../../eval/invocation.ts";
+import { AgentHandle, DateTime } from "../../eval/values.ts";
+import { throwIfAny } from "../../syntax/diagnostic.ts";
+import { parse, type Program } from "../../syntax/parse.ts";
+import { Source } from "../../syntax/source.ts";
+import * as tree from "../../syntax/tree.ts";
+import { declare, type Declared } from "../declare.ts";
+import type { Engine } from "../engine.ts";
+import type { SavedSession, SavedType } from "./format.ts";
+import { found, Heap } from "./heap.ts";
+
+interface Unit {
+  readonly program: Program;
+  readonly resolution: Resolution;
+  /** By where they start. */
+  readonly declarations: ReadonlyMap<number, tree.Item>;
+  /** By where their bodies start. */
+  readonly procedures: ReadonlyMap<number, Procedure>;
+}
+
+/** Changes nothing in the engine. */
+export function restore(saved: SavedSession, engine: Engine, cx: Invocation): Declared {
+  const units = saved.sources.map(({ name, text, variables }) => {
+    cx.charge(text.length);
+    return readUnit(new Source(name, text), new Set(variables));
+  });
+  const agents = saved.agents.map(({ id, name, created, state }) =>
+    new AgentHandle(id, name, new DateTime(Date.parse(created)), state)
+  );
+
+  let definitions = emptyDefinitions();
+  for (const { source, start, agent, details } of saved.declarations) {
+    const { program, resolution, declarations } = found(units[source], "a source");
+    const items = [found(declarations.get(start), "a declaration")];
+    const before = { definitions, metadata: new Map(details) };
+    definitions = declare({ ...program, items }, { ...resolution, variables: new Set() }, before, {
+      allowedCapabilities: engine.bridge.project.config.allowedCapabilities,
+      newAgent: () => found(agents[agent ?? -1], "an agent"),
+    }).definitions;
+  }
+
+  const cells = new Map(saved.variables.map(({ name }) => [name, new Cell(undefined)]));
+  definitions = { ...definitions, variables: definitions.variables.with(cells) };
+  const heap = new Heap(saved, cx, {
+    agents,
+    linker: engine.linker(definitions),
+    procedure: (source, body) => units[source]?.procedures.get(body),
+  });
+  for (const { name, type, value } of saved.variables) {
+    Object.assign(cells.get(name)!, { value: heap.variable(value), type: type && annotation(type) });
+  }
+  return { definitions, metadata: new Map(saved.metadata) };
+}
+
+function readUnit(source: Source, variables: ReadonlySet<string>): Unit {
+  const program = parse(source);
+  throwIfAny(program.diagnostics);
+  const resolution = resolve(program, (name) => variables.has(name));
+  throwIfAny(resolution.diagnostics);
+  const procedures = [...resolution.procedures.values(), ...resolution.script.children.values()];
+  for (const { children } of procedures) for (const child of children.values()) procedures.push(child);
+  return {
+    program,
+    resolution,
+    declarations: new Map(program.items.filter(tree.isDeclaration).map((item) => [item.start, item])),
+    procedures: new Map(procedures.map((procedure) => [procedure.body.start, procedure])),
+  };
+}
+
+function annotation({ name, args, optional }: SavedType): tree.Type {
+  const nowhere = { start: 0, end: 0 };
+  return {
+    kind: "type",
+    name: { kind: "name", text: name, ...nowhere },
+    args: args.map(annotation),
+    optional,
+    ...nowhere,
+  };
+}

@@ -1,0 +1,108 @@
+import type { Procedure } from "../../analysis/bindings.ts";
+import { Closure, Native } from "../../eval/callables.ts";
+import { Cell } from "../../eval/definitions.ts";
+import type { Invocation } from "../../eval/invocation.ts";
+import { ScriptMap, type Shape } from "../../eval/map.ts";
+import { Quantity } from "../../eval/quantity.ts";
+import { type AgentHandle, DateTime, Float, type Value, weight } from "../../eval/values.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import type { Source } from "../../syntax/source.ts";
+import { cite } from "../../syntax/text.ts";
+import type * as tree from "../../syntax/tree.ts";
+import type { Declared } from "../declare.ts";
+import type { HeapEntry, SavedSession, SavedType, Slot } from "./format.ts";
+
+type Shared = Value[] | ScriptMap | Cell | Closure | AgentHandle;
+
+/** Numbers things in the order first seen. */
+class Numbering<T> extends Map<T, number> {
+  numberOf(item: T): number {
+    return this.get(item) ?? this.set(item, this.size).size - 1;
+  }
+}
+
+export function save({ definitions, metadata }: Declared, cx: Invocation): SavedSession {
+  const sources = new Numbering<Source>();
+  const agents = new Numbering<AgentHandle>();
+  const shapes = new Numbering<Shape>();
+  const shared = new Numbering<Shared>();
+  const assignable = new Map<Source, ReadonlySet<string>>();
+  const heap: HeapEntry[] = [];
+  const reached: Shared[] = [];
+
+  function slot(value: Value | Cell | undefined): Slot {
+    if (value === undefined) return ["unset"];
+    if (typeof value === "bigint") return ["integer", String(value)];
+    if (typeof value !== "object" || value === null) return value;
+    if (value instanceof Float) return ["number", Object.is(value.value, -0) ? "-0" : String(value.value)];
+    if (value instanceof Quantity) return ["quantity", String(value.ticks), value.unit.symbol];
+    if (value instanceof DateTime) return ["datetime", String(value.epochMilliseconds)];
+    if (value instanceof Native) {
+      if (!value.traits.fromHost) return ["builtin", value.signature.name];
+      throw new Failure("value", `the host's function ${value.signature.name}()`);
+    }
+    if (!shared.has(value as Shared)) reached.push(value as Shared);
+    return [shared.numberOf(value as Shared)];
+  }
+
+  function entry(value: Shared): HeapEntry {
+    cx.charge(1 + weight(value as Value));
+    if (Array.isArray(value)) return { list: value.map(slot) };
+    if (value instanceof ScriptMap) return { keys: shapes.numberOf(value.shape), values: value.values().map(slot) };
+    if (value instanceof Cell) return { cell: slot(value.value) };
+    if (!(value instanceof Closure)) return { agent: agents.numberOf(value) };
+    const { procedure } = value.routine;
+    const { variables } = outermost(procedure);
+    if (variables) assignable.set(procedure.source, variables);
+    return {
+      source: sources.numberOf(procedure.source),
+      body: procedure.body.start,
+      captures: [...procedure.captures].map(({ name }, i) => [name.start, slot(value.captures[i])]),
+    };
+  }
+
+  /** Writes all that the variable reaches, so that a value that cannot be saved is blamed on it. */
+  function variable(name: string, { value, type }: Cell): SavedSession["variables"][number] {
+    try {
+      const saved = slot(value);
+      while (heap.length < reached.length) heap.push(entry(reached[heap.length]));
+      return { name, type: type && savedType(type), value: saved };
+    } catch (thrown) {
+      if (!(thrown instanceof Failure) || thrown.code !== "value") throw thrown;
+      const message = `Cannot save the variable ${cite(name)}: it holds ${thrown.message}`;
+      throw new Failure("value", message, `Nothing was saved. Use ${name} = null, or wrap the function in a lambda`);
+    }
+  }
+
+  const place = (source: Source, { start }: tree.Item) => ({ source: sources.numberOf(source), start });
+  const declarations = [
+    ...definitions.types.toMap().values().map(({ source, node }) => place(source, node)),
+    ...definitions.functions.toMap().values().map(({ procedure, node }) => place(procedure.source, node)),
+    ...definitions.agents.toMap().values().map(({ source, node, handle, details }) => (
+      { ...place(source, node), agent: agents.numberOf(handle), details: [...details] }
+    )),
+  ];
+  const variables = Array.from(definitions.variables.toMap(), ([name, cell]) => variable(name, cell));
+  return {
+    sources: Array.from(sources.keys(), (source) => (
+      { name: source.name, text: source.text, variables: [...assignable.get(source) ?? []] }
+    )),
+    agents: Array.from(
+      agents.keys(),
+      ({ id, name, created, state }) => ({ id, name, created: String(created), state }),
+    ),
+    declarations,
+    metadata: [...metadata],
+    variables,
+    keys: Array.from(shapes.keys(), ({ slots }) => [...slots.keys()]),
+    heap,
+  };
+}
+
+function outermost(procedure: Procedure): Procedure {
+  return procedure.parent ? outermost(procedure.parent) : procedure;
+}
+
+function savedType({ name, args, optional }: tree.Type): SavedType {
+  return { name: name.text, args: args.map(savedType), optional };
+}

@@ -1,0 +1,267 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { runs } from "../support/arbitrary.ts";
+import { scratchSession } from "../support/project.ts";
+
+/** What the prompt shows for the file, or the message. */
+async function read(content: string | Uint8Array, options = "{}") {
+  await using repl = await scratchSession({ "t.csv": content });
+  return await repl.run(`read_csv("t.csv", ${options})`).catch(({ message }) =>
+    message.replace('Cannot read "t.csv": ', "! ")
+  );
+}
+
+const CLEAN = "item,qty,price\napple,3,1.5\npear,4,20.25\n";
+const ROWS = '[{item: "apple", qty: 3, price: 1.5}, {item: "pear", qty: 4, price: 20.25}]';
+const EUROPEAN = CLEAN.replaceAll(",", ";").replaceAll(".", ",");
+
+const SAME_ROWS = {
+  "clean": CLEAN,
+  "no final line break": CLEAN.trimEnd(),
+  "semicolons": CLEAN.replaceAll(",", ";"),
+  "tabs": CLEAN.replaceAll(",", "\t"),
+  "bars": CLEAN.replaceAll(",", "|"),
+  "decimal commas": EUROPEAN,
+  "decimal commas between tabs": EUROPEAN.replaceAll(";", "\t"),
+  "quoted decimal commas": 'item,qty,price\napple,3,"1,5"\npear,4,"20,25"\n',
+  "CRLF": CLEAN.replaceAll("\n", "\r\n"),
+  "CR": CLEAN.replaceAll("\n", "\r"),
+  "CR CR LF": CLEAN.replaceAll("\n", "\r\r\n"),
+  "mixed line ends": CLEAN.replace("\n", "\r\n"),
+  "byte-order mark": `\uFEFF${CLEAN}`,
+  "every cell quoted": CLEAN.replace(/[^,\n]+/g, '"$&"'),
+  "blank rows": `\n\n${CLEAN.replace("\npear", "\n,,\n \npear")}\n,,\n`,
+  "a title": `Fruit\n${CLEAN}`,
+  "a title with a comma": `Fruit, March 2030\n${CLEAN}`,
+  "a padded title and a gap": `Fruit,,\n,,\n${CLEAN}`,
+  "a title with commas over semicolons": `Fruit, March\nDraft, not final\n${EUROPEAN}`,
+  "notes above": `Owner,Stores\nDate,2030-03-01\n\n${CLEAN}`,
+  "a declared delimiter": `sep=;\n${EUROPEAN}`,
+  "spaces after commas": CLEAN.replaceAll(",", ", "),
+  "spaces before quotes": CLEAN.replace(/,([^,\n]+)/g, ', "$1"'),
+  "spaces around names and numbers": CLEAN.replace("item", " item ").replace("3", " 3 "),
+  "a delimiter at each line's end": CLEAN.replaceAll("\n", ",\n"),
+  "a delimiter at the end of the rows only": CLEAN.replace(/\d\n/g, (end) => `${end[0]},\n`),
+  "a delimiter at the end of the header only": CLEAN.replace("\n", ",\n"),
+  "an empty first column": CLEAN.replace(/^(?=.)/gm, ","),
+  "a rule under the header": CLEAN.replace("\n", "\n---,---,---\n"),
+  "a repeated header": CLEAN.replace("pear", "item,qty,price\npear"),
+  "exponents and full-width digits": CLEAN.replace("1.5", "1.5E+00").replace("3", "３"),
+};
+
+for (const [form, content] of Object.entries(SAME_ROWS)) {
+  Deno.test(`read_csv gives the same rows: ${form}`, async () => assert.equal(await read(content), ROWS));
+}
+
+Deno.test("a column has the type of all its filled cells", async () => {
+  const columns = {
+    "1|-2|": "[1, -2, null]",
+    "1|2.5": "[1.0, 2.5]",
+    "TRUE|false| ": "[true, false, null]",
+    "1|2|x": '["1", "2", "x"]',
+    "true|1": '["true", "1"]',
+    "007|12": '["007", "12"]',
+    "0|0.5|.25": "[0.0, 0.5, 0.25]",
+    "2030-01-02|2030-01-03": '["2030-01-02", "2030-01-03"]',
+    "1.2.2030|3.4.2030": '["1.2.2030", "3.4.2030"]',
+    "+4915112345678|+5": '["+4915112345678", "+5"]',
+    "192.168.100.200|172.116.254.111": '["192.168.100.200", "172.116.254.111"]',
+    "12E3|45": '["12E3", "45"]',
+    "NaN|1|Infinity": '["NaN", "1", "Infinity"]',
+    "0x10|1_000": '["0x10", "1_000"]',
+    "9223372036854775807|1": "[9223372036854775807, 1]",
+    "9223372036854775808|1": '["9223372036854775808", "1"]',
+    "1,234.5|12,34,567": "[1234.5, 1234567.0]",
+    "1.234,5|2": "[1234.5, 2.0]",
+    "1 234|1'000|1\u202F000": "[1234, 1000, 1000]",
+    "0.125|1.250": "[0.125, 1.25]",
+    "−5|(6)|7-": "[-5, -6, -7]",
+    " a |b": '[" a ", "b"]',
+  };
+  for (const [cells, expected] of Object.entries(columns)) {
+    await using repl = await scratchSession({
+      "t.csv": `k;v\n${cells.split("|").map((cell) => `k1;${cell}\n`).join("")}`,
+    });
+    assert.equal(await repl.run('map(read_csv("t.csv"), "v")'), expected, cells);
+  }
+});
+
+const READINGS: [title: string, content: string, rows: string, options?: string][] = [
+  ["quoted line breaks", 'a,b\r\n"x\r\n\r\ny","say ""hi"", then"\r\n', '[{a: "x\\n\\ny", b: "say \\"hi\\", then"}]'],
+  ["a quote inside a cell", 'a,b\n5" nail,1\n', '[{a: "5\\" nail", b: 1}]'],
+  ["an empty file", "", "[]"],
+  ["a header alone", "a,b\n", "[]"],
+  ["one column", "n\n1\n\n2\n", "[{n: 1}, {n: 2}]"],
+  ["one column of decimal commas", "n\n1,5\n2,5\n", "[{n: 1.5}, {n: 2.5}]"],
+  ["a title over text alone", "People\nname,city\nAnn,Rome\n", '[{name: "Ann", city: "Rome"}]'],
+  ["years as names", "city,2029,2030\nRome,5,6\n", '[{city: "Rome", "2029": 5, "2030": 6}]'],
+  ["an unnamed index", ",a\n0,x\n", '[{column_1: 0, a: "x"}]'],
+  ["names that JavaScript has a use for", "__proto__,constructor\n1,2\n", "[{__proto__: 1, constructor: 2}]"],
+  [
+    "a missing value in the first row",
+    "a,b\nn/a,n/a\n1,2\n3,4\n",
+    '[{a: "n/a", b: "n/a"}, {a: "1", b: "2"}, {a: "3", b: "4"}]',
+  ],
+  ["three decimals between commas", "a,b\nx,1.234\n", '[{a: "x", b: 1.234}]'],
+  ["a mark settled by another column", "a;b\n1.234;2,5\n", "[{a: 1234, b: 2.5}]"],
+  ["types", "a,b,c\n007,1,3.0\n", '[{a: 7, b: "1", c: 3}]', '{types: {a: "integer", b: "string", c: "integer"}}'],
+  ["one type for all", "a,b\n1,true\n", '[{a: "1", b: "true"}]', '{types: "string"}'],
+];
+
+for (const [title, content, rows, options] of READINGS) {
+  Deno.test(`read_csv reads ${title}`, async () => assert.equal(await read(content, options), rows));
+}
+
+const bytes = (...parts: (string | number[])[]) =>
+  new Uint8Array(parts.flatMap((part) => typeof part === "string" ? [...new TextEncoder().encode(part)] : part));
+const utf16 = (text: string) => [...text].flatMap((character) => [character.charCodeAt(0), 0]);
+
+const QUESTIONS: [content: string | Uint8Array, message: RegExp, options: string, rows: string][] = [
+  ["a;b\nx;1,234\n", /^! line 2 has "1,234" in column "b".*decimal/, '{decimal: ","}', '[{a: "x", b: 1.234}]'],
+  ["a;b\nx;1.234\n", /^! line 2 has "1.234".*decimal/, '{decimal: ","}', '[{a: "x", b: 1234}]'],
+  [
+    "a;b\nx;1,5\ny;2.5\n",
+    /^! line 3 .* line 2 has the other decimal mark.*types/,
+    '{types: {b: "text"}}',
+    '[{a: "x", b: "1,5"}, {a: "y", b: "2.5"}]',
+  ],
+  [
+    "a,b;c\nx,y;z\n",
+    /^! line 1 could be split at "," or at ";".*delimiter/,
+    '{delimiter: ";"}',
+    '[{"a,b": "x,y", c: "z"}]',
+  ],
+  [
+    'a,b\n"x\ny",1\nz\n',
+    /^! line 4 has 1 cell, but the header on line 1 has 2.*ragged/,
+    '{ragged: "fill"}',
+    '[{a: "x\\ny", b: 1}, {a: "z", b: null}]',
+  ],
+  [
+    "a,b\nx,1\ny,2,5\nz,3\n",
+    /^! line 3 has 3 cells.*delimiter/,
+    '{ragged: "skip"}',
+    '[{a: "x", b: 1}, {a: "z", b: 3}]',
+  ],
+  ["a,b\nx,y,z\nu,v,w\n", /^! line 2 has 3 cells.*header_row/, "{header_row: 2}", '[{x: "u", y: "v", z: "w"}]'],
+  [
+    "x,1\ny,2\n",
+    /^! line 1 looks like data.*header_row: 0/,
+    "{header_row: 0}",
+    '[{column_1: "x", column_2: 1}, {column_1: "y", column_2: 2}]',
+  ],
+  [
+    "Owner,Ann\n\na,b\nx,1\ny,2\n",
+    /^! line 3 looks like a header.*header_row: 3/,
+    "{header_row: 3}",
+    '[{a: "x", b: 1}, {a: "y", b: 2}]',
+  ],
+  [
+    "a,b\n,kg\nx,1\ny,2\n",
+    /^! line 2 looks like .* units/,
+    "{header_row: 1}",
+    '[{a: null, b: "kg"}, {a: "x", b: "1"}, {a: "y", b: "2"}]',
+  ],
+  [
+    "name\nLee, Bo\nDoe, Jo\n",
+    /^! line 2 may be the header.*delimiter/,
+    '{delimiter: "\\t"}',
+    '[{name: "Lee, Bo"}, {name: "Doe, Jo"}]',
+  ],
+  [
+    "a,,c\nx,y,z\n",
+    /^! line 1 has no name for column 2.*header_row/,
+    "{header_row: 1}",
+    '[{a: "x", column_2: "y", c: "z"}]',
+  ],
+  ["a,a\nx,y\n", /^! line 1 names two columns "a".*header_row/, "{header_row: 2}", "[]"],
+  [
+    bytes("a,b\nx,1\n", [0x92, 0x83], ",2\n"),
+    /^! line 3 is not UTF-8.*encoding/,
+    '{encoding: "shift_jis"}',
+    '[{a: "x", b: 1}, {a: "茶", b: 2}]',
+  ],
+  [
+    bytes([0xFF, 0xFE], utf16("a\tb\nx\t1")),
+    /^! line 1 is not UTF-8.*encoding/,
+    '{encoding: "utf-16le"}',
+    '[{a: "x", b: 1}]',
+  ],
+  [bytes(utf16("a,b\nx,1")), /^! line 1 has a zero byte.*encoding/, '{encoding: "utf-16le"}', '[{a: "x", b: 1}]'],
+];
+
+for (const [content, message, options, rows] of QUESTIONS) {
+  Deno.test(`read_csv asks, and ${options} settles: ${message.source}`, async () => {
+    assert.match(await read(content), message);
+    assert.equal(await read(content, options), rows);
+  });
+}
+
+Deno.test("read_csv refuses broken quotes and wrong options", async () => {
+  assert.match(await read('a,b\nx,1\n"y,2\nz,3\n'), /^! line 3 opens a quote that is never closed/);
+  assert.match(await read('a,b\n"x"y,1\n"z",2\n'), /^! line 2 has text after a closing quote/);
+  const refusals = {
+    '{types: {item: "number"}}': /^! line 2 has "apple" in column "item", which is not a number/,
+    '{types: {price: "integer"}}': /^! line 2 has "1.5" in column "price", which is not an integer/,
+    '{types: {qty: "boolean"}}': /^! line 2 has "3" in column "qty", which is not a boolean/,
+    '{types: {qyt: "number"}}': /unknown column "qyt"/,
+    '{types: {qty: "date"}}': /cannot have the type "date"/,
+    "{header_row: 9}": /^! line 9 holds no header/,
+    '{delimeter: ";"}': /has no option "delimeter"/,
+    '{delimiter: "tab"}': /"delimiter" cannot be "tab"/,
+    "{decimal: 1}": /must be a string, but is an integer/,
+    '{encoding: "klingon"}': /Unknown encoding "klingon"/,
+  };
+  for (const [options, message] of Object.entries(refusals)) assert.match(await read(CLEAN, options), message);
+});
+
+Deno.test("a row of totals is kept, with a warning", async () => {
+  await using repl = await scratchSession({ "t.csv": `${CLEAN}Total,7,21.75\n` });
+  assert.equal(await repl.run('len(read_csv("t.csv"))'), "3");
+  assert.match(repl.stderr.join(), /Line 4 of "t.csv" looks like a total/);
+});
+
+Deno.test("a long file keeps its quoted line breaks and its line numbers, and reports progress", async () => {
+  const body = Array.from({ length: 20_000 }, (_, i) => `${i},"one\ntwo\n${i}"\n`).join("");
+  await using repl = await scratchSession({ "good.csv": `n,text\n${body}`, "bad.csv": `n,text\n${body}short\n` });
+  const fractions: number[] = [];
+  await repl.run('let rows = read_csv("good.csv"); 0', { onProgress: (_, fraction) => fractions.push(fraction) });
+  assert.equal(await repl.run('count(rows, (row, i) => row.n == i && row.text == "one\\ntwo\\n" + i)'), "20000");
+  assert(fractions.length > 4 && fractions.at(-1) === 1);
+  assert.deepEqual(fractions, fractions.toSorted((a, b) => a - b));
+  await assert.rejects(repl.run('read_csv("bad.csv")'), /line 60002 has 1 cell/);
+});
+
+Deno.test("what write_results saves as CSV reads back the same", async () => {
+  const text = fc.string({ unit: fc.constantFrom(...'ab ,;|\t"\n1.é😀') }).map((tail) => `x${tail}`);
+  const row = fc.record({
+    n: fc.integer(),
+    text,
+    share: fc.option(fc.integer().map((n) => n + 0.5)),
+    ok: fc.boolean(),
+  });
+  await using repl = await scratchSession();
+  await fc.assert(
+    fc.asyncProperty(fc.array(row, { minLength: 1 }), fc.constantFrom("csv", "tsv"), async (rows, extension) => {
+      repl.write("rows.json", JSON.stringify(rows));
+      const back = await repl.run(`read_csv(write_results(read_json("rows.json"), "rows.${extension}"))`);
+      assert.equal(back, await repl.run('read_json("rows.json")'));
+    }),
+    runs(100),
+  );
+});
+
+Deno.test("any text gives rows, or a message that names a line", async () => {
+  const soup = fc.string({ unit: fc.constantFrom(...'ab12,,;\t""\n\n\r .-'), size: "medium" });
+  await using repl = await scratchSession();
+  await fc.assert(
+    fc.asyncProperty(soup, fc.constantFrom("", "header_row: 0", "header_row: 2", 'ragged: "fill"'), (text, option) => {
+      repl.write("t.csv", text);
+      return repl.run(`read_csv("t.csv", {${option}})`).then(
+        () => {},
+        ({ message }) => assert.match(message, /: line \d+ /),
+      );
+    }),
+    runs(500),
+  );
+});
