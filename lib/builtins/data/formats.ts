@@ -82,7 +82,7 @@ function rowText(
 const FORMULA = /^(?:[\t\r]|\s*[-=+@＝＋－＠])/;
 
 /** Any common delimiter is quoted, since the program that opens the file may split at another than ours. */
-const NEEDS_QUOTES = /[",;\t\r\n]/;
+const NEEDS_QUOTES = /[",;|\t\r\n]/;
 
 function delimited(delimiter: string): Format {
   function escape(cell: string): string {

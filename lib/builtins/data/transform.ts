@@ -38,7 +38,11 @@ export function* transform(cx: Invocation, given: Value[], how?: ScriptMap | Cal
   if (how instanceof Callable) return yield* mapped(copies(cx, tidied), callbacks(how));
 
   const steps = readOptions("transform_data", how, STEPS);
-  let rows = asRecords("transform_data", tidied);
+  // Only a function of the script's could change a row, and a million copies are worth avoiding.
+  const callsBack = how.values().flatMap((step) => step instanceof ScriptMap ? step.values() : step).some((part) =>
+    part instanceof Callable
+  );
+  let rows = asRecords("transform_data", callsBack ? copies(cx, tidied) : tidied);
   for (const step of Object.keys(steps)) {
     if (step === "where") rows = yield* where(cx, rows, steps.where!, callbacks);
     else if (step === "derive") rows = yield* derive(cx, rows, steps.derive!, callbacks);

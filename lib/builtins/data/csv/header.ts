@@ -1,87 +1,79 @@
 /**
- * Which row names the columns. It is the first that spans the table; what stands above is a title or notes.
+ * Which row names the columns. It is the first that spans the table, if what stands above can only be a title or notes.
  *
- * Skipping a row that is data, or taking one for the header, would lose it silently. So a doubtful case needs evidence,
- * and the best is a column of numbers or dates with a word on top.
+ * Skipping a row of data would lose it silently. So in doubt nothing is skipped, and the rows that do not fit the first
+ * one are then reported as ragged.
  */
 
-import { cite } from "../../../syntax/text.ts";
-import { isNumeral } from "./numerals.ts";
+import { evidence, isLikeRowsBelow, kindOf, namesColumns } from "./kinds.ts";
 import { Problem } from "./problem.ts";
 import { commonest, type Row } from "./sample.ts";
 
-/** How far below the header a second one is looked for. */
-const NEARBY_ROWS = 10;
+const MOST_TITLES = 3;
+const MOST_NOTES = 15;
 
-/** `prose` says that a space follows each comma, as in a sentence. */
-export function findHeader(rows: readonly Row[], prose: (row: Row) => boolean): Row {
+export function findHeader(rows: readonly Row[]): Row {
+  const candidate = pastWideTitles(rows, firstSpanning(rows));
+  const above = rows.slice(0, candidate);
+  const at = hasPreamble(rows, candidate) ? candidate : Math.max(0, above.findIndex((row) => !isCaption(row)));
+  const { line } = rows[at];
+  if (isLikeRowsBelow(rows, at)) {
+    const remedy = `Use {header_row: 0} if the file has no header, or {header_row: ${line}} if this is it`;
+    throw new Problem(line, "looks like data, not like a header", remedy);
+  }
+  const rival = rows.slice(0, at + MOST_NOTES).find((_, i) => i > at && isRival(rows, at, i));
+  if (!rival) return rows[at];
+  const remedy = `Choose with {header_row: ${line}} or {header_row: ${rival.line}}`;
+  throw new Problem(rival.line, `looks like a header or a row of units, below the header on line ${line}`, remedy);
+}
+
+function firstSpanning(rows: readonly Row[]): number {
   const width = commonest(rows.map(({ cells }) => cells.length).filter((length) => length > 1)) || 1;
   const span = Math.max(...rows.filter(({ cells }) => cells.length === width).map(extent));
-  let at = rows.findIndex((row) => extent(row) >= span);
+  return rows.findIndex((row) => extent(row) >= span);
+}
 
-  // A row of several cells is no title. It is a note such as `Owner,Ann`, or else the header of ragged rows.
-  const crowded = rows.findIndex((row) => filled(row).length > 1);
-  if (crowded >= 0 && crowded < at) {
-    const setApart = rows[at].afterBlank && rows[crowded].cells.length !== width;
-    if (!setApart && evidence(rows, at).named === 0) at = crowded;
-  }
+/** `Sales, first quarter` spans a table of two columns. */
+function pastWideTitles(rows: readonly Row[], at: number): number {
+  const next = rows.slice(0, at + MOST_TITLES + 1).findIndex((row, i) => i >= at && !isCaption(row));
+  if (next <= at || isLikeRowsBelow(rows, next)) return at;
+  return namesColumns(rows, next) || opensBlock(rows, next) || extent(rows[at]) > rows[next].cells.length ? next : at;
+}
 
-  const header = rows[at];
+/** Whether the rows above one are no part of its table. */
+function hasPreamble(rows: readonly Row[], at: number): boolean {
+  const [above, header, below] = [rows.slice(0, at), rows[at], rows.slice(at + 1)];
+  const titles = above.every(isCaption);
+  const isTableItself = above.some((_, i) => above.length - i > 2 && namesColumns(above, i));
+  const isFilledIn = below.filter((row) => extent(row) > 1).length * 2 > below.length;
+  if (above.length > MOST_NOTES || isTableItself || !isFilledIn) return false;
+  if (namesColumns(rows, at)) return true;
+  // All that is left to go by is the layout. A single column of names or addresses can have delimiters in it.
+  if (header.cells.some((cell) => /@|:\/\//.test(cell))) return false;
+  if (opensBlock(rows, at)) return titles || above.every(({ cells }) => cells.length !== header.cells.length);
+  return titles && above.length <= MOST_TITLES && !header.spaced;
+}
+
+/** Whether a row below the header could as well be the header. One word above numbers may be just a remark. */
+function isRival(rows: readonly Row[], headerAt: number, at: number): boolean {
+  const [header, row] = [rows[headerAt], rows[at]];
+  if (rows.length - at < 3 || row.cells.join() === header.cells.join()) return false;
+  if (row.cells.some((cell) => kindOf(cell) !== "text")) return false;
   const { named, typed } = evidence(rows, at);
-  if (typed > 0 && named === 0) {
-    const remedy = `Use {header_row: 0} if the file has no header, or {header_row: ${header.line}} if this is it`;
-    throw new Problem(header.line, "looks like data, not like a header", remedy);
-  }
-  const couldBeOneColumn = at > 0 && rows[at - 1].cells.length === 1 && (prose(header) || at === rows.length - 1);
-  if (couldBeOneColumn && named === 0 && !header.afterBlank) {
-    const remedy = `Use {header_row: ${header.line}} if it is, or a delimiter that the file lacks if it has one column`;
-    throw new Problem(header.line, `may be the header, under the title ${cite(rows[at - 1].cells[0])}`, remedy);
-  }
-  const rival = rows.slice(0, at + NEARBY_ROWS).find((_, i) => i > at && isSecondHeader(rows, at, i));
-  if (!rival) return header;
-  const remedy = `Choose with {header_row: ${header.line}} or {header_row: ${rival.line}}`;
-  throw new Problem(
-    rival.line,
-    `looks like a header or a row of units, below the header on line ${header.line}`,
-    remedy,
-  );
+  if (named < typed) return false;
+  if (at > headerAt + 1) return named > 0 && opensBlock(rows, at) && !isLikeRowsBelow(rows.toSpliced(at, 1), at - 1);
+  if (named === 0) return header.spaced && !row.spaced && header.cells.some((cell) => cell.includes(" "));
+  return named > 1 || row.cells[0] === "" || opensBlock(rows, at) || header.cells.some((cell) => /\d{4}/.test(cell));
 }
 
-/** One word above a column of numbers is not enough: it may be a remark in an ordinary row. */
-function isSecondHeader(rows: readonly Row[], headerAt: number, at: number): boolean {
-  const { cells, afterBlank } = rows[at];
-  if (rows.length - at < 3 || cells.join() === rows[headerAt].cells.join()) return false;
-  if (cells.some((cell) => kindOf(cell) !== "text")) return false;
-  const { named, typed } = evidence(rows, at);
-  const opensBlock = afterBlank && !rows[at + 1].afterBlank;
-  return named > 0 && named === typed && (opensBlock || (at === headerAt + 1 && (named > 1 || cells[0] === "")));
+/** A row that reads as a title, a comment or a label. */
+function isCaption({ cells, spaced }: Row): boolean {
+  return spaced || cells.filter(Boolean).length === 1 || /^#|:$/.test(cells[0]);
 }
 
-const NO_VALUE = /^(?:#?n\/?a|null|none|nan|unknown|tbd|[-?])?$/i;
-
-/** Of the columns below a row, how many hold one kind of value, and how many of those the row tops with another kind. */
-function evidence(rows: readonly Row[], at: number): { typed: number; named: number } {
-  const below = rows.slice(at + 1);
-  const typedColumns = rows[at].cells.flatMap((top, column) => {
-    const kinds = new Set(below.map(({ cells }) => cells[column]).filter(Boolean).map(kindOf));
-    if (kinds.has("number")) kinds.delete("year");
-    const [kind] = kinds;
-    return NO_VALUE.test(top) || kinds.size !== 1 || kind === "text" ? [] : [{ top: kindOf(top), kind }];
-  });
-  const named = typedColumns.filter(({ top, kind }) => top !== kind && !(top === "number" && kind === "year"));
-  return { typed: typedColumns.length, named: named.length };
-}
-
-/** Years are a kind of their own, since they often name columns of numbers. */
-function kindOf(cell: string): "year" | "number" | "date" | "boolean" | "text" {
-  if (/^(?:19|20)\d\d$/.test(cell)) return "year";
-  if (isNumeral(cell) || /^\d+$/.test(cell)) return "number";
-  if (/^\d{1,4}([-/.])\d{1,2}\1\d{1,4}(?!\d)/.test(cell)) return "date";
-  return /^(?:true|false)$/i.test(cell) ? "boolean" : "text";
-}
-
-function filled({ cells }: Row): string[] {
-  return cells.filter(Boolean);
+/** In a file with a blank line after every row, none does. */
+function opensBlock(rows: readonly Row[], at: number): boolean {
+  return rows[at].afterBlank && rows[at + 1]?.afterBlank === false;
 }
 
 /** How many cells a row has, up to its last filled one. */

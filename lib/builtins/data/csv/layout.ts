@@ -5,7 +5,7 @@ import { findHeader } from "./header.ts";
 import type { CsvOptions } from "./options.ts";
 import { Problem } from "./problem.ts";
 import { withoutPadding } from "./rows.ts";
-import { type Row, sampleRows } from "./sample.ts";
+import { sampleRows } from "./sample.ts";
 
 export interface Layout {
   /** From `firstLine` on. */
@@ -38,10 +38,9 @@ export function findLayout(whole: string, options: CsvOptions): Layout {
   }
   if (rows.length === 0) return { text, firstLine, delimiter, headerLine: 0, names: [] };
 
-  const isPadded = ({ line }: Row) => fromLine(text, line - firstLine + 1).split("\n", 1)[0].includes(`${delimiter} `);
-  const top = headerRow === undefined ? findHeader(rows, isPadded) : rows[0];
+  const top = headerRow === undefined ? findHeader(rows) : rows[0];
   return {
-    text: isPadded(top) ? withoutPadding(text, delimiter) : text,
+    text: top.spaced ? withoutPadding(text, delimiter) : text,
     firstLine,
     delimiter,
     headerLine: headerRow ?? top.line,

@@ -43,8 +43,9 @@ export function* batches(text: string, delimiter: string, firstLine = 1): Genera
 
 const NOTHING_OR_A_RULE = /^\s*(?:[-=]{3,}\s*)?$/;
 
+/** A rule of dashes across the table is blank too. */
 export function isBlank(cells: readonly string[]): boolean {
-  return cells.every((cell) => NOTHING_OR_A_RULE.test(cell));
+  return cells.length === 1 ? cells[0].trim() === "" : cells.every((cell) => NOTHING_OR_A_RULE.test(cell));
 }
 
 /** People type `a, b`, but a quote opens a cell only directly after the delimiter. */

@@ -7,6 +7,8 @@ export interface Row {
   /** Trimmed. */
   readonly cells: readonly string[];
   readonly afterBlank: boolean;
+  /** A space follows a delimiter, as in a sentence or in a table typed by hand. */
+  readonly spaced: boolean;
 }
 
 const SAMPLE_ROWS = 200;
@@ -15,13 +17,15 @@ const SAMPLE_LENGTH = 256 * 1024;
 /** Blank rows are left out. */
 export function sampleRows(text: string, delimiter: string, firstLine: number): Row[] {
   const end = text.indexOf("\n", SAMPLE_LENGTH);
-  const start = withoutPadding(end < 0 ? text : text.slice(0, end), delimiter);
+  const start = end < 0 ? text : text.slice(0, end);
+  const written = start.split("\n");
   const sample: Row[] = [];
   let afterBlank = false;
-  for (const { rows, lines } of batches(start, delimiter, firstLine)) {
+  for (const { rows, lines } of batches(withoutPadding(start, delimiter), delimiter, firstLine)) {
     for (const [i, cells] of rows.entries()) {
       const blank = isBlank(cells);
-      if (!blank) sample.push({ line: lines[i], cells: cells.map((cell) => cell.trim()), afterBlank });
+      const spaced = written[lines[i] - firstLine].replace(/"[^"]*"?/g, '""').includes(`${delimiter} `);
+      if (!blank) sample.push({ line: lines[i], cells: cells.map((cell) => cell.trim()), afterBlank, spaced });
       if (sample.length === SAMPLE_ROWS) return sample;
       afterBlank = blank;
     }

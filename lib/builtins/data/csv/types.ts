@@ -56,27 +56,10 @@ export function* typedValues(cx: Invocation, columns: readonly Column[], convent
 }
 
 function read(cx: Invocation, { name, cells, type }: Column, { decimal, lines }: Conventions): Reading {
+  const isWhole = (values: readonly Value[]) => values.length === cells.length;
+
   function refuse(at: number, cause: string, remedy: string): never {
     throw new Problem(lines[at], `has ${cite(cells[at]!)} in column ${cite(name)}, ${cause}`, remedy);
-  }
-
-  /** The values, or the index of the first cell that has none. */
-  function convert(valueOf: (cell: string) => Value | undefined): Value[] | number {
-    const values: Value[] = [];
-    for (const cell of cells) {
-      cx.charge(1);
-      const value = cell === null ? null : valueOf(cell);
-      if (value === undefined) return values.length;
-      values.push(value);
-    }
-    return values;
-  }
-
-  function numbers(mark: DecimalMark): Value[] | number {
-    if (type === "integer") return convert((cell) => wholeNumber(cell, mark));
-    const values = convert((cell) => readNumeral(cell, mark, type === "number"));
-    if (typeof values === "number" || (!type && !values.some((value) => value instanceof Float))) return values;
-    return values.map((value) => isInteger(value) ? new Float(toDouble(value)) : value);
   }
 
   function textUnlessDemanded(at: number): Reading {
@@ -86,23 +69,50 @@ function read(cx: Invocation, { name, cells, type }: Column, { decimal, lines }:
 
   if (type === "string") return { values: cells };
   if (!type || type === "boolean") {
-    const booleans = convert((cell) => BOOLEANS.get(cell.trim().toLowerCase()));
-    if (typeof booleans !== "number") return { values: booleans };
-    if (type) return textUnlessDemanded(booleans);
+    const booleans = converted(cx, cells, (cell) => BOOLEANS.get(cell.trim().toLowerCase()));
+    if (isWhole(booleans)) return { values: booleans };
+    if (type) return textUnlessDemanded(booleans.length);
+  }
+  if (decimal) {
+    const values = numbers(cx, cells, decimal, type);
+    return isWhole(values) ? { values } : textUnlessDemanded(values.length);
   }
 
-  const first = numbers(decimal ?? ".");
-  if (typeof first !== "number" && (decimal || !cells.some(hasMark))) return { values: first };
-  const second = decimal ? first : numbers(",");
-  if (typeof first !== "number") {
-    return typeof second === "number" ? { values: first, mark: "." } : { values: first, withComma: second };
+  const withPoint = numbers(cx, cells, ".", type);
+  if (isWhole(withPoint) && !cells.some(hasMark)) return { values: withPoint };
+  const withComma = numbers(cx, cells, ",", type);
+  if (isWhole(withPoint)) {
+    return isWhole(withComma) ? { values: withPoint, withComma } : { values: withPoint, mark: "." };
   }
-  if (typeof second !== "number") return { values: second, mark: "," };
-  const last = Math.max(first, second);
-  if (decimal || type === "integer" || !cells.every((cell) => cell === null || isNumeral(cell))) {
-    return textUnlessDemanded(last);
+  if (isWhole(withComma)) return { values: withComma, mark: "," };
+  const [earlier, later] = [withPoint.length, withComma.length].sort((a, b) => a - b);
+  const isMixed = type !== "integer" && hasMark(cells[later]) && hasMark(cells[earlier]) &&
+    cells.every((cell) => cell === null || isNumeral(cell));
+  if (isMixed) refuse(later, `but line ${lines[earlier]} has the other decimal mark`, DECIMAL_REMEDY);
+  return textUnlessDemanded(later);
+}
+
+/** The values of the cells, up to the first that has none. */
+function converted<T>(cx: Invocation, cells: readonly (T | null)[], valueOf: (cell: T) => Value | undefined): Value[] {
+  const values: Value[] = [];
+  for (const cell of cells) {
+    cx.charge(1);
+    const value = cell === null ? null : valueOf(cell);
+    if (value === undefined) break;
+    values.push(value);
   }
-  return refuse(last, `but line ${lines[Math.min(first, second)]} has the other decimal mark`, DECIMAL_REMEDY);
+  return values;
+}
+
+/** Integers among numbers become numbers, unless that would round one. */
+function numbers(cx: Invocation, cells: Column["cells"], mark: DecimalMark, type?: ColumnType): Value[] {
+  if (type === "integer") return converted(cx, cells, (cell) => wholeNumber(cell, mark));
+  const values = converted(cx, cells, (cell) => readNumeral(cell, mark, type === "number"));
+  if (!type && !values.some((value) => value instanceof Float)) return values;
+  return converted(cx, values, (value) => {
+    if (typeof value === "bigint" && !type) return undefined;
+    return isInteger(value) ? new Float(toDouble(value)) : value;
+  });
 }
 
 const BOOLEANS: ReadonlyMap<string, boolean> = new Map([["true", true], ["false", false]]);
