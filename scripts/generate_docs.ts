@@ -22,7 +22,8 @@ export function generatedPages(): Record<string, string> {
   return {
     "builtins.md": page(
       "# Builtins",
-      "`x.f(y)` is another way to write `f(x, y)`, and any argument can be given by name. `:help NAME` shows an entry.",
+      "`x.f(y)` is another way to write `f(x, y)`, and any argument can be given by name. `:help NAME` shows an entry. " +
+        "The examples that call a model suppose one that says Paris, and a permit for messages.",
       ...PAGES.flatMap((
         { title, entries },
       ) => [`## ${title}`, table(["Function", "Meaning", "Example"], entries.map(builtinRow))]),

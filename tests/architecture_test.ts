@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { VERSION } from "../lib/session/version.ts";
+import { VERSION } from "../lib/project/version.ts";
 import { CHECKOUT } from "./support/process.ts";
 
 const ORDER = [
@@ -54,9 +54,10 @@ Deno.test("Parsimmon is the only package that loads at start-up", () => {
 });
 
 Deno.test("each stand-in for a @std package is imported by one module", () => {
-  for (const name of ["node:util", "smol-toml", "jsonc-parser"]) {
+  for (const name of ["smol-toml", "jsonc-parser"]) {
     assert.equal([...modules.keys()].filter((path) => imports(path, AT_RUN_TIME).includes(name)).length, 1, name);
   }
+  assert.equal([...modules.values()].filter((text) => text.includes("parseArgs")).length, 1);
 });
 
 Deno.test("the version is the package's", () => {

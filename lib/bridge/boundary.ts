@@ -112,6 +112,10 @@ export class Boundary {
   }
 }
 
+export function readBoundary(project: Project): Boundary {
+  return new Boundary(project);
+}
+
 function isWithin(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);

@@ -2,25 +2,54 @@ import type { Invocation, Task } from "../eval/invocation.ts";
 import { DateTime } from "../eval/values.ts";
 import type { Project } from "../project/project.ts";
 import { printable } from "../syntax/text.ts";
-import { type Effect, perform, type Tracer } from "./effect.ts";
+import { AuditIndex } from "./audit_index.ts";
+import { Background } from "./background.ts";
+import { admit, type Admitted, type Effect, type Tracer } from "./effect.ts";
 import { Files } from "./files.ts";
-
-/** A timer cannot count further. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+import { after } from "./machine.ts";
+import type { Decision } from "./policy/gate.ts";
+import type { SpawnedAgent } from "./principal.ts";
 
 /** A session's only way to the outside world, and to whatever else can differ from one run to the next. */
 export class Bridge {
   readonly files: Files = new Files(this);
+  readonly audit: AuditIndex = new AuditIndex();
+  readonly background: Background = new Background();
+  /** By name. */
+  readonly spawned: Map<string, SpawnedAgent> = new Map();
+  lastDecision?: Decision;
+  /** Whether the session now has an agent of this name, which a run in the background may not know. */
+  isDeclared: (name: string) => boolean = () => false;
+  readonly #current = new Map<(project: Project) => unknown, unknown>();
 
   /** `writeLine` takes what belongs on stderr. */
   constructor(readonly project: Project, readonly writeLine: (line: string) => void, readonly tracer: Tracer) {}
 
-  perform<Permit, Outcome>(cx: Invocation, effect: Effect<Permit, Outcome>): Task<Outcome> {
-    return perform(cx, effect, this.tracer);
+  /** Something that is read from the project once for each input: the policy, the tools, the environment. */
+  current<T>(read: (project: Project) => T): T {
+    if (!this.#current.has(read)) this.#current.set(read, read(this.project));
+    return this.#current.get(read) as T;
+  }
+
+  /** From here on, edited files apply. That goes for runs in the background too. */
+  beginInput(): void {
+    this.#current.clear();
+  }
+
+  admit<Permit, Outcome>(cx: Invocation, effect: Effect<Permit, Outcome>): Task<Admitted<Permit, Outcome>> {
+    return admit(cx, effect, this.tracer);
+  }
+
+  *perform<Permit, Outcome>(cx: Invocation, effect: Effect<Permit, Outcome>): Task<Outcome> {
+    return yield* (yield* this.admit(cx, effect)).run(cx);
   }
 
   print(text: string): void {
     this.writeLine(printable(text));
+  }
+
+  warn(text: string): void {
+    this.print(`Warning: ${text}`);
   }
 
   now(): DateTime {
@@ -36,13 +65,12 @@ export class Bridge {
   }
 
   *sleep(milliseconds: number): Task<void> {
-    let timer: ReturnType<typeof setTimeout> | undefined;
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const cancel = after(milliseconds, resolve);
     try {
-      do yield new Promise((resolve) => timer = setTimeout(resolve, Math.min(milliseconds, LONGEST_TIMER_MS))); while (
-        (milliseconds -= LONGEST_TIMER_MS) > 0
-      );
+      yield promise;
     } finally {
-      clearTimeout(timer);
+      cancel();
     }
   }
 }

@@ -6,14 +6,12 @@ import { MAX_DATA_BYTES } from "../syntax/limits.ts";
 import { onFile, requirePlainFile } from "../project/reading.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { cite } from "../syntax/text.ts";
-import { type Access, Boundary } from "./boundary.ts";
+import { type Access, readBoundary } from "./boundary.ts";
 import type { Bridge } from "./bridge.ts";
 import { writeAtomically } from "./writing.ts";
 
 /** In each method, `name` is the builtin that asks. */
 export class Files {
-  readonly #boundaries = new WeakMap<Invocation, Boundary>();
-
   constructor(readonly bridge: Bridge) {}
 
   read(cx: Invocation, name: string, path: string, encoding = "utf-8"): Task<string> {
@@ -34,7 +32,7 @@ export class Files {
   /** Paths from the root, of the files that a script may read. A link to a folder is not entered, so no walk is endless. */
   list(cx: Invocation, name: string, folder: string, recursive: boolean): Task<string[]> {
     const { root } = this.bridge.project;
-    const admitted = (path: string) => this.#boundary(cx).reachable(path);
+    const admitted = (path: string) => this.bridge.current(readBoundary).reachable(path);
 
     function* walk(real: string, shown: string): Generator<string> {
       for (const entry of Deno.readDirSync(real)) {
@@ -59,17 +57,9 @@ export class Files {
       kind,
       name,
       target: path,
-      admit: () => this.#boundary(cx).admit(path, kind),
-      // deno-lint-ignore require-yield -- a wait here would let the disk change after the check
-      *act(real): Task<T> {
-        return onFile(kind, path, () => act(real));
-      },
+      admit: () => this.bridge.current(readBoundary).admit(path, kind),
+      act: (real) => onFile(kind, path, () => act(real)),
     });
-  }
-
-  #boundary(cx: Invocation): Boundary {
-    if (!this.#boundaries.has(cx)) this.#boundaries.set(cx, new Boundary(this.bridge.project));
-    return this.#boundaries.get(cx)!;
   }
 }
 

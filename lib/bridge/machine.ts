@@ -10,7 +10,21 @@ export function processMachine(poll: () => void = () => {}): Machine {
     collectGarbage: () => (collect ??= exposeCollector())(),
     poll,
     nextTurn: () => new Promise((resolve) => setImmediate(resolve)),
+    after,
   };
+}
+
+/** A timer cannot count further. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function after(milliseconds: number, then: () => void): () => void {
+  let timer: ReturnType<typeof setTimeout>;
+  const set = (left: number) =>
+    timer = left > LONGEST_TIMER_MS
+      ? setTimeout(set, LONGEST_TIMER_MS, left - LONGEST_TIMER_MS)
+      : setTimeout(then, left);
+  set(milliseconds);
+  return () => clearTimeout(timer);
 }
 
 /** The flag takes effect in new contexts only. Loading these modules costs more than all the rest of start-up. */

@@ -15,7 +15,7 @@ export function writeAtomically(path: string, text: string, mode = 0o666): void 
   try {
     {
       using file = Deno.openSync(draft, { write: true, createNew: true, mode: old?.mode ?? mode });
-      writeDurably(file, text);
+      writeDurably(file, new TextEncoder().encode(text));
     }
     // The umask has had its say in the mode of the draft.
     if (old?.mode) Deno.chmodSync(draft, old.mode & 0o777);
@@ -26,9 +26,12 @@ export function writeAtomically(path: string, text: string, mode = 0o666): void 
   }
 }
 
-/** Returns once the text is on the disk. */
-export function writeDurably(file: Deno.FsFile, text: string): void {
-  const bytes = new TextEncoder().encode(text);
-  for (let written = 0; written < bytes.length;) written += file.writeSync(bytes.subarray(written));
+/** Returns once the bytes are on the disk. */
+export function writeDurably(file: Deno.FsFile, bytes: Uint8Array): void {
+  writeAll(file, bytes);
   file.syncSync();
+}
+
+export function writeAll(file: Pick<Deno.FsFile, "writeSync">, bytes: Uint8Array): void {
+  for (let written = 0; written < bytes.length;) written += file.writeSync(bytes.subarray(written));
 }

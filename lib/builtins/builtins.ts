@@ -6,6 +6,7 @@ import { type Implementations, Native } from "../eval/callables.ts";
 import { CORE } from "./core.ts";
 import { data } from "./data.ts";
 import { files } from "./files.ts";
+import { governed } from "./governed.ts";
 import { hashes } from "./hashes.ts";
 import { HIGHER_ORDER } from "./higher_order.ts";
 import { json } from "./json.ts";
@@ -30,6 +31,7 @@ export function implementations(bridge: Bridge): Implementations {
     ...json(),
     ...files(bridge),
     ...data(bridge),
+    ...governed(bridge),
     ...hashes(bridge),
     ...logs(bridge),
   };

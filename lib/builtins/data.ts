@@ -19,7 +19,7 @@ export function data(bridge: Bridge): Implementations {
       const { readCsv, readCsvOptions } = yield* csv();
       const options = readCsvOptions(given);
       const text = yield* bridge.files.read(cx, "read_csv", path, options.encoding);
-      return yield* readCsv(cx, { path, text, warn: (warning) => bridge.print(`warning: ${warning}`) }, options);
+      return yield* readCsv(cx, { path, text, warn: (warning) => bridge.warn(warning) }, options);
     },
 
     *read_json(cx, path: string, options?: ScriptMap): Task {

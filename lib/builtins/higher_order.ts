@@ -2,13 +2,17 @@
 
 import { FieldSite } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { type Callback, callback, isTask } from "../eval/calls.ts";
+import { type Callback, callback, isTask, settled } from "../eval/calls.ts";
+import { inParallel } from "../eval/concurrency.ts";
 import type { Invocation, Task } from "../eval/invocation.ts";
 import { ScriptMap } from "../eval/map.ts";
 import { toText } from "../eval/show.ts";
-import { type Callable, truthy, type Value } from "../eval/values.ts";
+import { type Callable, type Integer, truthy, type Value } from "../eval/values.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { flatten, sortOrder } from "./lists.ts";
+import { atLeast } from "./options.ts";
+
+const USUAL_CONCURRENCY = 8;
 
 /** A function, or the name of a field to read. */
 type Selector = Callable | string;
@@ -44,6 +48,14 @@ export const HIGHER_ORDER: Implementations = {
   *each(cx, items: Value[], action: Callable): Task {
     yield* mapped(items, callback(cx, action));
     return null;
+  },
+
+  parallel_map(cx, items: Value[], transform: Callable, limit: Integer = USUAL_CONCURRENCY): Task {
+    const { depth } = cx;
+    return inParallel(cx, items.slice(), atLeast(1, limit, "limit"), (branch, item, i) => {
+      branch.depth = depth;
+      return settled(callback(branch, transform)(item, i));
+    });
   },
 
   *find(cx, items: Value[], test: Selector): Task {

@@ -2,6 +2,7 @@ import type { BasicType } from "../catalog/signature.ts";
 import type { ScriptMap } from "../eval/map.ts";
 import type { Quantity } from "../eval/quantity.ts";
 import {
+  type AgentHandle,
   type Callable,
   describe,
   type Integer,
@@ -23,6 +24,7 @@ interface Representations {
   list: Value[];
   map: ScriptMap;
   function: Callable;
+  agent: AgentHandle;
 }
 
 /** For each option, the types that it may have. */

@@ -10,11 +10,29 @@ import { LISTS } from "./lists.ts";
 import { LOGS } from "./logs.ts";
 import { MAPS } from "./maps.ts";
 import { MATHS } from "./maths.ts";
+import { MODELS } from "./models.ts";
 import { readSignature, type Signature } from "./signature.ts";
+import { TEAMS } from "./teams.ts";
 import { TEXT } from "./text.ts";
 import { TIME } from "./time.ts";
+import { TOOLS } from "./tools.ts";
 
-export const PAGES: readonly Page[] = [CORE, TEXT, LISTS, MAPS, MATHS, TIME, JSON_PAGE, FILES, DATA, HASHES, LOGS];
+export const PAGES: readonly Page[] = [
+  CORE,
+  TEXT,
+  LISTS,
+  MAPS,
+  MATHS,
+  TIME,
+  JSON_PAGE,
+  FILES,
+  DATA,
+  MODELS,
+  TEAMS,
+  TOOLS,
+  HASHES,
+  LOGS,
+];
 
 export interface Builtin {
   readonly entry: Entry;

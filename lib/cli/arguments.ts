@@ -10,9 +10,15 @@ Usage:
   symbi repl --stdio            Serve JSON-RPC 2.0 on stdin and stdout
   symbi run FILE                Run a script, and print its last value as JSON
   symbi check [--json] PATH...  Check files, and the .symbi and .dsl files in folders
+  symbi init                    Write a starter project here, and overwrite nothing
+  symbi audit list              List the project's journals
+  symbi audit verify            Verify them all. Exits 1 if any is invalid, 2 if any is incomplete
+  symbi audit inspect JOURNAL   Verify one, and print what it proves as JSON
 
 Options:
   --config FILE                 Use this instead of symbiont.toml or symbiont.jsonc
+  --public-key HEX              For audit: the key to trust, instead of the project's own
+  --run-id UUID                 For audit inspect: the run to expect, instead of that in the file's name
   -h, --help                    Show this help
   -V, --version                 Show the version
 
@@ -24,14 +30,22 @@ const OPTIONS = {
   version: { type: "boolean", short: "V" },
   stdio: { type: "boolean" },
   json: { type: "boolean" },
+  "public-key": { type: "string" },
+  "run-id": { type: "string" },
 } as const;
 
-type Options = { readonly [Name in keyof typeof OPTIONS]?: Name extends "config" ? string : boolean };
+export type Options = {
+  readonly [Name in keyof typeof OPTIONS]?: typeof OPTIONS[Name]["type"] extends "string" ? string : boolean;
+};
 
 const COMMANDS = {
   repl: { options: ["stdio"], operand: undefined, most: 0 },
   run: { options: [], operand: "FILE", most: 1 },
   check: { options: ["json"], operand: "PATH", most: Infinity },
+  init: { options: [], operand: undefined, most: 0 },
+  "audit list": { options: ["public-key"], operand: undefined, most: 0 },
+  "audit verify": { options: ["public-key"], operand: undefined, most: 0 },
+  "audit inspect": { options: ["public-key", "run-id"], operand: "JOURNAL", most: 1 },
 } as const;
 
 export interface Arguments {
@@ -49,7 +63,8 @@ export class UsageError extends Failure {
 export function readArguments(args: readonly string[]): Arguments {
   // Not strict, so that mistakes get our messages.
   const { values, positionals } = parseArgs({ args: [...args], options: OPTIONS, strict: false });
-  const [name = "repl", ...operands] = positionals;
+  const words = positionals[0] === "audit" ? 2 : 1;
+  const [name, operands] = [positionals.slice(0, words).join(" ") || "repl", positionals.slice(words)];
   const options = values as Options;
   if (options.help || options.version || name === "help") {
     return { command: "repl", operands, options: name === "help" ? { help: true } : options };
@@ -57,7 +72,9 @@ export function readArguments(args: readonly string[]): Arguments {
   if (!Object.hasOwn(COMMANDS, name)) {
     const hint = /\.(?:symbi|dsl)$/i.test(name)
       ? "Run a file with: symbi run FILE"
-      : suggest(name, Object.keys(COMMANDS));
+      : words === 2
+      ? "Use audit list, audit verify or audit inspect"
+      : suggest(name, [...Object.keys(COMMANDS), "audit"]);
     throw new UsageError(`Unknown command ${cite(name)}`, hint);
   }
   const command = name as Arguments["command"];

@@ -2,7 +2,7 @@
 
 import { asFailure } from "../eval/failures.ts";
 import { openProject, type Project } from "../project/project.ts";
-import { VERSION } from "../session/version.ts";
+import { VERSION } from "../project/version.ts";
 import { renderDiagnostic, renderFailure } from "../syntax/render.ts";
 import { Output, type Outputs } from "../terminal/output.ts";
 import { HELP, readArguments, UsageError } from "./arguments.ts";
@@ -11,28 +11,39 @@ import { HELP, readArguments, UsageError } from "./arguments.ts";
 export async function main(args: readonly string[]): Promise<number> {
   const outputs = { stdout: new Output(Deno.stdout), stderr: new Output(Deno.stderr) };
   try {
-    return await dispatch(args, outputs) ? 0 : 1;
+    return await dispatch(args, outputs);
   } catch (thrown) {
     outputs.stderr.writeLine(renderFailure(asFailure(thrown), outputs.stderr.paint));
-    return thrown instanceof UsageError ? 2 : 1;
+    // To a script that audits, 2 would say that the journals are authentic.
+    return thrown instanceof UsageError && !args.includes("audit") ? 2 : 1;
   }
 }
 
-async function dispatch(args: readonly string[], outputs: Outputs): Promise<boolean> {
+async function dispatch(args: readonly string[], outputs: Outputs): Promise<number> {
   const { stdout, stderr } = outputs;
   const { command, operands, options } = readArguments(args);
   if (options.help || options.version) {
     stdout.writeLine(options.help ? HELP : `symbi ${VERSION}`);
-    return true;
+    return 0;
   }
   const project: Project = await openProject(".", options.config);
   for (const warning of project.warnings) stderr.writeLine(renderDiagnostic(warning, stderr.paint));
   switch (command) {
     case "repl":
-      return (await import("./repl.ts")).repl(project, options.stdio === true, outputs);
+      return await (await import("./repl.ts")).repl(project, options.stdio === true, outputs) ? 0 : 1;
     case "run":
-      return (await import("./run.ts")).run(project, operands[0], outputs);
+      await (await import("./run.ts")).run(project, operands[0], outputs);
+      return 0;
     case "check":
-      return (await import("./check.ts")).checkPaths(project, operands, options.json === true, outputs);
+      return (await import("./check.ts")).checkPaths(project, operands, options.json === true, outputs) ? 0 : 1;
+    case "init":
+      (await import("./init.ts")).init(project, stdout);
+      return 0;
+    case "audit list":
+      return (await import("./audit.ts")).auditList(project, options, stdout);
+    case "audit verify":
+      return (await import("./audit.ts")).auditVerify(project, options, stdout);
+    case "audit inspect":
+      return (await import("./audit.ts")).auditInspect(project, operands[0], options, stdout);
   }
 }

@@ -29,6 +29,11 @@ export function basicTypeOf({ name }: tree.Type, { types }: Definitions): BasicT
   return SPELLINGS.get(name.text.toLowerCase());
 }
 
+/** Whether it allows null, and as a field may be left out. */
+export function isOption({ name, optional }: tree.Type): boolean {
+  return optional || OPTIONS.includes(name.text);
+}
+
 export function showType({ name, args, optional }: tree.Type): string {
   return name.text + (args.length > 0 ? `<${args.map(showType).join(", ")}>` : "") + (optional ? "?" : "");
 }
@@ -84,7 +89,7 @@ function structMismatch(record: ScriptMap, { fields }: tree.Struct, cx: Invocati
   for (const { name, type } of fields) {
     const field = record.get(name.text);
     if (field === undefined) {
-      if (!type?.optional && !OPTIONS.includes(type?.name.text ?? "")) {
+      if (!type || !isOption(type)) {
         return `a map without the field ${cite(name.text)}`;
       }
     } else if (type) {

@@ -7,6 +7,7 @@ export interface Limits {
   readonly depth: number;
   readonly timeout: Quantity;
   readonly memory: Quantity;
+  readonly tokens: number;
 }
 
 /** What the evaluator needs to know of the process that it runs in. */
@@ -19,6 +20,8 @@ export interface Machine {
   poll(): void;
   /** Resolves once the event loop has had a turn. */
   nextTurn(): Promise<void>;
+  /** Sets a timer, and gives the function that cancels it. */
+  after(milliseconds: number, then: () => void): () => void;
 }
 
 /** Measuring the heap costs as much as ten thousand steps. */
@@ -46,6 +49,8 @@ export class Budget {
   /** Waiting does not count toward the time limit. */
   async excluding<T>(wait: Promise<T>): Promise<T> {
     this.#spent += this.slice;
+    // Another branch may be next to wait.
+    this.#resumedAt = this.machine.elapsed();
     try {
       return await wait;
     } finally {

@@ -12,11 +12,11 @@ export type ArgumentNames = readonly (string | undefined)[];
 /** What a call gives at once: its value or, if it may have to wait, a task that gives the value. */
 export type Outcome = Value | Task;
 
-export function isTask(outcome: Outcome): outcome is Task {
+export function isTask<T = Value>(outcome: T | Task<T>): outcome is Task<T> {
   return typeof outcome === "object" && outcome !== null && "next" in outcome;
 }
 
-export function* settled(outcome: Outcome): Task {
+export function* settled<T = Value>(outcome: T | Task<T>): Task<T> {
   return isTask(outcome) ? yield* outcome : outcome;
 }
 

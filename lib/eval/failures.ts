@@ -10,6 +10,10 @@ import { truthy, type Value } from "./values.ts";
 
 const UNCATCHABLE: ReadonlySet<Code> = new Set(["cancelled", "timeout", "memory", "internal"]);
 
+export function isUncatchable({ code }: Failure): boolean {
+  return UNCATCHABLE.has(code);
+}
+
 export function depthExceeded(hint: string): Failure {
   return new Failure("depth", "Maximum execution depth exceeded", hint);
 }
@@ -60,7 +64,7 @@ export function thrownFailure(value: Value, type: string | undefined, cx: Invoca
 /** The value that `catch` binds. What a script may not catch is thrown on. */
 export function caughtValue(thrown: unknown): ScriptMap {
   const failure = asFailure(thrown);
-  if (UNCATCHABLE.has(failure.code)) throw failure;
+  if (isUncatchable(failure)) throw failure;
   return failure instanceof Thrown ? failure.value : errorValue(failure.code, failure.message, failure.hint ?? null);
 }
 

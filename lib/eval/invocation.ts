@@ -6,6 +6,7 @@ import { deepCopy } from "./copy.ts";
 import { type AgentDefinition, Cell, type Definitions } from "./definitions.ts";
 import { asFailure, depthExceeded } from "./failures.ts";
 import type { Linker } from "./linker.ts";
+import { TokenBudget } from "./tokens.ts";
 import { describe, type Value, weight } from "./values.ts";
 
 /** Code that may have to wait. It yields each promise that it waits for, and `Invocation.run` sends back the result. */
@@ -13,6 +14,17 @@ export type Task<T = Value> = Generator<Promise<unknown>, T, unknown>;
 
 export function* wait<T>(promise: Promise<T>): Task<T> {
   return (yield promise) as T;
+}
+
+/** Waits for work that can be aborted, and aborts it if the caller is cancelled first. */
+export function* abortable<T>(start: (signal: AbortSignal) => Promise<T>): Task<T> {
+  const controller = new AbortController();
+  try {
+    return yield* wait(start(controller.signal));
+  } catch (thrown) {
+    controller.abort();
+    throw thrown;
+  }
 }
 
 /** Something that is loaded when a script first needs it, and costs no wait after that. */
@@ -26,8 +38,15 @@ export function onDemand<T>(load: () => Promise<T>): () => Task<T> {
 /** Hears of each run of a behavior. The function that it returns hears how the run ended. */
 export type Observer = (behavior: string, cx: Invocation) => (failure?: Failure) => void;
 
-/** Hears how far a long piece of work has come, from 0 to 1. */
-export type ProgressListener = (activity: string, fraction: number) => void;
+/** The person at a terminal, while an input of theirs runs. */
+export interface Attendant {
+  /** How far a long piece of work has come, from 0 to 1. */
+  progress(activity: string, fraction: number): void;
+  /** Lasts until it is disposed of. */
+  waiting(forWhat: string): Disposable;
+  /** Absent if nobody can answer. */
+  readonly confirm?: (question: string, signal: AbortSignal) => Promise<boolean>;
+}
 
 export interface InvocationOptions {
   readonly linker: Linker;
@@ -35,7 +54,7 @@ export interface InvocationOptions {
   readonly machine: Machine;
   readonly observe: Observer;
   readonly signal?: AbortSignal;
-  readonly onProgress?: ProgressListener;
+  readonly attendant?: Attendant;
   /** Who is calling. Without an agent it is the operator. */
   readonly agent?: AgentDefinition;
   /** While the caller is paused, gives a promise of its being resumed. */
@@ -60,23 +79,40 @@ export class Invocation {
   readonly linker: Linker;
   readonly agent?: AgentDefinition;
   readonly signal?: AbortSignal;
-  readonly onProgress?: ProgressListener;
+  readonly attendant?: Attendant;
   readonly codePoints: CodePoints = new CodePoints((text) => this.charge(weight(text)));
-  readonly #observe: Observer;
+  readonly machine: Machine;
+  readonly tokens: TokenBudget;
+  readonly #options: InvocationOptions;
   readonly #budget: Budget;
-  readonly #hold?: () => Promise<void> | undefined;
-  #copies?: Map<object, Value | Cell>;
+  readonly #copies: Map<object, Value | Cell>;
   #work = 0;
 
-  constructor({ linker, limits, machine, observe, signal, onProgress, agent, hold }: InvocationOptions) {
+  /** A branch shares the budgets and the copies of its trunk. */
+  constructor(options: InvocationOptions, trunk?: Invocation) {
+    const { linker, limits, machine, signal, attendant, agent } = this.#options = options;
     this.maxDepth = limits.depth;
     this.linker = linker;
     this.agent = agent;
     this.signal = signal;
-    this.onProgress = onProgress;
-    this.#observe = observe;
-    this.#budget = new Budget(limits, machine);
-    this.#hold = hold;
+    this.attendant = attendant;
+    this.machine = machine;
+    this.tokens = trunk?.tokens ?? new TokenBudget(limits.tokens);
+    this.#budget = trunk ? trunk.#budget : new Budget(limits, machine);
+    this.#copies = trunk ? trunk.#copies : new Map();
+  }
+
+  /** The same caller, for work that can also be cancelled by itself. */
+  branch(signal: AbortSignal): Invocation {
+    return new Invocation(
+      { ...this.#options, signal: this.signal ? AbortSignal.any([this.signal, signal]) : signal },
+      this,
+    );
+  }
+
+  /** The same caller, for work that goes on unattended whatever becomes of this. */
+  detached(signal: AbortSignal): Invocation {
+    return new Invocation({ ...this.#options, signal, attendant: undefined, hold: undefined }, this);
   }
 
   get definitions(): Definitions {
@@ -96,7 +132,9 @@ export class Invocation {
 
   async #settle(promise: Promise<unknown>): Promise<unknown> {
     const [outcome] = await this.#unlessCancelled(Promise.allSettled([promise]));
-    for (let resumed = this.#hold?.(); resumed; resumed = this.#hold?.()) await this.#unlessCancelled(resumed);
+    for (let resumed = this.#options.hold?.(); resumed; resumed = this.#options.hold?.()) {
+      await this.#unlessCancelled(resumed);
+    }
     this.#throwIfCancelled();
     if (outcome.status === "rejected") throw outcome.reason;
     return outcome.value;
@@ -119,7 +157,7 @@ export class Invocation {
 
   /** One run of a behavior, which the observer hears of. */
   *execution(behavior: string, start: () => Task): Task {
-    const ended = this.#observe(behavior, this);
+    const ended = this.#options.observe(behavior, this);
     try {
       const value = yield* start();
       ended();
@@ -133,7 +171,7 @@ export class Invocation {
 
   check(): void {
     this.steps = STEPS_PER_CHECK;
-    this.#budget.machine.poll();
+    this.machine.poll();
     this.#throwIfCancelled();
     this.#budget.check();
   }
@@ -141,7 +179,7 @@ export class Invocation {
   /** The step check of cooperative code. */
   *checkpoint(): Task<void> {
     this.check();
-    if (this.#budget.slice >= SLICE_MS) yield this.#budget.machine.nextTurn();
+    if (this.#budget.slice >= SLICE_MS) yield this.machine.nextTurn();
   }
 
   /** Counts work that is done outside script code, so that one long builtin cannot overshoot the limits. */
@@ -172,7 +210,7 @@ export class Invocation {
   /** A top-level variable as this caller sees it: an agent has its own copy, made on first use. */
   own(variable: Cell): Cell {
     if (!this.agent) return variable;
-    const copies = this.#copies ??= new Map();
+    const copies = this.#copies;
     if (!copies.has(variable)) {
       const copy = new Cell(variable.value === undefined ? undefined : deepCopy(variable.value, this, copies));
       copy.type = variable.type;

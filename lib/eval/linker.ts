@@ -95,7 +95,9 @@ export class Linker {
   constant(name: string, from?: Procedure): Value | undefined {
     const target = this.target(name, from);
     if (target instanceof Routine) return this.closure(target.procedure);
-    return this.definitions.agents.get(name)?.handle ?? target;
+    const { agents, types } = this.definitions;
+    // A type stands for its name, which is how a builtin is told of it.
+    return agents.get(name)?.handle ?? target ?? types.get(name)?.node.name.text;
   }
 
   /** Every free name that means something, for suggestions and completion. */

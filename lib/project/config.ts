@@ -3,16 +3,38 @@ import { Quantity } from "../eval/quantity.ts";
 import { UNITS } from "../syntax/units.ts";
 
 export interface Config {
-  readonly limits: Limits & { readonly tokens: number };
+  readonly limits: Limits;
   /** The only capabilities that agents may declare. Without a list, any. */
   readonly allowedCapabilities?: readonly string[];
   /** Where policies, tools and agents live, besides the usual folders. No script writes there. */
   readonly governedFolders: readonly string[];
+  readonly policyFolder: string;
+  readonly toolFolder: string;
+  readonly provider: ProviderSettings;
+  /** The hosts that scripts may reach. */
+  readonly allowedHosts: readonly string[];
+  /** The sandbox that tools must run in, if one is asked for. */
+  readonly sandboxTier?: string;
+}
+
+export interface ProviderSettings {
+  readonly kind?: "openai" | "openrouter" | "anthropic";
+  readonly base_url?: string;
+  readonly model?: string;
+  /** The name of the variable that holds the key. */
+  readonly api_key_env?: string;
+  /** Of one attempt. */
+  readonly timeout: Quantity;
+  readonly retries: number;
 }
 
 export const DEFAULT_CONFIG: Config = {
   limits: { depth: 1000, timeout: quantity(300n, "s"), memory: quantity(1n, "GB"), tokens: 1_000_000 },
   governedFolders: [],
+  policyFolder: "policies",
+  toolFolder: "tools",
+  provider: { timeout: quantity(120n, "s"), retries: 3 },
+  allowedHosts: [],
 };
 
 function quantity(amount: bigint, symbol: string): Quantity {

@@ -15,6 +15,11 @@ import { type Config, DEFAULT_CONFIG } from "./config.ts";
 const COUNT = z.int("must be a whole number").positive("must be above zero");
 const FOLDER = z.string("must be a string").optional();
 const TABLE = "must be a table";
+const DAY_MS = 86_400_000;
+const HOST = z.string("must be a string").refine(
+  (host) => /^(?:\*\.)?[^\s/*@?#]+$/.test(host) && URL.canParse(`http://${host}`),
+  'must be a host, such as "example.com", "*.example.com" or "localhost:8080"',
+);
 
 function quantity(dimension: Dimension, example: string): z.ZodType<Quantity, string> {
   const message = `must be a ${dimension} above zero, such as "${example}"`;
@@ -46,12 +51,23 @@ const OWN_TABLES = {
     ),
     tokens: COUNT,
   }, TABLE).partial(),
+  provider: z.object({
+    kind: z.enum(["openai", "openrouter", "anthropic"], 'must be "openai", "openrouter" or "anthropic"'),
+    base_url: z.url({ protocol: /^https?$/, error: "must be a URL that begins with http:// or https://" }),
+    model: z.string("must be a string"),
+    api_key_env: z.string("must be a string").regex(/^\w+$/, "must be the name of a variable, not the key itself"),
+    api_key: z.never("cannot be kept in a file that scripts may read. Put it in .env, and name it in api_key_env"),
+    timeout: quantity("duration", "120s").refine(({ amount }) => amount <= DAY_MS, "must be at most a day"),
+    retries: z.int("must be a whole number").nonnegative("must not be negative"),
+  }, TABLE).partial(),
+  network: z.object({ allow: z.array(HOST, "must be a list").optional() }, TABLE),
 };
 
 /** The Rust reference writes these and others, with many keys that mean nothing here. */
 const SHARED_TABLES = {
   policy: z.object({ policy_dir: FOLDER }, TABLE),
   governance: z.object({ policy_dir: FOLDER, agents_dir: FOLDER, tools_dir: FOLDER }, TABLE),
+  sandbox: z.object({ tier: z.string("must be a string").optional() }, TABLE),
 };
 
 const SCHEMA = z.object({ ...OWN_TABLES, ...SHARED_TABLES }, TABLE).partial();
@@ -68,13 +84,18 @@ export async function readConfig(source: Source): Promise<{ config: Config; warn
     allowedCapabilities: data.capabilities?.allow,
     governedFolders: Object.values({ ...data.governance, policies: data.policy?.policy_dir })
       .filter((folder) => folder !== undefined),
+    policyFolder: data.policy?.policy_dir ?? data.governance?.policy_dir ?? DEFAULT_CONFIG.policyFolder,
+    toolFolder: data.governance?.tools_dir ?? DEFAULT_CONFIG.toolFolder,
+    provider: { ...DEFAULT_CONFIG.provider, ...data.provider },
+    allowedHosts: data.network?.allow ?? [],
+    sandboxTier: /^(?:tier0|none)$/i.test(data.sandbox?.tier ?? "none") ? undefined : data.sandbox?.tier,
   };
   return { config, warnings: slips(document as Record<string, object>, source) };
 }
 
 async function readDocument({ name, text }: Source): Promise<unknown> {
   try {
-    if (!/\.jsonc?$/i.test(name)) return (await import("smol-toml")).parse(text);
+    if (!/\.jsonc?$/i.test(name)) return (await import("./toml.ts")).parseToml(text);
     return toPlain((await import("../eval/json_read.ts")).readJson(text, { relaxed: true }));
   } catch (thrown) {
     throw new Failure("config", `Cannot read ${cite(name)}: ${messageOf(thrown).trimEnd()}`);

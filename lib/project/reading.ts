@@ -1,5 +1,6 @@
 /** Reading from disk, with failures in plain words. Who may read what is the bridge's business. */
 
+import { join, resolve } from "node:path";
 import { Failure, messageOf } from "../syntax/diagnostic.ts";
 import { MAX_SOURCE_BYTES } from "../syntax/limits.ts";
 import { Source } from "../syntax/source.ts";
@@ -10,17 +11,26 @@ export function onFile<T>(verb: string, name: string, operation: () => T): T {
   try {
     return operation();
   } catch (thrown) {
-    throw fileFailure(verb, name, thrown);
+    if (thrown instanceof Failure) throw thrown;
+    throw new Failure("file", `Cannot ${verb} ${cite(name)}: ${systemReason(thrown)}`);
   }
 }
 
-export function fileFailure(verb: string, name: string, thrown: unknown): Failure {
-  if (thrown instanceof Failure) return thrown;
+export function systemReason(thrown: unknown): string {
+  if (thrown instanceof Deno.errors.NotCapable) {
+    return "Deno's permissions do not reach it. Run symbi from a folder that holds it";
+  }
   // The system's message goes on to give the call and the absolute path.
-  const reason = thrown instanceof Deno.errors.NotCapable
-    ? "Deno's permissions do not reach it. Run symbi from a folder that holds it"
-    : messageOf(thrown).replace(/ \(os error \d+\).*/s, "").replace(/^./, (first) => first.toLowerCase());
-  return new Failure("file", `Cannot ${verb} ${cite(name)}: ${reason}`);
+  return messageOf(thrown).replace(/ \(os error \d+\).*/s, "").replace(/^./, (first) => first.toLowerCase());
+}
+
+/** The sorted paths, from the root, of what is in a folder under a matching name. A missing folder is empty. */
+export function filesIn(root: string, folder: string, pattern: RegExp): string[] {
+  const path = resolve(root, folder);
+  const entries = onFile("read", folder, () => entryAt(path) ? [...Deno.readDirSync(path)] : []);
+  // Editors leave hidden files of the same extension about.
+  return entries.filter(({ name }) => pattern.test(name) && !/^\.[#_]/.test(name)).map(({ name }) => join(folder, name))
+    .sort();
 }
 
 /** What is at a path, without following a link there. */

@@ -2,6 +2,7 @@
 
 import { resolve } from "../analysis/resolve.ts";
 import type { Bridge } from "../bridge/bridge.ts";
+import type { SpawnedAgent } from "../bridge/principal.ts";
 import type { Machine } from "../eval/budget.ts";
 import type { Native } from "../eval/callables.ts";
 import { settled } from "../eval/calls.ts";
@@ -35,6 +36,7 @@ export class Engine {
     readonly natives: ReadonlyMap<string, Native>,
   ) {
     this.lifecycle = new Lifecycle(monitor);
+    bridge.isDeclared = (name) => this.definitions.agents.get(name) !== undefined;
   }
 
   get declared(): Declared {
@@ -53,7 +55,7 @@ export class Engine {
 
   /** Without an agent, it is the operator's. */
   invocation(
-    { signal, cooperative, onProgress }: Control,
+    { signal, cooperative, attendant }: Control,
     agent?: AgentDefinition,
     definitions?: Definitions,
   ): Invocation {
@@ -63,7 +65,7 @@ export class Engine {
       machine: this.machine,
       observe: this.monitor.observe,
       signal,
-      onProgress,
+      attendant,
       agent,
       hold: agent && (() => this.lifecycle.hold(agent.handle)),
     });
@@ -102,6 +104,7 @@ export class Engine {
     this.#declared = staged;
     for (const { id, name } of created) {
       this.#agentNames.set(id, name);
+      this.bridge.spawned.delete(name);
       this.monitor.trace({ event: "AgentCreated", agentId: id, detail: name });
     }
     if (isDeclaration(last)) return { kind: "declared", value: declaredValue(last, cx.linker) };
@@ -136,9 +139,11 @@ export class Engine {
   }
 
   /** Puts other definitions in the place of all that the session has. */
-  async replace(declared: Declared, reason: string): Promise<void> {
+  async replace(declared: Declared, reason: string, spawned: readonly SpawnedAgent[] = []): Promise<void> {
     await this.lifecycle.cancel(reason);
     this.#declared = declared;
+    this.bridge.spawned.clear();
+    for (const agent of spawned) this.bridge.spawned.set(agent.name, agent);
     this.#agentNames.clear();
     for (const [name, { handle }] of declared.definitions.agents.toMap()) this.#agentNames.set(handle.id, name);
   }

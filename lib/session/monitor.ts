@@ -59,6 +59,8 @@ export class Monitor implements Tracer {
   active = 0;
   total: Tally = new Tally();
   readonly behaviors: Map<string, Tally> = new Map();
+  /** By the name of the caller. */
+  readonly tokens: Map<string, number> = new Map();
   #traces = new Ring<Trace>(MAX_TRACES);
 
   constructor(readonly machine: Machine) {}
@@ -88,6 +90,10 @@ export class Monitor implements Tracer {
     });
   }
 
+  countTokens(caller: string, tokens: number): void {
+    this.tokens.set(caller, (this.tokens.get(caller) ?? 0) + tokens);
+  }
+
   /** Oldest first. */
   latest(count: number): Trace[] {
     return this.#traces.toArray().slice(-count);
@@ -97,6 +103,7 @@ export class Monitor implements Tracer {
   clear(): void {
     this.total = new Tally();
     this.behaviors.clear();
+    this.tokens.clear();
     this.#traces = new Ring(MAX_TRACES);
   }
 }

@@ -1,4 +1,4 @@
-import type { Invocation, ProgressListener } from "../eval/invocation.ts";
+import type { Attendant, Invocation } from "../eval/invocation.ts";
 import { show, type ShowOptions } from "../eval/show.ts";
 import type { Value } from "../eval/values.ts";
 import { printable } from "../syntax/text.ts";
@@ -31,5 +31,5 @@ export interface Control {
   readonly signal?: AbortSignal;
   /** Lets the event loop run while the input computes, for a signal that could not fire otherwise. Calls cost more. */
   readonly cooperative?: boolean;
-  readonly onProgress?: ProgressListener;
+  readonly attendant?: Attendant;
 }

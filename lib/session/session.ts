@@ -63,6 +63,7 @@ export class Session {
   #run(input: string | Source, control: Control): Promise<Result> {
     if (this.ended) throw new Failure("command", "The session has ended");
     if (control.signal?.aborted) throw cancellation(control.signal);
+    this.#engine.bridge.beginInput();
     if (input instanceof Source) return this.#engine.run(input, control);
     if (exceedsSourceLimit(input)) throw Failure.from(SOURCE_TOO_LARGE);
     if (isCommand(input)) return runCommand(this.#engine, input, control);
@@ -82,8 +83,15 @@ export class Session {
     clearTimeout(timer);
   }
 
-  /** Waits for the inputs already given, and then cancels what runs in the background. */
-  async close(): Promise<void> {
+  /**
+   * Waits for the inputs already given, cancels background runs, and waits for the messages that are on their way. The
+   * signal gives those up.
+   */
+  async close({ signal, attendant }: Control = {}): Promise<void> {
+    const { background } = this.#engine.bridge;
+    signal?.addEventListener("abort", () => background.abandon());
     await (this.#queue = this.#queue.then(() => this.#engine.end()));
+    using _shown = attendant?.waiting("messages that were sent (Ctrl-C gives them up)");
+    await background.drain();
   }
 }

@@ -1,6 +1,6 @@
 import { preparedStatePath, statePath } from "../bridge/state_folder.ts";
 import type { Project } from "../project/project.ts";
-import { entryAt, fileFailure } from "../project/reading.ts";
+import { entryAt, systemReason } from "../project/reading.ts";
 import type { Diagnostic } from "../syntax/diagnostic.ts";
 
 export const HISTORY_SIZE = 1000;
@@ -40,7 +40,7 @@ export class History {
       return this.#usable ? operation() : undefined;
     } catch (thrown) {
       this.#usable = false;
-      const { message } = fileFailure("keep the history in", `.symbiont/${FILE}`, thrown);
+      const message = `Cannot keep the history in ".symbiont/${FILE}": ${systemReason(thrown)}`;
       this.warn({ severity: "warning", code: "file", message });
     }
   }

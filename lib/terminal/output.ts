@@ -1,3 +1,4 @@
+import { writeAll } from "../bridge/writing.ts";
 import { coloured, type Paint, plain } from "../syntax/style.ts";
 
 /** What a shell reports for a program that a closed pipe has ended. */
@@ -22,9 +23,8 @@ export class Output {
   readonly writeLine = (line: string): void => this.write(`${line}\n`);
 
   write(text: string): void {
-    const bytes = this.#encoder.encode(text);
     try {
-      for (let written = 0; written < bytes.length;) written += this.stream.writeSync(bytes.subarray(written));
+      writeAll(this.stream, this.#encoder.encode(text));
     } catch (thrown) {
       if (thrown instanceof Deno.errors.BrokenPipe) Deno.exit(BROKEN_PIPE_STATUS);
       throw thrown;

@@ -4,16 +4,17 @@ import { processMachine } from "../bridge/machine.ts";
 import type { Project } from "../project/project.ts";
 import { showResult } from "../session/result.ts";
 import { type Presenter, Session } from "../session/session.ts";
-import { VERSION } from "../session/version.ts";
+import { VERSION } from "../project/version.ts";
 import type { Failure } from "../syntax/diagnostic.ts";
 import { renderDiagnostic, renderFailure } from "../syntax/render.ts";
+import { AnswerReader, attend } from "./attendant.ts";
 import { Editor } from "./editor.ts";
 import { gather } from "./gather.ts";
 import { History } from "./history.ts";
 import { Inbox } from "./inbox.ts";
 import type { Outputs } from "./output.ts";
-import { ProgressLine } from "./progress.ts";
 import { isTabular, showTable } from "./records.ts";
+import { StatusLine } from "./status.ts";
 import { Stdin } from "./stdin.ts";
 
 const CTRL_C = "\x03";
@@ -25,7 +26,9 @@ export async function runTerminal(project: Project, { stdout, stderr }: Outputs)
   Deno.stdin.setRaw(true);
   const stdin = new Stdin();
   const inbox = new Inbox();
-  const progress = new ProgressLine(stderr);
+  const status = new StatusLine(stderr);
+  const answers = new AnswerReader((text) => stderr.write(text));
+  const attendant = attend(status, stderr.stream.isTerminal() ? answers.read : undefined);
   const editor = new Editor({
     inbox,
     history: new History(project, (warning) => stderr.writeLine(renderDiagnostic(warning, stderr.paint))),
@@ -35,7 +38,7 @@ export async function runTerminal(project: Project, { stdout, stderr }: Outputs)
   const session: Session = new Session({
     project,
     machine: processMachine(stdin.poll),
-    writeLine: (line) => editor.interject(() => progress.writeLine(line)),
+    writeLine: (line) => editor.interject(() => status.writeLine(line)),
   });
   const present: Presenter<string> = (result, cx) =>
     isTabular(result.value)
@@ -50,20 +53,21 @@ export async function runTerminal(project: Project, { stdout, stderr }: Outputs)
       running?.abort();
       if (!running) inbox.add(keys && CTRL_C);
     }
-    inbox.add(keys && keys.slice(keys.lastIndexOf(CTRL_C) + 1).replace(/\r\n?/g, "\n"));
+    inbox.add(keys && answers.take(keys.slice(keys.lastIndexOf(CTRL_C) + 1).replace(/\r\n?/g, "\n")));
   });
 
   stdout.writeLine(`symbi ${VERSION}. ${stdout.paint("dim", "Type :help for help, and :quit to leave.")}`);
   try {
     for await (const input of gather(editor)) {
       running = new AbortController();
-      const shown = await session.evaluate(input, present, { signal: running.signal, onProgress: progress.update })
+      const shown = await session.evaluate(input, present, { signal: running.signal, attendant })
         .catch((failure: Failure) => stderr.writeLine(renderFailure(failure, stderr.paint)));
       running = undefined;
       if (shown) stdout.writeLine(shown);
       if (session.ended) break;
     }
-    await session.close();
+    running = new AbortController();
+    await session.close({ signal: running.signal, attendant });
   } finally {
     if (Deno.stdin.isTerminal()) Deno.stdin.setRaw(false);
   }

@@ -75,7 +75,10 @@ Deno.test("a column has the type of all its filled cells", async () => {
     "1.234,5|2": "[1234.5, 2.0]",
     "1 234|1'000|1\u202F000": "[1234, 1000, 1000]",
     "0.125|1.250": "[0.125, 1.25]",
-    "−5|(6)|7-": "[-5, -6, -7]",
+    "−5|(6.00)|7.50-": "[-5.0, -6.0, -7.5]",
+    "(1)|2": '["(1)", "2"]',
+    "1-|2": '["1-", "2"]',
+    "9007199254740993|0.5": '["9007199254740993", "0.5"]',
     " a |b": '[" a ", "b"]',
   };
   for (const [cells, expected] of Object.entries(columns)) {
@@ -164,7 +167,7 @@ const QUESTIONS: [content: string | Uint8Array, message: RegExp, options: string
   ],
   [
     "name\nLee, Bo\nDoe, Jo\n",
-    /^! line 2 may be the header.*delimiter/,
+    /^! line 2 has 2 cells.*delimiter/,
     '{delimiter: "\\t"}',
     '[{name: "Lee, Bo"}, {name: "Doe, Jo"}]',
   ],
@@ -197,6 +200,40 @@ for (const [content, message, options, rows] of QUESTIONS) {
   });
 }
 
+Deno.test("a title as wide as the table is not its header", async () => {
+  for (
+    const title of [
+      "Sales, Q1",
+      "As of March 1, 2030",
+      "Date:,2030-03-01",
+      "# made today, by hand\n# in kg",
+      "Sales, Q1\n",
+    ]
+  ) {
+    assert.equal(await read(`${title}\nname,qty\nx,1\ny,2\n`), '[{name: "x", qty: 1}, {name: "y", qty: 2}]', title);
+  }
+  const people = '[{name: "x", city: "y"}, {name: "u", city: "v"}]';
+  for (const top of ["Staff list, March\n\nname,city", "Staff, March, draft\nname,city", "name, city"]) {
+    assert.equal(await read(`${top}\nx,y\nu,v\n`), people, top);
+  }
+  assert.equal(await read("Staff, March\na,b,c\nx,y,z\n"), '[{a: "x", b: "y", c: "z"}]');
+  assert.match(await read("Staff list, March\nname,city\nx,y\nu,v\n"), /^! line 2 looks like a header/);
+  assert.match(await read("Umsatz;Q1 2030\nName;Betrag\nA;1,5\nB;2,5\n"), /^! line 2 looks like a header/);
+});
+
+Deno.test("rows of data are never skipped as titles", async () => {
+  const files = [
+    "name,qty,\nAnn,1,\nBob,2,\nCy,pending,call back\nDi,4,\nEd,5,\n",
+    "name,\nAnn,\nBob,\nDi,left in May\nEd,\nFay,\n",
+    "name,qty\nAnn,1\nBob,2\n\nname,qty,price\nCy,3,1.5\nDi,4,2.5\nEd,5,3.5\n",
+    "name\nAnn\nBob\n\nDoe, Jane\n",
+    "email\na@example.com\nb@example.com;c@example.com\nd@example.com;e@example.com\n",
+  ];
+  for (const content of files) assert.match(await read(content), /^! line \d .*header/, content);
+  assert.match(await read("name,qty\nAnn,1\n\nBob,pending\nCy,3\nDi,4\n"), /^\[\{name: "Ann", qty: "1"/);
+  assert.equal(await read("grade\nA\n---\n"), '[{grade: "A"}, {grade: "---"}]');
+});
+
 Deno.test("read_csv refuses broken quotes and wrong options", async () => {
   assert.match(await read('a,b\nx,1\n"y,2\nz,3\n'), /^! line 3 opens a quote that is never closed/);
   assert.match(await read('a,b\n"x"y,1\n"z",2\n'), /^! line 2 has text after a closing quote/);
@@ -225,7 +262,9 @@ Deno.test("a long file keeps its quoted line breaks and its line numbers, and re
   const body = Array.from({ length: 20_000 }, (_, i) => `${i},"one\ntwo\n${i}"\n`).join("");
   await using repl = await scratchSession({ "good.csv": `n,text\n${body}`, "bad.csv": `n,text\n${body}short\n` });
   const fractions: number[] = [];
-  await repl.run('let rows = read_csv("good.csv"); 0', { onProgress: (_, fraction) => fractions.push(fraction) });
+  await repl.run('let rows = read_csv("good.csv"); 0', {
+    attendant: { progress: (_, fraction) => fractions.push(fraction), waiting: () => new DisposableStack() },
+  });
   assert.equal(await repl.run('count(rows, (row, i) => row.n == i && row.text == "one\\ntwo\\n" + i)'), "20000");
   assert(fractions.length > 4 && fractions.at(-1) === 1);
   assert.deepEqual(fractions, fractions.toSorted((a, b) => a - b));

@@ -129,7 +129,7 @@ Deno.test("read_json reads JSON, comments and lines, and names the line of a fau
     ["a.JSONL", '\uFEFF{"a": 1}\r\n\r\n// note\r\n{"a": 2.0}', two],
     ["a.jsonl", '[\n{"a": 1},\n{"a": 2.0}\n]', two],
     ["a.ndjson", '{"a": 1}\n', "[{a: 1}]"],
-    ["a.jsonl", "[1]\n", "[[1]]"],
+    ["a.jsonl", "/* note */\n[1]\n", "[[1]]"],
     ["a.jsonl", "", "[]"],
     ["a.json", '{"2": 9007199254740993, "1": "//"}', '{"2": 9007199254740993, "1": "//"}'],
     ["a.json", "", /"a.json": invalid JSON at line 1, column 1: expected a value/],

@@ -6,12 +6,14 @@ import { IS_OF_TYPE } from "../../lib/eval/values.ts";
 import { TOUR } from "../../lib/session/commands/help.ts";
 import { runs } from "../support/arbitrary.ts";
 import { scratchSession } from "../support/project.ts";
+import { mockProvider, PERMIT_MESSAGES } from "../support/provider.ts";
 
 const entries = PAGES.flatMap((page) => page.entries);
 
 Deno.test("every example shows what it says", async () => {
+  await using provider = await mockProvider(() => "Paris");
   for (const { example: [input, shows] } of entries) {
-    await using repl = await scratchSession();
+    await using repl = await scratchSession({ ...provider.files(), ...PERMIT_MESSAGES });
     assert.equal(await repl.run(input), shows, input);
   }
 });
@@ -44,7 +46,8 @@ const SAMPLES = {
 };
 
 Deno.test("a builtin gives the type that it declares, or an error of the script's own", async () => {
-  await using repl = await scratchSession();
+  await using provider = await mockProvider(() => "Paris");
+  await using repl = await scratchSession({ ...provider.files(), ...PERMIT_MESSAGES });
   await repl.run("agent A {}");
   for (const [name, { signature: { parameters, rest, returns } }] of BUILTINS) {
     if (name === "sleep") continue;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { VERSION } from "../../lib/session/version.ts";
+import { VERSION } from "../../lib/project/version.ts";
 import { symbi } from "../support/process.ts";
 import { scratchProject } from "../support/project.ts";
 

@@ -14,7 +14,7 @@ Deno.test("a version 1 snapshot is restored whole", async () => {
   await using repl = await scratchSession({ "old.json": VERSION_1 });
   assert.equal(
     await repl.run(":restore old.json"),
-    'Restored snapshot "old.json": 2 agents, 4 definitions, 8 variables',
+    'Restored snapshot "old.json": 3 agents, 4 definitions, 8 variables',
   );
   const [{ id }] = JSON.parse(VERSION_1).session.agents;
   const expected = {
@@ -32,6 +32,7 @@ Deno.test("a version 1 snapshot is restored whole", async () => {
   };
   for (const [input, shows] of Object.entries(expected)) assert.equal(await repl.run(input), shows, input);
   assert.match(await repl.run(":agent debug Clerk"), /2\.1\.0[^]*data_read/);
+  assert.match(await repl.run(":agents"), /scout +Spawned/);
   await assert.rejects(repl.run('ids = ["a"]'), /must be list<Id>\?/);
   await repl.run("agent Next {}");
   assert.match(await repl.run(":agent debug Next"), /pending/);

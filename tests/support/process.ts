@@ -17,9 +17,9 @@ export function symbi(cwd: string, args: string[], input = "", permissions = PER
 }
 
 /** Whether to skip the tests that need a program. In CI they run, and fail without it. */
-export function lacks(program: string, versionSays: RegExp) {
+export function lacks(program: string, versionSays: RegExp, flag = "--version") {
   if (Deno.env.get("CI")) return false;
-  return !versionSays.test(spawnSync(program, ["--version"], { encoding: "utf8" }).stdout ?? "");
+  return !versionSays.test(spawnSync(program, [flag], { encoding: "utf8" }).stdout ?? "");
 }
 
 /** Waits for something that another task or process will bring about. The deadline only keeps a failure from hanging. */

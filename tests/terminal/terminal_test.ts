@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { until } from "../support/process.ts";
 import { scratchProject } from "../support/project.ts";
+import { manifest, mockProvider, never, PERMIT_ALL } from "../support/provider.ts";
 import { KEYS, NO_TERMINAL, openTerminal } from "../support/terminal.ts";
 
 const test = (title: string, fn: () => Promise<void>) => Deno.test(`terminal: ${title}`, { ignore: NO_TERMINAL }, fn);
@@ -95,4 +98,33 @@ test("records are an aligned table, in which data cannot drive the terminal", as
     'range(30).map(n => from_entries(range(40).map(c => ["c" + c, n])))\r',
     /the first 20 shown; 18 more columns\)\nsymbi>$/,
   );
+});
+
+test("a tool that needs approval asks, and keys typed before the question do not answer it", async () => {
+  const tool = manifest(
+    "mark",
+    'human_approval = true\n[args.name]\ntype = "string"\n[command]\ntemplate = "touch {name}"',
+  );
+  using project = scratchProject({ ...tool, ...PERMIT_ALL });
+  await using terminal = await openTerminal(project.root);
+  await terminal.type(
+    'tool_call("mark", {name: "a"}).status\ry\r',
+    'name: "a"\nIt runs: touch a\nAllow this call? [y/N]',
+  );
+  await terminal.type("\r", /"denied"[^]*Undefined variable "y"[^]*symbi>$/);
+  await terminal.type('tool_call("mark", {name: "b"}).status\r', "[y/N]");
+  await terminal.type(KEYS.ctrlC, /Cancelled[^]*symbi>$/);
+  await terminal.type('tool_call("mark", {name: "c"}).status\r', "[y/N]");
+  await terminal.type("y\r", '"success"\nsymbi>');
+  assert.deepEqual(["a", "b", "c"].map((name) => existsSync(`${project.root}/${name}`)), [false, false, true]);
+});
+
+test("a wait for a model is shown, and Ctrl-C hangs up", async () => {
+  await using provider = await mockProvider(never);
+  using project = scratchProject(provider.files());
+  await using terminal = await openTerminal(project.root);
+  await terminal.type('llm_call("a")\r', /Waiting for mock \d+s$/);
+  await until(() => provider.heard.length === 1);
+  await terminal.type(KEYS.ctrlC, /\("a"\)\nError: Cancelled[^]*symbi>$/);
+  await provider.heard[0].hungUp;
 });

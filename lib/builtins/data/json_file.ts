@@ -6,12 +6,12 @@ import { Failure } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 
 const LINES_EXTENSION = /\.(?:jsonl|ndjson)$/i;
-const NO_VALUE = /^\s*(?:\/\/.*)?$/;
+const NO_VALUE = /^\s*(?:\/\/.*|\/\*(?:(?!\*\/).)*\*\/\s*)?$/;
 
 /** One document, or a list of the values on its lines. The name decides only for a file that could be either. */
 export function readJsonFile(cx: Invocation, path: string, text: string): Value {
   const records = new RecordMaker();
-  const progress = (fraction: number) => cx.onProgress?.(`Reading ${cite(path)}`, fraction);
+  const progress = (fraction: number) => cx.attendant?.progress(`Reading ${cite(path)}`, fraction);
 
   function parse(piece: string, onOffset?: (offset: number) => void): Value | JsonError {
     try {

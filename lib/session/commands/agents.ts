@@ -59,8 +59,9 @@ function stepCommand(step: Step, summary: string): Command {
   };
 }
 
-function list({ definitions }: Engine): Result {
+function list({ definitions, bridge }: Engine): Result {
   const rows = [...definitions.agents.toMap().values()].map(({ handle: { id, name, state } }) => [id, name, state]);
+  for (const { id, name } of bridge.spawned.values()) rows.push([id, name, "Spawned"]);
   if (rows.length === 0) return report("No agents. Declare one with: agent Name {}");
   return report(alignColumns([["ID", "Name", "State"], ...rows]).join("\n"));
 }

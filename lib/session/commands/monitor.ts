@@ -10,7 +10,7 @@ const USUAL_TRACES = 20;
 export const MONITOR_COMMANDS: readonly Command[] = [
   {
     name: "monitor stats",
-    summary: "Show counts and times of executions",
+    summary: "Show counts and times of executions, and each agent's tokens",
     run: ({ engine }) => report(stats(engine.monitor)),
   },
   {
@@ -40,7 +40,7 @@ export const MONITOR_COMMANDS: readonly Command[] = [
   },
 ];
 
-function stats({ total: { runs, failures, milliseconds }, active }: Monitor): string {
+function stats({ total: { runs, failures, milliseconds }, active, tokens }: Monitor): string {
   const perRun = (amount: number) => (runs === 0 ? 0 : amount / runs).toFixed(1);
   return [
     "Execution Monitor Statistics:",
@@ -51,6 +51,7 @@ function stats({ total: { runs, failures, milliseconds }, active }: Monitor): st
     `Average Duration: ${perRun(milliseconds)}ms`,
     `Total Duration: ${Math.round(milliseconds)}ms`,
     `Active Executions: ${active}`,
+    ...[...tokens].sort(([, a], [, b]) => b - a).map(([caller, count]) => `Tokens of ${caller}: ${count}`),
   ].join("\n  ");
 }
 

@@ -7,7 +7,7 @@ import { show } from "../../eval/show.ts";
 import { onFile, readSource } from "../../project/reading.ts";
 import type { Engine } from "../engine.ts";
 import { NOTHING, report, type Result } from "../result.ts";
-import { VERSION } from "../version.ts";
+import { VERSION } from "../../project/version.ts";
 import type { Command } from "./command.ts";
 
 /** How much of each variable `:defs` shows. */

@@ -1,5 +1,5 @@
+import type { SpawnedAgent } from "../../bridge/principal.ts";
 import { Store } from "../../bridge/store.ts";
-import type { Definitions } from "../../eval/definitions.ts";
 import { DateTime } from "../../eval/values.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { alignColumns } from "../../syntax/style.ts";
@@ -34,9 +34,9 @@ export const SNAPSHOT_COMMANDS: readonly Command[] = [
     summary: "Replace the session with a saved one",
     async run(call, written): Promise<Result> {
       const name = unquoted(written);
-      const declared = await load(call, name);
-      await call.engine.replace(declared, "a snapshot was restored");
-      return report(`Restored snapshot ${cite(name)}: ${contents(declared.definitions)}`);
+      const { declared, spawned } = await load(call, name);
+      await call.engine.replace(declared, "a snapshot was restored", spawned);
+      return report(`Restored snapshot ${cite(name)}: ${contents(call.engine)}`);
     },
   },
 ];
@@ -48,17 +48,17 @@ async function snapshot({ engine, control }: Call, given: string): Promise<Resul
   ];
   const store = storeOf(engine);
   const name = given || store.freshName(engine.bridge.now().stamp);
-  const replaced = store.write(name, serialise(save(engine.declared, engine.invocation(control))), isSnapshot);
+  const replaced = store.write(name, serialise(save(engine, engine.invocation(control))), isSnapshot);
   const busy = [...engine.definitions.agents.toMap().values()].filter(({ handle }) =>
     engine.lifecycle.countRuns(handle) > 0
   );
   return report(
-    `${replaced ? "Replaced" : "Saved"} snapshot ${cite(name)}: ${contents(engine.definitions)}`,
+    `${replaced ? "Replaced" : "Saved"} snapshot ${cite(name)}: ${contents(engine)}`,
     ...busy.map(({ handle }) => `What agent ${cite(handle.name)} is running in the background is not part of it`),
   );
 }
 
-async function load({ engine, control }: Call, name: string): Promise<Declared> {
+async function load({ engine, control }: Call, name: string): Promise<{ declared: Declared; spawned: SpawnedAgent[] }> {
   const [{ deserialise }, { restore }] = [
     await import("../snapshot/format.ts"),
     await import("../snapshot/restore.ts"),
@@ -67,7 +67,8 @@ async function load({ engine, control }: Call, name: string): Promise<Declared> 
   const text = storeOf(engine).read(name);
   try {
     cx.reserve(text.length * EXPANSION);
-    return restore(deserialise(text), engine, cx);
+    const saved = deserialise(text);
+    return { declared: restore(saved, engine, cx), spawned: saved.spawned };
   } catch (thrown) {
     // What today's checks say of its code keeps the words that it would have at the prompt.
     if (!(thrown instanceof Failure) || thrown.code !== "file") throw thrown;
@@ -79,11 +80,11 @@ async function load({ engine, control }: Call, name: string): Promise<Declared> 
   }
 }
 
-function contents({ agents, functions, types, variables }: Definitions): string {
+function contents({ definitions: { agents, functions, types, variables }, bridge }: Engine): string {
   const [agentCount, functionCount, typeCount] = [agents, functions, types].map((table) => table.names().length);
   const set = variables.toMap().values().filter(({ value }) => value !== undefined).toArray();
   return [
-    counted(agentCount, "agent"),
+    counted(agentCount + bridge.spawned.size, "agent"),
     counted(functionCount + typeCount, "definition"),
     counted(set.length, "variable"),
   ].join(", ");

@@ -1,5 +1,6 @@
 import { AGENT_COMMANDS } from "./agents.ts";
 import type { Command } from "./command.ts";
+import { GOVERNANCE_COMMANDS } from "./governance.ts";
 import { helpCommand } from "./help.ts";
 import { MONITOR_COMMANDS } from "./monitor.ts";
 import { SESSION_COMMANDS } from "./session.ts";
@@ -8,6 +9,7 @@ import { SNAPSHOT_COMMANDS } from "./snapshots.ts";
 export const COMMANDS: readonly Command[] = [
   ...AGENT_COMMANDS,
   ...MONITOR_COMMANDS,
+  ...GOVERNANCE_COMMANDS,
   ...SNAPSHOT_COMMANDS,
   helpCommand(() => COMMANDS),
   ...SESSION_COMMANDS,

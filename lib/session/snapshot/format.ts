@@ -55,6 +55,16 @@ const SESSION = z.object({
     created: z.iso.datetime(),
     state: z.enum(["Created", "Running", "Paused", "Stopped", "Destroyed"]),
   })),
+  spawned: z.array(
+    z.object({
+      id: z.uuid(),
+      name: z.string(),
+      owner: z.uuid(),
+      system: z.string(),
+      tools: z.array(z.string()).readonly(),
+      json: z.boolean(),
+    }),
+  ),
   declarations: z.array(z.object({ source: INDEX, start: INDEX, agent: INDEX.optional(), details: PAIRS.optional() })),
   metadata: PAIRS,
   variables: z.array(z.object({ name: z.string(), type: TYPE.optional(), value: z.custom<Slot>() })),

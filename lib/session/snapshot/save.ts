@@ -9,7 +9,7 @@ import { Failure } from "../../syntax/diagnostic.ts";
 import type { Source } from "../../syntax/source.ts";
 import { cite } from "../../syntax/text.ts";
 import type * as tree from "../../syntax/tree.ts";
-import type { Declared } from "../declare.ts";
+import type { Engine } from "../engine.ts";
 import type { HeapEntry, SavedSession, SavedType, Slot } from "./format.ts";
 
 type Shared = Value[] | ScriptMap | Cell | Closure | AgentHandle;
@@ -21,7 +21,7 @@ class Numbering<T> extends Map<T, number> {
   }
 }
 
-export function save({ definitions, metadata }: Declared, cx: Invocation): SavedSession {
+export function save({ declared: { definitions, metadata }, bridge }: Engine, cx: Invocation): SavedSession {
   const sources = new Numbering<Source>();
   const agents = new Numbering<AgentHandle>();
   const shapes = new Numbering<Shape>();
@@ -91,6 +91,7 @@ export function save({ definitions, metadata }: Declared, cx: Invocation): Saved
       agents.keys(),
       ({ id, name, created, state }) => ({ id, name, created: String(created), state }),
     ),
+    spawned: [...bridge.spawned.values()],
     declarations,
     metadata: [...metadata],
     variables,

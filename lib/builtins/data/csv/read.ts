@@ -25,22 +25,28 @@ interface Body {
   /** By column. */
   readonly cells: (string | null)[][];
   readonly lines: number[];
+  /** The lines of ragged rows. */
+  readonly skipped: number[];
 }
 
 /** The share of the time that splitting takes, for the progress display. */
 const SPLITTING = 0.7;
 
-const TOTAL = /^\s*(?:(?:grand |sub)?totals?|sum|summe|gesamt|[合総小]?計)\s*:?\s*$/i;
+const TOTAL = /^\s*(?:(?:(?:grand |sub)?totals?|sum|summe|gesamt)\b|[合総小]計)/i;
 
 export function* readCsv(cx: Invocation, { path, text, warn }: CsvFile, options: CsvOptions): Task<Value[]> {
-  const progress = (fraction: number) => cx.onProgress?.(`Reading ${cite(path)}`, fraction);
+  const progress = (fraction: number) => cx.attendant?.progress(`Reading ${cite(path)}`, fraction);
   try {
     const layout = findLayout(text, options);
-    const { cells, lines } = yield* readBody(cx, layout, options, (fraction) => progress(fraction * SPLITTING));
-    const columns = nameColumns(cx, layout, { cells, lines }, options);
+    const body = yield* readBody(cx, layout, options, (fraction) => progress(fraction * SPLITTING));
+    const { cells, lines, skipped } = body;
+    if (skipped.length > 0) {
+      warn(`Skipped ${counted(skipped.length, "ragged row")} of ${cite(path)}, from line ${skipped[0]}`);
+    }
+    const columns = nameColumns(cx, layout, body, options);
     const values = yield* typedValues(cx, columns, { delimiter: layout.delimiter, decimal: options.decimal, lines });
     progress(0.9);
-    if (lines.length > 2 && TOTAL.test(cells.map((column) => column.at(-1)).find(Boolean) ?? "")) {
+    if (lines.length > 1 && TOTAL.test(cells.map((column) => column.at(-1)).find(Boolean) ?? "")) {
       warn(
         `Line ${lines.at(-1)} of ${cite(path)} looks like a total. It is read as a row; slice(rows, 0, -1) drops it`,
       );
@@ -65,7 +71,7 @@ function* readBody(
   progress: (fraction: number) => void,
 ): Task<Body> {
   const { text, firstLine, delimiter, headerLine, names } = layout;
-  const body: Body = { cells: names.map(() => []), lines: [] };
+  const body: Body = { cells: names.map(() => []), lines: [], skipped: [] };
   const keepers = names.map(cellKeeper);
   // A delimiter at the end of the header promises no further cell.
   const needed = names.findLastIndex(Boolean) + 1 || names.length;
@@ -77,7 +83,7 @@ function* readBody(
       if (lines[i] <= headerLine || isBlank(cells) || (needed > 1 && isHeader(cells))) return;
       const tooMany = cells.length > names.length && !isBlank(cells.slice(names.length));
       if (tooMany || (cells.length < needed && ragged !== "fill")) {
-        if (ragged === "skip") return;
+        if (ragged === "skip") return void body.skipped.push(lines[i]);
         throw raggedRow(lines[i], cells.length, needed, headerLine);
       }
       body.lines.push(lines[i]);

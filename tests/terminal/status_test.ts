@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Output } from "../../lib/terminal/output.ts";
-import { ProgressLine } from "../../lib/terminal/progress.ts";
+import { StatusLine } from "../../lib/terminal/status.ts";
 
 function progressOn(isTerminal: boolean) {
   const written: string[] = [];
@@ -11,10 +11,10 @@ function progressOn(isTerminal: boolean) {
     write: { value: (text: string) => written.push(text.replace("\r\x1b[K", "<erase>")) },
   });
   let now = 0;
-  const line = new ProgressLine(output, () => now);
+  const line = new StatusLine(output, () => now);
   for (const [time, fraction] of [[0, 0.1], [100, 0.2], [300, 0.5], [310, 0.501], [400, 1], [500, 0.1], [510, 1]]) {
     now = time;
-    line.update("Reading a long name", fraction);
+    line.progress("Reading a long name", fraction);
   }
   return written;
 }

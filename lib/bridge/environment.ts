@@ -1,0 +1,48 @@
+/** The operator's variables, and the secrets among them. No script reads these. */
+
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import type { Project } from "../project/project.ts";
+import { entryAt, readSource } from "../project/reading.ts";
+
+/** Masking anything shorter, such as the "none" that a local server is given, would garble ordinary text. */
+const SHORTEST_SECRET = 8;
+
+const SECRET_NAME = /^(?:OPENAI|OPENROUTER|ANTHROPIC)_API_KEY$|^TOOLCLAD_SECRET_/;
+
+export class Environment {
+  readonly #variables: ReadonlyMap<string, string | undefined>;
+  readonly #secrets: readonly string[];
+
+  /** The process's own variables come before those of `.env`. */
+  constructor({ root, config }: Project) {
+    const path = join(root, ".env");
+    // A folder of that name is Python's.
+    const saved = entryAt(path)?.isDirectory === false ? parseEnv(readSource(path, ".env").text) : {};
+    const granted = Deno.permissions.querySync({ name: "env" }).state === "granted";
+    const all = [...Object.entries(saved), ...granted ? Object.entries(Deno.env.toObject()) : []];
+    const variables = all.flatMap(([name, value]) => value?.trim() ? [[name, value.trim()] as const] : []);
+    this.#variables = new Map(variables);
+    this.#secrets = variables
+      .filter(([name]) => SECRET_NAME.test(name) || name === config.provider.api_key_env)
+      .flatMap(([, value]) => value.length < SHORTEST_SECRET ? [] : spellings(value))
+      .sort((a, b) => b.length - a.length);
+  }
+
+  /** An empty variable counts as unset. */
+  get(name: string): string | undefined {
+    return this.#variables.get(name);
+  }
+
+  /** Applied to all that comes in from a provider, a tool or the network, so that no value ever holds a secret. */
+  readonly mask = (text: string): string =>
+    this.#secrets.reduce((masked, secret) => masked.replaceAll(secret, "[secret]"), text);
+}
+
+export function readEnvironment(project: Project): Environment {
+  return new Environment(project);
+}
+
+function spellings(secret: string): string[] {
+  return [...new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)])];
+}

@@ -1,0 +1,28 @@
+/** The one spelling of a JSON value that journals sign and hash. */
+
+import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
+
+/** Compact, with keys in the order of their UTF-8 bytes. `rewrite` is applied to each string value. */
+export function canonicalJson(value: unknown, rewrite: (text: string) => string = (text) => text): string {
+  // A reader in another language could not hold half a surrogate pair.
+  if (typeof value === "string") return JSON.stringify(rewrite(value).toWellFormed());
+  if (typeof value !== "object" || value === null) return String(value);
+  if (Array.isArray(value)) return `[${value.map((item) => canonicalJson(item, rewrite))}]`;
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined)
+    .sort(([a], [b]) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
+  return `{${entries.map(([key, item]) => `${canonicalJson(key)}:${canonicalJson(item, rewrite)}`)}}`;
+}
+
+export function sha256(data: string | Uint8Array): string {
+  return createHash("sha256").update(data).digest("hex");
+}
+
+export function contentHash(value: unknown): string {
+  return measure(value).hash;
+}
+
+export function measure(value: unknown): { hash: string; bytes: number } {
+  const text = canonicalJson(value);
+  return { hash: `sha256:${sha256(text)}`, bytes: Buffer.byteLength(text) };
+}

@@ -1,0 +1,82 @@
+/** The folder of journals, and the project's signing key in it. */
+
+import { Buffer } from "node:buffer";
+import { createPrivateKey, createPublicKey, type KeyObject, randomBytes } from "node:crypto";
+import { dirname, join } from "node:path";
+import type { Project } from "../../project/project.ts";
+import { entryAt } from "../../project/reading.ts";
+import { preparedStatePath, statePath } from "../state_folder.ts";
+import { writeDurably } from "../writing.ts";
+
+export const FOLDER = "governed";
+const KEY_FILE = "audit-signing.key";
+const SEED_BYTES = 32;
+
+/** What comes before a raw Ed25519 key in DER (RFC 8410). */
+const PRIVATE_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
+const PUBLIC_PREFIX = Buffer.from("302a300506032b6570032100", "hex");
+
+export interface Signer {
+  readonly folder: string;
+  /** The effective user's id. */
+  readonly user: number | null;
+  readonly key: KeyObject;
+  /** In hexadecimal. */
+  readonly publicKey: string;
+}
+
+/** Makes the folder and the key if they are missing. Of two processes that both find no key, one's is used by both. */
+export function openSigner(project: Project): Signer {
+  const path = preparedStatePath(project, FOLDER, KEY_FILE);
+  const folder = dirname(path);
+  const draft = join(folder, `.${crypto.randomUUID()}.tmp`);
+  using file = Deno.openSync(draft, { write: true, createNew: true, mode: 0o600 });
+  // Asking Deno for the user's id would take one more permission.
+  const user = file.statSync().uid;
+  try {
+    requirePrivate(folder, "isDirectory", user);
+    if (!entryAt(path)) {
+      writeDurably(file, randomBytes(SEED_BYTES));
+      Deno.linkSync(draft, path);
+    }
+  } catch (thrown) {
+    if (!(thrown instanceof Deno.errors.AlreadyExists)) throw thrown;
+  } finally {
+    Deno.removeSync(draft);
+  }
+  requirePrivate(path, "isFile", user);
+  const key = readKey(path);
+  return { folder, user, key, publicKey: publicHalf(key) };
+}
+
+export function requirePrivate(path: string, kind: "isFile" | "isDirectory", user: number | null): void {
+  const info = Deno.lstatSync(path);
+  const name = path.slice(path.lastIndexOf(".symbiont"));
+  if (!info[kind]) throw new Error(`${name} is not a ${kind === "isFile" ? "plain file" : "folder"}`);
+  if (info.uid === null || info.mode === null) throw new Error("This system cannot keep a file private");
+  if (info.uid !== user) throw new Error(`${name} belongs to another user`);
+  if (info.mode & 0o077) throw new Error(`${name} is open to other users. Close it with: chmod go= ${name}`);
+}
+
+/** Undefined if the project has no key. */
+export function projectPublicKey(project: Project): string | undefined {
+  const path = statePath(project, FOLDER, KEY_FILE);
+  return entryAt(path) && publicHalf(readKey(path));
+}
+
+export function verifyingKey(hex: string): KeyObject {
+  return createPublicKey({ key: Buffer.concat([PUBLIC_PREFIX, Buffer.from(hex, "hex")]), format: "der", type: "spki" });
+}
+
+function readKey(path: string): KeyObject {
+  if (Deno.statSync(path).size !== SEED_BYTES) throw new Error(`The signing key is not ${SEED_BYTES} bytes long`);
+  return createPrivateKey({
+    key: Buffer.concat([PRIVATE_PREFIX, Deno.readFileSync(path)]),
+    format: "der",
+    type: "pkcs8",
+  });
+}
+
+function publicHalf(key: KeyObject): string {
+  return createPublicKey(key).export({ format: "der", type: "spki" }).subarray(PUBLIC_PREFIX.length).toString("hex");
+}

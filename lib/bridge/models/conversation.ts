@@ -1,0 +1,76 @@
+/** Requests and replies, in a form that is no provider's. */
+
+import { Buffer } from "node:buffer";
+import type { FinishReason, ToolCall, Usage } from "../journal/events.ts";
+import type { Provider } from "./provider.ts";
+
+export type Message =
+  | { readonly role: "system" | "user"; readonly content: string }
+  | { readonly role: "assistant"; readonly content: string; readonly calls?: readonly ToolCall[] }
+  | { readonly role: "tool"; readonly content: string; readonly call_id: string };
+
+export interface ToolOffer {
+  readonly name: string;
+  readonly description: string;
+  /** A JSON Schema. */
+  readonly parameters: { readonly type: "object"; readonly [keyword: string]: unknown };
+}
+
+export interface ModelOptions {
+  readonly model?: string;
+  readonly max_tokens: number;
+  readonly temperature?: number;
+  /** Asks for a JSON object, where the wire has a way to. */
+  readonly json?: boolean;
+  readonly tools?: readonly ToolOffer[];
+}
+
+export interface ModelRequest {
+  readonly conversation: readonly Message[];
+  readonly options: ModelOptions;
+}
+
+export interface Reply {
+  readonly content: string;
+  readonly calls: readonly ToolCall[];
+  readonly finish: FinishReason;
+  readonly usage: Usage;
+}
+
+/** Makes one request, with no retry. A refusal by HTTP is thrown with the `status` and `headers` of the response. */
+export type Wire = (provider: Provider, request: ModelRequest, transport: Transport) => Promise<Reply>;
+
+export interface Transport {
+  readonly fetch: typeof fetch;
+  readonly signal: AbortSignal;
+  readonly timeout: number;
+}
+
+export const USUAL_TEMPERATURE = 0.3;
+
+/** OpenAI's reasoning models, and Anthropic's after 4.6, refuse a request that has a temperature. */
+const FIXED_TEMPERATURE = /(?:^|\/)(?:o\d|gpt-[5-9]|claude-[a-z]+-(?:4[-.][7-9]|[5-9]))/;
+
+export function usualTemperature(model: string): number | undefined {
+  return FIXED_TEMPERATURE.test(model) ? undefined : USUAL_TEMPERATURE;
+}
+
+export function opening(system: string | undefined, user: string): Message[] {
+  return [...system ? [{ role: "system", content: system } as const] : [], { role: "user", content: user }];
+}
+
+/** A little high for English. */
+export function estimateTokens(messages: readonly Message[]): number {
+  return messages.reduce((total, message) => {
+    const calls = message.role === "assistant" ? message.calls ?? [] : [];
+    const bytes = Buffer.byteLength(message.content + calls.map((call) => call.name + call.arguments).join(""));
+    return total + Math.floor(bytes * 10 / 33) + 7;
+  }, 0);
+}
+
+/** Whatever a server sends, a count is a whole number that is not negative. */
+export function usageOf(prompt: unknown, completion: unknown, total?: unknown): Usage {
+  const [prompt_tokens, completion_tokens, stated] = [prompt, completion, total]
+    .map((count) => Number.isSafeInteger(count) ? Math.max(0, count as number) : 0);
+  return { prompt_tokens, completion_tokens, total_tokens: Math.max(stated, prompt_tokens + completion_tokens) };
+}

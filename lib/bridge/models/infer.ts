@@ -1,0 +1,161 @@
+/** Calling a model: within the token budget, with each attempt an effect of its own. */
+
+import { abortable, type Invocation, type Task } from "../../eval/invocation.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import type { Bridge } from "../bridge.ts";
+import type { Witness } from "../effect.ts";
+import { readEnvironment } from "../environment.ts";
+import { contentHash, measure } from "../journal/canonical.ts";
+import { NO_USAGE } from "../journal/events.ts";
+import type { Journal } from "../journal/journal.ts";
+import { reasonFor } from "../journal/run.ts";
+import { callerOf, type SpawnedAgent } from "../principal.ts";
+import { estimateTokens, type ModelRequest, type Reply } from "./conversation.ts";
+import { chooseProvider, type Provider } from "./provider.ts";
+import { Overloaded, sendRequest } from "./request.ts";
+
+const MAX_REQUEST_BYTES = 2 ** 20;
+const FIRST_PAUSE_MS = 500;
+const LONGEST_PAUSE_MS = 60_000;
+
+/** Why a model is called. */
+export interface Purpose {
+  readonly operation: string;
+  /** Of a message. */
+  readonly recipient?: SpawnedAgent;
+  /** Hears of each attempt, once its start is on the disk. */
+  readonly onAttempt?: (callId: string, journal: Journal) => void;
+}
+
+export function currentProvider(bridge: Bridge): Provider {
+  return chooseProvider(bridge.project.config, bridge.current(readEnvironment));
+}
+
+export function* infer(
+  bridge: Bridge,
+  cx: Invocation,
+  journal: Journal,
+  wanted: ModelRequest,
+  purpose: Purpose,
+): Task<Reply> {
+  const prompt = estimateTokens(wanted.conversation);
+  const grant = yield* cx.tokens.reserve(prompt, wanted.options.max_tokens);
+  let spent = 0;
+  try {
+    const request = { ...wanted, options: { ...wanted.options, max_tokens: grant.output } };
+    const reply = yield* persistently(bridge, () => attempt(bridge, cx, journal, request, purpose));
+    for (const count of ["prompt_tokens", "completion_tokens", "total_tokens"] as const) {
+      journal.usage[count] += reply.usage[count];
+    }
+    // A server that reports no usage does not make calls free.
+    spent = reply.usage.total_tokens || prompt + estimateTokens([{ role: "assistant", ...reply }]);
+    bridge.tracer.countTokens(callerOf(cx).name, spent);
+    if (reply.finish === "max_tokens" && grant.output < wanted.options.max_tokens) throw cx.tokens.exhausted();
+    return reply;
+  } finally {
+    grant.settle(spent);
+  }
+}
+
+function* persistently(bridge: Bridge, attempt: () => Task<Reply>): Task<Reply> {
+  const { retries } = bridge.project.config.provider;
+  for (let failures = 0;; failures++) {
+    try {
+      return yield* attempt();
+    } catch (thrown) {
+      if (!(thrown instanceof Overloaded) || failures === retries) throw thrown;
+      // The jitter keeps parallel calls from all coming back at once.
+      const backOff = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** failures * (1 - Math.random() / 4));
+      const pause = thrown.retryAfter ?? backOff;
+      if (pause > LONGEST_PAUSE_MS) {
+        throw new Failure("provider", thrown.message, `It asks for a wait of ${Math.ceil(pause / 1000)}s`);
+      }
+      yield* bridge.sleep(pause);
+    }
+  }
+}
+
+function attempt(
+  bridge: Bridge,
+  cx: Invocation,
+  journal: Journal,
+  request: ModelRequest,
+  purpose: Purpose,
+): Task<Reply> {
+  const provider = currentProvider(bridge);
+  const model = request.options.model ?? provider.model;
+  const { operation, recipient, onAttempt } = purpose;
+  const call_id = crypto.randomUUID();
+  const { hash: request_hash, bytes: request_bytes } = measure(request);
+  if (request_bytes > MAX_REQUEST_BYTES) {
+    throw new Failure("limit", `The request to the model is larger than the limit of ${MAX_REQUEST_BYTES / 2 ** 20}MB`);
+  }
+
+  const witness: Witness<null, Reply> = {
+    journal,
+    before: () => ({
+      DirectInferenceRequested: {
+        call_id,
+        operation,
+        provider: provider.name,
+        model,
+        request_hash,
+        request_bytes,
+        recipient: recipient?.id ?? null,
+        recipient_definition_hash: recipient ? contentHash(recipient) : null,
+        communication: recipient ? communication(operation, request) : null,
+      },
+    }),
+    after(reply) {
+      const { hash: response_hash, bytes: response_bytes } = measure(reply);
+      const response = { call_id, response_hash, response_bytes };
+      return [
+        { DirectInferenceResponseReceived: response },
+        {
+          DirectInferenceFinished: {
+            ...response,
+            reason: "Completed",
+            finish_reason: reply.finish,
+            usage: reply.usage,
+          },
+        },
+      ];
+    },
+    failed: (failure) => ({
+      DirectInferenceFinished: {
+        call_id,
+        reason: reasonFor(failure),
+        response_hash: null,
+        response_bytes: 0,
+        finish_reason: null,
+        usage: NO_USAGE,
+      },
+    }),
+  };
+
+  return bridge.perform(cx, {
+    kind: "model",
+    name: operation,
+    target: model,
+    witness,
+    // Cedar has no say in model calls: the operator chose the provider.
+    admit: () => null,
+    *act(): Task<Reply> {
+      onAttempt?.(call_id, journal);
+      using _shown = cx.attendant?.waiting(model);
+      const { mask } = bridge.current(readEnvironment);
+      const { timeout } = bridge.project.config.provider;
+      return yield* abortable((signal) => sendRequest(request, { provider, timeout, mask, signal }));
+    },
+  });
+}
+
+function communication(operation: string, { conversation }: ModelRequest): object {
+  return {
+    request_type: operation === "send_to" ? "Direct" : "Request",
+    response_type: operation === "send_to" ? null : "Response",
+    // There is no message bus.
+    enqueue_request: false,
+    message_hash: contentHash(conversation.find(({ role }) => role === "user")?.content),
+  };
+}

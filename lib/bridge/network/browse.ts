@@ -1,0 +1,78 @@
+/** A script's HTTP request. Each redirect is an effect of its own, so every rule applies to it again. */
+
+import { abortable, type Invocation, type Task } from "../../eval/invocation.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { cite } from "../../syntax/text.ts";
+import type { Bridge } from "../bridge.ts";
+import { readEnvironment } from "../environment.ts";
+import { contentHash } from "../journal/canonical.ts";
+import { dispatchWitness } from "../journal/dispatch.ts";
+import type { Journal } from "../journal/journal.ts";
+import { journaled } from "../journal/run.ts";
+import {
+  clear,
+  type ClearedRequest,
+  exchange,
+  type HttpRequest,
+  type HttpResponse,
+  parseUrl,
+  showUrl,
+} from "./exchange.ts";
+
+const MOST_REDIRECTS = 5;
+
+/** `name` is the builtin that asks. */
+export function browse(
+  bridge: Bridge,
+  cx: Invocation,
+  name: string,
+  first: HttpRequest,
+): Task<HttpResponse & { url: string }> {
+  function hop(journal: Journal, request: HttpRequest): Task<HttpResponse> {
+    const target = showUrl(request.url);
+    const call = {
+      call_id: `${request.method} ${target}`,
+      tool_name: name,
+      call_fingerprint: contentHash({ ...request, url: request.url.href }),
+    };
+    return bridge.perform<ClearedRequest, HttpResponse>(cx, {
+      kind: "network",
+      name,
+      target,
+      witness: dispatchWitness(journal, () => call, (response) => ({ observation: response, failed: false })),
+      admit: () => clear(request, bridge.project.config.allowedHosts, "script"),
+      *act(cleared): Task<HttpResponse> {
+        using _shown = cx.attendant?.waiting(request.url.host);
+        return yield* abortable((signal) => exchange(cleared, bridge.current(readEnvironment).mask, signal));
+      },
+    });
+  }
+
+  return journaled(bridge, cx, { operation: name }, function* (journal) {
+    for (let [request, redirects] = [first, 0]; redirects <= MOST_REDIRECTS; redirects++) {
+      const response = yield* hop(journal, request);
+      const next = redirected(request, response);
+      if (!next) return { ...response, url: request.url.href };
+      request = next;
+    }
+    throw new Failure(
+      "network",
+      `The request to ${cite(showUrl(first.url))} was redirected more than ${MOST_REDIRECTS} times`,
+    );
+  });
+}
+
+function redirected(request: HttpRequest, { status, headers: { location } }: HttpResponse): HttpRequest | undefined {
+  if (![301, 302, 303, 307, 308].includes(status) || location === undefined) return undefined;
+  const url = parseUrl(location, request.url);
+  const repeats = status >= 307;
+  // Any header may be a credential, which is meant for one origin only.
+  const headers = Object.entries(request.headers)
+    .filter(([name]) => name === "content-type" ? repeats : url.origin === request.url.origin);
+  return {
+    method: repeats ? request.method : "GET",
+    url,
+    headers: Object.fromEntries(headers),
+    body: repeats ? request.body : undefined,
+  };
+}

@@ -1,0 +1,30 @@
+import type { Invocation } from "../eval/invocation.ts";
+import { cite } from "../syntax/text.ts";
+
+/** An agent or the operator, as policies and journals know it. */
+export interface Principal {
+  readonly id: string;
+  readonly name: string;
+  readonly capabilities: readonly string[];
+}
+
+export const OPERATOR: Principal = { id: "00000000-0000-0000-0000-000000000000", name: "<prompt>", capabilities: [] };
+
+export function callerOf({ agent }: Invocation): Principal {
+  return agent ? { id: agent.handle.id, name: agent.handle.name, capabilities: [...agent.capabilities] } : OPERATOR;
+}
+
+export function describePrincipal({ id, name }: Principal): string {
+  return id === OPERATOR.id ? "the operator" : `agent ${cite(name)}`;
+}
+
+/** What `spawn_agent` makes: a system prompt under a name. It has no authority of its own. */
+export interface SpawnedAgent {
+  readonly id: string;
+  readonly name: string;
+  /** The id of the caller that spawned it. */
+  readonly owner: string;
+  readonly system: string;
+  readonly tools: readonly string[];
+  readonly json: boolean;
+}

@@ -1,0 +1,41 @@
+import type { Value } from "../../eval/values.ts";
+import type { Environment } from "../environment.ts";
+import type { Attributes } from "../policy/gate.ts";
+
+/** Validated, and all as text. One that was not given and has no default is absent. */
+export type Arguments = ReadonlyMap<string, string>;
+
+export interface Circumstances {
+  readonly environment: Environment;
+  readonly scanId: string;
+}
+
+/** A call in which nothing is left to decide. What policy and a person are shown is what runs. */
+export interface Plan {
+  /** For `context.invocation.resolved`. It holds no secret. */
+  readonly resolved: Attributes;
+  /** For the person who approves it. */
+  readonly summary: string;
+  run(signal: AbortSignal): Promise<RawResult>;
+}
+
+/** With secrets masked. */
+export interface RawResult {
+  readonly failed: boolean;
+  readonly output: string;
+  /** The back end's own part of the envelope. */
+  readonly fields: Readonly<Record<string, Value>>;
+  /** Those that Symbiont puts inside `results`. */
+  readonly inResults?: Readonly<Record<string, Value>>;
+  /** If the manifest has no say in it. */
+  readonly format?: "json";
+}
+
+export type Backend = (args: Arguments, circumstances: Circumstances) => Plan;
+
+export const PLACEHOLDER = /\{([\w:-]+)\}/g;
+
+/** Types whose values the manifest's author has chosen, or that are only digits. */
+export function isClosed(type: string): boolean {
+  return ["enum", "integer", "port", "boolean", "duration"].includes(type);
+}

@@ -1,0 +1,128 @@
+/** One tool call as an effect: its arguments are validated, then Cedar decides, and then a person if the manifest says so. */
+
+import { within } from "../../eval/concurrency.ts";
+import { abortable, type Invocation, type Task, wait } from "../../eval/invocation.ts";
+import { readJson } from "../../eval/json_read.ts";
+import { writeJson } from "../../eval/json_write.ts";
+import { ScriptMap } from "../../eval/map.ts";
+import { onFile } from "../../project/reading.ts";
+import { Failure, messageOf } from "../../syntax/diagnostic.ts";
+import { suggest } from "../../syntax/suggest.ts";
+import { cite, quote } from "../../syntax/text.ts";
+import { readBoundary } from "../boundary.ts";
+import type { Bridge } from "../bridge.ts";
+import type { Effect } from "../effect.ts";
+import { readEnvironment } from "../environment.ts";
+import { dispatchWitness } from "../journal/dispatch.ts";
+import type { ToolCall } from "../journal/events.ts";
+import type { Journal } from "../journal/journal.ts";
+import { conclude, decide, type Decision, enforce } from "../policy/gate.ts";
+import { readPolicy } from "../policy/rules.ts";
+import { callerOf, describePrincipal } from "../principal.ts";
+import { writeAtomically } from "../writing.ts";
+import { validate } from "./arguments.ts";
+import type { Arguments, Plan } from "./backend.ts";
+import { envelope } from "./envelope.ts";
+import { evidencePath } from "./evidence.ts";
+import { nameOnlyQuestion, toolQuestion } from "./question.ts";
+import type { Tool, Toolbox } from "./toolbox.ts";
+
+export interface ToolPermit {
+  readonly tool: Tool;
+  readonly args: Arguments;
+  readonly plan: Plan;
+  readonly fingerprint: string;
+  readonly decision: Decision;
+  readonly scanId: string;
+  readonly evidence?: () => string;
+}
+
+export interface ToolResult {
+  readonly failed: boolean;
+  /** The envelope. */
+  readonly text: string;
+}
+
+export function toolEffect(
+  bridge: Bridge,
+  cx: Invocation,
+  journal: Journal,
+  toolbox: Toolbox,
+  call: ToolCall,
+): Effect<ToolPermit, ToolResult> {
+  const { project } = bridge;
+  const environment = bridge.current(readEnvironment);
+  const caller = callerOf(cx);
+
+  function* admit(): Task<ToolPermit> {
+    const tool = toolbox.tools.get(call.name) ?? (yield* refuseUnknown(bridge, cx, toolbox, call.name));
+    const boundary = bridge.current(readBoundary);
+    const args = validate(readArguments(call.arguments, cx), tool.manifest.args, project, boundary);
+    const scanId = `${Math.floor(Date.now() / 1000)}-${crypto.getRandomValues(new Uint32Array(1))}`;
+    const plan = tool.plan(args, { environment, scanId });
+    const evidence = evidencePath(tool.manifest, scanId, project, boundary);
+    const { question, fingerprint } = toolQuestion(caller, tool, args, plan);
+    const decision = yield* enforce(bridge, question);
+    if (tool.manifest.tool.human_approval) {
+      const confirm = cx.attendant?.confirm;
+      const lines = [
+        `Approval needed: ${describePrincipal(caller)} wants to call ${
+          cite(tool.name)
+        } (risk: ${tool.manifest.tool.risk_tier})`,
+        ...Array.from(args, ([name, value]) => `  ${name}: ${quote(value)}`),
+        `It runs: ${plan.summary}`,
+      ];
+      const approved = confirm && (yield* abortable((signal) => confirm(environment.mask(lines.join("\n")), signal)));
+      const cause = `${tool.file} sets human_approval, and ${
+        confirm ? "it was not given" : "there is no terminal to ask in"
+      }`;
+      conclude(bridge, approved ? decision : { question, allowed: false, cause, rules: [] });
+    }
+    return { tool, args, plan, fingerprint, decision, scanId, evidence };
+  }
+
+  function* act({ tool, plan, scanId, evidence }: ToolPermit, cx: Invocation): Task<ToolResult> {
+    using _shown = cx.attendant?.waiting(tool.name);
+    const [started, timestamp] = [performance.now(), new Date().toISOString()];
+    const seconds = tool.manifest.tool.timeout_seconds;
+    const run = (signal: AbortSignal) => {
+      const running = plan.run(signal).catch((thrown) =>
+        Promise.reject(new Failure("tool", environment.mask(messageOf(thrown))))
+      );
+      // A process that has been killed has yet to be reaped.
+      bridge.background.add(running);
+      return running;
+    };
+    const raw = yield* within(cx, seconds * 1000, () => abortable(run));
+    if (!raw) throw new Failure("tool", `The tool timed out after ${seconds}s, and was stopped`);
+    if (evidence) onFile("keep the evidence of", tool.name, () => writeAtomically(evidence(), raw.output));
+    const duration_ms = Math.round(performance.now() - started);
+    return { failed: raw.failed, text: envelope(cx, tool, raw, { scan_id: scanId, duration_ms, timestamp }) };
+  }
+
+  const witness = dispatchWitness<ToolPermit, ToolResult>(
+    journal,
+    ({ fingerprint }) => ({ call_id: call.call_id, call_fingerprint: fingerprint, tool_name: call.name }),
+    ({ failed, text }) => ({ observation: text, failed }),
+  );
+  return { kind: "execute", name: "tool_call", target: call.name, witness, admit, act };
+}
+
+/** A name that no manifest has is denied like any other. If it is permitted, the fault is the name's. */
+function* refuseUnknown(bridge: Bridge, cx: Invocation, { tools, broken }: Toolbox, name: string): Task<never> {
+  const fault = broken.find((each) => each.name === name);
+  if (fault) throw new Failure("tool", `The tool ${cite(name)} cannot be used. ${fault.file}: ${fault.fault}`);
+  const hint = suggest(name, tools.keys()) ?? (broken.length > 0 ? `${broken[0].file} is broken: see :tools` : "");
+  const absence = `There is no tool ${cite(name)}${hint && `. ${hint}`}`;
+  const decision = decide(yield* wait(bridge.current(readPolicy)), nameOnlyQuestion(callerOf(cx), name));
+  conclude(bridge, { ...decision, cause: `${decision.cause} (${absence})` });
+  throw new Failure("tool", absence);
+}
+
+/** A null counts as not given, as models send it for that. */
+function readArguments(json: string, cx: Invocation): Arguments {
+  const given = readJson(json);
+  if (!(given instanceof ScriptMap)) throw new Failure("tool", "The arguments must be a JSON object");
+  const present = [...given].filter(([, value]) => value !== null);
+  return new Map(present.map(([name, value]) => [name, typeof value === "string" ? value : writeJson(value, cx)]));
+}

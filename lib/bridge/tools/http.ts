@@ -1,0 +1,105 @@
+/** HTTP tools. Each value is escaped for the place where the template has it. */
+
+import type { Project } from "../../project/project.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { cite } from "../../syntax/text.ts";
+import { clear, exchange, parseUrl } from "../network/exchange.ts";
+import { type Backend, isClosed, PLACEHOLDER, type RawResult } from "./backend.ts";
+import type { Manifest } from "./schema.ts";
+
+/** The value is undefined for an argument that was not given. A secret's type is "text". */
+type Escape = (value: string | undefined, type: string) => string;
+type Fill = (template: string, escape: Escape) => string;
+
+const verbatim: Escape = (value = "") => value;
+const percentEncoded: Escape = (value = "") => encodeURIComponent(value);
+const inXml: Escape = (value = "") => value.replace(/[<>&'"]/g, (character) => `&#${character.charCodeAt(0)};`);
+const inJsonString: Escape = (value = "") => JSON.stringify(value).slice(1, -1);
+const asJsonValue: Escape = (value, type) =>
+  value === undefined ? "null" : isClosed(type) && type !== "enum" ? value : JSON.stringify(value);
+
+const SECRET = "_secret:";
+const AUTHORITY = /^(?:[^/]*\/\/)?[^/?#]*/;
+const DOT_SEGMENT = /\/(?:\.|%2e){1,2}(?=\/|$)/i;
+
+export function httpBackend({ http, args: parameters }: Manifest, { config }: Project): Backend {
+  const { method, url: urlTemplate, body_template, success_status, error_status } = http!;
+  const headerTemplates = Object.entries(http!.headers).map(([name, value]) => [name.toLowerCase(), value]);
+  const contentType = Object.fromEntries(headerTemplates)["content-type"] ?? impliedType(body_template);
+  if (urlTemplate.includes(`{${SECRET}`)) {
+    throw new Failure("tool", "http.url: A secret may be in a header or the body, but not here");
+  }
+  const callerPicksHost = [...AUTHORITY.exec(urlTemplate)![0].matchAll(PLACEHOLDER)]
+    .some(([, name]) => Object.hasOwn(parameters, name) && !isClosed(parameters[name].type));
+  if (callerPicksHost && JSON.stringify(http).includes(`{${SECRET}`)) {
+    throw new Failure("tool", "http.url: A caller could choose the host that the secret is sent to");
+  }
+
+  return (args, { environment }) => {
+    const fill: Fill = (template, escape) =>
+      template.replace(PLACEHOLDER, (written, name: string) => {
+        if (Object.hasOwn(parameters, name)) return escape(args.get(name), parameters[name].type);
+        if (!name.startsWith(SECRET)) return written;
+        const variable = `TOOLCLAD_SECRET_${name.slice(SECRET.length).toUpperCase()}`;
+        if (!environment.get(variable)) {
+          throw new Failure("tool", `The tool needs a secret: set ${variable} in the environment or in .env`);
+        }
+        return escape(environment.get(variable), "text");
+      });
+    const url = fillUrl(urlTemplate, fill);
+    const headers = Object.fromEntries(headerTemplates.map(([name, value]) => [name, fill(value, verbatim)]));
+    const body = body_template && fillBody(body_template, contentType, fill);
+    const request = clear(
+      { method, url, headers: body ? { "content-type": contentType, ...headers } : headers, body },
+      config.allowedHosts,
+      "manifest",
+    );
+    const resolved = { http_method: method, http_url: url.href };
+    return {
+      resolved,
+      summary: `${method} ${url.href}`,
+      async run(signal): Promise<RawResult> {
+        const { status, body } = await exchange(request, environment.mask, signal);
+        const succeeded = success_status.length > 0 ? success_status.includes(status) : status >= 200 && status < 300;
+        const failed = !succeeded || error_status.includes(status);
+        return {
+          failed,
+          output: body,
+          fields: { ...resolved, http_status: status, exit_code: failed ? status : 0, stderr: "" },
+        };
+      },
+    };
+  };
+}
+
+function fillUrl(template: string, fill: Fill): URL {
+  // Only a value of the type "url", at the very start, is a URL and not a part of one.
+  const [, start = "", rest] = /^(\{[\w-]+\})?(.*)$/s.exec(template)!;
+  const [base, tail] = [
+    fill(start, (value, type) => (type === "url" ? verbatim : percentEncoded)(value, type)),
+    fill(rest, percentEncoded),
+  ];
+  // No escape keeps a parser from resolving these.
+  if (DOT_SEGMENT.test(tail.split(/[?#]/)[0])) {
+    throw new Failure("tool", `A value would make ${cite(tail)} lead to another path`);
+  }
+  return parseUrl(base + tail);
+}
+
+function impliedType(bodyTemplate = ""): string {
+  if (/^\s*(?:\[|\{\s*["}])/.test(bodyTemplate)) return "application/json";
+  if (/^[\w.-]+=\S*$/.test(bodyTemplate)) return "application/x-www-form-urlencoded";
+  return /^\s*</.test(bodyTemplate) ? "application/xml" : "text/plain; charset=utf-8";
+}
+
+function fillBody(template: string, contentType: string, fill: Fill): string {
+  if (/json/i.test(contentType)) {
+    return template.split(/("(?:[^"\\]|\\.)*")/s).map((part, i) => fill(part, i % 2 ? inJsonString : asJsonValue)).join(
+      "",
+    );
+  }
+  if (/urlencoded/i.test(contentType)) return fill(template, percentEncoded);
+  if (/xml|html/i.test(contentType)) return fill(template, inXml);
+  if (/^text\/plain/i.test(contentType) || /^\{[\w-]+\}$/.test(template)) return fill(template, verbatim);
+  throw new Failure("tool", `Not supported: escaping values for a body of the type ${cite(contentType)}`);
+}

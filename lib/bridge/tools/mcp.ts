@@ -1,0 +1,59 @@
+/** MCP tools. Each call starts its server afresh. */
+
+import type { Project } from "../../project/project.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { cite } from "../../syntax/text.ts";
+import type { Backend, RawResult } from "./backend.ts";
+import { withProcess } from "./process.ts";
+import { type Manifest, MCP_SERVER, readToml } from "./schema.ts";
+
+const FILE = "mcp-config.toml";
+
+export function mcpBackend({ mcp, args: parameters }: Manifest, { root }: Project): Backend {
+  const { server: mcp_server, tool: mcp_tool, field_map } = mcp!;
+  const server = readToml(root, FILE, ["servers", mcp_server], MCP_SERVER);
+  if (!server) throw new Failure("tool", `mcp.server: There is no server ${cite(mcp_server)} in ${FILE}`);
+  const remoteNames = new Map(Object.entries(field_map));
+
+  return (args, { environment }) => {
+    const typed = Array.from(
+      args,
+      ([name, value]) => [remoteNames.get(name) ?? name, asJson(name, value, parameters[name].type)] as const,
+    );
+    const upstream_arguments = Object.fromEntries(typed);
+    const launch = {
+      argv: [server.command, ...server.args],
+      cwd: root,
+      environment,
+      variables: server.env,
+      stdin: "piped",
+    } as const;
+    return {
+      resolved: { mcp_server, mcp_tool, upstream_arguments },
+      summary: `${mcp_tool} on the MCP server ${cite(mcp_server)}`,
+      async run(signal): Promise<RawResult> {
+        const { callTool } = await import("./mcp_client.ts");
+        const { content, failed } = await withProcess(
+          launch,
+          signal,
+          (child) => callTool(child, mcp_tool, upstream_arguments),
+        );
+        const fields = {
+          status: failed ? "error" : "executed",
+          mcp_server,
+          mcp_tool,
+          exit_code: Number(failed),
+          stderr: "",
+        };
+        return { failed, output: environment.mask(JSON.stringify(content)), fields, format: "json" };
+      },
+    };
+  };
+}
+
+function asJson(name: string, value: string, type: string): string | number | boolean {
+  if (type === "boolean") return value === "true";
+  if (type !== "integer") return value;
+  if (Number.isSafeInteger(Number(value))) return Number(value);
+  throw new Failure("tool", `Argument ${cite(name)} is too large to reach an MCP server exactly`);
+}

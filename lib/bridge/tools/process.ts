@@ -1,0 +1,98 @@
+/** Running a tool's program: with no shell, few variables, and nothing left running afterwards. */
+
+import { Buffer } from "node:buffer";
+import { systemReason } from "../../project/reading.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { cite } from "../../syntax/text.ts";
+import type { Environment } from "../environment.ts";
+
+export const MAX_OUTPUT_BYTES = 2 ** 20;
+
+const INHERITED = ["PATH", "HOME", "LANG", "TZ", "TMPDIR"];
+const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+export interface Launch {
+  readonly argv: readonly string[];
+  readonly cwd: string;
+  readonly environment: Environment;
+  readonly variables?: Readonly<Record<string, string>>;
+  readonly stdin: "piped" | "null";
+}
+
+/** The program gets a process group of its own, which is killed when `use` ends or the signal fires. */
+export async function withProcess<T>(
+  launch: Launch,
+  signal: AbortSignal,
+  use: (child: Deno.ChildProcess) => Promise<T>,
+): Promise<T> {
+  signal.throwIfAborted();
+  const child = spawn(launch);
+  using stack = new DisposableStack();
+  stack.defer(() => killGroup(child));
+  const stop = () => stack.dispose();
+  signal.addEventListener("abort", stop);
+  // Being in its own group, it would not hear what ends symbi.
+  for (const name of FATAL_SIGNALS) {
+    const relay = () => {
+      stop();
+      Deno.kill(Deno.pid, name);
+    };
+    Deno.addSignalListener(name, relay);
+    stack.defer(() => Deno.removeSignalListener(name, relay));
+  }
+  try {
+    return await use(child);
+  } finally {
+    stop();
+    await child.status;
+  }
+}
+
+function spawn({ argv: [program, ...args], cwd, environment, variables, stdin }: Launch): Deno.ChildProcess {
+  const inherited = INHERITED.flatMap((name) => environment.get(name) ? [[name, environment.get(name)]] : []);
+  const env = { ...Object.fromEntries(inherited), ...variables };
+  try {
+    return new Deno.Command(program, {
+      args,
+      cwd,
+      env,
+      clearEnv: true,
+      detached: true,
+      stdin,
+      stdout: "piped",
+      stderr: "piped",
+    }).spawn();
+  } catch (thrown) {
+    const reason = thrown instanceof Deno.errors.NotCapable
+      ? "symbi was started without --allow-run"
+      : thrown instanceof Deno.errors.NotFound
+      ? "there is no such program"
+      : systemReason(thrown);
+    throw new Failure("tool", `Cannot run ${cite(program)}: ${reason}`);
+  }
+}
+
+export function killGroup(child: Deno.ChildProcess): void {
+  // Deno signals a group only with permission to run any program.
+  const mayKillGroup = Deno.permissions.querySync({ name: "run" }).state === "granted";
+  try {
+    if (mayKillGroup) Deno.kill(-child.pid, "SIGKILL");
+    else child.kill("SIGKILL");
+  } catch {
+    // Nothing is left of it.
+  }
+}
+
+export async function readCapped(stream: ReadableStream<Uint8Array>): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of stream) {
+    if ((bytes += chunk.length) > MAX_OUTPUT_BYTES) throw tooMuchOutput();
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+export function tooMuchOutput(): Failure {
+  return new Failure("tool", `The tool wrote more than the limit of ${MAX_OUTPUT_BYTES / 2 ** 20}MB, and was stopped`);
+}

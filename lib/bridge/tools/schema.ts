@@ -1,0 +1,131 @@
+/** The shape of a ToolClad manifest, and of the files that go with it. */
+
+import { resolve } from "node:path";
+import { z } from "zod";
+import { parseToml } from "../../project/toml.ts";
+import { entryAt, readSource } from "../../project/reading.ts";
+import { Failure, messageOf } from "../../syntax/diagnostic.ts";
+import { suggest } from "../../syntax/suggest.ts";
+
+/** Other keys are ignored, as Symbiont ignores them. One that is nearly a known key may be a misspelt safeguard. */
+function table<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$loose> {
+  return z.looseObject(shape).superRefine((given, context) => {
+    for (const key of Object.keys(given).filter((key) => !Object.hasOwn(shape, key))) {
+      const hint = suggest(key, Object.keys(shape));
+      if (hint) context.addIssue({ code: "custom", path: [key], message: `Unknown key. ${hint}` });
+    }
+  });
+}
+
+function unsupported(reason: string): z.ZodOptional<z.ZodNever> {
+  return z.never(`Not supported: ${reason}`).optional();
+}
+
+const TEXT = z.union([z.string(), z.number(), z.bigint(), z.boolean()]).transform(String);
+const TEXTS = z.record(z.string(), TEXT);
+const BOUND = z.union([z.int(), z.bigint()]).optional();
+
+const CONSTRAINTS = {
+  allowed: z.array(TEXT).optional(),
+  pattern: z.string().optional(),
+  min: BOUND,
+  max: BOUND,
+  clamp: z.boolean().optional(),
+  schemes: z.array(z.string()).optional(),
+  sanitize: z.array(z.literal("injection", 'Not supported: the only kind is "injection"')).optional(),
+  scope_check: z.boolean().optional(),
+};
+
+const PARAMETER = table({
+  ...CONSTRAINTS,
+  type: z.string(),
+  position: z.int().default(0),
+  required: z.boolean().default(false),
+  description: z.string().optional(),
+  default: TEXT.optional(),
+});
+
+const FORMAT = z.enum(["text", "json", "jsonl", "csv"], "Not supported: the formats are text, json, jsonl and csv");
+
+export const MANIFEST = z.strictObject({
+  tool: table({
+    name: z.string().regex(/^[\w-]{1,64}$/, "Providers allow up to 64 letters, digits, hyphens and underscores"),
+    version: z.string(),
+    description: z.string(),
+    mode: z.literal("oneshot", "Not supported: session and browser tools cannot be run").optional(),
+    timeout_seconds: z.number().positive().max(86_400).default(30),
+    risk_tier: z.string().default("low"),
+    human_approval: z.boolean().default(false),
+    cedar: table({ resource: z.string().regex(/^[A-Za-z_]\w*(?:::[A-Za-z_]\w*)*$/), action: z.string() }).optional(),
+    evidence: table({
+      output_dir: z.string(),
+      capture: z.boolean().default(true),
+      hash: z.literal("sha256", "Not supported: the only hash is sha256").optional(),
+    }).optional(),
+  }),
+  args: z.record(z.string().regex(/^[A-Za-z][\w-]*$/), PARAMETER).default({}),
+  command: table({
+    template: z.string().optional(),
+    executor: unsupported("write the command as a template"),
+    defaults: TEXTS.default({}),
+    mappings: z.record(z.string(), TEXTS).default({}),
+    conditionals: z.record(z.string(), table({ when: z.string(), template: z.string() })).default({}),
+  }).optional(),
+  http: table({
+    method: z.string().toUpperCase().pipe(z.enum(["GET", "POST", "PUT", "DELETE", "PATCH", "HEAD"])),
+    url: z.string(),
+    headers: TEXTS.default({}),
+    body_template: z.string().optional(),
+    success_status: z.array(z.int()).default([]),
+    error_status: z.array(z.int()).default([]),
+  }).optional(),
+  mcp: table({ server: z.string(), tool: z.string(), field_map: TEXTS.default({}) }).optional(),
+  output: table({
+    format: FORMAT.default("text"),
+    parser: z.string().regex(/^builtin:/, "Not supported: only the built-in parsers can be used")
+      .transform((name) => name.slice("builtin:".length)).pipe(FORMAT).optional(),
+    schema: z.record(z.string(), z.unknown()).optional(),
+  }).default({ format: "text" }),
+}, {
+  error: (issue) =>
+    issue.code === "unrecognized_keys" ? `Not supported: ${issue.keys.map((key) => `[${key}]`).join(", ")}` : undefined,
+});
+
+const NO_SIGNATURES = unsupported("symbi does not check the signatures of MCP schemas");
+
+export const MCP_SERVER = table({
+  command: z.string(),
+  args: z.array(TEXT).default([]),
+  env: TEXTS.default({}),
+  public_key_url: NO_SIGNATURES,
+  public_key_pem: NO_SIGNATURES,
+});
+
+export const CUSTOM_TYPE = table({ ...CONSTRAINTS, base: z.string() });
+
+const NAMES = z.array(z.string()).default([]);
+export const SCOPE = table({ targets: NAMES, domains: NAMES, exclude: NAMES });
+
+export type Manifest = z.infer<typeof MANIFEST>;
+export type Parameter = z.infer<typeof PARAMETER>;
+export type McpServer = z.infer<typeof MCP_SERVER>;
+export type Scope = z.infer<typeof SCOPE>;
+
+/** What is at some keys of one of the project's TOML files. Undefined if there is no such file or key. */
+export function readToml<T>(root: string, file: string, keys: readonly string[], schema: z.ZodType<T>): T | undefined {
+  if (!entryAt(resolve(root, file))) return undefined;
+  const { text } = readSource(resolve(root, file), file);
+  let found: unknown;
+  try {
+    found = keys.reduce<unknown>((within, key) => new Map(Object.entries(within ?? {})).get(key), parseToml(text));
+  } catch (thrown) {
+    throw new Failure("tool", `${file} is not valid TOML: ${messageOf(thrown)}`);
+  }
+  if (found === undefined) return undefined;
+  const { data, error } = schema.safeParse(found);
+  if (!error) return data;
+  const faults = error.issues.map(({ path, message }) =>
+    [[...keys, ...path].join("."), message].filter(Boolean).join(": ")
+  );
+  throw new Failure("tool", (keys.length > 0 ? `${file}: ` : "") + faults.join("; "));
+}

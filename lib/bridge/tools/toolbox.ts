@@ -1,0 +1,89 @@
+/** The project's tools. All that a manifest asks for is checked here, so that one that cannot be honoured never runs. */
+
+import type { Project } from "../../project/project.ts";
+import { filesIn } from "../../project/reading.ts";
+import { Failure, messageOf } from "../../syntax/diagnostic.ts";
+import { cite } from "../../syntax/text.ts";
+import { contentHash } from "../journal/canonical.ts";
+import type { ToolOffer } from "../models/conversation.ts";
+import { withBasicType } from "./arguments.ts";
+import type { Backend } from "./backend.ts";
+import { commandBackend } from "./command.ts";
+import { httpBackend } from "./http.ts";
+import { mcpBackend } from "./mcp.ts";
+import { MANIFEST, type Manifest, readToml } from "./schema.ts";
+
+export interface Tool {
+  readonly name: string;
+  readonly file: string;
+  /** Its arguments are in order, and of basic types. */
+  readonly manifest: Manifest;
+  readonly digest: string;
+  readonly transport: "command" | "http" | "mcp";
+  readonly plan: Backend;
+}
+
+export interface Toolbox {
+  readonly tools: ReadonlyMap<string, Tool>;
+  readonly broken: readonly { readonly file: string; readonly name?: string; readonly fault: string }[];
+}
+
+const BACKENDS = { command: commandBackend, http: httpBackend, mcp: mcpBackend } as const;
+
+export function readToolbox(project: Project): Toolbox {
+  const sound: Tool[] = [];
+  const broken: Toolbox["broken"][number][] = [];
+  for (const file of filesIn(project.root, project.config.toolFolder, /\.clad\.toml$/i)) {
+    try {
+      sound.push(readTool(project, file));
+    } catch (thrown) {
+      broken.push({ file, name: nameIn(project, file), fault: messageOf(thrown) });
+    }
+  }
+  const tools = new Map<string, Tool>();
+  for (const tool of sound) {
+    const { name, file } = tool;
+    const namesake = [...sound, ...broken].find((other) => other.name === name && other.file !== file);
+    if (namesake) broken.push({ file, name, fault: `${namesake.file} also has the name ${cite(name)}` });
+    else tools.set(name, tool);
+  }
+  return { tools, broken };
+}
+
+function nameIn({ root }: Project, file: string): string | undefined {
+  try {
+    return readToml(root, file, ["tool", "name"], MANIFEST.shape.tool.shape.name);
+  } catch {
+    return undefined;
+  }
+}
+
+function readTool(project: Project, file: string): Tool {
+  const written = readToml(project.root, file, [], MANIFEST)!;
+  const args = Object.entries(written.args).sort(([, a], [, b]) => a.position - b.position)
+    .map(([name, parameter]) => [name, withBasicType(project, name, parameter)]);
+  const manifest: Manifest = { ...written, args: Object.fromEntries(args) };
+  const [transport, other] = (["http", "mcp", "command"] as const)
+    .filter((kind) => kind === "command" ? manifest.command?.template : manifest[kind]);
+  if (!transport || other) throw new Failure("tool", "It needs exactly one of command.template, [http] and [mcp]");
+  const { sandboxTier } = project.config;
+  if (sandboxTier && transport !== "http") {
+    throw new Failure("tool", `Not supported: the configuration asks for the sandbox tier ${cite(sandboxTier)}`);
+  }
+  const plan = BACKENDS[transport](manifest, project);
+  return { name: manifest.tool.name, file, manifest, digest: contentHash(manifest), transport, plan };
+}
+
+/** As in Symbiont, a model is told that every argument is a string. Numbers and booleans are taken too. */
+export function offerOf({ name, manifest: { tool, args } }: Tool): ToolOffer {
+  const entries = Object.entries(args);
+  const properties = entries.map(([name, { description, allowed, default: fallback }]) =>
+    [name, { type: "string", description, enum: allowed, default: fallback }] as const
+  );
+  const required = entries.filter(([, each]) => each.required && each.default === undefined).map(([name]) => name);
+  return {
+    name,
+    description: tool.description,
+    parameters: { type: "object", properties: Object.fromEntries(properties), required },
+  };
+}

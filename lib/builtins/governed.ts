@@ -1,0 +1,43 @@
+/** The builtins for models, teams, tools and HTTP. The work is done in `governed/`, which loads on first use. */
+
+import type { Bridge } from "../bridge/bridge.ts";
+import type { Implementation, Implementations } from "../eval/callables.ts";
+import { type Outcome, settled } from "../eval/calls.ts";
+import { type Invocation, onDemand } from "../eval/invocation.ts";
+
+type Governed = (bridge: Bridge, cx: Invocation, ...args: never[]) => Outcome;
+
+export function governed(bridge: Bridge): Implementations {
+  function from<Name extends string>(
+    load: () => Promise<Record<NoInfer<Name>, Governed>>,
+    names: Record<string, Name>,
+  ): Implementations {
+    const module = onDemand(load);
+    const lazy = (name: Name): Implementation =>
+      function* (cx, ...args) {
+        return yield* settled((yield* module())[name](bridge, cx, ...args));
+      };
+    return Object.fromEntries(Object.entries(names).map(([builtin, name]) => [builtin, lazy(name)]));
+  }
+
+  return {
+    ...from(() => import("./governed/llm_call.ts"), { llm_call: "llmCall" }),
+    ...from(() => import("./governed/reason.ts"), { reason: "reason" }),
+    ...from(() => import("./governed/tool_call.ts"), { tool_call: "toolCall" }),
+    ...from(() => import("./governed/http.ts"), { "http.get": "get", "http.post": "post" }),
+    ...from(() => import("./governed/spawn.ts"), { spawn_agent: "spawnAgent" }),
+    ...from(() => import("./governed/messages.ts"), {
+      ask: "ask",
+      delegate: "delegate",
+      send_to: "sendTo",
+      parallel: "parallel",
+      race: "race",
+    }),
+    ...from(() => import("./governed/patterns.ts"), {
+      chain: "chain",
+      debate: "debate",
+      map_reduce: "mapReduce",
+      director: "director",
+    }),
+  };
+}

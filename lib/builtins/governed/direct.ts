@@ -1,0 +1,59 @@
+/** A model call outside a reasoning loop. It has a journal of its own, which `:audit` lists. */
+
+import type { Bridge } from "../../bridge/bridge.ts";
+import { journaled } from "../../bridge/journal/run.ts";
+import { type Message, type ModelOptions, USUAL_TEMPERATURE } from "../../bridge/models/conversation.ts";
+import { currentProvider, infer, type Purpose } from "../../bridge/models/infer.ts";
+import type { Invocation, Task } from "../../eval/invocation.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { shorten } from "../../syntax/text.ts";
+
+const USUAL_MAX_TOKENS = 4096;
+
+export function* complete(
+  bridge: Bridge,
+  cx: Invocation,
+  purpose: Purpose,
+  conversation: readonly Message[],
+  given: Partial<ModelOptions> = {},
+): Task<string> {
+  // Without a provider there is nothing to journal.
+  currentProvider(bridge);
+  const { operation } = purpose;
+  const options = { ...given, max_tokens: given.max_tokens ?? USUAL_MAX_TOKENS };
+  const settings = {
+    max_total_tokens: Math.min(cx.tokens.limit, 2 ** 32 - 1),
+    max_output_tokens: options.max_tokens,
+    temperature: options.temperature ?? USUAL_TEMPERATURE,
+  };
+  return yield* journaled(bridge, cx, { operation, settings }, function* (journal) {
+    journal.iterations = 1;
+    const reply = yield* infer(bridge, cx, journal, { conversation, options }, listed(bridge, purpose));
+    if (reply.finish === "refusal" || reply.finish === "content_filter") throw refusal(reply.content);
+    if (reply.finish === "max_tokens") {
+      bridge.warn(`The reply to ${operation}() was cut off at ${options.max_tokens} tokens`);
+    }
+    return reply.content;
+  });
+}
+
+/** The same purpose, with each attempt listed by `:audit`. */
+export function listed(bridge: Bridge, purpose: Purpose): Purpose {
+  return {
+    ...purpose,
+    onAttempt(call_id, journal): void {
+      bridge.audit.add({ agent_id: journal.agentId, operation: purpose.operation, call_id, audit: journal.reference });
+      purpose.onAttempt?.(call_id, journal);
+    },
+  };
+}
+
+export function refusal(words: string): Failure {
+  return new Failure("provider", `The model refused to answer${words && `: ${shorten(words, 500)}`}`);
+}
+
+/** Models put JSON in a Markdown fence whatever they are told. */
+export function unfenced(reply: string): string {
+  const text = reply.trim();
+  return /^["[{]/.test(text) ? text : /```\w*\n?(.*)```/s.exec(text)?.[1] ?? text;
+}

@@ -1,0 +1,194 @@
+/** Messages to spawned agents. A recipient answers with the caller's authority, and from the caller's budget. */
+
+import type { Bridge } from "../../bridge/bridge.ts";
+import type { Admitted } from "../../bridge/effect.ts";
+import { readEnvironment } from "../../bridge/environment.ts";
+import { showReason } from "../../bridge/journal/events.ts";
+import { opening } from "../../bridge/models/conversation.ts";
+import { currentProvider, type Purpose } from "../../bridge/models/infer.ts";
+import { agentAttributes, enforce } from "../../bridge/policy/gate.ts";
+import { callerOf, type SpawnedAgent } from "../../bridge/principal.ts";
+import { firstSuccess, inParallel, within } from "../../eval/concurrency.ts";
+import { asFailure, isUncatchable } from "../../eval/failures.ts";
+import { type Invocation, type Task, wait } from "../../eval/invocation.ts";
+import { ScriptMap } from "../../eval/map.ts";
+import { AgentHandle, describe, type Value } from "../../eval/values.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { suggest } from "../../syntax/suggest.ts";
+import { cite } from "../../syntax/text.ts";
+import { complete, listed } from "./direct.ts";
+import { readFields, timeoutOf } from "./fields.ts";
+
+const USUAL_MOST_TASKS = 32;
+
+/** `protocol_label` matters only to Symbiont's checks of protocols. */
+const ENVELOPE = { agent: ["string", "agent", "map"], message: ["string"], protocol_label: ["string"] } as const;
+
+interface Letter {
+  /** A name, an agent, or what `spawn_agent` returned. */
+  readonly agent: string | AgentHandle | ScriptMap;
+  readonly message: string;
+}
+
+type Delivery = Admitted<SpawnedAgent, string>;
+type Arguments = (Value | undefined)[];
+
+export function* ask(bridge: Bridge, cx: Invocation, ...args: Arguments): Task {
+  return yield* (yield* address(bridge, cx, readLetter(bridge, "ask", args), { operation: "ask" })).run(cx);
+}
+
+export function* delegate(bridge: Bridge, cx: Invocation, ...args: Arguments): Task {
+  const { timeout: given, ...letter } = readFields(bridge, "delegate", named(args), {
+    ...ENVELOPE,
+    timeout: ["duration", "number"],
+  }, ["agent", "message"]);
+  const timeout = given === undefined ? undefined : timeoutOf(given, 1000);
+  const { run, permit } = yield* address(bridge, cx, letter, { operation: "ask" });
+  const reply = yield* timeout ? within(cx, timeout.amount, run) : run(cx);
+  if (reply === undefined) throw new Failure("provider", `Agent ${cite(permit.name)} did not answer within ${timeout}`);
+  return reply;
+}
+
+/** Returns once the start is on the disk. A failure before that is the caller's, and a later one is only reported. */
+export function* sendTo(bridge: Bridge, cx: Invocation, ...args: Arguments): Task {
+  const start = Promise.withResolvers<null>();
+  let started = false;
+  const onAttempt = () => {
+    started = true;
+    start.resolve(null);
+  };
+  const { run, permit } = yield* address(bridge, cx, readLetter(bridge, "send_to", args), {
+    operation: "send_to",
+    onAttempt,
+  });
+  const detached = cx.detached(bridge.background.signal);
+  bridge.background.add(
+    detached.run(run(detached)).catch((thrown) => {
+      if (started) bridge.warn(`The message to ${cite(permit.name)} failed. ${asFailure(thrown).message}`);
+      else start.reject(thrown);
+    }),
+  );
+  return yield* wait(start.promise);
+}
+
+export function* parallel(bridge: Bridge, cx: Invocation, tasks: Value[]): Task {
+  return yield* inParallel(
+    cx,
+    yield* addressAll(bridge, cx, "parallel", tasks),
+    Infinity,
+    function* (branch, { run }): Task {
+      try {
+        return yield* run(branch);
+      } catch (thrown) {
+        const failure = asFailure(thrown);
+        if (isUncatchable(failure)) throw failure;
+        return ScriptMap.of({ error: failure.message });
+      }
+    },
+  );
+}
+
+export function* race(bridge: Bridge, cx: Invocation, tasks: Value[]): Task {
+  if (tasks.length === 0) throw new Failure("value", "race() needs at least one task");
+  const deliveries = yield* addressAll(bridge, cx, "race", tasks);
+  const outcome = yield* firstSuccess(cx, deliveries.map(({ run }) => run));
+  if (!Array.isArray(outcome)) return outcome.value;
+  const causes = outcome.map(({ message }, i) => `${cite(deliveries[i].permit.name)}: ${message}`);
+  throw new Failure(outcome[0].code, `Every task of race() failed. ${causes.join("; ")}`);
+}
+
+/** Before a message, a map is the recipient and not the map form of the call. */
+function named([agent, message]: Arguments): Arguments {
+  return message === undefined ? [agent] : [ScriptMap.of({ agent: agent!, message })];
+}
+
+function readLetter(bridge: Bridge, callee: string, args: Arguments): Letter {
+  return readFields(bridge, callee, named(args), ENVELOPE, ["agent", "message"]);
+}
+
+function* addressAll(bridge: Bridge, cx: Invocation, operation: string, tasks: readonly Value[]): Task<Delivery[]> {
+  const setting = bridge.current(readEnvironment).get("SYMBIONT_MAX_PARALLEL_TASKS") ?? "";
+  const most = /^[1-9]\d*$/.test(setting) ? Number(setting) : USUAL_MOST_TASKS;
+  if (tasks.length > most) {
+    throw new Failure(
+      "limit",
+      `${operation}() takes at most ${most} tasks, but was given ${tasks.length}`,
+      "Use parallel_map() for more",
+    );
+  }
+  const letters = tasks.map((task, i) => {
+    if (task instanceof ScriptMap) return readLetter(bridge, operation, [task]);
+    throw new Failure("type", `Task ${i} of ${operation}() must be a map {agent, message}, but is ${describe(task)}`);
+  });
+  const deliveries: Delivery[] = [];
+  for (const letter of letters) deliveries.push(yield* address(bridge, cx, letter, { operation }));
+  return deliveries;
+}
+
+/** The definition that passes the gate is the one that answers, whatever becomes of its name. */
+function* address(bridge: Bridge, cx: Invocation, { agent, message }: Letter, purpose: Purpose): Task<Delivery> {
+  const name = agent instanceof AgentHandle
+    ? agent.name
+    : String(agent instanceof ScriptMap ? agent.get("name") : agent);
+  const delivery = yield* bridge.admit<SpawnedAgent, string>(cx, {
+    kind: "message",
+    name: purpose.operation,
+    target: name,
+    *admit(): Task<SpawnedAgent> {
+      const recipient = findRecipient(bridge, cx, name);
+      const attributes = agentAttributes({ ...recipient, capabilities: [] });
+      const encoding = {
+        action: { type: "Action", id: "message" },
+        resource: { type: "Agent", id: recipient.id },
+        attributes,
+      };
+      yield* enforce(bridge, {
+        principal: callerOf(cx),
+        deed: `message agent ${cite(name)}`,
+        encodings: [encoding],
+        context: { message },
+      });
+      return recipient;
+    },
+    act: (recipient, cx) => answer(bridge, cx, message, { ...purpose, recipient }),
+  });
+  currentProvider(bridge);
+  return delivery;
+}
+
+function findRecipient({ spawned }: Bridge, cx: Invocation, name: string): SpawnedAgent {
+  if (cx.definitions.agents.get(name)) {
+    const hint = "Run one of its behaviors with :agent execute, or make an agent to talk to with spawn_agent()";
+    throw new Failure("agent", `Agent ${cite(name)} is declared, not spawned, and takes no messages`, hint);
+  }
+  const recipient = spawned.get(name);
+  if (recipient) return recipient;
+  throw new Failure(
+    "agent",
+    `Unknown agent: ${name}`,
+    suggest(name, spawned.keys()) ?? "Make it with spawn_agent(name, system)",
+  );
+}
+
+function* answer(
+  bridge: Bridge,
+  cx: Invocation,
+  user: string,
+  purpose: Purpose & { recipient: SpawnedAgent },
+): Task<string> {
+  const { name, tools, json } = purpose.recipient;
+  // OpenAI refuses its JSON mode unless a message asks for JSON.
+  const system = purpose.recipient.system + (json ? "\n\nAnswer with one JSON object." : "");
+  if (tools.length === 0) return yield* complete(bridge, cx, purpose, opening(system, user), { json });
+  const { runLoop } = yield* wait(import("./loop.ts"));
+  const { response, reason } = yield* runLoop(bridge, cx, {
+    purpose: listed(bridge, purpose),
+    system,
+    user,
+    tools,
+    json,
+  });
+  if (reason === "Completed") return response;
+  if (typeof reason === "object" && "PolicyDenial" in reason) throw new Failure("policy", reason.PolicyDenial.reason);
+  throw new Failure("provider", `Agent ${cite(name)} gave no answer: ${showReason(reason)}`);
+}

@@ -1,0 +1,66 @@
+/** The type that a model's reply must have. */
+
+import { basicTypeOf, isOption } from "../../eval/annotations.ts";
+import type { Definitions } from "../../eval/definitions.ts";
+import { ScriptMap } from "../../eval/map.ts";
+import type { Value } from "../../eval/values.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { parse } from "../../syntax/parse.ts";
+import { Source } from "../../syntax/source.ts";
+import { suggest } from "../../syntax/suggest.ts";
+import { cite } from "../../syntax/text.ts";
+import type * as tree from "../../syntax/tree.ts";
+
+type Schema = Readonly<Record<string, unknown>>;
+
+/** A declared type's name is a string as a value, so `Ticket`, `[Ticket]` and `"list<Ticket>"` all come to text. */
+export function readType(given: Value): tree.Type {
+  const textOf = (value: Value): string =>
+    typeof value === "string" ? value : Array.isArray(value) && value.length === 1 ? `list<${textOf(value[0])}>` : "";
+  const { items: [item, other], status } = parse(new Source("returns", `type T = ${textOf(given)}`));
+  if (status === "complete" && item.kind === "alias" && !other) return item.type;
+  throw new Failure("value", 'Option "returns" must be a type', 'For example Ticket, [Ticket] or "list<integer>"');
+}
+
+/** Refuses a type that could not be checked. A struct inside itself is described only once. */
+export function jsonSchema(type: tree.Type, definitions: Definitions, enclosing: readonly string[] = []): Schema {
+  const { name: { text: name }, args: [first], args, optional } = type;
+  const inner = (part: tree.Type | undefined) => part ? jsonSchema(part, definitions, [...enclosing, name]) : {};
+  if (optional) return { anyOf: [jsonSchema({ ...type, optional: false }, definitions, enclosing), { type: "null" }] };
+  const declared = definitions.types.get(name)?.node;
+  if (declared && enclosing.includes(name)) return { description: `Another ${name}` };
+  if (declared?.kind === "alias") return inner(declared.type);
+  if (declared) {
+    const properties = Object.fromEntries(declared.fields.map(({ name, type }) => [name.text, inner(type)]));
+    const required = declared.fields.filter(({ type }) => !type || !isOption(type)).map(({ name }) => name.text);
+    return { title: name, type: "object", properties, required };
+  }
+  if (isOption(type)) return { anyOf: [inner(first), { type: "null" }] };
+  if (/^any$/i.test(name)) return {};
+  const basic = basicTypeOf(type, definitions);
+  if (basic === "list") return { type: "array", items: inner(first) };
+  if (basic === "map") return { type: "object", additionalProperties: inner(args.at(-1)) };
+  if (basic && ["string", "integer", "number", "boolean", "null"].includes(basic)) return { type: basic };
+  const fault = basic ? "JSON has no such values" : "it is not declared";
+  throw new Failure(
+    "type",
+    `Cannot check a reply against the type ${cite(name)}: ${fault}`,
+    suggest(name, definitions.types.names()),
+  );
+}
+
+/** Each struct in it has its own fields and no others, in their order, with null for an optional one that is missing. */
+export function conformed(value: Value, type: tree.Type | undefined, definitions: Definitions): Value {
+  if (!type) return value;
+  const declared = definitions.types.get(type.name.text)?.node;
+  const part = type.args.at(-1);
+  if (declared?.kind === "alias") return conformed(value, declared.type, definitions);
+  if (!declared && !basicTypeOf(type, definitions)) return conformed(value, part, definitions);
+  if (Array.isArray(value)) return value.map((item) => conformed(item, part, definitions));
+  if (!(value instanceof ScriptMap)) return value;
+  if (!declared) return value.withValues(value.values().map((item) => conformed(item, part, definitions)));
+  const fields = declared.fields.filter(({ name, type }) => value.has(name.text) || (type && isOption(type)));
+  return ScriptMap.from(
+    fields.map(({ name, type }) => [name.text, conformed(value.get(name.text) ?? null, type, definitions)]),
+  );
+}

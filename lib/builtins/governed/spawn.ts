@@ -1,0 +1,38 @@
+import type { Bridge } from "../../bridge/bridge.ts";
+import { callerOf, OPERATOR } from "../../bridge/principal.ts";
+import type { Invocation } from "../../eval/invocation.ts";
+import { ScriptMap } from "../../eval/map.ts";
+import type { Value } from "../../eval/values.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { cite } from "../../syntax/text.ts";
+import { oneOf } from "../options.ts";
+import { readFields } from "./fields.ts";
+
+export function spawnAgent(bridge: Bridge, cx: Invocation, ...args: (Value | undefined)[]): Value {
+  const { name, system, tools = [], response_format = "text" } = readFields(bridge, "spawn_agent", args, {
+    name: ["string"],
+    system: ["string"],
+    tools: ["list"],
+    response_format: ["string"],
+  }, ["name", "system"]);
+  if (name.trim() === "") throw new Failure("value", "An agent's name cannot be empty");
+  if (!tools.every((tool) => typeof tool === "string")) {
+    throw new Failure("type", "An agent's tools are a list of names");
+  }
+  const json = oneOf(response_format, ["text", "json", "json_object"], 'Option "response_format" cannot be') !== "text";
+
+  // Policies match on names, so taking one would be taking its permits.
+  const owner = callerOf(cx).id;
+  const holder = name === OPERATOR.name
+    ? "the operator"
+    : cx.definitions.agents.get(name) || bridge.isDeclared(name)
+    ? "a declared agent"
+    : (bridge.spawned.get(name)?.owner ?? owner) !== owner && "an agent that another caller spawned";
+  if (holder) {
+    throw new Failure("policy", `Policy violation: cannot spawn ${cite(name)}: that is the name of ${holder}`);
+  }
+  const id = bridge.uuid();
+  bridge.spawned.set(name, { id, name, owner, system, tools: [...tools], json });
+  bridge.tracer.trace({ event: "AgentSpawned", agentId: cx.agent?.handle.id, detail: name });
+  return ScriptMap.of({ agent_id: id, name });
+}

@@ -1,0 +1,56 @@
+import type { Page } from "./entry.ts";
+
+export const MODELS: Page = {
+  topic: "models",
+  title: "Models",
+  entries: [
+    {
+      signature: "llm_call(prompt: string | map, options?: map) -> any",
+      doc:
+        "One call to the model, which gives its reply. Options, or fields of the map: `system`, `model`, `temperature`, `max_tokens`, and `returns`, a type that the reply is checked against.",
+      example: ['llm_call("Capital of France?")', '"Paris"'],
+      effect: "model",
+    },
+    {
+      signature: "reason(system: string | map, user?: string, max_iterations?: integer) -> map",
+      doc:
+        "Lets the model work with the project's tools, as far as policy allows. Gives `{response, iterations, total_tokens, termination_reason, audit}`. The map form also takes `max_tokens`.",
+      example: ['reason("Be brief.", "Capital of France?").response', '"Paris"'],
+      effect: "model",
+    },
+    {
+      signature: "chain(steps: list | map) -> map",
+      doc:
+        "Calls the model for each step, a prompt or `{system, prompt}`, with the reply before it. Gives `{output, steps}`.",
+      example: ['chain(["Name a country.", "What is its capital?"]).output', '"Paris"'],
+      effect: "model",
+    },
+    {
+      signature: "debate(setup: map) -> map",
+      doc:
+        "A writer drafts and a critic answers. Takes `writer_prompt`, `critic_prompt`, `topic`, and optionally `rounds`, `writer_model`, `critic_model` and `convergence`. Gives `{final_answer, rounds_completed, history}`.",
+      example: ['debate({writer_prompt: "Argue.", critic_prompt: "Doubt.", topic: "Best city"}).rounds_completed', "3"],
+      effect: "model",
+    },
+    {
+      signature: "map_reduce(setup: map) -> map",
+      doc:
+        "Gives each of `inputs` to the model under the prompt `mapper`, eight at a time, and all the replies to it under `reducer`. Gives `{result, mapped_results}`.",
+      example: [
+        'map_reduce({inputs: ["France", "Peru"], mapper: "Its capital?", reducer: "The northmost?"}).result',
+        '"Paris"',
+      ],
+      effect: "model",
+    },
+    {
+      signature: "director(setup: map) -> map",
+      doc:
+        "Has the model divide `task` among `workers`, each `{name, system}`, and sum up, under `orchestrator_prompt`. Gives `{result, plan, worker_results}`.",
+      example: [
+        'director({orchestrator_prompt: "Plan.", task: "Pick a city", workers: [{name: "scout"}]}).result',
+        '"Paris"',
+      ],
+      effect: "model",
+    },
+  ],
+};

@@ -1,0 +1,54 @@
+import type { Page } from "./entry.ts";
+
+const GUIDE = 'spawn_agent("guide", "Be brief.")';
+
+export const TEAMS: Page = {
+  topic: "teams",
+  title: "Teams",
+  entries: [
+    {
+      signature: "spawn_agent(name: string | map, system?: string, tools?: list) -> map",
+      doc:
+        "Registers a system prompt under a name that messages can go to. Gives `{agent_id, name}`. The map form also takes `response_format`.",
+      example: [`${GUIDE}.name`, '"guide"'],
+      waits: true,
+    },
+    {
+      signature: "ask(agent: string | agent | map, message?: string) -> string",
+      doc: "Sends a message, which needs a permit, and gives the reply.",
+      example: [`ask(${GUIDE}, "Where to?")`, '"Paris"'],
+      effect: "message",
+    },
+    {
+      signature: "delegate(agent: string | agent | map, message?: string) -> string",
+      doc: "As `ask`. The map form also takes `timeout`.",
+      example: [`delegate({agent: ${GUIDE}, message: "Where to?", timeout: 30s})`, '"Paris"'],
+      effect: "message",
+    },
+    {
+      signature: "send_to(agent: string | agent | map, message?: string) -> null",
+      doc: "Sends a message, and returns once its start is journaled. The reply is discarded.",
+      example: [`send_to(${GUIDE}, "We have left")`, "null"],
+      effect: "message",
+    },
+    {
+      signature: "parallel(tasks: list) -> list",
+      doc:
+        "Sends up to 32 messages at once, each `{agent, message}`. Gives the replies in order, with `{error}` for a call that failed.",
+      example: [`parallel([{agent: ${GUIDE}, message: "Where to?"}])`, '["Paris"]'],
+      effect: "message",
+    },
+    {
+      signature: "race(tasks: list) -> string",
+      doc: "As `parallel`, but gives the first reply and cancels the other calls.",
+      example: [`race([{agent: ${GUIDE}, message: "Where to?"}])`, '"Paris"'],
+      effect: "message",
+    },
+    {
+      signature: "parallel_map(items: list, transform: function, limit?: integer) -> list",
+      doc: "As `map`, with up to `limit` calls (8) waiting at once. The first failure cancels the rest.",
+      example: ['parallel_map(["France"], country => llm_call("Capital of " + country), limit: 4)', '["Paris"]'],
+      waits: true,
+    },
+  ],
+};

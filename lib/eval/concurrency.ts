@@ -1,0 +1,77 @@
+/** Running tasks side by side. They share one thread, and take turns at their waits. None outlives the call. */
+
+import type { Failure } from "../syntax/diagnostic.ts";
+import { asFailure, isUncatchable } from "./failures.ts";
+import { type Invocation, type Task, wait } from "./invocation.ts";
+
+/** `start` runs tasks on a branch of the caller. Those that have not ended when its promise settles are cancelled. */
+function* branching<T>(
+  cx: Invocation,
+  start: (run: <R>(task: (branch: Invocation) => Task<R>) => Promise<R>) => Promise<T>,
+): Task<T> {
+  const controller = new AbortController();
+  const branch = cx.branch(controller.signal);
+  const runs = new Set<Promise<unknown>>();
+  const outcome = start((task) => {
+    const run = branch.run(task(branch)).finally(() => runs.delete(run));
+    runs.add(run);
+    return run;
+  });
+  return yield* wait(outcome.finally(() => {
+    controller.abort();
+    return Promise.allSettled(runs);
+  }));
+}
+
+/** Results are in the order of the items. The first failure cancels the rest. */
+export function inParallel<T, R>(
+  cx: Invocation,
+  items: readonly T[],
+  limit: number,
+  each: (branch: Invocation, item: T, index: number) => Task<R>,
+): Task<R[]> {
+  const results: R[] = items.map(() => null as R);
+  let [next, failed] = [0, false];
+  function* worker(branch: Invocation): Task<void> {
+    try {
+      for (let i; !failed && (i = next++) < items.length;) results[i] = yield* each(branch, items[i], i);
+    } catch (thrown) {
+      failed = true;
+      throw thrown;
+    }
+  }
+  return branching(cx, async (run) => {
+    await Promise.all(Array.from({ length: Math.min(limit, items.length) }, () => run(worker)));
+    return results;
+  });
+}
+
+/** The first success, or else every failure in order. */
+export function firstSuccess<R>(
+  cx: Invocation,
+  tasks: readonly ((branch: Invocation) => Task<R>)[],
+): Task<{ value: R } | Failure[]> {
+  return branching(
+    cx,
+    (run) =>
+      Promise.any(tasks.map(run)).then((value) => ({ value }), ({ errors }: AggregateError) => {
+        const failures = errors.map(asFailure);
+        const fatal = failures.find(isUncatchable);
+        if (fatal) throw fatal;
+        return failures;
+      }),
+  );
+}
+
+/** Undefined if the wall clock runs out first. */
+export function within<R>(
+  cx: Invocation,
+  milliseconds: number,
+  task: (branch: Invocation) => Task<R>,
+): Task<R | undefined> {
+  return branching(cx, (run) => {
+    const expired = Promise.withResolvers<undefined>();
+    const cancelTimer = cx.machine.after(milliseconds, () => expired.resolve(undefined));
+    return Promise.race([run(task), expired.promise]).finally(cancelTimer);
+  });
+}

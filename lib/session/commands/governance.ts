@@ -1,0 +1,69 @@
+/** Looking at the tools, the policy and the journals. What reads them loads on first use. */
+
+import { describePrincipal } from "../../bridge/principal.ts";
+import { alignColumns } from "../../syntax/style.ts";
+import { printableJson, shorten } from "../../syntax/text.ts";
+import { report, type Result } from "../result.ts";
+import type { Call, Command } from "./command.ts";
+
+export const GOVERNANCE_COMMANDS: readonly Command[] = [
+  { name: "tools", summary: "List the project's tools, and any broken manifest", run: tools },
+  { name: "policy", summary: "List the Cedar rules", run: policy },
+  { name: "why", summary: "Explain the last decision on a tool call or a message", run: why },
+  {
+    name: "audit",
+    summary: "List the journals of the latest model calls, as JSON",
+    run: ({ engine }) => report(printableJson(JSON.stringify(engine.bridge.audit, null, 2))),
+  },
+];
+
+function indented(text: string): string {
+  return text.replace(/^/gm, "  ");
+}
+
+async function tools({ engine: { bridge } }: Call): Promise<Result> {
+  const { tools, broken } = bridge.current((await import("../../bridge/tools/toolbox.ts")).readToolbox);
+  const rows = [...tools.values()].map(({ name, transport, manifest: { tool, args } }) => [
+    `${name}(${
+      Object.entries(args).map(([name, { type, required }]) => `${name}${required ? "" : "?"}: ${type}`).join(", ")
+    })`,
+    transport + (tool.human_approval ? ", needs approval" : ""),
+    shorten(tool.description.trim().replace(/\s+/g, " "), 100),
+  ]);
+  const lines = [...alignColumns(rows), ...broken.map(({ file, fault }) => `Broken: ${file}: ${fault}`)];
+  return report(lines.join("\n") || `No tools. Describe one in ${bridge.project.config.toolFolder}/NAME.clad.toml`);
+}
+
+async function policy({ engine: { bridge } }: Call): Promise<Result> {
+  const { rules, faults } = await bridge.current((await import("../../bridge/policy/rules.ts")).readPolicy);
+  const lines = [
+    ...faults.map((fault) => `Broken, so everything is denied: ${fault}`),
+    ...rules.flatMap(({ place, text }) => [place, indented(text)]),
+  ];
+  const none =
+    `No rules, so every tool call and message is denied. Rules go in ${bridge.project.config.policyFolder}/NAME.cedar`;
+  return report(lines.join("\n") || none);
+}
+
+async function why({ engine: { bridge: { lastDecision } } }: Call): Promise<Result> {
+  if (!lastDecision) return report("Nothing has been decided yet");
+  const { showEntity } = await import("../../bridge/policy/gate.ts");
+  const { question: { principal, deed, encodings, context }, allowed, cause, rules, remedy } = lastDecision;
+  const facts = [
+    [
+      "Principal",
+      `${showEntity({ type: "Agent", id: principal.id })} ${JSON.stringify({ ...principal, id: undefined })}`,
+    ],
+    ...encodings.map(({ action, resource }) => ["Action", `${showEntity(action)} on ${showEntity(resource)}`]),
+    ["Context", shorten(JSON.stringify(context), 2000)],
+  ];
+  return report(
+    `${allowed ? "Allowed" : "Denied"}: ${describePrincipal(principal)} may ${
+      allowed ? "" : "not "
+    }${deed}, because ${cause}`,
+    ...rules.flatMap(({ place, text }) => [place, indented(text)]),
+    ...remedy ? ["This would allow it:", indented(remedy)] : [],
+    "Cedar was asked:",
+    ...alignColumns(facts).map(indented),
+  );
+}

@@ -1,0 +1,273 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { isInScope } from "../../lib/bridge/tools/scope.ts";
+import { quote } from "../../lib/syntax/text.ts";
+import { CHECKOUT, symbi, until } from "../support/process.ts";
+import { type Files, scratchProject, scratchSession } from "../support/project.ts";
+import { ECHO, journalsIn, type Json, manifest, PERMIT_ALL, TOUCH } from "../support/provider.ts";
+
+async function withTools(files: Files) {
+  const repl = await scratchSession({ ...PERMIT_ALL, ...files });
+  const call = async (name: string, args: Json = {}) => {
+    const input = `to_json(tool_call("${name}", ${quote(JSON.stringify(args))}))`;
+    const outcome = JSON.parse(await repl.session.evaluate(input, ({ value }) => value as string));
+    return {
+      ...outcome,
+      text: outcome.result ?? outcome.reason,
+      envelope: outcome.result?.startsWith("{") && JSON.parse(outcome.result),
+    };
+  };
+  return { ...repl, call };
+}
+
+const command = (name: string, template: string, more = "") =>
+  manifest(name, `${more}\n[command]\ntemplate = '''${template}'''\n`);
+
+Deno.test("a call gives an envelope, and a journal of the decision and the dispatch", async () => {
+  await using tools = await withTools(ECHO);
+  const { status, arguments: args, envelope, audit } = await tools.call("echo", { text: 12 });
+  assert.deepEqual([status, args, envelope.status, envelope.results], ["success", '{"text":"12"}', "success", {
+    raw_output: "12",
+    exit_code: 0,
+  }]);
+  assert.equal(envelope.output_hash, "sha256:6b51d431df5d7f141cbececcf79edf3dd861c3b4069f0b11661a3eefacbba918");
+  const [{ path, kinds, events }] = journalsIn(tools.root);
+  assert.equal(path, audit.path);
+  assert.deepEqual(kinds.slice(0, 5), [
+    "Started",
+    "PolicyEvaluated",
+    "ToolDispatchStarted",
+    "ToolDispatchFinished",
+    "ToolBatchCompleted",
+  ]);
+  assert.deepEqual(events.PolicyEvaluated.approved_calls[0].rules, ["policies/all.cedar:1"]);
+  assert.equal(events.PolicyEvaluated.approved_calls[0].fingerprint, events.ToolDispatchStarted.call_fingerprint);
+});
+
+Deno.test("a value is exactly one argument, and a template's own text is split", async () => {
+  const parameters =
+    '[args.a]\ntype = "text"\n[args.b]\ntype = "text"\n[args.mode]\ntype = "enum"\nallowed = ["x", "y"]\ndefault = "x"';
+  const tables =
+    `[command.defaults]\nd = "d1 d2"\n[command.mappings.mode]\ny = "y1 y2"\n[command.conditionals.c]\nwhen = "b != '' and mode == 'y'"\ntemplate = "-b {b}"`;
+  const [[file, text]] = Object.entries(
+    command("args", `printf "[%s]" {d} {_mode_flags} {_c} {a} 'k={a} {x}'`, parameters),
+  );
+  await using tools = await withTools({ [file]: text + tables });
+  const output = async (args: Json) => (await tools.call("args", args)).envelope.results.raw_output;
+  assert.equal(await output({}), "[d1][d2][k= {x}]");
+  assert.equal(await output({ a: "", b: "b b", mode: "y" }), "[d1][d2][y1][y2][-b][b b][][k= {x}]");
+  for (const a of ["x; touch ran", "$(touch ran) `id` *", "\" ' \\", " a\nb ", "{b} {d} $&", "- item"]) {
+    assert.equal(await output({ a, b: "B" }), `[d1][d2][${a}][k=${a} {x}]`);
+  }
+  assert.match((await tools.call("args", { a: "--output=x" })).text, /"a" would be taken for an option/);
+});
+
+Deno.test("arguments are validated before the gate", async () => {
+  const cases: [declaration: string, given: Json, expected: string | RegExp][] = [
+    ['type = "string"', " a b ", "a b"],
+    ['type = "string"', "a (b)", /must not hold "\("\. For free text, give it the type "text"/],
+    ['type = "string"', "", /must not be empty/],
+    ['type = "text"', "a\0", /must be valid text/],
+    ['type = "text"\nsanitize = ["injection"]', "a;", /must not hold ";"/],
+    ['type = "string"\nrequired = true', null, /must be given/],
+    ['type = "regex_match"\npattern = "^a+$"', "ab", /must match/],
+    ['type = "enum"\nallowed = ["a", "b"]', "c", /must be "a" or "b"/],
+    ['type = "integer"\nmin = 1', 0, /must be at least 1/],
+    ['type = "integer"', "+007", "7"],
+    ['type = "integer"', 1.5, /must be an integer/],
+    ['type = "port"', 65536, /at most 65535/],
+    ['type = "boolean"', "yes", /true or false/],
+    ['type = "duration"', "2m", "120"],
+    ['type = "ip_address"', "1.2.3", /IP address/],
+    ['type = "cidr"', "192.0.2.0/33", /with a prefix/],
+    ['type = "url"\nschemes = ["https"]', "http://example.com", /scheme https/],
+    ['type = "path"', "../x", /^Policy violation: .*outside the project root/],
+    ['type = "path"', ".env", /^Policy violation/],
+    ['type = "path"', "policies/x.cedar", /^Policy violation/],
+    ['type = "credential_file"', "none", /a file that exists/],
+    ['type = "scope_target"', "example.com", /^Policy violation: .*no \[scope\]/],
+    ['type = "small"', 9, /at most 3/],
+  ];
+  await using tools = await withTools({ "toolclad.toml": '[types.small]\nbase = "integer"\nmax = 3' });
+  for (const [declaration, v, expected] of cases) {
+    tools.write(...Object.entries(command("t", "printf -- %s {v}", `[args.v]\n${declaration}`))[0]);
+    const { text, envelope } = await tools.call("t", { v });
+    if (typeof expected === "string") assert.equal(envelope.results.raw_output, expected);
+    else assert.match(text, expected);
+  }
+  tools.write("policies/all.cedar", "");
+  assert.match((await tools.call("t", { w: 1 })).text, /no argument "w"/);
+});
+
+Deno.test("scope covers addresses, ranges, hosts and URLs", () => {
+  const scope = {
+    targets: ["192.0.2.0/24", "2001:db8::/32"],
+    domains: ["*.example.com"],
+    exclude: ["192.0.2.9", "secret.example.com"],
+  };
+  const inside = [
+    "192.0.2.1",
+    "192.0.2.128/25",
+    "2001:db8::1",
+    "example.com",
+    "A.Example.com",
+    "https://a.example.com/x",
+  ];
+  const outside = [
+    "192.0.3.1",
+    "192.0.2.0/23",
+    "192.0.2.0/25",
+    "192.0.2.9",
+    "badexample.com",
+    "secret.example.com",
+    "https://example.com@example.org",
+  ];
+  assert.deepEqual([...inside, ...outside].filter((target) => isInScope(target, scope)), inside);
+});
+
+Deno.test("what a manifest asks for and cannot have is refused by name", async () => {
+  const run = '[command]\ntemplate = "touch ran"';
+  const text = '[args.v]\ntype = "text"\n';
+  const refusals = {
+    [`mode = "session"\n${run}`]: /tool\.mode: Not supported/,
+    [`human_aproval = true\n${run}`]: /human_aproval: Unknown key\. Did you mean "human_approval"/,
+    [`${run}\n[filesystem]\nread = []`]: /Not supported: \[filesystem\]/,
+    [`${run}\nexecutor = "x"`]: /command\.executor: Not supported/,
+    [`${run}\n[output]\nformat = "xml"`]: /output\.format: Not supported/,
+    [`${run}\n[output]\nparser = "custom:/bin/cat"`]: /output\.parser: Not supported/,
+    [`[args.v]\ntype = "agent_summary"\n${run}`]: /args\.v: Not supported: the type "agent_summary"/,
+    [`${text}[command]\ntemplate = "sh -c 'echo {v}'"`]: /would have sh run a value as code/,
+    [`${text}[command]\ntemplate = "{v} x"`]: /must begin with a fixed program/,
+    [`[command]\ntemplate = "echo 'x"`]: /unmatched '/,
+    [`${run}\n[mcp]\nserver = "s"\ntool = "t"`]: /exactly one of/,
+    '[mcp]\nserver = "signed"\ntool = "t"': /public_key_url: Not supported/,
+    '[http]\nmethod = "GET"\nurl = "https://example.invalid/{_secret:k}"': /http\.url: A secret/,
+    [`${text}[http]\nmethod = "GET"\nurl = "https://{v}/"\nheaders = {k = "{_secret:k}"}`]: /could choose the host/,
+  };
+  await using tools = await withTools({
+    ...ECHO,
+    "mcp-config.toml": '[servers.signed]\ncommand = "true"\npublic_key_url = "x"',
+  });
+  for (const [rest, message] of Object.entries(refusals)) {
+    tools.write(...Object.entries(manifest("t", rest))[0]);
+    const { status, text } = await tools.call("t");
+    assert.deepEqual([status, message.test(text)], ["error", true], text);
+  }
+  tools.write("tools/t.clad.toml", "[tool\n");
+  assert.match(
+    await tools.run(":tools"),
+    /^echo\(text: text\) +command +Does echo\nBroken: tools\/t.clad.toml: .*line 1/,
+  );
+  assert.throws(() => tools.read("ran"));
+});
+
+Deno.test("a tool that needs approval is refused without a terminal", async () => {
+  await using tools = await withTools(command("touch", "touch ran", "human_approval = true"));
+  const { status, reason } = await tools.call("touch");
+  assert.deepEqual([status, /no terminal to ask in/.test(reason)], ["denied", true]);
+  assert.throws(() => tools.read("ran"));
+});
+
+Deno.test("output is parsed, checked, capped and kept as evidence, and a failure is an error", async () => {
+  await using tools = await withTools({
+    ...command("csv", `printf 'a,b\\n"x,y",1\\n'`, '[output]\nformat = "csv"'),
+    ...command(
+      "json",
+      `printf '{"n": 1}'`,
+      '[tool.evidence]\noutput_dir = "{evidence_dir}/{scan_id}-j"\n[output]\nformat = "json"\nschema = {required = ["m"]}',
+    ),
+    ...command("bad", "echo x", '[output]\nformat = "jsonl"'),
+    ...command("fails", "sh -c 'echo no >&2; exit 3'", '[output]\nformat = "json"'),
+    ...command("flood", "yes"),
+    ...command("absent", "symbi-no-such-program"),
+  });
+  assert.deepEqual((await tools.call("csv")).envelope.results, [{ a: "x,y", b: "1" }]);
+  const { results, schema_warnings, scan_id } = (await tools.call("json")).envelope;
+  assert.deepEqual([results.n, schema_warnings.length, tools.read(`.symbiont/evidence/${scan_id}-j/output.txt`)], [
+    1,
+    1,
+    '{"n": 1}',
+  ]);
+  const { status, envelope } = await tools.call("fails");
+  assert.deepEqual([status, envelope.results], ["error", { raw_output: "", exit_code: 3, stderr: "no\n" }]);
+  assert.match((await tools.call("bad")).text, /output is not jsonl/);
+  assert.match((await tools.call("flood")).text, /more than the limit of 1MB/);
+  assert.match((await tools.call("absent")).text, /no such program/);
+});
+
+Deno.test("a program gets few variables, and with no permission to run is refused", () => {
+  using project = scratchProject({ ...PERMIT_ALL, ...command("env", "env"), ".env": "OTHER=1" });
+  const input = 'print(parse_json(tool_call("env").result).results.raw_output)';
+  const names = symbi(project.root, [], input).stderr.match(/^\w+(?==)/gm)!;
+  assert.deepEqual(names.filter((name) => !["HOME", "LANG", "TZ", "TMPDIR"].includes(name)), ["PATH"]);
+  assert.match(
+    symbi(project.root, [], 'tool_call("env").result', ["--allow-read=.", "--allow-write=."]).stdout,
+    /without --allow-run|no such program/,
+  );
+});
+
+const isRunning = (pid: string) =>
+  /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).stdout.trim());
+
+Deno.test("a time-out or a cancellation kills the program and its children", async () => {
+  const template = (file: string) => `sh -c 'trap "" TERM; sleep 600 & echo $! > ${file}; wait'`;
+  await using tools = await withTools({
+    ...command("slow", template("a"), "timeout_seconds = 1"),
+    ...command("long", template("b")),
+  });
+  assert.match((await tools.call("slow")).text, /timed out after 1s/);
+  await until(() => !isRunning(tools.read("a").trim()));
+  tools.write("b", "");
+  const controller = new AbortController();
+  const call = tools.run('tool_call("long")', { signal: controller.signal });
+  await until(() => tools.read("b"));
+  assert(isRunning(tools.read("b").trim()));
+  controller.abort();
+  await assert.rejects(call, { code: "cancelled" });
+  await until(() => !isRunning(tools.read("b").trim()));
+});
+
+Deno.test("a sandbox that cannot be given refuses the tool", async () => {
+  await using tools = await withTools({ ...TOUCH, "symbiont.toml": '[sandbox]\ntier = "tier2"' });
+  assert.match((await tools.call("touch")).text, /sandbox tier "tier2"/);
+});
+
+Deno.test("a tool runs through the official filesystem server", async () => {
+  const args = [
+    "run",
+    "-A",
+    "--quiet",
+    "--config",
+    `${CHECKOUT}deno.json`,
+    "npm:@modelcontextprotocol/server-filesystem",
+    ".",
+  ];
+  const cache = Deno.env.has("DENO_DIR") ? `env = {DENO_DIR = ${JSON.stringify(Deno.env.get("DENO_DIR"))}}` : "";
+  const read =
+    '[args.file]\ntype = "path"\n[args.head]\ntype = "integer"\n[mcp]\ntool = "read_text_file"\nfield_map = {file = "path"}';
+  await using tools = await withTools({
+    ...manifest("read", `${read}\nserver = "files"`),
+    ...manifest("dead", `${read}\nserver = "dead"`),
+    "mcp-config.toml": `[servers.dead]\ncommand = "true"\n[servers.files]\ncommand = ${
+      JSON.stringify(Deno.execPath())
+    }\nargs = ${JSON.stringify(args)}\n${cache}`,
+    "note.txt": "one\ntwo\n",
+  });
+  const { status, envelope } = await tools.call("read", { file: "note.txt", head: 1 });
+  assert.deepEqual([status, envelope.status, envelope.results], ["success", "executed", [{
+    type: "text",
+    text: "one",
+  }]]);
+  assert.equal((await tools.call("read", { file: "missing.txt" })).status, "error");
+  assert.match((await tools.call("dead")).text, /The MCP server failed/);
+});
+
+Deno.test("symbi init writes a project that works, and overwrites nothing", () => {
+  using project = scratchProject({ ".gitignore": "mine" });
+  const { stdout } = symbi(project.root, ["init"]);
+  assert.match(stdout, /Kept +\.gitignore/);
+  assert.equal(project.read(".gitignore"), "mine");
+  assert.match(symbi(project.root, [], stdout.match(/:\w.*/g)!.join("\n")).stdout, /\n"\d{4}-\d\d-\d\d"\n$/);
+  assert.equal(symbi(project.root, ["check", "agents"]).status, 0);
+  assert.doesNotMatch(symbi(project.root, ["init"]).stdout, /Created/);
+});
