@@ -4,9 +4,15 @@ import { alignColumns } from "../lib/syntax/style.ts";
 import { data } from "./bench/data.ts";
 import { evaluator } from "./bench/evaluator.ts";
 import type { Target } from "./bench/measure.ts";
+import { parallel } from "./bench/parallel.ts";
 import { parser } from "./bench/parser.ts";
 
-const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>>> = { evaluator, parser, data };
+const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>>> = {
+  evaluator,
+  parser,
+  data,
+  parallel,
+};
 
 function isMet({ measured, atLeast = -Infinity, atMost = Infinity }: Target): boolean {
   return measured >= atLeast && measured <= atMost;

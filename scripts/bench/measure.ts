@@ -34,7 +34,7 @@ export async function timeProgram(program: string, ...args: string[]): Promise<T
 
 /** Times one input from outside, over JSON-RPC, with the default limits and with cancellation on. */
 export async function timeSymbi(setUp: string, input: string, cwd?: string): Promise<Timing> {
-  const args = ["run", "-q", "--allow-read=.", "--allow-write=.", "--allow-env", beside("../../cli.ts")];
+  const args = ["run", "-q", "--allow-read=.", "--allow-write=.", "--allow-env", "--allow-net", beside("../../cli.ts")];
   const server = spawn(Deno.execPath(), [...args, "repl", "--stdio"], { cwd, stdio: ["pipe", "pipe", "inherit"] });
   const replies = createInterface(server.stdout)[Symbol.asyncIterator]();
 

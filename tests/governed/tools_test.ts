@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { isInScope } from "../../lib/bridge/tools/scope.ts";
 import { quote } from "../../lib/syntax/text.ts";
-import { CHECKOUT, symbi, until } from "../support/process.ts";
+import { CHECKOUT, lacks, symbi, until } from "../support/process.ts";
 import { type Files, scratchProject, scratchSession } from "../support/project.ts";
 import { ECHO, journalsIn, type Json, manifest, PERMIT_ALL, TOUCH } from "../support/provider.ts";
 
@@ -209,23 +209,27 @@ Deno.test("a program gets few variables, and with no permission to run is refuse
 const isRunning = (pid: string) =>
   /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).stdout.trim());
 
-Deno.test("a time-out or a cancellation kills the program and its children", async () => {
-  const template = (file: string) => `sh -c 'trap "" TERM; sleep 600 & echo $! > ${file}; wait'`;
-  await using tools = await withTools({
-    ...command("slow", template("a"), "timeout_seconds = 1"),
-    ...command("long", template("b")),
-  });
-  assert.match((await tools.call("slow")).text, /timed out after 1s/);
-  await until(() => !isRunning(tools.read("a").trim()));
-  tools.write("b", "");
-  const controller = new AbortController();
-  const call = tools.run('tool_call("long")', { signal: controller.signal });
-  await until(() => tools.read("b"));
-  assert(isRunning(tools.read("b").trim()));
-  controller.abort();
-  await assert.rejects(call, { code: "cancelled" });
-  await until(() => !isRunning(tools.read("b").trim()));
-});
+Deno.test(
+  "a time-out or a cancellation kills the program and its children",
+  { ignore: lacks("ps", /procps/) },
+  async () => {
+    const template = (file: string) => `sh -c 'trap "" TERM; sleep 600 & echo $! > ${file}; wait'`;
+    await using tools = await withTools({
+      ...command("slow", template("a"), "timeout_seconds = 1"),
+      ...command("long", template("b")),
+    });
+    assert.match((await tools.call("slow")).text, /timed out after 1s/);
+    await until(() => !isRunning(tools.read("a").trim()));
+    tools.write("b", "");
+    const controller = new AbortController();
+    const call = tools.run('tool_call("long")', { signal: controller.signal });
+    await until(() => tools.read("b"));
+    assert(isRunning(tools.read("b").trim()));
+    controller.abort();
+    await assert.rejects(call, { code: "cancelled" });
+    await until(() => !isRunning(tools.read("b").trim()));
+  },
+);
 
 Deno.test("a sandbox that cannot be given refuses the tool", async () => {
   await using tools = await withTools({ ...TOUCH, "symbiont.toml": '[sandbox]\ntier = "tier2"' });

@@ -40,7 +40,10 @@ export async function loopback(handle: (request: Request, hungUp: Promise<void>)
     const hungUp = new Promise<void>((resolve) => outgoing.on("close", () => outgoing.writableEnded || resolve()));
     const { method, url, headers } = incoming;
     const body = await text(incoming).catch(() => "") || undefined;
-    const response = await handle(new Request(`http://${host}${url}`, { method, headers: headers as HeadersInit, body }), hungUp);
+    const response = await handle(
+      new Request(`http://${host}${url}`, { method, headers: headers as HeadersInit, body }),
+      hungUp,
+    );
     outgoing.writeHead(response.status, Object.fromEntries(response.headers)).end(await response.bytes());
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -27,8 +27,7 @@ export const send: Wire = async ({ baseUrl, key, model: usualModel }, { conversa
   const { content, stop_reason, usage } = await client.messages.create({
     model,
     max_tokens,
-    // The library no longer declares it, but the older models take it.
-    ...{ temperature },
+    temperature,
     system: system ? [{ type: "text", text: system, cache_control: { type: "ephemeral" } }] : undefined,
     messages: turns(conversation.filter(({ role }) => role !== "system")),
     tools: tools.length > 0
