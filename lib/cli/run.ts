@@ -15,9 +15,11 @@ const asJson: Presenter<string | undefined> = ({ kind, value }, cx) =>
 /** The terminal does the editing here, and Ctrl-C ends the process. */
 const readLine: ReadAnswer = async (signal) => {
   const { createInterface } = await import("node:readline/promises");
-  using lines = createInterface({ input: process.stdin, terminal: false });
+  const lines = createInterface({ input: process.stdin, terminal: false });
   const ended = new Promise<undefined>((resolve) => lines.once("close", () => resolve(undefined)));
-  return await Promise.race([lines.question("", { signal }).catch(() => undefined), ended]);
+  return await Promise.race([lines.question("", { signal }).catch(() => undefined), ended]).finally(() =>
+    lines.close()
+  );
 };
 
 export async function run(project: Project, file: string, { stdout, stderr }: Outputs): Promise<void> {

@@ -26,6 +26,7 @@ for (const kind of ["openai", "anthropic"]) {
     });
     assert.equal(await repl.run(`let r = reason("s", "u")${SUMMARY}`), '["done", 2, 20, "Completed"]');
     assert.throws(() => repl.read("ran"));
+    assert.match(await repl.run(":why"), /^Denied: .*"made_up"/);
 
     const [first, { body: { messages } }] = provider.heard;
     const schema = { type: "object", properties: { text: { type: "string" } }, required: ["text"] };

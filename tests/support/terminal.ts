@@ -9,8 +9,13 @@ export const NO_TERMINAL = lacks("script", /util-linux/);
 
 export const KEYS = { up: "\x1b[A", ctrlC: "\x03", ctrlD: "\x04" };
 
-export async function openTerminal(cwd: string, env: Record<string, string> = {}, permissions?: string[]) {
-  const words = [Deno.execPath(), ...symbiArguments([], permissions)].map((word) =>
+export async function openTerminal(
+  cwd: string,
+  env: Record<string, string> = {},
+  permissions?: string[],
+  args: string[] = [],
+) {
+  const words = [Deno.execPath(), ...symbiArguments(args, permissions)].map((word) =>
     `'${word.replaceAll("'", `'\\''`)}'`
   );
   const { NO_COLOR: _, ...inherited } = Deno.env.toObject();
@@ -37,7 +42,7 @@ export async function openTerminal(cwd: string, env: Record<string, string> = {}
       () => `${expected} in\n${screen()}`,
     );
   };
-  await type("", "symbi>");
+  if (args.length === 0) await type("", "symbi>");
   return {
     type,
     screen,

@@ -128,3 +128,12 @@ test("a wait for a model is shown, and Ctrl-C hangs up", async () => {
   await terminal.type(KEYS.ctrlC, /\("a"\)\nError: Cancelled[^]*symbi>$/);
   await provider.heard[0].hungUp;
 });
+
+test("symbi run asks for each approval", async () => {
+  const tool = manifest("t", 'human_approval = true\n[command]\ntemplate = "true"');
+  using project = scratchProject({ ...tool, ...PERMIT_ALL, "a.symbi": 'map([1, 2], n => tool_call("t").status)' });
+  await using terminal = await openTerminal(project.root, {}, undefined, ["run", "a.symbi"]);
+  await terminal.type("", "[y/N]");
+  await terminal.type("no\r", /no\n[^]*\[y\/N\]$/);
+  await terminal.type("yes\r", '["denied","success"]');
+});

@@ -51,7 +51,9 @@ export function* enforce(bridge: Bridge, question: Question): Task<Decision> {
 }
 
 export function conclude(bridge: Bridge, decision: Decision): Decision {
-  const { question: { principal, deed }, allowed, cause, remedy } = bridge.lastDecision = decision;
+  const { question: { principal, deed }, allowed, cause, remedy } = decision;
+  // That a loop was free to answer would hide what was decided about its tools.
+  if (!allowed || !decision.question.free) bridge.lastDecision = decision;
   if (allowed) return decision;
   const advice = remedy
     ? `. To allow it, add this to a .cedar file in ${bridge.project.config.policyFolder}/: ${remedy}`
