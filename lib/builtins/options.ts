@@ -9,11 +9,10 @@ import {
   IS_OF_TYPE,
   type Numeric,
   type Value,
-  withArticle,
 } from "../eval/values.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { suggest } from "../syntax/suggest.ts";
-import { cite, listed } from "../syntax/text.ts";
+import { cite, listed, withArticle } from "../syntax/text.ts";
 
 interface Representations {
   string: string;

@@ -13,7 +13,7 @@ const STARTER: Readonly<Record<string, string>> = {
 # model = "llama3.2"
 
 [limits]
-tokens = 100000 # for one input, with all the calls that it makes
+tokens = 1000000 # for one input, with all the calls that it makes
 
 [network]
 allow = [] # the hosts that http.get and http.post may reach

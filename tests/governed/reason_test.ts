@@ -64,6 +64,11 @@ Deno.test("each way that the loop ends is a result, and is journaled", async () 
     [echo, '"s", "u", 2', /^\["", 2, 20, "MaxIterations"\]/],
     [echo, '"s", "u", 99', /^\["", 25, /],
     [echo, '{system: "s", user: "u", max_tokens: 25}', /^\["", 3, 30, "MaxTokens"\]/],
+    [
+      { calls: [["echo", { text: "a" }]], tokens: 0 },
+      '{system: "s", user: "u", max_tokens: 25}',
+      /^\["", 1, \d\d, "MaxTokens"\]/,
+    ],
     [{ calls: [["echo", "{broken"]] }, '"s", "u", 1', /MaxIterations/],
     [{ text: "half", finish: "length" }, '"s", "u"', /^\["", 0, 10, "MaxTokens"\]/],
     [{ calls: [["fail", {}], ["touch", {}]] }, '"s", "u"', /^\["", 1, 10, "UnconfirmedEffects"\]/],

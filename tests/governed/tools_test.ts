@@ -59,7 +59,21 @@ Deno.test("a value is exactly one argument, and a template's own text is split",
   for (const a of ["x; touch ran", "$(touch ran) `id` *", "\" ' \\", " a\nb ", "{b} {d} $&", "- item"]) {
     assert.equal(await output({ a, b: "B" }), `[d1][d2][${a}][k=${a} {x}]`);
   }
-  assert.match((await tools.call("args", { a: "--output=x" })).text, /"a" would be taken for an option/);
+  for (const a of ["--output=x", "-1R", "--"]) {
+    assert.match((await tools.call("args", { a })).text, /"a" would be taken for an option/);
+  }
+});
+
+Deno.test("a value may follow an interpreter's script, and an informative key is ignored", async () => {
+  await using tools = await withTools({
+    ...command(
+      "script",
+      "sh tools/s.sh -c {v}",
+      'binary = "sh"\nauthor = "us"\n[args.v]\ntype = "text"\nfeeds_decision = true',
+    ),
+    "tools/s.sh": 'printf %s "$2"',
+  });
+  assert.equal((await tools.call("script", { v: "echo no" })).envelope.results.raw_output, "echo no");
 });
 
 Deno.test("arguments are validated before the gate", async () => {
@@ -137,7 +151,16 @@ Deno.test("what a manifest asks for and cannot have is refused by name", async (
     [`${run}\n[output]\nparser = "custom:/bin/cat"`]: /output\.parser: Not supported/,
     [`[args.v]\ntype = "agent_summary"\n${run}`]: /args\.v: Not supported: the type "agent_summary"/,
     [`${text}[command]\ntemplate = "sh -c 'echo {v}'"`]: /would have sh run a value as code/,
-    [`${text}[command]\ntemplate = "{v} x"`]: /must begin with a fixed program/,
+    [`${text}[command]\ntemplate = "{v} x"`]: /must name a fixed program/,
+    [`${text}[command]\ntemplate = "env A=1 {v}"`]: /must name a fixed program/,
+    [`${text}[command]\ntemplate = "timeout 5 bash -cx -- {v}"`]: /would have bash run a value as code/,
+    [`${text}[command]\ntemplate = "node --eval={v}"`]: /would have node run a value as code/,
+    [`[command]\ntemplate = "echo x | wc"`]: /there is no shell/,
+    [`${text}${run}\n[command.conditionals.c]\nwhen = "v == 'a' or v == 'b'"\ntemplate = "-n"`]: /c\.when: Expected/,
+    [`${text}${run}\n[command.conditionals.c]\nwhen = "w == 'a'"\ntemplate = "-n"`]: /no argument "w"/,
+    [`requires_approval = true\n${run}`]: /requires_approval: Unknown key/,
+    [`${run}\n[output]\nhuman_approval = true`]: /output\.human_approval: Unknown key/,
+    [`${text}schemes = ["https"]\n${run}`]: /schemes for the type "text"/,
     [`[command]\ntemplate = "echo 'x"`]: /unmatched '/,
     [`${run}\n[mcp]\nserver = "s"\ntool = "t"`]: /exactly one of/,
     '[mcp]\nserver = "signed"\ntool = "t"': /public_key_url: Not supported/,

@@ -22,7 +22,10 @@ export class Journal {
   iteration = 0;
   /** How many iterations have been completed. */
   iterations = 0;
+  /** As the provider has reported it. */
   readonly usage: Usage = { ...NO_USAGE };
+  /** With estimates for what it has not. */
+  tokens = 0;
   /** How the run will be said to have ended, unless it fails. */
   reason: Reason = "Completed";
   readonly #openedAt = performance.now();

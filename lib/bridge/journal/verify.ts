@@ -74,7 +74,8 @@ function authenticEntries(bytes: Buffer, key: KeyObject, runId: string): Entry[]
   const entries: Entry[] = [];
   let previousHash = FIRST_HASH;
   for (let start = 0; start < bytes.length;) {
-    const line = bytes.subarray(start, start = bytes.indexOf(0x0A, start) + 1);
+    const line = bytes.subarray(start, bytes.indexOf(0x0A, start) + 1);
+    start += line.length;
     const require = (condition: unknown, fault: string) => {
       if (!condition) throw invalid(entries.length, fault);
     };

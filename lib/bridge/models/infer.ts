@@ -49,6 +49,7 @@ export function* infer(
     }
     // A server that reports no usage does not make calls free.
     spent = reply.usage.total_tokens || prompt + estimateTokens([{ role: "assistant", ...reply }]);
+    journal.tokens += spent;
     bridge.tracer.countTokens(callerOf(cx).name, spent);
     if (reply.finish === "max_tokens" && grant.output < wanted.options.max_tokens) throw cx.tokens.exhausted();
     return reply;

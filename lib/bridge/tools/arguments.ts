@@ -102,6 +102,7 @@ export function withBasicType({ root }: Project, name: string, written: Paramete
     throw refuse(`Not supported: the type ${cite(type)}. ${suggest(type, Object.keys(TYPES)) ?? ""}`.trim());
   }
   if (type === "enum" && !allowed) throw refuse("An enum needs allowed");
+  if (parameter.schemes && type !== "url") throw refuse(`Not supported: schemes for the type ${cite(type)}`);
   if (type === "regex_match" && !pattern) throw refuse("A regex_match needs a pattern");
   if ((parameter.min ?? parameter.max) !== undefined && !["integer", "port", "duration"].includes(type)) {
     throw refuse(`Not supported: min and max for the type ${cite(type)}`);

@@ -115,7 +115,11 @@ function* refuseUnknown(bridge: Bridge, cx: Invocation, { tools, broken }: Toolb
   const hint = suggest(name, tools.keys()) ?? (broken.length > 0 ? `${broken[0].file} is broken: see :tools` : "");
   const absence = `There is no tool ${cite(name)}${hint && `. ${hint}`}`;
   const decision = decide(yield* wait(bridge.current(readPolicy)), nameOnlyQuestion(callerOf(cx), name));
-  conclude(bridge, { ...decision, cause: `${decision.cause} (${absence})` });
+  conclude(bridge, {
+    ...decision,
+    cause: `${decision.cause} (${absence})`,
+    remedy: hint ? undefined : decision.remedy,
+  });
   throw new Failure("tool", absence);
 }
 

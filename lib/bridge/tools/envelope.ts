@@ -46,7 +46,8 @@ export function envelope(
   const format = raw.format ?? manifest.output.parser ?? manifest.output.format;
   let results: Value;
   try {
-    results = PARSERS[format](output);
+    // As after an HTTP 204.
+    results = format === "json" && !failed && output.trim() === "" ? null : PARSERS[format](output);
   } catch (thrown) {
     // What a tool writes when it fails is seldom in its usual format, and says more than a parser's complaint.
     if (!failed) throw new Failure("tool", `The tool's output is not ${format}: ${messageOf(thrown)}`);

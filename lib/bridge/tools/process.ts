@@ -41,7 +41,9 @@ export async function withProcess<T>(
     stack.defer(() => Deno.removeSignalListener(name, relay));
   }
   try {
-    return await use(child);
+    // A process that has left the group may hold the pipes open for ever.
+    const stopped = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+    return await Promise.race([use(child), stopped]);
   } finally {
     stop();
     await child.status;

@@ -6,12 +6,18 @@ import { parseToml } from "../../project/toml.ts";
 import { entryAt, readSource } from "../../project/reading.ts";
 import { Failure, messageOf } from "../../syntax/diagnostic.ts";
 import { suggest } from "../../syntax/suggest.ts";
+import { listed } from "../../syntax/text.ts";
 
-/** Other keys are ignored, as Symbiont ignores them. One that is nearly a known key may be a misspelt safeguard. */
+/** Words that a key has if it is meant to restrict a tool or to shape its request. */
+const SAFEGUARD =
+  /approv|confirm|requir|time|max|min|limit|allow|den[yi]|enum|only|sandbox|scope|secur|verif|net|body|head|auth(?!or)/i;
+
+/** Other keys are ignored, as Symbiont ignores them, unless one may be a safeguard that is misspelt or misplaced. */
 function table<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$loose> {
   return z.looseObject(shape).superRefine((given, context) => {
     for (const key of Object.keys(given).filter((key) => !Object.hasOwn(shape, key))) {
-      const hint = suggest(key, Object.keys(shape));
+      const hint = suggest(key, Object.keys(shape)) ??
+        (SAFEGUARD.test(key) && `Expected ${listed(Object.keys(shape), "or")}`);
       if (hint) context.addIssue({ code: "custom", path: [key], message: `Unknown key. ${hint}` });
     }
   });

@@ -71,8 +71,8 @@ export function* runLoop(bridge: Bridge, cx: Invocation, assignment: Assignment)
       if (isUncatchable(failure) || failure.code === "audit") throw failure;
       journal.reason = failure instanceof TokensExhausted ? "MaxTokens" : reasonFor(failure);
     }
-    const { iterations, usage, reason, reference: audit } = journal;
-    return { response: loop.response, iterations, tokens: usage.total_tokens, reason, audit };
+    const { iterations, tokens, reason, reference: audit } = journal;
+    return { response: loop.response, iterations, tokens, reason, audit };
   });
 }
 
@@ -102,7 +102,7 @@ class Loop {
     const { bridge, journal, toolbox, assignment: { purpose, json } } = this;
     const tools = [...toolbox.tools.values().map(offerOf)];
     while (journal.iterations < maxIterations) {
-      const left = maxTokens - journal.usage.total_tokens;
+      const left = maxTokens - journal.tokens;
       if (left <= 0) return "MaxTokens";
       const options = { max_tokens: Math.min(left, SINGLE_STEP.max_output_tokens), tools, json };
       const { content, calls, finish, usage } = yield* infer(bridge, cx, journal, {

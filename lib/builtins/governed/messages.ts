@@ -127,9 +127,10 @@ function* addressAll(bridge: Bridge, cx: Invocation, operation: string, tasks: r
 
 /** The definition that passes the gate is the one that answers, whatever becomes of its name. */
 function* address(bridge: Bridge, cx: Invocation, { agent, message }: Letter, purpose: Purpose): Task<Delivery> {
-  const name = agent instanceof AgentHandle
-    ? agent.name
-    : String(agent instanceof ScriptMap ? agent.get("name") : agent);
+  const name = agent instanceof AgentHandle ? agent.name : agent instanceof ScriptMap ? agent.get("name") : agent;
+  if (typeof name !== "string") {
+    throw new Failure("type", "A recipient is a name, an agent, or what spawn_agent() returned");
+  }
   const delivery = yield* bridge.admit<SpawnedAgent, string>(cx, {
     kind: "message",
     name: purpose.operation,

@@ -152,6 +152,7 @@ export function* director(bridge: Bridge, cx: Invocation, given: ScriptMap): Tas
     });
     return [name, system];
   }));
+  if (systems.size < workers.length) throw new Failure("value", "Each worker of director() needs a name of its own");
   const call = caller(bridge, "director");
   const request =
     'Divide the task among the workers. Answer in JSON: {"assignments":[{"worker":"name","subtask":"what to do"}]}';

@@ -3,7 +3,7 @@
 import { basicTypeOf, isOption } from "../../eval/annotations.ts";
 import type { Definitions } from "../../eval/definitions.ts";
 import { ScriptMap } from "../../eval/map.ts";
-import type { Value } from "../../eval/values.ts";
+import { Float, type Value } from "../../eval/values.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { parse } from "../../syntax/parse.ts";
 import { Source } from "../../syntax/source.ts";
@@ -56,6 +56,10 @@ export function conformed(value: Value, type: tree.Type | undefined, definitions
   const part = type.args.at(-1);
   if (declared?.kind === "alias") return conformed(value, declared.type, definitions);
   if (!declared && !basicTypeOf(type, definitions)) return conformed(value, part, definitions);
+  // To JSON Schema, 1.0 is an integer.
+  if (value instanceof Float && basicTypeOf(type, definitions) === "integer" && Number.isSafeInteger(value.value)) {
+    return value.value + 0;
+  }
   if (Array.isArray(value)) return value.map((item) => conformed(item, part, definitions));
   if (!(value instanceof ScriptMap)) return value;
   if (!declared) return value.withValues(value.values().map((item) => conformed(item, part, definitions)));

@@ -21,16 +21,13 @@ export function spawnAgent(bridge: Bridge, cx: Invocation, ...args: (Value | und
   }
   const json = oneOf(response_format, ["text", "json", "json_object"], 'Option "response_format" cannot be') !== "text";
 
-  // Policies match on names, so taking one would be taking its permits.
   const owner = callerOf(cx).id;
-  const holder = name === OPERATOR.name
-    ? "the operator"
-    : cx.definitions.agents.get(name) || bridge.isDeclared(name)
-    ? "a declared agent"
-    : (bridge.spawned.get(name)?.owner ?? owner) !== owner && "an agent that another caller spawned";
-  if (holder) {
-    throw new Failure("policy", `Policy violation: cannot spawn ${cite(name)}: that is the name of ${holder}`);
-  }
+  // Policies match on names, so taking one would be taking its permits.
+  const taken = (holder: string) =>
+    new Failure("policy", `Policy violation: cannot spawn ${cite(name)}: that is the name of ${holder}`);
+  if (name === OPERATOR.name) throw taken("the operator");
+  if (cx.definitions.agents.get(name) || bridge.isDeclared(name)) throw taken("a declared agent");
+  if ((bridge.spawned.get(name)?.owner ?? owner) !== owner) throw taken("an agent that another caller spawned");
   const id = bridge.uuid();
   bridge.spawned.set(name, { id, name, owner, system, tools: [...tools], json });
   bridge.tracer.trace({ event: "AgentSpawned", agentId: cx.agent?.handle.id, detail: name });

@@ -55,8 +55,8 @@ export async function runCommand(engine: Engine, line: string, control: Control)
 
 function takeCommand(words: Words): Command {
   const first = words.take();
-  if (BY_NAME.has(first)) return BY_NAME.get(first)!;
   const seconds = secondWords(first);
+  if (BY_NAME.has(first) && (seconds.length === 0 || words.rest === "")) return BY_NAME.get(first)!;
   if (seconds.length === 0) {
     throw new Failure("command", `Unknown command ${cite(first)}`, suggest(first, FIRST_WORDS) ?? ":help lists them");
   }
@@ -75,8 +75,9 @@ function secondWords(first: string): string[] {
 export function commandCandidates(engine: Engine, finished: string, typed: string): readonly string[] {
   const [first, ...others] = finished.match(/\S+/g) ?? [];
   if (first === undefined) return FIRST_WORDS;
-  if (!BY_NAME.has(first) && others.length === 0) return secondWords(first);
-  const command = BY_NAME.get(first) ?? BY_NAME.get(`${first} ${others.shift()}`);
+  const seconds = secondWords(first);
+  if (seconds.length > 0 && others.length === 0) return seconds;
+  const command = BY_NAME.get(seconds.length > 0 ? `${first} ${others.shift()}` : first);
   if (command?.flag && others.length === 0 && typed.startsWith("-")) return [command.flag];
   const earlier = others.filter((word) => word !== command?.flag);
   try {

@@ -10,6 +10,7 @@ const USUAL_TRACES = 20;
 export const MONITOR_COMMANDS: readonly Command[] = [
   {
     name: "monitor stats",
+    aliases: ["monitor"],
     summary: "Show counts and times of executions, and each agent's tokens",
     run: ({ engine }) => report(stats(engine.monitor)),
   },

@@ -2,8 +2,8 @@
 
 import type { Invocation, Task } from "../../../eval/invocation.ts";
 import { toDouble } from "../../../eval/numbers.ts";
-import { Float, isInteger, type Value, withArticle } from "../../../eval/values.ts";
-import { cite } from "../../../syntax/text.ts";
+import { Float, isInteger, type Value } from "../../../eval/values.ts";
+import { cite, withArticle } from "../../../syntax/text.ts";
 import { type DecimalMark, isNumeral, readNumeral } from "./numerals.ts";
 import { Problem } from "./problem.ts";
 
