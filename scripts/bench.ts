@@ -2,6 +2,7 @@
 
 import { alignColumns } from "../lib/syntax/style.ts";
 import { data } from "./bench/data.ts";
+import { editing } from "./bench/editing.ts";
 import { evaluator } from "./bench/evaluator.ts";
 import type { Target } from "./bench/measure.ts";
 import { parallel } from "./bench/parallel.ts";
@@ -12,6 +13,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>
   parser,
   data,
   parallel,
+  editing,
 };
 
 function isMet({ measured, atLeast = -Infinity, atMost = Infinity }: Target): boolean {

@@ -8,7 +8,7 @@ import { CHECKOUT } from "./support/process.ts";
 
 const ORDER = [
   ...["syntax", "catalog", "analysis", "eval", "project", "bridge", "builtins", "session"],
-  ...["terminal", "rpc", "cli", "library"],
+  ...["terminal", "rpc", "lsp", "cli", "library"],
 ];
 
 const modules = new Map(
@@ -45,6 +45,13 @@ Deno.test("the language and its builtins reach the outside only through the brid
 
 Deno.test("no module has a variable of its own", () => {
   for (const [path, text] of modules) assert.doesNotMatch(text, /^(?:export )?(?:let|var) (?!\$\{)/m, path);
+});
+
+Deno.test("the language server loads neither the bridge nor the compiler", () => {
+  const loaded = new Set(["lsp/main.ts"]);
+  for (const path of loaded) if (modules.has(path)) imports(path, AT_RUN_TIME).forEach((name) => loaded.add(name));
+  assert(loaded.has("analysis/check.ts"));
+  assert.deepEqual([...loaded].filter((path) => /^(?:bridge|builtins|session|eval\/compiler)\//.test(path)), []);
 });
 
 Deno.test("Parsimmon is the only package that loads at start-up", () => {

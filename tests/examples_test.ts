@@ -5,7 +5,10 @@ import { EXAMPLES, scratchProject } from "./support/project.ts";
 Deno.test("the examples pass symbi check", () => {
   using project = scratchProject(EXAMPLES);
   const { status, stdout } = symbi(project.root, ["check", "--json", "examples"]);
-  assert.deepEqual([status, JSON.parse(stdout)], [0, []]);
+  assert.deepEqual([status, JSON.parse(stdout).filter(({ severity }: { severity: string }) => severity !== "hint")], [
+    0,
+    [],
+  ]);
 });
 
 Deno.test("the sales agent writes its report", () => {

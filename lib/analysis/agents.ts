@@ -1,11 +1,11 @@
 /** What an agent declaration says, and what registration refuses in it. */
 
-import type { Diagnostic } from "../syntax/diagnostic.ts";
+import type { Diagnostic, Fix } from "../syntax/diagnostic.ts";
 import { AGENT_SETTINGS } from "../syntax/grammar/declarations.ts";
 import type { Source, Span } from "../syntax/source.ts";
-import { suggest } from "../syntax/suggest.ts";
 import { cite, listed } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
+import { nearest } from "./checks/finding.ts";
 
 export interface Capability extends Span {
   readonly name: string;
@@ -46,13 +46,14 @@ export function profileAgent(agent: tree.Agent, source: Source): AgentProfile {
   const capabilities: Capability[] = [];
   const refusals: Diagnostic[] = [];
 
-  function refuse(span: Span, reason: string, hint?: string): void {
+  function refuse(span: Span, reason: string, hint?: string, fix?: Fix): void {
     const message = `Cannot register agent ${cite(agent.name.text)}: ${reason}`;
-    refusals.push({ severity: "error", code: "registration", message, hint, location: { source, span } });
+    refusals.push({ severity: "error", code: "registration", message, hint, fix, location: { source, span } });
   }
 
   function refuseUnknown(what: string, key: tree.Name, known: readonly string[]): void {
-    refuse(key, `unknown ${what} ${cite(key.text)}`, suggest(key.text, known) ?? `Expected ${listed(known, "or")}`);
+    const { hint = `Expected ${listed(known, "or")}`, fix } = nearest(key, known);
+    refuse(key, `unknown ${what} ${cite(key.text)}`, hint, fix);
   }
 
   function refuseUnenforceable(span: Span, fields: readonly string[]): void {

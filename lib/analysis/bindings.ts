@@ -1,7 +1,7 @@
 /** What name resolution learns about a program. */
 
 import type { Signature } from "../catalog/signature.ts";
-import type { Source } from "../syntax/source.ts";
+import type { Source, Span } from "../syntax/source.ts";
 import type * as tree from "../syntax/tree.ts";
 
 /** A local variable. Top-level variables, functions and builtins have none: they are found by name when linking. */
@@ -15,6 +15,8 @@ export interface Binding {
   readonly assignments: tree.Assignment[];
   /** A function that refers to itself is captured before it has its value. */
   readonly recursive?: boolean;
+  /** Where its name can be used. */
+  readonly extent: Span;
   captured: boolean;
 }
 
@@ -33,6 +35,8 @@ export interface Procedure {
   /** The locals of enclosing procedures that it, or one inside it, uses. */
   readonly captures: Set<Binding>;
   readonly calls: tree.Call[];
+  /** The capabilities that its `require` statements name. */
+  readonly required: tree.Expression[];
   /** Each use and each declaration of a local in its own code. */
   readonly bindings: Map<tree.Name, Binding>;
   readonly children: Map<tree.Lambda | tree.FunctionDeclaration, Procedure>;

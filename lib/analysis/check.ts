@@ -1,51 +1,64 @@
-/** Everything that can be said about a program without running it. */
+/** Everything that can be said about a file without running it. `symbi check` and the language server both say this. */
 
-import { BUILTINS } from "../catalog/catalog.ts";
 import { byPosition, type Diagnostic } from "../syntax/diagnostic.ts";
 import { MAX_DIAGNOSTICS } from "../syntax/lexer.ts";
-import type { Program } from "../syntax/parse.ts";
-import { suggest } from "../syntax/suggest.ts";
-import { cite } from "../syntax/text.ts";
+import { exceedsSourceLimit } from "../syntax/limits.ts";
+import { SOURCE_TOO_LARGE } from "../syntax/parse.ts";
 import { capabilityRefusals, profileAgent } from "./agents.ts";
-import { type Resolution, resolve, type Use } from "./resolve.ts";
+import { wrongCalls } from "./checks/calls.ts";
+import { lackedCapabilities } from "./checks/capabilities.ts";
+import { unreachableCode, unusedVariables } from "./checks/dead_code.ts";
+import { asFinding, type Context, type Finding } from "./checks/finding.ts";
+import { undefinedNames } from "./checks/names.ts";
+import { unportableSyntax } from "./checks/portability.ts";
+import { wrongTypes } from "./checks/types.ts";
+import { type Document, placed } from "./document.ts";
+import type { Part, Unit } from "./unit.ts";
 
-/** `allowedCapabilities` is the project's ceiling, if it has one. */
-export function check(program: Program, allowedCapabilities?: readonly string[]): Diagnostic[] {
-  const { source, items } = program;
-  const resolution = resolve(program);
-  const refusals = items.filter((item) => item.kind === "agent").flatMap((agent) => {
-    const profile = profileAgent(agent, source);
-    return [...profile.refusals, ...capabilityRefusals(profile, source, allowedCapabilities)];
-  });
-  // A broken statement may be the very one that declares a name.
-  const names = program.status === "complete" ? undefinedNames(program, resolution) : [];
-  return [...program.diagnostics, ...resolution.diagnostics, ...refusals, ...names].sort(byPosition);
+/** At most `MAX_DIAGNOSTICS` of each severity, in the order of the text. */
+export function check(document: Document, context: Context = {}): Diagnostic[] {
+  const { source, parts } = document;
+  if (exceedsSourceLimit(source.text)) return [SOURCE_TOO_LARGE];
+  const undefinedIn = undefinedNames(document, context);
+  const unportable = unportableSyntax(document);
+  const counts = { error: 0, warning: 0, hint: 0 };
+
+  function findingsIn(part: Part): Finding[] {
+    const { unit } = part;
+    const always = [...unit.fact(ownErrors), ...refusals(unit, context)];
+    // With statements missing, the other checks would report what is not wrong.
+    if (unit.program.status !== "complete" || unit.resolution.diagnostics.some(({ code }) => code === "limit")) {
+      return always;
+    }
+    return always.concat(
+      undefinedIn(part),
+      wrongCalls(document, part),
+      wrongTypes(document, part),
+      lackedCapabilities(document, part, context),
+      unit.fact(unusedVariables),
+      unit.fact(unreachableCode),
+      unportable.get(part) ?? [],
+    );
+  }
+
+  return parts.flatMap((part) =>
+    findingsIn(part).filter(({ severity }) => counts[severity]++ < MAX_DIAGNOSTICS).map((
+      { span, fix, ...finding },
+    ) => ({
+      ...finding,
+      location: { source, span: placed(part, span) },
+      fix: fix && { ...fix, edits: fix.edits.map((edit) => ({ ...edit, ...placed(part, edit) })) },
+    }))
+  ).sort(byPosition);
 }
 
-function undefinedNames({ source, items }: Program, { free, variables }: Resolution): Diagnostic[] {
-  const known = new Set([...variables, ...BUILTINS.keys()]);
-  for (const item of items) {
-    const holders = item.kind === "agent" ? [item, ...item.members.filter(({ kind }) => kind === "section")] : [item];
-    for (const holder of holders) if ("name" in holder && holder.name) known.add(holder.name.text);
-  }
+function ownErrors({ program, resolution }: Unit): Finding[] {
+  return [...program.diagnostics, ...resolution.diagnostics].map(asFinding);
+}
 
-  function isDefined({ name, scope, role, call }: Use): boolean {
-    if (role === "method" || known.has(name.text) || scope.procedure.siblings?.has(name.text)) return true;
-    return role === "receiver" && call?.callee.kind === "member" && known.has(`${name.text}.${call.callee.field.text}`);
-  }
-
-  return free.filter((use) => !isDefined(use)).slice(0, MAX_DIAGNOSTICS).map(({ name, scope, role, call }) => {
-    const hint = suggest(name.text, [
-      ...scope.visibleAt(name.start),
-      ...scope.procedure.siblings?.keys() ?? [],
-      ...known,
-    ]);
-    const location = { source, span: name };
-    if (role === "value") {
-      return { severity: "error", code: "undefined", message: `Undefined variable ${cite(name.text)}`, hint, location };
-    }
-    // A host may supply a function, under a dotted name too.
-    const message = `Unknown function ${cite(source.slice(call!.callee))}`;
-    return { severity: "warning", code: "undefined", message, hint, location };
+function refusals({ program: { source, items } }: Unit, { allowedCapabilities }: Context): Finding[] {
+  return items.filter((item) => item.kind === "agent").flatMap((agent) => {
+    const profile = profileAgent(agent, source);
+    return [...profile.refusals, ...capabilityRefusals(profile, source, allowedCapabilities)].map(asFinding);
   });
 }

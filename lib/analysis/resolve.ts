@@ -25,15 +25,24 @@ export interface Use {
   readonly call?: tree.Call;
 }
 
+type Declared = tree.FunctionDeclaration | tree.Behavior | tree.Agent;
+
 export interface Resolution {
   /** The top-level statements. */
   readonly script: Procedure;
-  /** Functions and behaviors, at top level and in agents. */
-  readonly procedures: ReadonlyMap<tree.FunctionDeclaration | tree.Behavior, Procedure>;
+  /** Functions and behaviors, at top level and in agents, and the bodies of agents. */
+  readonly procedures: ReadonlyMap<Declared, Procedure>;
+  /** Those, the script and the lambdas. Each comes before the ones inside it. */
+  readonly all: readonly Procedure[];
   /** The top-level variables that the program declares or assigns. */
   readonly variables: ReadonlySet<string>;
   /** Those among them that a `let` declares. */
   readonly declaredVariables: ReadonlySet<string>;
+  /** The targets of assignments to top-level variables. */
+  readonly assigned: readonly tree.Name[];
+  /** Every name that is read or called. */
+  readonly uses: readonly Use[];
+  /** Those that mean no local. */
   readonly free: readonly Use[];
   readonly diagnostics: readonly Diagnostic[];
 }
@@ -48,10 +57,11 @@ export function resolve(program: Program, isVariable: (name: string) => boolean 
 type Outline = Pick<Procedure, "kind" | "name" | "parameters" | "returns" | "body" | "siblings">;
 
 class Resolver {
-  readonly #procedures = new Map<tree.FunctionDeclaration | tree.Behavior, Procedure>();
+  readonly #procedures = new Map<Declared, Procedure>();
   readonly #declaredVariables = new Set<string>();
   readonly #diagnostics: Diagnostic[] = [];
   readonly #reads: Use[] = [];
+  readonly #assigned: tree.Name[] = [];
   /** In the order that the procedures begin, which puts each before those inside it. */
   readonly #writes = new Map<Procedure, { assignment: tree.Assignment; name: tree.Name; scope: Scope }[]>();
   #inLoop = false;
@@ -75,6 +85,9 @@ class Resolver {
     return {
       script: top.procedure,
       procedures: this.#procedures,
+      all: [...this.#writes.keys()],
+      assigned: this.#assigned,
+      uses: this.#reads,
       variables,
       declaredVariables: this.#declaredVariables,
       free: this.#reads.filter(({ name, scope }) => !this.#link(name, scope)),
@@ -110,7 +123,10 @@ class Resolver {
     }
     const { name, parameters, returns, start, end } = agent;
     const body: tree.Block = { kind: "block", statements: agentStatements(agent), start, end };
-    this.#procedure({ kind: "function", name: name.text, parameters, returns, body, siblings });
+    this.#procedures.set(
+      agent,
+      this.#procedure({ kind: "function", name: name.text, parameters, returns, body, siblings }),
+    );
   }
 
   #open({ kind, name, parameters, returns, body, siblings }: Outline, outer?: Scope): Scope {
@@ -126,11 +142,12 @@ class Resolver {
       locals: [],
       captures: new Set(),
       calls: [],
+      required: [],
       bindings: new Map(),
       children: new Map(),
     };
     this.#writes.set(procedure, []);
-    return new Scope(procedure, outer);
+    return new Scope(procedure, body, outer);
   }
 
   #procedure(outline: Outline, outer?: Scope): Procedure {
@@ -143,7 +160,7 @@ class Resolver {
       names.add(name.text);
       this.#visit(fallback, scope);
       // A default sees only the parameters before it. Position cannot tell, since `steps` may come before `input`.
-      if (fallback) scope = new Scope(scope.procedure, scope);
+      if (fallback) scope = new Scope(scope.procedure, scope.span, scope);
       this.#declare(scope, { name, type, origin: "parameter" }, 0);
     }
     this.#visit(outline.body, scope);
@@ -151,10 +168,25 @@ class Resolver {
     return scope.procedure;
   }
 
-  #declare(scope: Scope, facts: Omit<Binding, "owner" | "assignments" | "captured">, visibleFrom: number): Binding {
+  #declare(
+    scope: Scope,
+    facts: Omit<Binding, "owner" | "assignments" | "extent" | "captured">,
+    visibleFrom: number,
+  ): Binding {
     const { name, origin, type, declaration, recursive } = facts;
     const owner = scope.procedure;
-    const binding: Binding = { name, origin, type, declaration, recursive, owner, assignments: [], captured: false };
+    const extent = { start: Math.max(visibleFrom, scope.span.start), end: scope.span.end };
+    const binding: Binding = {
+      name,
+      origin,
+      type,
+      declaration,
+      recursive,
+      owner,
+      extent,
+      assignments: [],
+      captured: false,
+    };
     owner.locals.push(binding);
     owner.bindings.set(name, binding);
     scope.declare(binding, visibleFrom);
@@ -166,7 +198,7 @@ class Resolver {
       case "name":
         return void this.#reads.push({ name: node, scope, role: "value" });
       case "block":
-        return this.#visitAll(node.statements, new Scope(scope.procedure, scope));
+        return this.#visitAll(node.statements, new Scope(scope.procedure, node, scope));
       case "list":
         return this.#visitAll(node.items, scope);
       case "record":
@@ -191,6 +223,7 @@ class Resolver {
       case "throw":
         return this.#visit(node.value, scope);
       case "require":
+        scope.procedure.required.push(...node.capabilities);
         return this.#visitAll(node.capabilities, scope);
       case "assignment":
         return this.#assignment(node, scope);
@@ -214,22 +247,22 @@ class Resolver {
       case "if":
         for (const { pattern, condition, body } of node.branches) {
           this.#visit(condition, scope);
-          this.#visit(body, this.#matching(pattern, scope));
+          this.#visit(body, this.#matching(pattern, body, scope));
         }
         return this.#visit(node.otherwise, scope);
       case "match":
         this.#visit(node.subject, scope);
         return node.arms.forEach(({ pattern, guard, body }) =>
-          this.#visitAll([guard, body], this.#matching(pattern, scope))
+          this.#visitAll([guard, body], this.#matching(pattern, body, scope))
         );
       case "try":
         this.#visit(node.body, scope);
-        return node.handlers.forEach(({ name, body }) => this.#visit(body, this.#matching(name, scope)));
+        return node.handlers.forEach(({ name, body }) => this.#visit(body, this.#matching(name, body, scope)));
       case "while":
         return this.#loop([node.condition, node.body], scope);
       case "for": {
         this.#visit(node.iterable, scope);
-        const inner = new Scope(scope.procedure, scope);
+        const inner = new Scope(scope.procedure, node.body, scope);
         if (node.key) this.#declare(inner, { name: node.key, origin: "loop" }, 0);
         this.#declare(inner, { name: node.item, origin: "loop", declaration: node }, 0);
         return this.#loop([node.body], inner);
@@ -273,9 +306,9 @@ class Resolver {
   }
 
   /** The scope in which a pattern's names are bound. */
-  #matching(pattern: tree.Pattern | undefined, outer: Scope): Scope {
+  #matching(pattern: tree.Pattern | undefined, body: Span, outer: Scope): Scope {
     if (!pattern) return outer;
-    const scope = new Scope(outer.procedure, outer);
+    const scope = new Scope(outer.procedure, { start: pattern.end, end: body.end }, outer);
     let inner: tree.Pattern | undefined = pattern;
     for (; inner?.kind === "variant"; inner = inner.parts[0]) {
       const { name, parts } = inner;
@@ -297,6 +330,7 @@ class Resolver {
           const exists = variables.has(name.text) || this.isVariable(name.text);
           if (procedure.kind === "script" || (exists && isTopLevelCode(procedure))) {
             variables.add(name.text);
+            this.#assigned.push(name);
             continue;
           }
           this.#declare(scope.root, { name, origin: "implicit" }, 0);

@@ -1,3 +1,4 @@
+import type { Span } from "../syntax/source.ts";
 import type { Name } from "../syntax/tree.ts";
 import type { Binding, Procedure } from "./bindings.ts";
 
@@ -10,7 +11,7 @@ interface Entry {
 export class Scope {
   #entries?: Map<string, Entry[]>;
 
-  constructor(readonly procedure: Procedure, readonly parent?: Scope) {}
+  constructor(readonly procedure: Procedure, readonly span: Span, readonly parent?: Scope) {}
 
   declare(binding: Binding, visibleFrom: number): void {
     this.#entries ??= new Map();

@@ -10,6 +10,7 @@ Usage:
   symbi repl --stdio            Serve JSON-RPC 2.0 on stdin and stdout
   symbi run FILE                Run a script, and print its last value as JSON
   symbi check [--json] PATH...  Check files, and the .symbi and .dsl files in folders
+  symbi fmt [--check] [PATH...] Format files and folders in place, or stdin to stdout
   symbi init                    Write a starter project here, and overwrite nothing
   symbi audit list              List the project's journals
   symbi audit verify            Verify them all. Exits 1 if any is invalid, 2 if any is incomplete
@@ -30,6 +31,7 @@ const OPTIONS = {
   version: { type: "boolean", short: "V" },
   stdio: { type: "boolean" },
   json: { type: "boolean" },
+  check: { type: "boolean" },
   "public-key": { type: "string" },
   "run-id": { type: "string" },
 } as const;
@@ -42,6 +44,7 @@ const COMMANDS = {
   repl: { options: ["stdio"], operand: undefined, most: 0 },
   run: { options: [], operand: "FILE", most: 1 },
   check: { options: ["json"], operand: "PATH", most: Infinity },
+  fmt: { options: ["check"], operand: undefined, most: Infinity },
   init: { options: [], operand: undefined, most: 0 },
   "audit list": { options: ["public-key"], operand: undefined, most: 0 },
   "audit verify": { options: ["public-key"], operand: undefined, most: 0 },

@@ -1,14 +1,15 @@
 import { check } from "../analysis/check.ts";
+import { Document } from "../analysis/document.ts";
 import { asFailure } from "../eval/failures.ts";
 import type { Project } from "../project/project.ts";
 import { readSource } from "../project/reading.ts";
+import { sourceFiles } from "../project/source_files.ts";
+import { indexTools } from "../project/tool_index.ts";
 import { type Diagnostic, isError } from "../syntax/diagnostic.ts";
-import { parse } from "../syntax/parse.ts";
 import { placeOf } from "../syntax/record.ts";
 import { renderDiagnostic } from "../syntax/render.ts";
 import { counted } from "../syntax/text.ts";
 import type { Outputs } from "../terminal/output.ts";
-import { sourceFiles } from "./source_files.ts";
 
 interface Finding {
   readonly file: string;
@@ -27,8 +28,12 @@ export function checkPaths(project: Project, paths: readonly string[], json: boo
     }
   };
   const files = new Set(paths.flatMap((path) => attempt(path, () => sourceFiles(path))));
+  const context = {
+    allowedCapabilities: project.config.allowedCapabilities,
+    tools: new Set(indexTools(project).map(({ name }) => name)),
+  };
   for (const file of files) {
-    const diagnostics = attempt(file, () => check(parse(readSource(file)), project.config.allowedCapabilities));
+    const diagnostics = attempt(file, () => check(new Document(readSource(file)), context));
     for (const diagnostic of diagnostics) findings.push({ file, diagnostic });
   }
 
@@ -36,8 +41,13 @@ export function checkPaths(project: Project, paths: readonly string[], json: boo
   if (json) stdout.writeLine(JSON.stringify(findings.map(toJson), null, 2));
   else {
     for (const { diagnostic } of findings) stdout.writeLine(`${renderDiagnostic(diagnostic, stdout.paint)}\n`);
-    const warnings = counted(findings.length - errors, "warning");
-    stdout.writeLine(`Checked ${counted(files.size, "file")}: ${counted(errors, "error")}, ${warnings}`);
+    const { warning = [], hint = [] } = Object.groupBy(findings, ({ diagnostic }) => diagnostic.severity);
+    const totals = [
+      counted(errors, "error"),
+      counted(warning.length, "warning"),
+      ...hint.length > 0 ? [counted(hint.length, "hint")] : [],
+    ];
+    stdout.writeLine(`Checked ${counted(files.size, "file")}: ${totals.join(", ")}`);
   }
   return errors === 0;
 }

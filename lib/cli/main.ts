@@ -36,6 +36,8 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
       return 0;
     case "check":
       return (await import("./check.ts")).checkPaths(project, operands, options.json === true, outputs) ? 0 : 1;
+    case "fmt":
+      return await (await import("./fmt.ts")).fmt(operands, options.check === true, outputs) ? 0 : 1;
     case "init":
       (await import("./init.ts")).init(project, stdout);
       return 0;

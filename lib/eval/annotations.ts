@@ -1,6 +1,7 @@
 /** Checking values against type annotations. A type that is not known is not checked. */
 
-import { BASIC_TYPES, type BasicType } from "../catalog/signature.ts";
+import { basicTypeNamed } from "../analysis/static_types.ts";
+import type { BasicType } from "../catalog/signature.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { suggest } from "../syntax/suggest.ts";
 import { cite } from "../syntax/text.ts";
@@ -11,22 +12,11 @@ import type { Invocation } from "./invocation.ts";
 import { ScriptMap } from "./map.ts";
 import { describe, Float, IS_OF_TYPE, type Value } from "./values.ts";
 
-const SPELLINGS: ReadonlyMap<string, BasicType> = new Map<string, BasicType>([
-  ...BASIC_TYPES.map((type) => [type, type] as const),
-  ...(["int", "i64"] as const).map((name) => [name, "integer"] as const),
-  ...(["float", "f64"] as const).map((name) => [name, "number"] as const),
-  ...(["array", "vec"] as const).map((name) => [name, "list"] as const),
-  ["str", "string"],
-  ["bool", "boolean"],
-]);
-
 const OPTIONS: readonly string[] = ["Option", "Maybe"];
 
 /** The basic type that an annotation names, in either dialect's spelling, unless the session declares that name. */
 export function basicTypeOf({ name }: tree.Type, { types }: Definitions): BasicType | undefined {
-  // Real files use `Agent`, `Size` and `Function` for records of their own.
-  if (types.get(name.text) || /^(?:Agent|Size|Function)$/.test(name.text)) return undefined;
-  return SPELLINGS.get(name.text.toLowerCase());
+  return types.get(name.text) ? undefined : basicTypeNamed(name.text);
 }
 
 /** Whether it allows null, and as a field may be left out. */

@@ -2,12 +2,12 @@
 
 import { parameterAt, type ParameterSpec, type Signature } from "../catalog/signature.ts";
 import { Failure } from "../syntax/diagnostic.ts";
-import { cite, listed } from "../syntax/text.ts";
+import { cite, listed, withArticle } from "../syntax/text.ts";
 import { FRACTION_HINT } from "./access.ts";
 import type { Cell } from "./definitions.ts";
 import type { Invocation, Task } from "./invocation.ts";
 import type { Routine } from "./linker.ts";
-import { Callable, describe, Float, IS_OF_TYPE, type Value, withArticle } from "./values.ts";
+import { Callable, describe, Float, IS_OF_TYPE, type Value } from "./values.ts";
 
 export type Captures = (Value | Cell | undefined)[];
 

@@ -6,6 +6,7 @@
  */
 
 import type { BasicType, Signature } from "../catalog/signature.ts";
+import { withArticle } from "../syntax/text.ts";
 import { ScriptMap } from "./map.ts";
 import { Quantity } from "./quantity.ts";
 
@@ -98,11 +99,6 @@ export function typeName(value: Value): TypeName {
   if (value instanceof DateTime) return "datetime";
   if (value instanceof AgentHandle) return "agent";
   return value.anonymous ? "lambda" : "function";
-}
-
-/** "an integer", "a list", "null". */
-export function withArticle(type: string): string {
-  return type === "null" ? type : `${/^[aeiou]/i.test(type) ? "an" : "a"} ${type}`;
 }
 
 export function describe(value: Value): string {

@@ -1,4 +1,5 @@
-import { check as checkProgram } from "../analysis/check.ts";
+import { check as checkDocument } from "../analysis/check.ts";
+import { Document } from "../analysis/document.ts";
 import { parse as parseSource } from "../syntax/parse.ts";
 import { type DiagnosticRecord, type Place, placeOf, toRecord } from "../syntax/record.ts";
 import { Source } from "../syntax/source.ts";
@@ -68,12 +69,12 @@ export function parse(text: string, options: SourceOptions = {}): Parsed {
  * ```ts
  * import assert from "node:assert/strict";
  *
- * const [problem] = check("let total = 1\ntotl + 1");
+ * const [problem] = check("function f(total: int) {\n  return totl;\n}");
  * assert.deepEqual([problem.line, problem.hint], [2, 'Did you mean "total"?']);
  * ```
  */
 export function check(text: string, options: SourceOptions = {}): DiagnosticRecord[] {
-  return checkProgram(parseSource(sourceOf(text, options))).map(toRecord);
+  return checkDocument(new Document(sourceOf(text, options))).map(toRecord);
 }
 
 function sourceOf(text: string, { file = "<input>" }: SourceOptions): Source {

@@ -59,6 +59,10 @@ export function readSource(path: string, name = path): Source {
     requirePlainFile(path, name, MAX_SOURCE_BYTES);
     return Deno.readFileSync(path);
   });
+  return decodeSource(name, bytes);
+}
+
+export function decodeSource(name: string, bytes: Uint8Array): Source {
   try {
     return new Source(name, new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch {

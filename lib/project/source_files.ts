@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { onFile } from "../project/reading.ts";
+import { onFile } from "./reading.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { cite } from "../syntax/text.ts";
 

@@ -29,6 +29,9 @@ export type Code =
   | "timeout"
   | "memory"
   | "cancelled"
+  | "unused"
+  | "unreachable"
+  | "portability"
   | "internal";
 
 export interface Location {
@@ -41,12 +44,23 @@ export interface Frame extends Location {
   readonly name: string;
 }
 
+export interface Edit extends Span {
+  readonly text: string;
+}
+
+/** A change to the diagnostic's source that an editor can offer. */
+export interface Fix {
+  readonly title: string;
+  readonly edits: readonly Edit[];
+}
+
 export interface Diagnostic {
   readonly severity: Severity;
   readonly code: Code;
   readonly message: string;
   readonly hint?: string;
   readonly location?: Location;
+  readonly fix?: Fix;
   /** Innermost first. */
   readonly frames?: readonly Frame[];
 }

@@ -44,6 +44,8 @@ export interface Lexed {
   readonly diagnostics: readonly Diagnostic[];
   /** Where a string or block comment opens that the text does not close. */
   readonly unterminatedAt?: number;
+  /** Whether a bracket could still be closed by more text. */
+  readonly hasOpenBracket: boolean;
 }
 
 export const MAX_DIAGNOSTICS = 100;
@@ -124,6 +126,7 @@ class Lexer {
       comments: this.#comments,
       diagnostics: this.#diagnostics,
       unterminatedAt: this.#unterminatedAt,
+      hasOpenBracket: this.#open.length > 0,
     };
   }
 

@@ -2,7 +2,7 @@ import { byPosition, type Diagnostic } from "./diagnostic.ts";
 import { item } from "./grammar/declarations.ts";
 import { attempt } from "./grammar/recovery.ts";
 import { Abandoned, ParseState } from "./grammar/state.ts";
-import { lex } from "./lexer.ts";
+import { lex, type Token } from "./lexer.ts";
 import { exceedsSourceLimit } from "./limits.ts";
 import type { Source, Span } from "./source.ts";
 import type { Item } from "./tree.ts";
@@ -11,10 +11,13 @@ import type { Item } from "./tree.ts";
 export interface Program {
   readonly source: Source;
   readonly items: readonly Item[];
+  readonly tokens: readonly Token[];
   readonly comments: readonly Span[];
   readonly diagnostics: readonly Diagnostic[];
   /** `incomplete` when the only thing wrong is that the text stops too soon. */
   readonly status: "complete" | "incomplete" | "invalid";
+  /** Whether text after it could change how it is read, even from a line that starts a declaration. */
+  readonly isOpen: boolean;
 }
 
 export const SOURCE_TOO_LARGE: Diagnostic = {
@@ -25,9 +28,17 @@ export const SOURCE_TOO_LARGE: Diagnostic = {
 
 export function parse(source: Source): Program {
   if (exceedsSourceLimit(source.text)) {
-    return { source, items: [], comments: [], diagnostics: [SOURCE_TOO_LARGE], status: "invalid" };
+    return {
+      source,
+      items: [],
+      tokens: [],
+      comments: [],
+      diagnostics: [SOURCE_TOO_LARGE],
+      status: "invalid",
+      isOpen: false,
+    };
   }
-  const { tokens, comments, diagnostics, unterminatedAt } = lex(source);
+  const { tokens, comments, diagnostics, unterminatedAt, hasOpenBracket } = lex(source);
   const state = new ParseState(source, tokens, [...diagnostics]);
   const items: Item[] = [];
   try {
@@ -42,5 +53,5 @@ export function parse(source: Source): Program {
   const errors = state.diagnostics.sort(byPosition);
   const mendable = state.errorsAtEnd + (unterminatedAt === undefined ? 0 : 1);
   const status = errors.length === 0 ? "complete" : errors.length === mendable ? "incomplete" : "invalid";
-  return { source, items, comments, diagnostics: errors, status };
+  return { source, items, tokens, comments, diagnostics: errors, status, isOpen: mendable > 0 || hasOpenBracket };
 }

@@ -14,7 +14,8 @@ export interface Position {
 export class Source {
   #lineStarts?: number[];
 
-  constructor(readonly name: string, readonly text: string) {}
+  /** `firstLine` is for a text that is a piece of a longer one. */
+  constructor(readonly name: string, readonly text: string, readonly firstLine: number = 1) {}
 
   slice({ start, end }: Span): string {
     return this.text.slice(start, end);
@@ -22,7 +23,7 @@ export class Source {
 
   position(offset: number): Position {
     const line = this.#lineIndex(offset);
-    return { line: line + 1, column: countCodePoints(this.text.slice(this.#starts[line], offset)) + 1 };
+    return { line: line + this.firstLine, column: countCodePoints(this.text.slice(this.#starts[line], offset)) + 1 };
   }
 
   /** The line that holds an offset, without its line break. */

@@ -8,7 +8,7 @@ export function suggest(word: string, candidates: Iterable<string>): string | un
   return match === undefined ? undefined : `Did you mean ${cite(match)}?`;
 }
 
-function closest(word: string, candidates: Iterable<string>): string | undefined {
+export function closest(word: string, candidates: Iterable<string>): string | undefined {
   if (word.length > LONGEST_NAME) return undefined;
   const wanted = word.toLowerCase();
   let allowed = Math.floor(word.length / 3);

@@ -41,6 +41,11 @@ export function printableJson(json: string): string {
   return json.replace(UNSAFE_ON_SCREEN, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
+/** "an integer", "a list", "null". */
+export function withArticle(type: string): string {
+  return type === "null" ? type : `${/^[aeiou]/i.test(type) ? "an" : "a"} ${type}`;
+}
+
 /** "1 agent", "2 agents". */
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;

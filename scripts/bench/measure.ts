@@ -63,7 +63,11 @@ export async function race(what: string, contenders: readonly (() => Promise<Tim
   }
   const answers = new Set(timings.flat().map(({ answer }) => answer));
   if (answers.size > 1) throw new Error(`The answers to ${what} differ: ${[...answers].join(", ")}`);
-  return timings.map((each) => each.map(({ milliseconds }) => milliseconds).sort((a, b) => a - b)[ROUNDS >> 1]);
+  return timings.map((each) => median(each.map(({ milliseconds }) => milliseconds)));
+}
+
+export function median(numbers: readonly number[]): number {
+  return numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 }
 
 export function printTable(heading: readonly string[], rows: ReadonlyMap<string, readonly number[]>): void {

@@ -4,9 +4,9 @@ import { parse } from "../../lib/syntax/parse.ts";
 import { Source } from "../../lib/syntax/source.ts";
 import { beside, printTable, race, type Target, timeProgram } from "./measure.ts";
 
-const FUNCTIONS = 1000;
+export const FUNCTIONS = 1000;
 
-const inSymbiont = (n: number) =>
+export const inSymbiont = (n: number): string =>
   `# Scores the orders of region ${n}.
 function score_${n}(orders: list, limit: number = ${n}) -> map {
   let total = 0

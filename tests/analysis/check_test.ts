@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { check } from "../../lib/analysis/check.ts";
-import { parse } from "../../lib/syntax/parse.ts";
+import { Document } from "../../lib/analysis/document.ts";
 import { Source } from "../../lib/syntax/source.ts";
 
 const CASES: Record<string, [source: string, findings: string[]]> = {
   "order of declaration does not matter": ["function f() { g(x) }\nfunction g(a) { len(a) }\nlet x = 1", []],
   "an undefined variable is an error": ["function f(total) { totl }", ["error undefined totl"]],
-  "a variable ends with its block": ["if true { let a = 1 }\na", ["error undefined a"]],
+  "a variable ends with its block": ["if true { let a = 1; a }\na", ["error undefined a"]],
   "an unknown function is a warning, since a host may supply it": ["f(1); crm.find(2)", [
     "warning undefined f",
     "warning undefined crm",
@@ -20,15 +20,103 @@ const CASES: Record<string, [source: string, findings: string[]]> = {
     "error syntax *",
     "error syntax *",
   ]],
+  "a syntax error leaves other declarations checked": ["function f() { let = }\nfunction g() { f(); nope }", [
+    "error syntax =",
+    "error undefined nope",
+  ]],
+  "a tool is no unknown function": ["search(1)", []],
+  "counts and names of arguments": [
+    'function f(a, b = 1) { a + b }\nf(); f(1, 2, 3); f(1, c: 2); f(b: 1, a: 2); upper(); "a".upper(1)',
+    [
+      "error argument f()",
+      "error argument f(1, 2, 3)",
+      "error argument c",
+      "error argument upper()",
+      'error argument "a".upper(1)',
+    ],
+  ],
+  "a variable or a field may hold any function": ["function f(len, m) { len(1, 2); m.upper(1, 2) }", []],
+  "types of arguments": [
+    'type Id = int\nfunction f(a: Id, b: number, c: Other) { let s = "s"; f(s, 1, 1); f(1, len([]), a); upper(b + 1) }',
+    [
+      "error type s",
+      "error type b + 1",
+    ],
+  ],
+  "types of variables, results and fields": [
+    'struct P { x: int }\nfunction f() -> string { let a: int? = "a"; a = null; a = []; P { x: true, y: a }; return 1 }',
+    ['error type "a"', "error type []", "error type true", "error type y", "error type 1"],
+  ],
+  "operands": ['"a" - 1; [1] + 1; 1s < 1KB; "a" + 1; 2 * 1s + 1m; now() - 1d; let n: int = 4 / 2', [
+    'error type "a" - 1',
+    "error type [1] + 1",
+    "error type 1s < 1KB",
+  ]],
+  "a variable that changes could be anything": ['function f() { let a = 1; a = "s"; upper(a) }', []],
+  "unused variables": ["function f(p) { let a = 1; b = 2; b = 3; let _c = 4; let d = 5; function g() {}; () => d }", [
+    "warning unused a",
+    "warning unused b",
+    "warning unused g",
+  ]],
+  "unreachable code": ["function f(a) { if a { return 1 }; if a { return 2 } else { throw 3 }; a; a }", [
+    "warning unreachable a; a",
+  ]],
+  "a capability that an agent's body lacks, through its calls": [
+    'function save() { write_file("a", "") }\nagent A { capabilities = ["network"] with { each([1], x => save()); http.get("u"); require capability c } }',
+    ["warning capability save", "warning capability c"],
+  ],
 };
+
+const analysed = (text: string) =>
+  check(new Document(new Source("test", text)), { allowedCapabilities: ["network"], tools: new Set(["search"]) });
 
 for (const [title, [text, expected]] of Object.entries(CASES)) {
   Deno.test(title, { permissions: "none" }, () => {
-    const source = new Source("test", text);
-    const found = check(parse(source), ["network"]);
+    const found = analysed(text).filter(({ severity }) => severity !== "hint");
     assert.deepEqual(
-      found.map(({ severity, code, location }) => `${severity} ${code} ${source.slice(location!.span)}`),
+      found.map(({ severity, code, location }) => `${severity} ${code} ${location!.source.slice(location!.span)}`),
       expected,
     );
   });
 }
+
+Deno.test("what neither of Symbiont's parsers would take is a hint, once for each kind", () => {
+  const hints = (text: string) =>
+    analysed(text).filter(({ code }) => code === "portability").map(({ message }) =>
+      /the (\w+) dialect would reject (.*)/.exec(message)!.slice(1).join(": ")
+    );
+  assert.deepEqual(hints("# c\nagent a(x: T) { with timeout = 5s { for y in x { f(y); } return x; } }"), []);
+  assert.deepEqual(hints("/* c */\nbehavior B { input { a: number } steps { let b = a\nreturn b } }"), []);
+  assert.deepEqual(hints("agent a(x: T) { with { while x { f(x) } f(x)\nwhile x {} f(500ms); } }"), [
+    'canonical: "while"',
+    'canonical: a statement without ";"',
+    "canonical: this unit",
+  ]);
+  assert.deepEqual(hints("behavior B { steps { let name = 1; } }"), ['REPL: "name" as a name', 'REPL: ";"']);
+});
+
+Deno.test("each fix mends what it is for", () => {
+  const fixes = {
+    "function f(total) { totl }": "function f(total) { total }",
+    'join([], seperator: "")': 'join([], separator: "")',
+    "agent A { securty {} }": "agent A { security {} }",
+    "function f() { a = 1; a = 2 }": "function f() { _a = 1; _a = 2 }",
+    "function f() { return 1; f(); }": "function f() { return 1; }",
+    'agent A {\n  with { http.get("u") }\n}': 'agent A {\n  capabilities = ["network"]\n  with { http.get("u") }\n}',
+    'agent A { capabilities = [] with { http.get("u") } }':
+      'agent A { capabilities = ["network"] with { http.get("u") } }',
+    'agent A { function f() { http.get("u") } }':
+      'agent A { security { capabilities: ["network"] } function f() { http.get("u") } }',
+    'agent A { security {} function f() { http.get("u") } }':
+      'agent A { security {capabilities: ["network"] } function f() { http.get("u") } }',
+  };
+  for (const [text, expected] of Object.entries(fixes)) {
+    const { edits } = analysed(text).find(({ fix }) => fix)!.fix!;
+    const mended = edits.reduceRight(
+      (text, edit) => text.slice(0, edit.start) + edit.text + text.slice(edit.end),
+      text,
+    );
+    assert.equal(mended, expected);
+    assert.deepEqual(analysed(mended).filter(({ severity }) => severity !== "hint"), []);
+  }
+});

@@ -59,3 +59,20 @@ export function programs(name: fc.Arbitrary<string>, string: fc.Arbitrary<string
   });
   return block;
 }
+
+const block = programs(fc.constantFrom("a", "b", "f", "len", "名前"), fc.constantFrom('"s"', '"😀"', '"two\nlines"'));
+
+const DECLARATIONS = [
+  "function f(a: list<int>, b = 1) -> string? @",
+  "behavior B {\n  input { a: int, b: string }\n  steps @\n}",
+  'agent A(a: T) {\n  capabilities = ["network"]\n  policy p { deny: write(any) for all if a > 1\n allow: ["b"] }\n  with timeout = 5s, memory = "m" @\n}',
+  'agent C { name: "c" security { capabilities: [] } function g() @ }',
+  "let a = () => @",
+  "struct S { a: int b: map<string, int> }",
+  'memory m { path "p" search { weight 0.5 } }',
+  "if a @",
+];
+
+/** Well-formed files, with declarations of both dialects. */
+export const files = fc.array(fc.tuple(fc.constantFrom(...DECLARATIONS), block), { minLength: 1, maxLength: 5 })
+  .map((items) => items.map(([declaration, body]) => `${declaration.replace("@", () => body)}\n`).join(""));

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { check } from "../../lib/analysis/check.ts";
+import { Document } from "../../lib/analysis/document.ts";
 import { parse } from "../../lib/syntax/parse.ts";
 import { renderDiagnostic } from "../../lib/syntax/render.ts";
 import { Source } from "../../lib/syntax/source.ts";
@@ -80,7 +81,7 @@ Deno.test("no text crashes the parser, the checker or the renderer", () => {
     fc.property(fc.oneof(fc.string({ unit: "binary" }), tokenSoup, edited), (text) => {
       const program = read(text);
       assert.equal(program.status === "complete", program.diagnostics.length === 0);
-      for (const diagnostic of check(program)) {
+      for (const diagnostic of check(new Document(program.source))) {
         const { start, end } = diagnostic.location!.span;
         assert(0 <= start && start <= end && end <= text.length);
         assert.doesNotMatch(renderDiagnostic(diagnostic), /(?![\n\t])\p{Cc}/u);

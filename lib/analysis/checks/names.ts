@@ -1,0 +1,56 @@
+import { BUILTINS } from "../../catalog/catalog.ts";
+import { closest } from "../../syntax/suggest.ts";
+import { cite } from "../../syntax/text.ts";
+import type { Document } from "../document.ts";
+import type { Part, Unit } from "../unit.ts";
+import { type Context, type Finding, respelling } from "./finding.ts";
+
+/** Searching thousands of names for each of thousands of mistakes would stall an editor. */
+const MOST_SEARCHES = 25;
+
+/** Gives the check for each part of a document. */
+export function undefinedNames(document: Document, { tools }: Context): (part: Part) => Finding[] {
+  // A broken statement may be the very one that declares a name.
+  const doubtful = new Set(document.parts.flatMap(({ unit }) => unit.fact(namesInBrokenText)));
+  const suggestions = new Map<string, string | undefined>();
+
+  function closestGlobal(text: string): string | undefined {
+    if (!suggestions.has(text) && suggestions.size < MOST_SEARCHES) {
+      const declared = Object.values(document.globals).flatMap((names) => [...names.keys()]);
+      suggestions.set(text, closest(text, [...declared, ...BUILTINS.keys(), ...tools ?? [], "true", "false", "null"]));
+    }
+    return suggestions.get(text);
+  }
+
+  return (part) =>
+    part.unit.resolution.free.flatMap(({ name, scope, role, call }): Finding | [] => {
+      const site = { part, procedure: scope.procedure };
+      if (role === "method" || doubtful.has(name.text) || document.value(name, site)) return [];
+      if (
+        role === "callee" ? tools?.has(name.text) : role === "receiver" && !document.target(call!, site).receiver
+      ) return [];
+      const local = closest(name.text, [...scope.visibleAt(name.start), ...scope.procedure.siblings?.keys() ?? []]);
+      const advice = respelling(name, local ?? closestGlobal(name.text));
+      if (role === "value") {
+        return {
+          severity: "error",
+          code: "undefined",
+          message: `Undefined variable ${cite(name.text)}`,
+          span: name,
+          ...advice,
+        };
+      }
+      // A host may supply a function, under a dotted name too.
+      const message = `Unknown function ${cite(part.unit.program.source.slice(call!.callee))}`;
+      return { severity: "warning", code: "undefined", message, span: name, ...advice };
+    });
+}
+
+/** Those that stand where a name is declared. */
+function namesInBrokenText({ program: { status, tokens } }: Unit): string[] {
+  if (status === "complete") return [];
+  return tokens.filter(({ kind }, i) =>
+    kind === "name" &&
+    (/^(?:let|function|fn|behavior|agent|struct|type|memory)$/.test(tokens[i - 1]?.text) || tokens[i + 1].kind === "=")
+  ).map(({ text }) => text);
+}

@@ -1,0 +1,199 @@
+/**
+ * Syntax that Symbiont would reject. It has a parser for each dialect, and symbi reads more than both. A file is portable
+ * if either would take all of it. Otherwise each kind of obstacle is pointed out once, for the nearer dialect.
+ */
+
+import type { Token } from "../../syntax/lexer.ts";
+import type { Program } from "../../syntax/parse.ts";
+import type { Span } from "../../syntax/source.ts";
+import * as tree from "../../syntax/tree.ts";
+import { type AnyNode, walk } from "../../syntax/walk.ts";
+import type { Document } from "../document.ts";
+import type { Part, Unit } from "../unit.ts";
+import type { Finding } from "./finding.ts";
+
+/** The first place of each kind. */
+type Obstacles = Map<string, Span>;
+
+/** A node, with what is around it. */
+interface Place {
+  readonly parent?: AnyNode;
+  readonly field: string;
+  /** The node's first token, and the one after its last. */
+  readonly first: Token;
+  readonly next?: Token;
+}
+
+interface Dialect {
+  readonly name: string;
+  /** These give the name of an obstacle, if there is one. */
+  node(node: AnyNode, place: Place): string | false | undefined;
+  token(token: Token, previous: Token | undefined): string | false | undefined;
+  comment(text: string): string | false;
+}
+
+const isUntyped = ({ type }: tree.Parameter) => !type;
+
+function inNeither(node: AnyNode, { parent, first }: Place): string | false | undefined {
+  if (node.kind === "function" && first.text === "fn") return '"fn"';
+  if (node.kind === "function" && parent?.kind === "block") return "a function inside a function";
+  if (node.kind === "function" || node.kind === "agent" || node.kind === "behavior") {
+    return node.parameters.some(isUntyped) && "a parameter without a type";
+  }
+  if (node.kind === "while" || node.kind === "throw") return `"${node.kind}"`;
+  return (node.kind === "conditional" && '"?" with ":"') ||
+    (node.kind === "type" && node.optional && "an optional type");
+}
+
+function inNeitherToken({ kind, text, scalar }: Token): string | false {
+  if (kind === "??" || kind === "::") return `"${kind}"`;
+  if (kind === "secret") return text.startsWith("$") && "a $ secret";
+  return scalar?.type !== "string" && /^(?:0x|[\d_.]+e[-+]?\d)/i.test(text) &&
+    "a numeral in hexadecimal or with an exponent";
+}
+
+const CANONICAL: Dialect = {
+  name: "canonical",
+  comment: (text) => text.startsWith("/*") && "a block comment",
+  token: ({ kind, text, scalar }) =>
+    (kind === "name" && /[^\w]/.test(text) && "a name that is not ASCII") ||
+    (scalar?.type === "quantity" && !/^\d+(?:[smhdwy]|months|\.(?:seconds|minutes|hours))$/.test(text) && "this unit"),
+
+  node(node, { parent, field, first, next }): string | false | undefined {
+    if (!parent && !tree.isDeclaration(node as tree.Item)) return "a statement at top level";
+    if (parent?.kind === "agent" && field === "members" && !["policy", "with", "function"].includes(node.kind)) {
+      if (first.text !== "capabilities") {
+        return node.kind === "setting" || node.kind === "section"
+          ? `"${first.text}" in an agent`
+          : 'a statement outside "with"';
+      }
+    }
+    const endsInBlock = ["if", "for", "while", "match", "try", "function"].includes(node.kind);
+    const isValueOfBlock = next?.kind === "}" && !["let", "return", "assignment"].includes(node.kind);
+    if (field === "statements" && !endsInBlock && !isValueOfBlock && next?.kind !== ";") {
+      return 'a statement without ";"';
+    }
+    switch (node.kind) {
+      case "behavior":
+      case "require":
+        return `"${node.kind}"`;
+      case "struct":
+        return first.text === "struct" && '"struct"';
+      case "let":
+        return node.type && 'a type on "let"';
+      case "function":
+        return node.parameters.some(({ fallback }) => fallback) && "a default value";
+      case "lambda":
+        return (first.kind === "(" || node.body.kind === "block") && "a lambda other than x => value";
+      case "for":
+        return node.key && '"for" with two names';
+      case "match":
+        return (field !== "statements" ||
+          node.arms.some(({ guard, pattern }) => guard || pattern.kind === "variant")) && 'this form of "match"';
+      case "rule":
+        return (node.qualifiers.length > 0 || next?.kind === ";" || next?.kind === ",") && "more after a rule";
+      case "section":
+        return !parent && (node.key.text === "metadata") === (node.name !== undefined) &&
+          `this "${node.key.text}" block`;
+      default:
+        return false;
+    }
+  },
+};
+
+/** Besides those that symbi reserves too. */
+const REPL_KEYWORDS: ReadonlySet<string> = new Set(
+  `agent behavior function struct require capability capabilities name version author description resources security
+  policies input output steps memory cpu network storage tier sandbox timeout retry failure allow strict moderate
+  permissive terminate restart escalate ignore match check invoke policy has`.split(/\s+/),
+);
+
+const REPL: Dialect = {
+  name: "REPL",
+  comment: (text) => text.startsWith("#") && 'a "#" comment',
+  token({ kind, startsLine, text, scalar }, previous): string | false | undefined {
+    if ([";", "=>", "in", "not", "+=", "-=", "*=", "/=", "%=", "secret"].includes(kind)) {
+      return kind === "secret" ? "a secret" : `"${kind}"`;
+    }
+    if (scalar && /^\d/.test(text) && !/^\d+(?:\.\d+)?(?:ms|[smhd]|[KMGT]?B)?$/.test(text)) return "this numeral";
+    return startsLine && (kind === "else" || kind === "." || kind === "{" || previous?.kind === "[" || kind === "]") &&
+      "a line break here";
+  },
+
+  node(node, { parent, field, first }): string | false | undefined {
+    if (["for", "match", "try", "break", "continue", "policy", "with", "alias"].includes(node.kind)) {
+      return `"${first.text}"`;
+    }
+    switch (node.kind) {
+      case "name":
+        return REPL_KEYWORDS.has(node.text) && parent?.kind !== "setting" && parent?.kind !== "section" &&
+          `"${node.text}" as a name`;
+      case "section":
+        return !["security", "resources", "policies"].includes(node.key.text) && `"${node.key.text}"`;
+      case "agent":
+        return (node.parameters.length > 0 ||
+          node.members.some(({ kind }) => kind !== "setting" && kind !== "section")) && "an agent with code";
+      case "if":
+        return field !== "statements" && '"if" as a value';
+      case "record":
+        return node.type && "a typed record";
+      case "call":
+        return node.args.some(({ name }) => name) && "a named argument";
+      default:
+        return false;
+    }
+  },
+};
+
+const DIALECTS = [CANONICAL, REPL];
+
+/** By part. */
+export function unportableSyntax({ parts }: Document): Map<Part, Finding[]> {
+  const found = DIALECTS.map((_, i) => {
+    const firsts = new Map<string, { part: Part; span: Span }>();
+    for (const part of parts) {
+      for (const [what, span] of part.unit.fact(obstaclesIn)[i]) {
+        if (!firsts.has(what)) firsts.set(what, { part, span });
+      }
+    }
+    return firsts;
+  });
+  const [canonical, repl] = found;
+  // A behavior marks the REPL dialect, however many obstacles that has.
+  const nearer = Number(repl.size < canonical.size || canonical.has('"behavior"'));
+  const findings = new Map<Part, Finding[]>();
+  for (const [what, { part, span }] of found[nearer]) {
+    const message = `Symbiont's own parser of the ${DIALECTS[nearer].name} dialect would reject ${what}`;
+    findings.set(part, [...findings.get(part) ?? [], { severity: "hint", code: "portability", message, span }]);
+  }
+  return findings;
+}
+
+function obstaclesIn({ program }: Unit): Obstacles[] {
+  const found = DIALECTS.map((): Obstacles => new Map());
+  if (program.status !== "complete") return found;
+  const note = (span: Span, find: (dialect: Dialect) => string | false | undefined) =>
+    DIALECTS.forEach((dialect, i) => {
+      const what = find(dialect);
+      if (what && !found[i].has(what)) found[i].set(what, span);
+    });
+  const { source, items, tokens, comments } = program;
+  for (const span of comments) note(span, (dialect) => dialect.comment(source.slice(span)));
+  tokens.forEach((token, i) => note(token, (dialect) => inNeitherToken(token) || dialect.token(token, tokens[i - 1])));
+  walk(items, (node, parent, field) => {
+    const place = { parent, field, first: tokenFrom(program, node.start), next: tokenFrom(program, node.end) };
+    note(place.first, (dialect) => inNeither(node, place) || dialect.node(node, place));
+  });
+  return found;
+}
+
+/** The first that starts at an offset or after it. */
+function tokenFrom({ tokens }: Program, offset: number): Token {
+  let [low, high] = [0, tokens.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (tokens[middle].start < offset) low = middle + 1;
+    else high = middle;
+  }
+  return tokens[low];
+}

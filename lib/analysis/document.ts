@@ -1,0 +1,148 @@
+/** A file under analysis: its units, and what the names that they share mean. */
+
+import { type Builtin, BUILTINS } from "../catalog/catalog.ts";
+import type { Source, Span } from "../syntax/source.ts";
+import type * as tree from "../syntax/tree.ts";
+import type { Binding, Procedure } from "./bindings.ts";
+import { cut, type Part, type Unit, type Units } from "./unit.ts";
+
+/** Something that the file declares. */
+export interface Definition {
+  /** A `block` is a named one, such as `memory notes { }`. */
+  readonly kind: "variable" | "parameter" | "function" | "behavior" | "agent" | "type" | "block";
+  readonly name: tree.Name;
+  readonly part: Part;
+  readonly node?: tree.Item;
+  readonly procedure?: Procedure;
+  /** Of a local. */
+  readonly binding?: Binding;
+}
+
+export type Meaning = Definition | { readonly kind: "builtin"; readonly builtin: Builtin };
+
+/** Where a name stands. */
+export interface Site {
+  readonly part: Part;
+  readonly procedure?: Procedure;
+}
+
+type Namespace = "variables" | "functions" | "agents" | "types" | "blocks";
+
+const NAMESPACES: Readonly<Record<Definition["kind"], Namespace>> = {
+  variable: "variables",
+  parameter: "variables",
+  function: "functions",
+  behavior: "functions",
+  agent: "agents",
+  type: "types",
+  block: "blocks",
+};
+
+export class Document {
+  readonly parts: readonly Part[];
+  readonly globals: Readonly<Record<Namespace, Map<string, Definition>>> = {
+    variables: new Map(),
+    functions: new Map(),
+    agents: new Map(),
+    types: new Map(),
+    blocks: new Map(),
+  };
+  readonly #units: Units;
+
+  /** What has not changed since an earlier version is not parsed again. */
+  constructor(readonly source: Source, earlier?: Document) {
+    const { parts, units } = cut(source, earlier && earlier.#units);
+    [this.parts, this.#units] = [parts, units];
+    for (const part of parts) {
+      for (const { kind, name, node, procedure } of part.unit.fact(exportsOf)) {
+        const namespace = this.globals[NAMESPACES[kind]];
+        // A variable is introduced by its first statement, and anything else is what its last declaration says.
+        if (kind !== "variable" || !namespace.has(name.text)) {
+          namespace.set(name.text, { kind, name, node, procedure, part });
+        }
+      }
+    }
+  }
+
+  partAt(offset: number): Part {
+    return this.parts.findLast(({ start }) => start <= offset)!;
+  }
+
+  /** What a name means where a value is wanted. */
+  value(name: tree.Name, site: Site): Meaning | undefined {
+    const { text } = name;
+    const { variables, agents, blocks, types } = this.globals;
+    const binding = site.procedure?.bindings.get(name);
+    if (binding) return localDefinition(binding, site.part);
+    return variables.get(text) ?? agents.get(text) ?? blocks.get(text) ?? this.function(text, site) ?? types.get(text);
+  }
+
+  /** What a name means where it is called. A variable that holds no function does not hide one. */
+  callee(name: tree.Name, site: Site): Meaning | undefined {
+    const value = this.value(name, site);
+    return value && value.kind !== "builtin" && value.procedure ? value : this.function(name.text, site) ?? value;
+  }
+
+  /** What a call calls, if that can be told. `receiver` is the `x` of `x.f()`, its first argument. */
+  target({ callee }: tree.Call, site: Site): { meaning?: Meaning; receiver?: tree.Expression } {
+    if (callee.kind === "name") return { meaning: this.callee(callee, site) };
+    if (callee.kind !== "member") return {};
+    const { object, field } = callee;
+    const builtin = object.kind === "name" && !this.value(object, site) && BUILTINS.get(`${object.text}.${field.text}`);
+    if (builtin) return { meaning: { kind: "builtin", builtin } };
+    const meaning = this.callee(field, site);
+    return { meaning: meaning?.kind === "builtin" || meaning?.procedure ? meaning : undefined, receiver: object };
+  }
+
+  function(name: string, { part, procedure }: Site): Meaning | undefined {
+    const sibling = procedure?.siblings?.get(name);
+    if (sibling) return siblingDefinition(sibling, part);
+    const builtin = BUILTINS.get(name);
+    return this.globals.functions.get(name) ?? (builtin && { kind: "builtin", builtin });
+  }
+}
+
+/** A span of a part, as one of the whole text. */
+export function placed({ start: base }: Part, { start, end }: Span): Span {
+  return { start: base + start, end: base + end };
+}
+
+export function localDefinition(binding: Binding, part: Part): Definition {
+  const { name, origin, declaration, owner, assignments } = binding;
+  const literal = declaration?.kind === "let" ? declaration.value : declaration;
+  const isFunction = (literal?.kind === "function" || literal?.kind === "lambda") && assignments.length === 0;
+  const procedure = isFunction ? owner.children.get(literal) : undefined;
+  const kind = origin === "parameter" ? origin : procedure?.kind === "function" ? "function" : "variable";
+  return { kind, name, part, node: declaration, procedure, binding };
+}
+
+export function siblingDefinition(procedure: Procedure, part: Part): Definition {
+  const [node] = [...part.unit.resolution.procedures].find(([, each]) => each === procedure)!;
+  return { kind: node.kind, name: node.name, part, node, procedure };
+}
+
+function exportsOf({ program, resolution }: Unit): Omit<Definition, "part">[] {
+  const declared = program.items.flatMap((node): Omit<Definition, "part">[] => {
+    switch (node.kind) {
+      case "function":
+      case "behavior":
+        return [{ kind: node.kind, name: node.name, node, procedure: resolution.procedures.get(node) }];
+      case "agent": {
+        const blocks = node.members.flatMap((member) => member.kind === "section" ? namedBlock(member) : []);
+        return [{ kind: "agent", name: node.name, node, procedure: resolution.procedures.get(node) }, ...blocks];
+      }
+      case "struct":
+      case "alias":
+        return [{ kind: "type", name: node.name, node }];
+      case "section":
+        return namedBlock(node);
+      default:
+        return node.kind === "let" ? [{ kind: "variable", name: node.name, node }] : [];
+    }
+  });
+  return [...declared, ...resolution.assigned.map((name) => ({ kind: "variable", name } as const))];
+}
+
+function namedBlock(node: tree.Section): Omit<Definition, "part">[] {
+  return node.name && node.key.text === "memory" ? [{ kind: "block", name: node.name, node }] : [];
+}

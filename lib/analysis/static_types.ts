@@ -1,0 +1,124 @@
+/** The types that can be told without running. Undefined means "could be anything", and is never an error. */
+
+import { BASIC_TYPES, type BasicType } from "../catalog/signature.ts";
+import type * as tree from "../syntax/tree.ts";
+import type { Document, Meaning, Site } from "./document.ts";
+
+/** The value is of one of them. */
+export type Types = readonly BasicType[];
+
+const SPELLINGS: ReadonlyMap<string, BasicType> = new Map<string, BasicType>([
+  ...BASIC_TYPES.map((type) => [type, type] as const),
+  ...(["int", "i64"] as const).map((name) => [name, "integer"] as const),
+  ...(["float", "f64"] as const).map((name) => [name, "number"] as const),
+  ...(["array", "vec"] as const).map((name) => [name, "list"] as const),
+  ["str", "string"],
+  ["bool", "boolean"],
+]);
+
+/** An annotation of `number` takes an integer too. */
+const ANY_NUMBER: Types = ["integer", "number"];
+
+/** A chain of variables or aliases is followed no further. */
+const MOST_STEPS = 16;
+
+/** In either dialect's spelling. */
+export function basicTypeNamed(name: string): BasicType | undefined {
+  // Real files use `Agent`, `Size` and `Function` for records of their own.
+  return /^(?:Agent|Size|Function)$/.test(name) ? undefined : SPELLINGS.get(name.toLowerCase());
+}
+
+export function widened(types: Types | undefined): Types | undefined {
+  return types?.includes("number") ? [...types, "integer"] : types;
+}
+
+/** What an annotation lets through. */
+export function annotated(type: tree.Type | undefined, document: Document, steps = MOST_STEPS): Types | undefined {
+  if (!type || steps === 0) return undefined;
+  const declared = document.globals.types.get(type.name.text)?.node;
+  const basic = declared ? "map" : basicTypeNamed(type.name.text);
+  const types = declared?.kind === "alias" ? annotated(declared.type, document, steps - 1) : widened(basic && [basic]);
+  return types && type.optional ? [...types, "null"] : types;
+}
+
+export function typesOf(node: tree.Expression, document: Document, site: Site, steps = MOST_STEPS): Types | undefined {
+  if (steps === 0) return undefined;
+  switch (node.kind) {
+    case "literal":
+      return [node.scalar.type === "quantity" ? node.scalar.unit.dimension : node.scalar.type];
+    case "list":
+      return ["list"];
+    case "record":
+      return ["map"];
+    case "lambda":
+      return ["function"];
+    case "group":
+      return typesOf(node.inner, document, site, steps);
+    case "unary":
+      return node.operator === "!" ? ["boolean"] : typesOf(node.operand, document, site, steps);
+    case "binary": {
+      const typeOf = (operand: tree.Expression) => typesOf(operand, document, site, steps >> 1);
+      return node.rest.reduce(
+        (left, { operator, operand }) => resultOf(operator, left, typeOf(operand)),
+        typeOf(node.first),
+      );
+    }
+    case "call":
+      return returnedBy(document.target(node, site), document);
+    case "name":
+      return heldBy(document.value(node, site), document, steps - 1);
+    default:
+      return undefined;
+  }
+}
+
+/** A map may have a function of its own under a method's name. */
+function returnedBy({ meaning, receiver }: ReturnType<Document["target"]>, document: Document): Types | undefined {
+  if (receiver) return undefined;
+  return meaning?.kind === "builtin"
+    ? widened(meaning.builtin.signature.returns)
+    : annotated(meaning?.procedure?.returns, document);
+}
+
+/** A top-level variable could be anything: another input may change it. */
+export function heldBy(meaning: Meaning | undefined, document: Document, steps = MOST_STEPS): Types | undefined {
+  if (meaning?.kind === "builtin" || !meaning?.binding) return undefined;
+  const { type, declaration, assignments, owner } = meaning.binding;
+  if (type || declaration?.kind !== "let" || assignments.length > 0) return annotated(type, document);
+  return typesOf(declaration.value, document, { part: meaning.part, procedure: owner }, steps);
+}
+
+const isNumber = (type: BasicType) => ANY_NUMBER.includes(type);
+const isQuantity = (type: BasicType) => type === "duration" || type === "size";
+const isScalar = (type: BasicType) => !["list", "map", "function", "agent", "null"].includes(type);
+
+/** Empty if no values of these types could be combined. */
+export function resultOf(
+  operator: tree.BinaryOperator,
+  left: Types | undefined,
+  right: Types | undefined,
+): Types | undefined {
+  if (["==", "!=", "in", "&&", "||"].includes(operator)) return ["boolean"];
+  if (operator === "??" || !left?.length || !right?.length) return undefined;
+  return [...new Set(left.flatMap((a) => right.flatMap((b) => combined(operator, a, b))))];
+}
+
+function combined(operator: tree.BinaryOperator, a: BasicType, b: BasicType): Types {
+  const numbers = isNumber(a) && isNumber(b);
+  if (/^[<>]/.test(operator)) {
+    return numbers || (a === b && (isQuantity(a) || ["string", "datetime", "list"].includes(a))) ? ["boolean"] : [];
+  }
+  if (numbers) return a !== b || a === "number" ? ["number"] : operator === "/" ? ANY_NUMBER : ["integer"];
+  if (operator === "+" && (a === "string" || b === "string")) return isScalar(a) && isScalar(b) ? ["string"] : [];
+  if (isQuantity(a) && a === b) return operator === "/" ? ANY_NUMBER : operator === "*" ? [] : [a];
+  if (isQuantity(a) && isNumber(b)) return operator === "*" || operator === "/" ? [a] : [];
+  const results: Readonly<Record<string, BasicType>> = {
+    "list + list": "list",
+    "datetime + duration": "datetime",
+    "duration + datetime": "datetime",
+    "datetime - duration": "datetime",
+    "datetime - datetime": "duration",
+  };
+  const result = operator === "*" && isNumber(a) && isQuantity(b) ? b : results[`${a} ${operator} ${b}`];
+  return result ? [result] : [];
+}

@@ -1,0 +1,73 @@
+/**
+ * Cutting a text into units, each of which parses alone as it would in place. An editor can then keep all that an edit
+ * has not touched. A unit's offsets count from its own start.
+ */
+
+import { parse, type Program } from "../syntax/parse.ts";
+import { Source } from "../syntax/source.ts";
+import { type Resolution, resolve } from "./resolve.ts";
+
+/** No complete statement goes on into a line that starts like this. */
+const CUT = /(?<=\n)(?=(?:agent|behavior|function|struct|policy|let) +[\p{L}_])/gu;
+
+/** How much longer the next try is, when a piece has left something open. */
+const GROWTH = 8;
+
+export class Unit {
+  readonly #facts = new Map<(unit: Unit) => unknown, unknown>();
+
+  constructor(readonly program: Program) {}
+
+  get resolution(): Resolution {
+    return this.fact(resolveUnit);
+  }
+
+  /** Something that depends on this unit alone, worked out once. */
+  fact<T>(find: (unit: Unit) => T): T {
+    if (!this.#facts.has(find)) this.#facts.set(find, find(this));
+    return this.#facts.get(find) as T;
+  }
+}
+
+/** Any name that a top-level lambda assigns may be a variable of another unit. */
+function resolveUnit({ program }: Unit): Resolution {
+  return resolve(program, () => true);
+}
+
+/** A unit in its place. */
+export interface Part {
+  readonly unit: Unit;
+  readonly start: number;
+}
+
+/** By their text, with those that were tried and left something open. */
+export type Units = ReadonlyMap<string, Unit>;
+
+export function cut(source: Source, known: Units = new Map()): { parts: Part[]; units: Units } {
+  const { name, text } = source;
+  const cuts = [0, ...text.matchAll(CUT).map(({ index }) => index), text.length];
+  const units = new Map<string, Unit>();
+
+  function unitAt(start: number, end: number): Unit {
+    const piece = text.slice(start, end);
+    let unit = units.get(piece) ?? known.get(piece);
+    // A slice would keep the whole of this version of the text alive.
+    unit ??= new Unit(parse(new Source(name, structuredClone(piece))));
+    units.set(unit.program.source.text, unit);
+    if (unit.program.status === "complete" || (unit.program.isOpen && end < text.length)) return unit;
+    // The hint of a syntax error may name a line.
+    return new Unit(parse(new Source(name, unit.program.source.text, source.position(start).line)));
+  }
+
+  const parts: Part[] = [];
+  for (let from = 0, pieces = 1; from < cuts.length - 1;) {
+    const to = Math.min(from + pieces, cuts.length - 1);
+    const unit = unitAt(cuts[from], cuts[to]);
+    if (unit.program.isOpen && to < cuts.length - 1) pieces *= GROWTH;
+    else {
+      parts.push({ unit, start: cuts[from] });
+      [from, pieces] = [to, 1];
+    }
+  }
+  return { parts, units };
+}

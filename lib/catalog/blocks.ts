@@ -1,0 +1,58 @@
+/** The keys that can stand in each kind of block, with what they mean. */
+
+export type Keys = Readonly<Record<string, string>>;
+
+const DETAILS: Keys = {
+  version: "The agent's version",
+  author: "Who wrote it",
+  description: "What it is for",
+};
+
+const CAPABILITIES = "What the agent may do";
+
+export const BLOCK_KEYS: Readonly<Record<string, Keys>> = {
+  agent: {
+    name: "A name for people",
+    ...DETAILS,
+    capabilities: CAPABILITIES,
+    security: "A block that holds the capabilities, in the REPL dialect",
+    policy: "Rules that narrow what the agent may do",
+    with: "The agent's body, after its safeguards",
+  },
+  security: { capabilities: CAPABILITIES },
+  behavior: { input: "Its parameters", output: "What it returns, as documentation", steps: "Its statements" },
+  metadata: DETAILS,
+  policy: {
+    allow: "Once a block has an allow, an effect must match one",
+    deny: "Refuses the effects that match",
+    require: "A condition that every effect must meet",
+    audit: "Journals the agent's effects",
+  },
+  with: {
+    timeout: "The longest that a run may take",
+    budget_tokens: "The most model tokens that a run may use",
+    sandbox: "Where its tools run",
+    memory: '"persistent" or "ephemeral"',
+  },
+  memory: { store: "Only markdown", path: "The folder", retention: "How long daily logs are kept" },
+  webhook: {
+    path: "The URL's path",
+    provider: "github, stripe, slack or custom",
+    secret: "The key of the signatures",
+    agent: "The agent that a delivery runs",
+    filter: "A block that picks deliveries",
+  },
+  filter: {
+    json_path: "The field to test",
+    equals: "The value that it must have",
+    contains: "A text that it must hold",
+  },
+};
+
+/** Those that builtins ask for. An agent may declare any others, for `require capability`. */
+export const KNOWN_CAPABILITIES: Keys = {
+  data_read: "Read the project's files",
+  data_write: "Write the project's files",
+  filesystem: "Read and write the project's files",
+  network: "Use http.get and http.post",
+};

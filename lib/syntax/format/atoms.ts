@@ -1,0 +1,70 @@
+/** A program as the pieces that the formatter never looks inside, and the space that belongs between two on a line. */
+
+import type { Token, TokenKind } from "../lexer.ts";
+import type { Source, Span } from "../source.ts";
+import type { Roles } from "./roles.ts";
+
+export interface Atom extends Span {
+  /** `words` are those after a rule, which are kept as written. */
+  readonly kind: TokenKind | "comment" | "words";
+  readonly text: string;
+  /** How many line breaks stood before it. */
+  readonly breaks: number;
+  readonly inType: boolean;
+  /** Of a bracket: what the pair holds, and whether it was written over several lines. */
+  readonly pair?: { readonly isBody: boolean; readonly tall: boolean };
+}
+
+export function atomsOf(source: Source, tokens: readonly Token[], comments: readonly Span[], roles: Roles): Atom[] {
+  const pieces = [
+    ...tokens.slice(0, -1),
+    ...comments.map((span) => ({ ...span, kind: "comment", partner: -1 } as const)),
+  ]
+    .sort((a, b) => a.start - b.start);
+  const lineOf = (offset: number) => source.lineAround(offset).start;
+  const atoms: Atom[] = [];
+  let typeEnd = 0;
+  for (const piece of pieces) {
+    const reached = atoms.at(-1)?.end ?? 0;
+    if (piece.start < reached) continue;
+    const words = roles.qualifiers.get(piece.start);
+    const { start, end } = words ?? piece;
+    typeEnd = roles.types.get(start)?.end ?? typeEnd;
+    const other = words ? undefined : tokens[piece.partner];
+    const isBody = (piece.kind === "{" || piece.kind === "}") && !roles.recordEnds.has(Math.max(end, other?.end ?? 0));
+    atoms.push({
+      kind: words ? "words" : piece.kind,
+      text: source.slice({ start, end }),
+      start,
+      end,
+      breaks: source.slice({ start: reached, end: start }).split(/\r\n?|\n/).length - 1,
+      inType: start < typeEnd,
+      pair: other && { isBody, tall: lineOf(start) !== lineOf(other.start) },
+    });
+  }
+  return atoms;
+}
+
+export function isOpener({ kind }: Atom): boolean {
+  return kind === "(" || kind === "[" || kind === "{";
+}
+
+export function isCloser({ kind }: Atom): boolean {
+  return kind === ")" || kind === "]" || kind === "}";
+}
+
+export function isSpaced(left: Atom, right: Atom, roles: Roles): boolean {
+  if (left.kind === "comment" || right.kind === "comment" || right.kind === "words") return true;
+  if (isOpener(left)) return left.pair!.isBody && right.kind !== "}";
+  if (isCloser(right)) return right.pair!.isBody;
+  // Joined, `5 .seconds` and `vault://a .b` would each be one token.
+  if (right.kind === ".") return left.end < right.start && (left.kind === "secret" || /^\d/.test(left.text));
+  if (right.kind === ":") return roles.consequents.has(left.end);
+  if (right.kind === "," || right.kind === ";" || right.kind === "::" || left.kind === "." || left.kind === "::") {
+    return false;
+  }
+  if (right.inType && ["<", ">", "?"].includes(right.kind) || (left.inType && left.kind === "<")) return false;
+  if (roles.prefixes.has(left.start)) return left.kind === "not";
+  if (right.kind === "(" && /^capabilit(?:y|ies)$/.test(left.text)) return false;
+  return !((right.kind === "(" || right.kind === "[") && roles.applied.has(left.end));
+}

@@ -1,0 +1,9 @@
+/**
+ * The `symbi-lsp` executable: a language server on stdin and stdout. It runs no user code.
+ *
+ * @module
+ */
+
+import { main } from "./lib/lsp/main.ts";
+
+if (import.meta.main) Deno.exit(await main(Deno.args));
