@@ -8,7 +8,7 @@ import { Source } from "../syntax/source.ts";
 import { type Resolution, resolve } from "./resolve.ts";
 
 /** No complete statement goes on into a line that starts like this. */
-const CUT = /(?<=\n)(?=(?:agent|behavior|function|struct|policy|let) +[\p{L}_])/gu;
+const CUT = /\n(?=(?:agent|behavior|function|struct|policy|let) +[\p{L}_])/gu;
 
 /** How much longer the next try is, when a piece has left something open. */
 const GROWTH = 8;
@@ -45,7 +45,7 @@ export type Units = ReadonlyMap<string, Unit>;
 
 export function cut(source: Source, known: Units = new Map()): { parts: Part[]; units: Units } {
   const { name, text } = source;
-  const cuts = [0, ...text.matchAll(CUT).map(({ index }) => index), text.length];
+  const cuts = [0, ...text.matchAll(CUT).map(({ index }) => index + 1), text.length];
   const units = new Map<string, Unit>();
 
   function unitAt(start: number, end: number): Unit {

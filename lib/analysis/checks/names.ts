@@ -1,4 +1,5 @@
 import { BUILTINS } from "../../catalog/catalog.ts";
+import { MAX_DIAGNOSTICS } from "../../syntax/lexer.ts";
 import { closest } from "../../syntax/suggest.ts";
 import { cite } from "../../syntax/text.ts";
 import type { Document } from "../document.ts";
@@ -13,6 +14,8 @@ export function undefinedNames(document: Document, { tools }: Context): (part: P
   // A broken statement may be the very one that declares a name.
   const doubtful = new Set(document.parts.flatMap(({ unit }) => unit.fact(namesInBrokenText)));
   const suggestions = new Map<string, string | undefined>();
+
+  const counts = { variables: 0, functions: 0 };
 
   function closestGlobal(text: string): string | undefined {
     if (!suggestions.has(text) && suggestions.size < MOST_SEARCHES) {
@@ -29,6 +32,7 @@ export function undefinedNames(document: Document, { tools }: Context): (part: P
       if (
         role === "callee" ? tools?.has(name.text) : role === "receiver" && !document.target(call!, site).receiver
       ) return [];
+      if (counts[role === "value" ? "variables" : "functions"]++ >= MAX_DIAGNOSTICS) return [];
       const local = closest(name.text, [...scope.visibleAt(name.start), ...scope.procedure.siblings?.keys() ?? []]);
       const advice = respelling(name, local ?? closestGlobal(name.text));
       if (role === "value") {
