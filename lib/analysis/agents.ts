@@ -6,6 +6,7 @@ import type { Source, Span } from "../syntax/source.ts";
 import { cite, listed } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
 import { nearest } from "./checks/finding.ts";
+import { readSafeguards, type Safeguards, type Unenforced } from "./safeguards.ts";
 
 export interface Capability extends Span {
   readonly name: string;
@@ -16,6 +17,9 @@ export interface AgentProfile {
   readonly details: ReadonlyMap<string, string>;
   /** Both dialects' lists, merged. */
   readonly capabilities: readonly Capability[];
+  readonly safeguards: Safeguards;
+  /** The operator may waive these. */
+  readonly unenforced: readonly Unenforced[];
   readonly refusals: readonly Diagnostic[];
 }
 
@@ -41,6 +45,11 @@ export function agentStatements({ members }: tree.Agent): tree.Statement[] {
   });
 }
 
+/** A `with` block that is empty only sets safeguards. */
+export function hasBody(agent: tree.Agent): boolean {
+  return agentStatements(agent).length > 0;
+}
+
 export function profileAgent(agent: tree.Agent, source: Source): AgentProfile {
   const details = new Map<string, string>();
   const capabilities: Capability[] = [];
@@ -54,11 +63,6 @@ export function profileAgent(agent: tree.Agent, source: Source): AgentProfile {
   function refuseUnknown(what: string, key: tree.Name, known: readonly string[]): void {
     const { hint = `Expected ${listed(known, "or")}`, fix } = nearest(key, known);
     refuse(key, `unknown ${what} ${cite(key.text)}`, hint, fix);
-  }
-
-  function refuseUnenforceable(span: Span, fields: readonly string[]): void {
-    const hint = "A safeguard that would be ignored is refused instead. Remove it, and limit the agent by capabilities";
-    refuse(span, `${listed(fields, "and")} cannot be enforced`, hint);
   }
 
   function readCapabilities(value: tree.Expression): void {
@@ -82,15 +86,12 @@ export function profileAgent(agent: tree.Agent, source: Source): AgentProfile {
     const key = keyOf(member);
     if (member.kind !== "setting") refuseUnknown("security block", key, SECURITY_SETTINGS);
     else if (key.text === "capabilities") readCapabilities(member.value);
-    else if (SECURITY_SETTINGS.includes(key.text)) refuseUnenforceable(member, [`security.${key.text}`]);
-    else refuseUnknown("security setting", key, SECURITY_SETTINGS);
+    else if (!SECURITY_SETTINGS.includes(key.text)) refuseUnknown("security setting", key, SECURITY_SETTINGS);
   }
 
   function readSection({ key, members }: tree.Section): void {
     if (key.text === "security") members.forEach(readSecurity);
-    else if (LEGACY_BLOCKS.includes(key.text)) {
-      if (members.length > 0) refuseUnenforceable(key, members.map((member) => `${key.text}.${keyOf(member).text}`));
-    } else if (!CANONICAL_BLOCKS.includes(key.text)) {
+    else if (!LEGACY_BLOCKS.includes(key.text) && !CANONICAL_BLOCKS.includes(key.text)) {
       refuseUnknown("block", key, [...LEGACY_BLOCKS, ...CANONICAL_BLOCKS]);
     }
   }
@@ -99,7 +100,7 @@ export function profileAgent(agent: tree.Agent, source: Source): AgentProfile {
     if (member.kind === "setting") readSetting(member);
     else if (member.kind === "section") readSection(member);
   }
-  return { details, capabilities, refusals };
+  return { details, capabilities, ...readSafeguards(agent, source, refuse), refusals };
 }
 
 function keyOf(member: tree.Section["members"][number]): tree.Name {

@@ -22,7 +22,7 @@ export interface Binding {
 
 /** A body of code that runs in a frame of its own. */
 export interface Procedure {
-  readonly kind: "script" | "function" | "behavior" | "lambda";
+  readonly kind: "script" | "function" | "behavior" | "lambda" | "guard";
   readonly name: string;
   readonly source: Source;
   readonly parameters: readonly tree.Parameter[];

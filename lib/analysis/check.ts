@@ -4,15 +4,20 @@ import { byPosition, type Diagnostic } from "../syntax/diagnostic.ts";
 import { MAX_DIAGNOSTICS } from "../syntax/lexer.ts";
 import { exceedsSourceLimit } from "../syntax/limits.ts";
 import { SOURCE_TOO_LARGE } from "../syntax/parse.ts";
+import { cite } from "../syntax/text.ts";
+import * as tree from "../syntax/tree.ts";
 import { capabilityRefusals, profileAgent } from "./agents.ts";
+import { readBlocks } from "./blocks.ts";
 import { wrongCalls } from "./checks/calls.ts";
 import { lackedCapabilities } from "./checks/capabilities.ts";
 import { unreachableCode, unusedVariables } from "./checks/dead_code.ts";
 import { asFinding, type Context, type Finding } from "./checks/finding.ts";
 import { undefinedNames } from "./checks/names.ts";
 import { unportableSyntax } from "./checks/portability.ts";
+import { bareTimeouts, idleRules } from "./checks/rules.ts";
 import { wrongTypes } from "./checks/types.ts";
 import { type Document, placed } from "./document.ts";
+import { unenforcedError, unenforcedIn } from "./safeguards.ts";
 import type { Part, Unit } from "./unit.ts";
 
 /** At most `MAX_DIAGNOSTICS` of each severity, in the order of the text. */
@@ -25,7 +30,7 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
 
   function findingsIn(part: Part): Finding[] {
     const { unit } = part;
-    const always = [...unit.fact(ownErrors), ...refusals(unit, context)];
+    const always = [...unit.fact(ownFindings), ...refusals(unit, context)];
     // With statements missing, the other checks would report what is not wrong.
     if (unit.program.status !== "complete" || unit.resolution.diagnostics.some(({ code }) => code === "limit")) {
       return always;
@@ -35,6 +40,8 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
       wrongCalls(document, part),
       wrongTypes(document, part),
       lackedCapabilities(document, part, context),
+      idleRules(document, part, context),
+      unit.fact(bareTimeouts),
       unit.fact(unusedVariables),
       unit.fact(unreachableCode),
       unportable.get(part) ?? [],
@@ -52,13 +59,25 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
   ).sort(byPosition);
 }
 
-function ownErrors({ program, resolution }: Unit): Finding[] {
-  return [...program.diagnostics, ...resolution.diagnostics].map(asFinding);
+function ownFindings({ program, resolution }: Unit): Finding[] {
+  return [
+    ...program.diagnostics,
+    ...resolution.diagnostics,
+    ...program.status === "complete" ? readBlocks(program.items, program.source).diagnostics : [],
+  ].map(asFinding);
 }
 
-function refusals({ program: { source, items } }: Unit, { allowedCapabilities }: Context): Finding[] {
-  return items.filter((item) => item.kind === "agent").flatMap((agent) => {
-    const profile = profileAgent(agent, source);
-    return [...profile.refusals, ...capabilityRefusals(profile, source, allowedCapabilities)].map(asFinding);
+function refusals(unit: Unit, { allowedCapabilities, allowUnenforced }: Context): Finding[] {
+  const { source, items } = unit.program;
+  const found = items.filter(tree.isDeclaration).flatMap((item) => {
+    if (item.kind !== "agent") {
+      return allowUnenforced ? [] : unenforcedError("the file's agents", unenforcedIn(item, source), source);
+    }
+    const profile = profileAgent(item, source);
+    const unenforced = allowUnenforced
+      ? []
+      : unenforcedError(`agent ${cite(item.name.text)}`, profile.unenforced, source);
+    return [...profile.refusals, ...unenforced, ...capabilityRefusals(profile, source, allowedCapabilities)];
   });
+  return found.map(asFinding);
 }

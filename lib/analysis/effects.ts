@@ -5,7 +5,7 @@ import type { Span } from "../syntax/source.ts";
 import * as tree from "../syntax/tree.ts";
 import type { Procedure } from "./bindings.ts";
 import type { Document, Meaning } from "./document.ts";
-import type { Use } from "./resolve.ts";
+import type { Use } from "./resolution.ts";
 import type { Part, Unit } from "./unit.ts";
 
 export interface Need {
@@ -35,12 +35,7 @@ export function needsOf(document: Document, part: Part, root: Procedure, tools: 
 
   for (const [procedure, way] of reached) {
     const { part, through } = way;
-    const add = (
-      span: Span,
-      cause: string,
-      effect?: EffectKind,
-      capabilities = effect && CAPABILITIES_FOR[effect] as readonly string[] | undefined,
-    ) => {
+    const add = (span: Span, cause: string, effect?: EffectKind, capabilities?: readonly string[]) => {
       const key = `${cause} ${capabilities}`;
       if (!needs.has(key)) needs.set(key, { effect, capabilities, cause, through, span: way.span ?? span });
     };
@@ -54,10 +49,17 @@ export function needsOf(document: Document, part: Part, root: Procedure, tools: 
       const meaning: Meaning | undefined = isCalled ? document.target(call!, site).meaning : document.value(name, site);
       const span = isCalled ? call!.callee : name;
       if (meaning?.kind === "builtin") {
-        const { entry: { effect }, signature } = meaning.builtin;
+        const { entry: { effect, needsNoCapability }, signature } = meaning.builtin;
         const [first] = isCalled && signature.name === "tool_call" ? call!.args : [];
         const tool = first?.value.kind === "literal" && tree.wordOf(first.value);
-        if (effect) add(span, tool ? `tool ${tool}` : signature.name, effect);
+        if (effect) {
+          add(
+            span,
+            tool ? `tool ${tool}` : signature.name,
+            effect,
+            needsNoCapability ? undefined : CAPABILITIES_FOR[effect],
+          );
+        }
       } else if (meaning?.kind === "agent") {
         // What another agent does, it does as itself.
         if (isCalled) add(span, name.text, "message");

@@ -5,7 +5,7 @@ import type * as tree from "../syntax/tree.ts";
 import { type AnyNode, walk } from "../syntax/walk.ts";
 import type { Procedure } from "./bindings.ts";
 import { type Definition, type Document, localDefinition, type Meaning, siblingDefinition } from "./document.ts";
-import type { Use } from "./resolve.ts";
+import type { Use } from "./resolution.ts";
 import type { Part, Unit } from "./unit.ts";
 
 export interface Occurrence {

@@ -15,37 +15,12 @@ import { cite } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
 import { agentStatements } from "./agents.ts";
 import { behaviorParameters, type Binding, type Procedure } from "./bindings.ts";
+import type { Declared, Resolution, Use } from "./resolution.ts";
+import { patternNames, readRequirement } from "./rules.ts";
 import { Scope } from "./scope.ts";
 
-export interface Use {
-  readonly name: tree.Name;
-  readonly scope: Scope;
-  /** `method` is the `f` of `x.f()`, and `receiver` the `x`. */
-  readonly role: "value" | "callee" | "method" | "receiver";
-  readonly call?: tree.Call;
-}
-
-type Declared = tree.FunctionDeclaration | tree.Behavior | tree.Agent;
-
-export interface Resolution {
-  /** The top-level statements. */
-  readonly script: Procedure;
-  /** Functions and behaviors, at top level and in agents, and the bodies of agents. */
-  readonly procedures: ReadonlyMap<Declared, Procedure>;
-  /** Those, the script and the lambdas. Each comes before the ones inside it. */
-  readonly all: readonly Procedure[];
-  /** The top-level variables that the program declares or assigns. */
-  readonly variables: ReadonlySet<string>;
-  /** Those among them that a `let` declares. */
-  readonly declaredVariables: ReadonlySet<string>;
-  /** The targets of assignments to top-level variables. */
-  readonly assigned: readonly tree.Name[];
-  /** Every name that is read or called. */
-  readonly uses: readonly Use[];
-  /** Those that mean no local. */
-  readonly free: readonly Use[];
-  readonly diagnostics: readonly Diagnostic[];
-}
+/** What every guard can see. */
+const GUARD_NAMES: readonly string[] = ["principal", "context", "request", "invocation"];
 
 export const VARIANTS: readonly string[] = ["Some", "Ok", "Err", "Error"];
 
@@ -54,10 +29,18 @@ export function resolve(program: Program, isVariable: (name: string) => boolean 
   return new Resolver(program.source, isVariable).run(program.items);
 }
 
+/** A procedure with the same parameters, which gives the list of their values, defaults included. */
+export function resolveArguments({ source, name, parameters, siblings, body: { start, end } }: Procedure): Procedure {
+  const items = parameters.map(({ name }) => ({ ...name }));
+  const body: tree.Expression = { kind: "list", items, start, end };
+  return new Resolver(source, () => false).runAlone({ kind: "function", name, parameters, siblings, body });
+}
+
 type Outline = Pick<Procedure, "kind" | "name" | "parameters" | "returns" | "body" | "siblings">;
 
 class Resolver {
   readonly #procedures = new Map<Declared, Procedure>();
+  readonly #guards = new Map<tree.Expression, Procedure>();
   readonly #declaredVariables = new Set<string>();
   readonly #diagnostics: Diagnostic[] = [];
   readonly #reads: Use[] = [];
@@ -85,6 +68,7 @@ class Resolver {
     return {
       script: top.procedure,
       procedures: this.#procedures,
+      guards: this.#guards,
       all: [...this.#writes.keys()],
       assigned: this.#assigned,
       uses: this.#reads,
@@ -95,9 +79,16 @@ class Resolver {
     };
   }
 
+  runAlone(outline: Outline): Procedure {
+    const { procedure } = this.#enter(outline);
+    this.run([]);
+    return procedure;
+  }
+
   #item(item: tree.Item, top: Scope): void {
     if (item.kind === "function" || item.kind === "behavior") this.#declared(item);
     else if (item.kind === "agent") this.#agent(item);
+    else if (item.kind === "policy") this.#policy(item);
     else if (item.kind === "let") {
       this.#visit(item.value, top);
       this.#declaredVariables.add(item.name.text);
@@ -109,7 +100,7 @@ class Resolver {
     const head = kind === "behavior"
       ? { parameters: behaviorParameters(node) }
       : { parameters: node.parameters, returns: node.returns };
-    const procedure = this.#procedure({ kind, name: name.text, body, siblings, ...head });
+    const procedure = this.#enter({ kind, name: name.text, body, siblings, ...head }).procedure;
     this.#procedures.set(node, procedure);
     return procedure;
   }
@@ -123,10 +114,30 @@ class Resolver {
     }
     const { name, parameters, returns, start, end } = agent;
     const body: tree.Block = { kind: "block", statements: agentStatements(agent), start, end };
-    this.#procedures.set(
-      agent,
-      this.#procedure({ kind: "function", name: name.text, parameters, returns, body, siblings }),
-    );
+    const scope = this.#enter({ kind: "function", name: name.text, parameters, returns, body, siblings });
+    this.#procedures.set(agent, scope.procedure);
+    for (const member of agent.members) if (member.kind === "policy") this.#policy(member, scope);
+  }
+
+  #policy({ rules }: tree.Policy, agent?: Scope): void {
+    for (const rule of rules) {
+      const nowhere = { start: rule.start, end: rule.start };
+      const bound = patternNames(rule);
+      const isTaken = (text: string) =>
+        [...bound, ...agent?.procedure.parameters.map(({ name }) => name) ?? []].some((name) => name.text === text);
+      const given = GUARD_NAMES.filter((text) => !isTaken(text)).map((
+        text,
+      ) => ({ kind: "name", text, ...nowhere } as const));
+      const parameters = [...bound, ...given].map((name) => ({ name }));
+      for (
+        const body of [
+          ...rule.guard ? [rule.guard] : [],
+          ...rule.effect === "require" ? readRequirement(rule).conditions : [],
+        ]
+      ) {
+        this.#guards.set(body, this.#enter({ kind: "guard", name: "guard", parameters, body }, agent).procedure);
+      }
+    }
   }
 
   #open({ kind, name, parameters, returns, body, siblings }: Outline, outer?: Scope): Scope {
@@ -150,7 +161,8 @@ class Resolver {
     return new Scope(procedure, body, outer);
   }
 
-  #procedure(outline: Outline, outer?: Scope): Procedure {
+  /** Resolves a procedure, and gives the scope of its parameters. */
+  #enter(outline: Outline, outer?: Scope): Scope {
     let scope = this.#open(outline, outer);
     const wasInLoop = this.#inLoop;
     this.#inLoop = false;
@@ -165,7 +177,7 @@ class Resolver {
     }
     this.#visit(outline.body, scope);
     this.#inLoop = wasInLoop;
-    return scope.procedure;
+    return scope;
   }
 
   #declare(
@@ -241,9 +253,9 @@ class Resolver {
       }
       case "function":
         this.#declare(scope, { name: node.name, origin: "let", declaration: node, recursive: true }, node.start);
-        return void scope.procedure.children.set(node, this.#procedure({ ...node, name: node.name.text }, scope));
+        return void scope.procedure.children.set(node, this.#enter({ ...node, name: node.name.text }, scope).procedure);
       case "lambda":
-        return void scope.procedure.children.set(node, this.#procedure({ ...node, name: "lambda" }, scope));
+        return void scope.procedure.children.set(node, this.#enter({ ...node, name: "lambda" }, scope).procedure);
       case "if":
         for (const { pattern, condition, body } of node.branches) {
           this.#visit(condition, scope);

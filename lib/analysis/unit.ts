@@ -5,7 +5,8 @@
 
 import { parse, type Program } from "../syntax/parse.ts";
 import { Source } from "../syntax/source.ts";
-import { type Resolution, resolve } from "./resolve.ts";
+import type { Resolution } from "./resolution.ts";
+import { resolve } from "./resolve.ts";
 
 /** No complete statement goes on into a line that starts like this. */
 const CUT = /\n(?=(?:agent|behavior|function|struct|policy|let) +[\p{L}_])/gu;

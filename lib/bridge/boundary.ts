@@ -23,11 +23,23 @@ const MAX_LINKS = 40;
 const decidesRights = (what: string): Rule => ({ hidden: false, reason: `no script may write ${what}` });
 const hidden = (what: string): Rule => ({ hidden: true, reason: `no script may touch ${what}` });
 
+const MEMORY = hidden("agents' memory");
+
+/** The third group of a memory folder's UUID. By it, such a folder is known wherever a block has put it. */
+export const MEMORY_MARK = "85b1";
+
+export interface ProtectedEntry {
+  readonly path: string;
+  readonly hidden: boolean;
+  readonly info: Deno.FileInfo;
+}
+
 /** Tested on each part of a path, in any letter case, since some file systems ignore it. */
 const RULES_BY_NAME: readonly (readonly [RegExp, Rule])[] = [
   [/^\.symbiont$/i, hidden("the .symbiont folder")],
   [/^\.git$/i, hidden("the .git folder")],
   [/^\.env/i, hidden(".env files")],
+  [new RegExp(`^[\\da-f]{8}-[\\da-f]{4}-${MEMORY_MARK}-a[\\da-f]{3}-[\\da-f]{12}$`, "i"), MEMORY],
   [/\.(?:symbi|dsl)$/i, decidesRights("agent source files")],
   [/^symbiont\.|^(?:mcp-config|toolclad)\.toml$/i, decidesRights("configuration files")],
   [/^(?:deno\.jsonc?|package\.json|node_modules)$/i, decidesRights("Deno's configuration or packages")],
@@ -43,7 +55,7 @@ export class Boundary {
 
   constructor({ root, config, configFile }: Project) {
     this.#root = root;
-    this.#protect("data/agents", hidden("agents' memory"));
+    this.#protect("data/agents", MEMORY);
     if (configFile) this.#protect(configFile, decidesRights("configuration files"));
     for (const folder of [...GOVERNED_FOLDERS, ...config.governedFolders]) this.#protect(folder, GOVERNED, true);
     for (const { name, isSymlink } of onFile("read", ".", () => [...Deno.readDirSync(root)])) {
@@ -54,6 +66,37 @@ export class Boundary {
 
   /** The real path that a script's path leads to. It need not exist. */
   admit(path: string, access: Access): string {
+    return this.#admit(path, access);
+  }
+
+  /** The real path of a folder that is to hold agents' memory. */
+  admitMemory(path: string): string {
+    return this.#admit(path, "write", MEMORY);
+  }
+
+  /** From the root. A path that leads out of it is given as it is, and will be refused. */
+  leadsTo(path: string): string {
+    const written = resolve(this.#root, path);
+    const real = isWithin(this.#root, written) && !path.includes("\0")
+      ? onFile("read", path, () => this.#follow(written))
+      : undefined;
+    return real === undefined ? path : relative(this.#root, real).replaceAll(sep, "/") || ".";
+  }
+
+  /** All that exists and is protected. Inside a protected folder, only what is hidden is listed too. */
+  protectedEntries(folder: string = this.#root, covered = false): ProtectedEntry[] {
+    return [...Deno.readDirSync(folder)].flatMap(({ name, isDirectory }) => {
+      const path = join(folder, name);
+      const hidden = this.#ruleFor(path, "read") !== undefined;
+      const isProtected = hidden || (!covered && this.#ruleFor(path, "write") !== undefined);
+      const inside = isDirectory && !hidden && name !== "node_modules"
+        ? this.protectedEntries(path, covered || isProtected)
+        : [];
+      return isProtected ? [{ path, hidden, info: Deno.lstatSync(path) }, ...inside] : inside;
+    });
+  }
+
+  #admit(path: string, access: Access, exempt?: Rule): string {
     const refuse = (reason: string) =>
       new Failure("policy", `Policy violation: cannot ${access} ${cite(path)}: ${reason}`);
     if (path === "" || path.includes("\0")) throw new Failure("file", `Cannot ${access} ${cite(path)}: it is no path`);
@@ -61,7 +104,7 @@ export class Boundary {
     if (!isWithin(this.#root, written)) throw refuse("it is outside the project root");
     const real = onFile(access, path, () => this.#follow(written));
     if (real === undefined) throw refuse("a link leads outside the project root");
-    const rule = this.#ruleFor(written, access) ?? this.#ruleFor(real, access);
+    const rule = this.#ruleFor(written, access, exempt) ?? this.#ruleFor(real, access, exempt);
     if (rule) throw refuse(rule.reason);
     return real;
   }
@@ -89,12 +132,12 @@ export class Boundary {
     }
   }
 
-  #ruleFor(path: string, access: Access): Rule | undefined {
+  #ruleFor(path: string, access: Access, exempt?: Rule): Rule | undefined {
     const parts = relative(this.#root, path).split(sep);
     return [
       ...RULES_BY_NAME.filter(([pattern]) => parts.some((part) => pattern.test(part))).map(([, rule]) => rule),
       ...this.#places.filter((place) => isWithin(fold(place.path), fold(path))).map(({ rule }) => rule),
-    ].find((rule) => rule.hidden || access === "write");
+    ].find((rule) => rule !== exempt && (rule.hidden || access === "write"));
   }
 
   /** Undefined if a link on the way, dangling or not, points outside the root. */

@@ -1,14 +1,18 @@
-import type { Invocation, Task } from "../eval/invocation.ts";
-import { DateTime } from "../eval/values.ts";
+import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
+import { DateTime, type Value } from "../eval/values.ts";
 import type { Project } from "../project/project.ts";
 import { printable } from "../syntax/text.ts";
 import { AuditIndex } from "./audit_index.ts";
 import { Background } from "./background.ts";
 import { admit, type Admitted, type Effect, type Tracer } from "./effect.ts";
+import { readEnvironment } from "./environment.ts";
 import { Files } from "./files.ts";
 import { after } from "./machine.ts";
+import { conclude } from "./policy/denial.ts";
 import type { Decision } from "./policy/gate.ts";
+import { type Deed, objectionTo } from "./policy/inline.ts";
 import type { SpawnedAgent } from "./principal.ts";
+import { maskedValue } from "./secrets.ts";
 
 /** A session's only way to the outside world, and to whatever else can differ from one run to the next. */
 export class Bridge {
@@ -17,9 +21,12 @@ export class Bridge {
   readonly background: Background = new Background();
   /** By name. */
   readonly spawned: Map<string, SpawnedAgent> = new Map();
+  /** The memory of agents that keep theirs off the disk. */
+  readonly ephemeral: Map<string, string[]> = new Map();
   lastDecision?: Decision;
   /** Whether the session now has an agent of this name, which a run in the background may not know. */
   isDeclared: (name: string) => boolean = () => false;
+  readonly #auditing = onDemand(() => import("./journal/audited.ts"));
   readonly #current = new Map<(project: Project) => unknown, unknown>();
 
   /** `writeLine` takes what belongs on stderr. */
@@ -37,15 +44,33 @@ export class Bridge {
   }
 
   admit<Permit, Outcome>(cx: Invocation, effect: Effect<Permit, Outcome>): Task<Admitted<Permit, Outcome>> {
-    return admit(cx, effect, this.tracer);
+    return admit(cx, effect, this);
   }
 
   *perform<Permit, Outcome>(cx: Invocation, effect: Effect<Permit, Outcome>): Task<Outcome> {
+    const isAudited = cx.agent?.policies.some(({ rules }) => rules.some(({ effect }) => effect === "audit"));
+    if (isAudited && !effect.witness) return yield* (yield* this.#auditing()).audited(this, cx, effect);
     return yield* (yield* this.admit(cx, effect)).run(cx);
   }
 
+  /** Throws if the calling agent's own rules object. With no deed, checks its preconditions. */
+  *checkRules(cx: Invocation, deed?: Deed): Task<void> {
+    if (!cx.agent?.policies.length || cx.isJudging) return;
+    const denial = yield* objectionTo(cx, deed);
+    if (denial) conclude(this, denial);
+  }
+
+  /** Only `[secrets]` can put a secret in a script's hands. */
+  mask(text: string): string {
+    return this.project.config.secrets.size === 0 ? text : this.current(readEnvironment).mask(text);
+  }
+
+  maskValue(value: Value, cx: Invocation): Value {
+    return this.project.config.secrets.size === 0 ? value : maskedValue(value, (text) => this.mask(text), cx);
+  }
+
   print(text: string): void {
-    this.writeLine(printable(text));
+    this.writeLine(printable(this.mask(text)));
   }
 
   warn(text: string): void {

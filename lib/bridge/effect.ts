@@ -1,16 +1,18 @@
 /**
- * The one path that every effect takes: capability, policy, journal, act, trace. An effect says what it is and how to do
+ * The one path that every effect takes: capability, the agent's own rules, policy, journal, act, trace. An effect says what it is and how to do
  * it. The order of the steps is fixed here, and the types leave none of them out.
  */
 
-import { CAPABILITIES_FOR, type EffectKind } from "../catalog/effects.ts";
+import { CAPABILITIES_FOR, CLASS_NAMES, type EffectKind } from "../catalog/effects.ts";
 import { settled } from "../eval/calls.ts";
 import { asFailure } from "../eval/failures.ts";
 import type { Invocation, Task } from "../eval/invocation.ts";
-import type { Failure } from "../syntax/diagnostic.ts";
+import { Failure } from "../syntax/diagnostic.ts";
 import { cite } from "../syntax/text.ts";
+import type { Bridge } from "./bridge.ts";
 import type { Event } from "./journal/events.ts";
 import type { Journal } from "./journal/journal.ts";
+import type { Deed } from "./policy/inline.ts";
 
 /** What the journal says of an effect. `before` is on the disk before the effect begins. */
 export interface Witness<Permit, Outcome> {
@@ -26,14 +28,20 @@ export type Effect<Permit, Outcome> =
     readonly name: string;
     /** What it acts on, as the script wrote it. */
     readonly target: string;
+    readonly needsNoCapability?: true;
+    /**
+     * For inline policy: more names than its own and its class's, what follows the target in a pattern, and its
+     * `request`. With "own", `admit` checks the rules itself, once it knows its arguments.
+     */
+    readonly rules?: Partial<Pick<Deed, "names" | "operands" | "request">> & { readonly target?: string } | "own";
     /** Throws if policy forbids it. Otherwise gives what `act` cannot do without, such as a file's real path. */
     admit(): Permit | Task<Permit>;
     /** `cx` is the caller, or a branch of it. */
     act(permit: Permit, cx: Invocation): Outcome | Task<Outcome>;
   }
   & (
-    // A message is journaled by the model call that delivers it.
-    | { readonly kind: "read" | "write" | "message"; readonly witness?: undefined }
+    // These are journaled only if a rule asks. A message to a model is, by the call that delivers it.
+    | { readonly kind: "read" | "write" | "message"; readonly witness?: Witness<Permit, Outcome> }
     | { readonly kind: "network" | "execute" | "model"; readonly witness: Witness<Permit, Outcome> }
   );
 
@@ -66,13 +74,18 @@ const EVENTS: Readonly<Record<EffectKind, string>> = {
 };
 
 /** The first half of the path. It stands alone for builtins that must have all their effects allowed before any begins. */
-export function* admit<P, O>(caller: Invocation, effect: Effect<P, O>, tracer: Tracer): Task<Admitted<P, O>> {
+export function* admit<P, O>(caller: Invocation, effect: Effect<P, O>, bridge: Bridge): Task<Admitted<P, O>> {
   const { kind, name, target, witness } = effect;
   let started = performance.now();
 
   function trace(event: string, note = ""): void {
     const milliseconds = performance.now() - started;
-    tracer.trace({ event, agentId: caller.agent?.handle.id, milliseconds, detail: `${name}(${cite(target)})${note}` });
+    bridge.tracer.trace({
+      event,
+      agentId: caller.agent?.handle.id,
+      milliseconds,
+      detail: `${name}(${cite(bridge.mask(target))})${note}`,
+    });
   }
 
   function traced(thrown: unknown): Failure {
@@ -85,29 +98,54 @@ export function* admit<P, O>(caller: Invocation, effect: Effect<P, O>, tracer: T
     // Nothing is done for a caller that has been cancelled or has run out of time.
     cx.check();
     started = performance.now();
-    witness?.journal.record(witness.before(permit));
-    let outcome: O;
     try {
-      if (witness) yield witness.journal.flush();
-      outcome = yield* settled(effect.act(permit, cx));
+      const act = () => settled(effect.act(permit, cx));
+      const outcome = yield* witness ? underWitness(witness, permit, act) : act();
+      trace(EVENTS[kind]);
+      return outcome;
     } catch (thrown) {
-      const failure = traced(thrown);
-      witness?.journal.record(witness.failed(failure));
-      throw failure;
+      throw traced(thrown);
     }
-    for (const event of witness?.after(outcome) ?? []) witness!.journal.record(event);
-    trace(EVENTS[kind]);
-    return outcome;
   }
 
   try {
     const capabilities = CAPABILITIES_FOR[kind];
-    if (caller.agent && capabilities) caller.requireCapability(...capabilities);
+    if (caller.isJudging) throw new Failure("policy", `A guard may not call ${name}(), which is an effect`);
+    if (caller.agent && capabilities && !effect.needsNoCapability) caller.requireCapability(...capabilities);
+    if (effect.rules !== "own") yield* bridge.checkRules(caller, deedOf(kind, name, target, effect.rules));
     const permit = yield* settled(effect.admit());
     return { permit, run: (cx) => run(permit, cx) };
   } catch (thrown) {
     throw traced(thrown);
   }
+}
+
+export function* underWitness<P, O>(
+  { journal, before, after, failed }: Witness<P, O>,
+  permit: P,
+  act: () => Task<O>,
+): Task<O> {
+  journal.record(before(permit));
+  let outcome: O;
+  try {
+    yield journal.flush();
+    outcome = yield* act();
+  } catch (thrown) {
+    journal.record(failed(asFailure(thrown)));
+    throw thrown;
+  }
+  for (const event of after(outcome)) journal.record(event);
+  return outcome;
+}
+
+function deedOf(kind: EffectKind, name: string, target: string, rules: Partial<Deed> & { target?: string } = {}): Deed {
+  const { names = [], operands = [], request, target: subject = target } = rules;
+  return {
+    description: `call ${name}(${cite(target)})`,
+    names: [name, ...CLASS_NAMES[kind], ...names],
+    operands: [subject, ...operands],
+    request,
+  };
 }
 
 export function isDenial({ code }: Failure): boolean {

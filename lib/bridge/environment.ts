@@ -5,7 +5,7 @@ import { parseEnv } from "node:util";
 import type { Project } from "../project/project.ts";
 import { entryAt, readSource } from "../project/reading.ts";
 
-/** Masking anything shorter, such as the "none" that a local server is given, would garble ordinary text. */
+/** Masking a shorter key, such as the "none" that a local server is given, would garble ordinary text. */
 const SHORTEST_SECRET = 8;
 
 const SECRET_NAME = /^(?:OPENAI|OPENROUTER|ANTHROPIC)_API_KEY$|^TOOLCLAD_SECRET_/;
@@ -23,9 +23,11 @@ export class Environment {
     const all = [...Object.entries(saved), ...granted ? Object.entries(Deno.env.toObject()) : []];
     const variables = all.flatMap(([name, value]) => value?.trim() ? [[name, value.trim()] as const] : []);
     this.#variables = new Map(variables);
+    const mapped = [...config.secrets.values()];
+    const isKey = (name: string) => SECRET_NAME.test(name) || name === config.provider.api_key_env;
     this.#secrets = variables
-      .filter(([name]) => SECRET_NAME.test(name) || name === config.provider.api_key_env)
-      .flatMap(([, value]) => value.length < SHORTEST_SECRET ? [] : spellings(value))
+      .filter(([name, value]) => mapped.includes(name) || (isKey(name) && value.length >= SHORTEST_SECRET))
+      .flatMap(([, value]) => spellings(value))
       .sort((a, b) => b.length - a.length);
   }
 
@@ -34,7 +36,7 @@ export class Environment {
     return this.#variables.get(name);
   }
 
-  /** Applied to all that comes in from a provider, a tool or the network, so that no value ever holds a secret. */
+  /** Applied to all that comes in from a provider, a tool or the network, and to all that is shown or stored. */
   readonly mask = (text: string): string =>
     this.#secrets.reduce((masked, secret) => masked.replaceAll(secret, "[secret]"), text);
 }

@@ -1,6 +1,7 @@
 /** The project's files, as scripts reach them. */
 
 import { join, relative, resolve, sep } from "node:path";
+import { NARROW_NAMES } from "../catalog/effects.ts";
 import type { Invocation, Task } from "../eval/invocation.ts";
 import { MAX_DATA_BYTES } from "../syntax/limits.ts";
 import { onFile, requirePlainFile } from "../project/reading.ts";
@@ -24,7 +25,7 @@ export class Files {
   write(cx: Invocation, name: string, path: string, text: string): Task<null> {
     return this.#perform(cx, "write", name, path, (real) => {
       if (/[\\/]$/.test(path)) throw new Error("It names a folder");
-      writeAtomically(real, text);
+      writeAtomically(real, this.bridge.mask(text));
       return null;
     });
   }
@@ -53,11 +54,15 @@ export class Files {
   }
 
   #perform<T>(cx: Invocation, kind: Access, name: string, path: string, act: (real: string) => T): Task<T> {
+    const boundary = this.bridge.current(readBoundary);
+    // A rule must see where a path leads, or `public/../private` would pass for public.
+    const target = cx.agent?.policies.length ? boundary.leadsTo(path) : path;
     return this.bridge.perform(cx, {
       kind,
       name,
       target: path,
-      admit: () => this.bridge.current(readBoundary).admit(path, kind),
+      rules: { target, names: kind === "read" ? NARROW_NAMES.fileRead : NARROW_NAMES.fileWrite },
+      admit: () => boundary.admit(path, kind),
       act: (real) => onFile(kind, path, () => act(real)),
     });
   }

@@ -7,9 +7,10 @@ import type { Value } from "../eval/values.ts";
 import { Failure, messageOf } from "../syntax/diagnostic.ts";
 import { isWord, LITERAL_WORDS, RESERVED_WORDS } from "../syntax/lexer.ts";
 import { cite } from "../syntax/text.ts";
+import type { Bridge } from "./bridge.ts";
 
 /** A host's function may take a builtin's name, so that a new builtin never breaks a host. */
-export function hostNative(name: string, host: (...args: never[]) => unknown): Native {
+export function hostNative(name: string, host: (...args: never[]) => unknown, bridge: Bridge): Native {
   const words = name.split(".");
   const isKeyword = LITERAL_WORDS.has(words[0]) || RESERVED_WORDS.some((word) => word === words[0]);
   if (words.length > 2 || !words.every(isWord) || isKeyword) {
@@ -24,7 +25,8 @@ export function hostNative(name: string, host: (...args: never[]) => unknown): N
   };
   const failed = (thrown: unknown) => new Failure("host", `${name}() failed: ${messageOf(thrown)}`);
 
-  function* call(_cx: Invocation, ...args: Value[]): Task {
+  function* call(cx: Invocation, ...args: Value[]): Task {
+    yield* bridge.checkRules(cx, { description: `call ${name}()`, names: [name], operands: args, trusted: true });
     const copies = args.map((value) => toPlain(value)) as never[];
     const outcome = Promise.try(host, ...copies).then((result) => fromPlain(result));
     return yield* wait(outcome.catch((thrown) => Promise.reject(failed(thrown))));

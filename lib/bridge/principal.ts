@@ -1,3 +1,4 @@
+import type { AgentDefinition } from "../eval/definitions.ts";
 import type { Invocation } from "../eval/invocation.ts";
 import { cite } from "../syntax/text.ts";
 
@@ -11,7 +12,11 @@ export interface Principal {
 export const OPERATOR: Principal = { id: "00000000-0000-0000-0000-000000000000", name: "<prompt>", capabilities: [] };
 
 export function callerOf({ agent }: Invocation): Principal {
-  return agent ? { id: agent.handle.id, name: agent.handle.name, capabilities: [...agent.capabilities] } : OPERATOR;
+  return agent ? principalOf(agent) : OPERATOR;
+}
+
+export function principalOf({ handle: { id, name }, capabilities }: AgentDefinition): Principal {
+  return { id, name, capabilities: [...capabilities] };
 }
 
 export function describePrincipal({ id, name }: Principal): string {

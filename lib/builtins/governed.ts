@@ -25,6 +25,7 @@ export function governed(bridge: Bridge): Implementations {
     ...from(() => import("./governed/reason.ts"), { reason: "reason" }),
     ...from(() => import("./governed/tool_call.ts"), { tool_call: "toolCall" }),
     ...from(() => import("./governed/http.ts"), { "http.get": "get", "http.post": "post" }),
+    ...from(() => import("./governed/memory.ts"), { memory_write: "write", memory_search: "search" }),
     ...from(() => import("./governed/spawn.ts"), { spawn_agent: "spawnAgent" }),
     ...from(() => import("./governed/messages.ts"), {
       ask: "ask",

@@ -10,6 +10,7 @@ import { LISTS } from "./lists.ts";
 import { LOGS } from "./logs.ts";
 import { MAPS } from "./maps.ts";
 import { MATHS } from "./maths.ts";
+import { MEMORY } from "./memory.ts";
 import { MODELS } from "./models.ts";
 import { readSignature, type Signature } from "./signature.ts";
 import { TEAMS } from "./teams.ts";
@@ -30,6 +31,7 @@ export const PAGES: readonly Page[] = [
   MODELS,
   TEAMS,
   TOOLS,
+  MEMORY,
   HASHES,
   LOGS,
 ];

@@ -8,3 +8,26 @@ export const CAPABILITIES_FOR: Readonly<Partial<Record<EffectKind, readonly [str
   write: ["data_write", "filesystem"],
   network: ["network"],
 };
+
+/** What rules of inline policy may call each class of effect. */
+export const CLASS_NAMES: Readonly<Record<EffectKind, readonly string[]>> = {
+  read: ["read", "read_data", "data_read"],
+  write: ["write", "write_data", "data_write"],
+  network: ["network", "network_access"],
+  execute: ["execute", "execute_code"],
+  model: ["model", "use_llm"],
+  message: ["message"],
+};
+
+/** And what they may call some effects within a class. */
+export const NARROW_NAMES = {
+  fileRead: ["file_access", "filesystem", "read_files"],
+  fileWrite: ["file_access", "filesystem", "write_files"],
+  memoryRead: ["memory_read"],
+  "http:": ["http_request"],
+  "https:": ["https_request"],
+} as const;
+
+export const RULE_NAMES: ReadonlySet<string> = new Set(
+  [...Object.values(CLASS_NAMES), ...Object.values(NARROW_NAMES)].flat(),
+);

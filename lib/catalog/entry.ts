@@ -9,6 +9,8 @@ export interface Entry {
   readonly example: readonly [input: string, shows: string];
   readonly aliases?: readonly string[];
   readonly effect?: EffectKind;
+  /** Its effect is on what is the caller's own. */
+  readonly needsNoCapability?: true;
   /** It may have to wait: for time to pass, or for a library to load. An effect always may. */
   readonly waits?: true;
   /** Its cost does not grow with its arguments, so a call is not charged for their size. */

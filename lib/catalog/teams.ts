@@ -14,19 +14,19 @@ export const TEAMS: Page = {
       waits: true,
     },
     {
-      signature: "ask(agent: string | agent | map, message?: string) -> string",
-      doc: "Sends a message, which needs a permit, and gives the reply.",
+      signature: "ask(agent: string | agent | map, message?: any) -> any",
+      doc: "Sends a message, which needs a permit, and gives the reply, or the result of a declared agent.",
       example: [`ask(${GUIDE}, "Where to?")`, '"Paris"'],
       effect: "message",
     },
     {
-      signature: "delegate(agent: string | agent | map, message?: string) -> string",
+      signature: "delegate(agent: string | agent | map, message?: any) -> any",
       doc: "As `ask`. The map form also takes `timeout`.",
       example: [`delegate({agent: ${GUIDE}, message: "Where to?", timeout: 30s})`, '"Paris"'],
       effect: "message",
     },
     {
-      signature: "send_to(agent: string | agent | map, message?: string) -> null",
+      signature: "send_to(agent: string | agent | map, message?: any) -> null",
       doc: "Sends a message, and returns once its start is journaled. The reply is discarded.",
       example: [`send_to(${GUIDE}, "We have left")`, "null"],
       effect: "message",
@@ -39,7 +39,7 @@ export const TEAMS: Page = {
       effect: "message",
     },
     {
-      signature: "race(tasks: list) -> string",
+      signature: "race(tasks: list) -> any",
       doc: "As `parallel`, but gives the first reply and cancels the other calls.",
       example: [`race([{agent: ${GUIDE}, message: "Where to?"}])`, '"Paris"'],
       effect: "message",

@@ -8,7 +8,8 @@ export const HELP = `symbi: write, try and debug agents in the Symbiont language
 Usage:
   symbi [repl]                  Start the REPL, in the terminal or on piped input
   symbi repl --stdio            Serve JSON-RPC 2.0 on stdin and stdout
-  symbi run FILE                Run a script, and print its last value as JSON
+  symbi run FILE|NAME           Run a script or an agent, and print the result as JSON
+  symbi serve [PATH...]         Serve the webhooks of these files, or of agents/, until SIGTERM
   symbi check [--json] PATH...  Check files, and the .symbi and .dsl files in folders
   symbi fmt [--check] [PATH...] Format files and folders in place, or stdin to stdout
   symbi init                    Write a starter project here, and overwrite nothing
@@ -18,6 +19,9 @@ Usage:
 
 Options:
   --config FILE                 Use this instead of symbiont.toml or symbiont.jsonc
+  --allow-unenforced            List the safeguards that cannot be enforced, and go on
+  --agent NAME                  For run: the agent to call, if the file has several
+  --input JSON                  For run: the agent's arguments, as an object
   --public-key HEX              For audit: the key to trust, instead of the project's own
   --run-id UUID                 For audit inspect: the run to expect, instead of that in the file's name
   -h, --help                    Show this help
@@ -32,6 +36,9 @@ const OPTIONS = {
   stdio: { type: "boolean" },
   json: { type: "boolean" },
   check: { type: "boolean" },
+  "allow-unenforced": { type: "boolean" },
+  agent: { type: "string" },
+  input: { type: "string" },
   "public-key": { type: "string" },
   "run-id": { type: "string" },
 } as const;
@@ -41,9 +48,10 @@ export type Options = {
 };
 
 const COMMANDS = {
-  repl: { options: ["stdio"], operand: undefined, most: 0 },
-  run: { options: [], operand: "FILE", most: 1 },
-  check: { options: ["json"], operand: "PATH", most: Infinity },
+  repl: { options: ["stdio", "allow-unenforced"], operand: undefined, most: 0 },
+  run: { options: ["agent", "input", "allow-unenforced"], operand: "FILE", most: 1 },
+  serve: { options: ["allow-unenforced"], operand: undefined, most: Infinity },
+  check: { options: ["json", "allow-unenforced"], operand: "PATH", most: Infinity },
   fmt: { options: ["check"], operand: undefined, most: Infinity },
   init: { options: [], operand: undefined, most: 0 },
   "audit list": { options: ["public-key"], operand: undefined, most: 0 },

@@ -30,6 +30,7 @@ export function checkPaths(project: Project, paths: readonly string[], json: boo
   const files = new Set(paths.flatMap((path) => attempt(path, () => sourceFiles(path))));
   const context = {
     allowedCapabilities: project.config.allowedCapabilities,
+    allowUnenforced: project.switches.allowUnenforced,
     tools: new Set(indexTools(project).map(({ name }) => name)),
   };
   for (const file of files) {

@@ -26,14 +26,20 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
     stdout.writeLine(options.help ? HELP : `symbi ${VERSION}`);
     return 0;
   }
-  const project: Project = await openProject(".", options.config);
+  const project: Project = await openProject(".", options.config, {
+    allowUnenforced: options["allow-unenforced"],
+    once: command === "run",
+    serving: command === "serve",
+  });
   for (const warning of project.warnings) stderr.writeLine(renderDiagnostic(warning, stderr.paint));
   switch (command) {
     case "repl":
       return await (await import("./repl.ts")).repl(project, options.stdio === true, outputs) ? 0 : 1;
     case "run":
-      await (await import("./run.ts")).run(project, operands[0], outputs);
+      await (await import("./run.ts")).run(project, operands[0], options, outputs);
       return 0;
+    case "serve":
+      return await (await import("./serve.ts")).serve(project, operands, outputs) ? 0 : 1;
     case "check":
       return (await import("./check.ts")).checkPaths(project, operands, options.json === true, outputs) ? 0 : 1;
     case "fmt":

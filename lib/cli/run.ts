@@ -1,13 +1,25 @@
+import { join } from "node:path";
 import process from "node:process";
+import { canonicalMembers } from "../analysis/agents.ts";
 import { processMachine } from "../bridge/machine.ts";
+import type { AgentDefinition } from "../eval/definitions.ts";
 import { writeJson } from "../eval/json_write.ts";
+import { ScriptMap } from "../eval/map.ts";
+import type { Value } from "../eval/values.ts";
 import type { Project } from "../project/project.ts";
-import { readSource } from "../project/reading.ts";
+import { entryAt, onFile, readSource } from "../project/reading.ts";
+import type { Inputs } from "../session/agent_run.ts";
 import { type Presenter, Session } from "../session/session.ts";
-import { printableJson } from "../syntax/text.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { isWord } from "../syntax/lexer.ts";
+import { parse } from "../syntax/parse.ts";
+import type { Source } from "../syntax/source.ts";
+import { cite, counted, listed, printableJson } from "../syntax/text.ts";
+import { isDeclaration } from "../syntax/tree.ts";
 import { attend, type ReadAnswer } from "../terminal/attendant.ts";
 import type { Outputs } from "../terminal/output.ts";
 import { StatusLine } from "../terminal/status.ts";
+import type { Options } from "./arguments.ts";
 
 const asJson: Presenter<string | undefined> = ({ kind, value }, cx) =>
   kind === "value" && value !== null ? printableJson(writeJson(value, cx)) : undefined;
@@ -22,14 +34,65 @@ const readLine: ReadAnswer = async (signal) => {
   );
 };
 
-export async function run(project: Project, file: string, { stdout, stderr }: Outputs): Promise<void> {
+export async function run(
+  project: Project,
+  operand: string,
+  options: Options,
+  { stdout, stderr }: Outputs,
+): Promise<void> {
+  const source = readSource(locate(project, operand));
+  const agent = options.agent ?? agentToCall(source, operand, options.input !== undefined);
+  const input = options.input === undefined
+    ? undefined
+    : (await import("../eval/json_read.ts")).readJson(options.input);
   const status = new StatusLine(stderr);
-  const attendant = attend(status, Deno.stdin.isTerminal() && stderr.stream.isTerminal() ? readLine : undefined);
+  const control = {
+    attendant: attend(status, Deno.stdin.isTerminal() && stderr.stream.isTerminal() ? readLine : undefined),
+  };
   const session = new Session({ project, machine: processMachine(), writeLine: status.writeLine });
   try {
-    const json = await session.evaluate(readSource(file), asJson, { attendant });
+    const last = await session.evaluate(source, agent === undefined ? asJson : () => undefined, control);
+    const json = agent === undefined
+      ? last
+      : await session.callAgent(agent, (agent) => byName(agent, input), asJson, control) ?? "null";
     if (json !== undefined) stdout.writeLine(json);
   } finally {
-    await session.close({ attendant });
+    await session.close(control);
   }
+}
+
+/** A file, or else the name of one in the folder of agents. */
+function locate({ config }: Project, operand: string): string {
+  const named = isWord(operand.replaceAll("-", "_"))
+    ? ["symbi", "dsl"].map((extension) => join(config.agentFolder, `${operand}.${extension}`))
+    : [];
+  return [operand, ...named].find((path) => onFile("read", path, () => entryAt(path)?.isDirectory === false)) ??
+    operand;
+}
+
+/** A file with statements of its own is a script, unless it is given input. */
+function agentToCall(source: Source, operand: string, hasInput: boolean): string | undefined {
+  const { items, status } = parse(source);
+  if (status !== "complete" || (!hasInput && items.some((item) => !isDeclaration(item) && item.kind !== "let"))) {
+    return undefined;
+  }
+  const names = items.filter((item) => item.kind === "agent")
+    .filter((agent) => hasInput || agent.parameters.length + canonicalMembers(agent).length > 0).map(({ name }) =>
+      name.text
+    );
+  if (names.includes(operand)) return operand;
+  if (names.length === 1 || (names.length === 0 && !hasInput)) return names[0];
+  throw new Failure(
+    "command",
+    `${cite(source.name)} has ${counted(names.length, "agent")}`,
+    names.length > 1 ? `Choose ${listed(names, "or")} with --agent` : undefined,
+  );
+}
+
+/** Input that does not name an agent's only parameter is meant as its value. */
+function byName({ node: { parameters }, hasBody }: AgentDefinition, input: Value | undefined): Inputs {
+  if (input === undefined) return { args: [] };
+  if (!(input instanceof ScriptMap)) return { args: [input] };
+  const isValue = parameters.length === 1 ? !input.has(parameters[0].name.text) : parameters.length === 0 && !hasBody;
+  return isValue ? { args: [input] } : { args: input.values(), names: input.keys() };
 }

@@ -1,4 +1,6 @@
 import type { Procedure } from "../analysis/bindings.ts";
+import type { MemorySettings } from "../analysis/blocks.ts";
+import type { Safeguards } from "../analysis/safeguards.ts";
 import type * as tree from "../syntax/tree.ts";
 import type { Source } from "../syntax/source.ts";
 import { Table } from "./table.ts";
@@ -30,6 +32,22 @@ export interface AgentDefinition {
   readonly details: ReadonlyMap<string, string>;
   readonly capabilities: ReadonlySet<string>;
   readonly functions: ReadonlyMap<string, Procedure>;
+  readonly body: Procedure;
+  readonly hasBody: boolean;
+  /** Gives all its arguments from some. Absent if no parameter has a default. */
+  readonly withDefaults?: Procedure;
+  readonly safeguards: Safeguards;
+  /** Its file's, and its own. */
+  readonly policies: readonly tree.Policy[];
+  readonly guards: ReadonlyMap<tree.Expression, Procedure>;
+  /** Its own blocks or, if it has none, its file's. */
+  readonly memories: readonly MemorySettings[];
+}
+
+export interface MemoryDefinition {
+  readonly node: tree.Section;
+  readonly source: Source;
+  readonly settings: MemorySettings;
 }
 
 /** What the free names of some code can mean. A set never changes: a declaration makes a new one. */
@@ -37,9 +55,16 @@ export interface Definitions {
   readonly functions: Table<FunctionDefinition>;
   readonly types: Table<TypeDefinition>;
   readonly agents: Table<AgentDefinition>;
+  readonly memories: Table<MemoryDefinition>;
   readonly variables: Table<Cell>;
 }
 
 export function emptyDefinitions(): Definitions {
-  return { functions: new Table(), types: new Table(), agents: new Table(), variables: new Table() };
+  return {
+    functions: new Table(),
+    types: new Table(),
+    agents: new Table(),
+    memories: new Table(),
+    variables: new Table(),
+  };
 }

@@ -6,6 +6,7 @@ import { deepCopy } from "./copy.ts";
 import { type AgentDefinition, Cell, type Definitions } from "./definitions.ts";
 import { asFailure, depthExceeded } from "./failures.ts";
 import type { Linker } from "./linker.ts";
+import { Quantity } from "./quantity.ts";
 import { TokenBudget } from "./tokens.ts";
 import { describe, type Value, weight } from "./values.ts";
 
@@ -57,8 +58,22 @@ export interface InvocationOptions {
   readonly attendant?: Attendant;
   /** Who is calling. Without an agent it is the operator. */
   readonly agent?: AgentDefinition;
+  /** The arguments that the agent's run began with. */
+  readonly inputs?: ReadonlyMap<string, Value>;
   /** While the caller is paused, gives a promise of its being resumed. */
   readonly hold?: () => Promise<void> | undefined;
+  /** The earliest time at which an agent's own `timeout` runs out, and whose that is. */
+  readonly deadline?: { readonly at: number; readonly agent: AgentDefinition };
+  /** It is evaluating a guard, which may have no effect. */
+  readonly isJudging?: boolean;
+}
+
+/** What an invocation has in common with the one that it comes from. */
+interface Shared {
+  readonly budget: Budget;
+  readonly tokens: TokenBudget;
+  /** An agent's copies of top-level values. */
+  readonly copies: Map<object, Value | Cell>;
 }
 
 const STEPS_PER_CHECK = 20_000;
@@ -85,11 +100,10 @@ export class Invocation {
   readonly tokens: TokenBudget;
   readonly #options: InvocationOptions;
   readonly #budget: Budget;
-  readonly #copies: Map<object, Value | Cell>;
+  readonly #shared: Shared;
   #work = 0;
 
-  /** A branch shares the budgets and the copies of its trunk. */
-  constructor(options: InvocationOptions, trunk?: Invocation) {
+  constructor(options: InvocationOptions, shared?: Shared) {
     const { linker, limits, machine, signal, attendant, agent } = this.#options = options;
     this.maxDepth = limits.depth;
     this.linker = linker;
@@ -97,22 +111,57 @@ export class Invocation {
     this.signal = signal;
     this.attendant = attendant;
     this.machine = machine;
-    this.tokens = trunk?.tokens ?? new TokenBudget(limits.tokens);
-    this.#budget = trunk ? trunk.#budget : new Budget(limits, machine);
-    this.#copies = trunk ? trunk.#copies : new Map();
+    this.#shared = shared ??
+      { budget: new Budget(limits, machine), tokens: new TokenBudget(limits.tokens), copies: new Map() };
+    this.#budget = this.#shared.budget;
+    this.tokens = this.#shared.tokens;
   }
 
   /** The same caller, for work that can also be cancelled by itself. */
   branch(signal: AbortSignal): Invocation {
     return new Invocation(
       { ...this.#options, signal: this.signal ? AbortSignal.any([this.signal, signal]) : signal },
-      this,
+      this.#shared,
     );
   }
 
   /** The same caller, for work that goes on unattended whatever becomes of this. */
   detached(signal: AbortSignal): Invocation {
-    return new Invocation({ ...this.#options, signal, attendant: undefined, hold: undefined }, this);
+    return new Invocation(
+      { ...this.#options, signal, attendant: undefined, hold: undefined, deadline: undefined },
+      this.#shared,
+    );
+  }
+
+  /** Another caller. Its own limits come on top of these. */
+  as(agent: AgentDefinition, inputs: InvocationOptions["inputs"], hold: InvocationOptions["hold"]): Invocation {
+    const { timeout = Infinity, tokens: limit } = agent.safeguards;
+    const [outer, own] = [this.#options.deadline, { at: this.machine.elapsed() + timeout, agent }];
+    const tokens = limit === undefined
+      ? this.tokens
+      : new TokenBudget(limit, `It is the budget_tokens of agent ${cite(agent.handle.name)}`, this.tokens);
+    const options = { ...this.#options, agent, inputs, hold, deadline: outer && outer.at < own.at ? outer : own };
+    return new Invocation(options, { budget: this.#budget, tokens, copies: new Map() });
+  }
+
+  judging(): Invocation {
+    return new Invocation({ ...this.#options, isJudging: true }, { ...this.#shared, copies: new Map() });
+  }
+
+  get isJudging(): boolean {
+    return this.#options.isJudging === true;
+  }
+
+  get inputs(): InvocationOptions["inputs"] {
+    return this.#options.inputs;
+  }
+
+  timedOut(): Failure {
+    const { handle, safeguards } = this.#options.deadline!.agent;
+    return new Failure(
+      "timeout",
+      `Agent ${cite(handle.name)} exceeded its timeout of ${Quantity.ofMilliseconds(safeguards.timeout!)}`,
+    );
   }
 
   get definitions(): Definitions {
@@ -174,6 +223,7 @@ export class Invocation {
     this.machine.poll();
     this.#throwIfCancelled();
     this.#budget.check();
+    if (this.machine.elapsed() > (this.#options.deadline?.at ?? Infinity)) throw this.timedOut();
   }
 
   /** The step check of cooperative code. */
@@ -210,7 +260,7 @@ export class Invocation {
   /** A top-level variable as this caller sees it: an agent has its own copy, made on first use. */
   own(variable: Cell): Cell {
     if (!this.agent) return variable;
-    const copies = this.#copies;
+    const { copies } = this.#shared;
     if (!copies.has(variable)) {
       const copy = new Cell(variable.value === undefined ? undefined : deepCopy(variable.value, this, copies));
       copy.type = variable.type;

@@ -13,10 +13,10 @@ import { type Procedure, signatureOf } from "../analysis/bindings.ts";
 import type { Signature } from "../catalog/signature.ts";
 import type * as tree from "../syntax/tree.ts";
 import { type Captures, Closure, Native } from "./callables.ts";
-import type { Outcome } from "./calls.ts";
+import type { ArgumentNames, Outcome } from "./calls.ts";
 import { compile } from "./compiler/compile.ts";
-import type { Definitions } from "./definitions.ts";
-import type { Invocation } from "./invocation.ts";
+import type { AgentDefinition, Definitions } from "./definitions.ts";
+import type { Invocation, Task } from "./invocation.ts";
 import type { Value } from "./values.ts";
 
 /** Gives a task if the routine suspends, and otherwise its value. An omitted argument is undefined. */
@@ -59,6 +59,15 @@ export interface CallPlan {
   readonly target?: Target;
 }
 
+/** What code reaches by name beyond its definitions and the builtins. */
+export interface Outside {
+  /** Calls an agent or a tool. Gives undefined if nothing has that name. */
+  call(cx: Invocation, name: string, args: Value[], names?: ArgumentNames): Task<Value | undefined>;
+  /** Has an agent act on a message that has been allowed. */
+  deliver(cx: Invocation, agent: AgentDefinition, message: Value): Task;
+  secret(reference: string): Value;
+}
+
 export class Linker {
   readonly #routines = new WeakMap<Procedure, Routine>();
   readonly #suspends = new WeakMap<Procedure, boolean>();
@@ -66,6 +75,7 @@ export class Linker {
   constructor(
     readonly definitions: Definitions,
     readonly natives: ReadonlyMap<string, Native>,
+    readonly outside: Outside,
     readonly cooperative: boolean,
   ) {}
 
@@ -85,19 +95,20 @@ export class Linker {
     return routine.linker === this ? routine : this.routine(routine.procedure);
   }
 
-  /** The function that a free name means in a procedure. The script's own hide the builtins. */
+  /** The function that a free name means in a procedure. The script's own, and its agents, hide the builtins. */
   target(name: string, from?: Procedure): Target | undefined {
     const procedure = from?.siblings?.get(name) ?? this.definitions.functions.get(name)?.procedure;
-    return procedure ? this.routine(procedure) : this.natives.get(name);
+    if (procedure) return this.routine(procedure);
+    return this.definitions.agents.get(name) ? undefined : this.natives.get(name);
   }
 
   /** What a free name means where a value is wanted and no variable has it. */
   constant(name: string, from?: Procedure): Value | undefined {
     const target = this.target(name, from);
     if (target instanceof Routine) return this.closure(target.procedure);
-    const { agents, types } = this.definitions;
-    // A type stands for its name, which is how a builtin is told of it.
-    return agents.get(name)?.handle ?? target ?? types.get(name)?.node.name.text;
+    const { agents, types, memories } = this.definitions;
+    // A type or a memory block stands for its name, which is how a builtin is told of it.
+    return agents.get(name)?.handle ?? (memories.get(name) || (!target && types.get(name)) ? name : target);
   }
 
   /** Every free name that means something, for suggestions and completion. */
@@ -161,11 +172,11 @@ export class Linker {
     if (procedure.kind === "behavior") return undefined;
     const callees: Procedure[] = [];
     for (const call of procedure.calls) {
-      const { receiver, name, variable, target } = this.plan(call, procedure);
-      if (receiver || variable || !name) return undefined;
+      const { receiver, variable, target } = this.plan(call, procedure);
+      if (receiver || variable || !target) return undefined;
       if (target instanceof Routine) callees.push(target.procedure);
-      else if (target?.traits.timing === "waits") return undefined;
-      else if (target?.traits.timing === "callbacks") {
+      else if (target.traits.timing === "waits") return undefined;
+      else if (target.traits.timing === "callbacks") {
         const callbacks = this.#callbacks(call, target, procedure);
         if (!callbacks) return undefined;
         callees.push(...callbacks);

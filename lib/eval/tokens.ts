@@ -4,6 +4,8 @@ import type { Task } from "./invocation.ts";
 export interface Grant {
   /** How many tokens the reply may have. */
   readonly output: number;
+  /** The one that allows no more than that. */
+  readonly budget: TokenBudget;
   settle(spent: number): void;
 }
 
@@ -18,16 +20,30 @@ export class TokenBudget {
   #held = 0;
   #settlement = Promise.withResolvers<void>();
 
-  constructor(readonly limit: number) {}
+  /** What is spent here is spent from the `outer` budget too. */
+  constructor(readonly limit: number, readonly hint = "Raise tokens under [limits]", readonly outer?: TokenBudget) {}
 
   /** `prompt` is an estimate. */
   *reserve(prompt: number, wanted: number): Task<Grant> {
+    const own = yield* this.#hold(prompt, wanted);
+    try {
+      const outer = this.outer && (yield* this.outer.reserve(prompt, own.output));
+      const { output, budget } = outer && outer.output < own.output ? outer : own;
+      return { output, budget, settle: (spent) => [own, outer].forEach((grant) => grant?.settle(spent)) };
+    } catch (thrown) {
+      own.settle(0);
+      throw thrown;
+    }
+  }
+
+  *#hold(prompt: number, wanted: number): Task<Grant> {
     while (this.#held > 0 && this.#spent + this.#held + prompt + wanted > this.limit) yield this.#settlement.promise;
     const output = Math.min(wanted, this.limit - this.#spent - prompt);
     if (output <= 0) throw this.exhausted();
     this.#held += prompt + output;
     return {
       output,
+      budget: this,
       settle: (spent) => {
         this.#held -= prompt + output;
         this.#spent += spent;
@@ -39,6 +55,6 @@ export class TokenBudget {
 
   exhausted(): Failure {
     const message = `Token budget of ${this.limit.toLocaleString("en-US")} exceeded`;
-    return new TokensExhausted("limit", message, "Raise tokens under [limits]");
+    return new TokensExhausted("limit", message, this.hint);
   }
 }

@@ -1,4 +1,3 @@
-import { hostNative } from "../bridge/host.ts";
 import { processMachine } from "../bridge/machine.ts";
 import { asFailure } from "../eval/failures.ts";
 import { toPlain } from "../eval/plain.ts";
@@ -24,6 +23,8 @@ export interface SessionOptions {
   readonly config?: string;
   /** Functions for scripts, under names such as `lookup` or `crm.lookup`. They hide builtins of the same name. */
   readonly functions?: Readonly<Record<string, HostFunction>>;
+  /** Registers agents whose safeguards cannot be enforced, with a warning that lists them. */
+  readonly allowUnenforced?: boolean;
   /** Takes what scripts print and log, warnings, and the outcomes of background runs. The default writes to stderr. */
   readonly onOutput?: (text: string) => void;
 }
@@ -78,10 +79,11 @@ export class Session implements AsyncDisposable {
   static async open(options: SessionOptions = {}): Promise<Session> {
     const { root = ".", config, functions = {}, onOutput = (text) => console.error("%s", text) } = options;
     try {
-      const project = await openProject(root, config);
+      const project = await openProject(root, config, { allowUnenforced: options.allowUnenforced });
       for (const warning of project.warnings) onOutput(renderDiagnostic(warning));
-      const hostFunctions = Object.entries(functions).map(([name, host]) => hostNative(name, host));
-      return new Session(new Core({ project, machine: processMachine(), writeLine: onOutput, hostFunctions }));
+      return new Session(
+        new Core({ project, machine: processMachine(), writeLine: onOutput, hostFunctions: functions }),
+      );
     } catch (thrown) {
       return rethrow(thrown);
     }

@@ -52,8 +52,8 @@ function lookUp(keys: Readonly<Record<string, string>> | undefined, word: string
 
 function effects(meaning: Meaning, { document }: File, { tools }: Workspace): string | undefined {
   if (meaning.kind === "builtin") {
-    const { effect } = meaning.builtin.entry;
-    const capabilities = effect && CAPABILITIES_FOR[effect];
+    const { effect, needsNoCapability } = meaning.builtin.entry;
+    const capabilities = effect && !needsNoCapability && CAPABILITIES_FOR[effect];
     return effect && `**Effect:** ${effect}${capabilities ? `. An agent needs ${capabilities.join(" or ")}` : ""}`;
   }
   if (!meaning.procedure) return undefined;

@@ -10,6 +10,10 @@ export interface Config {
   readonly governedFolders: readonly string[];
   readonly policyFolder: string;
   readonly toolFolder: string;
+  readonly agentFolder: string;
+  /** From a reference, without its `vault://` or `$`, to the variable that holds the secret. */
+  readonly secrets: ReadonlyMap<string, string>;
+  readonly listener: { readonly bind: string; readonly port: number };
   readonly provider: ProviderSettings;
   /** The hosts that scripts may reach. */
   readonly allowedHosts: readonly string[];
@@ -33,6 +37,9 @@ export const DEFAULT_CONFIG: Config = {
   governedFolders: [],
   policyFolder: "policies",
   toolFolder: "tools",
+  agentFolder: "agents",
+  secrets: new Map(),
+  listener: { bind: "127.0.0.1", port: 8081 },
   provider: { timeout: quantity(120n, "s"), retries: 3 },
   allowedHosts: [],
 };

@@ -67,6 +67,13 @@ const OWN_TABLES = {
 const SHARED_TABLES = {
   policy: z.object({ policy_dir: FOLDER }, TABLE),
   governance: z.object({ policy_dir: FOLDER, agents_dir: FOLDER, tools_dir: FOLDER }, TABLE),
+  http: z.object({ bind: z.string("must be a string"), port: z.int("must be a port").min(0).max(65_535) }, TABLE)
+    .partial(),
+  secrets: z.record(
+    z.string(),
+    z.string("must be a string").regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, not the secret itself"),
+    TABLE,
+  ),
   sandbox: z.object({ tier: z.string("must be a string").optional() }, TABLE),
 };
 
@@ -86,6 +93,11 @@ export async function readConfig(source: Source): Promise<{ config: Config; warn
       .filter((folder) => folder !== undefined),
     policyFolder: data.policy?.policy_dir ?? data.governance?.policy_dir ?? DEFAULT_CONFIG.policyFolder,
     toolFolder: data.governance?.tools_dir ?? DEFAULT_CONFIG.toolFolder,
+    agentFolder: data.governance?.agents_dir ?? DEFAULT_CONFIG.agentFolder,
+    secrets: new Map(
+      Object.entries(data.secrets ?? {}).map(([key, variable]) => [key.replace(/^(?:vault:\/\/|\$)/, ""), variable]),
+    ),
+    listener: { ...DEFAULT_CONFIG.listener, ...data.http },
     provider: { ...DEFAULT_CONFIG.provider, ...data.provider },
     allowedHosts: data.network?.allow ?? [],
     sandboxTier: /^(?:tier0|none)$/i.test(data.sandbox?.tier ?? "none") ? undefined : data.sandbox?.tier,

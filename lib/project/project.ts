@@ -11,19 +11,29 @@ export interface Project {
   /** Absolute. */
   readonly configFile?: string;
   readonly warnings: readonly Diagnostic[];
+  readonly switches: Switches;
+}
+
+/** What only the operator can say, and no file of the project. */
+export interface Switches {
+  readonly allowUnenforced?: boolean;
+  /** The process ends after one run, so webhooks are not listened for. */
+  readonly once?: boolean;
+  /** It runs for its webhooks, and ends in good order on a signal. */
+  readonly serving?: boolean;
 }
 
 const CONFIG_NAMES = ["symbiont.toml", "symbiont.jsonc"];
 
 /** `configName` is taken from the root, unless it is absolute. */
-export async function openProject(folder: string, configName?: string): Promise<Project> {
+export async function openProject(folder: string, configName?: string, switches: Switches = {}): Promise<Project> {
   const root = onFile("open", folder, () => Deno.realPathSync(folder));
   const names = configName === undefined ? CONFIG_NAMES.filter((name) => entryAt(resolve(root, name))) : [configName];
-  if (names.length === 0) return { root, config: DEFAULT_CONFIG, warnings: [] };
+  if (names.length === 0) return { root, config: DEFAULT_CONFIG, warnings: [], switches };
   if (names.length > 1) {
     throw new Failure("config", `Found both ${names.join(" and ")}`, "Keep one of them, or choose with --config");
   }
   const configFile = resolve(root, names[0]);
   const { readConfig } = await import("./config_file.ts");
-  return { root, configFile, ...await readConfig(readSource(configFile, names[0])) };
+  return { root, configFile, switches, ...await readConfig(readSource(configFile, names[0])) };
 }

@@ -1,13 +1,16 @@
 /** What a program's declarations would make of a session's definitions. Nothing here changes the session. */
 
-import { canonicalMembers, capabilityRefusals, profileAgent } from "../analysis/agents.ts";
-import type { Resolution } from "../analysis/resolve.ts";
+import { capabilityRefusals, hasBody, profileAgent } from "../analysis/agents.ts";
+import { readBlocks, type WebhookSettings } from "../analysis/blocks.ts";
+import type { Resolution } from "../analysis/resolution.ts";
+import { resolveArguments } from "../analysis/resolve.ts";
+import { listUnenforced, type Unenforced, unenforcedError, unenforcedIn } from "../analysis/safeguards.ts";
 import { Cell } from "../eval/definitions.ts";
 import type { AgentDefinition, Definitions, FunctionDefinition, TypeDefinition } from "../eval/definitions.ts";
 import { type AgentHandle, Callable } from "../eval/values.ts";
-import { byPosition, type Diagnostic, throwIfAny } from "../syntax/diagnostic.ts";
+import { byPosition, type Diagnostic, isError, throwIfAny } from "../syntax/diagnostic.ts";
 import type { Program } from "../syntax/parse.ts";
-import type { Source, Span } from "../syntax/source.ts";
+import type { Source } from "../syntax/source.ts";
 import { cite } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
 
@@ -21,71 +24,108 @@ export interface Declared {
 
 export interface Registry {
   readonly allowedCapabilities?: readonly string[];
+  readonly allowUnenforced?: boolean;
   newAgent(name: string): AgentHandle;
+}
+
+/** What an input would add, beside its definitions. */
+export interface Staged extends Declared {
+  readonly webhooks: readonly WebhookSettings[];
+  readonly warnings: readonly Diagnostic[];
 }
 
 const INHERITED_DETAILS = ["version", "author", "description"];
 
+/** With `only`, just that is declared, in the setting of its file. */
 export function declare(
   { source, items }: Program,
   resolution: Resolution,
   before: Declared,
   registry: Registry,
-): Declared {
+  only?: tree.Item,
+): Staged {
   const base = before.definitions;
   const functions = new Map<string, FunctionDefinition>();
   const types = new Map<string, TypeDefinition>();
   const agents = new Map<string, AgentDefinition>();
   const variables = new Map<string, Cell | undefined>();
-  const refusals: Diagnostic[] = [];
   const metadata = readMetadata(items) ?? before.metadata;
+  const blocks = readBlocks(items, source);
+  const diagnostics = [...blocks.diagnostics];
+  const filePolicies = items.filter((item) => item.kind === "policy");
+  const fileUnenforced = items.flatMap((item) => unenforcedIn(item, source));
+  const blocksIn = (nodes: readonly object[]) => blocks.memories.filter(({ node }) => nodes.includes(node));
+  const memories = new Map(
+    (only ? blocksIn([only]) : blocks.memories).map((
+      { node, settings },
+    ) => [settings.name, { node, source, settings }]),
+  );
+
+  function waiveOrRefuse(subject: string, unenforced: readonly Unenforced[]): void {
+    const message = `Not enforced for ${subject}: ${listUnenforced(unenforced)}`;
+    if (!registry.allowUnenforced) diagnostics.push(...unenforcedError(subject, unenforced, source));
+    else if (unenforced.length > 0) diagnostics.push({ severity: "warning", code: "registration", message });
+  }
 
   function define(node: tree.Agent): AgentDefinition {
     const name = node.name.text;
     const profile = profileAgent(node, source);
-    refusals.push(...profile.refusals, ...capabilityRefusals(profile, source, registry.allowedCapabilities));
-    const [unsupported] = [...node.parameters.map(({ name }) => name), ...canonicalMembers(node)];
-    if (unsupported) refusals.push(notRunnable(`Cannot register agent ${cite(name)}`, source, unsupported));
-    const own = node.members.filter((member) => member.kind === "function" || member.kind === "behavior");
+    diagnostics.push(...profile.refusals, ...capabilityRefusals(profile, source, registry.allowedCapabilities));
+    waiveOrRefuse(`agent ${cite(name)}`, [...profile.unenforced, ...fileUnenforced]);
+    const body = resolution.procedures.get(node)!;
+    const ownMemories = blocksIn(node.members);
     return {
       handle: (agents.get(name) ?? base.agents.get(name))?.handle ?? registry.newAgent(name),
       node,
       source,
       details: new Map([...metadata, ...profile.details]),
       capabilities: new Set(profile.capabilities.map(({ name }) => name)),
-      functions: new Map(own.map((member) => [member.name.text, resolution.procedures.get(member)!])),
+      functions: body.siblings!,
+      body,
+      hasBody: hasBody(node),
+      withDefaults: node.parameters.some(({ fallback }) => fallback) ? resolveArguments(body) : undefined,
+      safeguards: profile.safeguards,
+      policies: [...filePolicies, ...node.members.filter((member) => member.kind === "policy")],
+      guards: resolution.guards,
+      memories: (ownMemories.length > 0 ? ownMemories : blocksIn(items)).map(({ settings }) => settings),
     };
   }
 
-  for (const node of items.filter(tree.isDeclaration)) {
+  for (const node of only ? [only] : items) {
     if (node.kind === "function" || node.kind === "behavior") {
       functions.set(node.name.text, { node, procedure: resolution.procedures.get(node)! });
     } else if (node.kind === "struct" || node.kind === "alias") types.set(node.name.text, { node, source });
     else if (node.kind === "agent") agents.set(node.name.text, define(node));
-    else if (!isMetadata(node)) {
-      const keyword = node.kind === "policy" ? "policy" : node.key.text;
-      refusals.push(notRunnable(`Cannot run a top-level ${keyword} block`, source, node));
-    }
   }
-  throwIfAny(refusals.sort(byPosition));
+  if (!only && agents.size === 0) {
+    diagnostics.push(...filePolicies.map((policy) => governsNothing(policy, source)));
+    waiveOrRefuse("this input", fileUnenforced);
+  }
+  throwIfAny(diagnostics.filter(isError).sort(byPosition));
 
   // A variable that holds a function would go on hiding the new declaration.
   for (const name of functions.keys()) {
     if (base.variables.get(name)?.value instanceof Callable) variables.set(name, undefined);
   }
-  for (const name of resolution.variables) {
+  for (const name of only ? [] : resolution.variables) {
     if (!base.variables.get(name) || variables.has(name)) variables.set(name, new Cell(undefined));
   }
 
   // The same set keeps its compiled code.
-  const unchanged = functions.size + types.size + agents.size + variables.size === 0;
+  const unchanged = functions.size + types.size + agents.size + memories.size + variables.size === 0;
   const definitions = unchanged ? base : {
     functions: base.functions.with(functions),
     types: base.types.with(types),
     agents: base.agents.with(agents),
+    memories: base.memories.with(memories),
     variables: base.variables.with(variables),
   };
-  return { definitions, metadata: agents.size > 0 ? new Map() : metadata };
+  return {
+    definitions,
+    metadata: agents.size > 0 ? new Map() : metadata,
+    webhooks: blocks.webhooks,
+    warnings: diagnostics,
+  };
 }
 
 function isMetadata(item: tree.Item): boolean {
@@ -104,13 +144,12 @@ function readMetadata(items: readonly tree.Item[]): Metadata | undefined {
   return metadata;
 }
 
-/** Such a part may be a safeguard, so it is refused and not skipped. */
-function notRunnable(refusal: string, source: Source, span: Span): Diagnostic {
+function governsNothing({ name }: tree.Policy, source: Source): Diagnostic {
   return {
     severity: "error",
     code: "registration",
-    message: `${refusal}: this part of the canonical dialect can be checked, but not run`,
-    hint: "Put the code in a behavior, and run that with :agent execute",
-    location: { source, span },
+    message: `The policy ${cite(name.text)} would govern nothing`,
+    hint: "A top-level policy applies to the agents that are declared with it, in one file or input",
+    location: { source, span: name },
   };
 }

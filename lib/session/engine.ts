@@ -1,5 +1,6 @@
 /** A session's state, and the running of code against it. */
 
+import type { WebhookSettings } from "../analysis/blocks.ts";
 import { resolve } from "../analysis/resolve.ts";
 import type { Bridge } from "../bridge/bridge.ts";
 import type { SpawnedAgent } from "../bridge/principal.ts";
@@ -8,9 +9,9 @@ import type { Native } from "../eval/callables.ts";
 import { settled } from "../eval/calls.ts";
 import { type AgentDefinition, type Definitions, emptyDefinitions } from "../eval/definitions.ts";
 import { Invocation, type Task } from "../eval/invocation.ts";
-import { Linker, type Routine } from "../eval/linker.ts";
+import { Linker, type Outside, type Routine } from "../eval/linker.ts";
 import { AgentHandle, type Value } from "../eval/values.ts";
-import { Failure, throwIfAny } from "../syntax/diagnostic.ts";
+import { Failure, messageOf, throwIfAny } from "../syntax/diagnostic.ts";
 import { parse } from "../syntax/parse.ts";
 import type { Source } from "../syntax/source.ts";
 import { suggest } from "../syntax/suggest.ts";
@@ -19,11 +20,16 @@ import { isDeclaration, type Item } from "../syntax/tree.ts";
 import { declare, type Declared } from "./declare.ts";
 import { Lifecycle } from "./lifecycle.ts";
 import type { Monitor } from "./monitor.ts";
+import { outsideOf } from "./outside.ts";
 import { type Control, NOTHING, type Result } from "./result.ts";
+import type { Webhooks } from "./webhooks/webhooks.ts";
 
 export class Engine {
   readonly lifecycle: Lifecycle;
   ended = false;
+  /** Absent until there has been a use for them. */
+  webhooks?: Webhooks;
+  readonly #outside: Outside;
   #declared: Declared = { definitions: emptyDefinitions(), metadata: new Map() };
   readonly #agentNames = new Map<string, string>();
   readonly #plainLinkers = new WeakMap<Definitions, Linker>();
@@ -36,6 +42,7 @@ export class Engine {
     readonly natives: ReadonlyMap<string, Native>,
   ) {
     this.lifecycle = new Lifecycle(monitor);
+    this.#outside = outsideOf(this);
     bridge.isDeclared = (name) => this.definitions.agents.get(name) !== undefined;
   }
 
@@ -49,16 +56,14 @@ export class Engine {
 
   linker(definitions: Definitions = this.definitions, cooperative = false): Linker {
     const linkers = cooperative ? this.#cooperativeLinkers : this.#plainLinkers;
-    if (!linkers.has(definitions)) linkers.set(definitions, new Linker(definitions, this.natives, cooperative));
+    if (!linkers.has(definitions)) {
+      linkers.set(definitions, new Linker(definitions, this.natives, this.#outside, cooperative));
+    }
     return linkers.get(definitions)!;
   }
 
-  /** Without an agent, it is the operator's. */
-  invocation(
-    { signal, cooperative, attendant }: Control,
-    agent?: AgentDefinition,
-    definitions?: Definitions,
-  ): Invocation {
+  /** The operator's. */
+  invocation({ signal, cooperative, attendant }: Control, definitions?: Definitions): Invocation {
     return new Invocation({
       linker: this.linker(definitions, cooperative),
       limits: this.bridge.project.config.limits,
@@ -66,8 +71,6 @@ export class Engine {
       observe: this.monitor.observe,
       signal,
       attendant,
-      agent,
-      hold: agent && (() => this.lifecycle.hold(agent.handle)),
     });
   }
 
@@ -84,13 +87,16 @@ export class Engine {
     const created: AgentHandle[] = [];
     const staged = declare(program, resolution, this.#declared, {
       allowedCapabilities: this.bridge.project.config.allowedCapabilities,
+      allowUnenforced: this.bridge.project.switches.allowUnenforced,
       newAgent: (name) => {
         created.push(new AgentHandle(this.bridge.uuid(), name, this.bridge.now(), "Created"));
         return created.at(-1)!;
       },
     });
 
-    const cx = this.invocation(control, undefined, staged.definitions);
+    for (const { message } of staged.warnings) this.bridge.warn(message);
+
+    const cx = this.invocation(control, staged.definitions);
     const redeclared = [...resolution.declaredVariables].flatMap((name) => variables.get(name) ?? [])
       .map((cell) => [cell, { ...cell }] as const);
     let value: Value = null;
@@ -107,8 +113,28 @@ export class Engine {
       this.bridge.spawned.delete(name);
       this.monitor.trace({ event: "AgentCreated", agentId: id, detail: name });
     }
+    for (const hook of staged.webhooks) await this.#listenFor(hook);
     if (isDeclaration(last)) return { kind: "declared", value: declaredValue(last, cx.linker) };
     return { kind: last.kind === "let" ? "declared" : "value", value };
+  }
+
+  async openWebhooks(): Promise<Webhooks> {
+    const { Webhooks } = await import("./webhooks/webhooks.ts");
+    return this.webhooks ??= new Webhooks(this);
+  }
+
+  /** One that cannot listen takes no deliveries, which is safe. It fails the input only if that is all the process is for. */
+  async #listenFor(hook: WebhookSettings): Promise<void> {
+    const { once, serving } = this.bridge.project.switches;
+    if (once) return;
+    const webhooks = await this.openWebhooks();
+    try {
+      webhooks.add(hook);
+      if (!serving) this.bridge.print(`Webhook ${cite(hook.name)} is listening at ${webhooks.urlOf(hook)}`);
+    } catch (thrown) {
+      if (serving) throw thrown;
+      this.bridge.warn(`Webhook ${cite(hook.name)} is not listening. ${messageOf(thrown)}`);
+    }
   }
 
   /** By name, UUID or the start of one. */
@@ -133,14 +159,17 @@ export class Engine {
     this.#agentNames.delete(id);
   }
 
-  end(): Promise<void> {
+  async end(): Promise<void> {
     this.ended = true;
-    return this.lifecycle.cancel("the session ended");
+    await this.webhooks?.close();
+    await this.lifecycle.cancel("the session ended");
   }
 
   /** Puts other definitions in the place of all that the session has. */
   async replace(declared: Declared, reason: string, spawned: readonly SpawnedAgent[] = []): Promise<void> {
+    await this.webhooks?.close();
     await this.lifecycle.cancel(reason);
+    this.bridge.ephemeral.clear();
     this.#declared = declared;
     this.bridge.spawned.clear();
     for (const agent of spawned) this.bridge.spawned.set(agent.name, agent);

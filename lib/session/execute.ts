@@ -12,6 +12,7 @@ import { Failure } from "../syntax/diagnostic.ts";
 import { renderDiagnostic } from "../syntax/render.ts";
 import { suggest } from "../syntax/suggest.ts";
 import { cite } from "../syntax/text.ts";
+import { asAgent } from "./agent_run.ts";
 import type { Engine } from "./engine.ts";
 import { readInputs } from "./inputs.ts";
 import { wrongState } from "./lifecycle.ts";
@@ -48,18 +49,20 @@ export async function prepare(engine: Engine, id: string, name: string, text: st
 }
 
 export function execute(engine: Engine, execution: Execution, control: Control): Promise<Value> {
-  const cx = engine.invocation(control, execution.agent);
-  return cx.run(call(cx, execution));
+  const cx = engine.invocation(control);
+  return cx.run(call(engine, cx, execution));
 }
 
 /** The outcome goes to the traces and to stderr. */
 export function executeInBackground(engine: Engine, execution: Execution): void {
   const { agent, behavior: { name } } = execution;
   engine.lifecycle.launch(agent.handle, async (signal) => {
-    const cx = engine.invocation({ signal, cooperative: true }, agent);
+    const cx = engine.invocation({ signal, cooperative: true });
     let notice: string;
     try {
-      const shown = show(await cx.run(call(cx, execution)), cx, { budget: OUTCOME_BUDGET });
+      const shown = show(engine.bridge.maskValue(await cx.run(call(engine, cx, execution)), cx), cx, {
+        budget: OUTCOME_BUDGET,
+      });
       engine.monitor.trace({ event: "BackgroundResult", agentId: agent.handle.id, detail: `${name}: ${shown}` });
       notice = `finished: ${shown}`;
     } catch (thrown) {
@@ -72,9 +75,11 @@ export function executeInBackground(engine: Engine, execution: Execution): void 
   });
 }
 
-function* call(cx: Invocation, { behavior, inputs }: Execution): Task {
-  const callee = cx.linker.closure(behavior);
-  const start = () => settled(startCall(cx, 1, callee, [...inputs.values()], [...inputs.keys()]));
-  // A behavior counts its own runs.
-  return yield* behavior.kind === "behavior" ? start() : cx.execution(behavior.name, start);
+function call(engine: Engine, operator: Invocation, { agent, behavior, inputs }: Execution): Task {
+  return asAgent(engine, operator, agent, {}, (cx) => {
+    const start = () =>
+      settled(startCall(cx, 1, cx.linker.closure(behavior), [...inputs.values()], [...inputs.keys()]));
+    // A behavior counts its own runs.
+    return behavior.kind === "behavior" ? start() : cx.execution(behavior.name, start);
+  });
 }

@@ -63,7 +63,7 @@ export class Monitor implements Tracer {
   readonly tokens: Map<string, number> = new Map();
   #traces = new Ring<Trace>(MAX_TRACES);
 
-  constructor(readonly machine: Machine) {}
+  constructor(readonly machine: Machine, readonly mask: (text: string) => string) {}
 
   readonly observe: Observer = (behavior, { agent }) => {
     const started = this.machine.elapsed();
@@ -86,7 +86,7 @@ export class Monitor implements Tracer {
       event,
       agentId,
       milliseconds,
-      detail: shorten(detail, LONGEST_DETAIL),
+      detail: shorten(this.mask(detail), LONGEST_DETAIL),
     });
   }
 

@@ -1,7 +1,8 @@
 import { Bridge } from "../bridge/bridge.ts";
+import { hostNative } from "../bridge/host.ts";
 import { createBuiltins } from "../builtins/builtins.ts";
 import type { Machine } from "../eval/budget.ts";
-import type { Native } from "../eval/callables.ts";
+import type { AgentDefinition } from "../eval/definitions.ts";
 import { asFailure } from "../eval/failures.ts";
 import { cancellation, type Invocation } from "../eval/invocation.ts";
 import type { Project } from "../project/project.ts";
@@ -9,6 +10,7 @@ import { Failure } from "../syntax/diagnostic.ts";
 import { exceedsSourceLimit } from "../syntax/limits.ts";
 import { SOURCE_TOO_LARGE } from "../syntax/parse.ts";
 import { Source } from "../syntax/source.ts";
+import { type Inputs, runAgent } from "./agent_run.ts";
 import { isCommand, runCommand } from "./commands/dispatch.ts";
 import { complete, type Completions } from "./complete.ts";
 import { Engine } from "./engine.ts";
@@ -20,7 +22,7 @@ export interface Surroundings {
   readonly machine: Machine;
   /** Takes what belongs on stderr. */
   readonly writeLine: (line: string) => void;
-  readonly hostFunctions?: readonly Native[];
+  readonly hostFunctions?: Readonly<Record<string, (...args: never[]) => unknown>>;
 }
 
 /** Gives a result the form that a front end needs. A value can be huge, so this too runs under the limits. */
@@ -34,11 +36,11 @@ export class Session {
   readonly #engine: Engine;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor({ project, machine, writeLine, hostFunctions = [] }: Surroundings) {
-    const monitor = new Monitor(machine);
-    const bridge = new Bridge(project, writeLine, monitor);
+  constructor({ project, machine, writeLine, hostFunctions = {} }: Surroundings) {
+    const monitor = new Monitor(machine, (text) => bridge.mask(text));
+    const bridge: Bridge = new Bridge(project, writeLine, monitor);
     const natives = createBuiltins(bridge);
-    for (const native of hostFunctions) natives.set(native.signature.name, native);
+    for (const [name, host] of Object.entries(hostFunctions)) natives.set(name, hostNative(name, host, bridge));
     this.#engine = new Engine(bridge, machine, monitor, natives);
   }
 
@@ -46,14 +48,43 @@ export class Session {
     return this.#engine.ended;
   }
 
+  get isListening(): boolean {
+    return (this.#engine.webhooks?.hooks.size ?? 0) > 0;
+  }
+
   /** Runs a command or some code; a `Source` is always code. Rejects with nothing but a `Failure`. */
   evaluate<T>(input: string | Source, present: Presenter<T>, control: Control = {}): Promise<T> {
+    return this.#inTurn(() => this.#run(input, control), present, control);
+  }
+
+  /** Runs an agent as the operator's call of it would. */
+  callAgent<T>(
+    name: string,
+    inputs: (agent: AgentDefinition) => Inputs,
+    present: Presenter<T>,
+    control: Control,
+  ): Promise<T> {
+    return this.#inTurn(
+      async () => {
+        const [cx, agent] = [this.#engine.invocation(control), this.#engine.findAgent(name)];
+        return { kind: "value", value: await cx.run(runAgent(this.#engine, cx, agent, inputs(agent))) };
+      },
+      present,
+      control,
+    );
+  }
+
+  #inTurn<T>(run: () => Promise<Result>, present: Presenter<T>, control: Control): Promise<T> {
+    const { bridge } = this.#engine;
     const outcome = this.#queue.then(async () => {
       try {
-        const result = await this.#run(input, control);
-        return present(result, this.#engine.invocation(control));
+        const { kind, value } = await run();
+        const cx = this.#engine.invocation(control);
+        return present({ kind, value: bridge.maskValue(value, cx) }, cx);
       } catch (thrown) {
-        throw asFailure(thrown);
+        const failure = asFailure(thrown);
+        [failure.message, failure.hint] = [bridge.mask(failure.message), failure.hint && bridge.mask(failure.hint)];
+        throw failure;
       }
     });
     this.#queue = outcome.then(() => {}, () => {});
@@ -91,7 +122,7 @@ export class Session {
     const { background } = this.#engine.bridge;
     signal?.addEventListener("abort", () => background.abandon());
     await (this.#queue = this.#queue.then(() => this.#engine.end()));
-    using _shown = attendant?.waiting("messages that were sent (Ctrl-C gives them up)");
+    using _shown = attendant?.waiting("messages and deliveries (Ctrl-C gives them up)");
     await background.drain();
   }
 }

@@ -70,7 +70,7 @@ export class Failure extends Error implements Diagnostic {
   readonly severity = "error";
   readonly frames: Frame[] = [];
 
-  constructor(readonly code: Code, message: string, readonly hint?: string, public location?: Location) {
+  constructor(readonly code: Code, message: string, public hint?: string, public location?: Location) {
     super(message);
   }
 

@@ -4,6 +4,7 @@ import { bindArguments, parameterAt, type Signature } from "../../catalog/signat
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 import type * as tree from "../../syntax/tree.ts";
+import { hasBody } from "../agents.ts";
 import { type Procedure, signatureOf } from "../bindings.ts";
 import type { Document, Meaning, Site } from "../document.ts";
 import { annotated, typesOf, widened } from "../static_types.ts";
@@ -30,6 +31,10 @@ function wrongCall(call: tree.Call, document: Document, site: Site): Finding[] {
   const { meaning, receiver } = document.target(call, site);
   const signature = signatureFor(meaning);
   if (!meaning || !signature) return [];
+  // One without a body or parameters takes whatever it is to work on.
+  if (meaning.kind === "agent" && meaning.procedure!.parameters.length === 0 && !hasBody(meaning.node as tree.Agent)) {
+    return [];
+  }
   // A variable of the same name may hold a function, and a map may have one in a field.
   const name = call.callee.kind === "member" ? call.callee.field : call.callee as tree.Name;
   const variable = document.value(name, site);

@@ -12,6 +12,7 @@ export interface Finding extends Omit<Diagnostic, "location" | "frames"> {
 export interface Context {
   /** Its ceiling, if it has one. */
   readonly allowedCapabilities?: readonly string[];
+  readonly allowUnenforced?: boolean;
   readonly tools?: ReadonlySet<string>;
 }
 

@@ -2,6 +2,7 @@ import { BUILTINS } from "../../catalog/catalog.ts";
 import { MAX_DIAGNOSTICS } from "../../syntax/lexer.ts";
 import { closest } from "../../syntax/suggest.ts";
 import { cite } from "../../syntax/text.ts";
+import type { Procedure } from "../bindings.ts";
 import type { Document } from "../document.ts";
 import type { Part, Unit } from "../unit.ts";
 import { type Context, type Finding, respelling } from "./finding.ts";
@@ -35,6 +36,12 @@ export function undefinedNames(document: Document, { tools }: Context): (part: P
       if (counts[role === "value" ? "variables" : "functions"]++ >= MAX_DIAGNOSTICS) return [];
       const local = closest(name.text, [...scope.visibleAt(name.start), ...scope.procedure.siblings?.keys() ?? []]);
       const advice = respelling(name, local ?? closestGlobal(name.text));
+      if (role !== "callee" && isInGuard(scope.procedure)) {
+        const message = `Undefined variable ${
+          cite(name.text)
+        }, so this guard cannot be evaluated: a deny applies, and an allow does not`;
+        return { severity: "warning", code: "undefined", message, span: name, ...advice };
+      }
       if (role === "value") {
         return {
           severity: "error",
@@ -48,6 +55,10 @@ export function undefinedNames(document: Document, { tools }: Context): (part: P
       const message = `Unknown function ${cite(part.unit.program.source.slice(call!.callee))}`;
       return { severity: "warning", code: "undefined", message, span: name, ...advice };
     });
+}
+
+function isInGuard({ kind, parent }: Procedure): boolean {
+  return kind === "guard" || (parent !== undefined && isInGuard(parent));
 }
 
 /** Those that stand where a name is declared. */

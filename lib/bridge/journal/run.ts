@@ -49,10 +49,12 @@ export function* journaled<T>(bridge: Bridge, cx: Invocation, run: Run, body: (j
     const failure = asFailure(thrown);
     journal.reason = reasonFor(failure);
     bridge.background.add(journal.end());
-    if (failure.code === "cancelled") throw failure;
+    // One that arose in an agent's code, and so has a place, is not about this journal.
+    if (failure.code === "cancelled" || failure.location) throw failure;
     const { path, public_key } = journal.reference;
     const hints = [failure.hint, `The journal is ${path}, with the public key ${public_key}`];
-    throw new Failure(failure.code, failure.message, hints.filter(Boolean).join("\n"));
+    failure.hint = hints.filter(Boolean).join("\n");
+    throw failure;
   }
   const ended = journal.end();
   bridge.background.add(ended);

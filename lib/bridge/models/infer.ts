@@ -21,6 +21,8 @@ const LONGEST_PAUSE_MS = 60_000;
 /** Why a model is called. */
 export interface Purpose {
   readonly operation: string;
+  /** If that is not what the operation is called. */
+  readonly builtin?: string;
   /** Of a message. */
   readonly recipient?: SpawnedAgent;
   /** Hears of each attempt, once its start is on the disk. */
@@ -51,7 +53,7 @@ export function* infer(
     spent = reply.usage.total_tokens || prompt + estimateTokens([{ role: "assistant", ...reply }]);
     journal.tokens += spent;
     bridge.tracer.countTokens(callerOf(cx).name, spent);
-    if (reply.finish === "max_tokens" && grant.output < wanted.options.max_tokens) throw cx.tokens.exhausted();
+    if (reply.finish === "max_tokens" && grant.output < wanted.options.max_tokens) throw grant.budget.exhausted();
     return reply;
   } finally {
     grant.settle(spent);
@@ -139,6 +141,11 @@ function attempt(
     name: operation,
     target: model,
     witness,
+    // A rule that allows a message allows the call that answers it.
+    rules: {
+      target: recipient?.name,
+      names: recipient ? ["message", recipient.name, purpose.builtin ?? operation] : [],
+    },
     // Cedar has no say in model calls: the operator chose the provider.
     admit: () => null,
     *act(): Task<Reply> {

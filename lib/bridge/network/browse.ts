@@ -16,6 +16,7 @@ import {
   type HttpRequest,
   type HttpResponse,
   parseUrl,
+  requestRules,
   showUrl,
 } from "./exchange.ts";
 
@@ -39,6 +40,7 @@ export function browse(
       kind: "network",
       name,
       target,
+      rules: { target: request.url.href, ...requestRules(request) },
       witness: dispatchWitness(journal, () => call, (response) => ({ observation: response, failed: false })),
       admit: () => clear(request, bridge.project.config.allowedHosts, "script"),
       *act(cleared): Task<HttpResponse> {

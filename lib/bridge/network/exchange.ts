@@ -6,8 +6,10 @@ import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { LookupFunction } from "node:net";
+import { CLASS_NAMES, NARROW_NAMES } from "../../catalog/effects.ts";
 import { Failure, messageOf } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
+import type { Deed } from "../policy/inline.ts";
 import { isPublic, judge, privateRefusal } from "./destinations.ts";
 
 const MAX_REQUEST_BYTES = 2 * 2 ** 20;
@@ -35,6 +37,12 @@ export interface HttpResponse {
 /** Without the query, which may hold a token. */
 export function showUrl({ protocol, host, pathname }: URL): string {
   return `${protocol}//${host}${pathname}`;
+}
+
+/** How inline policy sees a request. */
+export function requestRules({ method, url }: Pick<HttpRequest, "method" | "url">): Pick<Deed, "names" | "request"> {
+  const names = [...CLASS_NAMES.network, ...NARROW_NAMES[url.protocol === "https:" ? "https:" : "http:"]];
+  return { names, request: { method, url: showUrl(url), host: url.hostname } };
 }
 
 export function parseUrl(text: string, base?: URL): URL {

@@ -2,10 +2,10 @@
 
 import type { CedarValueJson, EntityJson, TypeAndId } from "@cedar-policy/cedar-wasm";
 import { type Task, wait } from "../../eval/invocation.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
 import { listed, quote } from "../../syntax/text.ts";
 import type { Bridge } from "../bridge.ts";
-import { describePrincipal, type Principal } from "../principal.ts";
+import type { Principal } from "../principal.ts";
+import { conclude } from "./denial.ts";
 import { type Policy, readPolicy, type Rule } from "./rules.ts";
 
 export type Attributes = Readonly<Record<string, CedarValueJson>>;
@@ -45,20 +45,9 @@ export function agentAttributes({ name, capabilities }: Principal): Attributes {
   return { name, capabilities: [...capabilities] };
 }
 
-/** Throws a denial. Either way, the decision is the one that `:why` explains. */
+/** Throws a denial. */
 export function* enforce(bridge: Bridge, question: Question): Task<Decision> {
   return conclude(bridge, decide(yield* wait(bridge.current(readPolicy)), question));
-}
-
-export function conclude(bridge: Bridge, decision: Decision): Decision {
-  const { question: { principal, deed }, allowed, cause, remedy } = decision;
-  // That a loop was free to answer would hide what was decided about its tools.
-  if (!allowed || !decision.question.free) bridge.lastDecision = decision;
-  if (allowed) return decision;
-  const advice = remedy
-    ? `. To allow it, add this to a .cedar file in ${bridge.project.config.policyFolder}/: ${remedy}`
-    : "";
-  throw new Failure("policy", `Policy violation: ${describePrincipal(principal)} may not ${deed}: ${cause}${advice}`);
 }
 
 export function decide(policy: Policy, question: Question): Decision {

@@ -8,6 +8,7 @@ export type Arguments = ReadonlyMap<string, string>;
 export interface Circumstances {
   readonly environment: Environment;
   readonly scanId: string;
+  readonly sandboxed: boolean;
 }
 
 /** A call in which nothing is left to decide. What policy and a person are shown is what runs. */

@@ -1,5 +1,6 @@
 /** One tool call as an effect: its arguments are validated, then Cedar decides, and then a person if the manifest says so. */
 
+import { CLASS_NAMES } from "../../catalog/effects.ts";
 import { within } from "../../eval/concurrency.ts";
 import { abortable, type Invocation, type Task, wait } from "../../eval/invocation.ts";
 import { readJson } from "../../eval/json_read.ts";
@@ -16,7 +17,10 @@ import { readEnvironment } from "../environment.ts";
 import { dispatchWitness } from "../journal/dispatch.ts";
 import type { ToolCall } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
-import { conclude, decide, type Decision, enforce } from "../policy/gate.ts";
+import { requestRules } from "../network/exchange.ts";
+import { conclude } from "../policy/denial.ts";
+import { decide, type Decision, enforce } from "../policy/gate.ts";
+import type { Deed } from "../policy/inline.ts";
 import { readPolicy } from "../policy/rules.ts";
 import { callerOf, describePrincipal } from "../principal.ts";
 import { writeAtomically } from "../writing.ts";
@@ -54,14 +58,17 @@ export function toolEffect(
   const environment = bridge.current(readEnvironment);
   const caller = callerOf(cx);
 
+  const sandboxed = cx.agent?.safeguards.sandboxed === true || project.config.sandboxTier !== undefined;
+
   function* admit(): Task<ToolPermit> {
     const tool = toolbox.tools.get(call.name) ?? (yield* refuseUnknown(bridge, cx, toolbox, call.name));
     const boundary = bridge.current(readBoundary);
     const args = validate(readArguments(call.arguments, cx), tool.manifest.args, project, boundary);
     const scanId = `${Math.floor(Date.now() / 1000)}-${crypto.getRandomValues(new Uint32Array(1))}`;
-    const plan = tool.plan(args, { environment, scanId });
+    const plan = tool.plan(args, { environment, scanId, sandboxed });
+    yield* bridge.checkRules(cx, deedOf(tool, args, plan));
     const evidence = evidencePath(tool.manifest, scanId, project, boundary);
-    const { question, fingerprint } = toolQuestion(caller, tool, args, plan);
+    const { question, fingerprint } = toolQuestion(caller, tool, args, plan, sandboxed);
     const decision = yield* enforce(bridge, question);
     if (tool.manifest.tool.human_approval) {
       const confirm = cx.attendant?.confirm;
@@ -105,7 +112,19 @@ export function toolEffect(
     ({ fingerprint }) => ({ call_id: call.call_id, call_fingerprint: fingerprint, tool_name: call.name }),
     ({ failed, text }) => ({ observation: text, failed }),
   );
-  return { kind: "execute", name: "tool_call", target: call.name, witness, admit, act };
+  return { kind: "execute", name: "tool_call", target: call.name, rules: "own", witness, admit, act };
+}
+
+/** A pattern with the tool's name binds its arguments, and one with its class binds its name. */
+function deedOf({ name, manifest }: Tool, args: Arguments, { resolved: { http_method, http_url } }: Plan): Deed {
+  const http = http_url ? requestRules({ method: http_method as string, url: new URL(http_url as string) }) : undefined;
+  return {
+    description: `call the tool ${cite(name)}`,
+    names: [name, "tool_call", ...CLASS_NAMES.execute, ...http?.names ?? []],
+    operands: [name],
+    ownOperands: Object.keys(manifest.args).map((key) => args.get(key) ?? null),
+    request: { ...http?.request, arguments: ScriptMap.from(args), needs_approval: manifest.tool.human_approval },
+  };
 }
 
 /** A name that no manifest has is denied like any other. If it is permitted, the fault is the name's. */

@@ -9,13 +9,13 @@ import { type Manifest, MCP_SERVER, readToml } from "./schema.ts";
 
 const FILE = "mcp-config.toml";
 
-export function mcpBackend({ mcp, args: parameters }: Manifest, { root }: Project): Backend {
+export function mcpBackend({ mcp, args: parameters }: Manifest, project: Project): Backend {
   const { server: mcp_server, tool: mcp_tool, field_map } = mcp!;
-  const server = readToml(root, FILE, ["servers", mcp_server], MCP_SERVER);
+  const server = readToml(project.root, FILE, ["servers", mcp_server], MCP_SERVER);
   if (!server) throw new Failure("tool", `mcp.server: There is no server ${cite(mcp_server)} in ${FILE}`);
   const remoteNames = new Map(Object.entries(field_map));
 
-  return (args, { environment }) => {
+  return (args, { environment, sandboxed }) => {
     const typed = Array.from(
       args,
       ([name, value]) => [remoteNames.get(name) ?? name, asJson(name, value, parameters[name].type)] as const,
@@ -23,7 +23,8 @@ export function mcpBackend({ mcp, args: parameters }: Manifest, { root }: Projec
     const upstream_arguments = Object.fromEntries(typed);
     const launch = {
       argv: [server.command, ...server.args],
-      cwd: root,
+      project,
+      sandboxed,
       environment,
       variables: server.env,
       stdin: "piped",

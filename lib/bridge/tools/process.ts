@@ -1,10 +1,12 @@
 /** Running a tool's program: with no shell, few variables, and nothing left running afterwards. */
 
 import { Buffer } from "node:buffer";
+import type { Project } from "../../project/project.ts";
 import { systemReason } from "../../project/reading.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 import type { Environment } from "../environment.ts";
+import { BUBBLEWRAP, inSandbox } from "./sandbox.ts";
 
 export const MAX_OUTPUT_BYTES = 2 ** 20;
 
@@ -13,14 +15,24 @@ const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export interface Launch {
   readonly argv: readonly string[];
-  readonly cwd: string;
+  readonly project: Project;
+  readonly sandboxed: boolean;
   readonly environment: Environment;
   readonly variables?: Readonly<Record<string, string>>;
   readonly stdin: "piped" | "null";
 }
 
+export function withProcess<T>(
+  launch: Launch,
+  signal: AbortSignal,
+  use: (child: Deno.ChildProcess) => Promise<T>,
+): Promise<T> {
+  const run = (argv: readonly string[]) => inGroup({ ...launch, argv }, signal, use);
+  return launch.sandboxed ? inSandbox(launch.project, launch.argv, run) : run(launch.argv);
+}
+
 /** The program gets a process group of its own, which is killed when `use` ends or the signal fires. */
-export async function withProcess<T>(
+async function inGroup<T>(
   launch: Launch,
   signal: AbortSignal,
   use: (child: Deno.ChildProcess) => Promise<T>,
@@ -31,8 +43,8 @@ export async function withProcess<T>(
   stack.defer(() => killGroup(child));
   const stop = () => stack.dispose();
   signal.addEventListener("abort", stop);
-  // Being in its own group, it would not hear what ends symbi.
-  for (const name of FATAL_SIGNALS) {
+  // Being in its own group, it would not hear what ends symbi. A server lets it finish instead.
+  for (const name of launch.project.switches.serving ? [] : FATAL_SIGNALS) {
     const relay = () => {
       stop();
       Deno.kill(Deno.pid, name);
@@ -50,7 +62,9 @@ export async function withProcess<T>(
   }
 }
 
-function spawn({ argv: [program, ...args], cwd, environment, variables, stdin }: Launch): Deno.ChildProcess {
+function spawn(
+  { argv: [program, ...args], project: { root: cwd }, environment, variables, stdin }: Launch,
+): Deno.ChildProcess {
   const inherited = INHERITED.flatMap((name) => environment.get(name) ? [[name, environment.get(name)]] : []);
   const env = { ...Object.fromEntries(inherited), ...variables };
   try {
@@ -68,7 +82,9 @@ function spawn({ argv: [program, ...args], cwd, environment, variables, stdin }:
     const reason = thrown instanceof Deno.errors.NotCapable
       ? "symbi was started without --allow-run"
       : thrown instanceof Deno.errors.NotFound
-      ? "there is no such program"
+      ? program === BUBBLEWRAP
+        ? "the tool must run in a sandbox, and bubblewrap is not installed"
+        : "there is no such program"
       : systemReason(thrown);
     throw new Failure("tool", `Cannot run ${cite(program)}: ${reason}`);
   }

@@ -27,6 +27,7 @@ export function toolQuestion(
   tool: Tool,
   args: Arguments,
   plan: Plan,
+  sandboxed: boolean,
 ): { question: Question; fingerprint: string } {
   const { name, digest, transport, manifest: { tool: { version, cedar, human_approval } } } = tool;
   const [plain] = nameOnlyQuestion(principal, name).encodings;
@@ -46,7 +47,7 @@ export function toolQuestion(
       resource_id: resource.id,
       requires_approval: human_approval,
     },
-    resolved: { command_boundary: "host", execution_transport: transport, ...plan.resolved },
+    resolved: { command_boundary: sandboxed ? "tier1" : "host", execution_transport: transport, ...plan.resolved },
   };
   const fingerprint = contentHash({ principal: principal.id, invocation });
   // Both resources have the attributes, so that a forbid written for one encoding does not fail on the other.

@@ -1,5 +1,6 @@
 /** The project's tools. All that a manifest asks for is checked here, so that one that cannot be honoured never runs. */
 
+import { isSandboxTier } from "../../analysis/safeguards.ts";
 import type { Project } from "../../project/project.ts";
 import { filesIn } from "../../project/reading.ts";
 import { Failure, messageOf } from "../../syntax/diagnostic.ts";
@@ -67,7 +68,7 @@ function readTool(project: Project, file: string): Tool {
     .filter((kind) => kind === "command" ? manifest.command?.template : manifest[kind]);
   if (!transport || other) throw new Failure("tool", "It needs exactly one of command.template, [http] and [mcp]");
   const { sandboxTier } = project.config;
-  if (sandboxTier && transport !== "http") {
+  if (sandboxTier && !isSandboxTier(sandboxTier) && !project.switches.allowUnenforced && transport !== "http") {
     throw new Failure("tool", `Not supported: the configuration asks for the sandbox tier ${cite(sandboxTier)}`);
   }
   const plan = BACKENDS[transport](manifest, project);

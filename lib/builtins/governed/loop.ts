@@ -2,7 +2,7 @@
 
 import type { Bridge } from "../../bridge/bridge.ts";
 import { isDenial } from "../../bridge/effect.ts";
-import { type Action, duration, type Reason, type Reference } from "../../bridge/journal/events.ts";
+import { type Action, duration, type Reason, type Reference, showReason } from "../../bridge/journal/events.ts";
 import type { Journal } from "../../bridge/journal/journal.ts";
 import { journaled, reasonFor, SINGLE_STEP } from "../../bridge/journal/run.ts";
 import { estimateTokens, type Message, opening } from "../../bridge/models/conversation.ts";
@@ -19,7 +19,7 @@ import { TokensExhausted } from "../../eval/tokens.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite, shorten } from "../../syntax/text.ts";
 import { oneOf } from "../options.ts";
-import { refusal } from "./direct.ts";
+import { listed, refusal } from "./direct.ts";
 
 const LIMITS = { iterations: 25, usualIterations: 10, tokens: 100_000, milliseconds: 300_000 };
 
@@ -74,6 +74,17 @@ export function* runLoop(bridge: Bridge, cx: Invocation, assignment: Assignment)
     const { iterations, tokens, reason, reference: audit } = journal;
     return { response: loop.response, iterations, tokens, reason, audit };
   });
+}
+
+/** For a caller that wants an answer or an error. `name` is the agent's that answers. */
+export function* answerBy(bridge: Bridge, cx: Invocation, name: string, assignment: Assignment): Task<string> {
+  const { response, reason } = yield* runLoop(bridge, cx, {
+    ...assignment,
+    purpose: listed(bridge, assignment.purpose),
+  });
+  if (reason === "Completed") return response;
+  if (typeof reason === "object" && "PolicyDenial" in reason) throw new Failure("policy", reason.PolicyDenial.reason);
+  throw new Failure("provider", `Agent ${cite(name)} gave no answer: ${showReason(reason)}`);
 }
 
 function offered(bridge: Bridge, names: readonly string[] | undefined): Toolbox {

@@ -1,40 +1,45 @@
-/** Messages to spawned agents. A recipient answers with the caller's authority, and from the caller's budget. */
+/** Messages. A declared agent acts on one as itself. A spawned one answers with its caller's authority. */
 
 import type { Bridge } from "../../bridge/bridge.ts";
 import type { Admitted } from "../../bridge/effect.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
-import { showReason } from "../../bridge/journal/events.ts";
+import { delivered } from "../../bridge/journal/audited.ts";
 import { opening } from "../../bridge/models/conversation.ts";
 import { currentProvider, type Purpose } from "../../bridge/models/infer.ts";
-import { agentAttributes, enforce } from "../../bridge/policy/gate.ts";
-import { callerOf, type SpawnedAgent } from "../../bridge/principal.ts";
+import { messageEffect } from "../../bridge/policy/message.ts";
+import { type Principal, principalOf, type SpawnedAgent } from "../../bridge/principal.ts";
 import { firstSuccess, inParallel, within } from "../../eval/concurrency.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
 import { type Invocation, type Task, wait } from "../../eval/invocation.ts";
+import { writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { AgentHandle, describe, type Value } from "../../eval/values.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { suggest } from "../../syntax/suggest.ts";
 import { cite } from "../../syntax/text.ts";
-import { complete, listed } from "./direct.ts";
+import { complete } from "./direct.ts";
 import { readFields, timeoutOf } from "./fields.ts";
 
 const USUAL_MOST_TASKS = 32;
 
 /** `protocol_label` matters only to Symbiont's checks of protocols. */
-const ENVELOPE = { agent: ["string", "agent", "map"], message: ["string"], protocol_label: ["string"] } as const;
+const ENVELOPE = {
+  agent: ["string", "agent", "map"],
+  message: ["string", "map", "list", "number", "boolean"],
+  protocol_label: ["string"],
+} as const;
 
 interface Letter {
   /** A name, an agent, or what `spawn_agent` returned. */
   readonly agent: string | AgentHandle | ScriptMap;
-  readonly message: string;
+  readonly message: Value;
 }
 
-type Delivery = Admitted<SpawnedAgent, string>;
+type Delivery = Admitted<Principal, Value>;
 type Arguments = (Value | undefined)[];
 
 export function* ask(bridge: Bridge, cx: Invocation, ...args: Arguments): Task {
-  return yield* (yield* address(bridge, cx, readLetter(bridge, "ask", args), { operation: "ask" })).run(cx);
+  return yield* (yield* address(bridge, cx, readLetter(bridge, "ask", args), "ask")).run(cx);
 }
 
 export function* delegate(bridge: Bridge, cx: Invocation, ...args: Arguments): Task {
@@ -43,7 +48,7 @@ export function* delegate(bridge: Bridge, cx: Invocation, ...args: Arguments): T
     timeout: ["duration", "number"],
   }, ["agent", "message"]);
   const timeout = given === undefined ? undefined : timeoutOf(given, 1000);
-  const { run, permit } = yield* address(bridge, cx, letter, { operation: "ask" });
+  const { run, permit } = yield* address(bridge, cx, letter, "delegate");
   const reply = yield* timeout ? within(cx, timeout.amount, run) : run(cx);
   if (reply === undefined) throw new Failure("provider", `Agent ${cite(permit.name)} did not answer within ${timeout}`);
   return reply;
@@ -53,14 +58,11 @@ export function* delegate(bridge: Bridge, cx: Invocation, ...args: Arguments): T
 export function* sendTo(bridge: Bridge, cx: Invocation, ...args: Arguments): Task {
   const start = Promise.withResolvers<null>();
   let started = false;
-  const onAttempt = () => {
+  const onStart = () => {
     started = true;
     start.resolve(null);
   };
-  const { run, permit } = yield* address(bridge, cx, readLetter(bridge, "send_to", args), {
-    operation: "send_to",
-    onAttempt,
-  });
+  const { run, permit } = yield* address(bridge, cx, readLetter(bridge, "send_to", args), "send_to", onStart);
   const detached = cx.detached(bridge.background.signal);
   bridge.background.add(
     detached.run(run(detached)).catch((thrown) => {
@@ -121,54 +123,54 @@ function* addressAll(bridge: Bridge, cx: Invocation, operation: string, tasks: r
     throw new Failure("type", `Task ${i} of ${operation}() must be a map {agent, message}, but is ${describe(task)}`);
   });
   const deliveries: Delivery[] = [];
-  for (const letter of letters) deliveries.push(yield* address(bridge, cx, letter, { operation }));
+  for (const letter of letters) deliveries.push(yield* address(bridge, cx, letter, operation));
   return deliveries;
 }
 
 /** The definition that passes the gate is the one that answers, whatever becomes of its name. */
-function* address(bridge: Bridge, cx: Invocation, { agent, message }: Letter, purpose: Purpose): Task<Delivery> {
+function* address(
+  bridge: Bridge,
+  cx: Invocation,
+  { agent, message }: Letter,
+  builtin: string,
+  onStart?: () => void,
+): Task<Delivery> {
   const name = agent instanceof AgentHandle ? agent.name : agent instanceof ScriptMap ? agent.get("name") : agent;
   if (typeof name !== "string") {
     throw new Failure("type", "A recipient is a name, an agent, or what spawn_agent() returned");
   }
-  const delivery = yield* bridge.admit<SpawnedAgent, string>(cx, {
-    kind: "message",
-    name: purpose.operation,
-    target: name,
-    *admit(): Task<SpawnedAgent> {
-      const recipient = findRecipient(bridge, cx, name);
-      const attributes = agentAttributes({ ...recipient, capabilities: [] });
-      const encoding = {
-        action: { type: "Action", id: "message" },
-        resource: { type: "Agent", id: recipient.id },
-        attributes,
-      };
-      yield* enforce(bridge, {
-        principal: callerOf(cx),
-        deed: `message agent ${cite(name)}`,
-        encodings: [encoding],
-        context: { message },
+  const declared = cx.definitions.agents.get(name);
+  if (declared) {
+    const { depth } = cx;
+    const deliver = (cx: Invocation) =>
+      delivered(bridge, cx, builtin, name, () => {
+        cx.depth = depth;
+        const run = cx.linker.outside.deliver(cx, declared, message);
+        onStart?.();
+        return run;
       });
-      return recipient;
-    },
-    act: (recipient, cx) => answer(bridge, cx, message, { ...purpose, recipient }),
-  });
+    return yield* bridge.admit(cx, messageEffect(bridge, cx, builtin, principalOf(declared), message, deliver));
+  }
+
+  const recipient = bridge.spawned.get(name);
+  if (!recipient) {
+    const hint = suggest(name, [...bridge.spawned.keys(), ...cx.definitions.agents.names()]) ??
+      "Declare it, or make it with spawn_agent(name, system)";
+    throw new Failure("agent", `Unknown agent: ${name}`, hint);
+  }
+  const purpose = { operation: builtin === "delegate" ? "ask" : builtin, builtin, recipient, onAttempt: onStart };
+  const user = typeof message === "string" ? message : writeJson(message, cx);
+  const effect = messageEffect(
+    bridge,
+    cx,
+    builtin,
+    { ...recipient, capabilities: [] },
+    message,
+    (cx) => answer(bridge, cx, user, purpose),
+  );
+  const delivery = yield* bridge.admit(cx, effect);
   currentProvider(bridge);
   return delivery;
-}
-
-function findRecipient({ spawned }: Bridge, cx: Invocation, name: string): SpawnedAgent {
-  if (cx.definitions.agents.get(name)) {
-    const hint = "Run one of its behaviors with :agent execute, or make an agent to talk to with spawn_agent()";
-    throw new Failure("agent", `Agent ${cite(name)} is declared, not spawned, and takes no messages`, hint);
-  }
-  const recipient = spawned.get(name);
-  if (recipient) return recipient;
-  throw new Failure(
-    "agent",
-    `Unknown agent: ${name}`,
-    suggest(name, spawned.keys()) ?? "Make it with spawn_agent(name, system)",
-  );
 }
 
 function* answer(
@@ -181,15 +183,5 @@ function* answer(
   // OpenAI refuses its JSON mode unless a message asks for JSON.
   const system = purpose.recipient.system + (json ? "\n\nAnswer with one JSON object." : "");
   if (tools.length === 0) return yield* complete(bridge, cx, purpose, opening(system, user), { json });
-  const { runLoop } = yield* wait(import("./loop.ts"));
-  const { response, reason } = yield* runLoop(bridge, cx, {
-    purpose: listed(bridge, purpose),
-    system,
-    user,
-    tools,
-    json,
-  });
-  if (reason === "Completed") return response;
-  if (typeof reason === "object" && "PolicyDenial" in reason) throw new Failure("policy", reason.PolicyDenial.reason);
-  throw new Failure("provider", `Agent ${cite(name)} gave no answer: ${showReason(reason)}`);
+  return yield* (yield* wait(import("./loop.ts"))).answerBy(bridge, cx, name, { purpose, system, user, tools, json });
 }

@@ -3,12 +3,22 @@ import { duration } from "../../bridge/journal/events.ts";
 import { journaled } from "../../bridge/journal/run.ts";
 import { runBatch } from "../../bridge/tools/batch.ts";
 import { readToolbox } from "../../bridge/tools/toolbox.ts";
+import { bindArguments } from "../../catalog/signature.ts";
+import type { ArgumentNames } from "../../eval/calls.ts";
 import type { Invocation, Task } from "../../eval/invocation.ts";
+import { readJson } from "../../eval/json_read.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
+import type { Value } from "../../eval/values.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
 import { shorten } from "../../syntax/text.ts";
 
-export function toolCall(bridge: Bridge, cx: Invocation, name: string, args: ScriptMap | string = "{}"): Task {
+export function toolCall(
+  bridge: Bridge,
+  cx: Invocation,
+  name: string,
+  args: ScriptMap | string = "{}",
+): Task<ScriptMap> {
   const asked = { call_id: "dsl_tool_call", name, arguments: typeof args === "string" ? args : writeJson(args, cx) };
   const toolbox = bridge.current(readToolbox);
   const settings = { tool_timeout: duration(1000 * (toolbox.tools.get(name)?.manifest.tool.timeout_seconds ?? 0)) };
@@ -25,4 +35,38 @@ export function toolCall(bridge: Bridge, cx: Invocation, name: string, args: Scr
       audit: ScriptMap.of({ ...journal.reference }),
     });
   });
+}
+
+/** A tool by its own name. It gives the `results` of its envelope, and throws what `tool_call` would report. */
+export function* callAsFunction(
+  bridge: Bridge,
+  cx: Invocation,
+  name: string,
+  args: Value[],
+  names?: ArgumentNames,
+): Task<Value | undefined> {
+  const { tools, broken } = bridge.current(readToolbox);
+  if (!tools.has(name) && !broken.some((each) => each.name === name)) return undefined;
+  const keys = Object.keys(tools.get(name)?.manifest.args ?? {});
+  const signature = {
+    name,
+    text: `${name}(${keys.join(", ")})`,
+    parameters: keys.map((name) => ({ name, optional: true })),
+    positional: keys.length,
+  };
+  const [first] = args;
+  const isMapForm = args.length === 1 && !names?.[0] && first instanceof ScriptMap &&
+    first.keys().every((key) => keys.includes(key));
+  const bound = isMapForm || !tools.has(name) ? [] : bindArguments(signature, args, names);
+  const outcome = yield* toolCall(
+    bridge,
+    cx,
+    name,
+    isMapForm ? first : ScriptMap.from(bound.map((value, i) => [keys[i], value ?? null])),
+  );
+  const [status, text] = [outcome.get("status"), (outcome.get("result") ?? outcome.get("reason")) as string];
+  if (status === "success") return (readJson(text) as ScriptMap).get("results");
+  throw status === "denied"
+    ? new Failure("policy", text)
+    : new Failure("tool", `${name}() failed: ${shorten(text, 2000)}`);
 }

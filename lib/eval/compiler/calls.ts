@@ -60,6 +60,13 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string): void {
       });
     }
     if (target) return emitKnownCall(out, span, target, args, result);
+    if (!self) {
+      const outside = `${out.constant(linker.outside)}.call(cx, ${out.constant(name.text)}, [${args.values}], ${
+        out.constant(args.names)
+      })`;
+      out.line(`${out.at(span)}; cx.depth = depth; ${result} = yield* ${outside};`);
+      out.block(`if (${result} !== undefined)`, () => out.line(escape));
+    }
     const failure = (value: Value | undefined) =>
       value === undefined
         ? undefinedName("function", name, procedure, linker)

@@ -1,7 +1,6 @@
 /** Each expression becomes statements that leave its value in an operand, so one may hold a `return` or a loop. */
 
 import type { Procedure } from "../../analysis/bindings.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
 import type { Span } from "../../syntax/source.ts";
 import * as tree from "../../syntax/tree.ts";
 import { asKey, FieldSite, findItem, readItem, writeItem } from "../access.ts";
@@ -47,7 +46,9 @@ export function emitExpression(out: Emitter, node: tree.Expression): Operand {
     case "lambda":
       return emitClosure(out, out.procedure.children.get(node)!);
     case "secret":
-      return out.fail(node, () => new Failure("undefined", `Cannot read ${node.reference}: secrets are not available`));
+      return unknown(
+        out.temporary(out.located(node, out.call(out.linker.outside.secret, out.constant(node.reference)))),
+      );
     case "conditional":
     case "if":
     case "match":

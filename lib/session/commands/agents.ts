@@ -7,7 +7,7 @@ import { type Step, TRANSITIONS } from "../lifecycle.ts";
 import { report, type Result } from "../result.ts";
 import type { Command, Parameter } from "./command.ts";
 
-const ID: Parameter = {
+export const ID: Parameter = {
   name: "id",
   // Ids would double the list, so they are offered only once one has been begun.
   candidates: ({ definitions }, _earlier, typed) =>

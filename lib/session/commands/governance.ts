@@ -9,10 +9,10 @@ import type { Call, Command } from "./command.ts";
 export const GOVERNANCE_COMMANDS: readonly Command[] = [
   { name: "tools", summary: "List the project's tools, and any broken manifest", run: tools },
   { name: "policy", summary: "List the Cedar rules", run: policy },
-  { name: "why", summary: "Explain the last decision on a tool call or a message", run: why },
+  { name: "why", summary: "Explain the last decision of a policy", run: why },
   {
     name: "audit",
-    summary: "List the journals of the latest model calls, as JSON",
+    summary: "List the journals of the latest model calls, messages and audited effects, as JSON",
     run: ({ engine }) => report(printableJson(JSON.stringify(engine.bridge.audit, null, 2))),
   },
 ];
@@ -63,7 +63,6 @@ async function why({ engine: { bridge: { lastDecision } } }: Call): Promise<Resu
     }${deed}, because ${cause}`,
     ...rules.flatMap(({ place, text }) => [place, indented(text)]),
     ...remedy ? ["This would allow it:", indented(remedy)] : [],
-    "Cedar was asked:",
-    ...alignColumns(facts).map(indented),
+    ...encodings.length > 0 ? ["Cedar was asked:", ...alignColumns(facts).map(indented)] : [],
   );
 }

@@ -26,7 +26,8 @@ export const SESSION_COMMANDS: readonly Command[] = [
   {
     name: "defs",
     summary: "List the agents, types, functions, behaviors and variables",
-    run: ({ engine, control }) => report(definitions(engine.invocation(control)).join("\n") || "No definitions"),
+    run: ({ engine, control }) =>
+      report(definitions(engine, engine.invocation(control)).join("\n") || "No definitions"),
   },
   {
     name: "clear",
@@ -62,16 +63,19 @@ function sourceFiles({ bridge }: Engine, typed: string): string[] {
     .map(({ name, isDirectory }) => `${folder}${name}${isDirectory ? "/" : ""}`);
 }
 
-function definitions(cx: Invocation): string[] {
-  const { agents, types, functions, variables } = cx.definitions;
+function definitions({ bridge }: Engine, cx: Invocation): string[] {
+  const { agents, types, memories, functions, variables } = cx.definitions;
   return [
     ...agents.names().map((name) => `agent ${name}`),
     ...types.toMap().values().map(showTypeDefinition),
+    ...memories.names().map((name) => `memory ${name}`),
     ...functions.toMap().values().map(({ node, procedure }) => `${node.kind} ${signatureOf(procedure).text}`),
     ...[...variables.toMap()].flatMap(([name, { value, type }]) =>
       value === undefined
         ? []
-        : `let ${name}${type ? `: ${showType(type)}` : ""} = ${show(value, cx, { budget: PREVIEW })}`
+        : `let ${name}${type ? `: ${showType(type)}` : ""} = ${
+          show(bridge.maskValue(value, cx), cx, { budget: PREVIEW })
+        }`
     ),
   ];
 }

@@ -55,6 +55,8 @@ async function snapshot({ engine, control }: Call, given: string): Promise<Resul
   return report(
     `${replaced ? "Replaced" : "Saved"} snapshot ${cite(name)}: ${contents(engine)}`,
     ...busy.map(({ handle }) => `What agent ${cite(handle.name)} is running in the background is not part of it`),
+    ...engine.webhooks?.hooks.size ? ["Webhooks are not part of it"] : [],
+    ...engine.bridge.ephemeral.size > 0 ? ["Ephemeral memory is not part of it"] : [],
   );
 }
 

@@ -2,14 +2,18 @@ import { AGENT_COMMANDS } from "./agents.ts";
 import type { Command } from "./command.ts";
 import { GOVERNANCE_COMMANDS } from "./governance.ts";
 import { helpCommand } from "./help.ts";
+import { MEMORY_COMMANDS } from "./memory.ts";
 import { MONITOR_COMMANDS } from "./monitor.ts";
 import { SESSION_COMMANDS } from "./session.ts";
 import { SNAPSHOT_COMMANDS } from "./snapshots.ts";
+import { WEBHOOK_COMMANDS } from "./webhooks.ts";
 
 export const COMMANDS: readonly Command[] = [
   ...AGENT_COMMANDS,
   ...MONITOR_COMMANDS,
   ...GOVERNANCE_COMMANDS,
+  ...MEMORY_COMMANDS,
+  ...WEBHOOK_COMMANDS,
   ...SNAPSHOT_COMMANDS,
   helpCommand(() => COMMANDS),
   ...SESSION_COMMANDS,

@@ -1,7 +1,8 @@
 /** A saved session's definitions. Its code is parsed and declared as if typed today, but none of it runs. */
 
 import type { Procedure } from "../../analysis/bindings.ts";
-import { type Resolution, resolve } from "../../analysis/resolve.ts";
+import type { Resolution } from "../../analysis/resolution.ts";
+import { resolve } from "../../analysis/resolve.ts";
 import { Cell, emptyDefinitions } from "../../eval/definitions.ts";
 import type { Invocation } from "../../eval/invocation.ts";
 import { AgentHandle, DateTime } from "../../eval/values.ts";
@@ -36,12 +37,17 @@ export function restore(saved: SavedSession, engine: Engine, cx: Invocation): De
   let definitions = emptyDefinitions();
   for (const { source, start, agent, details } of saved.declarations) {
     const { program, resolution, declarations } = found(units[source], "a source");
-    const items = [found(declarations.get(start), "a declaration")];
-    const before = { definitions, metadata: new Map(details) };
-    definitions = declare({ ...program, items }, { ...resolution, variables: new Set() }, before, {
-      allowedCapabilities: engine.bridge.project.config.allowedCapabilities,
-      newAgent: () => found(agents[agent ?? -1], "an agent"),
-    }).definitions;
+    const { config: { allowedCapabilities }, switches: { allowUnenforced } } = engine.bridge.project;
+    const registry = { allowedCapabilities, allowUnenforced, newAgent: () => found(agents[agent ?? -1], "an agent") };
+    const staged = declare(
+      program,
+      resolution,
+      { definitions, metadata: new Map(details) },
+      registry,
+      found(declarations.get(start), "a declaration"),
+    );
+    for (const { message } of agent === undefined ? [] : staged.warnings) engine.bridge.warn(message);
+    definitions = staged.definitions;
   }
 
   const cells = new Map(saved.variables.map(({ name }) => [name, new Cell(undefined)]));
@@ -64,10 +70,15 @@ function readUnit(source: Source, variables: ReadonlySet<string>): Unit {
   throwIfAny(resolution.diagnostics);
   const procedures = [...resolution.procedures.values(), ...resolution.script.children.values()];
   for (const { children } of procedures) for (const child of children.values()) procedures.push(child);
+  const innerBlocks = program.items.flatMap((item) =>
+    item.kind === "agent" ? item.members.filter((member) => member.kind === "section") : []
+  );
   return {
     program,
     resolution,
-    declarations: new Map(program.items.filter(tree.isDeclaration).map((item) => [item.start, item])),
+    declarations: new Map(
+      [...program.items.filter(tree.isDeclaration), ...innerBlocks].map((item) => [item.start, item]),
+    ),
     procedures: new Map(procedures.map((procedure) => [procedure.body.start, procedure])),
   };
 }

@@ -32,6 +32,7 @@ export function save({ declared: { definitions, metadata }, bridge }: Engine, cx
 
   function slot(value: Value | Cell | undefined): Slot {
     if (value === undefined) return ["unset"];
+    if (typeof value === "string" && bridge.mask(value) !== value) throw new Failure("value", "a secret");
     if (typeof value === "bigint") return ["integer", String(value)];
     if (typeof value !== "object" || value === null) return value;
     if (value instanceof Float) return ["number", Object.is(value.value, -0) ? "-0" : String(value.value)];
@@ -48,6 +49,7 @@ export function save({ declared: { definitions, metadata }, bridge }: Engine, cx
   function entry(value: Shared): HeapEntry {
     cx.charge(1 + weight(value as Value));
     if (Array.isArray(value)) return { list: value.map(slot) };
+    if (value instanceof ScriptMap && !shapes.has(value.shape)) value.keys().forEach(slot);
     if (value instanceof ScriptMap) return { keys: shapes.numberOf(value.shape), values: value.values().map(slot) };
     if (value instanceof Cell) return { cell: slot(value.value) };
     if (!(value instanceof Closure)) return { agent: agents.numberOf(value) };
@@ -70,7 +72,7 @@ export function save({ declared: { definitions, metadata }, bridge }: Engine, cx
     } catch (thrown) {
       if (!(thrown instanceof Failure) || thrown.code !== "value") throw thrown;
       const message = `Cannot save the variable ${cite(name)}: it holds ${thrown.message}`;
-      throw new Failure("value", message, `Nothing was saved. Use ${name} = null, or wrap the function in a lambda`);
+      throw new Failure("value", message, `Nothing was saved. Use ${name} = null, or have a lambda give that value`);
     }
   }
 
@@ -81,6 +83,7 @@ export function save({ declared: { definitions, metadata }, bridge }: Engine, cx
     ...definitions.agents.toMap().values().map(({ source, node, handle, details }) => (
       { ...place(source, node), agent: agents.numberOf(handle), details: [...details] }
     )),
+    ...definitions.memories.toMap().values().map(({ source, node }) => place(source, node)),
   ];
   const variables = Array.from(definitions.variables.toMap(), ([name, cell]) => variable(name, cell));
   return {
@@ -91,7 +94,7 @@ export function save({ declared: { definitions, metadata }, bridge }: Engine, cx
       agents.keys(),
       ({ id, name, created, state }) => ({ id, name, created: String(created), state }),
     ),
-    spawned: [...bridge.spawned.values()],
+    spawned: Array.from(bridge.spawned.values(), (agent) => ({ ...agent, system: bridge.mask(agent.system) })),
     declarations,
     metadata: [...metadata],
     variables,

@@ -1,0 +1,163 @@
+/** What `memory`, `webhook` and the other named blocks say. They may stand at top level or in an agent. */
+
+import type { Diagnostic } from "../syntax/diagnostic.ts";
+import { lex } from "../syntax/lexer.ts";
+import { Source, type Span } from "../syntax/source.ts";
+import { cite, listed } from "../syntax/text.ts";
+import * as tree from "../syntax/tree.ts";
+import { TICKS_PER_BASE_UNIT } from "../syntax/units.ts";
+import { nearest } from "./checks/finding.ts";
+
+export interface MemorySettings {
+  readonly name: string;
+  /** Each agent has a folder of its own in this one. */
+  readonly path: string;
+  /** Of daily logs, in milliseconds. */
+  readonly retention: number;
+}
+
+export const DEFAULT_MEMORY: MemorySettings = { name: "default", path: "data/agents", retention: 90 * 86_400_000 };
+
+export const PROVIDERS = ["github", "stripe", "slack", "custom"] as const;
+
+export interface WebhookSettings {
+  readonly name: string;
+  readonly path: string;
+  readonly provider: typeof PROVIDERS[number];
+  /** The key itself, or a reference to it. */
+  readonly secret: string;
+  readonly agent: string;
+  readonly filter?: { readonly path: readonly string[]; readonly equals?: string; readonly contains?: string };
+}
+
+export interface Blocks {
+  readonly memories: readonly { readonly node: tree.Section; readonly settings: MemorySettings }[];
+  readonly webhooks: readonly WebhookSettings[];
+  /** Errors, and warnings of what is read but not run. */
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export const WEBHOOK_PATH = /^\/[\w./~-]*$/;
+
+/** A numeral may be written in quotes, as in `"15m"`. */
+export function scalarOf(value: tree.Expression): tree.Scalar | undefined {
+  if (value.kind !== "literal") return undefined;
+  if (value.scalar.type !== "string") return value.scalar;
+  const { tokens } = lex(new Source("", value.scalar.value));
+  return tokens.length === 2 && tokens[0].scalar || value.scalar;
+}
+
+export function readBlocks(items: readonly tree.Item[], source: Source): Blocks {
+  const memories: Blocks["memories"][number][] = [];
+  const webhooks: WebhookSettings[] = [];
+  const diagnostics: Diagnostic[] = [];
+
+  function report(
+    severity: Diagnostic["severity"],
+    span: Span,
+    message: string,
+    advice: Pick<Diagnostic, "hint" | "fix"> = {},
+  ): void {
+    diagnostics.push({ severity, code: "registration", message, ...advice, location: { source, span } });
+  }
+
+  /** A block's settings by key. An unknown one is refused, since it may be a misspelt `secret` or `filter`. */
+  function membersOf(
+    { key, members }: tree.Section,
+    known: readonly string[],
+  ): Map<string, tree.Setting | tree.Section> {
+    const found = new Map<string, tree.Setting | tree.Section>();
+    for (const member of members) {
+      const name = member.kind === "policy" ? member.name : member.key;
+      if (member.kind !== "policy" && known.includes(name.text)) found.set(name.text, member);
+      else {report("error", name, `A ${key.text} block has no setting ${cite(name.text)}`, {
+          hint: `Expected ${listed(known, "or")}`,
+          ...nearest(name, known),
+        });}
+    }
+    return found;
+  }
+
+  function textOf(member: tree.Setting | tree.Section | undefined): string | undefined {
+    if (member?.kind !== "setting") return undefined;
+    return member.value.kind === "secret"
+      ? member.value.reference
+      : tree.wordOf(member.value) ?? source.slice(member.value);
+  }
+
+  function readMemory(node: tree.Section, name: string): void {
+    const members = membersOf(node, ["store", "path", "retention", "search"]);
+    const [store, retention, search] = ["store", "retention", "search"].map((key) => members.get(key));
+    if (store && textOf(store) !== "markdown") report("error", store, "The only store of memory is markdown");
+    if (search) {
+      report("warning", search.key, "Memory is searched by keyword alone, so the weights in search are not used");
+    }
+    const scalar = retention?.kind === "setting" ? scalarOf(retention.value) : undefined;
+    const milliseconds = scalar?.type === "quantity" && scalar.unit.dimension === "duration"
+      ? Number(scalar.ticks / TICKS_PER_BASE_UNIT)
+      : undefined;
+    if (retention && !milliseconds) {
+      report("error", retention, "The retention must be a duration above zero, such as 30d");
+    }
+    memories.push({
+      node,
+      settings: {
+        name,
+        path: textOf(members.get("path")) ?? DEFAULT_MEMORY.path,
+        retention: milliseconds ?? DEFAULT_MEMORY.retention,
+      },
+    });
+  }
+
+  function readFilter(node: tree.Setting | tree.Section): WebhookSettings["filter"] {
+    const members = node.kind === "section" ? membersOf(node, ["json_path", "equals", "contains"]) : new Map();
+    const [path, equals, contains] = ["json_path", "equals", "contains"].map((key) => textOf(members.get(key)));
+    if (!/^\$(?:\.[\w-]+|\[\d+\])*$/.test(path ?? "")) {
+      report("error", node, 'A filter needs a json_path of fields and indices, such as "$.items[0].kind"');
+    }
+    return { path: path?.match(/[\w-]+/g) ?? [], equals, contains };
+  }
+
+  function readWebhook(node: tree.Section, name: string, owner?: string): void {
+    const members = membersOf(node, ["path", "provider", "secret", "agent", "filter"]);
+    const [path, provider = "custom", secret, agent = owner] = ["path", "provider", "secret", "agent"].map((key) =>
+      textOf(members.get(key))
+    );
+    const known = PROVIDERS.find((each) => each === provider.toLowerCase());
+    const refuse = (reason: string) =>
+      report("error", node.name ?? node.key, `Cannot register webhook ${cite(name)}: ${reason}`);
+    if (!path || !WEBHOOK_PATH.test(path)) return refuse('it needs a path, such as "/hooks/orders"');
+    if (!secret) return refuse("it needs a secret, since deliveries must be signed");
+    if (!agent) return refuse("it needs an agent");
+    if (!known) return refuse(`its provider must be ${listed(PROVIDERS, "or")}`);
+    webhooks.push({
+      name,
+      path,
+      provider: known,
+      secret,
+      agent,
+      filter: members.has("filter") ? readFilter(members.get("filter")!) : undefined,
+    });
+  }
+
+  function read(node: tree.Section, owner?: string): void {
+    const { key, name = key } = node;
+    if (key.text === "memory") readMemory(node, name.text);
+    else if (key.text === "webhook") readWebhook(node, name.text, owner);
+    else if (key.text === "schedule" || key.text === "channel") {
+      report("warning", name, `The ${key.text} ${cite(name.text)} is not run by symbi`);
+    } else if (!owner && key.text !== "metadata") {
+      report("error", node, `Cannot run a top-level ${key.text} block`, {
+        hint: "Put it inside the agent that it is for",
+      });
+    }
+  }
+
+  for (const item of items) {
+    if (item.kind === "section") read(item);
+    else if (item.kind === "agent") {
+      for (const member of item.members) if (member.kind === "section") read(member, item.name.text);
+    }
+  }
+  return { memories, webhooks, diagnostics };
+}

@@ -1,0 +1,110 @@
+/** The limits that an agent asks for: those that are enforced, and those that cannot be. */
+
+import type { Diagnostic } from "../syntax/diagnostic.ts";
+import type { Source, Span } from "../syntax/source.ts";
+import { listed, shorten } from "../syntax/text.ts";
+import * as tree from "../syntax/tree.ts";
+import { TICKS_PER_BASE_UNIT } from "../syntax/units.ts";
+import { scalarOf } from "./blocks.ts";
+import { readRequirement, selectorsOf } from "./rules.ts";
+
+export interface Safeguards {
+  /** Wall time, in milliseconds. */
+  readonly timeout?: number;
+  readonly tokens?: number;
+  readonly sandboxed?: boolean;
+  readonly ephemeral?: boolean;
+}
+
+export interface Unenforced {
+  readonly what: string;
+  readonly span: Span;
+}
+
+/** Keys of `metadata` that limit an outside program, which symbi does not start. */
+const METADATA_SAFEGUARDS: readonly string[] = ["human_approval", "allowed_tools", "permission_mode"];
+
+const LEGACY_SAFEGUARDS: readonly string[] = ["tier", "sandbox"];
+const CONSTRAINT_BLOCKS: readonly string[] = ["resources", "policies", "constraints", "executor"];
+
+export function isSandboxTier(tier: string): boolean {
+  return /^(?:tier1|docker)$/i.test(tier);
+}
+
+/** Of the attributes of an agent's `with` blocks. `refuse` hears of one that is malformed. */
+export function readSafeguards(
+  agent: tree.Agent,
+  source: Source,
+  refuse: (span: Span, reason: string) => void,
+): { safeguards: Safeguards; unenforced: Unenforced[] } {
+  const safeguards: { -readonly [Key in keyof Safeguards]: Safeguards[Key] } = {};
+  const unenforced: Unenforced[] = [];
+  const seen = new Set<string>();
+  for (const attribute of agent.members.flatMap((member) => member.kind === "with" ? member.attributes : [])) {
+    const { key: { text: key }, value } = attribute;
+    const [word = "", scalar] = [tree.wordOf(value)?.toLowerCase(), scalarOf(value)];
+    const cannotEnforce = () =>
+      unenforced.push({ what: `${key} = ${shorten(source.slice(value), 40)}`, span: attribute });
+    if (seen.has(key)) refuse(attribute, `${key} is set twice`);
+    seen.add(key);
+    if (key === "timeout") {
+      const isDuration = scalar?.type === "quantity" && scalar.unit.dimension === "duration";
+      safeguards.timeout = isDuration
+        ? Number(scalar.ticks / TICKS_PER_BASE_UNIT)
+        : scalar?.type === "integer"
+        ? Number(scalar.value)
+        : 0;
+      if (safeguards.timeout <= 0) refuse(value, "timeout must be a duration above zero, such as 30s");
+    } else if (key === "budget_tokens") {
+      if (scalar?.type === "integer") safeguards.tokens = Number(scalar.value);
+      else refuse(value, "budget_tokens must be a whole number");
+    } else if (key === "sandbox") {
+      // If a higher tier is waived, it still gets the best that there is.
+      safeguards.sandboxed = word !== "tier0" && word !== "none";
+      if (safeguards.sandboxed && !isSandboxTier(word)) cannotEnforce();
+    } else if (key === "memory") {
+      safeguards.ephemeral = word !== "persistent";
+      if (!["persistent", "ephemeral", "session"].includes(word)) cannotEnforce();
+    } else cannotEnforce();
+  }
+  return {
+    safeguards,
+    unenforced: [...agent.members.flatMap((member) => unenforcedIn(member, source)), ...unenforced],
+  };
+}
+
+/** Of a member of an agent, or of a block at top level. */
+export function unenforcedIn(node: tree.AgentMember | tree.Item, source: Source): Unenforced[] {
+  const written = (span: Span) => shorten(source.slice(span).replace(/\s+/g, " "), 60);
+  if (node.kind === "policy") {
+    return node.rules.flatMap((rule): Unenforced | Unenforced[] => {
+      if (rule.effect === "require") {
+        return readRequirement(rule).controls.map((span) => ({ what: `require: ${written(span)}`, span }));
+      }
+      return rule.effect === "deny" && !selectorsOf(rule.subject) ? { what: written(rule), span: rule } : [];
+    });
+  }
+  if (node.kind !== "section") return [];
+  const block = node.key.text;
+  const asked = block === "security" ? LEGACY_SAFEGUARDS : block === "metadata" ? METADATA_SAFEGUARDS : [];
+  return node.members.flatMap((member) => {
+    const { text } = member.kind === "policy" ? member.name : member.key;
+    return CONSTRAINT_BLOCKS.includes(block) || asked.includes(text) ? { what: `${block}.${text}`, span: member } : [];
+  });
+}
+
+/** One error with the whole list. `subject` completes "Cannot register …". */
+export function unenforcedError(subject: string, unenforced: readonly Unenforced[], source: Source): Diagnostic[] {
+  if (unenforced.length === 0) return [];
+  return [{
+    severity: "error",
+    code: "registration",
+    message: `Cannot register ${subject}: ${listUnenforced(unenforced)} cannot be enforced`,
+    hint: "A safeguard that would be ignored is refused instead. Remove it, or accept that with --allow-unenforced",
+    location: { source, span: unenforced[0].span },
+  }];
+}
+
+export function listUnenforced(unenforced: readonly Unenforced[]): string {
+  return listed(unenforced.map(({ what }) => what), "and");
+}

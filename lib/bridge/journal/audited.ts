@@ -1,0 +1,47 @@
+/** Journals for effects that are neither model calls nor tool calls. */
+
+import type { Invocation, Task } from "../../eval/invocation.ts";
+import type { Value } from "../../eval/values.ts";
+import type { Bridge } from "../bridge.ts";
+import { type Effect, underWitness, type Witness } from "../effect.ts";
+import { contentHash } from "./canonical.ts";
+import { dispatchWitness } from "./dispatch.ts";
+import { journaled } from "./run.ts";
+
+/** Does an effect that has no journal of its own under one, as an `audit:` rule asks. A denial is recorded too. */
+export function audited<Permit, Outcome>(
+  bridge: Bridge,
+  cx: Invocation,
+  effect: Effect<Permit, Outcome>,
+): Task<Outcome> {
+  return witnessed<Outcome>(bridge, cx, effect.name, effect.target, function* (witness) {
+    return yield* (yield* bridge.admit<Permit, Outcome>(cx, { ...effect, witness })).run(cx);
+  });
+}
+
+/** A message to a declared agent has no model call of its own to be journaled by. */
+export function delivered(bridge: Bridge, cx: Invocation, name: string, recipient: string, deliver: () => Task): Task {
+  return witnessed<Value>(bridge, cx, name, recipient, (witness) => underWitness(witness, null, deliver));
+}
+
+function witnessed<Outcome>(
+  bridge: Bridge,
+  cx: Invocation,
+  name: string,
+  target: string,
+  body: (witness: Witness<unknown, Outcome>) => Task<Outcome>,
+): Task<Outcome> {
+  return journaled(bridge, cx, { operation: name }, (journal) => {
+    const call_id = bridge.mask(target);
+    bridge.audit.add({ agent_id: journal.agentId, operation: name, call_id, audit: journal.reference });
+    const dispatch = { call_id, tool_name: name, call_fingerprint: contentHash([name, call_id]) };
+    // Only text is hashed. An agent's result may be anything, even circular.
+    return body(
+      dispatchWitness(
+        journal,
+        () => dispatch,
+        (outcome) => ({ observation: typeof outcome === "string" ? outcome : null, failed: false }),
+      ),
+    );
+  });
+}

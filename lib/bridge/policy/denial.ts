@@ -1,0 +1,16 @@
+import { Failure } from "../../syntax/diagnostic.ts";
+import type { Bridge } from "../bridge.ts";
+import { describePrincipal } from "../principal.ts";
+import type { Decision } from "./gate.ts";
+
+/** Throws a denial. Either way, the decision is the one that `:why` explains. */
+export function conclude(bridge: Bridge, decision: Decision): Decision {
+  const { question: { principal, deed, free }, allowed, cause, remedy } = decision;
+  // That a loop was free to answer would hide what was decided about its tools.
+  if (!allowed || !free) bridge.lastDecision = decision;
+  if (allowed) return decision;
+  const advice = remedy
+    ? `. To allow it, add this to a .cedar file in ${bridge.project.config.policyFolder}/: ${remedy}`
+    : "";
+  throw new Failure("policy", `Policy violation: ${describePrincipal(principal)} may not ${deed}: ${cause}${advice}`);
+}

@@ -1,0 +1,168 @@
+/**
+ * An agent's own `policy` blocks. They only narrow: every block must pass, a matching deny wins, and a block with any
+ * allow needs one that matches. Whatever cannot be evaluated counts against the effect.
+ */
+
+import { needsCell, type Procedure } from "../../analysis/bindings.ts";
+import { EVERYTHING, readRequirement, type Selector, selectorsOf } from "../../analysis/rules.ts";
+import { Closure } from "../../eval/callables.ts";
+import { settled, startCall } from "../../eval/calls.ts";
+import { deepCopy } from "../../eval/copy.ts";
+import { type AgentDefinition, Cell } from "../../eval/definitions.ts";
+import { asFailure, isUncatchable } from "../../eval/failures.ts";
+import type { Invocation, Task } from "../../eval/invocation.ts";
+import { ScriptMap } from "../../eval/map.ts";
+import { describe, type Value } from "../../eval/values.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { renderLocation } from "../../syntax/render.ts";
+import { cite, listed } from "../../syntax/text.ts";
+import type * as tree from "../../syntax/tree.ts";
+import { callerOf } from "../principal.ts";
+import type { Decision } from "./gate.ts";
+
+/** An effect, as rules see it. */
+export interface Deed {
+  /** Completes "may not …". */
+  readonly description: string;
+  /** All that a rule may call it. */
+  readonly names: readonly string[];
+  /** What a pattern binds: the path or target first. */
+  readonly operands: readonly Value[];
+  /** What a pattern with its own name binds, if that differs. */
+  readonly ownOperands?: readonly Value[];
+  /** A host's function is stopped only by a deny that names it. */
+  readonly trusted?: true;
+  /** What a guard sees as `request`, besides `name` and `target`. */
+  readonly request?: Readonly<Record<string, Value>>;
+}
+
+/** True, false, or why it could not be told. */
+type Truth = boolean | string;
+
+interface Objection {
+  readonly cause: string;
+  readonly rules: readonly tree.Rule[];
+}
+
+/** A denial, if there is one. With no deed, only the conditions of `require` are checked. */
+export function* objectionTo(cx: Invocation, deed?: Deed): Task<Decision | undefined> {
+  const agent = cx.agent!;
+  const placeOf = (span: tree.Rule | tree.Policy) => renderLocation({ source: agent.source, span });
+  const judge = new Judge(cx, agent, deed);
+  for (const policy of agent.policies) {
+    const objection = yield* judge.objection(policy, placeOf);
+    if (!objection) continue;
+    const question = { principal: callerOf(cx), deed: deed?.description ?? "run", encodings: [], context: {} };
+    const rules = objection.rules.map((
+      rule,
+    ) => ({
+      place: placeOf(rule),
+      effect: rule.effect === "allow" ? "permit" : "forbid",
+      text: agent.source.slice(rule),
+    } as const));
+    return { question, allowed: false, cause: objection.cause, rules };
+  }
+  return undefined;
+}
+
+function operandsFor(name: string, { names: [own], operands, ownOperands = operands }: Deed): readonly Value[] {
+  return name === own ? ownOperands : operands;
+}
+
+class Judge {
+  constructor(readonly cx: Invocation, readonly agent: AgentDefinition, readonly deed?: Deed) {}
+
+  *objection(policy: tree.Policy, placeOf: (node: tree.Rule | tree.Policy) => string): Task<Objection | undefined> {
+    const { deed } = this;
+    for (const rule of policy.rules) {
+      const applies = rule.effect === "deny"
+        ? yield* this.#matches(rule)
+        : rule.effect === "require" && !deed?.trusted
+        ? yield* this.#isUnmet(rule)
+        : false;
+      if (applies === false) continue;
+      const verb = rule.effect === "deny" ? "denies it" : "is not met";
+      return {
+        cause: `the ${rule.effect} at ${placeOf(rule)} ${applies === true ? verb : `cannot be evaluated: ${applies}`}`,
+        rules: [rule],
+      };
+    }
+    const allows = policy.rules.filter(({ effect }) => effect === "allow");
+    if (!deed || deed.trusted || allows.length === 0) return undefined;
+    const faults: string[] = [];
+    for (const rule of allows) {
+      const matches = yield* this.#matches(rule);
+      if (matches === true) return undefined;
+      if (matches) faults.push(`the one at ${placeOf(rule)} cannot be evaluated: ${matches}`);
+    }
+    const note = faults.length > 0 ? ` (${listed(faults, "and")})` : "";
+    return {
+      cause: `no allow of the policy ${cite(policy.name.text)} at ${placeOf(policy)} matches${note}`,
+      rules: allows,
+    };
+  }
+
+  *#matches(rule: tree.Rule): Task<Truth> {
+    const { deed } = this;
+    const isNamed = ({ name, operands }: Selector) =>
+      deed !== undefined && (deed.names.includes(name) || (name === EVERYTHING && !deed.trusted)) &&
+      operands.every((operand, i) => typeof operand !== "string" || operand === operandsFor(name, deed)[i]);
+    for (const selector of (selectorsOf(rule.subject) ?? []).filter(isNamed)) {
+      // Words after a rule cannot be checked, so they must never widen rights.
+      if (rule.qualifiers.length > 0) return rule.effect === "deny";
+      const truth = rule.guard ? yield* this.#evaluate(rule.guard, selector) : true;
+      if (truth !== false) return truth;
+    }
+    return false;
+  }
+
+  *#isUnmet(rule: tree.Rule): Task<Truth> {
+    const { conditions } = readRequirement(rule);
+    const applies = rule.guard && conditions.length > 0 ? yield* this.#evaluate(rule.guard) : true;
+    if (applies !== true) return applies;
+    for (const condition of conditions) {
+      const truth = yield* this.#evaluate(condition);
+      if (truth !== true) return truth === false || truth;
+    }
+    return false;
+  }
+
+  /** On copies of its own, so that neither the body nor another guard can change what it sees. */
+  *#evaluate(guard: tree.Expression, selector?: Selector): Task<Truth> {
+    const cx = this.cx.judging();
+    const procedure = this.agent.guards.get(guard)!;
+    try {
+      const names = procedure.parameters.map(({ name }) => name.text);
+      const args = names.map((name) => deepCopy(this.#valueOf(name, selector), cx));
+      const closure = new Closure(cx.linker.routine(procedure), this.#inputs(procedure, cx));
+      const value = yield* settled(startCall(cx, this.cx.depth + 1, closure, args, names));
+      return typeof value === "boolean" ? value : `it gives ${describe(value)}, not a boolean`;
+    } catch (thrown) {
+      const failure = asFailure(thrown);
+      if (isUncatchable(failure)) throw failure;
+      return failure.message;
+    }
+  }
+
+  /** The agent's arguments, as they were when its run began. */
+  #inputs({ captures }: Procedure, cx: Invocation): (Value | Cell)[] {
+    return Array.from(captures, (binding) => {
+      const given = binding.origin === "parameter" ? this.cx.inputs?.get(binding.name.text) : undefined;
+      if (given === undefined) throw new Failure("undefined", `${cite(binding.name.text)} was not given to this run`);
+      return needsCell(binding) ? new Cell(deepCopy(given, cx)) : deepCopy(given, cx);
+    });
+  }
+
+  #valueOf(name: string, selector?: Selector): Value {
+    const { deed } = this;
+    const at = selector?.operands.findIndex((operand) => typeof operand !== "string" && operand.text === name) ?? -1;
+    if (at >= 0) return operandsFor(selector!.name, deed!)[at] ?? null;
+    const request = ScriptMap.of(
+      deed ? { name: deed.names[0], target: deed.operands[0] ?? null, ...deed.request } : {},
+    );
+    if (name === "request" || name === "invocation") return request;
+    const caller = callerOf(this.cx);
+    if (name === "principal") return ScriptMap.of({ ...caller, capabilities: [...caller.capabilities] });
+    return name === "context" ? ScriptMap.of({ has_human_approval: request.get("needs_approval") ?? false }) : null;
+  }
+}

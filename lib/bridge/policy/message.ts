@@ -1,0 +1,41 @@
+import type { Invocation, Task } from "../../eval/invocation.ts";
+import { toText } from "../../eval/show.ts";
+import type { Value } from "../../eval/values.ts";
+import { cite } from "../../syntax/text.ts";
+import type { Bridge } from "../bridge.ts";
+import type { Effect } from "../effect.ts";
+import { callerOf, type Principal } from "../principal.ts";
+import { agentAttributes, enforce } from "./gate.ts";
+
+/** `name` is the builtin that sends it, or the recipient's if that is called like a function. */
+export function messageEffect(
+  bridge: Bridge,
+  cx: Invocation,
+  name: string,
+  recipient: Principal,
+  message: Value,
+  deliver: (cx: Invocation) => Task,
+): Effect<Principal, Value> {
+  return {
+    kind: "message",
+    name,
+    target: recipient.name,
+    rules: { names: [recipient.name], operands: [message] },
+    *admit(): Task<Principal> {
+      const encoding = {
+        action: { type: "Action", id: "message" },
+        resource: { type: "Agent", id: recipient.id },
+        attributes: agentAttributes(recipient),
+      };
+      const context = { message: bridge.mask(toText(message, cx)) };
+      yield* enforce(bridge, {
+        principal: callerOf(cx),
+        deed: `message agent ${cite(recipient.name)}`,
+        encodings: [encoding],
+        context,
+      });
+      return recipient;
+    },
+    act: (_recipient, cx) => deliver(cx),
+  };
+}

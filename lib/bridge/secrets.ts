@@ -1,0 +1,58 @@
+/** `vault://a/b` and `$NAME`. They read only the variables that `[secrets]` maps them to. */
+
+import type { Invocation } from "../eval/invocation.ts";
+import { ScriptMap } from "../eval/map.ts";
+import type { Value } from "../eval/values.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { quote } from "../syntax/text.ts";
+import type { Bridge } from "./bridge.ts";
+import { readEnvironment } from "./environment.ts";
+
+export function isSecretReference(text: string): boolean {
+  return /^(?:vault:\/\/|\$[A-Za-z_]\w*$)/.test(text);
+}
+
+/** A folder of the vault gives a map of what is mapped in it, so `vault://keys[name]` works. */
+export function readSecret(bridge: Bridge, reference: string): string | ScriptMap {
+  const { secrets } = bridge.project.config;
+  const key = reference.replace(/^(?:vault:\/\/|\$)/, "");
+  const variable = secrets.get(key);
+  if (variable !== undefined) {
+    const value = bridge.current(readEnvironment).get(variable);
+    if (value === undefined) {
+      throw new Failure("config", `Cannot read ${reference}: the variable ${variable} is not set`);
+    }
+    return value;
+  }
+  const inside = [...secrets.keys()].filter((each) => each.startsWith(`${key}/`)).map((each) =>
+    each.slice(key.length + 1).split("/")[0]
+  );
+  if (inside.length > 0) {
+    return ScriptMap.from(inside.map((name) => [name, readSecret(bridge, `${reference}/${name}`)]));
+  }
+  throw new Failure(
+    "config",
+    `Cannot read ${reference}: it is not mapped to a variable`,
+    `Add ${quote(reference)} = "VARIABLE" under [secrets]`,
+  );
+}
+
+/** A copy in which every text is masked. What is shared or circular stays so. */
+export function maskedValue(
+  value: Value,
+  mask: (text: string) => string,
+  cx: Invocation,
+  copies: Map<object, Value> = new Map(),
+): Value {
+  cx.charge(1);
+  if (typeof value === "string") return mask(value);
+  if (!Array.isArray(value) && !(value instanceof ScriptMap)) return value;
+  if (copies.has(value)) return copies.get(value)!;
+  const copy = Array.isArray(value) ? [] as Value[] : ScriptMap.from();
+  copies.set(value, copy);
+  for (const [key, item] of Array.isArray(value) ? value.entries() : value) {
+    if (Array.isArray(copy)) copy.push(maskedValue(item, mask, cx, copies));
+    else copy.set(mask(key as string), maskedValue(item, mask, cx, copies));
+  }
+  return copy;
+}

@@ -1,0 +1,115 @@
+/** `memory_write` and `memory_search`. A caller reaches only the memory of its own name. */
+
+import MiniSearch from "minisearch";
+import { DEFAULT_MEMORY, type MemorySettings } from "../../analysis/blocks.ts";
+import { readBoundary } from "../../bridge/boundary.ts";
+import type { Bridge } from "../../bridge/bridge.ts";
+import { MemoryFolder, memoryId } from "../../bridge/memory/folder.ts";
+import { itemsIn, type Section, SECTIONS } from "../../bridge/memory/markdown.ts";
+import { callerOf } from "../../bridge/principal.ts";
+import { NARROW_NAMES } from "../../catalog/effects.ts";
+import type { Invocation, Task } from "../../eval/invocation.ts";
+import { JsonError, readJson } from "../../eval/json_read.ts";
+import { writeJson } from "../../eval/json_write.ts";
+import { describe, type Integer, type Value } from "../../eval/values.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { atLeast, oneOf } from "../options.ts";
+
+const USUAL_LIMIT = 10;
+
+/** It finds the words of Japanese and Chinese too, which have no spaces between them. */
+const WORDS = new Intl.Segmenter("ja", { granularity: "word" });
+
+interface Store {
+  items(): string[];
+  add(section: Section, item: string): void;
+}
+
+export function* write(bridge: Bridge, cx: Invocation, first: Value, second?: Value, section = "facts"): Task {
+  const settings = settingsOf(cx, second === undefined ? undefined : first);
+  const item = bridge.mask(asLine(second === undefined ? first : second, cx));
+  const heading = oneOf(section, Object.keys(SECTIONS) as Section[], "Memory has no section");
+  yield* bridge.perform<Store, void>(cx, {
+    kind: "write",
+    name: "memory_write",
+    target: settings.name,
+    needsNoCapability: true,
+    admit: () => storeOf(bridge, cx, settings),
+    act: (store) => store.add(heading, item),
+  });
+  return null;
+}
+
+export function* search(
+  bridge: Bridge,
+  cx: Invocation,
+  first: string,
+  second?: string | Integer,
+  third?: Integer,
+): Task {
+  const [name, query, limit = USUAL_LIMIT] = typeof second === "string"
+    ? [first, second, third]
+    : [undefined, first, second ?? third];
+  const settings = settingsOf(cx, name);
+  const items = yield* bridge.perform<Store, string[]>(cx, {
+    kind: "read",
+    name: "memory_search",
+    target: settings.name,
+    needsNoCapability: true,
+    rules: { names: NARROW_NAMES.memoryRead },
+    admit: () => storeOf(bridge, cx, settings),
+    act: (store) => store.items(),
+  });
+  const index = new MiniSearch({ fields: ["text"], tokenize: words });
+  items.forEach((line, id) => {
+    cx.charge(line.length);
+    index.add({ id, text: line.replace(/\\[nrt]/g, " ") });
+  });
+  // Of two that match equally, the later says more about the present.
+  const found = index.search(query, { prefix: (term) => term.length > 3 }).sort((a, b) =>
+    b.score - a.score || b.id - a.id
+  );
+  return found.slice(0, atLeast(0, limit, "limit")).map(({ id }) => asValue(items[id]));
+}
+
+function words(text: string): string[] {
+  return [...WORDS.segment(text.normalize("NFKC"))].filter(({ isWordLike }) => isWordLike).map(({ segment }) =>
+    segment
+  );
+}
+
+/** Without a name, it is the agent's only block, or else the default. */
+function settingsOf({ agent, definitions }: Invocation, name: Value | undefined): MemorySettings {
+  const own = agent?.memories ?? [];
+  if (name === undefined) return own.length === 1 ? own[0] : DEFAULT_MEMORY;
+  if (typeof name !== "string") throw new Failure("type", `A memory is named by its block, not by ${describe(name)}`);
+  const all = [...own, ...definitions.memories.toMap().values().map(({ settings }) => settings), DEFAULT_MEMORY];
+  oneOf(name, all.map(({ name }) => name), "There is no memory block");
+  return all.find((each) => each.name === name)!;
+}
+
+function storeOf(bridge: Bridge, cx: Invocation, settings: MemorySettings): Store {
+  const id = memoryId(callerOf(cx).name);
+  if (cx.agent?.safeguards.ephemeral) {
+    const key = `${id} ${settings.path}`;
+    const items = bridge.ephemeral.get(key) ?? bridge.ephemeral.set(key, []).get(key)!;
+    return { items: () => items, add: (_section, item) => void items.push(item) };
+  }
+  const folder = new MemoryFolder(bridge.current(readBoundary), settings, id);
+  return { items: () => itemsIn(folder.read()), add: (section, item) => folder.add(section, item) };
+}
+
+/** Plain text stands as it is. Anything else is JSON, which keeps it on its line and lets it be read back. */
+function asLine(value: Value, cx: Invocation): string {
+  const isPlain = typeof value === "string" && /^\S(?:.*\S)?$/.test(value) && asValue(value) === value;
+  return isPlain ? value : writeJson(value, cx);
+}
+
+function asValue(line: string): Value {
+  try {
+    return readJson(line);
+  } catch (thrown) {
+    if (thrown instanceof JsonError) return line;
+    throw thrown;
+  }
+}

@@ -1,0 +1,33 @@
+/** `symbi serve`: a project's webhooks, without a prompt. */
+
+import { processMachine } from "../bridge/machine.ts";
+import type { Project } from "../project/project.ts";
+import { readSource } from "../project/reading.ts";
+import { sourceFiles } from "../project/source_files.ts";
+import { showResult } from "../session/result.ts";
+import { Session } from "../session/session.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import type { Outputs } from "../terminal/output.ts";
+
+/** The first signal stops the listener and lets accepted deliveries finish. A second gives them up. */
+export async function serve(project: Project, paths: readonly string[], { stdout, stderr }: Outputs): Promise<boolean> {
+  const session = new Session({ project, machine: processMachine(), writeLine: stderr.writeLine });
+  const [stop, giveUp] = [new AbortController(), new AbortController()];
+  const stopped = new Promise((resolve) => stop.signal.addEventListener("abort", resolve));
+  for (const name of ["SIGTERM", "SIGINT"] as const) {
+    Deno.addSignalListener(name, () => (stop.signal.aborted ? giveUp : stop).abort());
+  }
+  try {
+    for (const file of (paths.length > 0 ? paths : [project.config.agentFolder]).flatMap(sourceFiles)) {
+      await session.evaluate(readSource(file), () => {}, { signal: stop.signal, cooperative: true });
+    }
+    if (!session.isListening) {
+      throw new Failure("config", "There is no webhook to serve", "Declare one in a webhook block");
+    }
+    stdout.writeLine(await session.evaluate(":webhook list", showResult));
+    await stopped;
+  } finally {
+    await session.close({ signal: giveUp.signal });
+  }
+  return !giveUp.signal.aborted;
+}

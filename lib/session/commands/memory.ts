@@ -1,0 +1,79 @@
+import { DEFAULT_MEMORY } from "../../analysis/blocks.ts";
+import { readBoundary } from "../../bridge/boundary.ts";
+import type { MemoryFolder } from "../../bridge/memory/folder.ts";
+import { OPERATOR } from "../../bridge/principal.ts";
+import { Quantity } from "../../eval/quantity.ts";
+import { cite, counted } from "../../syntax/text.ts";
+import type { Engine } from "../engine.ts";
+import { report, type Result } from "../result.ts";
+import { ID } from "./agents.ts";
+import type { Command } from "./command.ts";
+
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+/** All that one agent remembers. */
+interface Memory {
+  readonly folders: readonly MemoryFolder[];
+  readonly ephemeral: readonly string[][];
+}
+
+export const MEMORY_COMMANDS: readonly Command[] = [
+  memoryCommand("inspect", "Show an agent's memory", ({ folders, ephemeral }) => [
+    ...folders.flatMap((folder) => [`${folder.name}/memory.md:`, folder.read().trimEnd()]),
+    ...ephemeral.flatMap((items) => ["Ephemeral:", ...items.map((item) => `- ${item}`)]),
+  ]),
+  memoryCommand(
+    "compact",
+    "Delete the daily logs of an agent's memory that are past their retention",
+    ({ folders, ephemeral }) => [
+      ...folders.map((folder) => {
+        const { deleted, kept } = folder.compact();
+        return `Deleted ${counted(deleted, "log")} older than ${
+          Quantity.ofMilliseconds(folder.settings.retention)
+        } from ${folder.name}, and kept ${kept}`;
+      }),
+      ...ephemeral.map(() => "Ephemeral memory has no logs"),
+    ],
+  ),
+  memoryCommand("purge", "Delete all of an agent's memory", ({ folders, ephemeral }) => [
+    ...folders.map((folder) => {
+      folder.purge();
+      return `Deleted ${folder.name}`;
+    }),
+    ...ephemeral.map((items) => `Forgot ${counted(items.splice(0).length, "ephemeral item")}`),
+  ]),
+];
+
+function memoryCommand(word: string, summary: string, act: (memory: Memory) => string[]): Command {
+  return {
+    name: `memory ${word}`,
+    parameters: [ID],
+    summary,
+    run: async ({ engine }, id): Promise<Result> =>
+      report(act(await memoryOf(engine, id)).join("\n") || `${cite(id)} has no memory`),
+  };
+}
+
+/** The id may also be that of a folder, or the name of an agent of an earlier session. */
+async function memoryOf(engine: Engine, id: string): Promise<Memory> {
+  const { MemoryFolder, memoryId } = await import("../../bridge/memory/folder.ts");
+  const { bridge, definitions } = engine;
+  const blocks = definitions.memories.toMap().values().map(({ settings }) => settings).toArray();
+
+  function find(folderId: string, own = blocks): Memory {
+    const folders = [DEFAULT_MEMORY, ...blocks, ...own].map((settings) =>
+      new MemoryFolder(bridge.current(readBoundary), settings, folderId)
+    );
+    return {
+      folders: [...new Map(folders.map((folder) => [folder.name, folder])).values()].filter(({ exists }) => exists),
+      ephemeral: [...bridge.ephemeral].filter(([key, items]) => key.startsWith(folderId) && items.length > 0).map((
+        [, items],
+      ) => items),
+    };
+  }
+
+  const stored = find(UUID.test(id) ? id : memoryId(id));
+  if (id === OPERATOR.name || (stored.folders.length > 0 && !definitions.agents.get(id))) return stored;
+  const { handle, memories } = engine.findAgent(id);
+  return find(memoryId(handle.name), [...memories]);
+}

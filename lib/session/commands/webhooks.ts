@@ -1,0 +1,110 @@
+import { PROVIDERS, WEBHOOK_PATH } from "../../analysis/blocks.ts";
+import { isSecretReference } from "../../bridge/secrets.ts";
+import { oneOf } from "../../builtins/options.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { alignColumns } from "../../syntax/style.ts";
+import { cite } from "../../syntax/text.ts";
+import { report, type Result } from "../result.ts";
+import { ID } from "./agents.ts";
+import type { Call, Command, Parameter } from "./command.ts";
+import { unquoted } from "./session.ts";
+
+const USUAL_LINES = 20;
+
+const HOOK: Parameter = {
+  name: "webhook",
+  candidates: (engine) => [...engine.webhooks?.hooks.values() ?? []].map(({ name }) => name),
+};
+
+export const WEBHOOK_COMMANDS: readonly Command[] = [
+  {
+    name: "webhook add",
+    parameters: [{ name: "path" }, ID, { name: "secret" }, {
+      name: "provider",
+      optional: true,
+      candidates: () => PROVIDERS,
+    }],
+    summary: "Have signed deliveries to a path run an agent",
+    run: add,
+  },
+  { name: "webhook list", summary: "List the webhooks", run: list },
+  {
+    name: "webhook remove",
+    parameters: [HOOK],
+    summary: "Remove a webhook, by name or path",
+    async run({ engine }, name): Promise<Result> {
+      const webhooks = await engine.openWebhooks();
+      await webhooks.remove(webhooks.find(name));
+      return report(`Removed webhook ${cite(name)}`);
+    },
+  },
+  {
+    name: "webhook test",
+    parameters: [HOOK, { name: "json", optional: true, rest: true }],
+    summary: "Run a webhook's filter and agent on a payload",
+    run: test,
+  },
+  {
+    name: "webhook logs",
+    parameters: [{ ...HOOK, optional: true }],
+    summary: "Show what became of the latest deliveries",
+    async run({ engine }, name): Promise<Result> {
+      const webhooks = await engine.openWebhooks();
+      const path = name && webhooks.find(name).path;
+      return report(
+        webhooks.log.filter((line) => !path || line.split(" ")[1] === path).slice(-USUAL_LINES).join("\n") ||
+          "No deliveries",
+      );
+    },
+  },
+];
+
+async function add({ engine }: Call, path: string, id: string, secret: string, provider: string): Promise<Result> {
+  if (!WEBHOOK_PATH.test(path)) {
+    throw new Failure("command", `${cite(path)} is not a path`, 'For example "/hooks/orders"');
+  }
+  const hook = {
+    name: path,
+    path,
+    agent: engine.findAgent(id).handle.name,
+    secret: unquoted(secret),
+    provider: oneOf(provider.toLowerCase() || "custom", PROVIDERS, "Unknown provider"),
+  };
+  if (hook.secret === "") throw new Failure("command", "A webhook's secret cannot be empty");
+  const webhooks = await engine.openWebhooks();
+  webhooks.add(hook);
+  return report(`Listening at ${webhooks.urlOf(hook)}`);
+}
+
+function list({ engine: { webhooks } }: Call): Result {
+  const rows = [...webhooks?.hooks.values() ?? []]
+    .map((
+      hook,
+    ) => [
+      hook.name,
+      webhooks!.urlOf(hook),
+      hook.provider,
+      hook.agent,
+      isSecretReference(hook.secret) ? hook.secret : "[secret]",
+    ]);
+  return report(
+    rows.length > 0
+      ? alignColumns([["Name", "URL", "Provider", "Agent", "Secret"], ...rows]).join("\n")
+      : "No webhooks",
+  );
+}
+
+/** It is the operator's own, so it needs no signature and may be repeated. */
+async function test({ engine, control }: Call, name: string, json: string): Promise<Result> {
+  const [webhooks, { passesFilter }, { readJson }] = [
+    await engine.openWebhooks(),
+    await import("../webhooks/payload.ts"),
+    await import("../../eval/json_read.ts"),
+  ];
+  const [hook, payload] = [webhooks.find(name), readJson(json || "{}")];
+  return report(
+    passesFilter(hook, payload)
+      ? await webhooks.receiver.prepare(hook, payload, control.signal)()
+      : "The filter drops this payload",
+  );
+}

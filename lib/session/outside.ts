@@ -1,0 +1,58 @@
+/** What compiled code reaches by name, beyond functions: agents, tools and secrets. */
+
+import { principalOf } from "../bridge/principal.ts";
+import { readSecret } from "../bridge/secrets.ts";
+import type { ArgumentNames } from "../eval/calls.ts";
+import type { AgentDefinition } from "../eval/definitions.ts";
+import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
+import type { Outside } from "../eval/linker.ts";
+import type { Value } from "../eval/values.ts";
+import { filesIn } from "../project/reading.ts";
+import { inputsFrom, requireAvailable, runAgent } from "./agent_run.ts";
+import type { Engine } from "./engine.ts";
+
+export function outsideOf(engine: Engine): Outside {
+  const { bridge } = engine;
+  const messaging = onDemand(() =>
+    Promise.all([import("../bridge/policy/message.ts"), import("../bridge/journal/audited.ts")])
+  );
+  const tools = onDemand(() => import("../builtins/governed/tool_call.ts"));
+
+  /** The operator may run any agent, and an agent itself. For one agent to call another is a message. */
+  function* callAgent(cx: Invocation, agent: AgentDefinition, args: Value[], names?: ArgumentNames): Task {
+    const { depth } = cx;
+    const run = (cx: Invocation) => {
+      cx.depth = depth;
+      return runAgent(engine, cx, agent, { args, names });
+    };
+    if (!cx.agent || cx.agent.handle === agent.handle) return yield* run(cx);
+    const [{ messageEffect }, { delivered }] = yield* messaging();
+    const { name } = agent.handle;
+    const effect = messageEffect(
+      bridge,
+      cx,
+      name,
+      principalOf(agent),
+      args[0] ?? null,
+      (cx) => delivered(bridge, cx, "message", name, () => run(cx)),
+    );
+    return yield* (yield* bridge.admit(cx, effect)).run(cx);
+  }
+
+  return {
+    secret: (reference) => readSecret(bridge, reference),
+    deliver(cx, agent, message): Task {
+      requireAvailable(agent);
+      return runAgent(engine, cx, agent, inputsFrom(agent, message));
+    },
+
+    *call(cx, name, args, names): Task<Value | undefined> {
+      const agent = cx.definitions.agents.get(name);
+      if (agent) return yield* callAgent(cx, agent, args, names);
+      const { root, config } = bridge.project;
+      // A misspelt name should not cost the loading of all that tools need.
+      if (filesIn(root, config.toolFolder, /\.clad\.toml$/i).length === 0) return undefined;
+      return yield* (yield* tools()).callAsFunction(bridge, cx, name, args, names);
+    },
+  };
+}

@@ -1,0 +1,113 @@
+import assert from "node:assert/strict";
+import { cpSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { memoryId } from "../../lib/bridge/memory/folder.ts";
+import { withItem } from "../../lib/bridge/memory/markdown.ts";
+import { CHECKOUT, symbi } from "../support/process.ts";
+import { scratchProject, scratchSession } from "../support/project.ts";
+
+const keeper = (name: string, attributes = "", store = "") =>
+  `agent ${name}(item: any, query: string = "") { with ${attributes} {
+    if item != null { memory_write(${store}item) }
+    return memory_search(${store}query)
+  } }`;
+
+Deno.test("an agent of the same name finds its memory in a later process, and no other can", () => {
+  using project = scratchProject({
+    "a.symbi": `memory notes { path "var/notes" }\n${keeper("a", "", "notes, ")}\n${keeper("b", "", "notes, ")}`,
+  });
+  const run = (agent: string, input: object) =>
+    symbi(project.root, ["run", "a.symbi", "--agent", agent, "--input", JSON.stringify(input)]).stdout;
+  run("a", { item: { fruit: "fig", n: 1 } });
+  assert.deepEqual(["a", "b"].map((name) => run(name, { item: null, query: "Fig" })), [
+    '[{"fruit":"fig","n":1}]\n',
+    "[]\n",
+  ]);
+  const folder = `var/notes/${memoryId("a")}`;
+  assert.match(
+    project.read(`${folder}/memory.md`),
+    /^# Agent Memory: [\da-f-]{36}\nUpdated: [\d-]{10}T[\d:]{8}Z\n\n## Facts\n- \{"fruit":"fig","n":1\}\n$/,
+  );
+  const [log] = readdirSync(join(project.root, folder, "logs"));
+  assert.match(project.read(`${folder}/logs/${log}`), /^### \S+\n- Memory items: 0\n- Knowledge items: 1\n\n$/);
+  assert.match(
+    symbi(project.root, [], `read_file("${folder}/memory.md")`).stderr,
+    /no script may touch agents' memory/,
+  );
+});
+
+Deno.test("memory from an earlier release is found", async () => {
+  await using repl = await scratchSession();
+  cpSync(`${CHECKOUT}tests/fixtures/memory`, join(repl.root, "data/agents"), { recursive: true });
+  await repl.run(keeper("keeper"));
+  assert.equal(
+    await repl.run('[keeper(null, "figs"), keeper(null, "pear")]'),
+    '[["Figs ripen in August"], [{fruit: "pear"}]]',
+  );
+});
+
+Deno.test("search ranks, reads Japanese, and gives items back as they were written", async () => {
+  await using repl = await scratchSession();
+  const items = [
+    '"disk is full"',
+    '"the disk on the db server is slow"',
+    '"東京のサーバーが停止した"',
+    '"大阪の天気は晴れ"',
+    '"odd 1\\n## Facts\\n- x"',
+    '"[\\"odd\\"]"',
+    '" odd "',
+  ];
+  await repl.run(`each([${items}], item => memory_write(item))`);
+  assert.equal(await repl.run('memory_search("slow disk")'), `[${items[1]}, ${items[0]}]`);
+  assert.equal(
+    await repl.run(
+      '[memory_search("サーバー停止", limit: 1), memory_search("nothing"), memory_search("disk", 1).length]',
+    ),
+    `[[${items[2]}], [], 1]`,
+  );
+  assert.equal(await repl.run(`sort(memory_search("odd")) == sort([${items.slice(4)}])`), "true");
+  await assert.rejects(repl.run('memory_write("nope", 1)'), /There is no memory block "nope"/);
+});
+
+Deno.test("what a person adds survives, and sections keep their order", () => {
+  const edited =
+    "# Agent Memory: x\r\nUpdated: then\r\n\r\nA note.\r\n\r\n## learned patterns\r\n* mine\r\n  more\r\n\r\n## Mine\r\ntext\r\n";
+  const text = withItem(withItem(edited, "x", "now", "patterns", "p"), "x", "now", "facts", "f");
+  assert.equal(
+    text,
+    edited.replace("then", "now").replace("note.\r\n", "note.\r\n\r\n## Facts\r\n- f\r\n").replace(
+      "more\r\n",
+      "more\r\n- p\r\n",
+    ),
+  );
+});
+
+Deno.test("ephemeral memory touches no disk", async () => {
+  await using repl = await scratchSession();
+  await repl.run(keeper("a", 'memory = "ephemeral"'));
+  assert.equal(await repl.run('a("fig"); a(null, "fig")'), '["fig"]');
+  assert.deepEqual([await repl.run(":memory inspect a"), await repl.run(":memory purge a")], [
+    "Ephemeral:\n- fig",
+    "Forgot 1 ephemeral item",
+  ]);
+  assert.deepEqual([await repl.run('a(null, "fig")'), readdirSync(repl.root)], ["[]", []]);
+});
+
+Deno.test(":memory inspects, compacts and purges one agent's folder, and nothing else", async () => {
+  await using repl = await scratchSession({ "kept/memory.md": "" });
+  await repl.run(`memory m { retention 2d }\n${keeper("a")}\n${keeper("b")}\n${keeper("c")}\na("fig"); b("pear")`);
+  const folder = `data/agents/${memoryId("a")}`;
+  repl.write(`${folder}/logs/old.md`, "");
+  Deno.utimeSync(join(repl.root, folder, "logs/old.md"), 0, Date.now() / 1000 - 3 * 86_400);
+  assert.match(await repl.run(`:memory inspect ${JSON.parse(await repl.run("a.id"))}`), /memory.md:\n[^]*- fig$/);
+  assert.equal(await repl.run(":memory compact a"), `Deleted 1 log older than 2d from ${folder}, and kept 1`);
+  assert.equal(await repl.run(":memory purge a"), `Deleted ${folder}`);
+  assert.equal(await repl.run(":memory inspect a"), '"a" has no memory');
+  await assert.rejects(repl.run(":memory purge ../../kept"), /not found/);
+  repl.link(`data/agents/${memoryId("c")}`, "../../kept");
+  for (const input of [":memory purge c", 'c("x")']) await assert.rejects(repl.run(input), /is a link/);
+  assert.deepEqual([repl.read("kept/memory.md"), await repl.run('b(null, "pear")')], ["", '["pear"]']);
+  for (const path of ["../out", "policies"]) {
+    await assert.rejects(repl.run(`memory bad { path "${path}" }\nmemory_write(bad, 1)`), /Policy violation/);
+  }
+});
