@@ -1,6 +1,6 @@
 /**
- * The one path that every effect takes: capability, the agent's own rules, policy, journal, act, trace. An effect says what it is and how to do
- * it. The order of the steps is fixed here, and the types leave none of them out.
+ * The one path that every effect takes: capability, the agent's own rules, policy, journal, act, trace. An effect says
+ * what it is and how to do it. The order of the steps is fixed here, and the types leave none of them out.
  */
 
 import { CAPABILITIES_FOR, CLASS_NAMES, type EffectKind } from "../catalog/effects.ts";
