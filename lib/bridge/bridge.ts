@@ -23,6 +23,8 @@ export class Bridge {
   readonly spawned: Map<string, SpawnedAgent> = new Map();
   /** The memory of agents that keep theirs off the disk. */
   readonly ephemeral: Map<string, string[]> = new Map();
+  /** The real paths of those that the session has written to. */
+  readonly memoryFolders: Set<string> = new Set();
   lastDecision?: Decision;
   /** Whether the session now has an agent of this name, which a run in the background may not know. */
   isDeclared: (name: string) => boolean = () => false;
@@ -63,6 +65,13 @@ export class Bridge {
   /** Only `[secrets]` can put a secret in a script's hands. */
   mask(text: string): string {
     return this.project.config.secrets.size === 0 ? text : this.current(readEnvironment).mask(text);
+  }
+
+  /** For what is kept: the user must hear that it is not what the script gave. */
+  maskStored(text: string, where: string): string {
+    const masked = this.mask(text);
+    if (masked !== text) this.warn(`The text of a secret was replaced by [secret] in ${where}`);
+    return masked;
   }
 
   maskValue(value: Value, cx: Invocation): Value {

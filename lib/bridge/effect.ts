@@ -33,7 +33,9 @@ export type Effect<Permit, Outcome> =
      * For inline policy: more names than its own and its class's, what follows the target in a pattern, and its
      * `request`. With "own", `admit` checks the rules itself, once it knows its arguments.
      */
-    readonly rules?: Partial<Pick<Deed, "names" | "operands" | "request">> & { readonly target?: string } | "own";
+    readonly rules?:
+      | Partial<Pick<Deed, "description" | "names" | "operands" | "spell" | "request">> & { readonly target?: string }
+      | "own";
     /** Throws if policy forbids it. Otherwise gives what `act` cannot do without, such as a file's real path. */
     admit(): Permit | Task<Permit>;
     /** `cx` is the caller, or a branch of it. */
@@ -139,12 +141,12 @@ export function* underWitness<P, O>(
 }
 
 function deedOf(kind: EffectKind, name: string, target: string, rules: Partial<Deed> & { target?: string } = {}): Deed {
-  const { names = [], operands = [], request, target: subject = target } = rules;
+  const { names = [], operands = [], target: subject = target, ...others } = rules;
   return {
     description: `call ${name}(${cite(target)})`,
+    ...others,
     names: [name, ...CLASS_NAMES[kind], ...names],
     operands: [subject, ...operands],
-    request,
   };
 }
 

@@ -8,6 +8,8 @@ import { entryAt, readSource } from "../project/reading.ts";
 /** Masking a shorter key, such as the "none" that a local server is given, would garble ordinary text. */
 const SHORTEST_SECRET = 8;
 
+export const MASK = "[secret]";
+
 const SECRET_NAME = /^(?:OPENAI|OPENROUTER|ANTHROPIC)_API_KEY$|^TOOLCLAD_SECRET_/;
 
 export class Environment {
@@ -38,13 +40,27 @@ export class Environment {
 
   /** Applied to all that comes in from a provider, a tool or the network, and to all that is shown or stored. */
   readonly mask = (text: string): string =>
-    this.#secrets.reduce((masked, secret) => masked.replaceAll(secret, "[secret]"), text);
+    this.#secrets.reduce((masked, secret) => withoutStubs(masked.replaceAll(secret, MASK), secret), text);
 }
 
 export function readEnvironment(project: Project): Environment {
   return new Environment(project);
 }
 
+/** As it is, and as JSON, JSON inside JSON, CSV and a URL have it. */
 function spellings(secret: string): string[] {
-  return [...new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)])];
+  const escaped = (text: string) => JSON.stringify(text).slice(1, -1);
+  const inJson = [escaped(secret), escaped(escaped(secret)), escaped(escaped(escaped(secret)))];
+  return [...new Set([secret, ...inJson, secret.replaceAll('"', '""'), encodeURIComponent(secret)])];
+}
+
+/** A message may have cut a secret short before it comes to be masked. */
+function withoutStubs(text: string, secret: string): string {
+  const opening = secret.slice(0, SHORTEST_SECRET);
+  if (!text.includes("…") || !text.includes(opening)) return text;
+  return text.split("…").map((part) => {
+    let at = part.indexOf(opening, part.length - secret.length);
+    while (at >= 0 && !secret.startsWith(part.slice(at))) at = part.indexOf(opening, at + 1);
+    return at < 0 ? part : part.slice(0, at) + MASK;
+  }).join("…");
 }

@@ -5,10 +5,11 @@ import { NARROW_NAMES } from "../catalog/effects.ts";
 import type { Invocation, Task } from "../eval/invocation.ts";
 import { MAX_DATA_BYTES } from "../syntax/limits.ts";
 import { onFile, requirePlainFile } from "../project/reading.ts";
-import { Failure } from "../syntax/diagnostic.ts";
+
 import { cite } from "../syntax/text.ts";
 import { type Access, readBoundary } from "./boundary.ts";
 import type { Bridge } from "./bridge.ts";
+import { decode } from "./decoding.ts";
 import { writeAtomically } from "./writing.ts";
 
 /** In each method, `name` is the builtin that asks. */
@@ -18,14 +19,14 @@ export class Files {
   read(cx: Invocation, name: string, path: string, encoding = "utf-8"): Task<string> {
     return this.#perform(cx, "read", name, path, (real) => {
       cx.reserve(requirePlainFile(real, path, MAX_DATA_BYTES).size);
-      return decode(Deno.readFileSync(real), encoding, path);
+      return decode(Deno.readFileSync(real), path, encoding);
     });
   }
 
   write(cx: Invocation, name: string, path: string, text: string): Task<null> {
     return this.#perform(cx, "write", name, path, (real) => {
       if (/[\\/]$/.test(path)) throw new Error("It names a folder");
-      writeAtomically(real, this.bridge.mask(text));
+      writeAtomically(real, this.bridge.maskStored(text, cite(path)));
       return null;
     });
   }
@@ -61,23 +62,13 @@ export class Files {
       kind,
       name,
       target: path,
-      rules: { target, names: kind === "read" ? NARROW_NAMES.fileRead : NARROW_NAMES.fileWrite },
+      rules: {
+        target,
+        names: kind === "read" ? NARROW_NAMES.fileRead : NARROW_NAMES.fileWrite,
+        spell: (text, place) => place === 0 ? boundary.leadsTo(text) : text,
+      },
       admit: () => boundary.admit(path, kind),
       act: (real) => onFile(kind, path, () => act(real)),
     });
-  }
-}
-
-const ENCODING_HINT = 'For example {encoding: "shift_jis"}, {encoding: "windows-1252"} or {encoding: "utf-16le"}';
-
-function decode(bytes: Uint8Array, encoding: string, path: string): string {
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch (thrown) {
-    if (thrown instanceof RangeError) throw new Failure("value", `Unknown encoding ${cite(encoding)}`, ENCODING_HINT);
-    const decoder = new TextDecoder(encoding);
-    const line = decoder.decode(bytes).split("\uFFFD", 1)[0].split(/\r\n?|\n/).length;
-    const cause = `line ${line} is not ${decoder.encoding.toUpperCase()} text`;
-    throw new Failure("file", `Cannot read ${cite(path)}: ${cause}. Set the encoding option`, ENCODING_HINT);
   }
 }

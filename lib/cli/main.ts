@@ -28,7 +28,7 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
   }
   const project: Project = await openProject(".", options.config, {
     allowUnenforced: options["allow-unenforced"],
-    once: command === "run",
+    deaf: command !== "repl",
     serving: command === "serve",
   });
   for (const warning of project.warnings) stderr.writeLine(renderDiagnostic(warning, stderr.paint));

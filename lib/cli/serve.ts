@@ -1,12 +1,16 @@
 /** `symbi serve`: a project's webhooks, without a prompt. */
 
+import { readBlocks } from "../analysis/blocks.ts";
+import { clashes } from "../analysis/clashes.ts";
 import { processMachine } from "../bridge/machine.ts";
 import type { Project } from "../project/project.ts";
 import { readSource } from "../project/reading.ts";
 import { sourceFiles } from "../project/source_files.ts";
 import { showResult } from "../session/result.ts";
 import { Session } from "../session/session.ts";
-import { Failure } from "../syntax/diagnostic.ts";
+import { Failure, throwIfAny } from "../syntax/diagnostic.ts";
+import { parse } from "../syntax/parse.ts";
+import { cite } from "../syntax/text.ts";
 import type { Outputs } from "../terminal/output.ts";
 
 /** The first signal stops the listener and lets accepted deliveries finish. A second gives them up. */
@@ -18,11 +22,20 @@ export async function serve(project: Project, paths: readonly string[], { stdout
     Deno.addSignalListener(name, () => (stop.signal.aborted ? giveUp : stop).abort());
   }
   try {
-    for (const file of (paths.length > 0 ? paths : [project.config.agentFolder]).flatMap(sourceFiles)) {
-      await session.evaluate(readSource(file), () => {}, { signal: stop.signal, cooperative: true });
+    const programs = (paths.length > 0 ? paths : [project.config.agentFolder]).flatMap(sourceFiles)
+      .map((file) => parse(readSource(file)));
+    throwIfAny([...programs.flatMap(({ diagnostics }) => diagnostics), ...clashes(programs)]);
+    for (const { source } of programs) {
+      await session.evaluate(source, () => {}, { signal: stop.signal, cooperative: true });
     }
-    if (!session.isListening) {
+    const hooks = programs.flatMap(({ items, source }) => readBlocks(items, source).webhooks);
+    if (hooks.length === 0) {
       throw new Failure("config", "There is no webhook to serve", "Declare one in a webhook block");
+    }
+    for (const hook of hooks) {
+      await session.listen(hook).catch(({ code, message, hint }: Failure) => {
+        throw new Failure(code, `Cannot serve webhook ${cite(hook.name)}. ${message}`, hint);
+      });
     }
     stdout.writeLine(await session.evaluate(":webhook list", showResult));
     await stopped;

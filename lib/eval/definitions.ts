@@ -28,7 +28,7 @@ export interface AgentDefinition {
   readonly handle: AgentHandle;
   readonly node: tree.Agent;
   readonly source: Source;
-  /** Name, version, author and description, from the declaration or else from its file's metadata. */
+  /** Name, version and the like, from the declaration or else from its file's metadata. */
   readonly details: ReadonlyMap<string, string>;
   readonly capabilities: ReadonlySet<string>;
   readonly functions: ReadonlyMap<string, Procedure>;

@@ -130,5 +130,9 @@ function slips(document: Record<string, object>, { name }: Source): Diagnostic[]
       warn(`key ${cite(`${table}.${key}`)}`, suggest(key, known!) ?? `Expected ${listed(known!, "or")}`);
     }
   }
+  for (const key of Object.keys(document.sandbox ?? {}).filter((key) => !["tier", "mode"].includes(key))) {
+    const message = `Not enforced: ${cite(`sandbox.${key}`)} in ${cite(name)}`;
+    warnings.push({ severity: "warning", code: "config", message, hint: "The sandbox has no setting but its tier" });
+  }
   return warnings;
 }

@@ -1,5 +1,7 @@
 import { resolve } from "node:path";
+import { isSandboxTier } from "../analysis/safeguards.ts";
 import { type Diagnostic, Failure } from "../syntax/diagnostic.ts";
+import { cite } from "../syntax/text.ts";
 import { type Config, DEFAULT_CONFIG } from "./config.ts";
 import { entryAt, onFile, readSource } from "./reading.ts";
 
@@ -17,8 +19,8 @@ export interface Project {
 /** What only the operator can say, and no file of the project. */
 export interface Switches {
   readonly allowUnenforced?: boolean;
-  /** The process ends after one run, so webhooks are not listened for. */
-  readonly once?: boolean;
+  /** Declaring a webhook does not make it listen. */
+  readonly deaf?: boolean;
   /** It runs for its webhooks, and ends in good order on a signal. */
   readonly serving?: boolean;
 }
@@ -35,5 +37,10 @@ export async function openProject(folder: string, configName?: string, switches:
   }
   const configFile = resolve(root, names[0]);
   const { readConfig } = await import("./config_file.ts");
-  return { root, configFile, switches, ...await readConfig(readSource(configFile, names[0])) };
+  const { config, warnings } = await readConfig(readSource(configFile, names[0]));
+  if (switches.allowUnenforced && config.sandboxTier && !isSandboxTier(config.sandboxTier)) {
+    const message = `Not enforced: the sandbox tier ${cite(config.sandboxTier)}. Tools run in bubblewrap instead`;
+    warnings.push({ severity: "warning", code: "config", message });
+  }
+  return { root, configFile, switches, config, warnings };
 }

@@ -34,8 +34,6 @@ export interface Staged extends Declared {
   readonly warnings: readonly Diagnostic[];
 }
 
-const INHERITED_DETAILS = ["version", "author", "description"];
-
 /** With `only`, just that is declared, in the setting of its file. */
 export function declare(
   { source, items }: Program,
@@ -49,7 +47,7 @@ export function declare(
   const types = new Map<string, TypeDefinition>();
   const agents = new Map<string, AgentDefinition>();
   const variables = new Map<string, Cell | undefined>();
-  const metadata = readMetadata(items) ?? before.metadata;
+  const metadata = readMetadata(items, source) ?? before.metadata;
   const blocks = readBlocks(items, source);
   const diagnostics = [...blocks.diagnostics];
   const filePolicies = items.filter((item) => item.kind === "policy");
@@ -132,14 +130,18 @@ function isMetadata(item: tree.Item): boolean {
   return item.kind === "section" && item.key.text === "metadata";
 }
 
-function readMetadata(items: readonly tree.Item[]): Metadata | undefined {
+function readMetadata(items: readonly tree.Item[], source: Source): Metadata | undefined {
   const blocks = items.filter(isMetadata) as tree.Section[];
   if (blocks.length === 0) return undefined;
   const metadata = new Map<string, string>();
   for (const member of blocks.flatMap(({ members }) => members)) {
-    if (member.kind !== "setting" || !INHERITED_DETAILS.includes(member.key.text)) continue;
-    const text = tree.wordOf(member.value);
-    if (text !== undefined) metadata.set(member.key.text, text);
+    // A file's name is not its agents'.
+    if (member.kind !== "setting" || member.key.text === "name") continue;
+    const { key, value } = member;
+    const words = (value.kind === "list" ? value.items : [value]).map((item) =>
+      tree.wordOf(item) ?? source.slice(item)
+    );
+    metadata.set(key.text, words.join(", "));
   }
   return metadata;
 }

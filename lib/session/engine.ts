@@ -113,7 +113,7 @@ export class Engine {
       this.bridge.spawned.delete(name);
       this.monitor.trace({ event: "AgentCreated", agentId: id, detail: name });
     }
-    for (const hook of staged.webhooks) await this.#listenFor(hook);
+    if (!this.bridge.project.switches.deaf) { for (const hook of staged.webhooks) await this.#listenFor(hook); }
     if (isDeclaration(last)) return { kind: "declared", value: declaredValue(last, cx.linker) };
     return { kind: last.kind === "let" ? "declared" : "value", value };
   }
@@ -123,16 +123,13 @@ export class Engine {
     return this.webhooks ??= new Webhooks(this);
   }
 
-  /** One that cannot listen takes no deliveries, which is safe. It fails the input only if that is all the process is for. */
+  /** One that cannot listen takes no deliveries, which is safe. */
   async #listenFor(hook: WebhookSettings): Promise<void> {
-    const { once, serving } = this.bridge.project.switches;
-    if (once) return;
     const webhooks = await this.openWebhooks();
     try {
       webhooks.add(hook);
-      if (!serving) this.bridge.print(`Webhook ${cite(hook.name)} is listening at ${webhooks.urlOf(hook)}`);
+      this.bridge.print(`Webhook ${cite(hook.name)} is listening at ${webhooks.urlOf(hook)}`);
     } catch (thrown) {
-      if (serving) throw thrown;
       this.bridge.warn(`Webhook ${cite(hook.name)} is not listening. ${messageOf(thrown)}`);
     }
   }

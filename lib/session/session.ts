@@ -1,3 +1,4 @@
+import type { WebhookSettings } from "../analysis/blocks.ts";
 import { Bridge } from "../bridge/bridge.ts";
 import { hostNative } from "../bridge/host.ts";
 import { createBuiltins } from "../builtins/builtins.ts";
@@ -48,8 +49,9 @@ export class Session {
     return this.#engine.ended;
   }
 
-  get isListening(): boolean {
-    return (this.#engine.webhooks?.hooks.size ?? 0) > 0;
+  /** Throws if the webhook could not take deliveries. */
+  async listen(hook: WebhookSettings): Promise<void> {
+    (await this.#engine.openWebhooks()).add(hook);
   }
 
   /** Runs a command or some code; a `Source` is always code. Rejects with nothing but a `Failure`. */

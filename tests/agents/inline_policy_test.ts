@@ -51,7 +51,8 @@ Deno.test("a rule names effects by builtin, tool, class or spelling", async () =
 });
 
 Deno.test("guards see the target and the agent's arguments, and one that cannot be evaluated counts against the effect", async () => {
-  await using repl = await scratchSession({ ...ECHO, ...PERMIT_ALL, "public/a": "", "private/b": "" });
+  const show = manifest("show", '[args.file]\ntype = "path"\n[command]\ntemplate = "cat {file}"');
+  await using repl = await scratchSession({ ...ECHO, ...show, ...PERMIT_ALL, "public/a": "", "private/b": "" });
   repl.link("public/link", "../private/b");
   await repl.run("let names = []");
   const inPublic = 'allow: read(p) if starts_with(p, "public/")';
@@ -60,6 +61,12 @@ Deno.test("guards see the target and the agent's arguments, and one that cannot 
     [inPublic, 'read_file("public/../private/b")', /no allow of the policy "p" at <input>:3:2 matches/],
     [inPublic, 'read_file("public/link")', /no allow/],
     ['deny: read("private/b")', 'read_file("public/a")'],
+    ['deny: read("./private/b")', 'read_file("public/link")', /denies it/],
+    ['deny: show(f) if starts_with(f, "private/")', 'show("public/link")', /denies it/],
+    ['deny: show("./private/b")', 'show("private/b")', /denies it/],
+    ['deny: network("http://UNLISTED.invalid")', 'http.get("http://unlisted.invalid")', /denies it/],
+    ['deny: write_file(p, t) if t == "no"', 'write_file("x", "no")', /write_file has no operand 2/],
+    ['allow: read(p, unused) if p == "public/a"', 'read_file("public/a")'],
     ['deny: echo(t) if t == "no"', 'echo("no")', /may not call the tool "echo": the deny at <input>:3:13 denies it/],
     ['deny: execute(t) if t != "echo" || request.arguments.text != "a" || principal.name != "a"', 'echo("a")'],
     ["deny: read if n > 0", 'n = 0; read_file("public/a")', /denies it/],

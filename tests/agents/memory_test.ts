@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { memoryId } from "../../lib/bridge/memory/folder.ts";
-import { withItem } from "../../lib/bridge/memory/markdown.ts";
+import { itemsIn, withItem } from "../../lib/bridge/memory/markdown.ts";
 import { CHECKOUT, symbi } from "../support/process.ts";
 import { scratchProject, scratchSession } from "../support/project.ts";
 
@@ -110,4 +110,17 @@ Deno.test(":memory inspects, compacts and purges one agent's folder, and nothing
   for (const path of ["../out", "policies"]) {
     await assert.rejects(repl.run(`memory bad { path "${path}" }\nmemory_write(bad, 1)`), /Policy violation/);
   }
+});
+
+Deno.test("a person's code and headings are searched, and no item lands among them", () => {
+  const text = withItem("## Procedures\n```\n# restart\n```\n### Plums\n", "id", "now", "procedures", "new");
+  assert.equal(text, "## Procedures\n```\n# restart\n```\n### Plums\n- new\n");
+  assert.deepEqual(itemsIn(text), ["restart", "Plums", "new"]);
+});
+
+Deno.test("memory that is ambiguous or not UTF-8 gets a message that says so", async () => {
+  await using repl = await scratchSession({ [`data/agents/${memoryId("a")}/memory.md`]: new Uint8Array([10, 0xE9]) });
+  await assert.rejects(repl.run('agent a() { with { memory_search("x") } }\na()'), /line 2 is not UTF-8/);
+  const blocks = 'memory m { path "m" }\nmemory n { path "n" }\n';
+  await assert.rejects(repl.run(`${blocks}agent b() { with { memory_write(1) } }\nb()`), /several memory blocks/);
 });

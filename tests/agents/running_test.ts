@@ -167,3 +167,31 @@ Deno.test("a secret is read only if it is mapped, and is masked wherever it woul
   for (const command of [":defs", ":monitor traces", ":memory inspect <prompt>"]) shown.push(await repl.run(command));
   for (const text of shown) assert(text.includes("[secret]") && !text.includes("ter2"), text);
 });
+
+Deno.test("a secret is masked when it is cut short, or escaped again", async () => {
+  await using repl = await scratchSession({
+    ...ECHO,
+    ...PERMIT_ALL,
+    "symbiont.toml": '[secrets]\nLONG = "SYMBI_TEST_A"\nQUOTED = "SYMBI_TEST_B"',
+    ".env": `SYMBI_TEST_A=${"ter2".repeat(50)}\nSYMBI_TEST_B=hun"ter2`,
+  });
+  await assert.rejects(repl.run("int($LONG)"), { message: 'Cannot read "[secret]…" as an integer' });
+  assert.doesNotMatch(await repl.run('tool_call("echo", {text: $QUOTED})'), /ter2/);
+  await repl.run('write_results([{a: $QUOTED}], "a.csv")');
+  assert.equal(repl.read("a.csv"), 'a\n"[secret]"\n');
+  assert.deepEqual(repl.stderr, ['Warning: The text of a secret was replaced by [secret] in "a.csv"']);
+});
+
+Deno.test("what the configuration asks of the sandbox in vain is listed", () => {
+  using project = scratchProject({ "symbiont.toml": '[sandbox]\ntier = "tier3"\nmemory_limit = "1GB"' });
+  assert.match(
+    symbi(project.root, ["--allow-unenforced"]).stderr,
+    /"sandbox.memory_limit"[^]*the sandbox tier "tier3"/,
+  );
+});
+
+Deno.test(":agent debug shows all of a file's metadata", async () => {
+  await using repl = await scratchSession();
+  await repl.run('metadata { version = "2"\n tags = ["x", "y"] }\nagent a() {}');
+  assert.match(await repl.run(":agent debug a"), /Version: 2[^]*Metadata tags: x, y/);
+});

@@ -45,10 +45,20 @@ Deno.test("a sandboxed command cannot read secrets, reach the network or write w
   assert.equal(repl.read("made"), "ok\n");
 
   assert.match(
-    await repl.run('boxed("mkdir agents; touch symbiont.toml").result'),
-    /protected .* now moved to .symbiont\/quarantine/,
+    await repl.run('boxed("mkdir -p agents/.git data/agents; touch symbiont.toml .env.new").result'),
+    /protected .* went to .symbiont\/quarantine/,
   );
-  assert(!existsSync(join(repl.root, "agents")) && !existsSync(join(repl.root, "symbiont.toml")));
+  for (const name of ["agents", "symbiont.toml", ".env.new", "data/agents"]) {
+    assert(!existsSync(join(repl.root, name)), name);
+  }
+
+  const meanwhile = `function remember() {
+    while !list_files().contains("begun") { sleep(5ms) }
+    memory_write("kept"); write_file("written", "")
+  }
+  parallel_map([() => boxed("touch begun; until test -e written; do sleep 0.01; done").status, remember], f => f())[0]`;
+  assert.equal(await repl.run(meanwhile), '"success"');
+  assert.equal(await repl.run('memory_search("kept")'), '["kept"]');
 });
 
 Deno.test("the configuration's tier boxes the operator's tools too", { ignore: NO_BUBBLEWRAP }, async () => {

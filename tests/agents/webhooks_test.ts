@@ -149,3 +149,10 @@ Deno.test("symbi serve: of 2,000 deliveries from 50 senders, each that is acknow
     acknowledged,
   );
 });
+
+Deno.test("symbi serve refuses files that declare the same agent", () => {
+  using project = scratchProject({ ...CONFIG, "agents/a.symbi": hook("custom") + TAKER, "agents/b.symbi": TAKER });
+  const { status, stderr } = symbi(project.root, ["serve"]);
+  assert.equal(status, 1);
+  assert.match(stderr, /The agent "taker" is also declared at agents\/a.symbi/);
+});

@@ -6,6 +6,7 @@ import type { MemorySettings } from "../../analysis/blocks.ts";
 import { entryAt, onFile, requirePlainFile } from "../../project/reading.ts";
 import { MAX_DATA_BYTES } from "../../syntax/limits.ts";
 import { type Boundary, MEMORY_MARK } from "../boundary.ts";
+import { decode } from "../decoding.ts";
 import { writeAtomically } from "../writing.ts";
 import { logEntry, type Section, withItem } from "./markdown.ts";
 
@@ -25,6 +26,10 @@ export class MemoryFolder {
     this.#base = boundary.admitMemory(settings.path);
   }
 
+  get realPath(): string {
+    return join(this.#base, this.id);
+  }
+
   get exists(): boolean {
     return onFile("read", this.name, () => entryAt(this.#path()) !== undefined);
   }
@@ -34,7 +39,7 @@ export class MemoryFolder {
       const path = this.#path("memory.md");
       if (!entryAt(path)) return "";
       requirePlainFile(path, this.name, MAX_DATA_BYTES);
-      return new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(path));
+      return decode(Deno.readFileSync(path), `${this.name}/memory.md`);
     });
   }
 

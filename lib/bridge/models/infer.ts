@@ -143,6 +143,7 @@ function attempt(
     witness,
     // A rule that allows a message allows the call that answers it.
     rules: {
+      description: `call the model in ${operation}()`,
       target: recipient?.name,
       names: recipient ? ["message", recipient.name, purpose.builtin ?? operation] : [],
     },

@@ -40,7 +40,7 @@ export function browse(
       kind: "network",
       name,
       target,
-      rules: { target: request.url.href, ...requestRules(request) },
+      rules: { target: request.url.href, spell: (text) => URL.parse(text)?.href ?? text, ...requestRules(request) },
       witness: dispatchWitness(journal, () => call, (response) => ({ observation: response, failed: false })),
       admit: () => clear(request, bridge.project.config.allowedHosts, "script"),
       *act(cleared): Task<HttpResponse> {

@@ -30,6 +30,8 @@ export interface Deed {
   readonly operands: readonly Value[];
   /** What a pattern with its own name binds, if that differs. */
   readonly ownOperands?: readonly Value[];
+  /** Gives a text in a pattern the one spelling that the operand in its place has. `named` is the pattern's name. */
+  readonly spell?: (text: string, place: number, named: string) => string;
   /** A host's function is stopped only by a deny that names it. */
   readonly trusted?: true;
   /** What a guard sees as `request`, besides `name` and `target`. */
@@ -69,6 +71,20 @@ function operandsFor(name: string, { names: [own], operands, ownOperands = opera
   return name === own ? ownOperands : operands;
 }
 
+function selects({ name, operands }: Selector, deed: Deed): Truth {
+  if (!deed.names.includes(name) && (name !== EVERYTHING || deed.trusted)) return false;
+  const given = operandsFor(name, deed);
+  const beyond = operands.findIndex((operand, i) => typeof operand === "string" && i >= given.length);
+  if (beyond >= 0 && !deed.trusted) return noOperand(name, beyond);
+  return operands.every((operand, i) =>
+    typeof operand !== "string" || (deed.spell?.(operand, i, name) ?? operand) === given[i]
+  );
+}
+
+function noOperand(name: string, place: number): string {
+  return `${name} has no operand ${place + 1}`;
+}
+
 class Judge {
   constructor(readonly cx: Invocation, readonly agent: AgentDefinition, readonly deed?: Deed) {}
 
@@ -104,10 +120,10 @@ class Judge {
 
   *#matches(rule: tree.Rule): Task<Truth> {
     const { deed } = this;
-    const isNamed = ({ name, operands }: Selector) =>
-      deed !== undefined && (deed.names.includes(name) || (name === EVERYTHING && !deed.trusted)) &&
-      operands.every((operand, i) => typeof operand !== "string" || operand === operandsFor(name, deed)[i]);
-    for (const selector of (selectorsOf(rule.subject) ?? []).filter(isNamed)) {
+    for (const selector of selectorsOf(rule.subject) ?? []) {
+      const fits = deed !== undefined && selects(selector, deed);
+      if (fits === false) continue;
+      if (fits !== true) return fits;
       // Words after a rule cannot be checked, so they must never widen rights.
       if (rule.qualifiers.length > 0) return rule.effect === "deny";
       const truth = rule.guard ? yield* this.#evaluate(rule.guard, selector) : true;
@@ -133,7 +149,9 @@ class Judge {
     const procedure = this.agent.guards.get(guard)!;
     try {
       const names = procedure.parameters.map(({ name }) => name.text);
-      const args = names.map((name) => deepCopy(this.#valueOf(name, selector), cx));
+      const args = procedure.parameters.map(({ name }) =>
+        isRead(name, procedure) ? deepCopy(this.#valueOf(name.text, selector), cx) : null
+      );
       const closure = new Closure(cx.linker.routine(procedure), this.#inputs(procedure, cx));
       const value = yield* settled(startCall(cx, this.cx.depth + 1, closure, args, names));
       return typeof value === "boolean" ? value : `it gives ${describe(value)}, not a boolean`;
@@ -156,7 +174,11 @@ class Judge {
   #valueOf(name: string, selector?: Selector): Value {
     const { deed } = this;
     const at = selector?.operands.findIndex((operand) => typeof operand !== "string" && operand.text === name) ?? -1;
-    if (at >= 0) return operandsFor(selector!.name, deed!)[at] ?? null;
+    if (at >= 0) {
+      const given = operandsFor(selector!.name, deed!);
+      if (at >= given.length && !deed!.trusted) throw new Failure("missing", noOperand(selector!.name, at));
+      return given[at] ?? null;
+    }
     const request = ScriptMap.of(
       deed ? { name: deed.names[0], target: deed.operands[0] ?? null, ...deed.request } : {},
     );
@@ -165,4 +187,9 @@ class Judge {
     if (name === "principal") return ScriptMap.of({ ...caller, capabilities: [...caller.capabilities] });
     return name === "context" ? ScriptMap.of({ has_human_approval: request.get("needs_approval") ?? false }) : null;
   }
+}
+
+function isRead(parameter: tree.Name, { bindings }: Procedure): boolean {
+  const binding = bindings.get(parameter)!;
+  return binding.captured || bindings.entries().some(([use, each]) => each === binding && use !== parameter);
 }

@@ -16,11 +16,12 @@ export function messageEffect(
   message: Value,
   deliver: (cx: Invocation) => Task,
 ): Effect<Principal, Value> {
+  const deed = `message agent ${cite(recipient.name)}`;
   return {
     kind: "message",
     name,
     target: recipient.name,
-    rules: { names: [recipient.name], operands: [message] },
+    rules: { description: deed, names: [recipient.name], operands: [message] },
     *admit(): Task<Principal> {
       const encoding = {
         action: { type: "Action", id: "message" },
@@ -30,7 +31,7 @@ export function messageEffect(
       const context = { message: bridge.mask(toText(message, cx)) };
       yield* enforce(bridge, {
         principal: callerOf(cx),
-        deed: `message agent ${cite(recipient.name)}`,
+        deed,
         encodings: [encoding],
         context,
       });

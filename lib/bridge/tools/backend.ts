@@ -1,6 +1,7 @@
 import type { Value } from "../../eval/values.ts";
 import type { Environment } from "../environment.ts";
 import type { Attributes } from "../policy/gate.ts";
+import type { Sandbox } from "./sandbox.ts";
 
 /** Validated, and all as text. One that was not given and has no default is absent. */
 export type Arguments = ReadonlyMap<string, string>;
@@ -8,7 +9,7 @@ export type Arguments = ReadonlyMap<string, string>;
 export interface Circumstances {
   readonly environment: Environment;
   readonly scanId: string;
-  readonly sandboxed: boolean;
+  readonly sandbox?: Sandbox;
 }
 
 /** A call in which nothing is left to decide. What policy and a person are shown is what runs. */

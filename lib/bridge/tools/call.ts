@@ -10,7 +10,7 @@ import { onFile } from "../../project/reading.ts";
 import { Failure, messageOf } from "../../syntax/diagnostic.ts";
 import { suggest } from "../../syntax/suggest.ts";
 import { cite, quote } from "../../syntax/text.ts";
-import { readBoundary } from "../boundary.ts";
+import { type Boundary, readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Effect } from "../effect.ts";
 import { readEnvironment } from "../environment.ts";
@@ -65,8 +65,9 @@ export function toolEffect(
     const boundary = bridge.current(readBoundary);
     const args = validate(readArguments(call.arguments, cx), tool.manifest.args, project, boundary);
     const scanId = `${Math.floor(Date.now() / 1000)}-${crypto.getRandomValues(new Uint32Array(1))}`;
-    const plan = tool.plan(args, { environment, scanId, sandboxed });
-    yield* bridge.checkRules(cx, deedOf(tool, args, plan));
+    const sandbox = sandboxed ? { ours: bridge.memoryFolders } : undefined;
+    const plan = tool.plan(args, { environment, scanId, sandbox });
+    yield* bridge.checkRules(cx, deedOf(tool, args, plan, boundary));
     const evidence = evidencePath(tool.manifest, scanId, project, boundary);
     const { question, fingerprint } = toolQuestion(caller, tool, args, plan, sandboxed);
     const decision = yield* enforce(bridge, question);
@@ -116,14 +117,25 @@ export function toolEffect(
 }
 
 /** A pattern with the tool's name binds its arguments, and one with its class binds its name. */
-function deedOf({ name, manifest }: Tool, args: Arguments, { resolved: { http_method, http_url } }: Plan): Deed {
+function deedOf(
+  { name, manifest }: Tool,
+  args: Arguments,
+  { resolved: { http_method, http_url } }: Plan,
+  boundary: Boundary,
+): Deed {
+  const keys = Object.keys(manifest.args);
+  // A rule sees a path from the root, as it does that of a file.
+  const spelt = (key: string, text: string) =>
+    ["path", "credential_file"].includes(manifest.args[key].type) ? boundary.leadsTo(text) : text;
+  const seen = ScriptMap.from(Array.from(args, ([key, text]) => [key, spelt(key, text)]));
   const http = http_url ? requestRules({ method: http_method as string, url: new URL(http_url as string) }) : undefined;
   return {
     description: `call the tool ${cite(name)}`,
     names: [name, "tool_call", ...CLASS_NAMES.execute, ...http?.names ?? []],
     operands: [name],
-    ownOperands: Object.keys(manifest.args).map((key) => args.get(key) ?? null),
-    request: { ...http?.request, arguments: ScriptMap.from(args), needs_approval: manifest.tool.human_approval },
+    ownOperands: keys.map((key) => seen.get(key) ?? null),
+    spell: (text, place, named) => named === name ? spelt(keys[place], text) : text,
+    request: { ...http?.request, arguments: seen, needs_approval: manifest.tool.human_approval },
   };
 }
 

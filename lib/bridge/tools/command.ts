@@ -36,7 +36,7 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
   }
 
   soundWords();
-  return (args, { environment, scanId, sandboxed }) => {
+  return (args, { environment, scanId, sandbox }) => {
     const argv = commandLine(args, scanId);
     const summary = argv.map((word) => /^[\w./:=@%+,-]+$/.test(word) ? word : quote(word)).join(" ");
 
@@ -56,7 +56,7 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
     return {
       resolved: { argv },
       summary,
-      run: (signal) => withProcess({ argv, project, sandboxed, environment, stdin: "null" }, signal, collect),
+      run: (signal) => withProcess({ argv, project, sandbox, environment, stdin: "null" }, signal, collect),
     };
   };
 }

@@ -15,7 +15,7 @@ export function mcpBackend({ mcp, args: parameters }: Manifest, project: Project
   if (!server) throw new Failure("tool", `mcp.server: There is no server ${cite(mcp_server)} in ${FILE}`);
   const remoteNames = new Map(Object.entries(field_map));
 
-  return (args, { environment, sandboxed }) => {
+  return (args, { environment, sandbox }) => {
     const typed = Array.from(
       args,
       ([name, value]) => [remoteNames.get(name) ?? name, asJson(name, value, parameters[name].type)] as const,
@@ -24,7 +24,7 @@ export function mcpBackend({ mcp, args: parameters }: Manifest, project: Project
     const launch = {
       argv: [server.command, ...server.args],
       project,
-      sandboxed,
+      sandbox,
       environment,
       variables: server.env,
       stdin: "piped",

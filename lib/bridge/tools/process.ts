@@ -6,7 +6,7 @@ import { systemReason } from "../../project/reading.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 import type { Environment } from "../environment.ts";
-import { BUBBLEWRAP, inSandbox } from "./sandbox.ts";
+import { BUBBLEWRAP, inSandbox, type Sandbox } from "./sandbox.ts";
 
 export const MAX_OUTPUT_BYTES = 2 ** 20;
 
@@ -16,7 +16,7 @@ const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 export interface Launch {
   readonly argv: readonly string[];
   readonly project: Project;
-  readonly sandboxed: boolean;
+  readonly sandbox?: Sandbox;
   readonly environment: Environment;
   readonly variables?: Readonly<Record<string, string>>;
   readonly stdin: "piped" | "null";
@@ -28,7 +28,7 @@ export function withProcess<T>(
   use: (child: Deno.ChildProcess) => Promise<T>,
 ): Promise<T> {
   const run = (argv: readonly string[]) => inGroup({ ...launch, argv }, signal, use);
-  return launch.sandboxed ? inSandbox(launch.project, launch.argv, run) : run(launch.argv);
+  return launch.sandbox ? inSandbox(launch.sandbox, launch.project, launch.argv, run) : run(launch.argv);
 }
 
 /** The program gets a process group of its own, which is killed when `use` ends or the signal fires. */

@@ -3,11 +3,11 @@
  * files. A mount can cover only what exists, so a protected file that a tool creates is moved aside afterwards.
  */
 
-import { join, relative } from "node:path";
+import { join, relative, sep } from "node:path";
 import type { Project } from "../../project/project.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite, listed } from "../../syntax/text.ts";
-import { Boundary } from "../boundary.ts";
+import { Boundary, type ProtectedEntry } from "../boundary.ts";
 import { preparedStatePath } from "../state_folder.ts";
 
 export const BUBBLEWRAP = "bwrap";
@@ -33,7 +33,13 @@ const ISOLATION = [
   ...["--tmpfs", "/run", "--setenv", "TMPDIR", SCRATCH],
 ];
 
+export interface Sandbox {
+  /** The real paths of the memory folders that this session writes, which may appear while a tool runs. */
+  readonly ours: ReadonlySet<string>;
+}
+
 export async function inSandbox<T>(
+  { ours }: Sandbox,
   project: Project,
   argv: readonly string[],
   run: (argv: readonly string[]) => Promise<T>,
@@ -49,18 +55,23 @@ export async function inSandbox<T>(
   const [outcome] = await Promise.allSettled([
     run([BUBBLEWRAP, ...ISOLATION, "--bind", root, root, ...mounts, "--chdir", root, "--", ...argv]),
   ]);
-  quarantineNew(project, before);
+  quarantineNew(project, before, ours);
   if (outcome.status === "rejected") throw outcome.reason;
   return outcome.value;
 }
 
-function quarantineNew(project: Project, before: ReturnType<Boundary["protectedEntries"]>): void {
-  // A link cannot be mounted over, so it could have been replaced.
-  const known = new Map(before.map(({ path, info }) => [path, info.isSymlink ? info.ctime?.getTime() : undefined]));
+/** A link cannot be mounted over, so it could have been replaced. */
+function identityOf({ path, info }: ProtectedEntry): string {
+  return info.isSymlink ? `${path}\0${info.ctime?.getTime()}` : path;
+}
+
+function quarantineNew(project: Project, before: readonly ProtectedEntry[], ours: ReadonlySet<string>): void {
+  const known = new Set(before.map(identityOf));
+  const isOurs = (path: string) => ours.values().some((folder) => (folder + sep).startsWith(path + sep));
   const made = new Boundary(project).protectedEntries()
-    .filter(({ path, hidden, info }) =>
-      !hidden && (!known.has(path) || known.get(path) !== (info.isSymlink ? info.ctime?.getTime() : undefined))
-    )
+    .filter((entry) => !known.has(identityOf(entry)) && !isOurs(entry.path))
+    // What is inside a new folder goes with it.
+    .filter(({ path }, _, all) => !all.some((other) => path.startsWith(other.path + sep)))
     .map(({ path }) => relative(project.root, path));
   if (made.length === 0) return;
   const batch = crypto.randomUUID();
@@ -69,6 +80,8 @@ function quarantineNew(project: Project, before: ReturnType<Boundary["protectedE
   }
   throw new Failure(
     "tool",
-    `The tool made the protected ${listed(made.map(cite), "and")}, now moved to .symbiont/quarantine/${batch}`,
+    `The protected ${
+      listed(made.map(cite), "and")
+    } appeared while the tool ran, and went to .symbiont/quarantine/${batch}`,
   );
 }

@@ -69,7 +69,8 @@ function readTool(project: Project, file: string): Tool {
   if (!transport || other) throw new Failure("tool", "It needs exactly one of command.template, [http] and [mcp]");
   const { sandboxTier } = project.config;
   if (sandboxTier && !isSandboxTier(sandboxTier) && !project.switches.allowUnenforced && transport !== "http") {
-    throw new Failure("tool", `Not supported: the configuration asks for the sandbox tier ${cite(sandboxTier)}`);
+    const wish = `the configuration asks for the sandbox tier ${cite(sandboxTier)}`;
+    throw new Failure("tool", `Not supported: ${wish}. With --allow-unenforced, bubblewrap stands in`);
   }
   const plan = BACKENDS[transport](manifest, project);
   return { name: manifest.tool.name, file, manifest, digest: contentHash(manifest), transport, plan };

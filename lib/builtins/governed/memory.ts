@@ -13,6 +13,7 @@ import { JsonError, readJson } from "../../eval/json_read.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { describe, type Integer, type Value } from "../../eval/values.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
+import { cite, listed } from "../../syntax/text.ts";
 import { atLeast, oneOf } from "../options.ts";
 
 const USUAL_LIMIT = 10;
@@ -27,7 +28,7 @@ interface Store {
 
 export function* write(bridge: Bridge, cx: Invocation, first: Value, second?: Value, section = "facts"): Task {
   const settings = settingsOf(cx, second === undefined ? undefined : first);
-  const item = bridge.mask(asLine(second === undefined ? first : second, cx));
+  const item = bridge.maskStored(asLine(second === undefined ? first : second, cx), "memory");
   const heading = oneOf(section, Object.keys(SECTIONS) as Section[], "Memory has no section");
   yield* bridge.perform<Store, void>(cx, {
     kind: "write",
@@ -81,7 +82,11 @@ function words(text: string): string[] {
 /** Without a name, it is the agent's only block, or else the default. */
 function settingsOf({ agent, definitions }: Invocation, name: Value | undefined): MemorySettings {
   const own = agent?.memories ?? [];
-  if (name === undefined) return own.length === 1 ? own[0] : DEFAULT_MEMORY;
+  if (name === undefined && own.length > 1) {
+    const hint = `Give ${listed(own.map(({ name }) => name), "or")} as the first argument`;
+    throw new Failure("argument", `Agent ${cite(agent!.handle.name)} has several memory blocks`, hint);
+  }
+  if (name === undefined) return own[0] ?? DEFAULT_MEMORY;
   if (typeof name !== "string") throw new Failure("type", `A memory is named by its block, not by ${describe(name)}`);
   const all = [...own, ...definitions.memories.toMap().values().map(({ settings }) => settings), DEFAULT_MEMORY];
   oneOf(name, all.map(({ name }) => name), "There is no memory block");
@@ -96,7 +101,13 @@ function storeOf(bridge: Bridge, cx: Invocation, settings: MemorySettings): Stor
     return { items: () => items, add: (_section, item) => void items.push(item) };
   }
   const folder = new MemoryFolder(bridge.current(readBoundary), settings, id);
-  return { items: () => itemsIn(folder.read()), add: (section, item) => folder.add(section, item) };
+  return {
+    items: () => itemsIn(folder.read()),
+    add(section, item): void {
+      bridge.memoryFolders.add(folder.realPath);
+      folder.add(section, item);
+    },
+  };
 }
 
 /** Plain text stands as it is. Anything else is JSON, which keeps it on its line and lets it be read back. */

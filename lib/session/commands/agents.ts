@@ -1,3 +1,4 @@
+import { AGENT_SETTINGS } from "../../syntax/grammar/declarations.ts";
 import type { AgentDefinition } from "../../eval/definitions.ts";
 import { alignColumns } from "../../syntax/style.ts";
 import { cite } from "../../syntax/text.ts";
@@ -76,6 +77,9 @@ function debug(agent: AgentDefinition, engine: Engine): Result {
     "Created": `${String(handle.created).slice(0, 19).replace("T", " ")} UTC`,
     "Description": details.get("description"),
     "Author": details.get("author"),
+    ...Object.fromEntries(
+      [...details].filter(([key]) => !AGENT_SETTINGS.includes(key)).map(([key, text]) => [`Metadata ${key}`, text]),
+    ),
     "Background Runs": engine.lifecycle.countRuns(handle) || undefined,
     "Available Functions/Behaviors": availableTo(agent, engine).size,
     "Required Capabilities": capabilities.size,
