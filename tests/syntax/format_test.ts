@@ -25,6 +25,14 @@ const CASES: Record<string, [before: string, after: string]> = {
     "if a { # one\n      // two\nb /* three */ ;\n# four\n}",
     "if a { # one\n  // two\n  b /* three */ ;\n  # four\n}",
   ],
+  "the inside of a block comment is kept as written": [
+    "if a {\n      /* one\r\n       * two */\nb\n}",
+    "if a {\n  /* one\r\n       * two */\n  b\n}",
+  ],
+  "a type that touches its equals sign": [
+    "let a:list<list<int>>=[]\nfunction f(b:list<int>=[]){b>=a}",
+    "let a: list<list<int>> = []\nfunction f(b: list<int> = []) { b >= a }",
+  ],
   "a comment keeps else from joining": ["if a {\nb\n} # c\nelse { d }", "if a {\n  b\n} # c\nelse { d }"],
   "tokens that would merge": ["5 .seconds; vault://a .b", "5 .seconds;\nvault://a .b"],
   "match": [

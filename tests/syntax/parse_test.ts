@@ -99,3 +99,12 @@ Deno.test("generated programs parse", () => {
     runs(300),
   );
 });
+
+Deno.test('the ">" of a type may touch the "=" after it', () => {
+  const text = "let x: list<integer>= []";
+  const { items: [item], diagnostics } = parse(new Source("test", text));
+  assert.deepEqual(diagnostics, []);
+  assert(item.kind === "let");
+  assert.equal(text.slice(item.type!.start, item.type!.end), "list<integer>");
+  assert.equal(parse(new Source("test", "let x: list<list<integer>= []")).status, "invalid");
+});

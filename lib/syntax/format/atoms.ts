@@ -17,7 +17,7 @@ export interface Atom extends Span {
 
 export function atomsOf(source: Source, tokens: readonly Token[], comments: readonly Span[], roles: Roles): Atom[] {
   const pieces = [
-    ...tokens.slice(0, -1),
+    ...tokens.slice(0, -1).flatMap(separated),
     ...comments.map((span) => ({ ...span, kind: "comment", partner: -1 } as const)),
   ]
     .sort((a, b) => a.start - b.start);
@@ -43,6 +43,13 @@ export function atomsOf(source: Source, tokens: readonly Token[], comments: read
     });
   }
   return atoms;
+}
+
+/** The ">=" of `list<T>= []` is two symbols. */
+export function separated(token: Token): Token[] {
+  if (token.kind !== "=" || token.text !== ">=") return [token];
+  const middle = token.start + 1;
+  return [{ ...token, kind: ">", text: ">", end: middle }, { ...token, text: "=", start: middle }];
 }
 
 export function isOpener({ kind }: Atom): boolean {

@@ -3,7 +3,7 @@
 import { Failure, throwIfAny } from "../diagnostic.ts";
 import { parse, type Program } from "../parse.ts";
 import { Source } from "../source.ts";
-import { atomsOf } from "./atoms.ts";
+import { atomsOf, separated } from "./atoms.ts";
 import { layOut } from "./layout.ts";
 import { findRoles } from "./roles.ts";
 
@@ -20,7 +20,7 @@ export function format(source: Source): string {
 
 /** All of a program but where things stand. */
 export function essence({ source, items, tokens, comments, status }: Program): string {
-  const texts = [tokens.map(({ text }) => text), comments.map((span) => source.slice(span))];
+  const texts = [tokens.flatMap(separated).map(({ text }) => text), comments.map((span) => source.slice(span))];
   return JSON.stringify(
     [status, texts, items],
     (key, value) => key === "start" || key === "end" ? undefined : typeof value === "bigint" ? `${value}n` : value,

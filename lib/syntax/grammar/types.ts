@@ -1,9 +1,11 @@
 /** Names, types and patterns: the parts of the grammar that hold no expression. */
 
+import type { Token, TokenKind } from "../lexer.ts";
 import type { Literal, Name, Pattern, Type, Unary } from "../tree.ts";
 import {
   commaList,
   dispatch,
+  type Enclosed,
   expecting,
   failure,
   is,
@@ -13,9 +15,11 @@ import {
   P,
   type Parser,
   primitive,
+  run,
   success,
   when,
 } from "./combinators.ts";
+import type { ParseState } from "./state.ts";
 
 /** A name, or a path such as `Audit::Journal`. */
 export function path(expected: string): Parser<Name> {
@@ -43,9 +47,32 @@ export const negativeLiteral: Parser<Unary> = P.seqMap(
   ({ start }, operand) => ({ kind: "unary", operator: "-", operand, start, end: operand.end }),
 );
 
+/**
+ * In `let x: list<T>= []` the lexer sees ">=". That token is read twice, as ">" and then as "=", and keeps its text.
+ * Cutting it in two would move the indices by which brackets are paired.
+ */
+function readAs(kind: TokenKind, { tokens }: ParseState, at: number): void {
+  (tokens as Token[])[at] = { ...tokens[at], kind };
+}
+
+const typeArgument: Parser<Type> = primitive((state, at) => {
+  const reply = run(type, state, at);
+  if (reply.status && state.tokens[reply.index].kind === ">=") readAs(">", state, reply.index);
+  return reply;
+});
+
+const bracketed = commaList("<", typeArgument, "required");
+
+const typeArguments: Parser<Enclosed<Type[]>> = primitive((state, at) => {
+  const reply = run(bracketed, state, at);
+  if (!reply.status || state.tokens[reply.index - 1].text !== ">=") return reply;
+  readAs("=", state, reply.index - 1);
+  return success(reply.index - 1, { ...reply.value, end: reply.value.end - 1 });
+});
+
 export const type: Parser<Type> = P.seqMap(
   path("a type"),
-  when(is("<"), commaList("<", P.lazy(() => type), "required")),
+  when(is("<"), typeArguments),
   when(isOnSameLine("?"), next),
   (name, args, mark) => ({
     kind: "type",
