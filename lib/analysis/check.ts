@@ -16,6 +16,7 @@ import { undefinedNames } from "./checks/names.ts";
 import { unportableSyntax } from "./checks/portability.ts";
 import { bareTimeouts, idleRules } from "./checks/rules.ts";
 import { wrongTypes } from "./checks/types.ts";
+import { unsetReads } from "./checks/unset.ts";
 import { type Document, placed } from "./document.ts";
 import { unenforcedError, unenforcedIn } from "./safeguards.ts";
 import type { Part, Unit } from "./unit.ts";
@@ -37,7 +38,8 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
     }
     return always.concat(
       undefinedIn(part),
-      wrongCalls(document, part),
+      unsetReads(document, part),
+      wrongCalls(document, part, context),
       wrongTypes(document, part),
       lackedCapabilities(document, part, context),
       idleRules(document, part, context),

@@ -48,6 +48,7 @@ export class Document {
     blocks: new Map(),
   };
   readonly #units: Units;
+  readonly #facts = new Map<(document: Document) => unknown, unknown>();
 
   /** What has not changed since an earlier version is not parsed again. */
   constructor(readonly source: Source, earlier?: Document) {
@@ -64,16 +65,25 @@ export class Document {
     }
   }
 
+  /** Something that crosses units, worked out once for this version of the text. */
+  fact<T>(find: (document: Document) => T): T {
+    if (!this.#facts.has(find)) this.#facts.set(find, find(this));
+    return this.#facts.get(find) as T;
+  }
+
   partAt(offset: number): Part {
     return this.parts.findLast(({ start }) => start <= offset)!;
   }
 
   /** What a name means where a value is wanted. */
   value(name: tree.Name, site: Site): Meaning | undefined {
-    const { text } = name;
-    const { variables, agents, blocks, types } = this.globals;
     const binding = site.procedure?.bindings.get(name);
-    if (binding) return localDefinition(binding, site.part);
+    return binding ? localDefinition(binding, site.part) : this.free(name.text, site);
+  }
+
+  /** What it means there if no local has it. */
+  free(text: string, site: Site): Meaning | undefined {
+    const { variables, agents, blocks, types } = this.globals;
     return variables.get(text) ?? agents.get(text) ?? blocks.get(text) ?? this.function(text, site) ?? types.get(text);
   }
 
@@ -100,6 +110,10 @@ export class Document {
     const builtin = BUILTINS.get(name);
     return this.globals.functions.get(name) ?? (builtin && { kind: "builtin", builtin });
   }
+}
+
+export function isVariable(meaning: Meaning | undefined): meaning is Definition & { kind: "variable" | "parameter" } {
+  return meaning?.kind === "variable" || meaning?.kind === "parameter";
 }
 
 /** A span of a part, as one of the whole text. */

@@ -1,9 +1,10 @@
 /** Every name in a unit, and what each means. Navigation, renaming and highlighting all read this. */
 
 import { BUILTINS } from "../catalog/catalog.ts";
-import type * as tree from "../syntax/tree.ts";
+import * as tree from "../syntax/tree.ts";
 import { type AnyNode, walk } from "../syntax/walk.ts";
 import type { Procedure } from "./bindings.ts";
+import { calleeOf, functionCalled, type Held, widest } from "./callees.ts";
 import { type Definition, type Document, localDefinition, type Meaning, siblingDefinition } from "./document.ts";
 import type { Use } from "./resolution.ts";
 import type { Part, Unit } from "./unit.ts";
@@ -17,7 +18,13 @@ export interface Occurrence {
   readonly use?: Use;
   /** The one in whose code it stands. */
   readonly procedure?: Procedure;
+  /** The rule in whose subject it stands. */
+  readonly rule?: tree.Rule;
+  /** Of the text of a string that stands where an agent is named. */
+  readonly quotedIn?: tree.Call | tree.Setting;
 }
+
+const AGENT_KEY = /^(?:default_)?agent$/;
 
 /** In the order of the text. */
 export function occurrencesIn({ program, resolution }: Unit): Occurrence[] {
@@ -27,14 +34,41 @@ export function occurrencesIn({ program, resolution }: Unit): Occurrence[] {
     for (const node of [...procedure.bindings.keys(), ...procedure.calls]) owners.set(node, procedure);
   }
   const occurrences: Occurrence[] = [];
+  let lastRule: tree.Rule | undefined;
   walk(program.items, (name, parent, field) => {
+    if (name.kind === "rule") lastRule = name;
+    if (name.kind === "call" || name.kind === "setting") {
+      for (const string of recipientsIn(name)) {
+        const inside = { start: string.start + 1, end: string.end - 1 };
+        const text = program.source.slice(inside);
+        if (text !== tree.wordOf(string)) continue;
+        const procedure = name.kind === "call" ? owners.get(name) : undefined;
+        occurrences.push({ name: { kind: "name", text, ...inside }, field: "value", procedure, quotedIn: name });
+      }
+    }
     if (name.kind !== "name") return;
     const use = uses.get(name);
     const procedure = use?.scope.procedure ?? owners.get(name) ??
       (parent?.kind === "call" ? owners.get(parent) : undefined);
-    occurrences.push({ name, parent, field, use, procedure });
+    const rule = !use && lastRule && name.end <= lastRule.subject.end ? lastRule : undefined;
+    occurrences.push({ name, parent, field, use, procedure, rule });
   });
   return occurrences.sort((a, b) => a.name.start - b.name.start);
+}
+
+/** The strings that name an agent, unless the file has a function of its own in place of the builtin. */
+function recipientsIn(node: tree.Call | tree.Setting): tree.Literal[] {
+  const strings = (value: tree.Expression | undefined): tree.Literal[] => {
+    if (value?.kind === "list") return value.items.flatMap((item) => item.kind === "record" ? strings(item) : []);
+    if (value?.kind === "record") return strings(value.entries.find(({ key }) => tree.wordOf(key) === "agent")?.value);
+    return value?.kind === "literal" ? [value] : [];
+  };
+  if (node.kind === "setting") return AGENT_KEY.test(node.key.text) ? strings(node.value) : [];
+  const builtin = node.callee.kind === "name" ? BUILTINS.get(node.callee.text) : undefined;
+  if (builtin?.entry.effect !== "message") return [];
+  const [first] = builtin.signature.parameters;
+  const argument = node.args.find(({ name }) => name?.text === first.name) ?? node.args.find(({ name }) => !name);
+  return strings(argument?.value);
 }
 
 /** A cursor just after a name is on it. */
@@ -43,11 +77,16 @@ export function occurrenceAt({ unit, start }: Part, offset: number): Occurrence 
 }
 
 export function meaningOf(document: Document, part: Part, occurrence: Occurrence): Meaning | undefined {
-  const { name, parent, field, use, procedure } = occurrence;
+  const { name, parent, field, use, procedure, rule, quotedIn } = occurrence;
   const site = { part, procedure };
   const { variables, functions, agents, types, blocks } = document.globals;
-  if (use?.role === "callee" || use?.role === "method") return document.target(use.call!, site).meaning;
-  if (use || procedure?.bindings.has(name)) return document.value(name, site);
+  if (use?.role === "callee" || use?.role === "method") return calleeOf(use.call!, document, site).meaning;
+  if (use || procedure?.bindings.has(name)) return widest(document.value(name, site), document);
+  if (rule) return undefined;
+  if (quotedIn) {
+    const isSent = quotedIn.kind === "setting" || functionCalled(quotedIn, document, site)?.kind === "builtin";
+    return isSent ? agents.get(name.text) : undefined;
+  }
 
   switch (parent?.kind) {
     case "let":
@@ -71,17 +110,17 @@ export function meaningOf(document: Document, part: Part, occurrence: Occurrence
     case "section":
       return parent.key.text === "memory" && field === "name" ? blocks.get(name.text) : undefined;
     case "setting":
-      return field === "value" && /^(?:default_)?agent$/.test(parent.key.text) ? agents.get(name.text) : undefined;
+      return field === "value" && AGENT_KEY.test(parent.key.text) ? agents.get(name.text) : undefined;
     case "call":
-      return parameterNamed(name, document.target(parent, site).meaning);
+      return parameterNamed(name, functionCalled(parent, document, site));
     default:
       return undefined;
   }
 }
 
-function parameterNamed({ text }: tree.Name, callee: Meaning | undefined): Definition | undefined {
+function parameterNamed({ text }: tree.Name, callee: Held | undefined): Definition | undefined {
   if (!callee || callee.kind === "builtin") return undefined;
-  const binding = callee.procedure?.locals.find(({ name, origin }) => origin === "parameter" && name.text === text);
+  const binding = callee.procedure.locals.find(({ name, origin }) => origin === "parameter" && name.text === text);
   return binding && localDefinition(binding, callee.part);
 }
 

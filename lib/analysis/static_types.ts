@@ -2,7 +2,8 @@
 
 import { BASIC_TYPES, type BasicType } from "../catalog/signature.ts";
 import type * as tree from "../syntax/tree.ts";
-import type { Document, Meaning, Site } from "./document.ts";
+import { type Document, isVariable, type Meaning, type Site } from "./document.ts";
+import { soleWrite } from "./writes.ts";
 
 /** The value is of one of them. */
 export type Types = readonly BasicType[];
@@ -16,6 +17,9 @@ const SPELLINGS: ReadonlyMap<string, BasicType> = new Map<string, BasicType>([
   ["bool", "boolean"],
 ]);
 
+/** `Option<T>` is `T?`. */
+export const OPTIONS: readonly string[] = ["Option", "Maybe"];
+
 /** An annotation of `number` takes an integer too. */
 const ANY_NUMBER: Types = ["integer", "number"];
 
@@ -28,17 +32,37 @@ export function basicTypeNamed(name: string): BasicType | undefined {
   return /^(?:Agent|Size|Function)$/.test(name) ? undefined : SPELLINGS.get(name.toLowerCase());
 }
 
+/** Whether an annotation gives the name a meaning that no file has declared. */
+export function isBuiltInType(name: string): boolean {
+  return basicTypeNamed(name) !== undefined || OPTIONS.includes(name) || /^any$/i.test(name);
+}
+
 export function widened(types: Types | undefined): Types | undefined {
   return types?.includes("number") ? [...types, "integer"] : types;
 }
 
+/** An annotation without its aliases and options, and whether one of those allows null. */
+export function unwrapped(
+  annotation: tree.Type,
+  { globals }: Document,
+): { type: tree.Type; optional: boolean } | undefined {
+  let type: tree.Type | undefined = annotation;
+  let optional = false;
+  for (let steps = MOST_STEPS; type && steps > 0; steps--) {
+    const declared: tree.Item | undefined = globals.types.get(type.name.text)?.node;
+    optional ||= type.optional;
+    if (declared?.kind === "alias") type = declared.type;
+    else if (!declared && OPTIONS.includes(type.name.text)) [type, optional] = [type.args[0], true];
+    else return { type, optional };
+  }
+  return undefined;
+}
+
 /** What an annotation lets through. */
-export function annotated(type: tree.Type | undefined, document: Document, steps = MOST_STEPS): Types | undefined {
-  if (!type || steps === 0) return undefined;
-  const declared = document.globals.types.get(type.name.text)?.node;
-  const basic = declared ? "map" : basicTypeNamed(type.name.text);
-  const types = declared?.kind === "alias" ? annotated(declared.type, document, steps - 1) : widened(basic && [basic]);
-  return types && type.optional ? [...types, "null"] : types;
+export function annotated(annotation: tree.Type | undefined, document: Document): Types | undefined {
+  const { type, optional } = annotation && unwrapped(annotation, document) || {};
+  const basic = type && (document.globals.types.has(type.name.text) ? "map" : basicTypeNamed(type.name.text));
+  return widened(basic && (optional ? [basic, "null"] : [basic]));
 }
 
 export function typesOf(node: tree.Expression, document: Document, site: Site, steps = MOST_STEPS): Types | undefined {
@@ -64,17 +88,22 @@ export function typesOf(node: tree.Expression, document: Document, site: Site, s
       );
     }
     case "call":
-      return returnedBy(document.target(node, site), document);
-    case "name":
-      return heldBy(document.value(node, site), document, steps - 1);
+      return returnedBy(node, document, site);
+    case "name": {
+      const meaning = document.value(node, site);
+      return heldBy(meaning, document, steps - 1) ?? heldAtTopLevel(node, meaning, document, site, steps - 1);
+    }
     default:
       return undefined;
   }
 }
 
-/** A map may have a function of its own under a method's name. */
-function returnedBy({ meaning, receiver }: ReturnType<Document["target"]>, document: Document): Types | undefined {
+/** A map may have a function of its own under a method's name, and a variable may hold one under any. */
+function returnedBy(call: tree.Call, document: Document, site: Site): Types | undefined {
+  const { meaning, receiver } = document.target(call, site);
   if (receiver) return undefined;
+  const variable = call.callee.kind === "name" ? document.value(call.callee, site) : undefined;
+  if (isVariable(variable) && !variable.procedure) return undefined;
   return meaning?.kind === "builtin"
     ? widened(meaning.builtin.signature.returns)
     : annotated(meaning?.procedure?.returns, document);
@@ -88,9 +117,24 @@ export function heldBy(meaning: Meaning | undefined, document: Document, steps =
   return typesOf(declaration.value, document, { part: meaning.part, procedure: owner }, steps);
 }
 
+/** No other input comes between a top-level `let` and the top-level statements after it. */
+function heldAtTopLevel(
+  { start }: tree.Name,
+  meaning: Meaning | undefined,
+  document: Document,
+  { part, procedure }: Site,
+  steps: number,
+): Types | undefined {
+  if (procedure?.kind !== "script" || meaning?.kind !== "variable" || meaning.binding) return undefined;
+  const write = soleWrite(meaning, document);
+  if (write?.node.kind !== "let" || write.part.start + write.node.end > part.start + start) return undefined;
+  const { type, value } = write.node;
+  return type ? annotated(type, document) : typesOf(value, document, write, steps);
+}
+
 const isNumber = (type: BasicType) => ANY_NUMBER.includes(type);
 const isQuantity = (type: BasicType) => type === "duration" || type === "size";
-const isScalar = (type: BasicType) => !["list", "map", "function", "agent", "null"].includes(type);
+const isScalar = (type: BasicType) => !["list", "map", "function", "agent"].includes(type);
 
 /** Empty if no values of these types could be combined. */
 export function resultOf(

@@ -35,7 +35,10 @@ const CASES: Record<string, [source: string, findings: string[]]> = {
       'error argument "a".upper(1)',
     ],
   ],
-  "a variable or a field may hold any function": ["function f(len, m) { len(1, 2); m.upper(1, 2) }", []],
+  "a variable or a field may hold any function": [
+    "function f(len, m) { len(1, 2); m.upper(1, 2); for x in len(m) { x } }",
+    [],
+  ],
   "types of arguments": [
     'type Id = int\nfunction f(a: Id, b: number, c: Other) { let s = "s"; f(s, 1, 1); f(1, len([]), a); upper(b + 1) }',
     [
@@ -47,7 +50,7 @@ const CASES: Record<string, [source: string, findings: string[]]> = {
     'struct P { x: int }\nfunction f() -> string { let a: int? = "a"; a = null; a = []; P { x: true, y: a }; return 1 }',
     ['error type "a"', "error type []", "error type true", "error type y", "error type 1"],
   ],
-  "operands": ['"a" - 1; [1] + 1; 1s < 1KB; "a" + 1; 2 * 1s + 1m; now() - 1d; let n: int = 4 / 2', [
+  "operands": ['"a" - 1; [1] + 1; 1s < 1KB; "a" + 1 + null; 2 * 1s + 1m; now() - 1d; let n: int = 4 / 2', [
     'error type "a" - 1',
     "error type [1] + 1",
     "error type 1s < 1KB",
@@ -65,6 +68,68 @@ const CASES: Record<string, [source: string, findings: string[]]> = {
     'function save() { write_file("a", "") }\nagent A { capabilities = ["network"] with { each([1], x => save()); http.get("u"); require capability c } }',
     ["warning capability save", "warning capability c"],
   ],
+  "or through a top-level lambda, alias or field": [
+    `let fetch = u => http.get(u)\nlet load = read_file\nlet again = load\nlet io = {save: t => write_file("a", t)}
+agent A { with { fetch("u"); again("p"); io.save("") } }`,
+    ["warning capability fetch", "warning capability again", "warning capability io"],
+  ],
+  "but not for what was done at top level": [
+    `let rows = map(["a"], p => read_file(p))\nlet io = {name: "n", get: u => http.get(u)}
+agent A { with { [rows, io.name] } }`,
+    [],
+  ],
+  "a read before any assignment": [
+    `total += 1\nprint(late)\nlet late = 1
+function f(xs) { for x in xs { acc = acc + x; count += 1 }; print(b); b = 1 }`,
+    [
+      "error undefined total",
+      "error undefined late",
+      "error undefined acc",
+      "error undefined count",
+      "error undefined b",
+    ],
+  ],
+  "a read that some assignment may precede": [
+    `function f(xs) { n += 1; for x in xs { if x { print(last) }; last = x }; let g = () => k; k = 1; g() }
+function h() { size = map([], len); len = 1; size }\nlet n = 0\nlet set = () => { m = 1 }\nset()\nprint(m)\nm = 2`,
+    [],
+  ],
+  "the value of a body's last statement is its result": [
+    `function f(a) -> int { if a { "s" } else { match a { 1 => 1, _ => [] } } }
+function g() -> string { let _a = 1 }\nagent A -> int { with { true } }`,
+    ['error type "s"', "error type []", "error type string", "error type true"],
+  ],
+  "a result that may be right": [
+    `function f(a) -> int { for x in a { return x } }\nfunction g(a) -> int { if a { 1 } else { throw "s" } }
+function h() -> int? {}\nagent A -> string {}`,
+    [],
+  ],
+  "loops": ['for i in 5 { i }\nfor c in "s" { c }\nfunction f(n: int, a) { for i in n { i }; for i in a { i } }', [
+    "error type 5",
+    "error type n",
+  ]],
+  "calls of what is no function": [
+    'let n = 5\nn(); (1)(); let len = 1; len([]); let search = "s"; search()\nfunction f(k: int) { k(); n() }',
+    ["warning type n", "error type (1)", "warning type k"],
+  ],
+  "a top-level variable has a type only after its let, and while nothing assigns to it": [
+    "map([], upper)\nlet upper = 1\nlet a = 1\nlet f = () => a = []\nf()\nfor x in a { x }",
+    [],
+  ],
+  "items of lists and maps": [
+    `type Ids = list<int>\nlet x: list<integer> = [1, "a"]\nlet y: map<string, Option<Ids>> = {a: null, b: [true]}
+function f(a: Ids) { a }\nf([1s]); let z: list<Other> = [1]; let w: map<string, int> = {a: "s", a: 1}`,
+    ['error type "a"', "error type true", "error type 1s"],
+  ],
+  "missing fields": [
+    `struct P { x: int, y: int?, z: Option<int> }\nP {}; P {"x": 1}; P {("x"): 1}
+let a: P = {y: 1}; let b: P = {x: 1, more: 2}; let c: list<P> = [P {y: 1}]`,
+    ["error type P", "error type {y: 1}", "error type P"],
+  ],
+  "a tool that the project lacks": ['tool_call("search"); tool_call("serach"); tool_call(args: {}, name: "x")', [
+    'warning tool "serach"',
+    'warning tool "x"',
+  ]],
 };
 
 const analysed = (text: string) =>
@@ -92,7 +157,28 @@ Deno.test("what neither of Symbiont's parsers would take is a hint, once for eac
     'canonical: a statement without ";"',
     "canonical: this unit",
   ]);
+  for (const code of ["f(1,\n2)", "f(\n1)", "[1,\n2]", 'f({"a": 1\n})', "1 +\n2", "if a {}\nelse {}"]) {
+    assert.deepEqual(hints(`behavior B { steps { ${code} } }`), ["REPL: a line break here"], code);
+  }
+  assert.deepEqual(hints("behavior B { steps { f(1 /* c */) } }"), ["REPL: a comment here"]);
+  assert.deepEqual(
+    hints("function f(\na: T, // c\nb: T\n) {\n/* c */ a\n}\nbehavior B {\ninput {\na: T,\nb: T\n}\nsteps {\na\n}\n}"),
+    [],
+  );
+  assert.deepEqual(hints("agent A { behavior B { steps {} } }"), ["canonical: a behavior inside an agent"]);
+  assert.deepEqual(hints("behavior B { steps { let a: list<T>= [] } }"), [
+    'REPL: ">" and "=" without a space between them',
+  ]);
   assert.deepEqual(hints("behavior B { steps { let name = 1; } }"), ['REPL: "name" as a name', 'REPL: ";"']);
+});
+
+Deno.test("a project without tools is not told that one is missing", () => {
+  const findings = check(new Document(new Source("test", 'tool_call("a")')), { tools: new Set() });
+  assert.deepEqual(findings.filter(({ severity }) => severity !== "hint"), []);
+});
+
+Deno.test("a wrong argument of a builtin says that the builtin is meant", () => {
+  assert.match(analysed("analyze({})").find(({ code }) => code === "type")!.hint!, /^It is the builtin analyze\(rows/);
 });
 
 Deno.test("each fix mends what it is for", () => {
@@ -101,6 +187,9 @@ Deno.test("each fix mends what it is for", () => {
     'join([], seperator: "")': 'join([], separator: "")',
     "agent A { securty {} }": "agent A { security {} }",
     "function f() { a = 1; a = 2 }": "function f() { _a = 1; _a = 2 }",
+    "function f(_a) { let a = 1; _a }": "function f(_a) { let _a2 = 1; _a }",
+    "let _a = 1\nfunction f() { a = 2; _a }": "let _a = 1\nfunction f() { _a2 = 2; _a }",
+    'tool_call("serach")': 'tool_call("search")',
     "function f() { return 1; f(); }": "function f() { return 1; }",
     'agent A {\n  with { http.get("u") }\n}': 'agent A {\n  capabilities = ["network"]\n  with { http.get("u") }\n}',
     'agent A { capabilities = [] with { http.get("u") } }':

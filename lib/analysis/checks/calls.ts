@@ -1,20 +1,23 @@
-/** The number, names and types of arguments. */
+/** What is called, and the number, names and types of its arguments. */
 
 import { bindArguments, parameterAt, type Signature } from "../../catalog/signature.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
-import type * as tree from "../../syntax/tree.ts";
+import * as tree from "../../syntax/tree.ts";
 import { hasBody } from "../agents.ts";
 import { type Procedure, signatureOf } from "../bindings.ts";
+import { functionCalled } from "../callees.ts";
 import type { Document, Meaning, Site } from "../document.ts";
-import { annotated, typesOf, widened } from "../static_types.ts";
+import { typesOf, widened } from "../static_types.ts";
 import type { Part, Unit } from "../unit.ts";
-import { type Finding, nearest } from "./finding.ts";
-import { mismatch } from "./types.ts";
+import { describe, mismatch, violations } from "./annotations.ts";
+import { type Context, type Finding, nearest } from "./finding.ts";
 
-export function wrongCalls(document: Document, part: Part): Finding[] {
+export function wrongCalls(document: Document, part: Part, context: Context): Finding[] {
   return part.unit.resolution.all.flatMap((procedure) =>
-    procedure.calls.flatMap((call) => wrongCall(call, document, { part, procedure }))
+    procedure.calls.flatMap((call) =>
+      [wrongCall, uncallable, unknownTool].flatMap((find) => find(call, document, { part, procedure }, context))
+    )
   );
 }
 
@@ -61,16 +64,43 @@ function wrongCall(call: tree.Call, document: Document, site: Site): Finding[] {
   }
   return bound.flatMap((argument, i) => {
     const parameter = parameterAt(signature, i);
-    const wanted = meaning.kind === "builtin"
-      ? widened(parameter.types)
-      : annotated(meaning.procedure!.parameters[i].type, document);
-    if (!argument || !wanted) return [];
-    return mismatch(
-      () => `Argument ${cite(parameter.name)} of ${signature.name}()`,
-      wanted,
-      argument.value,
-      document,
-      site,
-    );
+    if (!argument) return [];
+    const subject = () => `Argument ${cite(parameter.name)} of ${signature.name}()`;
+    if (meaning.kind !== "builtin") {
+      return violations(subject, meaning.procedure!.parameters[i].type, argument.value, document, site);
+    }
+    // The file may have been written for a host that has a function of this name.
+    return mismatch(subject, widened(parameter.types), argument.value, document, site)
+      .map((finding) => ({ ...finding, hint: `It is the builtin ${signature.text}` }));
   });
+}
+
+function uncallable({ callee }: tree.Call, document: Document, site: Site, { tools }: Context): Finding[] {
+  const found = typesOf(callee, document, site);
+  if (!found?.length || found.includes("function")) return [];
+  if (callee.kind !== "name") {
+    return [{ severity: "error", code: "type", message: `Cannot call ${describe(found)}`, span: callee }];
+  }
+  const { text } = callee;
+  if (document.function(text, site) || document.globals.agents.has(text) || tools?.has(text)) return [];
+  // The variable would not hide a host's function.
+  const message = `Cannot call ${cite(text)}: it is ${describe(found)}`;
+  return [{ severity: "warning", code: "type", message, span: callee }];
+}
+
+/** A project without tools may be checking a file that is meant for another. */
+function unknownTool(call: tree.Call, document: Document, site: Site, { tools }: Context): Finding[] {
+  if (!tools?.size || call.callee.kind !== "name" || call.callee.text !== "tool_call") return [];
+  if (functionCalled(call, document, site)?.kind !== "builtin") return [];
+  const value = (call.args.find(({ name }) => name?.text === "name") ?? call.args.find(({ name }) => !name))?.value;
+  const text = value?.kind === "literal" ? tree.wordOf(value) : undefined;
+  if (!value || text === undefined || tools.has(text)) return [];
+  const advice = nearest({ text, start: value.start + 1, end: value.end - 1 }, tools);
+  return [{
+    severity: "warning",
+    code: "tool",
+    message: `The project has no tool ${cite(text)}`,
+    span: value,
+    ...advice,
+  }];
 }

@@ -1,13 +1,22 @@
 /** Code that has no effect: variables that are never read, and statements that are never reached. */
 
 import { cite } from "../../syntax/text.ts";
-import type * as tree from "../../syntax/tree.ts";
 import { walk } from "../../syntax/walk.ts";
+import { alwaysLeaves } from "../flow.ts";
 import type { Unit } from "../unit.ts";
 import type { Finding } from "./finding.ts";
 
 /** Parameters are left alone, as are top-level variables, which a later input may read. */
-export function unusedVariables({ resolution: { all, uses } }: Unit): Finding[] {
+export function unusedVariables({ program, resolution: { all, uses } }: Unit): Finding[] {
+  let taken: Set<string> | undefined;
+  /** A name that the unit never mentions can neither hide another nor be hidden. */
+  function freshName(text: string): string {
+    taken ??= new Set(program.tokens.map(({ text }) => text));
+    let fresh = `_${text}`;
+    for (let n = 2; taken.has(fresh); n++) fresh = `_${text}${n}`;
+    return fresh;
+  }
+
   const read = new Set(uses.map(({ name, scope }) => scope.procedure.bindings.get(name)));
   return all.flatMap(({ locals }) => locals)
     .filter((binding) =>
@@ -15,6 +24,7 @@ export function unusedVariables({ resolution: { all, uses } }: Unit): Finding[] 
     )
     .map(({ name, declaration, assignments }) => {
       const starts = new Set([name, ...assignments.map(({ target }) => target)].map(({ start }) => start));
+      const text = freshName(name.text);
       return {
         severity: "warning",
         code: "unused",
@@ -22,8 +32,8 @@ export function unusedVariables({ resolution: { all, uses } }: Unit): Finding[] 
         hint: 'Remove it, or begin its name with "_"',
         span: name,
         fix: {
-          title: `Rename to ${cite(`_${name.text}`)}`,
-          edits: Array.from(starts, (start) => ({ start, end: start, text: "_" })),
+          title: `Rename to ${cite(text)}`,
+          edits: Array.from(starts, (start) => ({ start, end: start + name.text.length, text })),
         },
       };
     });
@@ -44,22 +54,4 @@ export function unreachableCode({ program }: Unit): Finding[] {
     findings.push({ severity: "warning", code: "unreachable", message: "Unreachable code", span, fix });
   });
   return findings;
-}
-
-function alwaysLeaves(node: tree.Statement | tree.Block | undefined): boolean {
-  switch (node?.kind) {
-    case "return":
-    case "throw":
-    case "break":
-    case "continue":
-      return true;
-    case "block":
-      return node.statements.some(alwaysLeaves);
-    case "if":
-      return alwaysLeaves(node.otherwise) && node.branches.every(({ body }) => alwaysLeaves(body));
-    case "try":
-      return alwaysLeaves(node.body) && node.handlers.every(({ body }) => alwaysLeaves(body));
-    default:
-      return false;
-  }
 }

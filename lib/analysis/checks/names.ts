@@ -12,8 +12,7 @@ const MOST_SEARCHES = 25;
 
 /** Gives the check for each part of a document. */
 export function undefinedNames(document: Document, { tools }: Context): (part: Part) => Finding[] {
-  // A broken statement may be the very one that declares a name.
-  const doubtful = new Set(document.parts.flatMap(({ unit }) => unit.fact(namesInBrokenText)));
+  const doubtful = document.fact(doubtfulNames);
   const suggestions = new Map<string, string | undefined>();
 
   const counts = { variables: 0, functions: 0 };
@@ -59,6 +58,11 @@ export function undefinedNames(document: Document, { tools }: Context): (part: P
 
 function isInGuard({ kind, parent }: Procedure): boolean {
   return kind === "guard" || (parent !== undefined && isInGuard(parent));
+}
+
+/** A broken statement may be the very one that declares a name. */
+export function doubtfulNames({ parts }: Document): Set<string> {
+  return new Set(parts.flatMap(({ unit }) => unit.fact(namesInBrokenText)));
 }
 
 /** Those that stand where a name is declared. */

@@ -3,6 +3,7 @@
  * if either would take all of it. Otherwise each kind of obstacle is pointed out once, for the nearer dialect.
  */
 
+import { findRoles } from "../../syntax/format/roles.ts";
 import type { Token } from "../../syntax/lexer.ts";
 import type { Program } from "../../syntax/parse.ts";
 import type { Span } from "../../syntax/source.ts";
@@ -28,8 +29,10 @@ interface Dialect {
   readonly name: string;
   /** These give the name of an obstacle, if there is one. */
   node(node: AnyNode, place: Place): string | false | undefined;
-  token(token: Token, previous: Token | undefined): string | false | undefined;
+  token(token: Token): string | false | undefined;
   comment(text: string): string | false;
+  /** What is wrong with the space between tokens, if that matters. */
+  layout?(program: Program): Obstacles;
 }
 
 const isUntyped = ({ type }: tree.Parameter) => !type;
@@ -37,6 +40,7 @@ const isUntyped = ({ type }: tree.Parameter) => !type;
 function inNeither(node: AnyNode, { parent, first }: Place): string | false | undefined {
   if (node.kind === "function" && first.text === "fn") return '"fn"';
   if (node.kind === "function" && parent?.kind === "block") return "a function inside a function";
+  if (node.kind === "behavior" && parent?.kind === "agent") return "a behavior inside an agent";
   if (node.kind === "function" || node.kind === "agent" || node.kind === "behavior") {
     return node.parameters.some(isUntyped) && "a parameter without a type";
   }
@@ -47,6 +51,7 @@ function inNeither(node: AnyNode, { parent, first }: Place): string | false | un
 
 function inNeitherToken({ kind, text, scalar }: Token): string | false {
   if (kind === "??" || kind === "::") return `"${kind}"`;
+  if (kind === "=" && text === ">=") return '">" and "=" without a space between them';
   if (kind === "secret") return text.startsWith("$") && "a $ secret";
   return scalar?.type !== "string" && /^(?:0x|[\d_.]+e[-+]?\d)/i.test(text) &&
     "a numeral in hexadecimal or with an exponent";
@@ -111,13 +116,12 @@ const REPL_KEYWORDS: ReadonlySet<string> = new Set(
 const REPL: Dialect = {
   name: "REPL",
   comment: (text) => text.startsWith("#") && 'a "#" comment',
-  token({ kind, startsLine, text, scalar }, previous): string | false | undefined {
+  layout: misplacedBreaks,
+  token({ kind, text, scalar }): string | false | undefined {
     if ([";", "=>", "in", "not", "+=", "-=", "*=", "/=", "%=", "secret"].includes(kind)) {
       return kind === "secret" ? "a secret" : `"${kind}"`;
     }
-    if (scalar && /^\d/.test(text) && !/^\d+(?:\.\d+)?(?:ms|[smhd]|[KMGT]?B)?$/.test(text)) return "this numeral";
-    return startsLine && (kind === "else" || kind === "." || kind === "{" || previous?.kind === "[" || kind === "]") &&
-      "a line break here";
+    return scalar && /^\d/.test(text) && !/^\d+(?:\.\d+)?(?:ms|[smhd]|[KMGT]?B)?$/.test(text) && "this numeral";
   },
 
   node(node, { parent, field, first }): string | false | undefined {
@@ -132,7 +136,7 @@ const REPL: Dialect = {
         return !["security", "resources", "policies"].includes(node.key.text) && `"${node.key.text}"`;
       case "agent":
         return (node.parameters.length > 0 ||
-          node.members.some(({ kind }) => kind !== "setting" && kind !== "section")) && "an agent with code";
+          node.members.some(({ kind }) => !["setting", "section", "behavior"].includes(kind))) && "an agent with code";
       case "if":
         return field !== "statements" && '"if" as a value';
       case "record":
@@ -144,6 +148,31 @@ const REPL: Dialect = {
     }
   },
 };
+
+/** The REPL dialect skips line breaks and comments only around the elements of a body or of a list of parameters. */
+function misplacedBreaks({ items, tokens, comments }: Program): Obstacles {
+  const { elements, recordEnds } = findRoles(items, tokens);
+  const parameters = new Set<number>();
+  walk(items, (node) => {
+    if (node.kind !== "function" && node.kind !== "agent" && node.kind !== "behavior") return;
+    for (const { name } of node.parameters) parameters.add(name.start);
+  });
+  const closesParameters = ({ kind, partner }: Token) =>
+    kind === ")" && /^(?:function|fn|agent)$/.test(tokens[partner - 2]?.text);
+  const mayFollowBreak = (token: Token) =>
+    elements.has(token.start) || parameters.has(token.start) || token.kind === "end" || token.kind === ";" ||
+    (token.kind === "}" && !recordEnds.has(token.end)) || closesParameters(token);
+
+  const found: Obstacles = new Map();
+  const broken = tokens.find((token) => token.startsLine && !mayFollowBreak(token));
+  if (broken) found.set("a line break here", broken);
+  const comment = comments.find(({ end }) => {
+    const next = tokenFrom({ tokens }, end);
+    return !next.startsLine && !mayFollowBreak(next);
+  });
+  if (comment) found.set("a comment here", comment);
+  return found;
+}
 
 const DIALECTS = [CANONICAL, REPL];
 
@@ -170,8 +199,8 @@ export function unportableSyntax({ parts }: Document): Map<Part, Finding[]> {
 }
 
 function obstaclesIn({ program }: Unit): Obstacles[] {
-  const found = DIALECTS.map((): Obstacles => new Map());
-  if (program.status !== "complete") return found;
+  if (program.status !== "complete") return DIALECTS.map(() => new Map());
+  const found = DIALECTS.map(({ layout }): Obstacles => layout?.(program) ?? new Map());
   const note = (span: Span, find: (dialect: Dialect) => string | false | undefined) =>
     DIALECTS.forEach((dialect, i) => {
       const what = find(dialect);
@@ -179,7 +208,7 @@ function obstaclesIn({ program }: Unit): Obstacles[] {
     });
   const { source, items, tokens, comments } = program;
   for (const span of comments) note(span, (dialect) => dialect.comment(source.slice(span)));
-  tokens.forEach((token, i) => note(token, (dialect) => inNeitherToken(token) || dialect.token(token, tokens[i - 1])));
+  for (const token of tokens) note(token, (dialect) => inNeitherToken(token) || dialect.token(token));
   walk(items, (node, parent, field) => {
     const place = { parent, field, first: tokenFrom(program, node.start), next: tokenFrom(program, node.end) };
     note(place.first, (dialect) => inNeither(node, place) || dialect.node(node, place));
@@ -188,7 +217,7 @@ function obstaclesIn({ program }: Unit): Obstacles[] {
 }
 
 /** The first that starts at an offset or after it. */
-function tokenFrom({ tokens }: Program, offset: number): Token {
+function tokenFrom({ tokens }: Pick<Program, "tokens">, offset: number): Token {
   let [low, high] = [0, tokens.length - 1];
   while (low < high) {
     const middle = (low + high) >> 1;

@@ -1,45 +1,30 @@
 /** Values that cannot be of the type that their place needs, whatever happens at run time. */
 
-import { cite, listed, withArticle } from "../../syntax/text.ts";
+import { cite } from "../../syntax/text.ts";
 import type * as tree from "../../syntax/tree.ts";
-import { walk } from "../../syntax/walk.ts";
 import type { Procedure } from "../bindings.ts";
 import type { Document, Site } from "../document.ts";
+import { resultsOf } from "../flow.ts";
 import { annotated, resultOf, type Types, typesOf } from "../static_types.ts";
 import type { Part, Unit } from "../unit.ts";
-import { type Finding, nearest } from "./finding.ts";
+import { ownersIn } from "../writes.ts";
+import { describe, violations, wrongStruct } from "./annotations.ts";
+import type { Finding } from "./finding.ts";
 
-type Typed = tree.Let | tree.Assignment | tree.Return | tree.Binary | tree.RecordLiteral;
+type Typed = tree.Let | tree.Assignment | tree.Return | tree.Binary | tree.RecordLiteral | tree.For | tree.Block;
 
-export function mismatch(
-  subject: () => string,
-  wanted: Types | undefined,
-  value: tree.Expression,
-  document: Document,
-  site: Site,
-): Finding[] {
-  const found = wanted && typesOf(value, document, site);
-  if (!found?.length || found.some((type) => wanted!.includes(type))) return [];
-  return [{
-    severity: "error",
-    code: "type",
-    message: `${subject()} must be ${describe(wanted!)}, but is ${describe(found)}`,
-    span: value,
-  }];
-}
+const ITERABLE: Types = ["list", "map", "string"];
 
-function describe(types: Types): string {
-  return listed(
-    [...new Set(types)].filter((type) => type !== "integer" || !types.includes("number")).map(withArticle),
-    "or",
-  );
-}
+/** Statements that give no value of their own. */
+const VALUELESS: readonly string[] = ["let", "function", "for", "while", "require"];
 
 export function wrongTypes(document: Document, part: Part): Finding[] {
   return part.unit.fact(typedNodes).flatMap(({ node, procedure }) => {
     const site = { part, procedure };
     const expect = (subject: string, type: tree.Type | undefined, value: tree.Expression) =>
-      mismatch(() => subject, annotated(type, document), value, document, site);
+      violations(() => subject, type, value, document, site);
+    const expectResult = (value: tree.Expression) =>
+      expect(`The result of ${procedure.name}()`, procedure.returns, value);
     switch (node.kind) {
       case "let":
         return expect(`Variable ${cite(node.name.text)}`, node.type, node.value);
@@ -48,13 +33,49 @@ export function wrongTypes(document: Document, part: Part): Finding[] {
         return expect(`Variable ${cite(name.text)}`, type, node.value);
       }
       case "return":
-        return expect(`The result of ${procedure.name}()`, procedure.returns, node.value!);
+        return expectResult(node.value!);
+      case "block": {
+        const values = resultsOf(node).filter(({ kind }) => !VALUELESS.includes(kind)) as tree.Expression[];
+        return [...values.flatMap(expectResult), ...missingResult(node, procedure, document, part)];
+      }
       case "record":
-        return wrongFields(node, document, expect);
+        return wrongStruct(node, document, site);
       case "binary":
         return wrongOperands(node, document, site);
+      case "for":
+        return wrongIterable(node, document, site);
     }
   });
+}
+
+/** Where there is a `return` or a `throw`, the end of the body may be out of reach in ways that cannot be told. */
+function missingResult({ statements }: tree.Block, procedure: Procedure, document: Document, part: Part): Finding[] {
+  const last = statements.at(-1);
+  // An agent without statements answers through a model, and a loop may be meant never to end.
+  if (last ? !VALUELESS.includes(last.kind) || last.kind === "while" : isAgent(procedure, part)) return [];
+  const wanted = annotated(procedure.returns, document);
+  if (!wanted || wanted.includes("null") || part.unit.fact(leavingEarly).has(procedure)) return [];
+  const message = `The result of ${procedure.name}() must be ${describe(wanted)}, but it gives none`;
+  return [{ severity: "error", code: "type", message, span: procedure.returns! }];
+}
+
+function isAgent(procedure: Procedure, { unit: { resolution } }: Part): boolean {
+  return resolution.procedures.entries().some(([node, each]) => each === procedure && node.kind === "agent");
+}
+
+function leavingEarly(unit: Unit): Set<Procedure> {
+  return new Set(
+    unit.fact(ownersIn).entries().filter(([{ kind }]) => kind === "return" || kind === "throw").map(([, owner]) =>
+      owner
+    ),
+  );
+}
+
+function wrongIterable({ iterable }: tree.For, document: Document, site: Site): Finding[] {
+  const found = typesOf(iterable, document, site);
+  if (!found?.length || found.some((type) => ITERABLE.includes(type))) return [];
+  const hint = found.includes("integer") ? "Use range() to count" : undefined;
+  return [{ severity: "error", code: "type", message: `Cannot loop over ${describe(found)}`, hint, span: iterable }];
 }
 
 function wrongOperands({ first, rest }: tree.Binary, document: Document, site: Site): Finding[] {
@@ -71,43 +92,13 @@ function wrongOperands({ first, rest }: tree.Binary, document: Document, site: S
   return [];
 }
 
-function wrongFields(
-  { type, entries }: tree.RecordLiteral,
-  document: Document,
-  expect: (subject: string, type: tree.Type | undefined, value: tree.Expression) => Finding[],
-): Finding[] {
-  const struct = document.globals.types.get(type!.text)?.node;
-  if (struct?.kind !== "struct") return [];
-  return entries.flatMap(({ key, value }) => {
-    if (key.kind !== "name") return [];
-    const field = struct.fields.find(({ name }) => name.text === key.text);
-    if (field) return expect(`Field ${cite(key.text)} of ${type!.text}`, field.type, value);
-    const advice = nearest(key, struct.fields.map(({ name }) => name.text));
-    return {
-      severity: "error",
-      code: "type",
-      message: `${type!.text} has no field ${cite(key.text)}`,
-      span: key,
-      ...advice,
-    };
-  });
-}
-
-/** The nodes that could be found wrong, each with the procedure whose own code it is. */
-function typedNodes({ resolution: { all } }: Unit): { node: Typed; procedure: Procedure }[] {
-  const owners = new Map<object, Procedure>();
-  // Each procedure comes before those inside it, so the innermost has the last word.
-  for (const procedure of all) {
-    walk([procedure.body], (node) => {
-      if (["let", "assignment", "return", "binary", "record"].includes(node.kind)) owners.set(node, procedure);
-    });
-  }
-  return [...owners as Map<Typed, Procedure>].map(([node, procedure]) => ({ node, procedure })).filter(
-    ({ node, procedure }) => {
-      if (node.kind === "let" || node.kind === "record") return node.type;
-      if (node.kind === "return") return node.value && procedure.returns;
-      if (node.kind === "assignment") return !node.operator && procedure.bindings.get(node.target as tree.Name)?.type;
-      return /^(?:[-+*/%]|[<>]=?)$/.test(node.rest[0].operator);
-    },
-  );
+/** The nodes that could be found wrong. A block is among them if it is a body that must give a result. */
+function typedNodes(unit: Unit): { node: Typed; procedure: Procedure }[] {
+  return [...unit.fact(ownersIn)].filter(([node, procedure]) => {
+    if (node.kind === "let" || node.kind === "record") return node.type;
+    if (node.kind === "return") return node.value && procedure.returns;
+    if (node.kind === "block") return node === procedure.body && procedure.returns;
+    if (node.kind === "assignment") return !node.operator && procedure.bindings.get(node.target as tree.Name)?.type;
+    return node.kind === "for" || (node.kind === "binary" && /^(?:[-+*/%]|[<>]=?)$/.test(node.rest[0].operator));
+  }).map(([node, procedure]) => ({ node: node as Typed, procedure }));
 }

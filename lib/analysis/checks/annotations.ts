@@ -1,0 +1,108 @@
+/** Whether a value can be what an annotation asks for. A list or a record that is written out is looked into. */
+
+import { cite, listed, withArticle } from "../../syntax/text.ts";
+import * as tree from "../../syntax/tree.ts";
+import type { Document, Site } from "../document.ts";
+import { annotated, basicTypeNamed, OPTIONS, type Types, typesOf, unwrapped } from "../static_types.ts";
+import { type Finding, nearest } from "./finding.ts";
+
+export function describe(types: Types): string {
+  return listed(
+    [...new Set(types)].filter((type) => type !== "integer" || !types.includes("number")).map(withArticle),
+    "or",
+  );
+}
+
+export function mismatch(
+  subject: () => string,
+  wanted: Types | undefined,
+  value: tree.Expression,
+  document: Document,
+  site: Site,
+): Finding[] {
+  const found = wanted && typesOf(value, document, site);
+  if (!found?.length || found.some((type) => wanted!.includes(type))) return [];
+  return [{
+    severity: "error",
+    code: "type",
+    message: `${subject()} must be ${describe(wanted!)}, but is ${describe(found)}`,
+    span: value,
+  }];
+}
+
+export function violations(
+  subject: () => string,
+  type: tree.Type | undefined,
+  value: tree.Expression,
+  document: Document,
+  site: Site,
+): Finding[] {
+  if (!type) return [];
+  const found = mismatch(subject, annotated(type, document), value, document, site);
+  const literal = tree.ungrouped(value);
+  const inner = (literal.kind === "list" || literal.kind === "record") && unwrapped(type, document)?.type;
+  if (found.length > 0 || !inner) return found;
+
+  const declared = document.globals.types.get(inner.name.text)?.node;
+  if (declared?.kind === "struct" && literal.kind === "record") {
+    // A literal of that very struct is checked wherever it stands.
+    return literal.type?.text === inner.name.text ? [] : wrongFields(literal, declared, document, site);
+  }
+  if (!basicTypeNamed(inner.name.text)) return [];
+  const parts = literal.kind === "list"
+    ? literal.items.map((item, i) => [`Item ${i}`, item] as const)
+    : Array.from(fieldsOf(literal as tree.RecordLiteral) ?? [], ([key, item]) => [`Field ${cite(key)}`, item] as const);
+  return parts.flatMap(([part, item]) =>
+    violations(
+      () => `${part} of ${subject().replace(/^./, (first) => first.toLowerCase())}`,
+      inner.args.at(-1),
+      item,
+      document,
+      site,
+    )
+  );
+}
+
+/** A literal that names its struct may have no other fields. */
+export function wrongStruct(record: tree.RecordLiteral, document: Document, site: Site): Finding[] {
+  const struct = document.globals.types.get(record.type!.text)?.node;
+  if (struct?.kind !== "struct") return [];
+  const names = struct.fields.map(({ name }) => name.text);
+  const strays = record.entries.flatMap(({ key }): Finding | [] => {
+    const text = tree.wordOf(key);
+    if (text === undefined || names.includes(text)) return [];
+    const advice = key.kind === "name" && nearest(key, names);
+    const message = `${struct.name.text} has no field ${cite(text)}`;
+    return { severity: "error", code: "type", message, span: key, ...advice };
+  });
+  // A stray field is most likely the missing one, misspelt.
+  return [...strays, ...wrongFields(record, struct, document, site, strays.length === 0)];
+}
+
+function wrongFields(
+  record: tree.RecordLiteral,
+  { name: struct, fields }: tree.Struct,
+  document: Document,
+  site: Site,
+  reportsMissing = true,
+): Finding[] {
+  const given = fieldsOf(record);
+  if (!given) return [];
+  const findings = fields.flatMap(({ name: { text }, type }) =>
+    given.has(text)
+      ? violations(() => `Field ${cite(text)} of ${struct.text}`, type, given.get(text)!, document, site)
+      : []
+  );
+  const missing = fields.filter(({ name, type }) =>
+    !given.has(name.text) && !type?.optional && !OPTIONS.includes(type?.name.text ?? "")
+  ).map(({ name }) => cite(name.text));
+  if (!reportsMissing || missing.length === 0) return findings;
+  const message = `${struct.text} needs the ${missing.length > 1 ? "fields" : "field"} ${listed(missing, "and")}`;
+  return [...findings, { severity: "error", code: "type", message, span: record.type ?? record }];
+}
+
+/** Undefined if a key is computed, since that could be any of them. */
+function fieldsOf({ entries }: tree.RecordLiteral): Map<string, tree.Expression> | undefined {
+  if (entries.some(({ key }) => key.kind === "group")) return undefined;
+  return new Map(entries.map(({ key, value }) => [tree.wordOf(key)!, value]));
+}
