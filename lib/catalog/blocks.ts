@@ -47,6 +47,35 @@ export const BLOCK_KEYS: Readonly<Record<string, Keys>> = {
     equals: "The value that it must have",
     contains: "A text that it must hold",
   },
+  schedule: {
+    cron: "When it recurs, in six fields that begin with the seconds",
+    at: "The time of a single run, in place of cron",
+    timezone: "The zone of those times",
+    agent: "The agent to run",
+    policy: "The policy of a run",
+    audit: "Which runs are journaled",
+    one_shot: "Whether it ends after its first run",
+    deliver: "Where the result goes",
+  },
+  channel: {
+    platform: "The chat service",
+    workspace: "The workspace on that service",
+    channels: "The channels to listen in",
+    default_agent: "The agent that answers",
+    dlp_profile: "The profile that guards against leaks of data",
+    audit_level: "How much is journaled",
+    default_deny: "Whether what no rule allows is refused",
+    policy: "Rules for the channel",
+    data_classification: "A block that says to redact, block or allow each class of data",
+  },
+};
+
+/** The values of the keys that take one of a few words, by block and key. */
+export const SETTING_VALUES: Readonly<Record<string, Readonly<Record<string, readonly string[]>>>> = {
+  with: { sandbox: ["Tier1", "docker", "Tier0", "none"], memory: ["persistent", "ephemeral", "session"] },
+  memory: { store: ["markdown"] },
+  webhook: { provider: ["github", "stripe", "slack", "custom"] },
+  schedule: { audit: ["none", "errors_only", "all_operations"] },
 };
 
 /** Those that builtins ask for. An agent may declare any others, for `require capability`. */

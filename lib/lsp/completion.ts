@@ -1,7 +1,7 @@
 import * as lsp from "vscode-languageserver-protocol";
 import { type Document, localDefinition, type Meaning, siblingDefinition, type Site } from "../analysis/document.ts";
 import { occurrenceAt } from "../analysis/occurrences.ts";
-import { BLOCK_KEYS, KNOWN_CAPABILITIES } from "../catalog/blocks.ts";
+import { BLOCK_KEYS, KNOWN_CAPABILITIES, SETTING_VALUES } from "../catalog/blocks.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
 import { BASIC_TYPES } from "../catalog/signature.ts";
 import { LEADING_WORDS } from "../syntax/grammar/statements.ts";
@@ -65,18 +65,28 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
     const names = context.allowedCapabilities ?? Object.keys(KNOWN_CAPABILITIES);
     return quoted(named(Constant, names.map((name) => [name, new Map(Object.entries(KNOWN_CAPABILITIES)).get(name)])));
   }
-  if (
-    cursor.string ||
-    /(?:^| )(?:let|for|function|agent|behavior|struct)$/.test(before) && !cursor.startsLine &&
-      cursor.block !== "webhook"
-  ) return [];
+  const { block, key } = cursor;
+  if (block && key) {
+    if (/^(?:default_)?agent$/.test(key)) {
+      return named(Class, file.document.globals.agents.keys().map((name) => [name]));
+    }
+    const values = SETTING_VALUES[block]?.[key];
+    if (values) return quoted(named(Constant, values.map((value) => [value])));
+  }
+  if (cursor.string || /(?:^| )(?:let|for|function|agent|behavior|struct)$/.test(before) && !cursor.startsLine) {
+    return [];
+  }
   const opener = cursor.openers.at(-1) ?? 0;
   if (/[{,]$/.test(before) && /\btool_call \( "" , \{$/.test(cursor.textBefore(opener + 1))) {
     return named(Field, (tools.get(cursor.before[opener - 2].text.slice(1, -1))?.args ?? []).map((name) => [name]));
   }
 
+  const fields = /[{,]$/.test(before) || cursor.startsLine && !/[:=]$/.test(before)
+    ? absentFields(file, offset, cursor)
+    : undefined;
+  if (fields) return named(Field, fields);
+
   const startsElement = cursor.startsLine && !/[=.:(]$/.test(before) || /[{};]$/.test(before);
-  const { block } = cursor;
   if (block && (startsElement || /(?:,|\bwith)$/.test(before))) {
     const keys = named(Property, Object.entries(BLOCK_KEYS[block]));
     return block === "agent"
@@ -97,7 +107,7 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
     documentation: { kind: "markdown", value: documentation(meaning, document) },
   });
   const occurrence = occurrenceAt(part, offset);
-  if (occurrence?.parent?.kind === "type" || /->$|\blet \S+ :$/.test(before)) {
+  if (occurrence?.parent?.kind === "type" || cursor.namesType) {
     return [
       ...Array.from(document.globals.types, ([name, type]) => item(type, name)),
       ...words([...BASIC_TYPES, "any"]),
@@ -122,6 +132,28 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
     ...words([...startsElement ? leading : [], ...VALUE_WORDS]),
     ...startsElement ? snippetsFor(leading) : [],
   ];
+}
+
+/** With their types, if the cursor is directly in a literal of a struct. */
+function absentFields(
+  { document }: File,
+  offset: number,
+  { before, openers, word }: Cursor,
+): [string, string?][] | undefined {
+  const opener = openers.at(-1) ?? 0;
+  const struct = document.globals.types.get(before[opener - 1]?.text);
+  if (struct?.node?.kind !== "struct" || before[opener].kind !== "{") return undefined;
+  // After these, the brace opens a declaration or a body.
+  if (/^(?:struct|->|agent|behavior|policy|if|while|match|in)$/.test(before[opener - 2]?.text)) return undefined;
+  const { tokens } = document.partAt(offset).unit.program;
+  const end = tokens[opener].partner < 0 ? before.length : tokens[opener].partner;
+  const given = new Set<string>();
+  for (let at = opener + 1; at < end; at = Math.max(at, tokens[at].partner) + 1) {
+    if (tokens[at + 1].kind === ":" && tokens[at] !== word) given.add(tokens[at].text);
+  }
+  const { source } = struct.part.unit.program;
+  return struct.node.fields.filter(({ name }) => !given.has(name.text))
+    .map(({ name, type }) => [name.text, type && source.slice(type)]);
 }
 
 function words(labels: readonly string[]): Item[] {

@@ -5,6 +5,9 @@ import { BLOCK_KEYS } from "../catalog/blocks.ts";
 import { isWordToken } from "../syntax/grammar/combinators.ts";
 import type { Token } from "../syntax/lexer.ts";
 
+/** The heads of the lists in which a name has a type. */
+const DECLARES_NAMES = /\b(?:(?:function|fn|agent) \S+ \(|(?:struct \S+|type \S+ =|input|output) \{)$/;
+
 export class Cursor {
   /** Those before the cursor, without the word or string that it is in. */
   readonly before: readonly Token[];
@@ -54,6 +57,31 @@ export class Cursor {
     const opener = this.openers.at(-1);
     const head = opener === undefined ? "" : this.textBefore(opener + 1);
     return /\brequire capability$/.test(this.textBefore()) || /\bcapabilit(?:y|ies) (?:[:=] )?[[(]$/.test(head);
+  }
+
+  /** The key of the setting whose value it is at. */
+  get key(): string | undefined {
+    const { before, block } = this;
+    const isSeparated = /[:=]$/.test(this.textBefore());
+    const at = before.length - (isSeparated ? 2 : 1);
+    if (!block || before[at]?.kind !== "name" || !Object.hasOwn(BLOCK_KEYS[block], before[at].text)) return undefined;
+    // In `agent path`, the second word is a value.
+    const isBare = !this.startsLine && block !== "agent" && (before[at].startsLine || before[at - 1].kind !== "name");
+    return isSeparated || isBare ? before[at].text : undefined;
+  }
+
+  /** Whether it is where the type of a parameter, a field or a variable goes, or a part of that type. */
+  get namesType(): boolean {
+    const { before } = this;
+    let at = before.length - 1;
+    // Out of the brackets of `map<string, list<`.
+    for (let back = at, depth = 0; /^(?:[<>,?]|name)$/.test(before[back]?.kind); back--) {
+      depth += Number(before[back].kind === ">") - Number(before[back].kind === "<");
+      if (depth < 0 && /[<,]$/.test(this.textBefore())) [at, depth] = [back - 2, 0];
+    }
+    if (/->$|\blet \S+ :$|\btype \S+ =$/.test(this.textBefore(at + 1))) return true;
+    const opener = this.openers.at(-1);
+    return before[at]?.kind === ":" && opener !== undefined && DECLARES_NAMES.test(this.textBefore(opener + 1));
   }
 
   /** The kind of block of settings that it stands directly in. The attributes of a `with` count as one. */

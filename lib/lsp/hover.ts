@@ -1,4 +1,5 @@
 import type * as lsp from "vscode-languageserver-protocol";
+import { functionIn } from "../analysis/callees.ts";
 import { type Meaning, placed } from "../analysis/document.ts";
 import { describeCause, type Need, needsOf } from "../analysis/effects.ts";
 import { meaningOf, type Occurrence, occurrenceAt } from "../analysis/occurrences.ts";
@@ -50,13 +51,14 @@ function lookUp(keys: Readonly<Record<string, string>> | undefined, word: string
   return keys && Object.hasOwn(keys, word) ? keys[word] : undefined;
 }
 
-function effects(meaning: Meaning, { document }: File, { tools }: Workspace): string | undefined {
+function effects(named: Meaning, { document }: File, { tools }: Workspace): string | undefined {
+  const meaning = functionIn(named, document);
+  if (!meaning) return undefined;
   if (meaning.kind === "builtin") {
     const { effect, needsNoCapability } = meaning.builtin.entry;
     const capabilities = effect && !needsNoCapability && CAPABILITIES_FOR[effect];
     return effect && `**Effect:** ${effect}${capabilities ? `. An agent needs ${capabilities.join(" or ")}` : ""}`;
   }
-  if (!meaning.procedure) return undefined;
   const { needs, unknown } = needsOf(document, meaning.part, meaning.procedure, new Set(tools.keys()));
   const grouped = (label: (need: Need) => string | undefined) =>
     [...Map.groupBy(needs.filter(label), label)].map(([name, group]) =>
@@ -69,6 +71,6 @@ function effects(meaning: Meaning, { document }: File, { tools }: Workspace): st
   return [
     kinds ? `**Effects**\n\n${kinds}` : `**Effects:** none${unknown.length > 0 ? " that can be seen" : ""}`,
     capabilities && `**Capabilities**\n\n${capabilities}`,
-    unknown.length > 0 && `It also calls ${escaped(unknown.join(", "))}, which this file does not define.`,
+    unknown.length > 0 && `It also calls ${escaped(unknown.join(", "))}, whose effects this file does not show.`,
   ].filter(Boolean).join("\n\n");
 }

@@ -6,7 +6,7 @@ import { Cursor } from "./cursor.ts";
 import type { File } from "./file.ts";
 import type { Workspace } from "./workspace.ts";
 
-export function meaningAt({ document }: File, offset: number): Meaning | undefined {
+export function meaningAt({ document }: Pick<File, "document">, offset: number): Meaning | undefined {
   const part = document.partAt(offset);
   const occurrence = occurrenceAt(part, offset);
   return occurrence && meaningOf(document, part, occurrence);

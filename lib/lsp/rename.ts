@@ -1,13 +1,15 @@
-/** Renaming within a file. It is tried out first, and refused if any name would come to mean something else. */
+/** Renaming within a file. It is tried out first, and refused unless every name is known to keep its meaning. */
 
 import * as lsp from "vscode-languageserver-protocol";
 import { type Definition, type Document, placed } from "../analysis/document.ts";
 import { meaningOf, occurrenceAt, occurrencesIn, referencesTo } from "../analysis/occurrences.ts";
+import { isBuiltInType } from "../analysis/static_types.ts";
 import { lex } from "../syntax/lexer.ts";
 import { Source } from "../syntax/source.ts";
 import { cite } from "../syntax/text.ts";
 import type { File } from "./file.ts";
 import { meaningAt } from "./navigation.ts";
+import { doubtAbout } from "./rename_doubts.ts";
 
 function refusal(message: string): Error {
   return new lsp.ResponseError(lsp.LSPErrorCodes.RequestFailed, message);
@@ -17,7 +19,7 @@ function renameable(file: File, offset: number): Definition | undefined {
   const meaning = meaningAt(file, offset);
   if (meaning?.kind === "builtin") throw refusal("A builtin cannot be renamed");
   if (meaning && meaning.name.end === meaning.name.start) {
-    throw refusal(`Every behavior has ${cite(meaning.name.text)}, so it cannot be renamed`);
+    throw refusal(`Every ${meaning.binding!.owner.kind} has ${cite(meaning.name.text)}, so it cannot be renamed`);
   }
   return meaning;
 }
@@ -32,11 +34,13 @@ export function rename(file: File, offset: number, name: string): lsp.WorkspaceE
   if (!definition) return null;
   const [token] = lex(new Source("", name)).tokens;
   if (token.kind !== "name" || token.text !== name) throw refusal(`${cite(name)} cannot be a name`);
+  if (definition.kind === "type" && isBuiltInType(name)) throw refusal(`${cite(name)} is the name of a builtin type`);
   const { document } = file;
   const old = definition.name.text;
   const mayHide = ({ unit }: Definition["part"]) => {
     const { status, tokens } = unit.program;
-    const count = (names: readonly { text: string }[]) => names.filter(({ text }) => text === old).length;
+    const count = (names: readonly { text: string }[]) =>
+      names.filter(({ text }) => text === old || text === `"${old}"`).length;
     return status !== "complete" && count(tokens) > count(unit.fact(occurrencesIn).map(({ name }) => name));
   };
   if ((definition.binding ? [definition.part] : document.parts).some(mayHide)) {
@@ -46,9 +50,16 @@ export function rename(file: File, offset: number, name: string): lsp.WorkspaceE
     ...placed(part, occurrence.name),
     text: name,
   }));
-  if (structureOf(file.after(edits)) !== structureOf(document)) {
+  const refuseDoubt = (doubt: string | undefined) => {
+    if (doubt) throw refusal(`Cannot rename ${cite(old)} to ${cite(name)} safely: ${doubt}`);
+  };
+  refuseDoubt(doubtAbout(definition, document));
+  const after = file.after(edits);
+  if (structureOf(after) !== structureOf(document)) {
     throw refusal(`Renaming ${cite(old)} to ${cite(name)} would change what a name means`);
   }
+  // The new name may have doubtful namesakes of its own. The first edit has not moved.
+  refuseDoubt(doubtAbout(meaningAt({ document: after }, edits[0].start) as Definition, after));
   return file.workspaceEdit(edits);
 }
 

@@ -83,6 +83,22 @@ test("completion goes by context, in half-typed text", async (editor) => {
     ["behavior B { input { n: int } steps { require capability(|) } }", "filesystem", "n"],
     ['tool_call("e|', "echo", "upper"],
     ['tool_call("echo", {|})', "text", "upper"],
+    ["schedule s {\n  |\n}", "cron at agent", "upper"],
+    ['channel c { platform: "slack", | }', "default_agent workspace", "upper"],
+    ["agent A {}\nschedule s { agent: | }", "A", "upper cron"],
+    ["struct P {}\nagent A(x: |", "P string", "upper"],
+    ["struct P {}\nagent A(x: int, y: map<string, list<|)", "P string", "upper"],
+    ["struct P {}\nbehavior B { input { a: |", "P string", "upper"],
+    ["function f(a: list<int>) { g(a < 1, x: |", "a upper", "string"],
+    ["webhook w {\n  provider |\n}", "github custom", "upper path"],
+    ['webhook w { path "/a" provider: "s|" }', "stripe slack", "upper path"],
+    ["webhook w {\n  provider github\n  |\n}", "path", "github"],
+    ["agent a(x: T) {\n  with sandbox = |", "Tier1 none", "upper timeout"],
+    ['agent a(x: T) { with timeout = 5s, sandbox = "|" {} }', "Tier1", "upper"],
+    ["struct P { x: int, y: int }\nlet p = P { |", "x y", "upper"],
+    ["struct P { x: int, y: int, z: int }\nlet p = P {\n  x: 1\n  |\n  z: 1\n}", "y", "x z upper"],
+    ["struct P { x: int }\nlet p = P { x: | }", "upper", "x"],
+    ["struct P { x: int }\nfunction f() -> P { | }", "upper", "x"],
     ['"a |"', "", "upper"],
     ["# a |", "", "upper"],
     ["let |", "", "upper"],
@@ -134,6 +150,11 @@ test("hover gives a signature, a doc comment, and effects through calls", async 
   ) {
     assert(behavior.includes(line), `${line} in ${behavior}`);
   }
+  const held = "let fetch = u => http.get(u)\nlet load = read_file\nlet made = make()\n";
+  assert.match(await hover(`${held}function |f() { fetch("u") }`), /network: http\.get, through fetch/);
+  assert.match(await hover(`${held}function |f() { load("p") }`), /read: read_file, through load/);
+  assert.match(await hover(`${held}function |f() { made() }`), /none that can be seen[^]*also calls made/);
+  assert.match(await hover(`${held}fet|ch`), /network: http\.get/);
   assert.match(await hover("http.g|et(u)"), /http\.get\(url[^]*needs network/);
   assert.match(await hover('function f() { let 名 = "😀"; 名| }'), /let 名: string/);
   assert.match(await hover('tool_call("ec|ho")'), /tool echo\(text\)[^]*Does echo/);
