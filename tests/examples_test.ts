@@ -1,14 +1,17 @@
 import assert from "node:assert/strict";
-import { symbi } from "./support/process.ts";
+import { CHECKOUT, symbi } from "./support/process.ts";
 import { EXAMPLES, scratchProject } from "./support/project.ts";
 
 Deno.test("the examples pass symbi check", () => {
-  using project = scratchProject(EXAMPLES);
-  const { status, stdout } = symbi(project.root, ["check", "--json", "examples"]);
-  assert.deepEqual([status, JSON.parse(stdout).filter(({ severity }: { severity: string }) => severity !== "hint")], [
-    0,
-    [],
-  ]);
+  for (const { name } of Deno.readDirSync(`${CHECKOUT}examples`)) {
+    assert.match(symbi(`${CHECKOUT}examples/${name}`, ["check", "."]).stdout, /: 0 errors, 0 warnings/, name);
+  }
+});
+
+Deno.test("the help desk passes its tests and replays, with no key", () => {
+  const run = (...args: string[]) => symbi(`${CHECKOUT}examples/helpdesk`, args, "", ["--allow-read=."]).stdout;
+  assert.match(run("test"), /4 passed, 0 failed/);
+  assert.equal(run("replay", "monday.jsonl"), "No difference: 2 inputs replayed\n");
 });
 
 Deno.test("the sales agent writes its report", () => {

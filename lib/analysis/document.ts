@@ -71,6 +71,10 @@ export class Document {
     return this.#facts.get(find) as T;
   }
 
+  get hasTests(): boolean {
+    return this.parts.some(({ unit }) => unit.program.items.some(({ kind }) => kind === "test"));
+  }
+
   partAt(offset: number): Part {
     return this.parts.findLast(({ start }) => start <= offset)!;
   }
@@ -131,7 +135,8 @@ export function localDefinition(binding: Binding, part: Part): Definition {
 }
 
 export function siblingDefinition(procedure: Procedure, part: Part): Definition {
-  const [node] = [...part.unit.resolution.procedures].find(([, each]) => each === procedure)!;
+  const [declared] = [...part.unit.resolution.procedures].find(([, each]) => each === procedure)!;
+  const node = declared as tree.FunctionDeclaration | tree.Behavior;
   return { kind: node.kind, name: node.name, part, node, procedure };
 }
 

@@ -13,12 +13,12 @@ export interface Use {
   readonly call?: tree.Call;
 }
 
-export type Declared = tree.FunctionDeclaration | tree.Behavior | tree.Agent;
+export type Declared = tree.FunctionDeclaration | tree.Behavior | tree.Agent | tree.Test;
 
 export interface Resolution {
   /** The top-level statements. */
   readonly script: Procedure;
-  /** Functions and behaviors, at top level and in agents, and the bodies of agents. */
+  /** Functions and behaviors, at top level and in agents, and the bodies of agents and tests. */
   readonly procedures: ReadonlyMap<Declared, Procedure>;
   /** The guards and conditions of rules. Those of an agent can see its parameters. */
   readonly guards: ReadonlyMap<tree.Expression, Procedure>;

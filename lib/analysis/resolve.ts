@@ -89,6 +89,7 @@ class Resolver {
     if (item.kind === "function" || item.kind === "behavior") this.#declared(item);
     else if (item.kind === "agent") this.#agent(item);
     else if (item.kind === "policy") this.#policy(item);
+    else if (item.kind === "test") this.#test(item);
     else if (item.kind === "let") {
       this.#visit(item.value, top);
       this.#declaredVariables.add(item.name.text);
@@ -103,6 +104,11 @@ class Resolver {
     const procedure = this.#enter({ kind, name: name.text, body, siblings, ...head }).procedure;
     this.#procedures.set(node, procedure);
     return procedure;
+  }
+
+  #test(test: tree.Test): void {
+    const name = `test ${cite(tree.wordOf(test.title)!)}`;
+    this.#procedures.set(test, this.#enter({ kind: "function", name, parameters: [], body: test.body }).procedure);
   }
 
   #agent(agent: tree.Agent): void {

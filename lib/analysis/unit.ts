@@ -9,7 +9,7 @@ import type { Resolution } from "./resolution.ts";
 import { resolve } from "./resolve.ts";
 
 /** No complete statement goes on into a line that starts like this. */
-const CUT = /\n(?=(?:agent|behavior|function|struct|policy|let) +[\p{L}_])/gu;
+const CUT = /\n(?=(?:agent|behavior|function|struct|policy|let) +[\p{L}_]|test +")/gu;
 
 /** How much longer the next try is, when a piece has left something open. */
 const GROWTH = 8;

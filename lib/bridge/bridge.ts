@@ -1,6 +1,7 @@
 import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
 import { DateTime, type Value } from "../eval/values.ts";
 import type { Project } from "../project/project.ts";
+import type { Failure } from "../syntax/diagnostic.ts";
 import { printable } from "../syntax/text.ts";
 import { AuditIndex } from "./audit_index.ts";
 import { Background } from "./background.ts";
@@ -74,6 +75,11 @@ export class Bridge {
     return masked;
   }
 
+  maskFailure(failure: Failure): Failure {
+    [failure.message, failure.hint] = [this.mask(failure.message), failure.hint && this.mask(failure.hint)];
+    return failure;
+  }
+
   maskValue(value: Value, cx: Invocation): Value {
     return this.project.config.secrets.size === 0 ? value : maskedValue(value, (text) => this.mask(text), cx);
   }
@@ -86,25 +92,38 @@ export class Bridge {
     this.print(`Warning: ${text}`);
   }
 
-  now(): DateTime {
-    return new DateTime(Date.now());
+  /** What a script prints, which a recording counts as output. */
+  printFor(cx: Invocation, text: string): void {
+    cx.world.printed(cx, text);
+    this.print(text);
   }
 
-  random(): number {
-    return Math.random();
+  now(cx: Invocation): DateTime {
+    return new DateTime(cx.world.atOnce(cx, { effect: "clock" }, Date.now));
   }
 
-  uuid(): string {
-    return crypto.randomUUID();
+  random(cx: Invocation): number {
+    return cx.world.atOnce(cx, { effect: "random" }, Math.random);
   }
 
-  *sleep(milliseconds: number): Task<void> {
-    const { promise, resolve } = Promise.withResolvers<void>();
-    const cancel = after(milliseconds, resolve);
-    try {
-      yield promise;
-    } finally {
-      cancel();
-    }
+  uuid(cx: Invocation): string {
+    return cx.world.atOnce(cx, { effect: "id" }, () => crypto.randomUUID());
+  }
+
+  identify(cx: Invocation, name: string): { id: string; created: string } {
+    const fresh = () => ({ id: crypto.randomUUID(), created: new Date().toISOString() });
+    return cx.world.atOnce(cx, { effect: "agent", request: () => ({ name }) }, fresh);
+  }
+
+  sleep(cx: Invocation, milliseconds: number): Task<void> {
+    return cx.world.inTime(cx, { effect: "sleep" }, function* (): Task<void> {
+      const { promise, resolve } = Promise.withResolvers<void>();
+      const cancel = after(milliseconds, resolve);
+      try {
+        yield promise;
+      } finally {
+        cancel();
+      }
+    });
   }
 }

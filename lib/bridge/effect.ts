@@ -7,12 +7,14 @@ import { CAPABILITIES_FOR, CLASS_NAMES, type EffectKind } from "../catalog/effec
 import { settled } from "../eval/calls.ts";
 import { asFailure } from "../eval/failures.ts";
 import type { Invocation, Task } from "../eval/invocation.ts";
+import type { Query } from "../eval/world.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { cite } from "../syntax/text.ts";
 import type { Bridge } from "./bridge.ts";
 import type { Event } from "./journal/events.ts";
 import type { Journal } from "./journal/journal.ts";
 import type { Deed } from "./policy/inline.ts";
+import { Rehearsal } from "./worlds/rehearsal.ts";
 
 /** What the journal says of an effect. `before` is on the disk before the effect begins. */
 export interface Witness<Permit, Outcome> {
@@ -38,14 +40,28 @@ export type Effect<Permit, Outcome> =
       | "own";
     /** Throws if policy forbids it. Otherwise gives what `act` cannot do without, such as a file's real path. */
     admit(): Permit | Task<Permit>;
+    /** Done once its start is on the disk, in every world. */
+    onStart?(): void;
     /** `cx` is the caller, or a branch of it. */
     act(permit: Permit, cx: Invocation): Outcome | Task<Outcome>;
   }
   & (
     // These are journaled only if a rule asks. A message to a model is, by the call that delivers it.
-    | { readonly kind: "read" | "write" | "message"; readonly witness?: Witness<Permit, Outcome> }
-    | { readonly kind: "network" | "execute" | "model"; readonly witness: Witness<Permit, Outcome> }
+    | { readonly kind: "message"; readonly witness?: Witness<Permit, Outcome> }
+    | Outward<Permit, Outcome> & { readonly kind: "read" | "write"; readonly witness?: Witness<Permit, Outcome> }
+    | Outward<Permit, Outcome> & {
+      readonly kind: "network" | "execute" | "model";
+      readonly witness: Witness<Permit, Outcome>;
+    }
   );
+
+/** What an effect that leaves the process must say, so that it can be done without leaving. */
+interface Outward<Permit, Outcome> {
+  /** What a recording knows it by. Its outcome must be plain data. */
+  query(permit: Permit): Query;
+  /** Stands in for `act` in a test. */
+  rehearse(permit: Permit, rehearsal: Rehearsal, cx: Invocation): Outcome | Task<Outcome>;
+}
 
 /** An effect that has been allowed, and not yet done. */
 export interface Admitted<Permit, Outcome> {
@@ -101,7 +117,7 @@ export function* admit<P, O>(caller: Invocation, effect: Effect<P, O>, bridge: B
     cx.check();
     started = performance.now();
     try {
-      const act = () => settled(effect.act(permit, cx));
+      const act = () => actIn(cx, effect, permit);
       const outcome = yield* witness ? underWitness(witness, permit, act) : act();
       trace(EVENTS[kind]);
       return outcome;
@@ -120,6 +136,15 @@ export function* admit<P, O>(caller: Invocation, effect: Effect<P, O>, bridge: B
   } catch (thrown) {
     throw traced(thrown);
   }
+}
+
+function actIn<P, O>(cx: Invocation, effect: Effect<P, O>, permit: P): Task<O> {
+  const act = (cx: Invocation) => settled(effect.act(permit, cx));
+  effect.onStart?.();
+  // A message stays in the session. What its recipient does comes here in turn.
+  if (effect.kind === "message") return act(cx);
+  if (cx.world instanceof Rehearsal) return settled(effect.rehearse(permit, cx.world, cx));
+  return cx.world.inTime(cx, effect.query(permit), act);
 }
 
 export function* underWitness<P, O>(

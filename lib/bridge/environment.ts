@@ -8,16 +8,18 @@ import { entryAt, readSource } from "../project/reading.ts";
 /** Masking a shorter key, such as the "none" that a local server is given, would garble ordinary text. */
 const SHORTEST_SECRET = 8;
 
-export const MASK = "[secret]";
+const MASK = "[secret]";
 
 const SECRET_NAME = /^(?:OPENAI|OPENROUTER|ANTHROPIC)_API_KEY$|^TOOLCLAD_SECRET_/;
 
 export class Environment {
   readonly #variables: ReadonlyMap<string, string | undefined>;
   readonly #secrets: readonly string[];
+  readonly #standIn?: string;
 
   /** The process's own variables come before those of `.env`. */
-  constructor({ root, config }: Project) {
+  constructor({ root, config, switches }: Project) {
+    this.#standIn = switches.offline ? MASK : undefined;
     const path = join(root, ".env");
     // A folder of that name is Python's.
     const saved = entryAt(path)?.isDirectory === false ? parseEnv(readSource(path, ".env").text) : {};
@@ -36,6 +38,11 @@ export class Environment {
   /** An empty variable counts as unset. */
   get(name: string): string | undefined {
     return this.#variables.get(name);
+  }
+
+  /** Offline, a secret need not be set: it goes nowhere, and a recording has it masked. */
+  secret(name: string): string | undefined {
+    return this.get(name) ?? this.#standIn;
   }
 
   /** Applied to all that comes in from a provider, a tool or the network, and to all that is shown or stored. */

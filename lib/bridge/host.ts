@@ -2,7 +2,9 @@
 
 import { Native } from "../eval/callables.ts";
 import { type Invocation, type Task, wait } from "../eval/invocation.ts";
+import { writeJson } from "../eval/json_write.ts";
 import { fromPlain, toPlain } from "../eval/plain.ts";
+import { show } from "../eval/show.ts";
 import type { Value } from "../eval/values.ts";
 import { Failure, messageOf } from "../syntax/diagnostic.ts";
 import { isWord, LITERAL_WORDS, RESERVED_WORDS } from "../syntax/lexer.ts";
@@ -28,8 +30,14 @@ export function hostNative(name: string, host: (...args: never[]) => unknown, br
   function* call(cx: Invocation, ...args: Value[]): Task {
     yield* bridge.checkRules(cx, { description: `call ${name}()`, names: [name], operands: args, trusted: true });
     const copies = args.map((value) => toPlain(value)) as never[];
-    const outcome = Promise.try(host, ...copies).then((result) => fromPlain(result));
-    return yield* wait(outcome.catch((thrown) => Promise.reject(failed(thrown))));
+    const request = () => ({ name, arguments: show(args, cx) });
+    let result: Value | undefined;
+    const json = yield* cx.world.inTime(cx, { effect: "host", request }, function* (): Task<string> {
+      const outcome = Promise.try(host, ...copies).then((result) => fromPlain(result));
+      result = yield* wait(outcome.catch((thrown) => Promise.reject(failed(thrown))));
+      return cx.world.isRecorded ? writeJson(result!, cx) : "";
+    });
+    return result === undefined ? (yield* wait(import("../eval/json_read.ts"))).readJson(json) : result;
   }
   return new Native(signature, call, { timing: "waits", fromHost: true });
 }

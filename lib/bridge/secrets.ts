@@ -18,7 +18,7 @@ export function readSecret(bridge: Bridge, reference: string): string | ScriptMa
   const key = reference.replace(/^(?:vault:\/\/|\$)/, "");
   const variable = secrets.get(key);
   if (variable !== undefined) {
-    const value = bridge.current(readEnvironment).get(variable);
+    const value = bridge.current(readEnvironment).secret(variable);
     if (value === undefined) {
       throw new Failure("config", `Cannot read ${reference}: the variable ${variable} is not set`);
     }

@@ -3,6 +3,7 @@
 import type { Bridge } from "../bridge/bridge.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
 import { type Implementations, Native } from "../eval/callables.ts";
+import { assertions } from "./assertions.ts";
 import { CORE } from "./core.ts";
 import { data } from "./data.ts";
 import { files } from "./files.ts";
@@ -34,6 +35,7 @@ export function implementations(bridge: Bridge): Implementations {
     ...governed(bridge),
     ...hashes(bridge),
     ...logs(bridge),
+    ...assertions(),
   };
 }
 

@@ -2,7 +2,7 @@
 
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { onDemand, type Task } from "../eval/invocation.ts";
+import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
 import type { ScriptMap } from "../eval/map.ts";
 import type { Callable, Value } from "../eval/values.ts";
 import { readOptions } from "./options.ts";
@@ -39,7 +39,7 @@ export function data(bridge: Bridge): Implementations {
       return (yield* analyzer()).analyze(cx, rows, options);
     },
 
-    *write_results(cx, value: Value, path: string = freshPath(bridge)): Task {
+    *write_results(cx, value: Value, path: string = freshPath(bridge, cx)): Task {
       const text = (yield* formats()).formatFor(path)(value, cx);
       yield* bridge.files.write(cx, "write_results", path, text);
       return path;
@@ -48,6 +48,6 @@ export function data(bridge: Bridge): Implementations {
 }
 
 /** These sort by time, and two made in the same second still differ. */
-function freshPath(bridge: Bridge): string {
-  return `results/${bridge.now().stamp}-${bridge.uuid().slice(0, 8)}.json`;
+function freshPath(bridge: Bridge, cx: Invocation): string {
+  return `results/${bridge.now(cx).stamp}-${bridge.uuid(cx).slice(0, 8)}.json`;
 }

@@ -1,4 +1,4 @@
-/** The builtins for models, teams, tools and HTTP. The work is done in `governed/`, which loads on first use. */
+/** The builtins for models, teams, tools, HTTP and their mocks. The work is done in `governed/`, which loads on first use. */
 
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementation, Implementations } from "../eval/callables.ts";
@@ -26,6 +26,7 @@ export function governed(bridge: Bridge): Implementations {
     ...from(() => import("./governed/tool_call.ts"), { tool_call: "toolCall" }),
     ...from(() => import("./governed/http.ts"), { "http.get": "get", "http.post": "post" }),
     ...from(() => import("./governed/memory.ts"), { memory_write: "write", memory_search: "search" }),
+    ...from(() => import("./governed/mocks.ts"), { mock_llm: "mockModel", mock_tool: "mockTool", run_as: "runAs" }),
     ...from(() => import("./governed/spawn.ts"), { spawn_agent: "spawnAgent" }),
     ...from(() => import("./governed/messages.ts"), {
       ask: "ask",

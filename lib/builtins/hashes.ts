@@ -8,7 +8,7 @@ import { cite } from "../syntax/text.ts";
 
 export function hashes(bridge: Bridge): Implementations {
   return {
-    generate_id: () => bridge.uuid(),
+    generate_id: (cx) => bridge.uuid(cx),
     hmac_sha256: (_cx, data: string, secret: string) => hmac(data, secret).toHex(),
     base64_encode: (_cx, text: string) => new TextEncoder().encode(text).toBase64(),
 

@@ -18,7 +18,7 @@ export function logs(bridge: Bridge): Implementations {
   function log(cx: Invocation, level: string, values: readonly Value[]): null {
     // Indenting later lines keeps logged data from passing for a log line of its own.
     const message = text(cx, values).replaceAll("\n", "\n  ");
-    bridge.print(`[${level}] ${cx.agent ? `${cx.agent.handle.name}: ` : ""}${message}`);
+    bridge.printFor(cx, `[${level}] ${cx.agent ? `${cx.agent.handle.name}: ` : ""}${message}`);
     return null;
   }
 
@@ -32,7 +32,7 @@ export function logs(bridge: Bridge): Implementations {
     security_event: atLevel("SECURITY"),
 
     print(cx, ...values: Value[]): null {
-      bridge.print(text(cx, values));
+      bridge.printFor(cx, text(cx, values));
       return null;
     },
 

@@ -30,7 +30,7 @@ export function maths(bridge: Bridge): Implementations {
     sum: (cx, values: Value[]) => sum(cx, amounts("sum", values)),
     mean: (cx, values: Value[]) => mean(cx, amounts("mean", nonEmpty("mean", values))),
     median: (cx, values: Value[]) => median(cx, amounts("median", nonEmpty("median", values))),
-    random: () => new Float(bridge.random()),
+    random: (cx) => new Float(bridge.random(cx)),
 
     abs(_cx, value: Amount): Value {
       if (value instanceof Float) return new Float(Math.abs(value.value));
@@ -42,9 +42,9 @@ export function maths(bridge: Bridge): Implementations {
       return compare(value, low, cx) < 0 ? low : compare(value, high, cx) > 0 ? high : value;
     },
 
-    random_int(_cx, low: Integer, high: Integer): Integer {
+    random_int(cx, low: Integer, high: Integer): Integer {
       if (low > high) throw new Failure("value", `There is no integer from ${low} to ${high}`);
-      const fraction = BigInt(Math.floor(bridge.random() * 2 ** 53));
+      const fraction = BigInt(Math.floor(bridge.random(cx) * 2 ** 53));
       return integer(BigInt(low) + ((BigInt(high) - BigInt(low) + 1n) * fraction >> 53n));
     },
   };

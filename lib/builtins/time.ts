@@ -13,19 +13,19 @@ export function time(bridge: Bridge): Implementations {
   // @ts-types="@types/strftime"
   const formatter = onDemand(async () => (await import("strftime")).default.utc());
   return {
-    now: () => bridge.now(),
+    now: (cx) => bridge.now(cx),
     parse_time: (_cx, value: string | Integer) => readTime(value),
-    timestamp: (_cx, time: DateTime = bridge.now()) => Math.floor(time.epochMilliseconds / 1000),
+    timestamp: (cx, time: DateTime = bridge.now(cx)) => Math.floor(time.epochMilliseconds / 1000),
 
     *format_time(_cx, given: DateTime | string | Integer, pattern?: string): Task {
       const time = given instanceof DateTime ? given : readTime(given);
       return pattern === undefined ? String(time) : (yield* formatter())(pattern, new Date(time.epochMilliseconds));
     },
 
-    *sleep(_cx, time: Quantity | Numeric): Task {
+    *sleep(cx, time: Quantity | Numeric): Task {
       const milliseconds = time instanceof Quantity ? time.amount : toDouble(time);
       if (milliseconds < 0) throw new Failure("value", `Cannot sleep for ${showScalar(time)}`);
-      yield* bridge.sleep(milliseconds);
+      yield* bridge.sleep(cx, milliseconds);
       return null;
     },
   };

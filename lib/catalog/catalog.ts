@@ -14,6 +14,7 @@ import { MEMORY } from "./memory.ts";
 import { MODELS } from "./models.ts";
 import { readSignature, type Signature } from "./signature.ts";
 import { TEAMS } from "./teams.ts";
+import { TESTING } from "./testing.ts";
 import { TEXT } from "./text.ts";
 import { TIME } from "./time.ts";
 import { TOOLS } from "./tools.ts";
@@ -34,6 +35,7 @@ export const PAGES: readonly Page[] = [
   MEMORY,
   HASHES,
   LOGS,
+  TESTING,
 ];
 
 export interface Builtin {

@@ -10,6 +10,8 @@ Usage:
   symbi repl --stdio            Serve JSON-RPC 2.0 on stdin and stdout
   symbi run FILE|NAME           Run a script or an agent, and print the result as JSON
   symbi serve [PATH...]         Serve the webhooks of these files, or of agents/, until SIGTERM
+  symbi test [PATH...]          Run the test blocks of these files and folders, or of the project
+  symbi replay FILE             Run a recording again, offline, and show the first input that differs
   symbi check [--json] PATH...  Check files, and the .symbi and .dsl files in folders
   symbi fmt [--check] [PATH...] Format files and folders in place, or stdin to stdout
   symbi init                    Write a starter project here, and overwrite nothing
@@ -22,6 +24,8 @@ Options:
   --allow-unenforced            List the safeguards that cannot be enforced, and go on
   --agent NAME                  For run: the agent to call, if the file has several
   --input JSON                  For run: the agent's arguments, as an object
+  --filter TEXT                 For test: run only the tests whose names have this text
+  --junit FILE                  For test: also write the results as JUnit XML
   --public-key HEX              For audit: the key to trust, instead of the project's own
   --run-id UUID                 For audit inspect: the run to expect, instead of that in the file's name
   -h, --help                    Show this help
@@ -39,6 +43,8 @@ const OPTIONS = {
   "allow-unenforced": { type: "boolean" },
   agent: { type: "string" },
   input: { type: "string" },
+  filter: { type: "string" },
+  junit: { type: "string" },
   "public-key": { type: "string" },
   "run-id": { type: "string" },
 } as const;
@@ -51,6 +57,8 @@ const COMMANDS = {
   repl: { options: ["stdio", "allow-unenforced"], operand: undefined, most: 0 },
   run: { options: ["agent", "input", "allow-unenforced"], operand: "FILE", most: 1 },
   serve: { options: ["allow-unenforced"], operand: undefined, most: Infinity },
+  test: { options: ["filter", "junit", "allow-unenforced"], operand: undefined, most: Infinity },
+  replay: { options: ["allow-unenforced"], operand: "FILE", most: 1 },
   check: { options: ["json", "allow-unenforced"], operand: "PATH", most: Infinity },
   fmt: { options: ["check"], operand: undefined, most: Infinity },
   init: { options: [], operand: undefined, most: 0 },

@@ -1,6 +1,7 @@
 import { check } from "../analysis/check.ts";
 import { Document } from "../analysis/document.ts";
 import { asFailure } from "../eval/failures.ts";
+import { contextOf } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import { readSource } from "../project/reading.ts";
 import { sourceFiles } from "../project/source_files.ts";
@@ -28,11 +29,7 @@ export function checkPaths(project: Project, paths: readonly string[], json: boo
     }
   };
   const files = new Set(paths.flatMap((path) => attempt(path, () => sourceFiles(path))));
-  const context = {
-    allowedCapabilities: project.config.allowedCapabilities,
-    allowUnenforced: project.switches.allowUnenforced,
-    tools: new Set(indexTools(project).map(({ name }) => name)),
-  };
+  const context = contextOf(project, indexTools(project));
   for (const file of files) {
     const diagnostics = attempt(file, () => check(new Document(readSource(file)), context));
     for (const diagnostic of diagnostics) findings.push({ file, diagnostic });

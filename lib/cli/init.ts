@@ -58,12 +58,10 @@ format = "text"
   description: "Answers questions, with a tool for the date"
 }
 
-# This needs no model.
+// This needs no model.
 behavior Today {
   steps {
-    let call = tool_call("today")
-    if call.status != "success" { throw call.reason ?? call.result }
-    return trim(parse_json(call.result).results.raw_output)
+    return trim(today().raw_output)
   }
 }
 
@@ -71,9 +69,27 @@ behavior Answer {
   input { question: string }
   steps {
     let run = reason("Answer briefly. Use the tools where they help.", question)
-    if run.termination_reason != "Completed" { throw run.termination_reason }
+    assert(run.termination_reason == "Completed", run.termination_reason)
     return run.response
   }
+}
+`,
+
+  "tests/assistant.symbi": `# Run these with: symbi test
+# A mock replaces only what a tool or the model does. Policy still decides.
+
+test "the assistant looks up the date" {
+  mock_tool("today", "2030-05-06")
+  mock_llm({tool_call: "today"}, "It is 6 May.")
+  assert_eq(run_as(Assistant, Today), "2030-05-06")
+  assert_eq(run_as(Assistant, Answer, "What day is it?"), "It is 6 May.")
+}
+
+agent Stranger {}
+
+test "no other agent may use the tool" {
+  mock_tool("today", "2030-05-06")
+  assert_fails(() => run_as(Stranger, Today), "Policy violation")
 }
 `,
 
@@ -81,7 +97,7 @@ behavior Answer {
 };
 
 const NEXT_STEPS = `
-Start symbi here, and try:
+Run symbi test. Then start symbi here, and try:
   :load agents/assistant.symbi
   :agent start Assistant
   :agent execute Assistant Today`;

@@ -40,6 +40,10 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
       return 0;
     case "serve":
       return await (await import("./serve.ts")).serve(project, operands, outputs) ? 0 : 1;
+    case "test":
+      return await (await import("./test.ts")).test(project, operands, options, outputs) ? 0 : 1;
+    case "replay":
+      return await (await import("./replay.ts")).replayFile(project, operands[0], outputs) ? 0 : 1;
     case "check":
       return (await import("./check.ts")).checkPaths(project, operands, options.json === true, outputs) ? 0 : 1;
     case "fmt":

@@ -1,6 +1,6 @@
 /** Checking values against type annotations. A type that is not known is not checked. */
 
-import { basicTypeNamed } from "../analysis/static_types.ts";
+import { basicTypeNamed, OPTIONS } from "../analysis/static_types.ts";
 import type { BasicType } from "../catalog/signature.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { suggest } from "../syntax/suggest.ts";
@@ -11,8 +11,6 @@ import type { Definitions } from "./definitions.ts";
 import type { Invocation } from "./invocation.ts";
 import { ScriptMap } from "./map.ts";
 import { describe, Float, IS_OF_TYPE, type Value } from "./values.ts";
-
-const OPTIONS: readonly string[] = ["Option", "Maybe"];
 
 /** The basic type that an annotation names, in either dialect's spelling, unless the session declares that name. */
 export function basicTypeOf({ name }: tree.Type, { types }: Definitions): BasicType | undefined {

@@ -4,15 +4,15 @@ import type { Failure } from "../syntax/diagnostic.ts";
 import { asFailure, isUncatchable } from "./failures.ts";
 import { type Invocation, type Task, wait } from "./invocation.ts";
 
-/** `start` runs tasks on a branch of the caller. Those that have not ended when its promise settles are cancelled. */
+/** `start` runs tasks on branches of the caller. Those that have not ended when its promise settles are cancelled. */
 function* branching<T>(
   cx: Invocation,
   start: (run: <R>(task: (branch: Invocation) => Task<R>) => Promise<R>) => Promise<T>,
 ): Task<T> {
   const controller = new AbortController();
-  const branch = cx.branch(controller.signal);
   const runs = new Set<Promise<unknown>>();
   const outcome = start((task) => {
+    const branch = cx.branch(controller.signal);
     const run = branch.run(task(branch)).finally(() => runs.delete(run));
     runs.add(run);
     return run;
@@ -34,7 +34,10 @@ export function inParallel<T, R>(
   let [next, failed] = [0, false];
   function* worker(branch: Invocation): Task<void> {
     try {
-      for (let i; !failed && (i = next++) < items.length;) results[i] = yield* each(branch, items[i], i);
+      for (let i; !failed && (i = next++) < items.length;) {
+        branch.strand = `${cx.strand}.${i}`;
+        results[i] = yield* each(branch, items[i], i);
+      }
     } catch (thrown) {
       failed = true;
       throw thrown;
@@ -51,10 +54,14 @@ export function firstSuccess<R>(
   cx: Invocation,
   tasks: readonly ((branch: Invocation) => Task<R>)[],
 ): Task<{ value: R } | Failure[]> {
+  const inStrands = tasks.map((task, i) => (branch: Invocation) => {
+    branch.strand = `${cx.strand}.${i}`;
+    return task(branch);
+  });
   return branching(
     cx,
     (run) =>
-      Promise.any(tasks.map(run)).then((value) => ({ value }), ({ errors }: AggregateError) => {
+      Promise.any(inStrands.map(run)).then((value) => ({ value }), ({ errors }: AggregateError) => {
         const failures = errors.map(asFailure);
         const fatal = failures.find(isUncatchable);
         if (fatal) throw fatal;
@@ -71,7 +78,9 @@ export function within<R>(
 ): Task<R | undefined> {
   return branching(cx, (run) => {
     const expired = Promise.withResolvers<undefined>();
-    const cancelTimer = cx.machine.after(milliseconds, () => expired.resolve(undefined));
+    const cancelTimer = milliseconds === Infinity
+      ? undefined
+      : cx.world.after(cx, milliseconds, () => expired.resolve(undefined));
     return Promise.race([run(task), expired.promise]).finally(cancelTimer);
   });
 }

@@ -19,6 +19,12 @@ export interface FunctionDefinition {
   readonly procedure: Procedure;
 }
 
+export interface TestDefinition {
+  readonly node: tree.Test;
+  readonly title: string;
+  readonly procedure: Procedure;
+}
+
 export interface TypeDefinition {
   readonly node: tree.Struct | tree.Alias;
   readonly source: Source;
@@ -56,6 +62,8 @@ export interface Definitions {
   readonly types: Table<TypeDefinition>;
   readonly agents: Table<AgentDefinition>;
   readonly memories: Table<MemoryDefinition>;
+  /** By the name of their source. No script can name one. */
+  readonly tests: Table<readonly TestDefinition[]>;
   readonly variables: Table<Cell>;
 }
 
@@ -65,6 +73,7 @@ export function emptyDefinitions(): Definitions {
     types: new Table(),
     agents: new Table(),
     memories: new Table(),
+    tests: new Table(),
     variables: new Table(),
   };
 }

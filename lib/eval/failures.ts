@@ -8,7 +8,7 @@ import { ScriptMap } from "./map.ts";
 import { toText } from "./show.ts";
 import { truthy, type Value } from "./values.ts";
 
-const UNCATCHABLE: ReadonlySet<Code> = new Set(["cancelled", "timeout", "memory", "internal"]);
+const UNCATCHABLE: ReadonlySet<Code> = new Set(["cancelled", "timeout", "memory", "offline", "internal"]);
 
 export function isUncatchable({ code }: Failure): boolean {
   return UNCATCHABLE.has(code);

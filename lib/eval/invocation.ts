@@ -9,6 +9,7 @@ import type { Linker } from "./linker.ts";
 import { Quantity } from "./quantity.ts";
 import { TokenBudget } from "./tokens.ts";
 import { describe, type Value, weight } from "./values.ts";
+import type { World } from "./world.ts";
 
 /** Code that may have to wait. It yields each promise that it waits for, and `Invocation.run` sends back the result. */
 export type Task<T = Value> = Generator<Promise<unknown>, T, unknown>;
@@ -54,6 +55,8 @@ export interface InvocationOptions {
   readonly limits: Limits;
   readonly machine: Machine;
   readonly observe: Observer;
+  readonly world: World;
+  readonly strand: string;
   readonly signal?: AbortSignal;
   readonly attendant?: Attendant;
   /** Who is calling. Without an agent it is the operator. */
@@ -74,6 +77,8 @@ interface Shared {
   readonly tokens: TokenBudget;
   /** An agent's copies of top-level values. */
   readonly copies: Map<object, Value | Cell>;
+  /** How many runs each strand has sent into the background. */
+  readonly forks: Map<string, number>;
 }
 
 const STEPS_PER_CHECK = 20_000;
@@ -90,6 +95,9 @@ export class Invocation {
   steps = STEPS_PER_CHECK;
   /** The depth of the call that is entering a builtin, for the functions that the builtin calls back. */
   depth = 0;
+  /** Which line of control this is. A worker changes its own for each task that it takes. */
+  strand: string;
+  readonly world: World;
   readonly maxDepth: number;
   readonly linker: Linker;
   readonly agent?: AgentDefinition;
@@ -106,31 +114,43 @@ export class Invocation {
   constructor(options: InvocationOptions, shared?: Shared) {
     const { linker, limits, machine, signal, attendant, agent } = this.#options = options;
     this.maxDepth = limits.depth;
+    this.strand = options.strand;
+    this.world = options.world;
     this.linker = linker;
     this.agent = agent;
     this.signal = signal;
     this.attendant = attendant;
     this.machine = machine;
     this.#shared = shared ??
-      { budget: new Budget(limits, machine), tokens: new TokenBudget(limits.tokens), copies: new Map() };
+      {
+        budget: new Budget(limits, machine),
+        tokens: new TokenBudget(limits.tokens),
+        copies: new Map(),
+        forks: new Map(),
+      };
     this.#budget = this.#shared.budget;
     this.tokens = this.#shared.tokens;
   }
 
+  #with(options: Partial<InvocationOptions>, shared?: Partial<Shared>): Invocation {
+    return new Invocation({ ...this.#options, strand: this.strand, ...options }, { ...this.#shared, ...shared });
+  }
+
   /** The same caller, for work that can also be cancelled by itself. */
   branch(signal: AbortSignal): Invocation {
-    return new Invocation(
-      { ...this.#options, signal: this.signal ? AbortSignal.any([this.signal, signal]) : signal },
-      this.#shared,
-    );
+    return this.#with({ signal: this.signal ? AbortSignal.any([this.signal, signal]) : signal });
   }
 
   /** The same caller, for work that goes on unattended whatever becomes of this. */
   detached(signal: AbortSignal): Invocation {
-    return new Invocation(
-      { ...this.#options, signal, attendant: undefined, hold: undefined, deadline: undefined },
-      this.#shared,
-    );
+    const { forks } = this.#shared;
+    forks.set(this.strand, (forks.get(this.strand) ?? 0) + 1);
+    const strand = `${this.strand}&${forks.get(this.strand)}`;
+    return this.#with({ signal, strand, attendant: undefined, hold: undefined, deadline: undefined });
+  }
+
+  in(world: World): Invocation {
+    return this.#with({ world });
   }
 
   /** Another caller. Its own limits come on top of these. */
@@ -140,12 +160,12 @@ export class Invocation {
     const tokens = limit === undefined
       ? this.tokens
       : new TokenBudget(limit, `It is the budget_tokens of agent ${cite(agent.handle.name)}`, this.tokens);
-    const options = { ...this.#options, agent, inputs, hold, deadline: outer && outer.at < own.at ? outer : own };
-    return new Invocation(options, { budget: this.#budget, tokens, copies: new Map() });
+    const deadline = outer && outer.at < own.at ? outer : own;
+    return this.#with({ agent, inputs, hold, deadline }, { tokens, copies: new Map() });
   }
 
   judging(): Invocation {
-    return new Invocation({ ...this.#options, isJudging: true }, { ...this.#shared, copies: new Map() });
+    return this.#with({ isJudging: true }, { copies: new Map() });
   }
 
   get isJudging(): boolean {
@@ -174,7 +194,10 @@ export class Invocation {
     let step = task.next();
     while (!step.done) {
       step = await this.#budget.excluding(this.#settle(step.value))
-        .then((value) => task.next(value), (thrown) => task.throw(thrown));
+        .then((value) => task.next(value), (thrown) => {
+          if (this.signal?.aborted) this.world.cancelled(this);
+          return task.throw(thrown);
+        });
     }
     return step.value;
   }

@@ -65,6 +65,8 @@ export interface Outside {
   call(cx: Invocation, name: string, args: Value[], names?: ArgumentNames): Task<Value | undefined>;
   /** Has an agent act on a message that has been allowed. */
   deliver(cx: Invocation, agent: AgentDefinition, message: Value): Task;
+  /** Calls a function as an agent. Only a test may ask for that. */
+  impersonate(cx: Invocation, agent: AgentDefinition, callee: Value, args: Value[]): Task;
   secret(reference: string): Value;
 }
 

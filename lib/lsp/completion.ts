@@ -41,6 +41,7 @@ const TOP_LEVEL_WORDS = [
   "webhook",
   "schedule",
   "channel",
+  "test",
 ];
 
 export function complete(file: File, offset: number, workspace: Workspace, snippets: boolean): Item[] {
@@ -100,11 +101,11 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
 
   const document = mended(file, offset, cursor);
   const part = document.partAt(offset);
-  const item = (meaning: Meaning, label: string): Item => ({
+  const item = (meaning: Meaning, label: string, home = document): Item => ({
     label,
     kind: KINDS[meaning.kind],
-    detail: headline(meaning, document).split("\n")[0],
-    documentation: { kind: "markdown", value: documentation(meaning, document) },
+    detail: headline(meaning, home).split("\n")[0],
+    documentation: { kind: "markdown", value: documentation(meaning, home) },
   });
   const occurrence = occurrenceAt(part, offset);
   if (occurrence?.parent?.kind === "type" || cursor.namesType) {
@@ -126,8 +127,12 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
     return [...named(Field, fields.map((name) => [name])), ...methods.map(([name, meaning]) => item(meaning, name))];
   }
   const leading = LEADING_WORDS.filter((word) => cursor.openers.length === 0 || !TOP_LEVEL_WORDS.includes(word));
+  const lent = (document.hasTests && context.agentFiles?.() || []).flatMap((home) =>
+    Object.values(home.globals).flatMap((names) => Array.from(names, ([name, meaning]) => item(meaning, name, home)))
+  );
   return [
     ...visible.map(([name, meaning]) => item(meaning, name)),
+    ...lent,
     ...toolItems.filter(({ label }) => !label.includes("-")),
     ...words([...startsElement ? leading : [], ...VALUE_WORDS]),
     ...startsElement ? snippetsFor(leading) : [],

@@ -50,7 +50,7 @@ export class Cursor {
   }
 
   get namesTool(): boolean {
-    return /\btool_call \($/.test(this.textBefore());
+    return /\b(?:tool_call|mock_tool) \($/.test(this.textBefore());
   }
 
   get namesCapability(): boolean {

@@ -4,7 +4,7 @@ import * as lsp from "vscode-languageserver-protocol";
 import { placed } from "../analysis/document.ts";
 import type { Part } from "../analysis/unit.ts";
 import type { Span } from "../syntax/source.ts";
-import type * as tree from "../syntax/tree.ts";
+import * as tree from "../syntax/tree.ts";
 import type { File } from "./file.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -18,6 +18,7 @@ const KINDS: Readonly<Partial<Record<(tree.Item | tree.AgentMember)["kind"], lsp
   alias: lsp.SymbolKind.TypeParameter,
   policy: lsp.SymbolKind.Interface,
   section: lsp.SymbolKind.Namespace,
+  test: lsp.SymbolKind.Event,
   let: lsp.SymbolKind.Variable,
 };
 
@@ -28,7 +29,7 @@ export function documentSymbols(file: File): lsp.DocumentSymbol[] {
     );
     return nodes.flatMap((node) => {
       const kind = KINDS[node.kind];
-      const name = node.kind === "section" ? node.name ?? node.key : "name" in node && node.name;
+      const name = nameOf(node);
       if (!kind || !name) return [];
       const children = node.kind === "struct"
         ? node.fields.map(({ name, type }) =>
@@ -39,6 +40,12 @@ export function documentSymbols(file: File): lsp.DocumentSymbol[] {
     });
   }
   return file.document.parts.flatMap((part) => symbolsOf(part.unit.program.items, part));
+}
+
+function nameOf(node: tree.Item | tree.AgentMember): tree.Name | undefined {
+  // The protocol allows no blank name.
+  if (node.kind === "test") return { ...node.title, kind: "name", text: tree.wordOf(node.title)!.trim() || "test" };
+  return node.kind === "section" ? node.name ?? node.key : "name" in node ? node.name : undefined;
 }
 
 /** Those that have the query's letters in order. */

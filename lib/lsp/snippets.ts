@@ -5,6 +5,7 @@ export const SNIPPETS: Readonly<Record<string, string>> = {
   function: "function ${1:name}($2) {\n\t$0\n}",
   struct: "struct ${1:Name} {\n\t${2:field}: ${0:string}\n}",
   policy: "policy ${1:name} {\n\tdeny: ${0:write}\n}",
+  test: 'test "${1:name}" {\n\t$0\n}',
   with: "with timeout = ${1:30s} {\n\t$0\n}",
   if: "if ${1:condition} {\n\t$0\n}",
   for: "for ${1:item} in ${2:items} {\n\t$0\n}",

@@ -3,6 +3,7 @@
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type * as lsp from "vscode-languageserver-protocol";
 import type { Context } from "../analysis/checks/finding.ts";
+import { contextOf } from "../project/context.ts";
 import { openProject } from "../project/project.ts";
 import { readSource } from "../project/reading.ts";
 import { sourceFiles } from "../project/source_files.ts";
@@ -36,7 +37,7 @@ export class Workspace {
     try {
       const project = await openProject(this.#folders[0]);
       this.tools = new Map(indexTools(project).map((tool) => [tool.name, tool]));
-      this.context = { allowedCapabilities: project.config.allowedCapabilities, tools: new Set(this.tools.keys()) };
+      this.context = contextOf(project, [...this.tools.values()]);
     } catch (thrown) {
       if (messageOf(thrown) !== this.#lastFault) this.warn(this.#lastFault = messageOf(thrown));
     }

@@ -1,4 +1,4 @@
-/** What the project's manifests say of their tools, for checks and editors. Whether one can run is the bridge's business. */
+/** What manifests say of their tools, for checks and editors. Whether one can run is the bridge's business. */
 
 import { resolve } from "node:path";
 import type { Project } from "./project.ts";
@@ -15,13 +15,6 @@ export interface ToolSummary {
 
 /** Leaves out what cannot be read. */
 export function indexTools({ root, config }: Project): ToolSummary[] {
-  const orNone = <T>(read: () => T[]): T[] => {
-    try {
-      return read();
-    } catch {
-      return [];
-    }
-  };
   return orNone(() => filesIn(root, config.toolFolder, /\.clad\.toml$/i)).flatMap((file) =>
     orNone(() => {
       const path = resolve(root, file);
@@ -31,4 +24,12 @@ export function indexTools({ root, config }: Project): ToolSummary[] {
         : [];
     })
   );
+}
+
+export function orNone<T>(read: () => T[]): T[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
 }

@@ -28,6 +28,7 @@ const KEYWORDS = [
     "input",
     "output",
     "steps",
+    "test",
   ],
 ];
 

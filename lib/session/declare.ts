@@ -6,13 +6,22 @@ import type { Resolution } from "../analysis/resolution.ts";
 import { resolveArguments } from "../analysis/resolve.ts";
 import { listUnenforced, type Unenforced, unenforcedError, unenforcedIn } from "../analysis/safeguards.ts";
 import { Cell } from "../eval/definitions.ts";
-import type { AgentDefinition, Definitions, FunctionDefinition, TypeDefinition } from "../eval/definitions.ts";
+import type {
+  AgentDefinition,
+  Definitions,
+  FunctionDefinition,
+  TestDefinition,
+  TypeDefinition,
+} from "../eval/definitions.ts";
 import { type AgentHandle, Callable } from "../eval/values.ts";
 import { byPosition, type Diagnostic, isError, throwIfAny } from "../syntax/diagnostic.ts";
 import type { Program } from "../syntax/parse.ts";
 import type { Source } from "../syntax/source.ts";
 import { cite } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
+
+/** The name of the source of what is typed. */
+export const PROMPT = "<input>";
 
 export type Metadata = ReadonlyMap<string, string>;
 
@@ -109,13 +118,17 @@ export function declare(
     if (!base.variables.get(name) || variables.has(name)) variables.set(name, new Cell(undefined));
   }
 
+  const tests = withTests(base.tests, source, only ? [only] : items, resolution, only !== undefined);
+
   // The same set keeps its compiled code.
-  const unchanged = functions.size + types.size + agents.size + memories.size + variables.size === 0;
+  const unchanged = functions.size + types.size + agents.size + memories.size + variables.size === 0 &&
+    tests === base.tests;
   const definitions = unchanged ? base : {
     functions: base.functions.with(functions),
     types: base.types.with(types),
     agents: base.agents.with(agents),
     memories: base.memories.with(memories),
+    tests,
     variables: base.variables.with(variables),
   };
   return {
@@ -124,6 +137,23 @@ export function declare(
     webhooks: blocks.webhooks,
     warnings: diagnostics,
   };
+}
+
+/** Loading a file again replaces all its tests. At the prompt and from a snapshot they come one by one. */
+function withTests(
+  tests: Definitions["tests"],
+  source: Source,
+  items: readonly tree.Item[],
+  { procedures }: Resolution,
+  isPartial: boolean,
+): Definitions["tests"] {
+  const added = items.filter((item) => item.kind === "test")
+    .map((node) => ({ node, title: tree.wordOf(node.title)!, procedure: procedures.get(node)! }));
+  const earlier = tests.get(source.name) ?? [];
+  const isReplaced = ({ title }: TestDefinition) =>
+    !isPartial && (source.name !== PROMPT || added.some((each) => each.title === title));
+  if (added.length === 0 && !earlier.some(isReplaced)) return tests;
+  return tests.with(new Map([[source.name, [...earlier.filter((each) => !isReplaced(each)), ...added]]]));
 }
 
 function isMetadata(item: tree.Item): boolean {

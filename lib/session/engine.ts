@@ -2,45 +2,65 @@
 
 import type { WebhookSettings } from "../analysis/blocks.ts";
 import { resolve } from "../analysis/resolve.ts";
-import type { Bridge } from "../bridge/bridge.ts";
+import { Bridge } from "../bridge/bridge.ts";
+import { hostNative } from "../bridge/host.ts";
 import type { SpawnedAgent } from "../bridge/principal.ts";
+import type { Recorder } from "../bridge/worlds/recorder.ts";
+import { createBuiltins } from "../builtins/builtins.ts";
 import type { Machine } from "../eval/budget.ts";
 import type { Native } from "../eval/callables.ts";
 import { settled } from "../eval/calls.ts";
 import { type AgentDefinition, type Definitions, emptyDefinitions } from "../eval/definitions.ts";
 import { Invocation, type Task } from "../eval/invocation.ts";
 import { Linker, type Outside, type Routine } from "../eval/linker.ts";
-import { AgentHandle, type Value } from "../eval/values.ts";
+import { AgentHandle, DateTime, type Value } from "../eval/values.ts";
+import { REAL_WORLD, type World } from "../eval/world.ts";
+import type { Project } from "../project/project.ts";
 import { Failure, messageOf, throwIfAny } from "../syntax/diagnostic.ts";
-import { parse } from "../syntax/parse.ts";
-import type { Source } from "../syntax/source.ts";
+import type { Program } from "../syntax/parse.ts";
 import { suggest } from "../syntax/suggest.ts";
 import { cite, listed } from "../syntax/text.ts";
-import { isDeclaration, type Item } from "../syntax/tree.ts";
+import { isDeclaration, type Item, wordOf } from "../syntax/tree.ts";
 import { declare, type Declared } from "./declare.ts";
 import { Lifecycle } from "./lifecycle.ts";
-import type { Monitor } from "./monitor.ts";
+import { Monitor } from "./monitor.ts";
 import { outsideOf } from "./outside.ts";
 import { type Control, NOTHING, type Result } from "./result.ts";
 import type { Webhooks } from "./webhooks/webhooks.ts";
 
+export interface Surroundings {
+  readonly project: Project;
+  readonly machine: Machine;
+  /** Takes what belongs on stderr. */
+  readonly writeLine: (line: string) => void;
+  readonly hostFunctions?: Readonly<Record<string, (...args: never[]) => unknown>>;
+  /** The default is the real one. */
+  readonly world?: World;
+}
+
 export class Engine {
+  readonly bridge: Bridge;
+  readonly machine: Machine;
+  readonly monitor: Monitor;
+  readonly natives: ReadonlyMap<string, Native>;
   readonly lifecycle: Lifecycle;
   ended = false;
   /** Absent until there has been a use for them. */
   webhooks?: Webhooks;
+  recorder?: Recorder;
   readonly #outside: Outside;
   #declared: Declared = { definitions: emptyDefinitions(), metadata: new Map() };
   readonly #agentNames = new Map<string, string>();
   readonly #plainLinkers = new WeakMap<Definitions, Linker>();
   readonly #cooperativeLinkers = new WeakMap<Definitions, Linker>();
 
-  constructor(
-    readonly bridge: Bridge,
-    readonly machine: Machine,
-    readonly monitor: Monitor,
-    readonly natives: ReadonlyMap<string, Native>,
-  ) {
+  constructor(readonly surroundings: Surroundings) {
+    const { project, machine, writeLine, hostFunctions = {} } = surroundings;
+    const monitor = this.monitor = new Monitor(machine, (text) => bridge.mask(text));
+    const bridge: Bridge = this.bridge = new Bridge(project, writeLine, monitor);
+    const natives = this.natives = createBuiltins(bridge);
+    for (const [name, host] of Object.entries(hostFunctions)) natives.set(name, hostNative(name, host, bridge));
+    this.machine = machine;
     this.lifecycle = new Lifecycle(monitor);
     this.#outside = outsideOf(this);
     bridge.isDeclared = (name) => this.definitions.agents.get(name) !== undefined;
@@ -63,22 +83,23 @@ export class Engine {
   }
 
   /** The operator's. */
-  invocation({ signal, cooperative, attendant }: Control, definitions?: Definitions): Invocation {
+  invocation({ signal, cooperative, attendant, world, strand = "0" }: Control, definitions?: Definitions): Invocation {
     return new Invocation({
       linker: this.linker(definitions, cooperative),
       limits: this.bridge.project.config.limits,
       machine: this.machine,
       observe: this.monitor.observe,
+      world: world ?? this.surroundings.world ?? REAL_WORLD,
+      strand,
       signal,
       attendant,
     });
   }
 
-  /** Runs a source as the operator. Its declarations, `let` among them, take effect only if all of it succeeds. */
-  async run(source: Source, control: Control): Promise<Result> {
-    const program = parse(source);
+  /** Runs a program as the operator. Its declarations, `let` among them, take effect only if all of it succeeds. */
+  async run(program: Program, control: Control): Promise<Result> {
     throwIfAny(program.diagnostics);
-    const last = program.items.at(-1);
+    const last = program.items.findLast(({ kind }) => kind !== "test") ?? program.items.at(-1);
     if (!last) return NOTHING;
     const { variables } = this.definitions;
     const resolution = resolve(program, (name) => variables.get(name) !== undefined);
@@ -89,7 +110,8 @@ export class Engine {
       allowedCapabilities: this.bridge.project.config.allowedCapabilities,
       allowUnenforced: this.bridge.project.switches.allowUnenforced,
       newAgent: (name) => {
-        created.push(new AgentHandle(this.bridge.uuid(), name, this.bridge.now(), "Created"));
+        const identity = this.bridge.identify(this.invocation(control), name);
+        created.push(new AgentHandle(identity.id, name, new DateTime(Date.parse(identity.created)), "Created"));
         return created.at(-1)!;
       },
     });
@@ -186,6 +208,8 @@ function declaredValue(item: Item, linker: Linker): Value {
       return linker.closure(linker.definitions.functions.get(item.name.text)!.procedure);
     case "agent":
       return linker.definitions.agents.get(item.name.text)!.handle;
+    case "test":
+      return `Test(${wordOf(item.title)})`;
     case "struct":
       return `Struct(${item.name.text})`;
     case "alias":

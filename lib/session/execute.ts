@@ -54,10 +54,10 @@ export function execute(engine: Engine, execution: Execution, control: Control):
 }
 
 /** The outcome goes to the traces and to stderr. */
-export function executeInBackground(engine: Engine, execution: Execution): void {
+export function executeInBackground(engine: Engine, execution: Execution, { world, strand = "0" }: Control): void {
   const { agent, behavior: { name } } = execution;
   engine.lifecycle.launch(agent.handle, async (signal) => {
-    const cx = engine.invocation({ signal, cooperative: true });
+    const cx = engine.invocation({ signal, cooperative: true, world, strand: `${strand}&1` });
     let notice: string;
     try {
       const shown = show(engine.bridge.maskValue(await cx.run(call(engine, cx, execution)), cx), cx, {

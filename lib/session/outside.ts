@@ -2,13 +2,13 @@
 
 import { principalOf } from "../bridge/principal.ts";
 import { readSecret } from "../bridge/secrets.ts";
-import type { ArgumentNames } from "../eval/calls.ts";
+import { type ArgumentNames, settled, startCall } from "../eval/calls.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
 import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
 import type { Outside } from "../eval/linker.ts";
 import type { Value } from "../eval/values.ts";
 import { filesIn } from "../project/reading.ts";
-import { inputsFrom, requireAvailable, runAgent } from "./agent_run.ts";
+import { asAgent, inputsFrom, requireAvailable, runAgent } from "./agent_run.ts";
 import type { Engine } from "./engine.ts";
 
 export function outsideOf(engine: Engine): Outside {
@@ -41,6 +41,11 @@ export function outsideOf(engine: Engine): Outside {
 
   return {
     secret: (reference) => readSecret(bridge, reference),
+    impersonate(cx, agent, callee, args): Task {
+      const { depth } = cx;
+      requireAvailable(agent);
+      return asAgent(engine, cx, agent, {}, (cx) => settled(startCall(cx, depth + 1, callee, args)));
+    },
     deliver(cx, agent, message): Task {
       requireAvailable(agent);
       return runAgent(engine, cx, agent, inputsFrom(agent, message));

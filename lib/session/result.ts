@@ -1,6 +1,7 @@
 import type { Attendant, Invocation } from "../eval/invocation.ts";
 import { show, type ShowOptions } from "../eval/show.ts";
 import type { Value } from "../eval/values.ts";
+import type { World } from "../eval/world.ts";
 import { printable } from "../syntax/text.ts";
 
 /** What an input comes to. */
@@ -32,4 +33,7 @@ export interface Control {
   /** Lets the event loop run while the input computes, for a signal that could not fire otherwise. Calls cost more. */
   readonly cooperative?: boolean;
   readonly attendant?: Attendant;
+  /** For an input that is recorded or replayed. */
+  readonly world?: World;
+  readonly strand?: string;
 }

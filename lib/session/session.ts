@@ -1,30 +1,17 @@
 import type { WebhookSettings } from "../analysis/blocks.ts";
-import { Bridge } from "../bridge/bridge.ts";
-import { hostNative } from "../bridge/host.ts";
-import { createBuiltins } from "../builtins/builtins.ts";
-import type { Machine } from "../eval/budget.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
 import { asFailure } from "../eval/failures.ts";
 import { cancellation, type Invocation } from "../eval/invocation.ts";
-import type { Project } from "../project/project.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { exceedsSourceLimit } from "../syntax/limits.ts";
-import { SOURCE_TOO_LARGE } from "../syntax/parse.ts";
+import { parse, SOURCE_TOO_LARGE } from "../syntax/parse.ts";
 import { Source } from "../syntax/source.ts";
 import { type Inputs, runAgent } from "./agent_run.ts";
-import { isCommand, runCommand } from "./commands/dispatch.ts";
+import { runInput } from "./commands/dispatch.ts";
 import { complete, type Completions } from "./complete.ts";
-import { Engine } from "./engine.ts";
-import { Monitor } from "./monitor.ts";
+import { Engine, type Surroundings } from "./engine.ts";
+import { recorded } from "./recorded.ts";
 import type { Control, Result } from "./result.ts";
-
-export interface Surroundings {
-  readonly project: Project;
-  readonly machine: Machine;
-  /** Takes what belongs on stderr. */
-  readonly writeLine: (line: string) => void;
-  readonly hostFunctions?: Readonly<Record<string, (...args: never[]) => unknown>>;
-}
 
 /** Gives a result the form that a front end needs. A value can be huge, so this too runs under the limits. */
 export type Presenter<T> = (result: Result, cx: Invocation) => T;
@@ -37,12 +24,8 @@ export class Session {
   readonly #engine: Engine;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor({ project, machine, writeLine, hostFunctions = {} }: Surroundings) {
-    const monitor = new Monitor(machine, (text) => bridge.mask(text));
-    const bridge: Bridge = new Bridge(project, writeLine, monitor);
-    const natives = createBuiltins(bridge);
-    for (const [name, host] of Object.entries(hostFunctions)) natives.set(name, hostNative(name, host, bridge));
-    this.#engine = new Engine(bridge, machine, monitor, natives);
+  constructor(surroundings: Surroundings) {
+    this.#engine = new Engine(surroundings);
   }
 
   get ended(): boolean {
@@ -84,9 +67,7 @@ export class Session {
         const cx = this.#engine.invocation(control);
         return present({ kind, value: bridge.maskValue(value, cx) }, cx);
       } catch (thrown) {
-        const failure = asFailure(thrown);
-        [failure.message, failure.hint] = [bridge.mask(failure.message), failure.hint && bridge.mask(failure.hint)];
-        throw failure;
+        throw bridge.maskFailure(asFailure(thrown));
       }
     });
     this.#queue = outcome.then(() => {}, () => {});
@@ -97,10 +78,11 @@ export class Session {
     if (this.ended) throw new Failure("command", "The session has ended");
     if (control.signal?.aborted) throw cancellation(control.signal);
     this.#engine.bridge.beginInput();
-    if (input instanceof Source) return this.#engine.run(input, control);
+    if (input instanceof Source) return this.#engine.run(parse(input), control);
     if (exceedsSourceLimit(input)) throw Failure.from(SOURCE_TOO_LARGE);
-    if (isCommand(input)) return runCommand(this.#engine, input, control);
-    return this.#engine.run(new Source("<input>", input), control);
+    return this.#engine.recorder?.isOpen
+      ? recorded(this.#engine, input, control)
+      : runInput(this.#engine, input, control);
   }
 
   /** What could stand at the end of a text. */
@@ -126,5 +108,6 @@ export class Session {
     await (this.#queue = this.#queue.then(() => this.#engine.end()));
     using _shown = attendant?.waiting("messages and deliveries (Ctrl-C gives them up)");
     await background.drain();
+    this.#engine.recorder?.close();
   }
 }

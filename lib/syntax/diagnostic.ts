@@ -29,6 +29,8 @@ export type Code =
   | "timeout"
   | "memory"
   | "cancelled"
+  | "assertion"
+  | "offline"
   | "unused"
   | "unreachable"
   | "portability"

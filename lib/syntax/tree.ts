@@ -248,6 +248,12 @@ export interface Behavior extends Node<"behavior"> {
   readonly body: Block;
 }
 
+export interface Test extends Node<"test"> {
+  /** A string. */
+  readonly title: Literal;
+  readonly body: Block;
+}
+
 /** `struct S { }` or `type S = { }`. */
 export interface Struct extends Node<"struct"> {
   readonly name: Name;
@@ -299,12 +305,12 @@ export interface Agent extends Node<"agent"> {
   readonly members: readonly AgentMember[];
 }
 
-export type Declaration = FunctionDeclaration | Behavior | Struct | Alias | Agent | Section | Policy;
+export type Declaration = FunctionDeclaration | Behavior | Struct | Alias | Agent | Section | Policy | Test;
 
 export type Item = Declaration | Statement;
 
 const DECLARATION_KINDS: ReadonlySet<Item["kind"]> = new Set(
-  ["function", "behavior", "struct", "alias", "agent", "section", "policy"] as const,
+  ["function", "behavior", "struct", "alias", "agent", "section", "policy", "test"] as const,
 );
 
 export function isDeclaration(item: Item): item is Declaration {

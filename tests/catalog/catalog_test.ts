@@ -15,6 +15,7 @@ Deno.test("every example shows what it says", async () => {
   for (const { example: [input, shows] } of entries) {
     await using repl = await scratchSession({ ...provider.files(), ...PERMIT_MESSAGES });
     assert.equal(await repl.run(input), shows, input);
+    if (input.includes('test "')) assert.match(await repl.run(":test"), /1 passed/);
   }
 });
 

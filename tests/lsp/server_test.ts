@@ -248,3 +248,16 @@ test("semantic tokens", async (editor) => {
     'function=keyword f=function type=parameter T=type # 😀=comment return=keyword len=function "😀=string 日"=string +=operator type=parameter k=property',
   );
 });
+
+Deno.test("lsp: a test block is a symbol, is checked, and knows the names of agents/", async () => {
+  using project = scratchProject({ "agents/a.symbi": "agent Clerk {}" });
+  await using editor = await openEditor(project.root);
+  const file = editor.open('test   "it works"{\nrun_as(Clerk,len,Clerc)\n|\n}');
+  assert.deepEqual((await file.diagnostics()).map(({ message }) => message), [
+    'Undefined variable "Clerc"\nDid you mean "Clerk"?',
+  ]);
+  assert.deepEqual((await file.ask("documentSymbol")).map(({ name }: Json) => name), ["it works"]);
+  assert((await file.ask("completion")).some(({ label }: Json) => label === "Clerk"));
+  assert.equal(file.applied(await file.ask("formatting")), 'test "it works" {\n  run_as(Clerk, len, Clerc)\n}\n');
+  assert.equal((await editor.open("Clerk").diagnostics()).length, 1);
+});

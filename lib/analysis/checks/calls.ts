@@ -90,11 +90,11 @@ function uncallable({ callee }: tree.Call, document: Document, site: Site, { too
 
 /** A project without tools may be checking a file that is meant for another. */
 function unknownTool(call: tree.Call, document: Document, site: Site, { tools }: Context): Finding[] {
-  if (!tools?.size || call.callee.kind !== "name" || call.callee.text !== "tool_call") return [];
+  if (!tools?.size || call.callee.kind !== "name" || !/^(?:tool_call|mock_tool)$/.test(call.callee.text)) return [];
   if (functionCalled(call, document, site)?.kind !== "builtin") return [];
   const value = (call.args.find(({ name }) => name?.text === "name") ?? call.args.find(({ name }) => !name))?.value;
   const text = value?.kind === "literal" ? tree.wordOf(value) : undefined;
-  if (!value || text === undefined || tools.has(text)) return [];
+  if (!value || text === undefined || tools.has(text) || text.startsWith("http.")) return [];
   const advice = nearest({ text, start: value.start + 1, end: value.end - 1 }, tools);
   return [{
     severity: "warning",

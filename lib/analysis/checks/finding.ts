@@ -2,6 +2,7 @@ import type { Diagnostic } from "../../syntax/diagnostic.ts";
 import type { Span } from "../../syntax/source.ts";
 import { closest } from "../../syntax/suggest.ts";
 import { cite } from "../../syntax/text.ts";
+import type { Document } from "../document.ts";
 
 /** A diagnostic in a unit. Its spans, and those of its fix, count from the unit's start. */
 export interface Finding extends Omit<Diagnostic, "location" | "frames"> {
@@ -14,6 +15,8 @@ export interface Context {
   readonly allowedCapabilities?: readonly string[];
   readonly allowUnenforced?: boolean;
   readonly tools?: ReadonlySet<string>;
+  /** Those of `agents/`, whose declarations a file of tests can use. */
+  readonly agentFiles?: () => readonly Document[];
 }
 
 export function asFinding({ severity, code, message, hint, fix, location }: Diagnostic): Finding {

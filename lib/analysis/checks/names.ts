@@ -11,15 +11,16 @@ import { type Context, type Finding, respelling } from "./finding.ts";
 const MOST_SEARCHES = 25;
 
 /** Gives the check for each part of a document. */
-export function undefinedNames(document: Document, { tools }: Context): (part: Part) => Finding[] {
+export function undefinedNames(document: Document, { tools, agentFiles }: Context): (part: Part) => Finding[] {
   const doubtful = document.fact(doubtfulNames);
+  const lent = new Set(document.hasTests ? agentFiles?.().flatMap(globalNames) : []);
   const suggestions = new Map<string, string | undefined>();
 
   const counts = { variables: 0, functions: 0 };
 
   function closestGlobal(text: string): string | undefined {
     if (!suggestions.has(text) && suggestions.size < MOST_SEARCHES) {
-      const declared = Object.values(document.globals).flatMap((names) => [...names.keys()]);
+      const declared = [...globalNames(document), ...lent];
       suggestions.set(text, closest(text, [...declared, ...BUILTINS.keys(), ...tools ?? [], "true", "false", "null"]));
     }
     return suggestions.get(text);
@@ -28,7 +29,7 @@ export function undefinedNames(document: Document, { tools }: Context): (part: P
   return (part) =>
     part.unit.resolution.free.flatMap(({ name, scope, role, call }): Finding | [] => {
       const site = { part, procedure: scope.procedure };
-      if (role === "method" || doubtful.has(name.text) || document.value(name, site)) return [];
+      if (role === "method" || doubtful.has(name.text) || lent.has(name.text) || document.value(name, site)) return [];
       if (
         role === "callee" ? tools?.has(name.text) : role === "receiver" && !document.target(call!, site).receiver
       ) return [];
@@ -54,6 +55,10 @@ export function undefinedNames(document: Document, { tools }: Context): (part: P
       const message = `Unknown function ${cite(part.unit.program.source.slice(call!.callee))}`;
       return { severity: "warning", code: "undefined", message, span: name, ...advice };
     });
+}
+
+function globalNames({ globals }: Document): string[] {
+  return Object.values(globals).flatMap((names) => [...names.keys()]);
 }
 
 function isInGuard({ kind, parent }: Procedure): boolean {

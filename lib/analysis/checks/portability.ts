@@ -35,6 +35,8 @@ interface Dialect {
   layout?(program: Program): Obstacles;
 }
 
+const TEST = 'a "test" block';
+
 const isUntyped = ({ type }: tree.Parameter) => !type;
 
 function inNeither(node: AnyNode, { parent, first }: Place): string | false | undefined {
@@ -44,6 +46,7 @@ function inNeither(node: AnyNode, { parent, first }: Place): string | false | un
   if (node.kind === "function" || node.kind === "agent" || node.kind === "behavior") {
     return node.parameters.some(isUntyped) && "a parameter without a type";
   }
+  if (node.kind === "test") return TEST;
   if (node.kind === "while" || node.kind === "throw") return `"${node.kind}"`;
   return (node.kind === "conditional" && '"?" with ":"') ||
     (node.kind === "type" && node.optional && "an optional type");
@@ -191,7 +194,8 @@ export function unportableSyntax({ parts }: Document): Map<Part, Finding[]> {
   // A behavior marks the REPL dialect, however many obstacles that has.
   const nearer = Number(repl.size < canonical.size || canonical.has('"behavior"'));
   const findings = new Map<Part, Finding[]>();
-  for (const [what, { part, span }] of found[nearer]) {
+  // A file with tests is not meant for Symbiont, so that says it all.
+  for (const [what, { part, span }] of [...found[nearer]].filter(([what]) => what === TEST || !repl.has(TEST))) {
     const message = `Symbiont's own parser of the ${DIALECTS[nearer].name} dialect would reject ${what}`;
     findings.set(part, [...findings.get(part) ?? [], { severity: "hint", code: "portability", message, span }]);
   }

@@ -1,23 +1,7 @@
-/**
- * One run's journal: signed lines, each naming the hash of the one before.
- *
- * Lines are written at once, so that a cancelled run, which can no longer wait, still gets its last ones. Only syncing
- * is waited for, which lets the journals of parallel calls reach the disk together.
- */
+import { type Event, NO_USAGE, type Reason, type Reference, type Usage } from "./events.ts";
 
-import { Buffer } from "node:buffer";
-import { sign } from "node:crypto";
-import { join } from "node:path";
-import { systemReason } from "../../project/reading.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { writeAll } from "../writing.ts";
-import { canonicalJson, sha256 } from "./canonical.ts";
-import { duration, FIRST_HASH, JOURNAL_VERSION, MAX_JOURNAL_BYTES, MAX_LINE_BYTES, NO_USAGE } from "./events.ts";
-import type { Entry, Event, Reason, Reference, Usage } from "./events.ts";
-import { requirePrivate, type Signer } from "./keys.ts";
-
+/** The tally of one run. By itself it keeps no record, which will do only offline, where nothing is done. */
 export class Journal {
-  readonly reference: Reference;
   /** Of the reasoning loop. Each line carries it. */
   iteration = 0;
   /** How many iterations have been completed. */
@@ -28,74 +12,12 @@ export class Journal {
   tokens = 0;
   /** How the run will be said to have ended, unless it fails. */
   reason: Reason = "Completed";
-  readonly #openedAt = performance.now();
-  readonly #file: Deno.FsFile;
-  #sequence = 0;
-  #previousHash = FIRST_HASH;
-  #length = 0;
-  #folderSynced?: Promise<void>;
-  #broken?: Failure;
 
-  constructor(readonly signer: Signer, readonly agentId: string, readonly mask: (text: string) => string) {
-    requirePrivate(signer.folder, "isDirectory", signer.user);
-    const run_id = crypto.randomUUID();
-    this.reference = { run_id, path: join(signer.folder, `${agentId}.${run_id}.jsonl`), public_key: signer.publicKey };
-    this.#file = Deno.openSync(this.reference.path, { append: true, createNew: true, mode: 0o600 });
-  }
+  constructor(readonly agentId: string, readonly reference: Reference) {}
 
-  record(event: Event): void {
-    if (this.#broken) throw this.#broken;
-    const { agentId: agent_id, iteration, reference: { run_id } } = this;
-    const entry: Entry = { sequence: this.#sequence, timestamp: new Date().toISOString(), agent_id, iteration, event };
-    const payload = canonicalJson(
-      { entry, previous_hash: this.#previousHash, run_id, version: JOURNAL_VERSION },
-      this.mask,
-    );
-    const signature = sign(null, Buffer.from(payload), this.signer.key).toString("base64");
-    const line = Buffer.from(`{"payload":${payload},"signature":"${signature}"}\n`);
-    // Room is kept for the last line.
-    const room = Math.min(
-      MAX_LINE_BYTES,
-      MAX_JOURNAL_BYTES - this.#length - ("Terminated" in event ? 0 : MAX_LINE_BYTES),
-    );
-    if (line.length > room) throw unwritable("the record is too large");
-    try {
-      const { size, nlink } = this.#file.statSync();
-      if (size !== this.#length || nlink === 0) throw new Error("Something else has changed it");
-      writeAll(this.#file, line);
-    } catch (thrown) {
-      throw this.#broken = unwritable(systemReason(thrown));
-    }
-    this.#sequence++;
-    this.#length += line.length;
-    this.#previousHash = sha256(line);
-  }
+  record(_event: Event): void {}
 
-  /** Resolves once all that has been recorded is on the disk. */
-  async flush(): Promise<void> {
-    const outcomes = await Promise.allSettled([
-      this.#file.sync(),
-      this.#folderSynced ??= syncFolder(this.signer.folder),
-    ]);
-    const failed = outcomes.find((outcome) => outcome.status === "rejected");
-    if (failed) throw this.#broken = unwritable(systemReason(failed.reason));
-  }
+  async flush(): Promise<void> {}
 
-  async end(): Promise<void> {
-    using _closing = this.#file;
-    const { reason, iterations, usage: total_usage } = this;
-    this.record({
-      Terminated: { reason, iterations, total_usage, duration: duration(performance.now() - this.#openedAt) },
-    });
-    await this.flush();
-  }
-}
-
-async function syncFolder(path: string): Promise<void> {
-  using folder = Deno.openSync(path);
-  await folder.sync();
-}
-
-function unwritable(reason: string): Failure {
-  return new Failure("audit", `Cannot write to the journal: ${reason}`);
+  async end(): Promise<void> {}
 }

@@ -1,7 +1,7 @@
 /** Doing something under a journal of its own, which is closed however it ends. */
 
 import { asFailure } from "../../eval/failures.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
+import { type Invocation, type Task, wait } from "../../eval/invocation.ts";
 import { systemReason } from "../../project/reading.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { shorten } from "../../syntax/text.ts";
@@ -12,6 +12,7 @@ import { callerOf } from "../principal.ts";
 import { duration, type Reason, type Settings } from "./events.ts";
 import { Journal } from "./journal.ts";
 import { openSigner } from "./keys.ts";
+import { SignedJournal } from "./signed.ts";
 
 /** The settings of a run of one step. A failed tool is never tried again, and loops do not delegate. */
 export const SINGLE_STEP: Readonly<Settings> = {
@@ -30,6 +31,7 @@ export const SINGLE_STEP: Readonly<Settings> = {
 };
 
 const LONGEST_REASON = 4000;
+const NO_REFERENCE = { run_id: "", path: "", public_key: "" };
 
 export interface Run {
   readonly operation: string;
@@ -39,7 +41,7 @@ export interface Run {
 export function* journaled<T>(bridge: Bridge, cx: Invocation, run: Run, body: (journal: Journal) => Task<T>): Task<T> {
   cx.check();
   const { id, name } = callerOf(cx);
-  const journal = open(bridge, id);
+  const journal = open(bridge, cx, id);
   let result: T;
   try {
     const execution_context = { agent_name: name, operation: run.operation };
@@ -50,7 +52,7 @@ export function* journaled<T>(bridge: Bridge, cx: Invocation, run: Run, body: (j
     journal.reason = reasonFor(failure);
     bridge.background.add(journal.end());
     // One that arose in an agent's code, and so has a place, is not about this journal.
-    if (failure.code === "cancelled" || failure.location) throw failure;
+    if (failure.code === "cancelled" || failure.location || journal.reference === NO_REFERENCE) throw failure;
     const { path, public_key } = journal.reference;
     const hints = [failure.hint, `The journal is ${path}, with the public key ${public_key}`];
     failure.hint = hints.filter(Boolean).join("\n");
@@ -58,7 +60,8 @@ export function* journaled<T>(bridge: Bridge, cx: Invocation, run: Run, body: (j
   }
   const ended = journal.end();
   bridge.background.add(ended);
-  yield ended;
+  // Which of two runs reaches the disk first can decide a race.
+  yield* cx.world.inTime(cx, { effect: "journal_end" }, () => wait(ended));
   return result;
 }
 
@@ -67,10 +70,21 @@ export function reasonFor(failure: Failure): Reason {
   return isDenial(failure) ? { PolicyDenial: { reason: message } } : { Error: { message } };
 }
 
-function open(bridge: Bridge, agentId: string): Journal {
+/** A replay has the reference that its recording had, since a script can see it. */
+function open(bridge: Bridge, cx: Invocation, agentId: string): Journal {
+  let signed: Journal | undefined;
+  const reference = cx.world.atOnce(
+    cx,
+    { effect: "journal" },
+    () => cx.world.offline ? NO_REFERENCE : (signed = openSigned(bridge, agentId)).reference,
+  );
+  return signed ?? new Journal(agentId, reference);
+}
+
+function openSigned(bridge: Bridge, agentId: string): Journal {
   const { mask } = bridge.current(readEnvironment);
   try {
-    return new Journal(bridge.current(openSigner), agentId, mask);
+    return new SignedJournal(bridge.current(openSigner), agentId, mask);
   } catch (thrown) {
     const hint = "Nothing was sent or run. Journals are kept in .symbiont/governed, which only you may have access to";
     throw new Failure("audit", `Required DSL audit initialization failed: ${systemReason(thrown)}`, hint);

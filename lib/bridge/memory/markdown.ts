@@ -33,7 +33,10 @@ export function withItem(text: string, id: string, time: string, section: Sectio
 /** Fenced lines are blanked, since a comment in one can look like a heading. */
 function withoutCode(lines: readonly string[]): string[] {
   let fenced = false;
-  return lines.map((line) => (fenced = fenced !== FENCE.test(line)) ? "" : line);
+  return lines.map((line) => {
+    if (FENCE.test(line)) fenced = !fenced;
+    return fenced ? "" : line;
+  });
 }
 
 /** Each item, and each line that a person has added. */

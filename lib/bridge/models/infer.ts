@@ -29,8 +29,17 @@ export interface Purpose {
   readonly onAttempt?: (callId: string, journal: Journal) => void;
 }
 
-export function currentProvider(bridge: Bridge): Provider {
+function currentProvider(bridge: Bridge): Provider {
   return chooseProvider(bridge.project.config, bridge.current(readEnvironment));
+}
+
+/** Throws if there is none. */
+export function requireProvider(bridge: Bridge, { world }: Invocation): Pick<Provider, "name" | "model"> {
+  return world.standing({ effect: "provider" }, () => {
+    if (world.offline) return { name: "mock", model: bridge.project.config.provider.model ?? "mock" };
+    const { name, model } = currentProvider(bridge);
+    return { name, model };
+  });
 }
 
 export function* infer(
@@ -45,7 +54,7 @@ export function* infer(
   let spent = 0;
   try {
     const request = { ...wanted, options: { ...wanted.options, max_tokens: grant.output } };
-    const reply = yield* persistently(bridge, () => attempt(bridge, cx, journal, request, purpose));
+    const reply = yield* persistently(bridge, cx, () => attempt(bridge, cx, journal, request, purpose));
     for (const count of ["prompt_tokens", "completion_tokens", "total_tokens"] as const) {
       journal.usage[count] += reply.usage[count];
     }
@@ -60,7 +69,7 @@ export function* infer(
   }
 }
 
-function* persistently(bridge: Bridge, attempt: () => Task<Reply>): Task<Reply> {
+function* persistently(bridge: Bridge, cx: Invocation, attempt: () => Task<Reply>): Task<Reply> {
   const { retries } = bridge.project.config.provider;
   for (let failures = 0;; failures++) {
     try {
@@ -73,7 +82,7 @@ function* persistently(bridge: Bridge, attempt: () => Task<Reply>): Task<Reply> 
       if (pause > LONGEST_PAUSE_MS) {
         throw new Failure("provider", thrown.message, `It asks for a wait of ${Math.ceil(pause / 1000)}s`);
       }
-      yield* bridge.sleep(pause);
+      yield* bridge.sleep(cx, pause);
     }
   }
 }
@@ -85,7 +94,7 @@ function attempt(
   request: ModelRequest,
   purpose: Purpose,
 ): Task<Reply> {
-  const provider = currentProvider(bridge);
+  const provider = requireProvider(bridge, cx);
   const model = request.options.model ?? provider.model;
   const { operation, recipient, onAttempt } = purpose;
   const call_id = crypto.randomUUID();
@@ -149,14 +158,22 @@ function attempt(
     },
     // Cedar has no say in model calls: the operator chose the provider.
     admit: () => null,
+    onStart: () => onAttempt?.(call_id, journal),
+    query: () => ({ effect: "model", request: () => recordedForm(request) }),
+    rehearse: (_permit, rehearsal) => rehearsal.reply(request),
     *act(): Task<Reply> {
-      onAttempt?.(call_id, journal);
+      const provider = currentProvider(bridge);
       using _shown = cx.attendant?.waiting(model);
       const { mask } = bridge.current(readEnvironment);
       const { timeout } = bridge.project.config.provider;
       return yield* abortable((signal) => sendRequest(request, { provider, timeout, mask, signal }));
     },
   });
+}
+
+/** Without `max_tokens`, which depends on what other calls hold of the budget at that moment. */
+function recordedForm({ conversation, options: { model, temperature, json, tools } }: ModelRequest): object {
+  return { conversation, model, temperature, json: json || undefined, tools };
 }
 
 function communication(operation: string, { conversation }: ModelRequest): object {

@@ -1,6 +1,9 @@
 /** A script's HTTP request. Each redirect is an effect of its own, so every rule applies to it again. */
 
 import { abortable, type Invocation, type Task } from "../../eval/invocation.ts";
+import { writeJson } from "../../eval/json_write.ts";
+import { ScriptMap } from "../../eval/map.ts";
+import { toText } from "../../eval/show.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 import type { Bridge } from "../bridge.ts";
@@ -9,6 +12,7 @@ import { contentHash } from "../journal/canonical.ts";
 import { dispatchWitness } from "../journal/dispatch.ts";
 import type { Journal } from "../journal/journal.ts";
 import { journaled } from "../journal/run.ts";
+import type { Rehearsal } from "../worlds/rehearsal.ts";
 import {
   clear,
   type ClearedRequest,
@@ -43,6 +47,8 @@ export function browse(
       rules: { target: request.url.href, spell: (text) => URL.parse(text)?.href ?? text, ...requestRules(request) },
       witness: dispatchWitness(journal, () => call, (response) => ({ observation: response, failed: false })),
       admit: () => clear(request, bridge.project.config.allowedHosts, "script"),
+      query: () => ({ effect: "http", request: () => ({ ...request, url: request.url.href }) }),
+      rehearse: (_cleared, rehearsal, cx) => mockedResponse(rehearsal, cx, name, request),
       *act(cleared): Task<HttpResponse> {
         using _shown = cx.attendant?.waiting(request.url.host);
         return yield* abortable((signal) => exchange(cleared, bridge.current(readEnvironment).mask, signal));
@@ -62,6 +68,23 @@ export function browse(
       `The request to ${cite(showUrl(first.url))} was redirected more than ${MOST_REDIRECTS} times`,
     );
   });
+}
+
+/** A mock gives the body or, with a `status`, the whole response. */
+function* mockedResponse(rehearsal: Rehearsal, cx: Invocation, name: string, request: HttpRequest): Task<HttpResponse> {
+  const { url, headers, body = null } = request;
+  const given = yield* rehearsal.answer(name, ScriptMap.of({ url: url.href, headers: ScriptMap.of(headers), body }));
+  const isWhole = given instanceof ScriptMap && typeof given.get("status") === "number";
+  const { status = 200, body: content = "", headers: fields } = isWhole ? Object.fromEntries(given) : { body: given };
+  const entries = Array.from(
+    fields instanceof ScriptMap ? fields : [],
+    ([key, value]) => [key.toLowerCase(), toText(value, cx)],
+  );
+  return {
+    status: status as number,
+    headers: Object.fromEntries(entries),
+    body: typeof content === "string" ? content : writeJson(content, cx),
+  };
 }
 
 function redirected(request: HttpRequest, { status, headers: { location } }: HttpResponse): HttpRequest | undefined {

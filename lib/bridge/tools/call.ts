@@ -1,4 +1,4 @@
-/** One tool call as an effect: its arguments are validated, then Cedar decides, and then a person if the manifest says so. */
+/** One tool call as an effect: its arguments are validated, Cedar decides, and then perhaps a person. */
 
 import { CLASS_NAMES } from "../../catalog/effects.ts";
 import { within } from "../../eval/concurrency.ts";
@@ -9,7 +9,7 @@ import { ScriptMap } from "../../eval/map.ts";
 import { onFile } from "../../project/reading.ts";
 import { Failure, messageOf } from "../../syntax/diagnostic.ts";
 import { suggest } from "../../syntax/suggest.ts";
-import { cite, quote } from "../../syntax/text.ts";
+import { cite } from "../../syntax/text.ts";
 import { type Boundary, readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Effect } from "../effect.ts";
@@ -22,12 +22,14 @@ import { conclude } from "../policy/denial.ts";
 import { decide, type Decision, enforce } from "../policy/gate.ts";
 import type { Deed } from "../policy/inline.ts";
 import { readPolicy } from "../policy/rules.ts";
-import { callerOf, describePrincipal } from "../principal.ts";
+import { callerOf } from "../principal.ts";
 import { writeAtomically } from "../writing.ts";
+import { approval } from "./approval.ts";
 import { validate } from "./arguments.ts";
 import type { Arguments, Plan } from "./backend.ts";
 import { envelope } from "./envelope.ts";
 import { evidencePath } from "./evidence.ts";
+import { mockedResult } from "./mocked.ts";
 import { nameOnlyQuestion, toolQuestion } from "./question.ts";
 import type { Tool, Toolbox } from "./toolbox.ts";
 
@@ -72,18 +74,9 @@ export function toolEffect(
     const { question, fingerprint } = toolQuestion(caller, tool, args, plan, sandboxed);
     const decision = yield* enforce(bridge, question);
     if (tool.manifest.tool.human_approval) {
-      const confirm = cx.attendant?.confirm;
-      const lines = [
-        `Approval needed: ${describePrincipal(caller)} wants to call ${
-          cite(tool.name)
-        } (risk: ${tool.manifest.tool.risk_tier})`,
-        ...Array.from(args, ([name, value]) => `  ${name}: ${quote(value)}`),
-        `It runs: ${plan.summary}`,
-      ];
-      const approved = confirm && (yield* abortable((signal) => confirm(environment.mask(lines.join("\n")), signal)));
-      const cause = `${tool.file} sets human_approval, and ${
-        confirm ? "it was not given" : "there is no terminal to ask in"
-      }`;
+      const approved = yield* approval(bridge, cx, tool, args, plan);
+      const lack = approved === null ? "there is no terminal to ask in" : "it was not given";
+      const cause = `${tool.file} sets human_approval, and ${lack}`;
       conclude(bridge, approved ? decision : { question, allowed: false, cause, rules: [] });
     }
     return { tool, args, plan, fingerprint, decision, scanId, evidence };
@@ -113,7 +106,20 @@ export function toolEffect(
     ({ fingerprint }) => ({ call_id: call.call_id, call_fingerprint: fingerprint, tool_name: call.name }),
     ({ failed, text }) => ({ observation: text, failed }),
   );
-  return { kind: "execute", name: "tool_call", target: call.name, rules: "own", witness, admit, act };
+  return {
+    kind: "execute",
+    name: "tool_call",
+    target: call.name,
+    rules: "own",
+    witness,
+    admit,
+    act,
+    query: ({ args }) => ({
+      effect: "tool",
+      request: () => ({ name: call.name, arguments: Object.fromEntries(args) }),
+    }),
+    rehearse: mockedResult,
+  };
 }
 
 /** A pattern with the tool's name binds its arguments, and one with its class binds its name. */

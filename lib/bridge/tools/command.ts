@@ -4,7 +4,7 @@ import type { Project } from "../../project/project.ts";
 import { quote } from "../../syntax/text.ts";
 import { type Arguments, type Backend, PLACEHOLDER, type RawResult } from "./backend.ts";
 import { refuseValueAsCode, refuseValueAsOption } from "./command_guard.ts";
-import { evidenceRoot } from "./evidence.ts";
+import { evidenceRoot, makeEvidenceRoot } from "./evidence.ts";
 import { killGroup, readCapped, withProcess } from "./process.ts";
 import type { Manifest } from "./schema.ts";
 import { templateFault, templateWords, type Word } from "./template.ts";
@@ -56,7 +56,10 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
     return {
       resolved: { argv },
       summary,
-      run: (signal) => withProcess({ argv, project, sandbox, environment, stdin: "null" }, signal, collect),
+      run(signal): Promise<RawResult> {
+        if (soundWords(args).some(({ text }) => text.includes("{_evidence_dir}"))) makeEvidenceRoot(project);
+        return withProcess({ argv, project, sandbox, environment, stdin: "null" }, signal, collect);
+      },
     };
   };
 }

@@ -1,16 +1,20 @@
 /** `[tool.evidence]`: keeping what a tool wrote. */
 
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { Project } from "../../project/project.ts";
 import type { Boundary } from "../boundary.ts";
-import { preparedStatePath } from "../state_folder.ts";
+import { preparedStatePath, statePath } from "../state_folder.ts";
 import type { Manifest } from "./schema.ts";
 
 const FILE = "output.txt";
 const IN_OUR_FOLDER = /^\{_?evidence_dir\}/;
 
 export function evidenceRoot(project: Project): string {
-  return dirname(preparedStatePath(project, "evidence", FILE));
+  return statePath(project, "evidence");
+}
+
+export function makeEvidenceRoot(project: Project): void {
+  preparedStatePath(project, "evidence", FILE);
 }
 
 /** Where a call's output is to be kept, if anywhere. Throws if that is no place for a tool to write. */

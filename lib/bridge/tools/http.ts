@@ -41,10 +41,10 @@ export function httpBackend({ http, args: parameters }: Manifest, { config }: Pr
         if (Object.hasOwn(parameters, name)) return escape(args.get(name), parameters[name].type);
         if (!name.startsWith(SECRET)) return written;
         const variable = `TOOLCLAD_SECRET_${name.slice(SECRET.length).toUpperCase()}`;
-        if (!environment.get(variable)) {
+        if (!environment.secret(variable)) {
           throw new Failure("tool", `The tool needs a secret: set ${variable} in the environment or in .env`);
         }
-        return escape(environment.get(variable), "text");
+        return escape(environment.secret(variable), "text");
       });
     const url = fillUrl(urlTemplate, fill);
     const headers = Object.fromEntries(headerTemplates.map(([name, value]) => [name, fill(value, verbatim)]));

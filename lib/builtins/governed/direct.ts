@@ -3,7 +3,7 @@
 import type { Bridge } from "../../bridge/bridge.ts";
 import { journaled } from "../../bridge/journal/run.ts";
 import { type Message, type ModelOptions, USUAL_TEMPERATURE } from "../../bridge/models/conversation.ts";
-import { currentProvider, infer, type Purpose } from "../../bridge/models/infer.ts";
+import { infer, type Purpose, requireProvider } from "../../bridge/models/infer.ts";
 import type { Invocation, Task } from "../../eval/invocation.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { shorten } from "../../syntax/text.ts";
@@ -18,7 +18,7 @@ export function* complete(
   given: Partial<ModelOptions> = {},
 ): Task<string> {
   // Without a provider there is nothing to journal.
-  currentProvider(bridge);
+  requireProvider(bridge, cx);
   const { operation } = purpose;
   const options = { ...given, max_tokens: given.max_tokens ?? USUAL_MAX_TOKENS };
   const settings = {

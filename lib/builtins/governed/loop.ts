@@ -6,7 +6,7 @@ import { type Action, duration, type Reason, type Reference, showReason } from "
 import type { Journal } from "../../bridge/journal/journal.ts";
 import { journaled, reasonFor, SINGLE_STEP } from "../../bridge/journal/run.ts";
 import { estimateTokens, type Message, opening } from "../../bridge/models/conversation.ts";
-import { currentProvider, infer, type Purpose } from "../../bridge/models/infer.ts";
+import { infer, type Purpose, requireProvider } from "../../bridge/models/infer.ts";
 import { contentHash } from "../../bridge/journal/canonical.ts";
 import { DEFAULT_RESOURCE, enforce } from "../../bridge/policy/gate.ts";
 import { callerOf } from "../../bridge/principal.ts";
@@ -52,7 +52,7 @@ export interface Conclusion {
 }
 
 export function* runLoop(bridge: Bridge, cx: Invocation, assignment: Assignment): Task<Conclusion> {
-  currentProvider(bridge);
+  requireProvider(bridge, cx);
   const toolbox = offered(bridge, assignment.tools);
   const longestTool = Math.max(0, ...toolbox.tools.values().map(({ manifest }) => manifest.tool.timeout_seconds));
   const settings = {

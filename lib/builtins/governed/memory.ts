@@ -36,7 +36,9 @@ export function* write(bridge: Bridge, cx: Invocation, first: Value, second?: Va
     target: settings.name,
     needsNoCapability: true,
     admit: () => storeOf(bridge, cx, settings),
+    query: () => ({ effect: "memory_write", request: () => ({ memory: settings.name, section: heading, item }) }),
     act: (store) => store.add(heading, item),
+    rehearse: () => ephemeralStore(bridge, cx, settings).add(heading, item),
   });
   return null;
 }
@@ -59,7 +61,9 @@ export function* search(
     needsNoCapability: true,
     rules: { names: NARROW_NAMES.memoryRead },
     admit: () => storeOf(bridge, cx, settings),
+    query: () => ({ effect: "memory_search", request: () => ({ memory: settings.name }) }),
     act: (store) => store.items(),
+    rehearse: () => ephemeralStore(bridge, cx, settings).items(),
   });
   const index = new MiniSearch({ fields: ["text"], tokenize: words });
   items.forEach((line, id) => {
@@ -93,14 +97,15 @@ function settingsOf({ agent, definitions }: Invocation, name: Value | undefined)
   return all.find((each) => each.name === name)!;
 }
 
+function ephemeralStore({ ephemeral }: Bridge, cx: Invocation, { path }: MemorySettings): Store {
+  const key = `${memoryId(callerOf(cx).name)} ${path}`;
+  const items = ephemeral.get(key) ?? ephemeral.set(key, []).get(key)!;
+  return { items: () => [...items], add: (_section, item) => void items.push(item) };
+}
+
 function storeOf(bridge: Bridge, cx: Invocation, settings: MemorySettings): Store {
-  const id = memoryId(callerOf(cx).name);
-  if (cx.agent?.safeguards.ephemeral) {
-    const key = `${id} ${settings.path}`;
-    const items = bridge.ephemeral.get(key) ?? bridge.ephemeral.set(key, []).get(key)!;
-    return { items: () => items, add: (_section, item) => void items.push(item) };
-  }
-  const folder = new MemoryFolder(bridge.current(readBoundary), settings, id);
+  if (cx.agent?.safeguards.ephemeral) return ephemeralStore(bridge, cx, settings);
+  const folder = new MemoryFolder(bridge.current(readBoundary), settings, memoryId(callerOf(cx).name));
   return {
     items: () => itemsIn(folder.read()),
     add(section, item): void {

@@ -5,7 +5,7 @@ import type { Admitted } from "../../bridge/effect.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
 import { delivered } from "../../bridge/journal/audited.ts";
 import { opening } from "../../bridge/models/conversation.ts";
-import { currentProvider, type Purpose } from "../../bridge/models/infer.ts";
+import { type Purpose, requireProvider } from "../../bridge/models/infer.ts";
 import { messageEffect } from "../../bridge/policy/message.ts";
 import { type Principal, principalOf, type SpawnedAgent } from "../../bridge/principal.ts";
 import { firstSuccess, inParallel, within } from "../../eval/concurrency.ts";
@@ -169,7 +169,7 @@ function* address(
     (cx) => answer(bridge, cx, user, purpose),
   );
   const delivery = yield* bridge.admit(cx, effect);
-  currentProvider(bridge);
+  requireProvider(bridge, cx);
   return delivery;
 }
 

@@ -28,7 +28,7 @@ export function spawnAgent(bridge: Bridge, cx: Invocation, ...args: (Value | und
   if (name === OPERATOR.name) throw taken("the operator");
   if (cx.definitions.agents.get(name) || bridge.isDeclared(name)) throw taken("a declared agent");
   if ((bridge.spawned.get(name)?.owner ?? owner) !== owner) throw taken("an agent that another caller spawned");
-  const id = bridge.uuid();
+  const { id } = bridge.identify(cx, name);
   bridge.spawned.set(name, { id, name, owner, system, tools: [...tools], json });
   bridge.tracer.trace({ event: "AgentSpawned", agentId: cx.agent?.handle.id, detail: name });
   return ScriptMap.of({ agent_id: id, name });

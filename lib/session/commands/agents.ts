@@ -15,7 +15,7 @@ export const ID: Parameter = {
     [...definitions.agents.toMap().values()].flatMap(({ handle }) => typed ? [handle.name, handle.id] : handle.name),
 };
 
-export const AGENT_COMMANDS: readonly Command[] = [
+const COMMANDS: readonly Command[] = [
   { name: "agents", aliases: ["agent list"], summary: "List the agents", run: ({ engine }) => list(engine) },
   stepCommand("start", "Start an agent, so that it can execute behaviors"),
   stepCommand("stop", "Stop an agent, and cancel its background runs"),
@@ -34,7 +34,7 @@ export const AGENT_COMMANDS: readonly Command[] = [
     async run({ engine, control, flagged }, id, behavior, text): Promise<Result> {
       const execution = await prepare(engine, id, behavior, text);
       if (!flagged) return { kind: "value", value: await execute(engine, execution, control) };
-      executeInBackground(engine, execution);
+      executeInBackground(engine, execution, control);
       return report(`Running ${behavior} in the background as agent ${cite(execution.agent.handle.name)}`);
     },
   },
@@ -45,6 +45,8 @@ export const AGENT_COMMANDS: readonly Command[] = [
     run: ({ engine }, id) => debug(engine.findAgent(id), engine),
   },
 ];
+
+export const AGENT_COMMANDS: readonly Command[] = COMMANDS.map((command) => ({ ...command, replayed: true }));
 
 function stepCommand(step: Step, summary: string): Command {
   return {

@@ -6,6 +6,8 @@ export interface Parameter {
   readonly optional?: true;
   /** Takes the rest of the line, spaces and all. */
   readonly rest?: true;
+  /** A recording leaves it out. */
+  readonly secret?: true;
   /** For completion, given the arguments before it and what has been typed of it. */
   readonly candidates?: (engine: Engine, earlier: readonly string[], typed: string) => readonly string[];
 }
@@ -26,6 +28,8 @@ export interface Command {
   readonly flag?: string;
   readonly parameters?: readonly Parameter[];
   readonly summary: string;
+  /** A replay runs it again. It passes over the others, which report on the project or the process, or change them. */
+  readonly replayed?: true;
   /** An omitted argument is "". */
   run(call: Call, ...args: string[]): Result | Promise<Result>;
 }

@@ -1,8 +1,11 @@
 /** Reading a `:command` line by the table. */
 
 import { Failure } from "../../syntax/diagnostic.ts";
+import { parse } from "../../syntax/parse.ts";
+import { Source } from "../../syntax/source.ts";
 import { suggest } from "../../syntax/suggest.ts";
 import { cite, listed } from "../../syntax/text.ts";
+import { PROMPT } from "../declare.ts";
 import type { Engine } from "../engine.ts";
 import type { Control, Result } from "../result.ts";
 import { type Command, usageOf } from "./command.ts";
@@ -39,7 +42,11 @@ class Words {
   }
 }
 
-export async function runCommand(engine: Engine, line: string, control: Control): Promise<Result> {
+export function runInput(engine: Engine, input: string, control: Control): Promise<Result> {
+  return isCommand(input) ? runCommand(engine, input, control) : engine.run(parse(new Source(PROMPT, input)), control);
+}
+
+async function runCommand(engine: Engine, line: string, control: Control): Promise<Result> {
   const words = new Words(line.trim());
   const command = takeCommand(words);
   const misuse = (message: string) => new Failure("command", message, `Usage: ${usageOf(command)}`);
@@ -51,6 +58,20 @@ export async function runCommand(engine: Engine, line: string, control: Control)
   });
   if (words.rest !== "") throw misuse(`Unexpected ${cite(words.rest)} after :${command.name}`);
   return await command.run({ engine, control, flagged }, ...args);
+}
+
+/** How a recording treats an input. */
+export function forRecording(input: string): { text: string; isReplayed: boolean } {
+  if (!isCommand(input)) return { text: input, isReplayed: true };
+  const words = new Words(input.trim());
+  try {
+    const { name, parameters = [], replayed = false } = takeCommand(words);
+    if (!parameters.some(({ secret }) => secret)) return { text: input, isReplayed: replayed };
+    const args = words.rest.split(/\s+/).map((word, i) => parameters[i]?.secret ? "[secret]" : word);
+    return { text: `:${name} ${args.join(" ")}`, isReplayed: replayed };
+  } catch {
+    return { text: input, isReplayed: false };
+  }
 }
 
 function takeCommand(words: Words): Command {

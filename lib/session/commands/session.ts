@@ -5,6 +5,7 @@ import { emptyDefinitions, type TypeDefinition } from "../../eval/definitions.ts
 import type { Invocation } from "../../eval/invocation.ts";
 import { show } from "../../eval/show.ts";
 import { onFile, readSource } from "../../project/reading.ts";
+import { parse } from "../../syntax/parse.ts";
 import type { Engine } from "../engine.ts";
 import { NOTHING, report, type Result } from "../result.ts";
 import { VERSION } from "../../project/version.ts";
@@ -18,20 +19,23 @@ export const SESSION_COMMANDS: readonly Command[] = [
     name: "load",
     parameters: [{ name: "file", rest: true, candidates: (engine, _earlier, typed) => sourceFiles(engine, typed) }],
     summary: "Run a file of the project as one input",
+    replayed: true,
     run({ engine, control }, written): Promise<Result> {
       const name = unquoted(written);
-      return engine.run(readSource(new Boundary(engine.bridge.project).admit(name, "read"), name), control);
+      return engine.run(parse(readSource(new Boundary(engine.bridge.project).admit(name, "read"), name)), control);
     },
   },
   {
     name: "defs",
-    summary: "List the agents, types, functions, behaviors and variables",
+    summary: "List the agents, types, functions, behaviors, tests and variables",
+    replayed: true,
     run: ({ engine, control }) =>
       report(definitions(engine, engine.invocation(control)).join("\n") || "No definitions"),
   },
   {
     name: "clear",
     summary: "Empty the session: definitions, variables, agents and monitor",
+    replayed: true,
     async run({ engine }): Promise<Result> {
       await engine.replace({ definitions: emptyDefinitions(), metadata: new Map() }, "the session was cleared");
       engine.monitor.clear();
@@ -43,6 +47,7 @@ export const SESSION_COMMANDS: readonly Command[] = [
     name: "quit",
     aliases: ["q", "exit"],
     summary: "End the session",
+    replayed: true,
     async run({ engine }): Promise<Result> {
       await engine.end();
       return NOTHING;
@@ -64,12 +69,13 @@ function sourceFiles({ bridge }: Engine, typed: string): string[] {
 }
 
 function definitions({ bridge }: Engine, cx: Invocation): string[] {
-  const { agents, types, memories, functions, variables } = cx.definitions;
+  const { agents, types, memories, functions, tests, variables } = cx.definitions;
   return [
     ...agents.names().map((name) => `agent ${name}`),
     ...types.toMap().values().map(showTypeDefinition),
     ...memories.names().map((name) => `memory ${name}`),
     ...functions.toMap().values().map(({ node, procedure }) => `${node.kind} ${signatureOf(procedure).text}`),
+    ...[...tests.toMap().values()].flat().map(({ procedure }) => procedure.name),
     ...[...variables.toMap()].flatMap(([name, { value, type }]) =>
       value === undefined
         ? []

@@ -32,6 +32,7 @@ export const SNAPSHOT_COMMANDS: readonly Command[] = [
     name: "restore",
     parameters: [{ name: "name", rest: true, candidates: savedNames }],
     summary: "Replace the session with a saved one",
+    replayed: true,
     async run(call, written): Promise<Result> {
       const name = unquoted(written);
       const { declared, spawned } = await load(call, name);
@@ -46,9 +47,9 @@ async function snapshot({ engine, control }: Call, given: string): Promise<Resul
     await import("../snapshot/format.ts"),
     await import("../snapshot/save.ts"),
   ];
-  const store = storeOf(engine);
-  const name = given || store.freshName(engine.bridge.now().stamp);
-  const replaced = store.write(name, serialise(save(engine, engine.invocation(control))), isSnapshot);
+  const [store, cx] = [storeOf(engine), engine.invocation(control)];
+  const name = given || store.freshName(engine.bridge.now(cx).stamp);
+  const replaced = store.write(name, serialise(save(engine, cx)), isSnapshot);
   const busy = [...engine.definitions.agents.toMap().values()].filter(({ handle }) =>
     engine.lifecycle.countRuns(handle) > 0
   );
@@ -66,7 +67,7 @@ async function load({ engine, control }: Call, name: string): Promise<{ declared
     await import("../snapshot/restore.ts"),
   ];
   const cx = engine.invocation(control);
-  const text = storeOf(engine).read(name);
+  const text = cx.world.atOnce(cx, { effect: "snapshot", request: () => ({ name }) }, () => storeOf(engine).read(name));
   try {
     cx.reserve(text.length * EXPANSION);
     const saved = deserialise(text);

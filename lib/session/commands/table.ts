@@ -4,8 +4,10 @@ import { GOVERNANCE_COMMANDS } from "./governance.ts";
 import { helpCommand } from "./help.ts";
 import { MEMORY_COMMANDS } from "./memory.ts";
 import { MONITOR_COMMANDS } from "./monitor.ts";
+import { RECORD_COMMANDS } from "./record.ts";
 import { SESSION_COMMANDS } from "./session.ts";
 import { SNAPSHOT_COMMANDS } from "./snapshots.ts";
+import { TEST_COMMAND } from "./test.ts";
 import { WEBHOOK_COMMANDS } from "./webhooks.ts";
 
 export const COMMANDS: readonly Command[] = [
@@ -15,6 +17,8 @@ export const COMMANDS: readonly Command[] = [
   ...MEMORY_COMMANDS,
   ...WEBHOOK_COMMANDS,
   ...SNAPSHOT_COMMANDS,
+  ...RECORD_COMMANDS,
+  TEST_COMMAND,
   helpCommand(() => COMMANDS),
   ...SESSION_COMMANDS,
 ];

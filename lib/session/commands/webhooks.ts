@@ -19,7 +19,7 @@ const HOOK: Parameter = {
 export const WEBHOOK_COMMANDS: readonly Command[] = [
   {
     name: "webhook add",
-    parameters: [{ name: "path" }, ID, { name: "secret" }, {
+    parameters: [{ name: "path" }, ID, { name: "secret", secret: true }, {
       name: "provider",
       optional: true,
       candidates: () => PROVIDERS,

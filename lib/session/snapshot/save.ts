@@ -84,6 +84,7 @@ export function save({ declared: { definitions, metadata }, bridge }: Engine, cx
       { ...place(source, node), agent: agents.numberOf(handle), details: [...details] }
     )),
     ...definitions.memories.toMap().values().map(({ source, node }) => place(source, node)),
+    ...[...definitions.tests.toMap().values()].flat().map(({ procedure, node }) => place(procedure.source, node)),
   ];
   const variables = Array.from(definitions.variables.toMap(), ([name, cell]) => variable(name, cell));
   return {

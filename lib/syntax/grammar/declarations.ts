@@ -73,6 +73,16 @@ const behavior = primitive<tree.Behavior>((state, at) => {
   });
 });
 
+const titled = both(isOnSameLine("literal"), (state, at) => state.peek(at).scalar?.type === "string");
+
+const test = P.seqMap(next, next, block, ({ start }, title, body): tree.Test => ({
+  kind: "test",
+  title: { kind: "literal", scalar: title.scalar!, start: title.start, end: title.end },
+  body,
+  start,
+  end: body.end,
+}));
+
 const field = P.seqMap(word('a field or "}"'), after(":", type), (name, type): tree.Parameter => ({ name, type }));
 const fields = commaList("{", field, "optional");
 
@@ -142,4 +152,5 @@ export const item: Parser<tree.Item> = keywords<tree.Item>({
   struct: [named, struct],
   type: [both(named, second(either(is("="), is("end")))), typeDeclaration],
   policy: [named, policy],
+  test: [titled, test],
 }, statement);

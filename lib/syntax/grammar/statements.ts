@@ -35,6 +35,7 @@ import { literal, pattern, type } from "./types.ts";
 export const LEADING_WORDS: readonly string[] = [
   ...["agent", "behavior", "function", "struct", "type", "policy", "metadata", "memory", "webhook", "schedule"],
   ...["channel", "let", "if", "while", "for", "match", "try", "return", "throw", "break", "continue", "require"],
+  "test",
 ];
 
 const FOREIGN_WORDS: ReadonlyMap<string, string> = new Map([

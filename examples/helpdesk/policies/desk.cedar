@@ -1,0 +1,7 @@
+// The desk hands tickets to the other two.
+permit (principal, action == Action::"message", resource)
+when { principal.name == "desk" && ["triage", "clerk"].contains(resource.name) };
+
+// Only the clerk may look at orders.
+permit (principal, action == Action::"tool_call::find_order", resource)
+when { principal.name == "clerk" };

@@ -1,0 +1,31 @@
+import { abortable, type Invocation, type Task } from "../../eval/invocation.ts";
+import { cite, quote } from "../../syntax/text.ts";
+import type { Bridge } from "../bridge.ts";
+import { readEnvironment } from "../environment.ts";
+import { callerOf, describePrincipal } from "../principal.ts";
+import { Rehearsal } from "../worlds/rehearsal.ts";
+import type { Arguments, Plan } from "./backend.ts";
+import type { Tool } from "./toolbox.ts";
+
+/** Whether a person approves of a call. Null if there is nobody to ask. */
+export function* approval(
+  bridge: Bridge,
+  cx: Invocation,
+  tool: Tool,
+  args: Arguments,
+  plan: Plan,
+): Task<boolean | null> {
+  const { name, manifest: { tool: { risk_tier } } } = tool;
+  if (cx.world instanceof Rehearsal) return cx.world.tools.get(name)?.approved === true;
+  const lines = [
+    `Approval needed: ${describePrincipal(callerOf(cx))} wants to call ${cite(name)} (risk: ${risk_tier})`,
+    ...Array.from(args, ([name, value]) => `  ${name}: ${quote(value)}`),
+    `It runs: ${plan.summary}`,
+  ];
+  const question = bridge.current(readEnvironment).mask(lines.join("\n"));
+  const request = () => ({ name, arguments: Object.fromEntries(args) });
+  return yield* cx.world.inTime(cx, { effect: "approval", request }, function* ({ attendant }) {
+    const confirm = attendant?.confirm;
+    return confirm ? yield* abortable((signal) => confirm(question, signal)) : null;
+  });
+}

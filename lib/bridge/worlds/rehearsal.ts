@@ -1,0 +1,51 @@
+/** The world of one test. Each effect says what it does here instead, once capabilities and policy have allowed it. */
+
+import type { Task } from "../../eval/invocation.ts";
+import type { ScriptMap } from "../../eval/map.ts";
+import type { Value } from "../../eval/values.ts";
+import { World } from "../../eval/world.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { cite, quote } from "../../syntax/text.ts";
+import type { ModelRequest, Reply } from "../models/conversation.ts";
+
+export interface ModelMock {
+  /** It answers every request from its turn on. */
+  readonly lasts: boolean;
+  answer(request: ModelRequest): Task<Reply>;
+}
+
+export interface ToolMock {
+  readonly approved: boolean;
+  answer(args: ScriptMap): Task<Value>;
+}
+
+export class Rehearsal extends World {
+  override readonly offline = true;
+  /** The first that fails the test wherever it arose, even in a message that nothing waits for. */
+  fault?: Failure;
+  /** In order. */
+  readonly replies: ModelMock[] = [];
+  readonly tools: Map<string, ToolMock> = new Map();
+  /** What has been written, by real path. */
+  readonly files: Map<string, string> = new Map();
+
+  reply(request: ModelRequest): Task<Reply> {
+    const mock = this.replies[0]?.lasts ? this.replies[0] : this.replies.shift();
+    if (mock) return mock.answer(request);
+    const hint = `The last message was ${cite(request.conversation.at(-1)!.content)}. Give a reply with mock_llm()`;
+    throw this.fail("The model was called, and no reply is mocked", hint);
+  }
+
+  answer(name: string, args: ScriptMap): Task<Value> {
+    const mock = this.tools.get(name);
+    if (mock) return mock.answer(args);
+    throw this.fail(`The tool ${cite(name)} is not mocked`, `Give its result with mock_tool(${quote(name)}, ...)`);
+  }
+
+  /** No script can catch it. */
+  fail(message: string, hint?: string): Failure {
+    const failure = new Failure("offline", message, hint);
+    this.fault ??= failure;
+    return failure;
+  }
+}

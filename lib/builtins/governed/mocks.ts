@@ -1,0 +1,111 @@
+/** What only a test may do: stand in for models and tools, and act as an agent. */
+
+import type { Bridge } from "../../bridge/bridge.ts";
+import { estimateTokens, type ModelRequest, type Reply, usageOf } from "../../bridge/models/conversation.ts";
+import { readToolbox } from "../../bridge/tools/toolbox.ts";
+import { Rehearsal } from "../../bridge/worlds/rehearsal.ts";
+import { callback, settled } from "../../eval/calls.ts";
+import { deepCopy } from "../../eval/copy.ts";
+import { asFailure } from "../../eval/failures.ts";
+import type { Invocation, Task } from "../../eval/invocation.ts";
+import { writeJson } from "../../eval/json_write.ts";
+import { ScriptMap } from "../../eval/map.ts";
+import { toText } from "../../eval/show.ts";
+import { AgentHandle, Callable, type Value } from "../../eval/values.ts";
+import { Failure } from "../../syntax/diagnostic.ts";
+import { suggest } from "../../syntax/suggest.ts";
+import { cite } from "../../syntax/text.ts";
+import { oneOf } from "../options.ts";
+
+export function mockModel(_bridge: Bridge, cx: Invocation, ...replies: Value[]): null {
+  const rehearsal = rehearsalFor(cx, "mock_llm");
+  // Nothing would ever come after a function.
+  if (rehearsal.replies.at(-1)?.lasts) rehearsal.replies.pop();
+  for (const reply of replies) {
+    const answer = answerer(cx, rehearsal, reply);
+    rehearsal.replies.push({
+      lasts: reply instanceof Callable,
+      *answer(request): Task<Reply> {
+        return asReply(yield* answer(describe(request)), request, cx);
+      },
+    });
+  }
+  return null;
+}
+
+export function mockTool(bridge: Bridge, cx: Invocation, name: string, result: Value, approved = false): null {
+  const rehearsal = rehearsalFor(cx, "mock_tool");
+  const { tools, broken } = bridge.current(readToolbox);
+  const fault = broken.find((each) => each.name === name);
+  if (fault) throw new Failure("tool", `The tool ${cite(name)} cannot be used. ${fault.file}: ${fault.fault}`);
+  oneOf(name, [...tools.keys(), "http.get", "http.post"], "There is no tool");
+  rehearsal.tools.set(name, { approved, answer: answerer(cx, rehearsal, result) });
+  return null;
+}
+
+export function runAs(
+  _bridge: Bridge,
+  cx: Invocation,
+  who: AgentHandle | string,
+  what: Callable | string,
+  ...args: Value[]
+): Task {
+  rehearsalFor(cx, "run_as");
+  const { agents } = cx.definitions;
+  const name = who instanceof AgentHandle ? who.name : who;
+  const agent = agents.get(name);
+  if (!agent) throw new Failure("undefined", `Agent ${cite(name)} not found`, suggest(name, agents.names()));
+  const callee = typeof what === "string" ? cx.linker.constant(what, agent.body) : what;
+  if (!(callee instanceof Callable)) {
+    const hint = suggest(what as string, cx.linker.names(agent.body));
+    throw new Failure("undefined", `Behavior ${cite(what as string)} not found`, hint);
+  }
+  return cx.linker.outside.impersonate(cx, agent, callee, args);
+}
+
+function rehearsalFor({ world, agent }: Invocation, builtin: string): Rehearsal {
+  if (!(world instanceof Rehearsal)) {
+    throw new Failure("command", `${builtin}() works only in a test`, 'Put it in test "name" { ... }, and run :test');
+  }
+  if (agent) throw world.fail(`Agent ${cite(agent.handle.name)} may not call ${builtin}(), which is for its test`);
+  return world;
+}
+
+/** A function runs as the test, whoever asks. What it throws is the back end's failure, unless the test is at fault. */
+function answerer(cx: Invocation, rehearsal: Rehearsal, given: Value): (question: Value) => Task {
+  const call = given instanceof Callable ? callback(cx, given) : undefined;
+  const fixed = deepCopy(call ? null : given, cx);
+  return function* (question): Task {
+    try {
+      return call ? yield* settled(call(question, null)) : fixed;
+    } catch (thrown) {
+      const failure = asFailure(thrown);
+      if (failure.code !== "thrown") rehearsal.fault ??= failure;
+      throw failure;
+    }
+  };
+}
+
+function describe({ conversation, options: { tools = [] } }: ModelRequest): Value {
+  const first = (wanted: string) => conversation.find(({ role }) => role === wanted)?.content ?? "";
+  return ScriptMap.of({
+    system: first("system"),
+    prompt: first("user"),
+    messages: conversation.map(({ role, content }) => ScriptMap.of({ role, content })),
+    tools: tools.map(({ name }) => name),
+  });
+}
+
+/** Its tokens are estimated, so that budgets hold in tests too. */
+function asReply(value: Value, { conversation }: ModelRequest, cx: Invocation): Reply {
+  const items = Array.isArray(value) ? value : [value];
+  const wanted = items.filter((item) => item instanceof ScriptMap).filter((item) => item.has("tool_call"));
+  const calls = (wanted.length === items.length ? wanted : []).map((call, i) => ({
+    call_id: `call_${conversation.length}_${i}`,
+    name: toText(call.get("tool_call")!, cx),
+    arguments: writeJson(call.get("arguments") ?? ScriptMap.from(), cx),
+  }));
+  const content = calls.length > 0 ? "" : typeof value === "string" ? value : writeJson(value, cx);
+  const usage = usageOf(estimateTokens(conversation), estimateTokens([{ role: "assistant", content, calls }]));
+  return { content, calls, finish: calls.length > 0 ? "tool_calls" : "stop", usage };
+}

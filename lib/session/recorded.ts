@@ -1,0 +1,25 @@
+/** An input, as a recording has it. */
+
+import { asFailure } from "../eval/failures.ts";
+import { forRecording, runInput } from "./commands/dispatch.ts";
+import type { Engine } from "./engine.ts";
+import { type Control, type Result, showResult } from "./result.ts";
+
+/** Runs an input of a session that is being recorded. */
+export async function recorded(engine: Engine, input: string, control: Control): Promise<Result> {
+  if (/^\s*(?::record\b|$)/.test(input)) return await runInput(engine, input, control);
+  const world = engine.recorder!;
+  const { text, isReplayed } = forRecording(input);
+  const strand = world.begin(text);
+  const result = runInput(engine, input, isReplayed ? { ...control, world, strand } : control);
+  world.end(await outputOf(engine, result), control.signal?.aborted === true);
+  return await result;
+}
+
+/** In full, and of an error only the message: its place moves whenever a file is edited. */
+export function outputOf(engine: Engine, result: Promise<Result>): Promise<string> {
+  return result.then(({ kind, value }) => {
+    const cx = engine.invocation({});
+    return showResult({ kind, value: engine.bridge.maskValue(value, cx) }, cx);
+  }).catch((thrown) => `Error: ${asFailure(thrown).message}`);
+}

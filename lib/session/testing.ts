@@ -1,0 +1,97 @@
+/** Running `test` blocks, each in a session of its own that cannot change the project or leave the process. */
+
+import { relative, resolve } from "node:path";
+import { Rehearsal } from "../bridge/worlds/rehearsal.ts";
+import { settled, startCall } from "../eval/calls.ts";
+import type { TestDefinition } from "../eval/definitions.ts";
+import { asFailure } from "../eval/failures.ts";
+import type { Project } from "../project/project.ts";
+import { entryAt, readSource } from "../project/reading.ts";
+import { sourcesUnder } from "../project/source_files.ts";
+import type { Failure } from "../syntax/diagnostic.ts";
+import { parse, type Program } from "../syntax/parse.ts";
+import { renderFailure } from "../syntax/render.ts";
+import { type Paint, plain } from "../syntax/style.ts";
+import { counted, printable } from "../syntax/text.ts";
+import { isDeclaration, type Item } from "../syntax/tree.ts";
+import { Engine, type Surroundings } from "./engine.ts";
+import type { Control } from "./result.ts";
+
+export interface Case {
+  readonly file: string;
+  readonly title: string;
+  /** Gives a fresh session the test's own definitions, on top of those of `agents/`. */
+  setUp(engine: Engine, control: Control): Promise<TestDefinition>;
+}
+
+export interface Verdict extends Pick<Case, "file" | "title"> {
+  readonly milliseconds: number;
+  readonly failure?: Failure;
+  /** What it printed, and its warnings. */
+  readonly output: readonly string[];
+}
+
+export function agentFiles({ root, config }: Project): Program[] {
+  const folder = resolve(root, config.agentFolder);
+  const paths = entryAt(folder) ? sourcesUnder(folder) : [];
+  return paths.map((path) => parse(readSource(path, relative(root, path))));
+}
+
+/** Top-level variables count as declarations. Any other statement is a script's work, and is left out. */
+export function declarationsOf(program: Program): Program {
+  const isKept = (item: Item) =>
+    isDeclaration(item) || item.kind === "let" || (item.kind === "assignment" && item.target.kind === "name");
+  return { ...program, items: program.items.filter(isKept) };
+}
+
+export function matches({ title }: Pick<Case, "title">, filter: string): boolean {
+  return title.toLowerCase().includes(filter.toLowerCase());
+}
+
+export async function runTest(
+  { file, title, setUp }: Case,
+  agents: readonly Program[],
+  surroundings: Surroundings,
+  { signal, cooperative }: Control = {},
+): Promise<Verdict> {
+  const { machine, project } = surroundings;
+  const [started, world, output] = [machine.elapsed(), new Rehearsal(), [] as string[]];
+  const engine = new Engine({
+    ...surroundings,
+    project: { ...project, switches: { ...project.switches, offline: true, deaf: true } },
+    writeLine: (line) => output.push(line),
+    world,
+  });
+  const { bridge } = engine;
+  const control = { signal, cooperative };
+  const abandon = () => bridge.background.abandon();
+  let failure: Failure | undefined;
+  signal?.addEventListener("abort", abandon);
+  try {
+    for (const program of agents) if (program.source.name !== file) await engine.run(declarationsOf(program), control);
+    const { procedure } = await setUp(engine, control);
+    const cx = engine.invocation(control);
+    await cx.run(function* () {
+      yield* settled(startCall(cx, 0, cx.linker.closure(procedure), []));
+    }());
+  } catch (thrown) {
+    failure = asFailure(thrown);
+    abandon();
+  }
+  await bridge.background.drain();
+  signal?.removeEventListener("abort", abandon);
+  failure = world.fault ?? failure;
+  if (failure) bridge.maskFailure(failure);
+  return { file, title, milliseconds: machine.elapsed() - started, failure, output };
+}
+
+export function showVerdict({ title, failure, output }: Verdict, paint: Paint = plain): string {
+  if (!failure) return `${paint("green", "ok")}     ${printable(title)}`;
+  const details = [...output, renderFailure(failure, paint)].join("\n").replace(/^/gm, "       ");
+  return `${paint("red", "FAILED")} ${printable(title)}\n${details}`;
+}
+
+export function summarise(verdicts: readonly Verdict[]): string {
+  const failed = verdicts.filter(({ failure }) => failure).length;
+  return `${counted(verdicts.length, "test")}: ${verdicts.length - failed} passed, ${failed} failed`;
+}
