@@ -14,6 +14,7 @@ import type { Bridge } from "./bridge.ts";
 import type { Event } from "./journal/events.ts";
 import type { Journal } from "./journal/journal.ts";
 import type { Deed } from "./policy/inline.ts";
+import { beforeDying } from "./signals.ts";
 import { Rehearsal } from "./worlds/rehearsal.ts";
 
 /** What the journal says of an effect. `before` is on the disk before the effect begins. */
@@ -108,8 +109,16 @@ export function* admit<P, O>(caller: Invocation, effect: Effect<P, O>, bridge: B
 
   function traced(thrown: unknown): Failure {
     const failure = asFailure(thrown);
+    if (isDenial(failure)) caller.world.denied(caller, failure.message);
     trace(isDenial(failure) ? "EffectDenied" : "EffectFailed", `: ${failure.message}`);
     return failure;
+  }
+
+  function lastWords(signal: string): void {
+    const { path } = witness!.journal.reference;
+    bridge.print(
+      `Ended by ${signal} during ${name}(${cite(target)}), whose outcome is unknown. Its journal is ${path}`,
+    );
   }
 
   function* run(permit: P, cx: Invocation): Task<O> {
@@ -117,6 +126,8 @@ export function* admit<P, O>(caller: Invocation, effect: Effect<P, O>, bridge: B
     cx.check();
     started = performance.now();
     try {
+      const isAnnounced = witness && kind !== "message" && !cx.world.offline && bridge.project.switches.foreground;
+      using _lastWords = isAnnounced ? beforeDying(lastWords) : undefined;
       const act = () => actIn(cx, effect, permit);
       const outcome = yield* witness ? underWitness(witness, permit, act) : act();
       trace(EVENTS[kind]);

@@ -42,6 +42,7 @@ export class Files {
       query: () => ({ effect: "write", request: () => ({ path, text }) }),
       act: (real, written) => {
         if (/[\\/]$/.test(path)) throw new Error("It names a folder");
+        if (entryAt(real)?.isDirectory) throw new Error("It is a folder");
         const masked = this.bridge.maskStored(text, cite(path));
         if (written) written.set(real, masked);
         else writeAtomically(real, masked);

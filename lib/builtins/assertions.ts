@@ -1,3 +1,4 @@
+import { faultsOf } from "../bridge/worlds/rehearsal.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { settled, startCall } from "../eval/calls.ts";
 import { equals } from "../eval/compare.ts";
@@ -10,6 +11,7 @@ import { Failure } from "../syntax/diagnostic.ts";
 import { cite } from "../syntax/text.ts";
 
 const PREVIEW = 200;
+const SLIPS: readonly Value[] = ["undefined", "argument"];
 
 /** Below this depth, a value stays on one line. */
 const DEEPEST_OPENED = 8;
@@ -19,13 +21,13 @@ export function assertions(): Implementations {
   return {
     assert(cx, condition: Value, message?: string): null {
       if (truthy(condition)) return null;
-      throw failed(message ?? `the condition is ${show(condition, cx, { budget: PREVIEW })}`);
+      throw failed(cx, message ?? `the condition is ${show(condition, cx, { budget: PREVIEW })}`);
     },
 
     *assert_eq(cx, actual: Value, expected: Value, message = "the values differ"): Task {
       if (equals(actual, expected, cx)) return null;
       const lines = (yield* differ()).diff(opened(expected, cx), opened(actual, cx));
-      throw failed([`${message} (- expected, + actual)`, ...lines].join("\n"));
+      throw failed(cx, [`${message} (- expected, + actual)`, ...lines].join("\n"));
     },
 
     *assert_fails(cx, action: Callable, text = ""): Task {
@@ -38,18 +40,21 @@ export function assertions(): Implementations {
       } catch (thrown) {
         const error = caughtValue(thrown);
         const message = toText(error.get("message")!, cx);
-        // A misspelt name would otherwise pass for the failure that was meant.
-        if (text === "" && error.get("code") === "undefined") throw thrown;
+        // A slip in the test would otherwise pass for the failure that was meant.
+        if (text === "" && SLIPS.includes(error.get("code")!)) throw thrown;
+        faultsOf(cx)?.delete(thrown as Failure);
         if (message.includes(text) || error.get("code") === text) return error;
-        throw failed(`the error does not mention ${cite(text)}: ${message}`);
+        throw failed(cx, `the error does not mention ${cite(text)}: ${message}`);
       }
-      throw failed(`nothing failed, and the result is ${show(value, cx, { budget: PREVIEW })}`);
+      throw failed(cx, `nothing failed, and the result is ${show(value, cx, { budget: PREVIEW })}`);
     },
   };
 }
 
-function failed(reason: string): Failure {
-  return new Failure("assertion", `Assertion failed: ${reason}`);
+function failed(cx: Invocation, reason: string): Failure {
+  const failure = new Failure("assertion", `Assertion failed: ${reason}`);
+  faultsOf(cx)?.add(failure);
+  return failure;
 }
 
 /** With a line for each item, field and line of text. Keys are sorted, since their order makes no difference. */

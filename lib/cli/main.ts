@@ -29,6 +29,7 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
   const project: Project = await openProject(".", options.config, {
     allowUnenforced: options["allow-unenforced"],
     deaf: command !== "repl",
+    foreground: command !== "serve",
     serving: command === "serve",
   });
   for (const warning of project.warnings) stderr.writeLine(renderDiagnostic(warning, stderr.paint));

@@ -42,7 +42,7 @@ export async function replayFile(project: Project, file: string, { stdout, stder
   return true;
 }
 
-function explain({ number, command, outputs, miss, denials }: Difference, paint: Paint): string[] {
+function explain({ number, command, outputs, miss, denials, stopped }: Difference, paint: Paint): string[] {
   const painted = (before: string, after: string) =>
     ["- recorded", "+ now", "", ...diff(before, after)].map(printable)
       .map((line) => line[0] === "-" ? paint("red", line) : line[0] === "+" ? paint("green", line) : line);
@@ -53,6 +53,7 @@ function explain({ number, command, outputs, miss, denials }: Difference, paint:
       lines.push(...painted(detailOf(miss.recorded), detailOf(miss.asked)));
     } else if (miss.recorded) lines.push(`The recording has instead: ${summaryOf(miss.recorded)}`);
   } else if (outputs) lines.push(...painted(outputs.recorded, outputs.replayed));
+  if (stopped) lines.push(`Input ${stopped} was stopped part of the way, which may be the cause`);
   return [...lines, ...listOf("Denied now:", denials.map(printable))];
 }
 

@@ -5,7 +5,7 @@ import { clashes } from "../analysis/clashes.ts";
 import { processMachine } from "../bridge/machine.ts";
 import { writeAtomically } from "../bridge/writing.ts";
 import type { Project } from "../project/project.ts";
-import { onFile, readSource } from "../project/reading.ts";
+import { entryAt, onFile, readSource } from "../project/reading.ts";
 import { sourceFiles, sourcesUnder } from "../project/source_files.ts";
 import {
   agentFiles,
@@ -32,9 +32,10 @@ export async function test(
   { filter = "", junit }: Options,
   { stdout, stderr }: Outputs,
 ): Promise<boolean> {
+  if (junit !== undefined) requireReplaceable(junit);
   const found = paths.length > 0 ? paths.flatMap(sourceFiles) : sourcesUnder(".");
   const files = new Set(found.map((path) => relative(project.root, resolve(path))));
-  const cases = [...files].flatMap((file) => casesIn(file, filter));
+  const cases = [...files].flatMap((file) => casesIn(file, filter, paths.length > 0));
   const agents = agentFiles(project);
   for (const clash of clashes(agents)) {
     stderr.writeLine(renderDiagnostic({ ...clash, severity: "warning" }, stderr.paint));
@@ -57,11 +58,12 @@ export async function test(
 }
 
 /** A broken file that seems to have tests is one failed test, whatever the filter: some may not have been read. */
-function casesIn(file: string, filter: string): Case[] {
+function casesIn(file: string, filter: string, wasChosen: boolean): Case[] {
   const program = parse(readSource(file));
   const { items, source, diagnostics } = program;
   const titles = items.filter((item) => item.kind === "test").map(({ title }) => wordOf(title)!);
-  if (diagnostics.length > 0 && (titles.length > 0 || /^\s*test\b/m.test(source.text))) {
+  const isForTests = wasChosen || /test/i.test(file) || /\btest\s*["']/.test(source.text);
+  if (diagnostics.length > 0 && isForTests) {
     return [{ file, title: "(the file does not parse)", setUp: () => Promise.reject(new Failures(diagnostics)) }];
   }
   return titles.map((title, i): Case => ({
@@ -72,4 +74,10 @@ function casesIn(file: string, filter: string): Case[] {
       return engine.definitions.tests.get(source.name)![i];
     },
   })).filter((each) => matches(each, filter));
+}
+
+/** It is easy to leave the report's name out, and so give that of a test. */
+function requireReplaceable(path: string): void {
+  if (!onFile("read", path, () => entryAt(path)?.isFile && !/^\s*(?:<|$)/.test(Deno.readTextFileSync(path)))) return;
+  throw new Failure("file", `Cannot write ${cite(path)}: it exists, and is not a report`, "Give --junit another name");
 }

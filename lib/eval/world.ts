@@ -57,6 +57,8 @@ export class World {
 
   printed(_cx: Invocation, _text: string): void {}
 
+  denied(_cx: Invocation, _message: string): void {}
+
   /** The invocation was cancelled while it waited. */
   cancelled(_cx: Invocation): void {}
 }

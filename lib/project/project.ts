@@ -21,6 +21,8 @@ export interface Switches {
   readonly allowUnenforced?: boolean;
   /** Declaring a webhook does not make it listen. */
   readonly deaf?: boolean;
+  /** The process is symbi's own, and a signal ends it at once. */
+  readonly foreground?: boolean;
   /** It is a replay or a test. */
   readonly offline?: boolean;
   /** It runs for its webhooks, and ends in good order on a signal. */

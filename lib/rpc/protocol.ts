@@ -6,6 +6,9 @@ export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
 export const EVALUATION_FAILED = -32000;
 
+/** All its replies are held until the last. */
+const LONGEST_BATCH = 100_000;
+
 export class RpcError extends Error {
   constructor(readonly code: number, message: string, readonly data?: unknown) {
     super(message);
@@ -44,6 +47,9 @@ export function readLine(line: string): Message | Message[] {
     parsed = /\d{16}/.test(line) ? JSON.parse(line, keepLongIds) : JSON.parse(line);
   } catch {
     return { id: "null", error: new RpcError(PARSE_ERROR, "Parse error") };
+  }
+  if (Array.isArray(parsed) && parsed.length > LONGEST_BATCH) {
+    return { id: "null", error: new RpcError(INVALID_REQUEST, `A batch may have at most ${LONGEST_BATCH} messages`) };
   }
   return Array.isArray(parsed) && parsed.length > 0 ? parsed.map(readMessage) : readMessage(parsed);
 }

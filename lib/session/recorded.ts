@@ -12,7 +12,7 @@ export async function recorded(engine: Engine, input: string, control: Control):
   const { text, isReplayed } = forRecording(input);
   const strand = world.begin(text);
   const result = runInput(engine, input, isReplayed ? { ...control, world, strand } : control);
-  world.end(await outputOf(engine, result), control.signal?.aborted === true);
+  world.end(await outputOf(engine, result), await result.then(() => undefined, (thrown) => asFailure(thrown).code));
   return await result;
 }
 

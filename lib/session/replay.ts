@@ -16,18 +16,19 @@ interface Input {
   /** Its lines are from its command to its output. */
   readonly from: number;
   readonly to: number;
-  readonly output: string;
-  readonly interrupted: boolean;
+  readonly end: Extract<Line, { output: string }>;
 }
 
 export interface Difference {
   readonly number: number;
   readonly command: string;
-  /** Absent if it is a run in the background that differs. */
+  /** If it is these that differ. */
   readonly outputs?: { readonly recorded: string; readonly replayed: string };
   readonly miss?: Miss;
   /** The denials that the input met today. */
   readonly denials: readonly string[];
+  /** An earlier input that was stopped part of the way, and may have left other values behind today. */
+  readonly stopped?: number;
 }
 
 export interface Replay {
@@ -56,34 +57,44 @@ export async function replay({ header, lines }: Recording, surroundings: Surroun
   let compared = 0;
 
   async function play(input: Input): Promise<Difference | undefined> {
-    const { number, command, from, to, output, interrupted } = input;
+    const { number, command, from, to, end } = input;
     const strand = String(number);
+    const isOwn = (other: string) => awaits(strand, other);
     await player.reach(from);
     if (missed() || !forRecording(command).isReplayed) return missed();
     player.begin(to);
-    engine.monitor.clear();
     const interruption = new AbortController();
-    const result = runInput(engine, command, { strand, signal: interruption.signal, cooperative: interrupted });
-    if (interrupted) player.reach(to).then(() => interruption.abort());
+    const result = runInput(engine, command, { strand, signal: interruption.signal, cooperative: end.interrupted });
+    if (end.interrupted) player.reach(to).then(() => interruption.abort());
     const shown = await outputOf(engine, result);
     player.end(strand, from, to);
-    const recorded = plain(transcript(lines.slice(from, to), strand, output));
-    const replayed = plain(transcript(player.output.splice(0), strand, shown));
-    if (interrupted) return undefined;
+    const printed = player.output.splice(0);
+    const { miss } = player;
+    // How far it had come when it was stopped is chance.
+    const wasStopped = end.interrupted || end.timed_out;
+    const ranOn = wasStopped && miss && isOwn(miss.asked.strand) && !miss.recorded;
+    if (ranOn) player.miss = undefined;
+    if (end.interrupted || ranOn) return missed();
     compared++;
-    const miss = player.miss && awaits(strand, player.miss.asked.strand) ? player.miss : undefined;
-    if (recorded === replayed && !miss) return missed();
-    return { number, command, outputs: { recorded, replayed }, miss, denials: denials() };
+    const recorded = plain(transcript(wasStopped ? [] : lines.slice(from, to), strand, end.output));
+    const replayed = plain(transcript(wasStopped ? [] : printed, strand, shown));
+    if (miss && isOwn(miss.asked.strand)) return missed();
+    if (recorded !== replayed) return differenceIn(strand, { outputs: { recorded, replayed } });
+    return missed() ?? differenceIn(player.thwarted(isOwn));
   }
 
   function missed(): Difference | undefined {
-    const { miss } = player;
-    const input = miss && inputs[parseInt(miss.asked.strand) - 1];
-    return input && { number: input.number, command: input.command, miss, denials: denials() };
+    return differenceIn(player.miss?.asked.strand, { miss: player.miss });
   }
 
-  function denials(): string[] {
-    return engine.monitor.latest(Infinity).filter(({ event }) => event === "EffectDenied").map(({ detail }) => detail);
+  function differenceIn(strand?: string, facts: Pick<Difference, "outputs" | "miss"> = {}): Difference | undefined {
+    if (strand === undefined) return undefined;
+    const { number, command } = inputs[parseInt(strand) - 1];
+    const denials = player.denials.filter((each) => parseInt(each.strand) === number).map(({ message }) =>
+      mask(message)
+    );
+    const stopped = inputs.slice(0, number - 1).findLast(({ end }) => end.interrupted || end.timed_out)?.number;
+    return { number, command, denials: [...new Set(denials)], stopped, ...facts };
   }
 
   const saved = deserialise(JSON.stringify(header.snapshot) ?? "");
@@ -92,7 +103,7 @@ export async function replay({ header, lines }: Recording, surroundings: Surroun
   for (const input of inputs) if ((difference = await play(input))) break;
   const cut = lines.findIndex((line, at) => "command" in line && at > (inputs.at(-1)?.to ?? -1));
   if (!difference) await player.reach(cut < 0 ? lines.length : cut);
-  difference ??= missed();
+  difference ??= missed() ?? differenceIn(player.thwarted((strand) => parseInt(strand) <= inputs.length));
   const unused = player.unused().filter(({ strand }) => parseInt(strand) <= (difference?.number ?? inputs.length));
   engine.bridge.background.abandon();
   await engine.end();
@@ -106,7 +117,7 @@ function inputsIn(lines: readonly Line[]): Input[] {
   for (const [at, line] of lines.entries()) {
     if ("command" in line) opened = { command: line.command, from: at };
     if (!("output" in line) || !opened) continue;
-    inputs.push({ ...opened, number: inputs.length + 1, to: at, output: line.output, interrupted: !!line.interrupted });
+    inputs.push({ ...opened, number: inputs.length + 1, to: at, end: line });
     opened = undefined;
   }
   return inputs;

@@ -1,6 +1,7 @@
 /** Running `test` blocks, each in a session of its own that cannot change the project or leave the process. */
 
 import { relative, resolve } from "node:path";
+import { readPolicy } from "../bridge/policy/rules.ts";
 import { Rehearsal } from "../bridge/worlds/rehearsal.ts";
 import { settled, startCall } from "../eval/calls.ts";
 import type { TestDefinition } from "../eval/definitions.ts";
@@ -8,7 +9,7 @@ import { asFailure } from "../eval/failures.ts";
 import type { Project } from "../project/project.ts";
 import { entryAt, readSource } from "../project/reading.ts";
 import { sourcesUnder } from "../project/source_files.ts";
-import type { Failure } from "../syntax/diagnostic.ts";
+import { Failure } from "../syntax/diagnostic.ts";
 import { parse, type Program } from "../syntax/parse.ts";
 import { renderFailure } from "../syntax/render.ts";
 import { type Paint, plain } from "../syntax/style.ts";
@@ -37,10 +38,9 @@ export function agentFiles({ root, config }: Project): Program[] {
   return paths.map((path) => parse(readSource(path, relative(root, path))));
 }
 
-/** Top-level variables count as declarations. Any other statement is a script's work, and is left out. */
+/** Top-level `let` and assignment count as declarations. Any other statement is a script's work, and is left out. */
 export function declarationsOf(program: Program): Program {
-  const isKept = (item: Item) =>
-    isDeclaration(item) || item.kind === "let" || (item.kind === "assignment" && item.target.kind === "name");
+  const isKept = (item: Item) => isDeclaration(item) || item.kind === "let" || item.kind === "assignment";
   return { ...program, items: program.items.filter(isKept) };
 }
 
@@ -63,24 +63,30 @@ export async function runTest(
     world,
   });
   const { bridge } = engine;
-  const control = { signal, cooperative };
-  const abandon = () => bridge.background.abandon();
+  const limit = project.config.limits.timeout;
+  const overdue = new AbortController();
+  const control = { signal: AbortSignal.any([overdue.signal, ...signal ? [signal] : []]), cooperative };
+  control.signal.addEventListener("abort", () => bridge.background.abandon());
+  const cancelTimer = machine.after(limit.amount, () => overdue.abort());
+
   let failure: Failure | undefined;
-  signal?.addEventListener("abort", abandon);
   try {
     for (const program of agents) if (program.source.name !== file) await engine.run(declarationsOf(program), control);
     const { procedure } = await setUp(engine, control);
     const cx = engine.invocation(control);
-    await cx.run(function* () {
-      yield* settled(startCall(cx, 0, cx.linker.closure(procedure), []));
-    }());
+    await cx.run(settled(startCall(cx, 0, cx.linker.closure(procedure), [])));
   } catch (thrown) {
     failure = asFailure(thrown);
-    abandon();
+    bridge.background.abandon();
   }
   await bridge.background.drain();
-  signal?.removeEventListener("abort", abandon);
-  failure = world.fault ?? failure;
+  cancelTimer();
+  if (overdue.signal.aborted) {
+    failure = new Failure("timeout", `The test, with the messages that it sent, did not end within ${limit}`);
+  }
+  // A broken policy denies everything, so a test of a denial would pass.
+  const [broken] = bridge.lastDecision ? (await bridge.current(readPolicy)).faults : [];
+  failure = broken ? new Failure("policy", `The policy cannot be used: ${broken}`) : [...world.faults][0] ?? failure;
   if (failure) bridge.maskFailure(failure);
   return { file, title, milliseconds: machine.elapsed() - started, failure, output };
 }

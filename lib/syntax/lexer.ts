@@ -5,6 +5,7 @@
 
 import type { Diagnostic } from "./diagnostic.ts";
 import { type Malformed, NUMERAL, readNumeral, readString } from "./literals.ts";
+import { MAX_TOKENS } from "./limits.ts";
 import type { Source, Span } from "./source.ts";
 import { cite } from "./text.ts";
 import type { Scalar } from "./tree.ts";
@@ -110,7 +111,7 @@ class Lexer {
 
   run(): Lexed {
     const text = this.#text;
-    while (this.#at < text.length && this.#diagnostics.length < MAX_DIAGNOSTICS) {
+    while (this.#at < text.length && this.#diagnostics.length < MAX_DIAGNOSTICS && this.#tokens.length <= MAX_TOKENS) {
       const character = text[this.#at];
       if (character === " ") this.#at++;
       else if (character === "\n" || character === "\r") this.#lineBreak();

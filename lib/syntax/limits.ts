@@ -2,6 +2,9 @@
 
 export const MAX_SOURCE_BYTES = 16 * 1024 * 1024;
 
+/** A source of one-letter tokens could fill the heap with its tree. Ordinary code reaches the size limit first. */
+export const MAX_TOKENS = 5_000_000;
+
 /** How deep brackets, blocks and operators may nest, in source and in JSON alike. */
 export const MAX_NESTING = 200;
 

@@ -3,7 +3,7 @@ import { item } from "./grammar/declarations.ts";
 import { attempt } from "./grammar/recovery.ts";
 import { Abandoned, ParseState } from "./grammar/state.ts";
 import { lex, type Token } from "./lexer.ts";
-import { exceedsSourceLimit } from "./limits.ts";
+import { exceedsSourceLimit, MAX_TOKENS } from "./limits.ts";
 import type { Source, Span } from "./source.ts";
 import type { Item } from "./tree.ts";
 
@@ -26,19 +26,20 @@ export const SOURCE_TOO_LARGE: Diagnostic = {
   message: "The source is larger than the limit of 16MB",
 };
 
+const TOO_MANY_TOKENS: Diagnostic = {
+  ...SOURCE_TOO_LARGE,
+  message: `The source has more than the limit of ${MAX_TOKENS / 1e6} million tokens`,
+};
+
+function refused(source: Source, diagnostic: Diagnostic): Program {
+  const diagnostics = [{ ...diagnostic, location: { source, span: { start: 0, end: 0 } } }];
+  return { source, items: [], tokens: [], comments: [], diagnostics, status: "invalid", isOpen: false };
+}
+
 export function parse(source: Source): Program {
-  if (exceedsSourceLimit(source.text)) {
-    return {
-      source,
-      items: [],
-      tokens: [],
-      comments: [],
-      diagnostics: [SOURCE_TOO_LARGE],
-      status: "invalid",
-      isOpen: false,
-    };
-  }
+  if (exceedsSourceLimit(source.text)) return refused(source, SOURCE_TOO_LARGE);
   const { tokens, comments, diagnostics, unterminatedAt, hasOpenBracket } = lex(source);
+  if (tokens.length > MAX_TOKENS + 1) return refused(source, TOO_MANY_TOKENS);
   const state = new ParseState(source, tokens, [...diagnostics]);
   const items: Item[] = [];
   try {

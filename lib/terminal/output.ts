@@ -1,4 +1,6 @@
 import { writeAll } from "../bridge/writing.ts";
+import { systemReason } from "../project/reading.ts";
+import { Failure } from "../syntax/diagnostic.ts";
 import { coloured, type Paint, plain } from "../syntax/style.ts";
 
 /** What a shell reports for a program that a closed pipe has ended. */
@@ -27,7 +29,7 @@ export class Output {
       writeAll(this.stream, this.#encoder.encode(text));
     } catch (thrown) {
       if (thrown instanceof Deno.errors.BrokenPipe) Deno.exit(BROKEN_PIPE_STATUS);
-      throw thrown;
+      throw new Failure("file", `Cannot write the output: ${systemReason(thrown)}`);
     }
   }
 }

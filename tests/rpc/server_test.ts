@@ -137,3 +137,9 @@ Deno.test(":quit is answered, and ends the server", async () => {
   const [[reply], [status]] = await Promise.all([once(server.stdout, "data"), once(server, "close")]);
   assert.deepEqual([JSON.parse(reply).id, status], [1, 0]);
 });
+
+Deno.test("a batch that is too long is refused whole", () => {
+  using project = scratchProject();
+  const { stdout } = symbi(project.root, ["repl", "--stdio"], `[${Array(100_001).fill(1)}]\n`);
+  assert.match(JSON.parse(stdout).error.message, /at most 100000 messages/);
+});

@@ -67,3 +67,13 @@ Deno.test("an input may be as large as 16MB", () => {
     errors: ["The source is larger than the limit of 16MB"],
   });
 });
+
+Deno.test("a source within 16MB that is too dense to hold or to compile is refused", () => {
+  assert.deepEqual(outcomes("", [`[${"1,".repeat(2_600_000)}]`, `let x = 0; ${"x += 1; ".repeat(200_000)}`, "1"]), {
+    shown: ["1"],
+    errors: [
+      "The source has more than the limit of 5 million tokens",
+      "The code of one function or input is too long to compile",
+    ],
+  });
+});

@@ -142,23 +142,47 @@ Deno.test("an edited agent shows as a diff, and a new request as one that was no
   );
 });
 
-Deno.test("an effect that is now left out, with the same output, is pointed out", async () => {
-  using project = await recorded(['tool_call("echo", {text: "a"}); 1']);
-  project.write("policies/all.cedar", "");
+Deno.test("an effect that is left out is a difference if it was denied, and is otherwise pointed out", async () => {
+  const agent = (body: string) => `agent a(x) { with { ${body}; return 1 } }`;
+  using project = await recorded([":load a.symbi", 'send_to("a", 1)', "sleep(1ms)"], {
+    "a.symbi": agent('tool_call("echo", {text: "a"})'),
+  });
+  project.write("policies/no.cedar", 'forbid (principal, action == Action::"tool_call::echo", resource);');
+  const denied = replay(project.root);
+  assert.match(
+    `${denied.status} ${denied.stdout}`,
+    /^1 Input 2 differs[^]*forbidden by[^]*not done now:\n {2}tool "echo"/,
+  );
+  project.write("a.symbi", agent("0"));
   const { status, stderr } = replay(project.root);
   assert.deepEqual([status, stderr], [0, 'Recorded, and not done now:\n  tool "echo"\n']);
 });
 
+Deno.test("another model, or another command for a tool, is another request", async () => {
+  using project = await recorded(['llm_call("x")', 'echo("a")']);
+  project.write("tools/echo.clad.toml", project.read("tools/echo.clad.toml").replace("%s", "%b"));
+  assert.match(replay(project.root).stdout, /^Input 2 differs[^]*- +"%s",\n\+ +"%b",/);
+  project.write("symbiont.toml", '[provider]\nmodel = "other"');
+  assert.match(replay(project.root).stdout, /^Input 1 differs[^]*\+ +"model": "other"/);
+});
+
+Deno.test("an input that ran out of time while it computed is no difference", async () => {
+  using project = await recorded(["agent w() { with timeout = 50ms { while true { print(now()) } } }", "w()", "1"]);
+  assertSame(project.root);
+});
+
 Deno.test("secrets are masked, need not be set for a replay, and a project may move", async () => {
+  await using server = await loopback(() => new Response());
   const show = manifest("show", '[args.file]\ntype = "path"\n[command]\ntemplate = "cat {file}"');
   using project = await recorded(
     [
       'print($KEY); [llm_call("key " + $KEY), tool_call("show", {file: "copy"})]',
-      "agent a {}",
+      `http.get("${server.url}", {headers: {Authorization: "typed" + "-key"}}).ok`,
       ":webhook add /a a typed-key nobody",
+      ":webhook ad /a a typed-key",
     ],
     { ...show, ".env": "SYMBI_TEST_KEY=hunter2hunter2", "copy": "hunter2hunter2" },
-    '[secrets]\nKEY = "SYMBI_TEST_KEY"',
+    `[secrets]\nKEY = "SYMBI_TEST_KEY"\n[network]\nallow = ["${server.host}"]`,
   );
   assert.doesNotMatch(project.read("r.jsonl"), /hunter2|typed-key/);
   const moved = join(project.outside, "moved");

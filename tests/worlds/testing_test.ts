@@ -88,13 +88,18 @@ Deno.test("what is not mocked fails its test, even if that is caught or not wait
     ['mock_tool("touch", _ => assert(false, "inside")); tool_call("touch")', /Assertion failed: inside/],
     ['mock_tool("tuoch", "")', /There is no tool "tuoch"[^]*Did you mean "touch"/],
     ['run_as(A, () => mock_llm("mine"))', /Agent "A" may not call mock_llm/],
+    ['send_to("B", 0)', /Assertion failed: the condition is 0/],
+    ['parallel([{agent: "B", message: 0}])', /Assertion failed/],
+    ['send_to("B", "text")', /Cannot/],
+    ["assert_fails(() => B(1, 2))", /takes 1 argument/],
+    ['write_file(".", "")', /it is a folder/],
     ["assert_fails(() => 1)", /nothing failed, and the result is 1/],
     ["assert_fails(() => misspelt())", /Unknown function/],
     ['assert_fails(() => 1 / 0, "policy")', /does not mention "policy"/],
     ['print("clue"); assert_eq({b: [1, 2], a: "x"}, {a: "x", b: [1, 3]})', /clue[^]*- +3,\n +\+ +2,/],
   ];
   for (const [body, expected] of cases) {
-    await repl.run(`agent A {}\ntest "t" { ${body} }`);
+    await repl.run(`agent A {}\nagent B(n) { with { assert(n); sleep(n / 1) } }\ntest "t" { ${body} }`);
     await assert.rejects(repl.run(":test"), { message: '1 test: 0 passed, 1 failed: "t"' }, body);
     assert.match(repl.stderr.splice(0).join(), expected);
   }
@@ -147,4 +152,19 @@ Deno.test("the starter project passes its tests and its checks", () => {
   assert.match(test(project.root).stdout, /2 passed, 0 failed/);
   assert.match(symbi(project.root, ["check", "."]).stdout, /0 errors, 0 warnings, 1 hint\n$/);
   assert.equal(symbi(project.root, ["fmt", "--check", "."]).status, 0);
+});
+
+Deno.test("a broken policy, an endless test or a misspelt one does not pass, and no source is taken for a report", () => {
+  using project = scratchProject({
+    ...TOUCH,
+    "policies/a.cedar": "forbid (oops",
+    "symbiont.toml": '[limits]\ntimeout = "100ms"',
+    "a.symbi": 'test "denied" { assert_fails(() => touch()) }\ntest "endless" { sleep(1h) }',
+    "tests/b.symbi": 'tset "typo" {}',
+  });
+  assert.match(
+    test(project.root).stdout,
+    /policies\/a.cedar:1 does not parse[^]*did not end within 100ms[^]*0 passed, 3 failed/,
+  );
+  assert.match(symbi(project.root, ["test", "--junit", "a.symbi"]).stderr, /it exists, and is not a report/);
 });

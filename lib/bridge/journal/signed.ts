@@ -73,6 +73,8 @@ export class SignedJournal extends Journal {
 
   override async end(): Promise<void> {
     using _closing = this.#file;
+    // Nothing was done under it, and a file without a line could never be verified.
+    if (this.#sequence === 0) return Deno.removeSync(this.reference.path);
     const { reason, iterations, usage: total_usage } = this;
     this.record({
       Terminated: { reason, iterations, total_usage, duration: duration(performance.now() - this.#openedAt) },

@@ -35,11 +35,12 @@ function currentProvider(bridge: Bridge): Provider {
 
 /** Throws if there is none. */
 export function requireProvider(bridge: Bridge, { world }: Invocation): Pick<Provider, "name" | "model"> {
-  return world.standing({ effect: "provider" }, () => {
-    if (world.offline) return { name: "mock", model: bridge.project.config.provider.model ?? "mock" };
+  const found = world.standing({ effect: "provider" }, () => {
+    if (world.offline) return { name: "mock", model: "mock" };
     const { name, model } = currentProvider(bridge);
     return { name, model };
   });
+  return { ...found, model: bridge.project.config.provider.model ?? found.model };
 }
 
 export function* infer(
@@ -159,7 +160,7 @@ function attempt(
     // Cedar has no say in model calls: the operator chose the provider.
     admit: () => null,
     onStart: () => onAttempt?.(call_id, journal),
-    query: () => ({ effect: "model", request: () => recordedForm(request) }),
+    query: () => ({ effect: "model", request: () => recordedForm(request, model) }),
     rehearse: (_permit, rehearsal) => rehearsal.reply(request),
     *act(): Task<Reply> {
       const provider = currentProvider(bridge);
@@ -172,7 +173,7 @@ function attempt(
 }
 
 /** Without `max_tokens`, which depends on what other calls hold of the budget at that moment. */
-function recordedForm({ conversation, options: { model, temperature, json, tools } }: ModelRequest): object {
+function recordedForm({ conversation, options: { temperature, json, tools } }: ModelRequest, model: string): object {
   return { conversation, model, temperature, json: json || undefined, tools };
 }
 

@@ -25,6 +25,7 @@ import {
 } from "./exchange.ts";
 
 const MOST_REDIRECTS = 5;
+const CREDENTIAL = /auth|cookie|key|secret|signature|token/;
 
 /** `name` is the builtin that asks. */
 export function browse(
@@ -47,7 +48,7 @@ export function browse(
       rules: { target: request.url.href, spell: (text) => URL.parse(text)?.href ?? text, ...requestRules(request) },
       witness: dispatchWitness(journal, () => call, (response) => ({ observation: response, failed: false })),
       admit: () => clear(request, bridge.project.config.allowedHosts, "script"),
-      query: () => ({ effect: "http", request: () => ({ ...request, url: request.url.href }) }),
+      query: () => ({ effect: "http", request: () => recordedForm(request) }),
       rehearse: (_cleared, rehearsal, cx) => mockedResponse(rehearsal, cx, name, request),
       *act(cleared): Task<HttpResponse> {
         using _shown = cx.attendant?.waiting(request.url.host);
@@ -68,6 +69,12 @@ export function browse(
       `The request to ${cite(showUrl(first.url))} was redirected more than ${MOST_REDIRECTS} times`,
     );
   });
+}
+
+/** A credential may be derived from a secret, as in Basic authentication, where masking would not find it. */
+function recordedForm({ url, headers, ...rest }: HttpRequest): object {
+  const shown = Object.entries(headers).map(([name, value]) => [name, CREDENTIAL.test(name) ? "[secret]" : value]);
+  return { ...rest, url: url.href, headers: Object.fromEntries(shown) };
 }
 
 /** A mock gives the body or, with a `status`, the whole response. */

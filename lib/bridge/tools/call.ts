@@ -114,12 +114,15 @@ export function toolEffect(
     witness,
     admit,
     act,
-    query: ({ args }) => ({
-      effect: "tool",
-      request: () => ({ name: call.name, arguments: Object.fromEntries(args) }),
-    }),
+    query: (permit) => ({ effect: "tool", request: () => recordedForm(permit) }),
     rehearse: mockedResult,
   };
+}
+
+/** With what it would run, so that an edited manifest is not given the old one's results. */
+function recordedForm({ tool: { name }, args, plan, scanId }: ToolPermit): object {
+  const resolved = JSON.parse(JSON.stringify(plan.resolved).replaceAll(scanId, "{_scan_id}"));
+  return { name, arguments: Object.fromEntries(args), resolved };
 }
 
 /** A pattern with the tool's name binds its arguments, and one with its class binds its name. */

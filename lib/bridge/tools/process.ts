@@ -6,12 +6,12 @@ import { systemReason } from "../../project/reading.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 import type { Environment } from "../environment.ts";
+import { beforeDying } from "../signals.ts";
 import { BUBBLEWRAP, inSandbox, type Sandbox } from "./sandbox.ts";
 
 export const MAX_OUTPUT_BYTES = 2 ** 20;
 
 const INHERITED = ["PATH", "HOME", "LANG", "TZ", "TMPDIR"];
-const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export interface Launch {
   readonly argv: readonly string[];
@@ -44,14 +44,7 @@ async function inGroup<T>(
   const stop = () => stack.dispose();
   signal.addEventListener("abort", stop);
   // Being in its own group, it would not hear what ends symbi. A server lets it finish instead.
-  for (const name of launch.project.switches.serving ? [] : FATAL_SIGNALS) {
-    const relay = () => {
-      stop();
-      Deno.kill(Deno.pid, name);
-    };
-    Deno.addSignalListener(name, relay);
-    stack.defer(() => Deno.removeSignalListener(name, relay));
-  }
+  if (!launch.project.switches.serving) stack.use(beforeDying(stop));
   try {
     // A process that has left the group may hold the pipes open for ever.
     const stopped = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));

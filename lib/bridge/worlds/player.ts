@@ -26,6 +26,7 @@ export class Player extends World {
   /** The first. */
   miss?: Miss;
   readonly output: { strand: string; printed: string }[] = [];
+  readonly denials: { strand: string; message: string }[] = [];
   #readTo = 0;
   readonly #turns: Turns;
   readonly #timeouts = new Timeouts();
@@ -64,6 +65,13 @@ export class Player extends World {
   end(strand: string, from: number, to: number): void {
     const { owed } = this.#turns;
     for (let at = from; at < to; at++) if (awaits(strand, owed[at] ?? "")) this.#turns.settle(at);
+  }
+
+  /** The first strand that was denied something, and left out what it once did to the world. */
+  thwarted(among: (strand: string) => boolean): string | undefined {
+    const denied = this.denials.map(({ strand }) => strand).filter(among);
+    const omitted = denied.length > 0 ? this.unused().filter(({ request }) => request) : [];
+    return denied.find((strand) => omitted.some((line) => line.strand.startsWith(strand)));
   }
 
   /** What the recorded run did, and this one has not. */
@@ -115,6 +123,10 @@ export class Player extends World {
 
   override printed({ strand }: Invocation, printed: string): void {
     if (!isBackground(strand)) this.output.push({ strand, printed });
+  }
+
+  override denied({ strand }: Invocation, message: string): void {
+    this.denials.push({ strand, message });
   }
 
   *#untilCancelled(asked: EffectLine): Task<never> {

@@ -6,7 +6,7 @@ import { asFailure } from "../../eval/failures.ts";
 import type { Invocation, Task } from "../../eval/invocation.ts";
 import { type Query, REAL_WORLD, World } from "../../eval/world.ts";
 import { entryAt, onFile, systemReason } from "../../project/reading.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
+import { type Code, Failure } from "../../syntax/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../../syntax/limits.ts";
 import { cite } from "../../syntax/text.ts";
 import { readBoundary } from "../boundary.ts";
@@ -25,6 +25,9 @@ import {
   VERSION,
 } from "./recording.ts";
 
+/** Fields that hold nothing of the user's, and that masking a short secret would only damage. */
+const OUR_WORDS: ReadonlySet<string> = new Set(["timestamp", "effect", "strand", "finish", "created"]);
+
 export class Recorder extends World {
   override readonly isRecorded = true;
   inputs = 0;
@@ -38,10 +41,6 @@ export class Recorder extends World {
   constructor(readonly bridge: Bridge, readonly name: string, header: Header) {
     super();
     const text = JSON.stringify({ format: FORMAT, version: VERSION, timestamp: new Date(), ...header });
-    // Masking it would move the offsets that point into its sources.
-    if (bridge.current(readEnvironment).mask(text) !== text) {
-      throw new Failure("value", "Cannot record: the session's code or variables hold a secret");
-    }
     const path = bridge.current(readBoundary).admit(name, "write");
     onFile("record to", name, () => {
       if (entryAt(path)) throw new Failure("file", `Cannot record to ${cite(name)}: it exists`, "Choose another name");
@@ -63,12 +62,17 @@ export class Recorder extends World {
 
   /** Gives the input's strand. */
   begin(command: string): string {
+    if (this.bridge.mask(command) !== command) {
+      this.bridge.warn("This input holds the text of a secret, which is masked in the recording, so it may not replay");
+    }
     this.#write({ command });
     return String(++this.inputs);
   }
 
-  end(output: string, interrupted: boolean): void {
-    this.#write({ output, interrupted: interrupted || undefined });
+  /** `failure` is the code of the error that it ended with. */
+  end(output: string, failure?: Code): void {
+    const [interrupted, timed_out] = ["cancelled", "timeout"].map((code) => failure === code || undefined);
+    this.#write({ output, interrupted, timed_out });
   }
 
   close(): void {
@@ -139,7 +143,7 @@ export class Recorder extends World {
     try {
       const { mask } = this.bridge.current(readEnvironment);
       const masked = (key: string, value: unknown) =>
-        typeof value === "string" && key !== "strand" ? mask(value) : value;
+        typeof value === "string" && !OUR_WORDS.has(key) ? mask(value) : value;
       this.#append(JSON.stringify({ timestamp: new Date(), ...line }, masked));
     } catch (thrown) {
       this.#underWay.clear();

@@ -77,7 +77,7 @@ const EFFECT = z.object({
 
 const LINE = z.union([
   z.object({ command: z.string() }),
-  z.object({ output: z.string(), interrupted: z.literal(true).optional() }),
+  z.object({ output: z.string(), interrupted: z.literal(true).optional(), timed_out: z.literal(true).optional() }),
   z.object({ printed: z.string(), strand: z.string() }),
   EFFECT,
 ]);

@@ -1,6 +1,6 @@
 /** The world of one test. Each effect says what it does here instead, once capabilities and policy have allowed it. */
 
-import type { Task } from "../../eval/invocation.ts";
+import type { Invocation, Task } from "../../eval/invocation.ts";
 import type { ScriptMap } from "../../eval/map.ts";
 import type { Value } from "../../eval/values.ts";
 import { World } from "../../eval/world.ts";
@@ -21,8 +21,8 @@ export interface ToolMock {
 
 export class Rehearsal extends World {
   override readonly offline = true;
-  /** The first that fails the test wherever it arose, even in a message that nothing waits for. */
-  fault?: Failure;
+  /** These fail the test wherever they arose, even if they were caught or nothing waited for them. */
+  readonly faults: Set<Failure> = new Set();
   /** In order. */
   readonly replies: ModelMock[] = [];
   readonly tools: Map<string, ToolMock> = new Map();
@@ -45,7 +45,12 @@ export class Rehearsal extends World {
   /** No script can catch it. */
   fail(message: string, hint?: string): Failure {
     const failure = new Failure("offline", message, hint);
-    this.fault ??= failure;
+    this.faults.add(failure);
     return failure;
   }
+}
+
+/** Undefined outside a test. */
+export function faultsOf({ world }: Invocation): Set<Failure> | undefined {
+  return world instanceof Rehearsal ? world.faults : undefined;
 }

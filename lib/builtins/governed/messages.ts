@@ -8,6 +8,7 @@ import { opening } from "../../bridge/models/conversation.ts";
 import { type Purpose, requireProvider } from "../../bridge/models/infer.ts";
 import { messageEffect } from "../../bridge/policy/message.ts";
 import { type Principal, principalOf, type SpawnedAgent } from "../../bridge/principal.ts";
+import { faultsOf } from "../../bridge/worlds/rehearsal.ts";
 import { firstSuccess, inParallel, within } from "../../eval/concurrency.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
 import { type Invocation, type Task, wait } from "../../eval/invocation.ts";
@@ -66,8 +67,9 @@ export function* sendTo(bridge: Bridge, cx: Invocation, ...args: Arguments): Tas
   const detached = cx.detached(bridge.background.signal);
   bridge.background.add(
     detached.run(run(detached)).catch((thrown) => {
-      if (started) bridge.warn(`The message to ${cite(permit.name)} failed. ${asFailure(thrown).message}`);
-      else start.reject(thrown);
+      if (!started) return start.reject(thrown);
+      bridge.warn(`The message to ${cite(permit.name)} failed. ${asFailure(thrown).message}`);
+      if (!detached.signal!.aborted) faultsOf(cx)?.add(asFailure(thrown));
     }),
   );
   return yield* wait(start.promise);

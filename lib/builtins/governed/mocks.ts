@@ -80,7 +80,7 @@ function answerer(cx: Invocation, rehearsal: Rehearsal, given: Value): (question
       return call ? yield* settled(call(question, null)) : fixed;
     } catch (thrown) {
       const failure = asFailure(thrown);
-      if (failure.code !== "thrown") rehearsal.fault ??= failure;
+      if (failure.code !== "thrown") rehearsal.faults.add(failure);
       throw failure;
     }
   };

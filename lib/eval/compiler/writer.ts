@@ -1,8 +1,12 @@
+import { Failure } from "../../syntax/diagnostic.ts";
 import type { Span } from "../../syntax/source.ts";
 
+/** V8 needs about twenty times as much memory to compile it, and cannot be interrupted. */
+const MAX_CODE_LENGTH = 32 * 2 ** 20;
+
 /**
- * JavaScript under construction. It is the only way that anything of a script's gets into generated code, and it lets no
- * text in: names become numbered variables, and strings and helpers alike come from a table of constants.
+ * JavaScript under construction. It is the only way that anything of a script's gets into generated code, and it lets
+ * no text in: names become numbered variables, and strings and helpers alike come from a table of constants.
  */
 export class Writer {
   readonly constants: unknown[] = [];
@@ -13,8 +17,13 @@ export class Writer {
   #temporariesInUse = 0;
   #temporaries = 0;
   #labels = 0;
+  #length = 0;
 
   line(code: string): void {
+    if ((this.#length += code.length) > MAX_CODE_LENGTH) {
+      const hint = "Split it into functions, or keep its data in a file";
+      throw new Failure("limit", "The code of one function or input is too long to compile", hint);
+    }
     this.#lines.push(code);
   }
 

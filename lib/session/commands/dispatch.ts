@@ -70,7 +70,8 @@ export function forRecording(input: string): { text: string; isReplayed: boolean
     const args = words.rest.split(/\s+/).map((word, i) => parameters[i]?.secret ? "[secret]" : word);
     return { text: `:${name} ${args.join(" ")}`, isReplayed: replayed };
   } catch {
-    return { text: input, isReplayed: false };
+    // It may be a misspelling of one that takes a secret.
+    return { text: input.trim().split(/\s+/, 2).join(" "), isReplayed: false };
   }
 }
 
