@@ -76,24 +76,24 @@ function authenticEntries(bytes: Buffer, key: KeyObject, runId: string): Entry[]
   for (let start = 0; start < bytes.length;) {
     const line = bytes.subarray(start, bytes.indexOf(0x0A, start) + 1);
     start += line.length;
-    const require = (condition: unknown, fault: string) => {
+    const demand = (condition: unknown, fault: string) => {
       if (!condition) throw invalid(entries.length, fault);
     };
     // In Latin-1 a character is a byte, so the signed bytes are taken as they stand.
     const match = line.length <= MAX_LINE_BYTES ? LINE.exec(line.toString("latin1")) : null;
-    require(match, "is not a signed record");
+    demand(match, "is not a signed record");
     const signed = line.subarray(OPENING.length, OPENING.length + match![1].length);
-    require(verify(null, signed, key, Buffer.from(match![2], "base64")), "has a signature that does not match");
+    demand(verify(null, signed, key, Buffer.from(match![2], "base64")), "has a signature that does not match");
     const { entry, previous_hash, run_id, version } = JSON.parse(signed.toString());
-    require(version === JOURNAL_VERSION, `is not of format version ${JOURNAL_VERSION}`);
-    require(run_id === runId, "belongs to another run");
-    require(previous_hash === previousHash && entry.sequence === entries.length, "does not follow the line before it");
-    require(entry.agent_id === (entries[0] ?? entry).agent_id, "belongs to another agent");
-    require(
+    demand(version === JOURNAL_VERSION, `is not of format version ${JOURNAL_VERSION}`);
+    demand(run_id === runId, "belongs to another run");
+    demand(previous_hash === previousHash && entry.sequence === entries.length, "does not follow the line before it");
+    demand(entry.agent_id === (entries[0] ?? entry).agent_id, "belongs to another agent");
+    demand(
       ("Started" in entry.event) === (entries.length === 0),
       "is out of place: a run has one start, its first line",
     );
-    require(!entries.at(-1)?.event.Terminated, "follows the end of the run");
+    demand(!entries.at(-1)?.event.Terminated, "follows the end of the run");
     entries.push(entry);
     previousHash = sha256(line);
   }

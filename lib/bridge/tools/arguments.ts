@@ -20,7 +20,7 @@ const HOST = /^[a-z\d](?:[a-z\d.-]*[a-z\d])?$/i;
 
 class Invalid extends Error {}
 
-function require(condition: unknown, expectation: string): asserts condition {
+function demand(condition: unknown, expectation: string): asserts condition {
   if (!condition) throw new Invalid(`must ${expectation}`);
 }
 
@@ -31,7 +31,7 @@ interface ArgumentType {
 }
 
 const asItIs = (test: (value: string) => unknown, expectation: string) => (value: string) => {
-  require(test(value), expectation);
+  demand(test(value), expectation);
   return value;
 };
 
@@ -57,7 +57,7 @@ const TYPES: Readonly<Record<string, ArgumentType>> = {
     screened: true,
     check(value, _parameter, boundary): string {
       const real = boundary.admit(value, "read");
-      require(entryAt(real)?.isFile, "be a file that exists");
+      demand(entryAt(real)?.isFile, "be a file that exists");
       return real;
     },
   },
@@ -65,7 +65,7 @@ const TYPES: Readonly<Record<string, ArgumentType>> = {
   duration: {
     check(value, parameter): string {
       const [, count, unit] = /^(0*[1-9]\d{0,9})([smh]?)$/.exec(value) ?? [];
-      require(count, "be whole seconds, minutes or hours, such as 30s");
+      demand(count, "be whole seconds, minutes or hours, such as 30s");
       return String(bounded(String(Number(count) * ({ m: 60, h: 3600 }[unit] ?? 1)), parameter));
     },
   },
@@ -74,8 +74,8 @@ const TYPES: Readonly<Record<string, ArgumentType>> = {
     screened: true,
     check(value, { schemes }): string {
       const url = URL.parse(value);
-      require(url && value.includes("://"), "be a URL");
-      require(schemes?.includes(url.protocol.slice(0, -1)) ?? true, `have the scheme ${listed(schemes ?? [], "or")}`);
+      demand(url && value.includes("://"), "be a URL");
+      demand(schemes?.includes(url.protocol.slice(0, -1)) ?? true, `have the scheme ${listed(schemes ?? [], "or")}`);
       // Parsers disagree on odd spellings, so the tool gets the one that was checked.
       return /[\\@\s]/.test(value) ? url.href : value;
     },
@@ -83,10 +83,10 @@ const TYPES: Readonly<Record<string, ArgumentType>> = {
 };
 
 function bounded(text: string, { min = -(2n ** 63n), max = 2n ** 63n - 1n, clamp }: Parameter): bigint | number {
-  require(/^[-+]?\d{1,30}$/.test(text), "be an integer");
+  demand(/^[-+]?\d{1,30}$/.test(text), "be an integer");
   const value = BigInt(text);
-  require(clamp || value >= min, `be at least ${min}`);
-  require(clamp || value <= max, `be at most ${max}`);
+  demand(clamp || value >= min, `be at least ${min}`);
+  demand(clamp || value <= max, `be at most ${max}`);
   return value < min ? min : value > max ? max : value;
 }
 
@@ -131,7 +131,7 @@ export function validate(
   for (const [name, parameter] of Object.entries(parameters)) {
     const value = given.get(name) ?? parameter.default;
     try {
-      require(value !== undefined || !parameter.required, "be given");
+      demand(value !== undefined || !parameter.required, "be given");
       // Manifests use an empty default for "not given".
       if (value === undefined || (value === "" && !given.has(name))) continue;
       args.set(name, normalised(value, parameter, boundary));
@@ -146,12 +146,12 @@ export function validate(
 function normalised(given: string, parameter: Parameter, boundary: Boundary): string {
   const { type, allowed, pattern, sanitize } = parameter;
   const value = type === "text" ? given : given.trim();
-  require(!value.includes("\0") && value.isWellFormed(), "be valid text");
-  require(new TextEncoder().encode(value).length <= MAX_BYTES, "be shorter than 128KB");
+  demand(!value.includes("\0") && value.isWellFormed(), "be valid text");
+  demand(new TextEncoder().encode(value).length <= MAX_BYTES, "be shorter than 128KB");
   const [screened] = (TYPES[type].screened || sanitize?.length) && SCREENED.exec(value) || [];
   const advice = type === "string" ? '. For free text, give it the type "text" in the manifest' : "";
-  require(!screened, `not hold ${cite(screened ?? "")}${advice}`);
-  require(allowed?.includes(value) ?? true, `be ${listed((allowed ?? []).map(cite), "or")}`);
-  require(!pattern || RE2JS.compile(pattern).matcher(value).find(), `match ${cite(pattern ?? "")}`);
+  demand(!screened, `not hold ${cite(screened ?? "")}${advice}`);
+  demand(allowed?.includes(value) ?? true, `be ${listed((allowed ?? []).map(cite), "or")}`);
+  demand(!pattern || RE2JS.compile(pattern).matcher(value).find(), `match ${cite(pattern ?? "")}`);
   return TYPES[type].check(value, parameter, boundary);
 }
