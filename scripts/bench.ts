@@ -7,8 +7,14 @@ import { evaluator } from "./bench/evaluator.ts";
 import type { Target } from "./bench/measure.ts";
 import { parallel } from "./bench/parallel.ts";
 import { parser } from "./bench/parser.ts";
+import { startup, trips } from "./bench/server.ts";
+import { crowd, memory } from "./bench/session.ts";
 
 const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>>> = {
+  startup,
+  trips,
+  crowd,
+  memory,
   evaluator,
   parser,
   data,

@@ -26,14 +26,15 @@ export class Server {
     return this.#done.promise;
   }
 
-  /** Takes each piece of the input, and null at its end. */
-  readonly receive = (text: string | null): void => {
+  /** Takes each piece of the input, and null at its end. Resolves when all so far has been answered. */
+  readonly receive = (text: string | null): Promise<void> => {
     const lines = (text ?? "\n").split("\n");
     // Of a line that is too long, only enough is kept to know that it is.
     lines[0] = this.#partialLine.length > MAX_SOURCE_BYTES ? this.#partialLine : this.#partialLine + lines[0];
     this.#partialLine = lines.pop()!;
     for (const line of lines) if (/\S/.test(line)) this.#acceptLine(line);
     if (text === null) this.#queue.then(this.#done.resolve);
+    return this.#queue;
   };
 
   #acceptLine(line: string): void {

@@ -2,59 +2,99 @@
  * Stdin that can be heard while a script computes.
  *
  * Compiled code does not return to the event loop, so a Ctrl-C or a `$/cancelRequest` would wait behind the very loop
- * that it is meant to stop. A tiny worker therefore reads stdin, posts each piece, and counts the pieces in shared
- * memory. The step check compares that count with its own, and takes the waiting pieces off the port itself.
+ * that it is meant to stop. While the listener is busy, a tiny worker therefore does the reading. It posts each piece,
+ * and counts the pieces in shared memory. The step check compares that count with its own, and takes a waiting piece
+ * off the port itself. A listener that is always done at once never costs the worker's start.
  */
 
-import process from "node:process";
+const BUFFER_BYTES = 65_536;
+
+/** How long a listener may wait for something before it counts as busy. */
+const PROMPT_MS = 2;
 
 /** Inline, because a worker loaded from a file would need permission to read that file. */
 const READER = `onmessage = ({ data: { port, posted } }) => {
-  const decoder = new TextDecoder();
-  const buffer = new Uint8Array(65536);
-  for (let length = 0; length !== null;) {
+  const buffer = new Uint8Array(${BUFFER_BYTES});
+  port.onmessage = () => {
+    let length;
     try {
       length = Deno.stdin.readSync(buffer);
     } catch (thrown) {
       length = thrown instanceof Deno.errors.Interrupted ? 0 : null;
     }
-    port.postMessage(length === null ? null : decoder.decode(buffer.subarray(0, length), { stream: true }));
+    port.postMessage(length === null ? null : buffer.slice(0, length));
     Atomics.add(posted, 0, 1);
-  }
+  };
 };`;
 
-/** Gets each piece of text as it comes, and null at the end. */
-export type Listener = (text: string | null) => void;
+/**
+ * Gets each piece of text as it comes, and null at the end. It may give a promise of being idle: that it will run no
+ * script until it gets more.
+ */
+export type Listener = (text: string | null) => Promise<void> | void;
 
 export class Stdin {
+  readonly #decoder = new TextDecoder();
+  readonly #buffer = new Uint8Array(BUFFER_BYTES);
   readonly #posted = new Int32Array(new SharedArrayBuffer(4));
-  readonly #port: MessagePort;
+  #port?: MessagePort;
   #received = 0;
+  /** There is only ever one read under way, so pieces come in order. None follows the end. */
+  #mayRead = false;
+  #pieces = 0;
   #listener?: Listener;
-
-  /** Reading begins at once, beside the rest of start-up. Nothing is delivered before `listen`. */
-  constructor() {
-    const { port1, port2 } = new MessageChannel();
-    const worker = new Worker(URL.createObjectURL(new Blob([READER], { type: "text/javascript" })), { type: "module" });
-    worker.postMessage({ port: port2, posted: this.#posted }, [port2]);
-    this.#port = port1;
-  }
 
   listen(listener: Listener): void {
     this.#listener = listener;
-    this.#port.onmessage = ({ data }) => this.#deliver(data);
+    this.#mayRead = true;
+    this.#readHere();
   }
 
   readonly poll = (): void => {
-    while (this.#received < Atomics.load(this.#posted, 0)) {
-      const waiting = process.getBuiltinModule("node:worker_threads").receiveMessageOnPort(this.#port as never);
-      if (!waiting) return;
-      this.#deliver(waiting.message);
+    if (this.#received < Atomics.load(this.#posted, 0)) {
+      const { receiveMessageOnPort } = process.getBuiltinModule("node:worker_threads");
+      const waiting = receiveMessageOnPort(this.#port as never);
+      if (waiting) this.#fromWorker(waiting.message);
     }
+    this.#readInWorker();
   };
 
-  #deliver(text: string | null): void {
+  #readHere(): void {
+    if (!this.#mayRead) return;
+    this.#mayRead = false;
+    Deno.stdin.read(this.#buffer)
+      .catch((thrown) => thrown instanceof Deno.errors.Interrupted ? 0 : null)
+      .then((length) => this.#deliver(length === null ? null : this.#buffer.subarray(0, length)));
+  }
+
+  #readInWorker(): void {
+    if (!this.#mayRead) return;
+    this.#mayRead = false;
+    (this.#port ??= this.#startWorker()).postMessage(null);
+  }
+
+  #startWorker(): MessagePort {
+    const { port1, port2 } = new MessageChannel();
+    const worker = new Worker(URL.createObjectURL(new Blob([READER], { type: "text/javascript" })), { type: "module" });
+    worker.postMessage({ port: port2, posted: this.#posted }, [port2]);
+    port1.onmessage = ({ data }) => this.#fromWorker(data);
+    return port1;
+  }
+
+  #fromWorker(bytes: Uint8Array | null): void {
     this.#received++;
-    this.#listener?.(text);
+    this.#deliver(bytes);
+  }
+
+  #deliver(bytes: Uint8Array | null): void {
+    const piece = ++this.#pieces;
+    this.#mayRead = bytes !== null;
+    const idle = this.#listener!(bytes && this.#decoder.decode(bytes, { stream: true }));
+    if (!idle) return this.#readInWorker();
+    const busy = setTimeout(() => this.#readInWorker(), PROMPT_MS);
+    idle.then(() => {
+      clearTimeout(busy);
+      if (piece === this.#pieces) this.#readHere();
+    });
   }
 }

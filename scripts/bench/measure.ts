@@ -32,33 +32,62 @@ export async function timeProgram(program: string, ...args: string[]): Promise<T
   return { answer, milliseconds: Number(milliseconds) };
 }
 
-/** Times one input from outside, over JSON-RPC, with the default limits and with cancellation on. */
-export async function timeSymbi(setUp: string, input: string, cwd?: string): Promise<Timing> {
-  const args = ["run", "-q", "--allow-read=.", "--allow-write=.", "--allow-env", "--allow-net", beside("../../cli.ts")];
-  const server = spawn(Deno.execPath(), [...args, "repl", "--stdio"], { cwd, stdio: ["pipe", "pipe", "inherit"] });
+export const SERVER: readonly string[] = [
+  ...["--allow-read=.", "--allow-write=.", "--allow-env", "--allow-net", "--allow-run"],
+  ...[beside("../../cli.ts"), "repl", "--stdio"],
+];
+
+export interface Client extends AsyncDisposable {
+  /** Sends a request for this input, and gives the line that comes back. */
+  send(input: string): Promise<string>;
+  evaluate(input: string): Promise<string>;
+}
+
+/** Starts a Deno program that answers each line with a line. */
+export function connect(args: readonly string[], cwd?: string): Client {
+  const server = spawn(Deno.execPath(), ["run", "-q", ...args], { cwd, stdio: ["pipe", "pipe", "inherit"] });
+  const closed = once(server, "close");
   const replies = createInterface(server.stdout)[Symbol.asyncIterator]();
 
-  async function evaluate(input: string): Promise<string> {
+  async function send(input: string): Promise<string> {
     server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "evaluate", params: { input } })}\n`);
-    const { result, error } = JSON.parse((await replies.next()).value!);
-    if (error) throw new Error(error.data.rendered);
-    return result.value;
+    return (await replies.next()).value!;
   }
 
-  try {
-    await evaluate(setUp);
-    const started = performance.now();
-    return { answer: await evaluate(input), milliseconds: performance.now() - started };
-  } finally {
-    server.stdin.end();
-    await once(server, "close");
-  }
+  return {
+    send,
+    async evaluate(input): Promise<string> {
+      const { result, error } = JSON.parse(await send(input));
+      if (error) throw new Error(error.data.rendered);
+      return result.value;
+    },
+    async [Symbol.asyncDispose](): Promise<void> {
+      server.stdin.end();
+      await closed;
+    },
+  };
+}
+
+export async function timed(work: () => Promise<string>): Promise<Timing> {
+  const started = performance.now();
+  return { answer: await work(), milliseconds: performance.now() - started };
+}
+
+/** Times one input from outside, over JSON-RPC, with the default limits and with cancellation on. */
+export async function timeSymbi(setUp: string, input: string, cwd?: string): Promise<Timing> {
+  await using symbi = connect(SERVER, cwd);
+  await symbi.evaluate(setUp);
+  return await timed(() => symbi.evaluate(input));
 }
 
 /** The median time of each contender. They take turns, so that a busy moment hurts all alike, and must agree. */
-export async function race(what: string, contenders: readonly (() => Promise<Timing>)[]): Promise<number[]> {
+export async function race(
+  what: string,
+  contenders: readonly (() => Promise<Timing>)[],
+  rounds = ROUNDS,
+): Promise<number[]> {
   const timings: Timing[][] = contenders.map(() => []);
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     for (const [i, contender] of contenders.entries()) timings[i].push(await contender());
   }
   const answers = new Set(timings.flat().map(({ answer }) => answer));
