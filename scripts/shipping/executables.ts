@@ -1,0 +1,35 @@
+/** The two commands that are installed and compiled. */
+
+import { fileURLToPath } from "node:url";
+
+export const CHECKOUT = fileURLToPath(new URL("../../", import.meta.url));
+
+export interface Executable {
+  readonly name: string;
+  readonly entry: string;
+  readonly permissions: readonly string[];
+}
+
+/**
+ * The permissions are flags, so that `.` is wherever the command is started. A permission set in `deno.json` would fix
+ * it to the checkout. Deno must not ask for more, since the REPL's own reader would take the answer.
+ */
+export const SYMBI: Executable = {
+  name: "symbi",
+  entry: "cli.ts",
+  permissions: ["--no-prompt", "--allow-read=.", "--allow-write=.", "--allow-env", "--allow-net", "--allow-run"],
+};
+
+export const LANGUAGE_SERVER: Executable = {
+  name: "symbi-lsp",
+  entry: "lsp.ts",
+  permissions: ["--no-prompt", "--allow-read", "--allow-env=XDG_RUNTIME_DIR"],
+};
+
+export const EXECUTABLES: readonly Executable[] = [SYMBI, LANGUAGE_SERVER];
+
+/** Runs Deno in the checkout. If it fails it has said why, and this process ends with its status. */
+export async function denoOrExit(args: readonly string[]): Promise<void> {
+  const { success, code } = await new Deno.Command(Deno.execPath(), { args: [...args], cwd: CHECKOUT }).spawn().status;
+  if (!success) Deno.exit(code);
+}
