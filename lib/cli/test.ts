@@ -78,6 +78,6 @@ function casesIn(file: string, filter: string, wasChosen: boolean): Case[] {
 
 /** It is easy to leave the report's name out, and so give that of a test. */
 function requireReplaceable(path: string): void {
-  if (!onFile("read", path, () => entryAt(path)?.isFile && !/^\s*(?:<|$)/.test(Deno.readTextFileSync(path)))) return;
+  if (!onFile("write", path, () => entryAt(path)?.isFile && !/^\s*(?:<|$)/.test(Deno.readTextFileSync(path)))) return;
   throw new Failure("file", `Cannot write ${cite(path)}: it exists, and is not a report`, "Give --junit another name");
 }

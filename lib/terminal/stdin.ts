@@ -75,7 +75,7 @@ export class Stdin {
 
   #startWorker(): MessagePort {
     const { port1, port2 } = new MessageChannel();
-    const worker = new Worker(URL.createObjectURL(new Blob([READER], { type: "text/javascript" })), { type: "module" });
+    const worker = new Worker(`data:text/javascript,${encodeURIComponent(READER)}`, { type: "module" });
     worker.postMessage({ port: port2, posted: this.#posted }, [port2]);
     port1.onmessage = ({ data }) => this.#fromWorker(data);
     return port1;

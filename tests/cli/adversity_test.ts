@@ -1,24 +1,12 @@
 /** Whatever the machine does, there is a clear message and nothing is corrupted. */
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { lacks, symbi, symbiArguments, until } from "../support/process.ts";
+import { lacks, shell, symbi, symbiArguments, until } from "../support/process.ts";
 import { scratchProject } from "../support/project.ts";
 import { mockProvider, never, PERMIT_ALL, TOUCH } from "../support/provider.ts";
 
 const NO_BUBBLEWRAP = lacks("bwrap", /bubblewrap/);
-
-/** Runs a shell script in which `symbi` is a function. */
-function shell(cwd: string, script: string, wrapper: string[] = []) {
-  const [program, ...args] = [
-    ...wrapper,
-    "sh",
-    "-c",
-    `symbi() { "$DENO" ${symbiArguments([]).map((word) => `'${word}'`).join(" ")} "$@"; }\n${script}`,
-  ];
-  return spawnSync(program, args, { cwd, encoding: "utf8", env: { ...Deno.env.toObject(), DENO: Deno.execPath() } });
-}
 
 const WRITES = `write_file("old.txt", "new")
   :snapshot s

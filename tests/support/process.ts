@@ -29,3 +29,14 @@ export async function until(condition: () => unknown, describe = () => String(co
     await new Promise((resolve) => setTimeout(resolve, 5));
   }
 }
+
+/** Runs a shell script in which `symbi` is a function. */
+export function shell(cwd: string, script: string, wrapper: string[] = []) {
+  const [program, ...args] = [
+    ...wrapper,
+    "sh",
+    "-c",
+    `symbi() { "$DENO" ${symbiArguments([]).map((word) => `'${word}'`).join(" ")} "$@"; }\n${script}`,
+  ];
+  return spawnSync(program, args, { cwd, encoding: "utf8", env: { ...Deno.env.toObject(), DENO: Deno.execPath() } });
+}

@@ -14,6 +14,10 @@ export function masked(text: string) {
 /** Plays the inputs of a transcript, and gives the transcript that results. */
 export async function replay(transcript: string, files?: Files) {
   await using repl = await scratchSession(files);
+  return await replayIn(repl, transcript);
+}
+
+export async function replayIn(repl: Awaited<ReturnType<typeof scratchSession>>, transcript: string) {
   const lines: string[] = [];
   for (const [typed] of transcript.matchAll(/^symbi> .*(?:\n {3}\.\.\..*)*/gm)) {
     const shown = await repl.run(typed.replace(/^.{6} ?/gm, "")).catch(renderFailure);
