@@ -18,6 +18,8 @@ export interface Operand {
 /** Where a block's value goes. */
 export type Sink = (value: Operand) => void;
 
+const FEW_CONSTANTS = 32;
+
 export const NULL: Operand = { code: "null", kind: "unknown" };
 
 export function unknown(code: string): Operand {
@@ -31,13 +33,25 @@ export class Emitter extends Writer {
   /** Whether the code is a generator. */
   readonly suspends: boolean;
   readonly variables: Variables;
+  /** Whether the code so far runs only once. */
+  isOneOff: boolean;
 
   constructor({ procedure, linker, suspends }: Routine) {
     super();
     this.procedure = procedure;
     this.linker = linker;
     this.suspends = suspends;
+    this.isOneOff = procedure.kind === "script";
     this.variables = new Variables(this);
+  }
+
+  /**
+   * In code that runs once, compiling is the cost. With their numbers among the constants, inputs of one shape have the
+   * same JavaScript, which V8 compiles only the first time.
+   */
+  integer(value: number | bigint): string {
+    const isShared = this.isOneOff && this.constants.length < FEW_CONSTANTS;
+    return typeof value === "number" && !isShared ? String(value) : this.constant(value);
   }
 
   /** The operand as an ordinary value. */

@@ -77,10 +77,7 @@ function emitLiteral(out: Emitter, scalar: tree.Scalar): Operand {
     case "boolean":
       return { code: String(scalar.value), kind: "boolean" };
     case "integer":
-      return {
-        code: typeof scalar.value === "number" ? String(scalar.value) : out.constant(scalar.value),
-        kind: "integer",
-      };
+      return { code: out.integer(scalar.value), kind: "integer" };
     case "number":
       return { code: String(scalar.value), kind: "float" };
     case "string":

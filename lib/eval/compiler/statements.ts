@@ -50,9 +50,11 @@ export function emitStatement(out: Emitter, node: tree.Statement | tree.Block | 
         out.variables.declare(node.name, emitClosure(out, out.procedure.children.get(node)!));
         return sink?.(NULL);
       case "while":
+        out.isOneOff = false;
         emitWhile(out, node);
         return sink?.(NULL);
       case "for":
+        out.isOneOff = false;
         emitFor(out, node);
         return sink?.(NULL);
       case "require":
