@@ -10,6 +10,9 @@ const BYTES_PER_PIECE = 32;
 /** Below this length, no way of cutting a text up makes enough pieces to matter. */
 const LONG_TEXT = 100_000;
 
+/** So few are joined sooner one by one than by the engine's own join. */
+const FEW_PARTS = 8;
+
 const EMAIL = /^[^\s@]{1,64}@(?:[\p{L}\p{N}](?:[\p{L}\p{N}-]{0,61}[\p{L}\p{N}])?\.)+[\p{L}][\p{L}\p{N}-]{1,62}$/u;
 
 export const TEXT: Implementations = {
@@ -90,7 +93,10 @@ export function join(cx: Invocation, parts: readonly string[], separator: string
   let length = 0;
   for (const part of parts) length += part.length + separator.length;
   cx.reserve(length);
-  return parts.join(separator);
+  if (parts.length > FEW_PARTS) return parts.join(separator);
+  let joined = parts[0] ?? "";
+  for (let i = 1; i < parts.length; i++) joined += separator + parts[i];
+  return joined;
 }
 
 function padding(cx: Invocation, text: string, width: Integer, fill: string): string {
