@@ -1,7 +1,7 @@
 /**
- * Runs the scripts in `language/`. A line `## title` starts a case, in a fresh session. An input runs as far as the next
- * line that ends in `#=> what the prompt shows` or `#! part of the error's message`. Every case runs under both kinds of
- * generated code, plain and cooperative.
+ * Runs the scripts in `language/`. A line `## title` starts a case, in a fresh session. An input runs as far as the
+ * next line that ends in `#=> what the prompt shows` or `#! part of the error's message`. Every case runs under both
+ * kinds of generated code, plain and cooperative.
  */
 
 import assert from "node:assert/strict";

@@ -22,7 +22,7 @@ import { Scope } from "./scope.ts";
 /** What every guard can see. */
 const GUARD_NAMES: readonly string[] = ["principal", "context", "request", "invocation"];
 
-export const VARIANTS: readonly string[] = ["Some", "Ok", "Err", "Error"];
+const VARIANTS: readonly string[] = ["Some", "Ok", "Err", "Error"];
 
 /** `isVariable` tells of the top-level variables that earlier inputs left. */
 export function resolve(program: Program, isVariable: (name: string) => boolean = () => false): Resolution {

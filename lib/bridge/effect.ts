@@ -92,7 +92,9 @@ const EVENTS: Readonly<Record<EffectKind, string>> = {
   message: "MessageDelivered",
 };
 
-/** The first half of the path. It stands alone for builtins that must have all their effects allowed before any begins. */
+/**
+ * The first half of the path. It stands alone for builtins that must have all their effects allowed before any begins.
+ */
 export function* admit<P, O>(caller: Invocation, effect: Effect<P, O>, bridge: Bridge): Task<Admitted<P, O>> {
   const { kind, name, target, witness } = effect;
   let started = performance.now();

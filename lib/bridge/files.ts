@@ -51,7 +51,9 @@ export class Files {
     });
   }
 
-  /** Paths from the root, of the files that a script may read. No link to a folder is entered, so no walk is endless. */
+  /**
+   * Paths from the root, of the files that a script may read. No link to a folder is entered, so no walk is endless.
+   */
   list(cx: Invocation, name: string, folder: string, recursive: boolean): Task<string[]> {
     const { root } = this.bridge.project;
     const admitted = (path: string) => this.bridge.current(readBoundary).reachable(path);

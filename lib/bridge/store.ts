@@ -20,7 +20,9 @@ export interface Stored {
 const EXTENSION = ".json";
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .-]{0,59}$/u;
 
-/** A plain name means a file in a folder under `.symbiont/`. One with a slash or `.json` means a file in the project. */
+/**
+ * A plain name means a file in a folder under `.symbiont/`. One with a slash or `.json` means a file in the project.
+ */
 export class Store {
   /** `noun` is what one file is called, and its plural names the folder. */
   constructor(readonly project: Project, readonly noun: string) {}

@@ -1,4 +1,7 @@
-/** The builtins for models, teams, tools, HTTP and their mocks. The work is done in `governed/`, which loads on first use. */
+/**
+ * The builtins for models, teams, tools, HTTP and their mocks. The work is done in `governed/`, which loads on first
+ * use.
+ */
 
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementation, Implementations } from "../eval/callables.ts";

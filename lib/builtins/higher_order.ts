@@ -89,7 +89,7 @@ export const HIGHER_ORDER: Implementations = {
 };
 
 /** Without a selector, each item stands for itself. */
-export function selecting(cx: Invocation, selector: Selector | undefined): Callback {
+function selecting(cx: Invocation, selector: Selector | undefined): Callback {
   if (selector === undefined) return (item) => item;
   if (typeof selector !== "string") return callback(cx, selector);
   const field = new FieldSite(selector, false);

@@ -113,7 +113,7 @@ function outOfBounds(index: Integer, object: string | Value[], cx: Invocation): 
   return new Failure("missing", `Index ${index} is out of bounds for ${describe(object)} of ${size}`);
 }
 
-export function missingKey(what: "field" | "key", key: string, map: ScriptMap): Failure {
+function missingKey(what: "field" | "key", key: string, map: ScriptMap): Failure {
   const keys = map.shape.slots.keys().take(1000).toArray();
   const present = keys.length > 0 && keys.length <= 8 ? `It has ${listed(keys.map(cite), "and")}. ` : "";
   const hint = suggest(key, keys) ?? `${present}Use ?? or get() for a ${what} that may be missing`;

@@ -66,7 +66,7 @@ export function divide(a: Value, b: Value): Value {
   throw invalidOperands("/", a, b);
 }
 
-export function remainder(a: Value, b: Value): Value {
+function remainder(a: Value, b: Value): Value {
   if (isInteger(a) && isInteger(b)) return integer(BigInt(a) % nonZero(BigInt(b)));
   if (isNumeric(a) && isNumeric(b)) return float(toDouble(a) % toDouble(b), toDouble(b));
   if (a instanceof Quantity && b instanceof Quantity && a.dimension === b.dimension) {

@@ -80,7 +80,9 @@ function bare(text: string, room: number): string {
   return quote(shorten(text, room)).slice(1, -1).replace(/\\(["\\])/g, "$1");
 }
 
-/** Narrows the widest columns of text, and drops columns from the right if that is not enough. Numbers are never cut. */
+/**
+ * Narrows the widest columns of text, and drops columns from the right if that is not enough. Numbers are never cut.
+ */
 function squeeze(columns: Column[], room: number): void {
   const total = (widthOf: (column: Column) => number) => columns.reduce((sum, each) => sum + GAP + widthOf(each), -GAP);
   const least = ({ numeric, width }: Column) => numeric ? width : Math.min(width, NARROWEST);

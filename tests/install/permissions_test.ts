@@ -1,4 +1,6 @@
-/** Deno's permissions, behind symbi's own checks. Paths on the command line are the operator's, and meet only Deno's. */
+/**
+ * Deno's permissions, behind symbi's own checks. Paths on the command line are the operator's, and meet only Deno's.
+ */
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";

@@ -22,7 +22,9 @@ export function lacks(program: string, versionSays: RegExp, flag = "--version") 
   return !versionSays.test(spawnSync(program, [flag], { encoding: "utf8" }).stdout ?? "");
 }
 
-/** Waits for something that another task or process will bring about. The deadline only keeps a failure from hanging. */
+/**
+ * Waits for something that another task or process will bring about. The deadline only keeps a failure from hanging.
+ */
 export async function until(condition: () => unknown, describe = () => String(condition)) {
   for (const deadline = Date.now() + 60_000; !await condition();) {
     if (Date.now() > deadline) throw new Error(`Gave up waiting: ${describe()}`);

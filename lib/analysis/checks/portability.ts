@@ -1,6 +1,6 @@
 /**
- * Syntax that Symbiont would reject. It has a parser for each dialect, and symbi reads more than both. A file is portable
- * if either would take all of it. Otherwise each kind of obstacle is pointed out once, for the nearer dialect.
+ * Syntax that Symbiont would reject. It has a parser for each dialect, and symbi reads more than both. A file is
+ * portable if either would take all of it. Otherwise each kind of obstacle is pointed out once, for the nearer dialect.
  */
 
 import { findRoles } from "../../syntax/format/roles.ts";

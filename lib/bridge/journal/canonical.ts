@@ -2,6 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
+import { isNarrow } from "../../syntax/source.ts";
 
 /** Compact, with keys in the order of their UTF-8 bytes. `rewrite` is applied to each string value. */
 export function canonicalJson(value: unknown, rewrite: (text: string) => string = (text) => text): string {
@@ -10,8 +11,13 @@ export function canonicalJson(value: unknown, rewrite: (text: string) => string 
   if (typeof value !== "object" || value === null) return String(value);
   if (Array.isArray(value)) return `[${value.map((item) => canonicalJson(item, rewrite))}]`;
   const entries = Object.entries(value).filter(([, item]) => item !== undefined)
-    .sort(([a], [b]) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
+    .sort(([a], [b]) => inByteOrder(a, b));
   return `{${entries.map(([key, item]) => `${canonicalJson(key)}:${canonicalJson(item, rewrite)}`)}}`;
+}
+
+/** JavaScript's own order differs from it only where there are surrogates. */
+function inByteOrder(a: string, b: string): number {
+  return isNarrow(a + b) ? (a < b ? -1 : 1) : Buffer.compare(Buffer.from(a), Buffer.from(b));
 }
 
 export function sha256(data: string | Uint8Array): string {

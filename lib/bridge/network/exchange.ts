@@ -106,7 +106,7 @@ export async function exchange(
 }
 
 /** The addresses that are checked are the ones that are connected to, so a name cannot change its answer in between. */
-export function publicLookup(url: URL): LookupFunction {
+function publicLookup(url: URL): LookupFunction {
   return (hostname, options, callback) =>
     lookup(hostname, { ...options, all: true }, (error, found) => {
       if (error) callback(error, []);

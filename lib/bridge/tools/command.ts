@@ -1,4 +1,6 @@
-/** Command tools. Values go into words that have already been split, so each is never more or less than one argument. */
+/**
+ * Command tools. Values go into words that have already been split, so each is never more or less than one argument.
+ */
 
 import type { Project } from "../../project/project.ts";
 import { quote } from "../../syntax/text.ts";

@@ -1,4 +1,6 @@
-/** The project's tools. All that a manifest asks for is checked here, so that one that cannot be honoured never runs. */
+/**
+ * The project's tools. All that a manifest asks for is checked here, so that one that cannot be honoured never runs.
+ */
 
 import { isSandboxTier } from "../../analysis/safeguards.ts";
 import type { Project } from "../../project/project.ts";

@@ -7,8 +7,8 @@ import { writeAtomically } from "../writing.ts";
 const REMEMBERED = 100_000;
 
 /**
- * The deliveries that have been accepted, by this process or an earlier one. They are known by their bodies: a delivery's
- * id is not signed, and a provider signs a retry afresh.
+ * The deliveries that have been accepted, by this process or an earlier one. They are known by their bodies: a
+ * delivery's id is not signed, and a provider signs a retry afresh.
  */
 export class Seen {
   readonly #path: string;

@@ -1,4 +1,7 @@
-/** The reasoning loop: observe, reason, gate, act. However it ends is its result, unless its caller or its journal fails. */
+/**
+ * The reasoning loop: observe, reason, gate, act. However it ends is its result, unless its caller or its journal
+ * fails.
+ */
 
 import type { Bridge } from "../../bridge/bridge.ts";
 import { isDenial } from "../../bridge/effect.ts";

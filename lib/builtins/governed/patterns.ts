@@ -108,7 +108,10 @@ export function* debate(bridge: Bridge, cx: Invocation, given: ScriptMap): Task 
 
 type Round = { round: number; writer: string; critic: string };
 
-/** A phrase that the critic says when satisfied, or the share of their words that two drafts in a row must have in common. */
+/**
+ * A phrase that the critic says when satisfied, or the share of their words that two drafts in a row must have in
+ * common.
+ */
 function hasConverged(history: readonly Round[], convergence?: string | Numeric): boolean {
   if (typeof convergence === "string") return history.at(-1)?.critic.includes(convergence) === true;
   if (convergence === undefined || history.length < 2) return false;

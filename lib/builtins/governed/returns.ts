@@ -49,7 +49,9 @@ export function jsonSchema(type: tree.Type, definitions: Definitions, enclosing:
   );
 }
 
-/** Each struct in it has its own fields and no others, in their order, with null for an optional one that is missing. */
+/**
+ * Each struct in it has its own fields and no others, in their order, with null for an optional one that is missing.
+ */
 export function conformed(value: Value, type: tree.Type | undefined, definitions: Definitions): Value {
   if (!type) return value;
   const declared = definitions.types.get(type.name.text)?.node;

@@ -93,7 +93,7 @@ function contents({ definitions: { agents, functions, types, variables }, bridge
   ].join(", ");
 }
 
-export function listStored(store: Store): string[] {
+function listStored(store: Store): string[] {
   const rows = store.list().map(({ name, modified, bytes }) => [
     name,
     String(new DateTime(+modified - modified.getMilliseconds())),

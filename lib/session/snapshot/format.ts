@@ -1,8 +1,8 @@
 /**
  * The snapshot file. Every released version must stay readable, so a change here needs a new version and a migration.
  *
- * Code is kept as the source text that it came from, and pointed to by offset. Lists, maps, closures and agents are kept
- * in one flat heap and pointed to by index, which preserves sharing and cycles and needs no recursion.
+ * Code is kept as the source text that it came from, and pointed to by offset. Lists, maps, closures and agents are
+ * kept in one flat heap and pointed to by index, which preserves sharing and cycles and needs no recursion.
  */
 
 import { createHash } from "node:crypto";

@@ -1,4 +1,6 @@
-/** A snapshot's values, read back. Every object is made empty first and filled afterwards, since they may form cycles. */
+/**
+ * A snapshot's values, read back. Every object is made empty first and filled afterwards, since they may form cycles.
+ */
 
 import { needsCell, type Procedure } from "../../analysis/bindings.ts";
 import { dateTime } from "../../eval/arithmetic.ts";

@@ -18,7 +18,7 @@ const PRECEDENCE: ReadonlyMap<TokenKind, number> = new Map(
   LOOSEST_FIRST.flatMap((operators, level) => operators.map((operator) => [operator, level] as const)),
 );
 
-export function isBinaryOperator(kind: TokenKind): kind is BinaryOperator {
+function isBinaryOperator(kind: TokenKind): kind is BinaryOperator {
   return PRECEDENCE.has(kind);
 }
 

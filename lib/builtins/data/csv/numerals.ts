@@ -39,7 +39,10 @@ export function readNumeral(cell: string, mark: DecimalMark, demanded = false): 
   return Number.isFinite(value) ? new Float(value) : undefined;
 }
 
-/** Full-width digits, the typographic minus, and the negatives of accountants: `(5.00)` and `5.00-`, but not a footnote `(1)` or a grade `1-`. */
+/**
+ * Full-width digits, the typographic minus, and the negatives of accountants: `(5.00)` and `5.00-`, but not a footnote
+ * `(1)` or a grade `1-`.
+ */
 function inAscii(text: string): string {
   return text.replace(/[＋-．０-９]/g, (wide) => wide.normalize("NFKC")).replace(/^−/, "-")
     .replace(/^\((\d+[.,].*)\)$|^(\d+[.,].*)-$/, "-$1$2");
