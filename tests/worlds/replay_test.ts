@@ -251,7 +251,7 @@ Deno.test("a file that cannot be replayed gets the cause, and one that an editor
     ["", /it is not a recording/],
     ['{"timestamp":"","command":"1"}\n', /it has no header/],
     [text.replace('"version":1', '"version":2'), /format version 2[^]*Upgrade/],
-    [text.replace(/"value":[^}]*/, '"value":"x"'), /line 3 is damaged/],
+    [text.replace(/"value":[^}]*/, '"value":"x"'), /line 3 is damaged: its value is not valid/],
     [text.replace('"command"', "command"), /line 2 is damaged/],
     [`${text.split("\n")[0]}\n`, /no input to compare/],
     [`\uFEFF\r\n${text.replaceAll("\n", "\r\n\r\n").trimEnd()}`, /^No difference: 1 input/],

@@ -73,17 +73,24 @@ const EFFECT = z.object({
   error: ERROR.optional(),
   /** It was cancelled, or the recording ended, before it had an outcome. */
   unfinished: z.literal(true).optional(),
-}).refine(({ effect, value, error, unfinished }) => error || unfinished || VALUES[effect].safeParse(value).success);
+}).refine(({ effect, value, error, unfinished }) => error || unfinished || VALUES[effect].safeParse(value).success, {
+  path: ["value"],
+});
 
-const LINE = z.union([
-  z.object({ command: z.string() }),
-  z.object({ output: z.string(), interrupted: z.literal(true).optional(), timed_out: z.literal(true).optional() }),
-  z.object({ printed: z.string(), strand: z.string() }),
-  EFFECT,
-]);
+/** By the field that tells them apart. */
+const LINES = {
+  command: z.object({ command: z.string() }),
+  output: z.object({
+    output: z.string(),
+    interrupted: z.literal(true).optional(),
+    timed_out: z.literal(true).optional(),
+  }),
+  printed: z.object({ printed: z.string(), strand: z.string() }),
+  effect: EFFECT,
+};
 
 export type Header = z.infer<typeof HEADER>;
-export type Line = z.infer<typeof LINE>;
+export type Line = z.infer<typeof LINES[keyof typeof LINES]>;
 export type EffectLine = z.infer<typeof EFFECT>;
 export type Outcome = Pick<EffectLine, "value" | "error" | "unfinished">;
 
@@ -112,7 +119,7 @@ export function readRecording(text: string): Recording {
     throw new Failure("file", reason, "It was recorded by a newer symbi. Upgrade to replay it");
   }
   if (version !== VERSION) throw new Failure("file", "it has no valid version");
-  return { header: checked(HEADER, first), lines: others.map((row) => checked(LINE, row)) };
+  return { header: checked(HEADER, first), lines: others.map((row) => checked(schemaFor(row.json), row)) };
 }
 
 function jsonIn(row: string): Record<string, unknown> | null | undefined {
@@ -123,10 +130,18 @@ function jsonIn(row: string): Record<string, unknown> | null | undefined {
   }
 }
 
+function schemaFor(json: unknown): z.ZodType<Line> {
+  return Object.entries(LINES).find(([field]) => field in Object(json))?.[1] ?? EFFECT;
+}
+
 function checked<T>(schema: z.ZodType<T>, { number, json }: { number: number; json: unknown }): T {
-  const { data, success } = schema.safeParse(json);
-  if (!success) throw new Failure("file", `line ${number} is damaged`);
-  return data;
+  const { data, error } = schema.safeParse(json);
+  if (!error) return data;
+  const field = error.issues[0].path.join(".");
+  throw new Failure(
+    "file",
+    `line ${number} is damaged: ${field ? `its ${field} is not valid` : "it is no JSON object"}`,
+  );
 }
 
 /** Tells apart the time-outs of one length that a strand sets. */
