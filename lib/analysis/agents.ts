@@ -1,5 +1,6 @@
 /** What an agent declaration says, and what registration refuses in it. */
 
+import { BLOCK_KEYS } from "../catalog/blocks.ts";
 import type { Diagnostic, Fix } from "../syntax/diagnostic.ts";
 import { AGENT_SETTINGS } from "../syntax/grammar/declarations.ts";
 import type { Source, Span } from "../syntax/source.ts";
@@ -99,6 +100,16 @@ export function profileAgent(agent: tree.Agent, source: Source): AgentProfile {
   for (const member of agent.members) {
     if (member.kind === "setting") readSetting(member);
     else if (member.kind === "section") readSection(member);
+    else if (
+      member.kind === "assignment" && member.target.kind === "name" &&
+      Object.hasOwn(BLOCK_KEYS.with, member.target.text)
+    ) {
+      refuse(
+        member,
+        `here ${member.target.text} would be a variable, and no safeguard`,
+        `Write with ${source.slice(member)} { ... }`,
+      );
+    }
   }
   return { details, capabilities, ...readSafeguards(agent, source, refuse), refusals };
 }

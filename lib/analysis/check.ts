@@ -14,7 +14,7 @@ import { unreachableCode, unusedVariables } from "./checks/dead_code.ts";
 import { asFinding, type Context, type Finding } from "./checks/finding.ts";
 import { undefinedNames } from "./checks/names.ts";
 import { unportableSyntax } from "./checks/portability.ts";
-import { bareTimeouts, idleRules } from "./checks/rules.ts";
+import { bareTimeouts, idleRules, unattachedPolicies } from "./checks/rules.ts";
 import { wrongTypes } from "./checks/types.ts";
 import { unsetReads } from "./checks/unset.ts";
 import { type Document, placed } from "./document.ts";
@@ -43,6 +43,7 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
       wrongTypes(document, part),
       lackedCapabilities(document, part, context),
       idleRules(document, part, context),
+      unattachedPolicies(document, part),
       unit.fact(bareTimeouts),
       unit.fact(unusedVariables),
       unit.fact(unreachableCode),

@@ -1,5 +1,8 @@
 /** What an inline policy's rules say, apart from their guards. */
 
+import type { Diagnostic } from "../syntax/diagnostic.ts";
+import type { Source } from "../syntax/source.ts";
+import { cite } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
 
 /** Which effects a rule is about. */
@@ -68,4 +71,14 @@ export function readRequirement(
   const isControl = (item: tree.Expression) =>
     qualifiers.length > 0 || tree.wordOf(item) !== undefined || item.kind === "assignment" || item.kind === "record";
   return { conditions: items.filter((item) => !isControl(item)), controls: items.filter(isControl) };
+}
+
+export function governsNothing({ name }: tree.Policy, source: Source): Diagnostic {
+  return {
+    severity: "error",
+    code: "registration",
+    message: `The policy ${cite(name.text)} would govern nothing`,
+    hint: "A top-level policy applies to the agents that are declared with it, in one file or input",
+    location: { source, span: name },
+  };
 }

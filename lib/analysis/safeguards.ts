@@ -1,5 +1,6 @@
 /** The limits that an agent asks for: those that are enforced, and those that cannot be. */
 
+import { RULE_NAMES } from "../catalog/effects.ts";
 import type { Diagnostic } from "../syntax/diagnostic.ts";
 import type { Source, Span } from "../syntax/source.ts";
 import { listed, shorten } from "../syntax/text.ts";
@@ -25,7 +26,7 @@ export interface Unenforced {
 const METADATA_SAFEGUARDS: readonly string[] = ["human_approval", "allowed_tools", "permission_mode"];
 
 const LEGACY_SAFEGUARDS: readonly string[] = ["tier", "sandbox"];
-const CONSTRAINT_BLOCKS: readonly string[] = ["resources", "policies", "constraints", "executor"];
+const UNENFORCED_BLOCKS: readonly string[] = ["resources", "policies", "constraints", "executor"];
 
 export function isSandboxTier(tier: string): boolean {
   return /^(?:tier1|docker)$/i.test(tier);
@@ -81,7 +82,10 @@ export function unenforcedIn(node: tree.AgentMember | tree.Item, source: Source)
       if (rule.effect === "require") {
         return readRequirement(rule).controls.map((span) => ({ what: `require: ${written(span)}`, span }));
       }
-      return rule.effect === "deny" && !selectorsOf(rule.subject) ? { what: written(rule), span: rule } : [];
+      // In `deny: read or write`, only the first is the rule's subject.
+      const [next] = rule.qualifiers.flatMap((span) => source.slice(span).split(/\W+/));
+      const isUnclear = !selectorsOf(rule.subject) || next === "or" || next === "and" || RULE_NAMES.has(next);
+      return rule.effect === "deny" && isUnclear ? { what: written(rule), span: rule } : [];
     });
   }
   if (node.kind !== "section") return [];
@@ -89,7 +93,7 @@ export function unenforcedIn(node: tree.AgentMember | tree.Item, source: Source)
   const asked = block === "security" ? LEGACY_SAFEGUARDS : block === "metadata" ? METADATA_SAFEGUARDS : [];
   return node.members.flatMap((member) => {
     const { text } = member.kind === "policy" ? member.name : member.key;
-    return CONSTRAINT_BLOCKS.includes(block) || asked.includes(text) ? { what: `${block}.${text}`, span: member } : [];
+    return UNENFORCED_BLOCKS.includes(block) || asked.includes(text) ? { what: `${block}.${text}`, span: member } : [];
   });
 }
 

@@ -46,13 +46,18 @@ export class Bridge {
     this.#current.clear();
   }
 
-  admit<Permit, Outcome>(cx: Invocation, effect: Effect<Permit, Outcome>): Task<Admitted<Permit, Outcome>> {
-    return admit(cx, effect, this);
+  *admit<Permit, Outcome>(cx: Invocation, effect: Effect<Permit, Outcome>): Task<Admitted<Permit, Outcome>> {
+    try {
+      return yield* admit(cx, effect, this);
+    } catch (thrown) {
+      // A message that is allowed is journaled by its delivery.
+      if (effect.kind !== "message" || !isAudited(cx)) throw thrown;
+      return yield* (yield* this.#auditing()).refused(this, cx, effect.name, effect.target, thrown);
+    }
   }
 
   *perform<Permit, Outcome>(cx: Invocation, effect: Effect<Permit, Outcome>): Task<Outcome> {
-    const isAudited = cx.agent?.policies.some(({ rules }) => rules.some(({ effect }) => effect === "audit"));
-    if (isAudited && !effect.witness) return yield* (yield* this.#auditing()).audited(this, cx, effect);
+    if (isAudited(cx) && !effect.witness) return yield* (yield* this.#auditing()).audited(this, cx, effect);
     return yield* (yield* this.admit(cx, effect)).run(cx);
   }
 
@@ -126,4 +131,8 @@ export class Bridge {
       }
     });
   }
+}
+
+function isAudited({ agent }: Invocation): boolean {
+  return agent?.policies.some(({ rules }) => rules.some(({ effect }) => effect === "audit")) ?? false;
 }

@@ -37,7 +37,9 @@ export type Effect<Permit, Outcome> =
      * `request`. With "own", `admit` checks the rules itself, once it knows its arguments.
      */
     readonly rules?:
-      | Partial<Pick<Deed, "description" | "names" | "operands" | "spell" | "request">> & { readonly target?: string }
+      | Partial<Pick<Deed, "description" | "names" | "deniedAs" | "operands" | "spell" | "request">> & {
+        readonly target?: string;
+      }
       | "own";
     /** Throws if policy forbids it. Otherwise gives what `act` cannot do without, such as a file's real path. */
     admit(): Permit | Task<Permit>;

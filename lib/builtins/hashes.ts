@@ -1,7 +1,7 @@
 import process from "node:process";
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { writeJson } from "../eval/json_write.ts";
+import { textOrJson } from "../eval/json_write.ts";
 import type { Value } from "../eval/values.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { cite } from "../syntax/text.ts";
@@ -12,8 +12,7 @@ export function hashes(bridge: Bridge): Implementations {
     hmac_sha256: (_cx, data: string, secret: string) => hmac(data, secret).toHex(),
     base64_encode: (_cx, text: string) => new TextEncoder().encode(text).toBase64(),
 
-    hash_sha256: (cx, data: Value) =>
-      nodeCrypto().createHash("sha256").update(typeof data === "string" ? data : writeJson(data, cx)).digest("hex"),
+    hash_sha256: (cx, data: Value) => nodeCrypto().createHash("sha256").update(textOrJson(data, cx)).digest("hex"),
 
     verify_hmac_sha256(_cx, data: string, secret: string, signature: string): boolean {
       const digits = /^(?:sha256=)?([\da-f]{64})$/i.exec(signature)?.[1];

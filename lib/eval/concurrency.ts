@@ -13,7 +13,8 @@ function* branching<T>(
   const runs = new Set<Promise<unknown>>();
   const outcome = start((task) => {
     const branch = cx.branch(controller.signal);
-    const run = branch.run(task(branch)).finally(() => runs.delete(run));
+    // On a stack of its own, since a promise that is made on a full one can be left with nobody to hear it fail.
+    const run = Promise.resolve().then(() => branch.run(task(branch))).finally(() => runs.delete(run));
     runs.add(run);
     return run;
   });

@@ -45,7 +45,7 @@ export function isErrorValue(value: Value): value is ScriptMap {
   return value instanceof ScriptMap && truthy(value.get("error") ?? null);
 }
 
-class Thrown extends Failure {
+export class Thrown extends Failure {
   constructor(message: string, readonly value: ScriptMap) {
     super("thrown", message);
   }

@@ -97,3 +97,13 @@ export function readJson(text: string, options: JsonOptions = {}): Value {
   }, { disallowComments: !relaxed, allowTrailingComma: relaxed });
   return current.values[0];
 }
+
+/** Text that is not JSON stays text. */
+export function jsonOrText(text: string): Value {
+  try {
+    return readJson(text);
+  } catch (thrown) {
+    if (thrown instanceof JsonError) return text;
+    throw thrown;
+  }
+}

@@ -35,3 +35,8 @@ export function writeJson(root: Value, cx: Invocation, indent = 0): string {
 
   return write(root, 0);
 }
+
+/** How a value goes where text is wanted: a string as it is, and anything else as JSON. */
+export function textOrJson(value: Value, cx: Invocation): string {
+  return typeof value === "string" ? value : writeJson(value, cx);
+}

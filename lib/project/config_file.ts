@@ -124,8 +124,8 @@ function slips(document: Record<string, object>, { name }: Source): Diagnostic[]
   for (const [table, content] of Object.entries(document)) {
     const known = tables.get(table);
     const home = [...tables].find(([, keys]) => keys.includes(table))?.[0];
-    const hint = home ? `It belongs under [${home}]` : suggest(table, tables.keys());
-    if (!known && hint) warn(`${home ? "key" : "table"} ${cite(table)}`, hint);
+    const hint = home ? `It belongs under [${home}]` : suggest(table, Object.keys(SCHEMA.shape));
+    if (!Object.hasOwn(SCHEMA.shape, table) && hint) warn(`${home ? "key" : "table"} ${cite(table)}`, hint);
     for (const key of known ? Object.keys(content).filter((key) => !known.includes(key)) : []) {
       warn(`key ${cite(`${table}.${key}`)}`, suggest(key, known!) ?? `Expected ${listed(known!, "or")}`);
     }

@@ -6,8 +6,9 @@ import { type ArgumentNames, settled, startCall } from "../eval/calls.ts";
 import { within } from "../eval/concurrency.ts";
 import { deepCopy } from "../eval/copy.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
+import { Thrown } from "../eval/failures.ts";
 import { type Invocation, type Task, wait } from "../eval/invocation.ts";
-import { writeJson } from "../eval/json_write.ts";
+import { textOrJson } from "../eval/json_write.ts";
 import { ScriptMap } from "../eval/map.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { cite } from "../syntax/text.ts";
@@ -97,9 +98,24 @@ export function* runAgent(
 
   if (agent.hasBody || agent.node.parameters.length > 0) keepInputs();
   const work = (cx: Invocation) => cx.execution(name, () => start(cx));
-  const value = yield* asAgent(engine, caller, agent, { ...manner, inputs, prepare }, work);
-  refuseFunctions(value, `from agent ${cite(name)}`);
-  return deepCopy(value, caller);
+  try {
+    const value = yield* asAgent(engine, caller, agent, { ...manner, inputs, prepare }, work);
+    refuseFunctions(value, `from agent ${cite(name)}`);
+    return deepCopy(value, caller);
+  } catch (thrown) {
+    if (thrown instanceof Thrown) refuseFunctions(thrown.value, `from agent ${cite(name)}`);
+    throw thrown;
+  }
+}
+
+/** What policy sees of a call: its only argument, or else a map of them by name. */
+export function messageFrom({ linker }: Invocation, { body }: AgentDefinition, { args, names }: Inputs): Value {
+  if (args.length < 2) return args[0] ?? null;
+  if (body.parameters.length === 0) return [...args];
+  const bound = bindArguments(linker.routine(body).signature, args, names);
+  return ScriptMap.from(
+    body.parameters.flatMap(({ name }, i) => bound[i] === undefined ? [] : [[name.text, bound[i]]]),
+  );
 }
 
 function* reasonFor(
@@ -113,7 +129,7 @@ function* reasonFor(
   return yield* answerBy(bridge, cx, name, {
     purpose: { operation: "reason" },
     system,
-    user: typeof task === "string" ? task : writeJson(task, cx),
+    user: textOrJson(task, cx),
   });
 }
 

@@ -2,6 +2,7 @@
 
 import { ScriptMap } from "../eval/map.ts";
 import type { Value } from "../eval/values.ts";
+import { LEADING_WORDS } from "../syntax/grammar/statements.ts";
 import { isWord, lex, RESERVED_WORDS } from "../syntax/lexer.ts";
 import { Source } from "../syntax/source.ts";
 import { commandCandidates, isCommand } from "./commands/dispatch.ts";
@@ -13,24 +14,7 @@ export interface Completions {
   readonly candidates: readonly string[];
 }
 
-const KEYWORDS = [
-  ...RESERVED_WORDS,
-  ...[
-    "true",
-    "false",
-    "null",
-    "function",
-    "behavior",
-    "agent",
-    "struct",
-    "match",
-    "require",
-    "input",
-    "output",
-    "steps",
-    "test",
-  ],
-];
+const KEYWORDS = [...RESERVED_WORDS, ...LEADING_WORDS, "true", "false", "null", "input", "output", "steps"];
 
 export function complete(engine: Engine, text: string): Completions {
   const word = (isCommand(text) ? /(?<!\S)\S*$/ : /(?<![\p{L}\p{M}\p{N}_])[\p{L}\p{M}\p{N}_]*$/u).exec(text)![0];

@@ -4,6 +4,7 @@ import { capabilityRefusals, hasBody, profileAgent } from "../analysis/agents.ts
 import { readBlocks, type WebhookSettings } from "../analysis/blocks.ts";
 import type { Resolution } from "../analysis/resolution.ts";
 import { resolveArguments } from "../analysis/resolve.ts";
+import { governsNothing } from "../analysis/rules.ts";
 import { listUnenforced, type Unenforced, unenforcedError, unenforcedIn } from "../analysis/safeguards.ts";
 import { Cell } from "../eval/definitions.ts";
 import type {
@@ -174,14 +175,4 @@ function readMetadata(items: readonly tree.Item[], source: Source): Metadata | u
     metadata.set(key.text, words.join(", "));
   }
   return metadata;
-}
-
-function governsNothing({ name }: tree.Policy, source: Source): Diagnostic {
-  return {
-    severity: "error",
-    code: "registration",
-    message: `The policy ${cite(name.text)} would govern nothing`,
-    hint: "A top-level policy applies to the agents that are declared with it, in one file or input",
-    location: { source, span: name },
-  };
 }

@@ -8,7 +8,7 @@ import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
 import type { Outside } from "../eval/linker.ts";
 import type { Value } from "../eval/values.ts";
 import { filesIn } from "../project/reading.ts";
-import { asAgent, inputsFrom, requireAvailable, runAgent } from "./agent_run.ts";
+import { asAgent, inputsFrom, messageFrom, requireAvailable, runAgent } from "./agent_run.ts";
 import type { Engine } from "./engine.ts";
 
 export function outsideOf(engine: Engine): Outside {
@@ -33,7 +33,7 @@ export function outsideOf(engine: Engine): Outside {
       cx,
       name,
       principalOf(agent),
-      args[0] ?? null,
+      messageFrom(cx, agent, { args, names }),
       (cx) => delivered(bridge, cx, "message", name, () => run(cx)),
     );
     return yield* (yield* bridge.admit(cx, effect)).run(cx);

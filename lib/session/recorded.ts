@@ -1,7 +1,7 @@
 /** An input, as a recording has it. */
 
 import { asFailure } from "../eval/failures.ts";
-import { forRecording, runInput } from "./commands/dispatch.ts";
+import { isReplayed, runInput, withoutSecret } from "./commands/dispatch.ts";
 import type { Engine } from "./engine.ts";
 import { type Control, type Result, showResult } from "./result.ts";
 
@@ -9,9 +9,8 @@ import { type Control, type Result, showResult } from "./result.ts";
 export async function recorded(engine: Engine, input: string, control: Control): Promise<Result> {
   if (/^\s*(?::record\b|$)/.test(input)) return await runInput(engine, input, control);
   const world = engine.recorder!;
-  const { text, isReplayed } = forRecording(input);
-  const strand = world.begin(text);
-  const result = runInput(engine, input, isReplayed ? { ...control, world, strand } : control);
+  const strand = world.begin(withoutSecret(input));
+  const result = runInput(engine, input, isReplayed(input) ? { ...control, world, strand } : control);
   world.end(await outputOf(engine, result), await result.then(() => undefined, (thrown) => asFailure(thrown).code));
   return await result;
 }

@@ -4,7 +4,7 @@ import { readEnvironment } from "../bridge/environment.ts";
 import { type Miss, Player } from "../bridge/worlds/player.ts";
 import type { EffectLine, Line, Recording } from "../bridge/worlds/recording.ts";
 import { awaits } from "../eval/world.ts";
-import { forRecording, runInput } from "./commands/dispatch.ts";
+import { isReplayed, runInput } from "./commands/dispatch.ts";
 import { Engine, type Surroundings } from "./engine.ts";
 import { outputOf } from "./recorded.ts";
 import { deserialise } from "./snapshot/format.ts";
@@ -61,7 +61,7 @@ export async function replay({ header, lines }: Recording, surroundings: Surroun
     const strand = String(number);
     const isOwn = (other: string) => awaits(strand, other);
     await player.reach(from);
-    if (missed() || !forRecording(command).isReplayed) return missed();
+    if (missed() || !isReplayed(command)) return missed();
     player.begin(to);
     const interruption = new AbortController();
     const result = runInput(engine, command, { strand, signal: interruption.signal, cooperative: end.interrupted });

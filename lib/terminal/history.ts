@@ -1,6 +1,7 @@
 import { preparedStatePath, statePath } from "../bridge/state_folder.ts";
 import type { Project } from "../project/project.ts";
 import { entryAt, systemReason } from "../project/reading.ts";
+import { withoutSecret } from "../session/commands/dispatch.ts";
 import type { Diagnostic } from "../syntax/diagnostic.ts";
 
 export const HISTORY_SIZE = 1000;
@@ -30,7 +31,10 @@ export class History {
   add(line: string): void {
     if (line.trim() === "") return;
     this.#attempt(() =>
-      Deno.writeTextFileSync(preparedStatePath(this.project, FILE), `${line}\n`, { append: true, mode: 0o600 })
+      Deno.writeTextFileSync(preparedStatePath(this.project, FILE), `${withoutSecret(line)}\n`, {
+        append: true,
+        mode: 0o600,
+      })
     );
   }
 

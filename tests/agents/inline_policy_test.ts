@@ -72,6 +72,8 @@ Deno.test("guards see the target and the agent's arguments, and one that cannot 
     ["deny: read if n > 0", 'n = 0; read_file("public/a")', /denies it/],
     ["allow: read if len(list) + len(names) > 0", 'push(list, 1); push(names, 1); read_file("public/a")', /no allow/],
     ["deny: read if user.role == 1", 'read_file("public/a")', /cannot be evaluated: Undefined variable "user"/],
+    ["allow: read", 'spawn_agent("read", "s"); ask("read", "x")', /no allow/],
+    ["deny: scout", 'spawn_agent("scout", "s"); ask("scout", "x")', /denies it/],
     ["deny: read if 0", 'read_file("public/a")', /not a boolean/],
     ['allow: read if read_file("public/a") == ""', 'read_file("public/a")', /A guard may not call read_file/],
     ["deny: read on weekends if false", 'read_file("public/a")', /denies it/],

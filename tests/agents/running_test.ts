@@ -175,6 +175,8 @@ Deno.test("a secret is masked when it is cut short, or escaped again", async () 
     "symbiont.toml": '[secrets]\nLONG = "SYMBI_TEST_A"\nQUOTED = "SYMBI_TEST_B"',
     ".env": `SYMBI_TEST_A=${"ter2".repeat(50)}\nSYMBI_TEST_B=hun"ter2`,
   });
+  await repl.run(`function typed() { "${"ter2".repeat(50)}" }`);
+  await assert.rejects(repl.run(":snapshot"), /it holds the text of a secret/);
   await assert.rejects(repl.run("int($LONG)"), { message: 'Cannot read "[secret]…" as an integer' });
   assert.doesNotMatch(await repl.run('tool_call("echo", {text: $QUOTED})'), /ter2/);
   await repl.run('write_results([{a: $QUOTED}], "a.csv")');
@@ -194,4 +196,29 @@ Deno.test(":agent debug shows all of a file's metadata", async () => {
   await using repl = await scratchSession();
   await repl.run('metadata { version = "2"\n tags = ["x", "y"] }\nagent a() {}');
   assert.match(await repl.run(":agent debug a"), /Version: 2[^]*Metadata tags: x, y/);
+});
+
+Deno.test("nothing gets round the boundary between agents: a thrown function, a later argument, or endless calls", async () => {
+  await using repl = await scratchSession({
+    ...PERMIT_ALL,
+    "policies/no.cedar":
+      'forbid (principal, action == Action::"message", resource) when { context.message like "*hush*" };',
+  });
+  await repl.run(`agent b(x, y) { with { throw {keys: () => 1} } }
+    agent a(y) { policy p { audit: all }\n with { try { b("x", y: y) } catch (e) { return e.message } } }
+    agent deep(n) { with { return n == 0 ? 0 : deep(n - 1) } }`);
+  assert.match(await repl.run('a("hush")'), /forbidden by/);
+  assert.match(JSON.stringify(journalsIn(repl.root)[0].events.Terminated), /PolicyDenial/);
+  assert.match(await repl.run('a("y")'), /A function cannot be passed from agent/);
+  assert.equal(await repl.run("deep(400)"), "0");
+  await assert.rejects(repl.run("deep(-1)"), { code: "depth" });
+});
+
+Deno.test("a safeguard that is written where it would do nothing is refused", async () => {
+  await using repl = await scratchSession({ "symbiont.toml": '[sandbx]\ntier = "tier1"' });
+  await assert.rejects(repl.run("agent a() { timeout = 1s; with { 1 } }"), { hint: "Write with timeout = 1s { ... }" });
+  await assert.rejects(repl.run("agent a() { policy p { deny: read or write } }"), /read or write cannot be enforced/);
+  repl.write("p.symbi", "policy p { deny: write }");
+  const { stdout, stderr } = symbi(repl.root, ["check", "p.symbi"]);
+  assert.match(stderr + stdout, /Did you mean "sandbox"[^]*would govern nothing/);
 });

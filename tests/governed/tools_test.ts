@@ -298,3 +298,11 @@ Deno.test("symbi init writes a project that works, and overwrites nothing", () =
   assert.equal(symbi(project.root, ["check", "agents"]).status, 0);
   assert.doesNotMatch(symbi(project.root, ["init"]).stdout, /Created/);
 });
+
+Deno.test("a negative integer is not taken for an option, unless its manifest expects one", async () => {
+  const tool = (name: string, more: string) =>
+    manifest(name, `[args.n]\ntype = "integer"\n${more}\n[command]\ntemplate = "printf %s {n}"`);
+  await using repl = await scratchSession({ ...PERMIT_ALL, ...tool("free", ""), ...tool("bounded", "min = -9") });
+  await assert.rejects(repl.run("free(-9)"), /would be taken for an option/);
+  assert.equal(await repl.run("bounded(-9).raw_output"), '"-9"');
+});

@@ -76,8 +76,13 @@ test("output has colour unless NO_COLOR is set, and long values are elided", asy
 test("a background run reports above the line that is being typed", async () => {
   using project = scratchProject();
   await using terminal = await openTerminal(project.root);
-  await terminal.type("agent A {}; behavior B { steps { sleep(50ms); 5 } }\r:agent start A\r", '"A"\nsymbi>');
-  await terminal.type(":agent execute --background A B\r1 +", "[A] B finished: 5\nsymbi> 1 +");
+  await terminal.type(
+    'agent A { capabilities = [data_read] }; behavior B { steps { while !("go" in list_files()) { sleep(5ms) }; 5 } }\r:agent start A\r',
+    '"A"\nsymbi>',
+  );
+  await terminal.type(":agent execute --background A B\r1 +", "symbi> 1 +");
+  project.write("go", "");
+  await terminal.type("", "[A] B finished: 5\nsymbi> 1 +");
   await terminal.type(" 2\r", "symbi> 1 + 2\n3\nsymbi>");
 });
 

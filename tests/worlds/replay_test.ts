@@ -105,11 +105,11 @@ Deno.test("time-outs, retries, errors, clocks, ids, memory, HTTP and writes are 
 
 Deno.test("the starting state, snapshots, messages and background runs are replayed", async () => {
   using project = await recorded([
-    'let n = [1]; agent A {}\nbehavior Poll { steps { while true { llm_call("poll"); sleep(5ms) } } }',
+    'let n = [1]; agent A { capabilities = [data_write] }\nbehavior Poll { steps { while true { write_file("polled", llm_call("poll")); sleep(5ms) } } }',
     ":agent start A",
     ":record on r.jsonl",
     ":agent execute --background A Poll",
-    'spawn_agent("s", "s"); send_to("s", "same"); push(n, 2); sleep(100ms)',
+    'spawn_agent("s", "s"); send_to("s", "same"); push(n, 2); while !("polled" in list_files()) { sleep(5ms) }',
     ":agent stop A",
     ":snapshot kept",
     ":clear",

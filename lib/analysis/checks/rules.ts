@@ -5,9 +5,9 @@ import { RULE_NAMES } from "../../catalog/effects.ts";
 import { cite } from "../../syntax/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { Document } from "../document.ts";
-import { EVERYTHING, selectorsOf } from "../rules.ts";
+import { EVERYTHING, governsNothing, selectorsOf } from "../rules.ts";
 import type { Part, Unit } from "../unit.ts";
-import type { Context, Finding } from "./finding.ts";
+import { asFinding, type Context, type Finding } from "./finding.ts";
 
 export function idleRules(document: Document, part: Part, { tools }: Context): Finding[] {
   const isCalled = (name: string) => document.parts.some(({ unit }) => unit.fact(calledNames).has(name));
@@ -36,6 +36,11 @@ export function idleRules(document: Document, part: Part, { tools }: Context): F
       return reason ? warn(`This rule can match nothing by ${cite(name)}: ${reason}`) : [];
     });
   });
+}
+
+export function unattachedPolicies({ globals }: Document, { unit: { program: { items, source } } }: Part): Finding[] {
+  if (globals.agents.size > 0) return [];
+  return items.filter((item) => item.kind === "policy").map((policy) => asFinding(governsNothing(policy, source)));
 }
 
 function rulesIn({ program }: Unit): tree.Rule[] {

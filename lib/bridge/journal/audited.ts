@@ -24,6 +24,13 @@ export function delivered(bridge: Bridge, cx: Invocation, name: string, recipien
   return witnessed<Value>(bridge, cx, name, recipient, (witness) => underWitness(witness, null, deliver));
 }
 
+/** Journals why an effect was not allowed, and throws that on. */
+export function refused(bridge: Bridge, cx: Invocation, name: string, target: string, reason: unknown): Task<never> {
+  return witnessed<never>(bridge, cx, name, target, () => {
+    throw reason;
+  });
+}
+
 function witnessed<Outcome>(
   bridge: Bridge,
   cx: Invocation,

@@ -155,7 +155,8 @@ function attempt(
     rules: {
       description: `call the model in ${operation}()`,
       target: recipient?.name,
-      names: recipient ? ["message", recipient.name, purpose.builtin ?? operation] : [],
+      names: recipient ? ["message", purpose.builtin ?? operation] : [],
+      deniedAs: recipient?.name,
     },
     // Cedar has no say in model calls: the operator chose the provider.
     admit: () => null,

@@ -1,7 +1,7 @@
 /** A script's HTTP request. Each redirect is an effect of its own, so every rule applies to it again. */
 
 import { abortable, type Invocation, type Task } from "../../eval/invocation.ts";
-import { writeJson } from "../../eval/json_write.ts";
+import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
@@ -90,7 +90,7 @@ function* mockedResponse(rehearsal: Rehearsal, cx: Invocation, name: string, req
   return {
     status: status as number,
     headers: Object.fromEntries(entries),
-    body: typeof content === "string" ? content : writeJson(content, cx),
+    body: textOrJson(content, cx),
   };
 }
 

@@ -10,6 +10,7 @@ import { CLASS_NAMES, NARROW_NAMES } from "../../catalog/effects.ts";
 import { Failure, messageOf } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 import type { Deed } from "../policy/inline.ts";
+import { readAtMost } from "../streams.ts";
 import { isPublic, judge, privateRefusal } from "./destinations.ts";
 
 const MAX_REQUEST_BYTES = 2 * 2 ** 20;
@@ -85,18 +86,14 @@ export async function exchange(
     const sent = (url.protocol === "https:" ? https : http).request(url, options);
     // An error after the response has begun is also the response's.
     const [response] = await once(sent.on("error", () => {}).end(body), "response") as [IncomingMessage];
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    for await (const chunk of response) {
-      if ((bytes += chunk.length) > MAX_RESPONSE_BYTES) throw tooLarge("response", MAX_RESPONSE_BYTES);
-      chunks.push(chunk);
-    }
+    const bytes = await readAtMost(response, MAX_RESPONSE_BYTES);
+    if (!bytes) throw tooLarge("response", MAX_RESPONSE_BYTES);
     return {
       status: response.statusCode!,
       headers: Object.fromEntries(
         Object.entries(response.headers).map(([name, value]) => [name, mask([value].flat().join(", "))]),
       ),
-      body: mask(new TextDecoder().decode(Buffer.concat(chunks))),
+      body: mask(new TextDecoder().decode(bytes)),
     };
   } catch (thrown) {
     if (thrown instanceof Failure) throw thrown;

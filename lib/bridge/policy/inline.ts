@@ -26,6 +26,8 @@ export interface Deed {
   readonly description: string;
   /** All that a rule may call it. */
   readonly names: readonly string[];
+  /** A name that a script chose, which must not earn it an allow. */
+  readonly deniedAs?: string;
   /** What a pattern binds: the path or target first. */
   readonly operands: readonly Value[];
   /** What a pattern with its own name binds, if that differs. */
@@ -71,8 +73,9 @@ function operandsFor(name: string, { names: [own], operands, ownOperands = opera
   return name === own ? ownOperands : operands;
 }
 
-function selects({ name, operands }: Selector, deed: Deed): Truth {
-  if (!deed.names.includes(name) && (name !== EVERYTHING || deed.trusted)) return false;
+function selects({ effect }: tree.Rule, { name, operands }: Selector, deed: Deed): Truth {
+  const isNamed = deed.names.includes(name) || (effect === "deny" && name === deed.deniedAs);
+  if (!isNamed && (name !== EVERYTHING || deed.trusted)) return false;
   const given = operandsFor(name, deed);
   const beyond = operands.findIndex((operand, i) => typeof operand === "string" && i >= given.length);
   if (beyond >= 0 && !deed.trusted) return noOperand(name, beyond);
@@ -121,7 +124,7 @@ class Judge {
   *#matches(rule: tree.Rule): Task<Truth> {
     const { deed } = this;
     for (const selector of selectorsOf(rule.subject) ?? []) {
-      const fits = deed !== undefined && selects(selector, deed);
+      const fits = deed !== undefined && selects(rule, selector, deed);
       if (fits === false) continue;
       if (fits !== true) return fits;
       // Words after a rule cannot be checked, so they must never widen rights.

@@ -16,12 +16,17 @@ export function messageEffect(
   message: Value,
   deliver: (cx: Invocation) => Task,
 ): Effect<Principal, Value> {
+  const isDeclared = cx.definitions.agents.get(recipient.name) !== undefined;
   const deed = `message agent ${cite(recipient.name)}`;
   return {
     kind: "message",
     name,
     target: recipient.name,
-    rules: { description: deed, names: [recipient.name], operands: [message] },
+    rules: {
+      description: deed,
+      operands: [message],
+      ...isDeclared ? { names: [recipient.name] } : { deniedAs: recipient.name },
+    },
     *admit(): Task<Principal> {
       const encoding = {
         action: { type: "Action", id: "message" },

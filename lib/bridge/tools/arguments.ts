@@ -9,7 +9,8 @@ import { suggest } from "../../syntax/suggest.ts";
 import { cite, listed } from "../../syntax/text.ts";
 import type { Boundary } from "../boundary.ts";
 import type { Arguments } from "./backend.ts";
-import { CUSTOM_TYPE, type Parameter, readToml } from "./schema.ts";
+import { readToml } from "./read_toml.ts";
+import { CUSTOM_TYPE, type Parameter } from "./schema.ts";
 import { isRange, requireInScope } from "./scope.ts";
 
 /** Linux takes no longer argument. */

@@ -4,7 +4,7 @@ import { CLASS_NAMES } from "../../catalog/effects.ts";
 import { within } from "../../eval/concurrency.ts";
 import { abortable, type Invocation, type Task, wait } from "../../eval/invocation.ts";
 import { readJson } from "../../eval/json_read.ts";
-import { writeJson } from "../../eval/json_write.ts";
+import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { onFile } from "../../project/reading.ts";
 import { Failure, messageOf } from "../../syntax/diagnostic.ts";
@@ -168,5 +168,5 @@ function readArguments(json: string, cx: Invocation): Arguments {
   const given = readJson(json);
   if (!(given instanceof ScriptMap)) throw new Failure("tool", "The arguments must be a JSON object");
   const present = [...given].filter(([, value]) => value !== null);
-  return new Map(present.map(([name, value]) => [name, typeof value === "string" ? value : writeJson(value, cx)]));
+  return new Map(present.map(([name, value]) => [name, textOrJson(value, cx)]));
 }

@@ -26,12 +26,16 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
       "_evidence_dir",
       () => evidenceRoot(project),
     ]]);
-    return soundWords(args).flatMap(({ text, names }, at, words) => {
+    return soundWords(args).flatMap(({ text, names, open }, at, words) => {
       const filled = text.replace(
         PLACEHOLDER,
         (written, name) => names.includes(name) ? args.get(name) ?? "" : ours.get(name)?.() ?? written,
       );
-      refuseValueAsOption(words, at, filled);
+      // An integer may be negative only if its manifest gives it a min, and so has thought of that.
+      const isUnbounded = names.some((name) =>
+        manifest.args[name].type === "integer" && manifest.args[name].min === undefined
+      );
+      if (open || isUnbounded) refuseValueAsOption(words, at, filled);
       const isOmitted = filled === "" && names.length > 0 && !names.some((name) => args.has(name));
       return isOmitted ? [] : filled;
     });

@@ -33,9 +33,9 @@ export function refuseValueAsCode(words: readonly Word[]): void {
 
 /** Only the template's own `--` counts as the end of the options. */
 export function refuseValueAsOption(words: readonly Word[], at: number, filled: string): void {
-  const { text, names, open } = words[at];
+  const { text, names } = words[at];
   const optionsHaveEnded = words.slice(0, at).some(({ text }) => text === "--");
-  if (!open || optionsHaveEnded || text.startsWith("-") || !/^-\S/.test(filled)) return;
+  if (optionsHaveEnded || text.startsWith("-") || !/^-\S/.test(filled)) return;
   const remedy = 'If the program takes "--" to end its options, put that before it in the template';
   throw new Failure("tool", `Argument ${cite(names[0])} would be taken for an option. ${remedy}`);
 }

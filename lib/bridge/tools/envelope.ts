@@ -55,7 +55,7 @@ export function envelope(
   }
   const { schema } = manifest.output;
   const errors = schema && !failed && !raw.format
-    ? new Validator(schema as Schema).validate(JSON.parse(writeJson(results, cx))).errors
+    ? new Validator(withoutPatterns(schema)).validate(JSON.parse(writeJson(results, cx))).errors
     : [];
   for (const [key, value] of Object.entries(inResults)) {
     if (results instanceof ScriptMap && !results.has(key)) results.set(key, value);
@@ -63,4 +63,11 @@ export function envelope(
   const warnings = errors.length > 0 ? { schema_warnings: errors.slice(0, 20).map(({ error }) => error) } : undefined;
   const head = { status: failed ? "error" : "success", scan_id, tool: name, ...fields, ...timing };
   return writeJson(ScriptMap.of({ ...head, output_hash: `sha256:${sha256(output)}`, results, ...warnings }), cx, 2);
+}
+
+/** The validator would run them on JavaScript's regular expressions, which a tool's output could make hang. */
+function withoutPatterns(schema: object): Schema {
+  const isPattern = (key: string, value: unknown) =>
+    key === "patternProperties" || (key === "pattern" && typeof value === "string");
+  return JSON.parse(JSON.stringify(schema, (key, value) => isPattern(key, value) ? undefined : value));
 }

@@ -5,7 +5,8 @@ import { Failure } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 import type { Backend, RawResult } from "./backend.ts";
 import { withProcess } from "./process.ts";
-import { type Manifest, MCP_SERVER, readToml } from "./schema.ts";
+import { readToml } from "./read_toml.ts";
+import { type Manifest, MCP_SERVER } from "./schema.ts";
 
 const FILE = "mcp-config.toml";
 

@@ -1,12 +1,12 @@
 /** Running a tool's program: with no shell, few variables, and nothing left running afterwards. */
 
-import { Buffer } from "node:buffer";
 import type { Project } from "../../project/project.ts";
 import { systemReason } from "../../project/reading.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 import type { Environment } from "../environment.ts";
 import { beforeDying } from "../signals.ts";
+import { readAtMost } from "../streams.ts";
 import { BUBBLEWRAP, inSandbox, type Sandbox } from "./sandbox.ts";
 
 export const MAX_OUTPUT_BYTES = 2 ** 20;
@@ -95,13 +95,9 @@ export function killGroup(child: Deno.ChildProcess): void {
 }
 
 export async function readCapped(stream: ReadableStream<Uint8Array>): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of stream) {
-    if ((bytes += chunk.length) > MAX_OUTPUT_BYTES) throw tooMuchOutput();
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  const bytes = await readAtMost(stream, MAX_OUTPUT_BYTES);
+  if (!bytes) throw tooMuchOutput();
+  return new TextDecoder().decode(bytes);
 }
 
 export function tooMuchOutput(): Failure {

@@ -1,10 +1,6 @@
 /** The shape of a ToolClad manifest, and of the files that go with it. */
 
-import { resolve } from "node:path";
 import { z } from "zod";
-import { parseToml } from "../../project/toml.ts";
-import { entryAt, readSource } from "../../project/reading.ts";
-import { Failure, messageOf } from "../../syntax/diagnostic.ts";
 import { suggest } from "../../syntax/suggest.ts";
 import { listed } from "../../syntax/text.ts";
 
@@ -114,24 +110,4 @@ export const SCOPE = table({ targets: NAMES, domains: NAMES, exclude: NAMES });
 
 export type Manifest = z.infer<typeof MANIFEST>;
 export type Parameter = z.infer<typeof PARAMETER>;
-export type McpServer = z.infer<typeof MCP_SERVER>;
 export type Scope = z.infer<typeof SCOPE>;
-
-/** What is at some keys of one of the project's TOML files. Undefined if there is no such file or key. */
-export function readToml<T>(root: string, file: string, keys: readonly string[], schema: z.ZodType<T>): T | undefined {
-  if (!entryAt(resolve(root, file))) return undefined;
-  const { text } = readSource(resolve(root, file), file);
-  let found: unknown;
-  try {
-    found = keys.reduce<unknown>((within, key) => new Map(Object.entries(within ?? {})).get(key), parseToml(text));
-  } catch (thrown) {
-    throw new Failure("tool", `${file} is not valid TOML: ${messageOf(thrown)}`);
-  }
-  if (found === undefined) return undefined;
-  const { data, error } = schema.safeParse(found);
-  if (!error) return data;
-  const faults = error.issues.map(({ path, message }) =>
-    [[...keys, ...path].join("."), message].filter(Boolean).join(": ")
-  );
-  throw new Failure("tool", (keys.length > 0 ? `${file}: ` : "") + faults.join("; "));
-}

@@ -5,7 +5,8 @@ import type { Project } from "../../project/project.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 import { addressSet, hostOf } from "../network/destinations.ts";
-import { readToml, SCOPE, type Scope } from "./schema.ts";
+import { readToml } from "./read_toml.ts";
+import { SCOPE, type Scope } from "./schema.ts";
 
 const FILE = "scope/scope.toml";
 

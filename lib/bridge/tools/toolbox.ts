@@ -14,7 +14,8 @@ import type { Backend } from "./backend.ts";
 import { commandBackend } from "./command.ts";
 import { httpBackend } from "./http.ts";
 import { mcpBackend } from "./mcp.ts";
-import { MANIFEST, type Manifest, readToml } from "./schema.ts";
+import { readToml } from "./read_toml.ts";
+import { MANIFEST, type Manifest } from "./schema.ts";
 
 export interface Tool {
   readonly name: string;

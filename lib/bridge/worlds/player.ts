@@ -132,7 +132,9 @@ export class Player extends World {
   *#untilCancelled(asked: EffectLine): Task<never> {
     const { promise, reject } = Promise.withResolvers<never>();
     // A background run may wait for as many inputs as it did.
-    const withdraw = isBackground(asked.strand) ? undefined : this.#turns.strand(() => reject(this.#missed(asked)));
+    const withdraw = isBackground(asked.strand)
+      ? undefined
+      : this.#turns.awaitCancellation(() => reject(this.#missed(asked)));
     try {
       return (yield promise) as never;
     } finally {

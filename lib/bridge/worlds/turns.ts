@@ -21,7 +21,7 @@ export class Turns {
   #idleTicks = 0;
   #isPumping = false;
   readonly #waiters = new Map<number, Waiter>();
-  readonly #stranded = new Set<() => void>();
+  readonly #held = new Set<() => void>();
 
   /** For each line, the strand that has yet to ask for it. A line that nothing need wait for is undefined. */
   constructor(readonly owed: (string | undefined)[], readonly machine: Machine) {}
@@ -34,10 +34,10 @@ export class Turns {
   }
 
   /** For a wait that only a cancellation can end. `giveUp` is called if none comes. */
-  strand(giveUp: () => void): () => void {
-    this.#stranded.add(giveUp);
+  awaitCancellation(giveUp: () => void): () => void {
+    this.#held.add(giveUp);
     this.#pump();
-    return () => this.#stranded.delete(giveUp);
+    return () => this.#held.delete(giveUp);
   }
 
   settle(line: number): void {
@@ -49,7 +49,7 @@ export class Turns {
     this.#idleTicks = 0;
     if (this.#isPumping) return;
     this.#isPumping = true;
-    while (this.#waiters.size + this.#stranded.size > 0) {
+    while (this.#waiters.size + this.#held.size > 0) {
       await this.machine.nextTurn();
       const line = this.#due();
       const waiter = this.#waiters.get(line);
@@ -57,7 +57,7 @@ export class Turns {
         this.#waiters.delete(line);
         this.settle(line);
         waiter.release();
-      } else if (this.#waiters.size + this.#stranded.size > 0) await this.#idle();
+      } else if (this.#waiters.size + this.#held.size > 0) await this.#idle();
     }
     this.#isPumping = false;
   }
@@ -74,7 +74,7 @@ export class Turns {
   }
 
   async #idle(): Promise<void> {
-    if (this.#idleTicks++ > PATIENCE.ticks) { for (const giveUp of this.#stranded) giveUp(); }
+    if (this.#idleTicks++ > PATIENCE.ticks) { for (const giveUp of this.#held) giveUp(); }
     await new Promise<void>((resolve) => this.machine.after(PATIENCE.milliseconds, resolve));
   }
 }

@@ -28,7 +28,7 @@ export function* complete(
   };
   return yield* journaled(bridge, cx, { operation, settings }, function* (journal) {
     journal.iterations = 1;
-    const reply = yield* infer(bridge, cx, journal, { conversation, options }, listed(bridge, purpose));
+    const reply = yield* infer(bridge, cx, journal, { conversation, options }, withAuditEntry(bridge, purpose));
     if (reply.finish === "refusal" || reply.finish === "content_filter") throw refusal(reply.content);
     if (reply.finish === "max_tokens") {
       bridge.warn(`The reply to ${operation}() was cut off at ${options.max_tokens} tokens`);
@@ -38,7 +38,7 @@ export function* complete(
 }
 
 /** The same purpose, with each attempt listed by `:audit`. */
-export function listed(bridge: Bridge, purpose: Purpose): Purpose {
+export function withAuditEntry(bridge: Bridge, purpose: Purpose): Purpose {
   return {
     ...purpose,
     onAttempt(call_id, journal): void {

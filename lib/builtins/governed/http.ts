@@ -3,7 +3,7 @@ import { browse } from "../../bridge/network/browse.ts";
 import { parseUrl, showUrl } from "../../bridge/network/exchange.ts";
 import { within } from "../../eval/concurrency.ts";
 import type { Invocation, Task } from "../../eval/invocation.ts";
-import { writeJson } from "../../eval/json_write.ts";
+import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
 import type { Value } from "../../eval/values.ts";
@@ -43,7 +43,7 @@ function* request(
 
   const url = parseUrl(address);
   for (const [key, value] of texts(given.query)) url.searchParams.append(key, value);
-  const body = content === null ? undefined : typeof content === "string" ? content : writeJson(content, cx);
+  const body = content === null ? undefined : textOrJson(content, cx);
   const headers = {
     ...body !== undefined &&
       { "content-type": typeof content === "string" ? "text/plain; charset=utf-8" : "application/json" },

@@ -22,7 +22,7 @@ import { TokensExhausted } from "../../eval/tokens.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite, shorten } from "../../syntax/text.ts";
 import { oneOf } from "../options.ts";
-import { listed, refusal } from "./direct.ts";
+import { refusal, withAuditEntry } from "./direct.ts";
 
 const LIMITS = { iterations: 25, usualIterations: 10, tokens: 100_000, milliseconds: 300_000 };
 
@@ -83,7 +83,7 @@ export function* runLoop(bridge: Bridge, cx: Invocation, assignment: Assignment)
 export function* answerBy(bridge: Bridge, cx: Invocation, name: string, assignment: Assignment): Task<string> {
   const { response, reason } = yield* runLoop(bridge, cx, {
     ...assignment,
-    purpose: listed(bridge, assignment.purpose),
+    purpose: withAuditEntry(bridge, assignment.purpose),
   });
   if (reason === "Completed") return response;
   if (typeof reason === "object" && "PolicyDenial" in reason) throw new Failure("policy", reason.PolicyDenial.reason);

@@ -9,7 +9,7 @@ import { itemsIn, type Section, SECTIONS } from "../../bridge/memory/markdown.ts
 import { callerOf } from "../../bridge/principal.ts";
 import { NARROW_NAMES } from "../../catalog/effects.ts";
 import type { Invocation, Task } from "../../eval/invocation.ts";
-import { JsonError, readJson } from "../../eval/json_read.ts";
+import { jsonOrText } from "../../eval/json_read.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { describe, type Integer, type Value } from "../../eval/values.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
@@ -74,7 +74,7 @@ export function* search(
   const found = index.search(query, { prefix: (term) => term.length > 3 }).sort((a, b) =>
     b.score - a.score || b.id - a.id
   );
-  return found.slice(0, atLeast(0, limit, "limit")).map(({ id }) => asValue(items[id]));
+  return found.slice(0, atLeast(0, limit, "limit")).map(({ id }) => jsonOrText(items[id]));
 }
 
 function words(text: string): string[] {
@@ -117,15 +117,6 @@ function storeOf(bridge: Bridge, cx: Invocation, settings: MemorySettings): Stor
 
 /** Plain text stands as it is. Anything else is JSON, which keeps it on its line and lets it be read back. */
 function asLine(value: Value, cx: Invocation): string {
-  const isPlain = typeof value === "string" && /^\S(?:.*\S)?$/.test(value) && asValue(value) === value;
+  const isPlain = typeof value === "string" && /^\S(?:.*\S)?$/.test(value) && jsonOrText(value) === value;
   return isPlain ? value : writeJson(value, cx);
-}
-
-function asValue(line: string): Value {
-  try {
-    return readJson(line);
-  } catch (thrown) {
-    if (thrown instanceof JsonError) return line;
-    throw thrown;
-  }
 }

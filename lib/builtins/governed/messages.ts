@@ -12,7 +12,7 @@ import { faultsOf } from "../../bridge/worlds/rehearsal.ts";
 import { firstSuccess, inParallel, within } from "../../eval/concurrency.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
 import { type Invocation, type Task, wait } from "../../eval/invocation.ts";
-import { writeJson } from "../../eval/json_write.ts";
+import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { AgentHandle, describe, type Value } from "../../eval/values.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
@@ -161,7 +161,7 @@ function* address(
     throw new Failure("agent", `Unknown agent: ${name}`, hint);
   }
   const purpose = { operation: builtin === "delegate" ? "ask" : builtin, builtin, recipient, onAttempt: onStart };
-  const user = typeof message === "string" ? message : writeJson(message, cx);
+  const user = textOrJson(message, cx);
   const effect = messageEffect(
     bridge,
     cx,

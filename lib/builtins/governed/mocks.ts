@@ -8,7 +8,7 @@ import { callback, settled } from "../../eval/calls.ts";
 import { deepCopy } from "../../eval/copy.ts";
 import { asFailure } from "../../eval/failures.ts";
 import type { Invocation, Task } from "../../eval/invocation.ts";
-import { writeJson } from "../../eval/json_write.ts";
+import { textOrJson, writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
 import { AgentHandle, Callable, type Value } from "../../eval/values.ts";
@@ -105,7 +105,7 @@ function asReply(value: Value, { conversation }: ModelRequest, cx: Invocation): 
     name: toText(call.get("tool_call")!, cx),
     arguments: writeJson(call.get("arguments") ?? ScriptMap.from(), cx),
   }));
-  const content = calls.length > 0 ? "" : typeof value === "string" ? value : writeJson(value, cx);
+  const content = calls.length > 0 ? "" : textOrJson(value, cx);
   const usage = usageOf(estimateTokens(conversation), estimateTokens([{ role: "assistant", content, calls }]));
   return { content, calls, finish: calls.length > 0 ? "tool_calls" : "stop", usage };
 }

@@ -6,7 +6,7 @@ import { inParallel } from "../../eval/concurrency.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
 import type { Invocation, Task } from "../../eval/invocation.ts";
 import { JsonError, readJson } from "../../eval/json_read.ts";
-import { writeJson } from "../../eval/json_write.ts";
+import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toDouble } from "../../eval/numbers.ts";
 import { describe, type Numeric, type Value } from "../../eval/values.ts";
@@ -131,7 +131,7 @@ export function* mapReduce(bridge: Bridge, cx: Invocation, given: ScriptMap): Ta
     "reducer",
   ]);
   const call = caller(bridge, "map_reduce");
-  const texts = inputs.map((input) => typeof input === "string" ? input : writeJson(input, cx));
+  const texts = inputs.map((input) => textOrJson(input, cx));
   const mapped_results = yield* inParallel(cx, texts, MAPPERS_AT_ONCE, (branch, text) => call(branch, mapper, text));
   const result = yield* call(
     cx,

@@ -15,6 +15,7 @@ export function spawnAgent(bridge: Bridge, cx: Invocation, ...args: (Value | und
     tools: ["list"],
     response_format: ["string"],
   }, ["name", "system"]);
+  if (cx.isJudging) throw new Failure("policy", "A guard may not call spawn_agent()");
   if (name.trim() === "") throw new Failure("value", "An agent's name cannot be empty");
   if (!tools.every((tool) => typeof tool === "string")) {
     throw new Failure("type", "An agent's tools are a list of names");

@@ -7,7 +7,7 @@ import { bindArguments } from "../../catalog/signature.ts";
 import type { ArgumentNames } from "../../eval/calls.ts";
 import type { Invocation, Task } from "../../eval/invocation.ts";
 import { readJson } from "../../eval/json_read.ts";
-import { writeJson } from "../../eval/json_write.ts";
+import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import type { Value } from "../../eval/values.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
@@ -19,7 +19,7 @@ export function toolCall(
   name: string,
   args: ScriptMap | string = "{}",
 ): Task<ScriptMap> {
-  const asked = { call_id: "dsl_tool_call", name, arguments: typeof args === "string" ? args : writeJson(args, cx) };
+  const asked = { call_id: "dsl_tool_call", name, arguments: textOrJson(args, cx) };
   const toolbox = bridge.current(readToolbox);
   const settings = { tool_timeout: duration(1000 * (toolbox.tools.get(name)?.manifest.tool.timeout_seconds ?? 0)) };
   return journaled(bridge, cx, { operation: "tool_call", settings }, function* (journal) {

@@ -6,7 +6,7 @@ export interface Parameter {
   readonly optional?: true;
   /** Takes the rest of the line, spaces and all. */
   readonly rest?: true;
-  /** A recording leaves it out. */
+  /** Recordings and the history leave it out. */
   readonly secret?: true;
   /** For completion, given the arguments before it and what has been typed of it. */
   readonly candidates?: (engine: Engine, earlier: readonly string[], typed: string) => readonly string[];

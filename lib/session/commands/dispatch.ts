@@ -1,9 +1,10 @@
 /** Reading a `:command` line by the table. */
 
+import { isSecretReference } from "../../bridge/secrets.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { parse } from "../../syntax/parse.ts";
 import { Source } from "../../syntax/source.ts";
-import { suggest } from "../../syntax/suggest.ts";
+import { closest, suggest } from "../../syntax/suggest.ts";
 import { cite, listed } from "../../syntax/text.ts";
 import { PROMPT } from "../declare.ts";
 import type { Engine } from "../engine.ts";
@@ -60,19 +61,29 @@ async function runCommand(engine: Engine, line: string, control: Control): Promi
   return await command.run({ engine, control, flagged }, ...args);
 }
 
-/** How a recording treats an input. */
-export function forRecording(input: string): { text: string; isReplayed: boolean } {
-  if (!isCommand(input)) return { text: input, isReplayed: true };
-  const words = new Words(input.trim());
+/** Undefined if the line is no command, or a misspelt one. */
+function commandIn(words: Words): Command | undefined {
   try {
-    const { name, parameters = [], replayed = false } = takeCommand(words);
-    if (!parameters.some(({ secret }) => secret)) return { text: input, isReplayed: replayed };
-    const args = words.rest.split(/\s+/).map((word, i) => parameters[i]?.secret ? "[secret]" : word);
-    return { text: `:${name} ${args.join(" ")}`, isReplayed: replayed };
+    return takeCommand(words);
   } catch {
-    // It may be a misspelling of one that takes a secret.
-    return { text: input.trim().split(/\s+/, 2).join(" "), isReplayed: false };
+    return undefined;
   }
+}
+
+export function isReplayed(input: string): boolean {
+  return !isCommand(input) || commandIn(new Words(input.trim()))?.replayed === true;
+}
+
+/** As it may be kept on the disk. A misspelling of a command that takes a secret is treated as that command. */
+export function withoutSecret(input: string): string {
+  if (!isCommand(input)) return input;
+  const [first, second, ...args] = input.trim().split(/\s+/);
+  const meant = closest(`${first} ${second}`, BY_NAME.keys());
+  const at =
+    (BY_NAME.get(`${first} ${second}`) ?? BY_NAME.get(meant ?? ""))?.parameters?.findIndex(({ secret }) => secret) ??
+      -1;
+  if (args[at] === undefined || isSecretReference(args[at])) return input;
+  return [first, second, ...args.with(at, "[secret]")].join(" ");
 }
 
 function takeCommand(words: Words): Command {

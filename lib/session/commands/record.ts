@@ -1,4 +1,3 @@
-import { readEnvironment } from "../../bridge/environment.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite, counted } from "../../syntax/text.ts";
 import { report, type Result } from "../result.ts";
@@ -25,17 +24,10 @@ async function start({ engine, control }: Call, file: string): Promise<Result> {
     await import("../snapshot/format.ts"),
     await import("../snapshot/save.ts"),
   ];
-  const saved = save(engine, engine.invocation(control));
-  const { mask } = bridge.current(readEnvironment);
-  // Masking a source would move the offsets that point into it.
-  const texts = [...saved.sources.map(({ text }) => text), JSON.stringify([saved.variables, saved.heap], onlyTexts)];
-  if (texts.some((text) => mask(text) !== text)) {
-    throw new Failure("value", "Cannot record: the session holds the text of a secret");
-  }
   engine.recorder = new Recorder(bridge, file, {
     root: bridge.project.root,
     functions: [...natives].filter(([, { traits }]) => traits.fromHost).map(([name]) => name),
-    snapshot: JSON.parse(serialise(saved)),
+    snapshot: JSON.parse(serialise(save(engine, engine.invocation(control)))),
   });
   return report(`Recording to ${cite(file)}`);
 }
@@ -44,8 +36,4 @@ function stop({ engine: { recorder } }: Call): Result {
   if (!recorder?.isOpen) throw new Failure("command", "Nothing is being recorded", "Start with :record on <file>");
   recorder.close();
   return report(`Recorded ${counted(recorder.inputs, "input")} to ${cite(recorder.name)}`);
-}
-
-function onlyTexts(_key: string, value: unknown): unknown {
-  return typeof value === "number" ? null : value;
 }

@@ -1,4 +1,5 @@
 import type { Procedure } from "../../analysis/bindings.ts";
+import { readEnvironment } from "../../bridge/environment.ts";
 import { Closure, Native } from "../../eval/callables.ts";
 import { Cell } from "../../eval/definitions.ts";
 import type { Invocation } from "../../eval/invocation.ts";
@@ -22,6 +23,7 @@ class Numbering<T> extends Map<T, number> {
 }
 
 export function save({ declared: { definitions, metadata }, bridge }: Engine, cx: Invocation): SavedSession {
+  const { mask } = bridge.current(readEnvironment);
   const sources = new Numbering<Source>();
   const agents = new Numbering<AgentHandle>();
   const shapes = new Numbering<Shape>();
@@ -32,7 +34,7 @@ export function save({ declared: { definitions, metadata }, bridge }: Engine, cx
 
   function slot(value: Value | Cell | undefined): Slot {
     if (value === undefined) return ["unset"];
-    if (typeof value === "string" && bridge.mask(value) !== value) throw new Failure("value", "a secret");
+    if (typeof value === "string" && mask(value) !== value) throw new Failure("value", "a secret");
     if (typeof value === "bigint") return ["integer", String(value)];
     if (typeof value !== "object" || value === null) return value;
     if (value instanceof Float) return ["number", Object.is(value.value, -0) ? "-0" : String(value.value)];
@@ -87,6 +89,9 @@ export function save({ declared: { definitions, metadata }, bridge }: Engine, cx
     ...[...definitions.tests.toMap().values()].flat().map(({ procedure, node }) => place(procedure.source, node)),
   ];
   const variables = Array.from(definitions.variables.toMap(), ([name, cell]) => variable(name, cell));
+  // Masking a source would move the offsets that point into it.
+  const tainted = sources.keys().find(({ text }) => mask(text) !== text);
+  if (tainted) throw new Failure("value", `Cannot save the code of ${tainted.name}: it holds the text of a secret`);
   return {
     sources: Array.from(sources.keys(), (source) => (
       { name: source.name, text: source.text, variables: [...assignable.get(source) ?? []] }
@@ -95,7 +100,7 @@ export function save({ declared: { definitions, metadata }, bridge }: Engine, cx
       agents.keys(),
       ({ id, name, created, state }) => ({ id, name, created: String(created), state }),
     ),
-    spawned: Array.from(bridge.spawned.values(), (agent) => ({ ...agent, system: bridge.mask(agent.system) })),
+    spawned: Array.from(bridge.spawned.values(), (agent) => ({ ...agent, system: mask(agent.system) })),
     declarations,
     metadata: [...metadata],
     variables,

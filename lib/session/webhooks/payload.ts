@@ -1,21 +1,10 @@
 /** The body of a delivery whose signature has been verified. */
 
 import type { WebhookSettings } from "../../analysis/blocks.ts";
-import { JsonError, readJson } from "../../eval/json_read.ts";
+import { jsonOrText } from "../../eval/json_read.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { showScalar } from "../../eval/show.ts";
 import type { Value } from "../../eval/values.ts";
-
-/** Undefined if there is more. A sender's word on the length is not taken. */
-export async function readBody({ body }: Request, maxBytes: number): Promise<Uint8Array | undefined> {
-  const chunks: Uint8Array<ArrayBuffer>[] = [];
-  let bytes = 0;
-  for await (const chunk of body ?? []) {
-    if ((bytes += chunk.length) > maxBytes) return undefined;
-    chunks.push(chunk);
-  }
-  return new Blob(chunks).bytes();
-}
 
 /** JSON, a form or else text. The content type is not signed, so it has no say. */
 export function readPayload(body: Uint8Array): Value {
@@ -24,15 +13,6 @@ export function readPayload(body: Uint8Array): Value {
   // GitHub and Slack both send JSON as the one field of a form.
   const form = ScriptMap.from(new URLSearchParams(text));
   return form.size === 1 && form.has("payload") ? jsonOrText(form.get("payload") as string) : form;
-}
-
-function jsonOrText(text: string): Value {
-  try {
-    return readJson(text);
-  } catch (thrown) {
-    if (thrown instanceof JsonError) return text;
-    throw thrown;
-  }
 }
 
 export function passesFilter({ filter }: WebhookSettings, payload: Value): boolean {

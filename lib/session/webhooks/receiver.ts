@@ -2,6 +2,7 @@
 
 import type { WebhookSettings } from "../../analysis/blocks.ts";
 import { isSecretReference, readSecret } from "../../bridge/secrets.ts";
+import { readAtMost } from "../../bridge/streams.ts";
 import { Seen } from "../../bridge/webhooks/seen.ts";
 import { verifySignature } from "../../bridge/webhooks/signatures.ts";
 import { asFailure } from "../../eval/failures.ts";
@@ -12,7 +13,7 @@ import { Failure } from "../../syntax/diagnostic.ts";
 import { cite, shorten } from "../../syntax/text.ts";
 import { inputsFrom, requireAvailable, runAgent } from "../agent_run.ts";
 import type { Engine } from "../engine.ts";
-import { passesFilter, readBody, readPayload } from "./payload.ts";
+import { passesFilter, readPayload } from "./payload.ts";
 
 const MAX_BODY_BYTES = 64 * 1024;
 const RUNS_AT_ONCE = 10;
@@ -47,7 +48,7 @@ export class Receiver {
     if (!hook) return answer(404, "unknown path");
     if (request.method !== "POST") return answer(405, "not a POST");
     try {
-      const body = await readBody(request, MAX_BODY_BYTES);
+      const body = await readAtMost(request.body, MAX_BODY_BYTES);
       if (!body) return answer(413, "oversized");
       this.#refresh();
       const verdict = verifySignature(hook.provider, this.secretOf(hook), request.headers, body);
