@@ -16,7 +16,7 @@ import { undefinedNames } from "./checks/names.ts";
 import { unportableSyntax } from "./checks/portability.ts";
 import { bareTimeouts, idleRules, unattachedPolicies } from "./checks/rules.ts";
 import { wrongTypes } from "./checks/types.ts";
-import { unsetReads } from "./checks/unset.ts";
+import { lostUpdates, unsetReads } from "./checks/unset.ts";
 import { type Document, placed } from "./document.ts";
 import { unenforcedError, unenforcedIn } from "./safeguards.ts";
 import type { Part, Unit } from "./unit.ts";
@@ -39,6 +39,7 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
     return always.concat(
       undefinedIn(part),
       unsetReads(document, part),
+      lostUpdates(document, part),
       wrongCalls(document, part, context),
       wrongTypes(document, part),
       lackedCapabilities(document, part, context),

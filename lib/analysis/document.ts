@@ -75,6 +75,10 @@ export class Document {
     return this.parts.some(({ unit }) => unit.program.items.some(({ kind }) => kind === "test"));
   }
 
+  declares(name: string): boolean {
+    return Object.values(this.globals).some((names) => names.has(name));
+  }
+
   partAt(offset: number): Part {
     return this.parts.findLast(({ start }) => start <= offset)!;
   }

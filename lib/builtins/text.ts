@@ -1,7 +1,7 @@
 import type { Implementations } from "../eval/callables.ts";
 import type { Invocation } from "../eval/invocation.ts";
 import { showScalar, toText } from "../eval/show.ts";
-import type { Integer, Numeric, Value } from "../eval/values.ts";
+import { describe, Float, type Integer, isNumeric, type Numeric, type Value } from "../eval/values.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 
 /** What a short string and its place in a list take. */
@@ -12,6 +12,8 @@ const LONG_TEXT = 100_000;
 
 /** So few are joined sooner one by one than by the engine's own join. */
 const FEW_PARTS = 8;
+
+const PLACEHOLDER = /\{(?::\.(\d\d?)f?)?\}/g;
 
 const EMAIL = /^[^\s@]{1,64}@(?:[\p{L}\p{N}](?:[\p{L}\p{N}-]{0,61}[\p{L}\p{N}])?\.)+[\p{L}][\p{L}\p{N}-]{1,62}$/u;
 
@@ -28,15 +30,15 @@ export const TEXT: Implementations = {
   is_valid_url: (_cx, text: string) => !/\s/.test(text) && text.includes("://") && Boolean(URL.parse(text)?.host),
 
   format(cx, template: string, ...values: Value[]): string {
-    let filled = "";
-    let from = 0;
-    for (const value of values) {
-      const at = template.indexOf("{}", from);
-      if (at < 0) break;
-      filled += template.slice(from, at) + toText(value, cx);
-      from = at + 2;
-    }
-    return filled + template.slice(from);
+    let next = 0;
+    return template.replace(PLACEHOLDER, (written, decimals?: string) => {
+      const value = values[next++];
+      if (value === undefined) return written;
+      if (decimals === undefined) return toText(value, cx);
+      if (!isNumeric(value)) throw new Failure("type", `${written} needs a number, but was given ${describe(value)}`);
+      const digits = Number(decimals);
+      return value instanceof Float ? value.value.toFixed(digits) : `${value}${(0).toFixed(digits).slice(1)}`;
+    });
   },
 
   split(cx, text: string, separator?: string): string[] {

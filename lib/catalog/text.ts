@@ -18,8 +18,9 @@ export const TEXT: Page = {
     },
     {
       signature: "format(template: string, ...values: any) -> string",
-      doc: "Fills each `{}` with the next value. Spare values are dropped, and spare `{}` stay.",
-      example: ['format("{} of {}", 2, 3)', '"2 of 3"'],
+      doc:
+        "Fills each `{}` with the next value, and `{:.2f}` with a number to two decimals. Spare values are dropped, and spare `{}` stay.",
+      example: ['format("{} for {:.2f}", 3, 45.1)', '"3 for 45.10"'],
     },
     {
       signature: "trim(text: string) -> string",

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { check } from "../analysis/check.ts";
 import { Document } from "../analysis/document.ts";
 import { asFailure } from "../eval/failures.ts";
@@ -6,10 +7,10 @@ import type { Project } from "../project/project.ts";
 import { readSource } from "../project/reading.ts";
 import { sourceFiles } from "../project/source_files.ts";
 import { indexTools } from "../project/tool_index.ts";
-import { type Diagnostic, isError } from "../syntax/diagnostic.ts";
+import { type Diagnostic, Failure, isError } from "../syntax/diagnostic.ts";
 import { placeOf } from "../syntax/record.ts";
 import { renderDiagnostic } from "../syntax/render.ts";
-import { counted } from "../syntax/text.ts";
+import { cite, counted } from "../syntax/text.ts";
 import type { Outputs } from "../terminal/output.ts";
 
 interface Finding {
@@ -18,7 +19,12 @@ interface Finding {
 }
 
 /** Gives whether there is no error. A path that cannot be read is one, and the others are still checked. */
-export function checkPaths(project: Project, paths: readonly string[], json: boolean, { stdout }: Outputs): boolean {
+export async function checkPaths(
+  project: Project,
+  paths: readonly string[],
+  json: boolean,
+  { stdout }: Outputs,
+): Promise<boolean> {
   const findings: Finding[] = [];
   const attempt = <T>(file: string, operation: () => T[]): T[] => {
     try {
@@ -29,9 +35,17 @@ export function checkPaths(project: Project, paths: readonly string[], json: boo
     }
   };
   const files = new Set(paths.flatMap((path) => attempt(path, () => sourceFiles(path))));
+  if (paths.some((path) => resolve(path) === project.root)) findings.push(...await governanceFaults(project));
   const context = contextOf(project, indexTools(project));
   for (const file of files) {
-    const diagnostics = attempt(file, () => check(new Document(readSource(file)), context));
+    const diagnostics = attempt(file, () => {
+      if (!/\.(?:cedar|toml)$/i.test(file)) return check(new Document(readSource(file)), context);
+      throw new Failure(
+        "file",
+        `${cite(file)} is not a source file`,
+        "symbi check . checks policies and manifests too",
+      );
+    });
     for (const diagnostic of diagnostics) findings.push({ file, diagnostic });
   }
 
@@ -48,6 +62,15 @@ export function checkPaths(project: Project, paths: readonly string[], json: boo
     stdout.writeLine(`Checked ${counted(files.size, "file")}: ${totals.join(", ")}`);
   }
   return errors === 0;
+}
+
+async function governanceFaults(project: Project): Promise<Finding[]> {
+  const { faults } = await (await import("../bridge/policy/rules.ts")).readPolicy(project);
+  const { broken } = (await import("../bridge/tools/toolbox.ts")).readToolbox(project);
+  return [
+    ...faults.map((fault) => ({ file: project.config.policyFolder, diagnostic: new Failure("policy", fault) })),
+    ...broken.map(({ file, fault }) => ({ file, diagnostic: new Failure("tool", `${file}: ${fault}`) })),
+  ];
 }
 
 function toJson({ file, diagnostic: { location, severity, code, message } }: Finding): object {

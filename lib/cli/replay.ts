@@ -21,13 +21,18 @@ export async function replayFile(project: Project, file: string, { stdout, stder
     return decode(Deno.readFileSync(file), file);
   });
   const surroundings = { project, machine: processMachine(), writeLine() {} };
-  const { inputs, compared, isCutShort, difference, unused } = await Promise.try(() =>
+  const { inputs, compared, isCutShort, stale, difference, unused } = await Promise.try(() =>
     replay(readRecording(text), surroundings)
   )
     .catch((thrown) => {
       if (!(thrown instanceof Failure) || thrown.code !== "file") throw thrown;
       throw new Failure("file", `Cannot replay ${cite(file)}: ${thrown.message}`, thrown.hint);
     });
+  for (const name of stale) {
+    stderr.writeLine(
+      `Warning: ${cite(name)} has changed, but was loaded before :record on, so its old text is replayed`,
+    );
+  }
   const omitted = unused.filter((line) => line !== difference?.miss?.recorded);
   const omissions = listOf("Recorded, and not done now:", omitted.map(summaryOf));
   if (difference) {

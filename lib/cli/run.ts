@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import process from "node:process";
 import { canonicalMembers } from "../analysis/agents.ts";
+import { Document } from "../analysis/document.ts";
 import { processMachine } from "../bridge/machine.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
 import { writeJson } from "../eval/json_write.ts";
 import { ScriptMap } from "../eval/map.ts";
 import type { Value } from "../eval/values.ts";
+import { agentDocuments, filesNeededBy, isAgentFile } from "../project/agent_files.ts";
 import type { Project } from "../project/project.ts";
 import { entryAt, onFile, readSource } from "../project/reading.ts";
 import type { Inputs } from "../session/agent_run.ts";
@@ -51,6 +53,7 @@ export async function run(
   };
   const session = new Session({ project, machine: processMachine(), writeLine: status.writeLine });
   try {
+    for (const needed of await neededBy(source, project)) await session.declare(needed, control);
     const last = await session.evaluate(source, agent === undefined ? asJson : () => undefined, control);
     const json = agent === undefined
       ? last
@@ -68,6 +71,14 @@ function locate({ config }: Project, operand: string): string {
     : [];
   return [operand, ...named].find((path) => onFile("read", path, () => entryAt(path)?.isDirectory === false)) ??
     operand;
+}
+
+async function neededBy(source: Source, project: Project): Promise<Source[]> {
+  if (!isAgentFile(project, source.name)) return [];
+  const others = agentDocuments(project).filter((other) => other.source.text !== source.text);
+  if (others.length === 0) return [];
+  const tools = new Set((await import("../project/tool_index.ts")).indexTools(project).map(({ name }) => name));
+  return filesNeededBy(new Document(source), others, tools).map(({ source }) => source);
 }
 
 /** A file with statements of its own is a script, unless it is given input. */

@@ -7,16 +7,8 @@ import { writeAtomically } from "../bridge/writing.ts";
 import type { Project } from "../project/project.ts";
 import { entryAt, onFile, readSource } from "../project/reading.ts";
 import { sourceFiles, sourcesUnder } from "../project/source_files.ts";
-import {
-  agentFiles,
-  type Case,
-  declarationsOf,
-  matches,
-  runTest,
-  showVerdict,
-  summarise,
-  type Verdict,
-} from "../session/testing.ts";
+import { declarationsOf } from "../session/declare.ts";
+import { agentFiles, type Case, matches, runTest, showVerdict, summarise, type Verdict } from "../session/testing.ts";
 import { Failure, Failures } from "../syntax/diagnostic.ts";
 import { parse } from "../syntax/parse.ts";
 import { renderDiagnostic } from "../syntax/render.ts";

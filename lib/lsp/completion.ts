@@ -127,7 +127,7 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
     return [...named(Field, fields.map((name) => [name])), ...methods.map(([name, meaning]) => item(meaning, name))];
   }
   const leading = LEADING_WORDS.filter((word) => cursor.openers.length === 0 || !TOP_LEVEL_WORDS.includes(word));
-  const lent = (document.hasTests && context.agentFiles?.() || []).flatMap((home) =>
+  const lent = (context.lendersTo?.(file.document) ?? []).flatMap((home) =>
     Object.values(home.globals).flatMap((names) => Array.from(names, ([name, meaning]) => item(meaning, name, home)))
   );
   return [

@@ -1,19 +1,22 @@
 import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import type { Context } from "../analysis/checks/finding.ts";
-import { Document } from "../analysis/document.ts";
+import type { Document } from "../analysis/document.ts";
+import { agentDocuments, isAgentFile } from "./agent_files.ts";
 import type { Project } from "./project.ts";
-import { readSource } from "./reading.ts";
-import { sourcesUnder } from "./source_files.ts";
-import { orNone, type ToolSummary } from "./tool_index.ts";
+import type { ToolSummary } from "./tool_index.ts";
 
-/** What the checks know of a project. What cannot be read is left out. */
-export function contextOf({ root, config, switches }: Project, tools: readonly ToolSummary[]): Context {
-  let agentFiles: Document[] | undefined;
-  const read = (path: string) => orNone(() => [new Document(readSource(path))]);
+/** What the checks know of a project. */
+export function contextOf(project: Project, tools: readonly ToolSummary[]): Context {
+  let agents: Document[] | undefined;
   return {
-    allowedCapabilities: config.allowedCapabilities,
-    allowUnenforced: switches.allowUnenforced,
+    allowedCapabilities: project.config.allowedCapabilities,
+    allowUnenforced: project.switches.allowUnenforced,
     tools: new Set(tools.map(({ name }) => name)),
-    agentFiles: () => agentFiles ??= orNone(() => sourcesUnder(resolve(root, config.agentFolder))).flatMap(read),
+    lendersTo({ hasTests, source: { name } }): Document[] {
+      const path = name.startsWith("file:") ? fileURLToPath(name) : name;
+      const others = hasTests || isAgentFile(project, path) ? agents ??= agentDocuments(project) : [];
+      return others.filter(({ source }) => resolve(project.root, source.name) !== resolve(project.root, path));
+    },
   };
 }

@@ -69,3 +69,12 @@ export function decodeSource(name: string, bytes: Uint8Array): Source {
     throw new Failure("file", `Cannot read ${cite(name)}: it is not UTF-8 text`, "Save it again as UTF-8");
   }
 }
+
+/** For what is only a help, and can do without a file that cannot be read. */
+export function orNone<T>(read: () => T[]): T[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
+}

@@ -2,7 +2,7 @@
 
 import { resolve } from "node:path";
 import type { Project } from "./project.ts";
-import { filesIn, readSource } from "./reading.ts";
+import { filesIn, orNone, readSource } from "./reading.ts";
 import { parseToml } from "./toml.ts";
 
 export interface ToolSummary {
@@ -24,12 +24,4 @@ export function indexTools({ root, config }: Project): ToolSummary[] {
         : [];
     })
   );
-}
-
-export function orNone<T>(read: () => T[]): T[] {
-  try {
-    return read();
-  } catch {
-    return [];
-  }
 }

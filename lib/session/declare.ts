@@ -176,3 +176,9 @@ function readMetadata(items: readonly tree.Item[], source: Source): Metadata | u
   }
   return metadata;
 }
+
+/** Top-level `let` and assignment count as declarations. Any other statement is a script's work, and is left out. */
+export function declarationsOf(program: Program): Program {
+  const isKept = (item: tree.Item) => tree.isDeclaration(item) || item.kind === "let" || item.kind === "assignment";
+  return { ...program, items: program.items.filter(isKept) };
+}

@@ -40,7 +40,10 @@ export async function prepare(engine: Engine, id: string, name: string, text: st
   if (handle.state !== "Running") throw wrongState(`execute ${cite(name)} as agent ${cite(handle.name)}`, handle);
   const behavior = agent.functions.get(name) ?? engine.definitions.functions.get(name)?.procedure;
   if (!behavior) {
-    const hint = suggest(name, availableTo(agent, engine).keys()) ?? "Declare it with: behavior Name { steps { ... } }";
+    const hint = suggest(name, availableTo(agent, engine).keys()) ??
+      (agent.hasBody
+        ? `To run its body, call ${handle.name}(...)`
+        : "Declare it with: behavior Name { steps { ... } }");
     throw new Failure("undefined", `Behavior ${cite(name)} not found`, hint);
   }
   const inputs = await readInputs(text, behavior, engine.definitions);

@@ -1,5 +1,6 @@
 /** What compiled code reaches by name, beyond functions: agents, tools and secrets. */
 
+import { resolve } from "node:path";
 import { principalOf } from "../bridge/principal.ts";
 import { readSecret } from "../bridge/secrets.ts";
 import { type ArgumentNames, settled, startCall } from "../eval/calls.ts";
@@ -7,7 +8,9 @@ import type { AgentDefinition } from "../eval/definitions.ts";
 import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
 import type { Outside } from "../eval/linker.ts";
 import type { Value } from "../eval/values.ts";
-import { filesIn } from "../project/reading.ts";
+import { entryAt, filesIn } from "../project/reading.ts";
+import { Failure } from "../syntax/diagnostic.ts";
+import { cite } from "../syntax/text.ts";
 import { asAgent, inputsFrom, messageFrom, requireAvailable, runAgent } from "./agent_run.ts";
 import type { Engine } from "./engine.ts";
 
@@ -16,6 +19,7 @@ export function outsideOf(engine: Engine): Outside {
   const messaging = onDemand(() =>
     Promise.all([import("../bridge/policy/message.ts"), import("../bridge/journal/audited.ts")])
   );
+  const neighbours = onDemand(() => import("../project/agent_files.ts"));
   const tools = onDemand(() => import("../builtins/governed/tool_call.ts"));
 
   /** The operator may run any agent, and an agent itself. For one agent to call another is a message. */
@@ -56,8 +60,13 @@ export function outsideOf(engine: Engine): Outside {
       if (agent) return yield* callAgent(cx, agent, args, names);
       const { root, config } = bridge.project;
       // A misspelt name should not cost the loading of all that tools need.
-      if (filesIn(root, config.toolFolder, /\.clad\.toml$/i).length === 0) return undefined;
-      return yield* (yield* tools()).callAsFunction(bridge, cx, name, args, names);
+      const hasTools = filesIn(root, config.toolFolder, /\.clad\.toml$/i).length > 0;
+      const result = hasTools ? yield* (yield* tools()).callAsFunction(bridge, cx, name, args, names) : undefined;
+      if (result !== undefined || !entryAt(resolve(root, config.agentFolder))) return result;
+      const home = bridge.current((yield* neighbours()).agentDocuments).find((file) => file.declares(name));
+      if (!home || home.globals.variables.has(name)) return undefined;
+      const hint = `${home.source.name} declares it. In the REPL, use :load ${config.agentFolder}`;
+      throw new Failure("undefined", `Unknown function ${cite(name)}`, hint);
     },
   };
 }

@@ -1,9 +1,11 @@
 /** Running a recording's inputs again, with today's files and policy, and nothing else of today's. */
 
+import { readBoundary } from "../bridge/boundary.ts";
 import { readEnvironment } from "../bridge/environment.ts";
 import { type Miss, Player } from "../bridge/worlds/player.ts";
 import type { EffectLine, Line, Recording } from "../bridge/worlds/recording.ts";
 import { awaits } from "../eval/world.ts";
+import { orNone, readSource } from "../project/reading.ts";
 import { isReplayed, runInput } from "./commands/dispatch.ts";
 import { Engine, type Surroundings } from "./engine.ts";
 import { outputOf } from "./recorded.ts";
@@ -36,6 +38,8 @@ export interface Replay {
   readonly compared: number;
   /** The recording ends in the middle of an input, which is not replayed. */
   readonly isCutShort: boolean;
+  /** The files that the starting state came from, and that have been edited since. */
+  readonly stale: readonly string[];
   readonly difference?: Difference;
   /** Up to the input that differs. */
   readonly unused: readonly EffectLine[];
@@ -108,7 +112,11 @@ export async function replay({ header, lines }: Recording, surroundings: Surroun
   engine.bridge.background.abandon();
   await engine.end();
   await engine.bridge.background.drain();
-  return { inputs: inputs.length, compared, isCutShort: cut >= 0, difference, unused };
+  const boundary = engine.bridge.current(readBoundary);
+  const stale = saved.sources.filter(({ name, text }) =>
+    orNone(() => [readSource(boundary.admit(name, "read"))]).some((today) => today.text !== text)
+  ).map(({ name }) => name);
+  return { stale, inputs: inputs.length, compared, isCutShort: cut >= 0, difference, unused };
 }
 
 function inputsIn(lines: readonly Line[]): Input[] {

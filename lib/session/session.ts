@@ -9,6 +9,7 @@ import { Source } from "../syntax/source.ts";
 import { type Inputs, runAgent } from "./agent_run.ts";
 import { runInput } from "./commands/dispatch.ts";
 import { complete, type Completions } from "./complete.ts";
+import { declarationsOf } from "./declare.ts";
 import { Engine, type Surroundings } from "./engine.ts";
 import { recorded } from "./recorded.ts";
 import type { Control, Result } from "./result.ts";
@@ -40,6 +41,11 @@ export class Session {
   /** Runs a command or some code; a `Source` is always code. Rejects with nothing but a `Failure`. */
   evaluate<T>(input: string | Source, present: Presenter<T>, control: Control = {}): Promise<T> {
     return this.#inTurn(() => this.#run(input, control), present, control);
+  }
+
+  /** Takes a source's declarations, and leaves its other statements out. */
+  declare(source: Source, control: Control): Promise<void> {
+    return this.#inTurn(() => this.#engine.run(declarationsOf(parse(source)), control), () => {}, control);
   }
 
   /** Runs an agent as the operator's call of it would. */

@@ -14,7 +14,7 @@ import { parse, type Program } from "../syntax/parse.ts";
 import { renderFailure } from "../syntax/render.ts";
 import { type Paint, plain } from "../syntax/style.ts";
 import { counted, printable } from "../syntax/text.ts";
-import { isDeclaration, type Item } from "../syntax/tree.ts";
+import { declarationsOf } from "./declare.ts";
 import { Engine, type Surroundings } from "./engine.ts";
 import type { Control } from "./result.ts";
 
@@ -36,12 +36,6 @@ export function agentFiles({ root, config }: Project): Program[] {
   const folder = resolve(root, config.agentFolder);
   const paths = entryAt(folder) ? sourcesUnder(folder) : [];
   return paths.map((path) => parse(readSource(path, relative(root, path))));
-}
-
-/** Top-level `let` and assignment count as declarations. Any other statement is a script's work, and is left out. */
-export function declarationsOf(program: Program): Program {
-  const isKept = (item: Item) => isDeclaration(item) || item.kind === "let" || item.kind === "assignment";
-  return { ...program, items: program.items.filter(isKept) };
 }
 
 export function matches({ title }: Pick<Case, "title">, filter: string): boolean {

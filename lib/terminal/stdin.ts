@@ -25,6 +25,7 @@ const READER = `onmessage = ({ data: { port, posted } }) => {
     port.postMessage(length === null ? null : buffer.slice(0, length));
     Atomics.add(posted, 0, 1);
   };
+  postMessage("ready");
 };`;
 
 /**
@@ -43,6 +44,11 @@ export class Stdin {
   #mayRead = false;
   #pieces = 0;
   #listener?: Listener;
+
+  /** For a terminal, before its first prompt: Deno clears the line on the screen when it has loaded the worker. */
+  startNow(): Promise<unknown> {
+    return new Promise((resolve) => this.#port = this.#startWorker(resolve));
+  }
 
   listen(listener: Listener): void {
     this.#listener = listener;
@@ -73,9 +79,10 @@ export class Stdin {
     (this.#port ??= this.#startWorker()).postMessage(null);
   }
 
-  #startWorker(): MessagePort {
+  #startWorker(onReady: Worker["onmessage"] = null): MessagePort {
     const { port1, port2 } = new MessageChannel();
     const worker = new Worker(`data:text/javascript,${encodeURIComponent(READER)}`, { type: "module" });
+    worker.onmessage = onReady;
     worker.postMessage({ port: port2, posted: this.#posted }, [port2]);
     port1.onmessage = ({ data }) => this.#fromWorker(data);
     return port1;

@@ -25,6 +25,7 @@ const VALUE_BUDGET = 1500;
 export async function runTerminal(project: Project, { stdout, stderr }: Outputs): Promise<void> {
   Deno.stdin.setRaw(true);
   const stdin = new Stdin();
+  await stdin.startNow();
   const inbox = new Inbox();
   const status = new StatusLine(stderr);
   const answers = new AnswerReader((text) => stderr.write(text));

@@ -108,3 +108,31 @@ Deno.test("run prints JSON that cannot drive a terminal", () => {
   using project = scratchProject({ "d.txt": "\x1b\x9b\u202E", "a.symbi": 'read_file("d.txt")' });
   assert.equal(symbi(project.root, ["run", "a.symbi"]).stdout, '"\\u001b\\u009b\\u202e"\n');
 });
+
+Deno.test("the files of agents/ use one another: in run, which loads only those it needs, in check and in :load", () => {
+  using project = scratchProject({
+    "agents/payer.symbi": "agent payer(n: Amount) { with { return Bill { total: double(n) } } }",
+    "agents/common.symbi": 'struct Bill { total: integer }\nfunction double(n) { n * rate }\nprint("a statement")',
+    "agents/rates.symbi": "let rate = 2",
+    "agents/types.symbi": "type Amount = integer",
+    "agents/unused.symbi": 'let never = print("unused")',
+  });
+  const run = (input: string) => symbi(project.root, ["run", "payer", "--input", input]);
+  assert.deepEqual(run("4"), { status: 0, stdout: '{"total":8}\n', stderr: "" });
+  assert.match(run('"4"').stderr, /must be Amount/);
+  assert.match(symbi(project.root, ["check", "."]).stdout, /0 errors, 0 warnings/);
+  const { stdout, stderr } = symbi(project.root, [], "payer(1)\n:load agents\npayer(1)\n");
+  assert.match(stderr, /agents\/payer.symbi declares it/);
+  assert.equal(stdout, 'Loaded 5 files from "agents"\n{total: 2}\n');
+});
+
+Deno.test("check of the root finds broken policies and manifests, and an update that would be lost", () => {
+  using project = scratchProject({
+    "a.symbi": "let total = 0\nfunction add(n) { total += n }",
+    "policies/a.cedar": "permit (",
+    "tools/a.clad.toml": "[tool]",
+  });
+  const { status, stdout } = symbi(project.root, ["check", "--json", "."]);
+  const found = JSON.parse(stdout).filter(({ severity }: { severity: string }) => severity !== "hint");
+  assert.deepEqual([status, found.map(({ code }: { code: string }) => code)], [1, ["policy", "tool", "unused"]]);
+});

@@ -15,9 +15,10 @@ export async function openTerminal(
   permissions?: string[],
   args: string[] = [],
 ) {
-  const words = [Deno.execPath(), ...symbiArguments(args, permissions)].map((word) =>
-    `'${word.replaceAll("'", `'\\''`)}'`
-  );
+  // Deno draws on a terminal unless it is quiet, and users do not ask it to be.
+  const words = [Deno.execPath(), ...symbiArguments(args, permissions)].filter((word) => word !== "--quiet").map((
+    word,
+  ) => `'${word.replaceAll("'", `'\\''`)}'`);
   const { NO_COLOR: _, ...inherited } = Deno.env.toObject();
   const child = spawn("script", ["-qefc", `stty cols 100 rows 200; exec ${words.join(" ")}`, "/dev/null"], {
     cwd,

@@ -142,3 +142,10 @@ test("symbi run asks for each approval", async () => {
   await terminal.type("no\r", /no\n[^]*\[y\/N\]$/);
   await terminal.type("yes\r", '["denied","success"]');
 });
+
+test("Deno does not clear the line of the first prompt", async () => {
+  using project = scratchProject();
+  await using terminal = await openTerminal(project.root);
+  await terminal.type("sleep(300ms)\r", "null\nsymbi>");
+  assert(!terminal.raw().slice(terminal.raw().indexOf("symbi>")).includes("\x1b[0G\x1b[2K"));
+});

@@ -266,3 +266,10 @@ Deno.test("a file that cannot be replayed gets the cause, and one that an editor
 Deno.test("a recording of format version 1 replays", () => {
   assertSame(`${CHECKOUT}tests/fixtures/recording-v1`);
 });
+
+Deno.test("an edit to a file that was loaded before the recording is warned of", async () => {
+  using project = await recorded([":load a.symbi", ":record on r.jsonl", "f()"], { "a.symbi": "function f() { 1 }" });
+  assertSame(project.root, 1);
+  project.write("a.symbi", "function f() { 2 }");
+  assert.match(replay(project.root).stderr, /"a.symbi" has changed, but was loaded before :record on/);
+});

@@ -15,8 +15,8 @@ export interface Context {
   readonly allowedCapabilities?: readonly string[];
   readonly allowUnenforced?: boolean;
   readonly tools?: ReadonlySet<string>;
-  /** Those of `agents/`, whose declarations a file of tests can use. */
-  readonly agentFiles?: () => readonly Document[];
+  /** The files of `agents/`, for one that is among them or has tests, and so can use their declarations. */
+  readonly lendersTo?: (document: Document) => readonly Document[];
 }
 
 export function asFinding({ severity, code, message, hint, fix, location }: Diagnostic): Finding {

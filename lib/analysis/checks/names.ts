@@ -11,9 +11,9 @@ import { type Context, type Finding, respelling } from "./finding.ts";
 const MOST_SEARCHES = 25;
 
 /** Gives the check for each part of a document. */
-export function undefinedNames(document: Document, { tools, agentFiles }: Context): (part: Part) => Finding[] {
+export function undefinedNames(document: Document, { tools, lendersTo }: Context): (part: Part) => Finding[] {
   const doubtful = document.fact(doubtfulNames);
-  const lent = new Set(document.hasTests ? agentFiles?.().flatMap(globalNames) : []);
+  const lent = new Set(lendersTo?.(document).flatMap(globalNames));
   const suggestions = new Map<string, string | undefined>();
 
   const counts = { variables: 0, functions: 0 };

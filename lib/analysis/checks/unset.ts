@@ -1,4 +1,4 @@
-/** Variables that are read where no assignment can have given them a value. */
+/** Variables that are read before any assignment, and assignments that miss their variable. */
 
 import type { Span } from "../../syntax/source.ts";
 import { cite } from "../../syntax/text.ts";
@@ -91,4 +91,22 @@ function surelyEvaluated(node: tree.Expression): readonly tree.Expression[] {
     default:
       return [];
   }
+}
+
+/** A function cannot assign to a top-level variable, and gets a local of the same name instead. */
+export function lostUpdates({ globals }: Document, { unit }: Part): Finding[] {
+  return unit.fact(implicitLocals).filter(({ name, assignments }) =>
+    globals.variables.has(name.text) && assignments[0].operator
+  )
+    .map(({ name }) => ({
+      severity: "warning",
+      code: "unused",
+      message: `This changes a local ${cite(name.text)}, and not the top-level variable`,
+      hint: "Return the new value, or keep it in a field of a map",
+      span: name,
+    }));
+}
+
+function implicitLocals({ resolution }: Unit): Binding[] {
+  return resolution.all.flatMap(({ locals }) => locals.filter(({ origin }) => origin === "implicit"));
 }

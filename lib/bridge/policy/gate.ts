@@ -81,7 +81,7 @@ export function decide(policy: Policy, question: Question): Decision {
   const note = brokenPermit
     ? ` (the permit at ${brokenPermit.rule.place} cannot be evaluated: ${brokenPermit.error})`
     : "";
-  return deny(`no rule permits it${note}`, [], narrowestPermit(question));
+  return deny(`no rule permits it${note}`, [], brokenPermit ? undefined : narrowestPermit(question));
 }
 
 interface Evaluation {

@@ -100,7 +100,11 @@ export function withBasicType({ root }: Project, name: string, written: Paramete
   const parameter = { ...custom, ...written, type: custom?.base ?? written.type };
   const { type, allowed, pattern } = parameter;
   if (!Object.hasOwn(TYPES, type)) {
-    throw refuse(`Not supported: the type ${cite(type)}. ${suggest(type, Object.keys(TYPES)) ?? ""}`.trim());
+    throw refuse(
+      `Not supported: the type ${cite(type)}. ${
+        suggest(type, Object.keys(TYPES)) ?? `The types are ${listed(Object.keys(TYPES), "and")}`
+      }`,
+    );
   }
   if (type === "enum" && !allowed) throw refuse("An enum needs allowed");
   if (parameter.schemes && type !== "url") throw refuse(`Not supported: schemes for the type ${cite(type)}`);

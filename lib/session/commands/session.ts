@@ -1,15 +1,18 @@
+import { join, relative } from "node:path";
 import { signatureOf } from "../../analysis/bindings.ts";
 import { Boundary } from "../../bridge/boundary.ts";
 import { showType } from "../../eval/annotations.ts";
 import { emptyDefinitions, type TypeDefinition } from "../../eval/definitions.ts";
 import type { Invocation } from "../../eval/invocation.ts";
 import { show } from "../../eval/show.ts";
-import { onFile, readSource } from "../../project/reading.ts";
+import { entryAt, onFile, readSource } from "../../project/reading.ts";
+import { sourcesUnder } from "../../project/source_files.ts";
 import { parse } from "../../syntax/parse.ts";
+import { cite, counted } from "../../syntax/text.ts";
 import type { Engine } from "../engine.ts";
 import { NOTHING, report, type Result } from "../result.ts";
 import { VERSION } from "../../project/version.ts";
-import type { Command } from "./command.ts";
+import type { Call, Command } from "./command.ts";
 
 /** How much of each variable `:defs` shows. */
 const PREVIEW = 60;
@@ -18,12 +21,9 @@ export const SESSION_COMMANDS: readonly Command[] = [
   {
     name: "load",
     parameters: [{ name: "file", rest: true, candidates: (engine, _earlier, typed) => sourceFiles(engine, typed) }],
-    summary: "Run a file of the project as one input",
+    summary: "Run a file of the project as one input, or each file of a folder",
     replayed: true,
-    run({ engine, control }, written): Promise<Result> {
-      const name = unquoted(written);
-      return engine.run(parse(readSource(new Boundary(engine.bridge.project).admit(name, "read"), name)), control);
-    },
+    run: (call, written) => load(call, unquoted(written)),
   },
   {
     name: "defs",
@@ -54,6 +54,16 @@ export const SESSION_COMMANDS: readonly Command[] = [
     },
   },
 ];
+
+async function load({ engine, control }: Call, name: string): Promise<Result> {
+  const boundary = new Boundary(engine.bridge.project);
+  const real = boundary.admit(name, "read");
+  const run = (file: string) => engine.run(parse(readSource(boundary.admit(file, "read"), file)), control);
+  if (!onFile("read", name, () => entryAt(real)?.isDirectory)) return await run(name);
+  const files = sourcesUnder(real).map((path) => join(name, relative(real, path)));
+  for (const file of files) await run(file);
+  return report(`Loaded ${counted(files.length, "file")} from ${cite(name)}`);
+}
 
 /** People quote a path out of habit, and terminals do when a file is dropped on them. */
 export function unquoted(path: string): string {

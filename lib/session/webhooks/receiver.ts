@@ -10,6 +10,7 @@ import { ScriptMap } from "../../eval/map.ts";
 import { show } from "../../eval/show.ts";
 import type { Value } from "../../eval/values.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
+import { renderLocation } from "../../syntax/render.ts";
 import { cite, shorten } from "../../syntax/text.ts";
 import { inputsFrom, requireAvailable, runAgent } from "../agent_run.ts";
 import type { Engine } from "../engine.ts";
@@ -87,7 +88,10 @@ export class Receiver {
       const cx = engine.invocation({ signal, cooperative: true }, definitions);
       const outcome = await cx.run(runAgent(engine, cx, agent, inputsFrom(agent, payload), { pausable: false }))
         .then((value) => `finished: ${show(engine.bridge.maskValue(value, cx), cx, { budget: 200 })}`)
-        .catch((thrown) => `failed: ${shorten(engine.bridge.mask(asFailure(thrown).message), 500)}`);
+        .catch((thrown) => {
+          const { message, location } = engine.bridge.maskFailure(asFailure(thrown));
+          return `failed: ${shorten(message, 500)}${location ? ` (at ${renderLocation(location)})` : ""}`;
+        });
       this.log(hook.path, 0, `${hook.agent} ${outcome}`);
       return `${hook.agent} ${outcome}`;
     };
