@@ -58,7 +58,7 @@ Deno.test("a loop, a race and a read replay with the provider and the file gone,
 
 Deno.test("concurrent work comes out as it did, whatever finished first", async () => {
   using project = await recorded([
-    'let order = []; parallel_map(range(8), i => { let r = llm_call("same"); push(order, i); print(r); [r, random()] }, limit: 5)',
+    'let order = []; parallel_map(range(8), i => { let r = llm_call("same"); while i == 0 && len(order) < 3 { sleep(5ms) }; push(order, i); print(r); [r, random()] }, limit: 5)',
     "order",
     'for n in ["a", "b", "c"] { spawn_agent(n, "s") }',
     'range(8).map(_ => race(["a", "b", "c"].map(n => ({agent: n, message: "now"}))))',

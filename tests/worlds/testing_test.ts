@@ -158,13 +158,15 @@ Deno.test("a broken policy, an endless test or a misspelt one does not pass, and
   using project = scratchProject({
     ...TOUCH,
     "policies/a.cedar": "forbid (oops",
-    "symbiont.toml": '[limits]\ntimeout = "100ms"',
-    "a.symbi": 'test "denied" { assert_fails(() => touch()) }\ntest "endless" { sleep(1h) }',
+    "a.symbi": 'test "denied" { assert_fails(() => touch()) }',
     "tests/b.symbi": 'tset "typo" {}',
   });
   assert.match(
     test(project.root).stdout,
-    /policies\/a.cedar:1 does not parse[^]*did not end within 100ms[^]*0 passed, 3 failed/,
+    /policies\/a.cedar:1 does not parse[^]*0 passed, 2 failed/,
   );
   assert.match(symbi(project.root, ["test", "--junit", "a.symbi"]).stderr, /it exists, and is not a report/);
+  project.write("symbiont.toml", '[limits]\ntimeout = "100ms"');
+  project.write("a.symbi", 'test "endless" { sleep(1h) }');
+  assert.match(test(project.root, "a.symbi").stdout, /did not end within 100ms/);
 });
