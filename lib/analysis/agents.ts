@@ -84,7 +84,7 @@ export function profileAgent(agent: tree.Agent, source: Source): AgentProfile {
   }
 
   function readSecurity(member: tree.Section["members"][number]): void {
-    const key = keyOf(member);
+    const key = tree.keyOf(member);
     if (member.kind !== "setting") refuseUnknown("security block", key, SECURITY_SETTINGS);
     else if (key.text === "capabilities") readCapabilities(member.value);
     else if (!SECURITY_SETTINGS.includes(key.text)) refuseUnknown("security setting", key, SECURITY_SETTINGS);
@@ -112,10 +112,6 @@ export function profileAgent(agent: tree.Agent, source: Source): AgentProfile {
     }
   }
   return { details, capabilities, ...readSafeguards(agent, source, refuse), refusals };
-}
-
-function keyOf(member: tree.Section["members"][number]): tree.Name {
-  return member.kind === "policy" ? member.name : member.key;
 }
 
 /** The members that belong to the canonical dialect's way of running an agent. */

@@ -1,5 +1,6 @@
 /** What `memory`, `webhook` and the other named blocks say. They may stand at top level or in an agent. */
 
+import { BLOCK_KEYS, PROVIDERS } from "../catalog/blocks.ts";
 import type { Diagnostic } from "../syntax/diagnostic.ts";
 import { lex } from "../syntax/lexer.ts";
 import { Source, type Span } from "../syntax/source.ts";
@@ -17,8 +18,6 @@ export interface MemorySettings {
 }
 
 export const DEFAULT_MEMORY: MemorySettings = { name: "default", path: "data/agents", retention: 90 * 86_400_000 };
-
-export const PROVIDERS = ["github", "stripe", "slack", "custom"] as const;
 
 export interface WebhookSettings {
   readonly name: string;
@@ -47,6 +46,12 @@ export function scalarOf(value: tree.Expression): tree.Scalar | undefined {
   return tokens.length === 2 && tokens[0].scalar || value.scalar;
 }
 
+/** Undefined if it is no duration. */
+export function millisecondsOf(scalar: tree.Scalar | undefined): number | undefined {
+  const isDuration = scalar?.type === "quantity" && scalar.unit.dimension === "duration";
+  return isDuration ? Number(scalar.ticks / TICKS_PER_BASE_UNIT) : undefined;
+}
+
 export function readBlocks(items: readonly tree.Item[], source: Source): Blocks {
   const memories: Blocks["memories"][number][] = [];
   const webhooks: WebhookSettings[] = [];
@@ -68,12 +73,12 @@ export function readBlocks(items: readonly tree.Item[], source: Source): Blocks 
   ): Map<string, tree.Setting | tree.Section> {
     const found = new Map<string, tree.Setting | tree.Section>();
     for (const member of members) {
-      const name = member.kind === "policy" ? member.name : member.key;
+      const name = tree.keyOf(member);
       if (member.kind !== "policy" && known.includes(name.text)) found.set(name.text, member);
-      else {report("error", name, `A ${key.text} block has no setting ${cite(name.text)}`, {
-          hint: `Expected ${listed(known, "or")}`,
-          ...nearest(name, known),
-        });}
+      else {
+        const advice = { hint: `Expected ${listed(known, "or")}`, ...nearest(name, known) };
+        report("error", name, `A ${key.text} block has no setting ${cite(name.text)}`, advice);
+      }
     }
     return found;
   }
@@ -86,16 +91,13 @@ export function readBlocks(items: readonly tree.Item[], source: Source): Blocks 
   }
 
   function readMemory(node: tree.Section, name: string): void {
-    const members = membersOf(node, ["store", "path", "retention", "search"]);
+    const members = membersOf(node, [...Object.keys(BLOCK_KEYS.memory), "search"]);
     const [store, retention, search] = ["store", "retention", "search"].map((key) => members.get(key));
     if (store && textOf(store) !== "markdown") report("error", store, "The only store of memory is markdown");
     if (search) {
       report("warning", search.key, "Memory is searched by keyword alone, so the weights in search are not used");
     }
-    const scalar = retention?.kind === "setting" ? scalarOf(retention.value) : undefined;
-    const milliseconds = scalar?.type === "quantity" && scalar.unit.dimension === "duration"
-      ? Number(scalar.ticks / TICKS_PER_BASE_UNIT)
-      : undefined;
+    const milliseconds = retention?.kind === "setting" ? millisecondsOf(scalarOf(retention.value)) : undefined;
     if (retention && !milliseconds) {
       report("error", retention, "The retention must be a duration above zero, such as 30d");
     }
@@ -110,7 +112,7 @@ export function readBlocks(items: readonly tree.Item[], source: Source): Blocks 
   }
 
   function readFilter(node: tree.Setting | tree.Section): WebhookSettings["filter"] {
-    const members = node.kind === "section" ? membersOf(node, ["json_path", "equals", "contains"]) : new Map();
+    const members = node.kind === "section" ? membersOf(node, Object.keys(BLOCK_KEYS.filter)) : new Map();
     const [path, equals, contains] = ["json_path", "equals", "contains"].map((key) => textOf(members.get(key)));
     if (!/^\$(?:\.[\w-]+|\[\d+\])*$/.test(path ?? "")) {
       report("error", node, 'A filter needs a json_path of fields and indices, such as "$.items[0].kind"');
@@ -119,7 +121,7 @@ export function readBlocks(items: readonly tree.Item[], source: Source): Blocks 
   }
 
   function readWebhook(node: tree.Section, name: string, owner?: string): void {
-    const members = membersOf(node, ["path", "provider", "secret", "agent", "filter"]);
+    const members = membersOf(node, Object.keys(BLOCK_KEYS.webhook));
     const [path, provider = "custom", secret, agent = owner] = ["path", "provider", "secret", "agent"].map((key) =>
       textOf(members.get(key))
     );

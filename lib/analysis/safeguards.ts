@@ -5,8 +5,7 @@ import type { Diagnostic } from "../syntax/diagnostic.ts";
 import type { Source, Span } from "../syntax/source.ts";
 import { listed, shorten } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
-import { TICKS_PER_BASE_UNIT } from "../syntax/units.ts";
-import { scalarOf } from "./blocks.ts";
+import { millisecondsOf, scalarOf } from "./blocks.ts";
 import { readRequirement, selectorsOf } from "./rules.ts";
 
 export interface Safeguards {
@@ -49,12 +48,7 @@ export function readSafeguards(
     if (seen.has(key)) refuse(attribute, `${key} is set twice`);
     seen.add(key);
     if (key === "timeout") {
-      const isDuration = scalar?.type === "quantity" && scalar.unit.dimension === "duration";
-      safeguards.timeout = isDuration
-        ? Number(scalar.ticks / TICKS_PER_BASE_UNIT)
-        : scalar?.type === "integer"
-        ? Number(scalar.value)
-        : 0;
+      safeguards.timeout = millisecondsOf(scalar) ?? (scalar?.type === "integer" ? Number(scalar.value) : 0);
       if (safeguards.timeout <= 0) refuse(value, "timeout must be a duration above zero, such as 30s");
     } else if (key === "budget_tokens") {
       if (scalar?.type === "integer") safeguards.tokens = Number(scalar.value);
@@ -92,7 +86,7 @@ export function unenforcedIn(node: tree.AgentMember | tree.Item, source: Source)
   const block = node.key.text;
   const asked = block === "security" ? LEGACY_SAFEGUARDS : block === "metadata" ? METADATA_SAFEGUARDS : [];
   return node.members.flatMap((member) => {
-    const { text } = member.kind === "policy" ? member.name : member.key;
+    const { text } = tree.keyOf(member);
     return UNENFORCED_BLOCKS.includes(block) || asked.includes(text) ? { what: `${block}.${text}`, span: member } : [];
   });
 }

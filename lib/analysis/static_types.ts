@@ -1,41 +1,19 @@
 /** The types that can be told without running. Undefined means "could be anything", and is never an error. */
 
-import { BASIC_TYPES, type BasicType } from "../catalog/signature.ts";
+import type { BasicType } from "../catalog/signature.ts";
 import type * as tree from "../syntax/tree.ts";
 import { type Document, isVariable, type Meaning, type Site } from "./document.ts";
+import { basicTypeNamed, OPTIONS } from "./type_names.ts";
 import { soleWrite } from "./writes.ts";
 
 /** The value is of one of them. */
 export type Types = readonly BasicType[];
-
-const SPELLINGS: ReadonlyMap<string, BasicType> = new Map<string, BasicType>([
-  ...BASIC_TYPES.map((type) => [type, type] as const),
-  ...(["int", "i64"] as const).map((name) => [name, "integer"] as const),
-  ...(["float", "f64"] as const).map((name) => [name, "number"] as const),
-  ...(["array", "vec"] as const).map((name) => [name, "list"] as const),
-  ["str", "string"],
-  ["bool", "boolean"],
-]);
-
-/** `Option<T>` is `T?`. */
-export const OPTIONS: readonly string[] = ["Option", "Maybe"];
 
 /** An annotation of `number` takes an integer too. */
 const ANY_NUMBER: Types = ["integer", "number"];
 
 /** A chain of variables or aliases is followed no further. */
 const MOST_STEPS = 16;
-
-/** In either dialect's spelling. */
-export function basicTypeNamed(name: string): BasicType | undefined {
-  // Real files use `Agent`, `Size` and `Function` for records of their own.
-  return /^(?:Agent|Size|Function)$/.test(name) ? undefined : SPELLINGS.get(name.toLowerCase());
-}
-
-/** Whether an annotation gives the name a meaning that no file has declared. */
-export function isBuiltInType(name: string): boolean {
-  return basicTypeNamed(name) !== undefined || OPTIONS.includes(name) || /^any$/i.test(name);
-}
 
 export function widened(types: Types | undefined): Types | undefined {
   return types?.includes("number") ? [...types, "integer"] : types;

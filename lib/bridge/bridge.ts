@@ -6,7 +6,7 @@ import { printable } from "../syntax/text.ts";
 import { AuditIndex } from "./audit_index.ts";
 import { Background } from "./background.ts";
 import { admit, type Admitted, type Effect, type Tracer } from "./effect.ts";
-import { readEnvironment } from "./environment.ts";
+import { MASK, readEnvironment } from "./environment.ts";
 import { Files } from "./files.ts";
 import { after } from "./machine.ts";
 import { conclude } from "./policy/denial.ts";
@@ -76,7 +76,7 @@ export class Bridge {
   /** For what is kept: the user must hear that it is not what the script gave. */
   maskStored(text: string, where: string): string {
     const masked = this.mask(text);
-    if (masked !== text) this.warn(`The text of a secret was replaced by [secret] in ${where}`);
+    if (masked !== text) this.warn(`The text of a secret was replaced by ${MASK} in ${where}`);
     return masked;
   }
 

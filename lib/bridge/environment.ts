@@ -8,7 +8,7 @@ import { entryAt, readSource } from "../project/reading.ts";
 /** Masking a shorter key, such as the "none" that a local server is given, would garble ordinary text. */
 const SHORTEST_SECRET = 8;
 
-const MASK = "[secret]";
+export const MASK = "[secret]";
 
 const SECRET_NAME = /^(?:OPENAI|OPENROUTER|ANTHROPIC)_API_KEY$|^TOOLCLAD_SECRET_/;
 

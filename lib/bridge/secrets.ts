@@ -3,6 +3,7 @@
 import type { Invocation } from "../eval/invocation.ts";
 import { ScriptMap } from "../eval/map.ts";
 import type { Value } from "../eval/values.ts";
+import { secretKey } from "../project/config.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { quote } from "../syntax/text.ts";
 import type { Bridge } from "./bridge.ts";
@@ -15,7 +16,7 @@ export function isSecretReference(text: string): boolean {
 /** A folder of the vault gives a map of what is mapped in it, so `vault://keys[name]` works. */
 export function readSecret(bridge: Bridge, reference: string): string | ScriptMap {
   const { secrets } = bridge.project.config;
-  const key = reference.replace(/^(?:vault:\/\/|\$)/, "");
+  const key = secretKey(reference);
   const variable = secrets.get(key);
   if (variable !== undefined) {
     const value = bridge.current(readEnvironment).secret(variable);

@@ -70,11 +70,13 @@ export const BLOCK_KEYS: Readonly<Record<string, Keys>> = {
   },
 };
 
+export const PROVIDERS = ["github", "stripe", "slack", "custom"] as const;
+
 /** The values of the keys that take one of a few words, by block and key. */
 export const SETTING_VALUES: Readonly<Record<string, Readonly<Record<string, readonly string[]>>>> = {
   with: { sandbox: ["Tier1", "docker", "Tier0", "none"], memory: ["persistent", "ephemeral", "session"] },
   memory: { store: ["markdown"] },
-  webhook: { provider: ["github", "stripe", "slack", "custom"] },
+  webhook: { provider: PROVIDERS },
   schedule: { audit: ["none", "errors_only", "all_operations"] },
 };
 

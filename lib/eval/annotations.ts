@@ -1,6 +1,6 @@
 /** Checking values against type annotations. A type that is not known is not checked. */
 
-import { basicTypeNamed, OPTIONS } from "../analysis/static_types.ts";
+import { basicTypeNamed, OPTIONS } from "../analysis/type_names.ts";
 import type { BasicType } from "../catalog/signature.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { suggest } from "../syntax/suggest.ts";

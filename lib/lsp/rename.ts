@@ -3,7 +3,7 @@
 import * as lsp from "vscode-languageserver-protocol";
 import { type Definition, type Document, placed } from "../analysis/document.ts";
 import { meaningOf, occurrenceAt, occurrencesIn, referencesTo } from "../analysis/occurrences.ts";
-import { isBuiltInType } from "../analysis/static_types.ts";
+import { isBuiltInType } from "../analysis/type_names.ts";
 import { lex } from "../syntax/lexer.ts";
 import { Source } from "../syntax/source.ts";
 import { cite } from "../syntax/text.ts";

@@ -48,3 +48,8 @@ function quantity(amount: bigint, symbol: string): Quantity {
   const unit = UNITS.get(symbol)!;
   return new Quantity(amount * unit.ticks, unit);
 }
+
+/** What `Config.secrets` has a reference under. */
+export function secretKey(reference: string): string {
+  return reference.replace(/^(?:vault:\/\/|\$)/, "");
+}

@@ -10,7 +10,7 @@ import { Source } from "../syntax/source.ts";
 import { suggest } from "../syntax/suggest.ts";
 import { cite, listed } from "../syntax/text.ts";
 import type { Dimension } from "../syntax/units.ts";
-import { type Config, DEFAULT_CONFIG } from "./config.ts";
+import { type Config, DEFAULT_CONFIG, secretKey } from "./config.ts";
 
 const COUNT = z.int("must be a whole number").positive("must be above zero");
 const FOLDER = z.string("must be a string").optional();
@@ -95,7 +95,7 @@ export async function readConfig(source: Source): Promise<{ config: Config; warn
     toolFolder: data.governance?.tools_dir ?? DEFAULT_CONFIG.toolFolder,
     agentFolder: data.governance?.agents_dir ?? DEFAULT_CONFIG.agentFolder,
     secrets: new Map(
-      Object.entries(data.secrets ?? {}).map(([key, variable]) => [key.replace(/^(?:vault:\/\/|\$)/, ""), variable]),
+      Object.entries(data.secrets ?? {}).map(([key, variable]) => [secretKey(key), variable]),
     ),
     listener: { ...DEFAULT_CONFIG.listener, ...data.http },
     provider: { ...DEFAULT_CONFIG.provider, ...data.provider },

@@ -3,7 +3,7 @@ import { isSandboxTier } from "../analysis/safeguards.ts";
 import { type Diagnostic, Failure } from "../syntax/diagnostic.ts";
 import { cite } from "../syntax/text.ts";
 import { type Config, DEFAULT_CONFIG } from "./config.ts";
-import { entryAt, onFile, readSource } from "./reading.ts";
+import { entryAt, filesIn, onFile, readSource } from "./reading.ts";
 
 /** The folder that a session works in, and its settings. Neither changes while the session lasts. */
 export interface Project {
@@ -47,4 +47,14 @@ export async function openProject(folder: string, configName?: string, switches:
     warnings.push({ severity: "warning", code: "config", message });
   }
   return { root, configFile, switches, config, warnings };
+}
+
+/** The project as a replay or a test has it. */
+export function offline(project: Project): Project {
+  return { ...project, switches: { ...project.switches, offline: true, deaf: true } };
+}
+
+/** From the root. */
+export function manifestFiles({ root, config }: Project): string[] {
+  return filesIn(root, config.toolFolder, /\.clad\.toml$/i);
 }

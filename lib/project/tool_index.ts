@@ -1,8 +1,8 @@
 /** What manifests say of their tools, for checks and editors. Whether one can run is the bridge's business. */
 
 import { resolve } from "node:path";
-import type { Project } from "./project.ts";
-import { filesIn, orNone, readSource } from "./reading.ts";
+import { manifestFiles, type Project } from "./project.ts";
+import { orNone, readSource } from "./reading.ts";
 import { parseToml } from "./toml.ts";
 
 export interface ToolSummary {
@@ -14,10 +14,10 @@ export interface ToolSummary {
 }
 
 /** Leaves out what cannot be read. */
-export function indexTools({ root, config }: Project): ToolSummary[] {
-  return orNone(() => filesIn(root, config.toolFolder, /\.clad\.toml$/i)).flatMap((file) =>
+export function indexTools(project: Project): ToolSummary[] {
+  return orNone(() => manifestFiles(project)).flatMap((file) =>
     orNone(() => {
-      const path = resolve(root, file);
+      const path = resolve(project.root, file);
       const { tool, args = {} } = parseToml(readSource(path).text) as { tool: Record<string, unknown>; args?: object };
       return typeof tool.name === "string"
         ? [{ name: tool.name, description: String(tool.description ?? ""), args: Object.keys(args), path }]

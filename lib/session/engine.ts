@@ -135,7 +135,9 @@ export class Engine {
       this.bridge.spawned.delete(name);
       this.monitor.trace({ event: "AgentCreated", agentId: id, detail: name });
     }
-    if (!this.bridge.project.switches.deaf) { for (const hook of staged.webhooks) await this.#listenFor(hook); }
+    if (!this.bridge.project.switches.deaf) {
+      for (const hook of staged.webhooks) await this.#listenFor(hook);
+    }
     if (isDeclaration(last)) return { kind: "declared", value: declaredValue(last, cx.linker) };
     return { kind: last.kind === "let" ? "declared" : "value", value };
   }

@@ -8,7 +8,8 @@ import type { AgentDefinition } from "../eval/definitions.ts";
 import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
 import type { Outside } from "../eval/linker.ts";
 import type { Value } from "../eval/values.ts";
-import { entryAt, filesIn } from "../project/reading.ts";
+import { manifestFiles } from "../project/project.ts";
+import { entryAt } from "../project/reading.ts";
 import { Failure } from "../syntax/diagnostic.ts";
 import { cite } from "../syntax/text.ts";
 import { asAgent, inputsFrom, messageFrom, requireAvailable, runAgent } from "./agent_run.ts";
@@ -60,7 +61,7 @@ export function outsideOf(engine: Engine): Outside {
       if (agent) return yield* callAgent(cx, agent, args, names);
       const { root, config } = bridge.project;
       // A misspelt name should not cost the loading of all that tools need.
-      const hasTools = filesIn(root, config.toolFolder, /\.clad\.toml$/i).length > 0;
+      const hasTools = manifestFiles(bridge.project).length > 0;
       const result = hasTools ? yield* (yield* tools()).callAsFunction(bridge, cx, name, args, names) : undefined;
       if (result !== undefined || !entryAt(resolve(root, config.agentFolder))) return result;
       const home = bridge.current((yield* neighbours()).agentDocuments).find((file) => file.declares(name));

@@ -5,6 +5,7 @@ import { readEnvironment } from "../bridge/environment.ts";
 import { type Miss, Player } from "../bridge/worlds/player.ts";
 import type { EffectLine, Line, Recording } from "../bridge/worlds/recording.ts";
 import { awaits } from "../eval/world.ts";
+import { offline } from "../project/project.ts";
 import { orNone, readSource } from "../project/reading.ts";
 import { isReplayed, runInput } from "./commands/dispatch.ts";
 import { Engine, type Surroundings } from "./engine.ts";
@@ -46,10 +47,7 @@ export interface Replay {
 }
 
 export async function replay({ header, lines }: Recording, surroundings: Surroundings): Promise<Replay> {
-  const project = {
-    ...surroundings.project,
-    switches: { ...surroundings.project.switches, offline: true, deaf: true },
-  };
+  const project = offline(surroundings.project);
   const { mask } = readEnvironment(project);
   const roots = [header.root, project.root].filter((root) => root.length > 1).sort((a, b) => b.length - a.length);
   const plain = (text: string) => roots.reduce((text, root) => text.replaceAll(root, "."), mask(text));

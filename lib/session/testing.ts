@@ -6,7 +6,7 @@ import { Rehearsal } from "../bridge/worlds/rehearsal.ts";
 import { settled, startCall } from "../eval/calls.ts";
 import type { TestDefinition } from "../eval/definitions.ts";
 import { asFailure } from "../eval/failures.ts";
-import type { Project } from "../project/project.ts";
+import { offline, type Project } from "../project/project.ts";
 import { entryAt, readSource } from "../project/reading.ts";
 import { sourcesUnder } from "../project/source_files.ts";
 import { Failure } from "../syntax/diagnostic.ts";
@@ -52,7 +52,7 @@ export async function runTest(
   const [started, world, output] = [machine.elapsed(), new Rehearsal(), [] as string[]];
   const engine = new Engine({
     ...surroundings,
-    project: { ...project, switches: { ...project.switches, offline: true, deaf: true } },
+    project: offline(project),
     writeLine: (line) => output.push(line),
     world,
   });

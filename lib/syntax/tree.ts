@@ -326,3 +326,7 @@ export function wordOf(expression: Expression): string | undefined {
   if (expression.kind === "name") return expression.text;
   return expression.kind === "literal" && expression.scalar.type === "string" ? expression.scalar.value : undefined;
 }
+
+export function keyOf(member: Section["members"][number]): Name {
+  return member.kind === "policy" ? member.name : member.key;
+}

@@ -3,7 +3,8 @@
 import { cite, listed, withArticle } from "../../syntax/text.ts";
 import * as tree from "../../syntax/tree.ts";
 import type { Document, Site } from "../document.ts";
-import { annotated, basicTypeNamed, OPTIONS, type Types, typesOf, unwrapped } from "../static_types.ts";
+import { annotated, type Types, typesOf, unwrapped } from "../static_types.ts";
+import { basicTypeNamed, OPTIONS } from "../type_names.ts";
 import { type Finding, nearest } from "./finding.ts";
 
 export function describe(types: Types): string {

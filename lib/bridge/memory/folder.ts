@@ -1,18 +1,18 @@
 /** One agent's memory on the disk, in Symbiont's layout. Nothing here follows a link out of its folder. */
 
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { MemorySettings } from "../../analysis/blocks.ts";
 import { entryAt, onFile, requirePlainFile } from "../../project/reading.ts";
 import { MAX_DATA_BYTES } from "../../syntax/limits.ts";
 import { type Boundary, MEMORY_MARK } from "../boundary.ts";
 import { decode } from "../decoding.ts";
+import { sha256 } from "../journal/canonical.ts";
 import { writeAtomically } from "../writing.ts";
 import { logEntry, type Section, withItem } from "./markdown.ts";
 
 /** A UUID made from the agent's name, since its own id lasts only as long as its session. */
 export function memoryId(name: string): string {
-  const hex = createHash("sha256").update(`symbi memory ${name}`).digest("hex");
+  const hex = sha256(`symbi memory ${name}`);
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${MEMORY_MARK}-a${hex.slice(12, 15)}-${hex.slice(15, 27)}`;
 }
 

@@ -7,7 +7,7 @@ import { toText } from "../../eval/show.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 import type { Bridge } from "../bridge.ts";
-import { readEnvironment } from "../environment.ts";
+import { MASK, readEnvironment } from "../environment.ts";
 import { contentHash } from "../journal/canonical.ts";
 import { dispatchWitness } from "../journal/dispatch.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -73,7 +73,7 @@ export function browse(
 
 /** A credential may be derived from a secret, as in Basic authentication, where masking would not find it. */
 function recordedForm({ url, headers, ...rest }: HttpRequest): object {
-  const shown = Object.entries(headers).map(([name, value]) => [name, CREDENTIAL.test(name) ? "[secret]" : value]);
+  const shown = Object.entries(headers).map(([name, value]) => [name, CREDENTIAL.test(name) ? MASK : value]);
   return { ...rest, url: url.href, headers: Object.fromEntries(shown) };
 }
 

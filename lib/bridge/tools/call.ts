@@ -31,7 +31,7 @@ import { envelope } from "./envelope.ts";
 import { evidencePath } from "./evidence.ts";
 import { mockedResult } from "./mocked.ts";
 import { nameOnlyQuestion, toolQuestion } from "./question.ts";
-import type { Tool, Toolbox } from "./toolbox.ts";
+import { refuseIfBroken, type Tool, type Toolbox } from "./toolbox.ts";
 
 export interface ToolPermit {
   readonly tool: Tool;
@@ -149,9 +149,9 @@ function deedOf(
 }
 
 /** A name that no manifest has is denied like any other. If it is permitted, the fault is the name's. */
-function* refuseUnknown(bridge: Bridge, cx: Invocation, { tools, broken }: Toolbox, name: string): Task<never> {
-  const fault = broken.find((each) => each.name === name);
-  if (fault) throw new Failure("tool", `The tool ${cite(name)} cannot be used. ${fault.file}: ${fault.fault}`);
+function* refuseUnknown(bridge: Bridge, cx: Invocation, toolbox: Toolbox, name: string): Task<never> {
+  refuseIfBroken(toolbox, name);
+  const { tools, broken } = toolbox;
   const hint = suggest(name, tools.keys()) ?? (broken.length > 0 ? `${broken[0].file} is broken: see :tools` : "");
   const absence = `There is no tool ${cite(name)}${hint && `. ${hint}`}`;
   const decision = decide(yield* wait(bridge.current(readPolicy)), nameOnlyQuestion(callerOf(cx), name));

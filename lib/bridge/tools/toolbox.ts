@@ -3,8 +3,7 @@
  */
 
 import { isSandboxTier } from "../../analysis/safeguards.ts";
-import type { Project } from "../../project/project.ts";
-import { filesIn } from "../../project/reading.ts";
+import { manifestFiles, type Project } from "../../project/project.ts";
 import { Failure, messageOf } from "../../syntax/diagnostic.ts";
 import { cite } from "../../syntax/text.ts";
 import { contentHash } from "../journal/canonical.ts";
@@ -37,7 +36,7 @@ const BACKENDS = { command: commandBackend, http: httpBackend, mcp: mcpBackend }
 export function readToolbox(project: Project): Toolbox {
   const sound: Tool[] = [];
   const broken: Toolbox["broken"][number][] = [];
-  for (const file of filesIn(project.root, project.config.toolFolder, /\.clad\.toml$/i)) {
+  for (const file of manifestFiles(project)) {
     try {
       sound.push(readTool(project, file));
     } catch (thrown) {
@@ -52,6 +51,11 @@ export function readToolbox(project: Project): Toolbox {
     else tools.set(name, tool);
   }
   return { tools, broken };
+}
+
+export function refuseIfBroken({ broken }: Toolbox, name: string): void {
+  const found = broken.find((each) => each.name === name);
+  if (found) throw new Failure("tool", `The tool ${cite(name)} cannot be used. ${found.file}: ${found.fault}`);
 }
 
 function nameIn({ root }: Project, file: string): string | undefined {

@@ -2,7 +2,7 @@
 
 import type { Bridge } from "../../bridge/bridge.ts";
 import { estimateTokens, type ModelRequest, type Reply, usageOf } from "../../bridge/models/conversation.ts";
-import { readToolbox } from "../../bridge/tools/toolbox.ts";
+import { readToolbox, refuseIfBroken } from "../../bridge/tools/toolbox.ts";
 import { Rehearsal } from "../../bridge/worlds/rehearsal.ts";
 import { callback, settled } from "../../eval/calls.ts";
 import { deepCopy } from "../../eval/copy.ts";
@@ -35,10 +35,9 @@ export function mockModel(_bridge: Bridge, cx: Invocation, ...replies: Value[]):
 
 export function mockTool(bridge: Bridge, cx: Invocation, name: string, result: Value, approved = false): null {
   const rehearsal = rehearsalFor(cx, "mock_tool");
-  const { tools, broken } = bridge.current(readToolbox);
-  const fault = broken.find((each) => each.name === name);
-  if (fault) throw new Failure("tool", `The tool ${cite(name)} cannot be used. ${fault.file}: ${fault.fault}`);
-  oneOf(name, [...tools.keys(), "http.get", "http.post"], "There is no tool");
+  const toolbox = bridge.current(readToolbox);
+  refuseIfBroken(toolbox, name);
+  oneOf(name, [...toolbox.tools.keys(), "http.get", "http.post"], "There is no tool");
   rehearsal.tools.set(name, { approved, answer: answerer(cx, rehearsal, result) });
   return null;
 }

@@ -1,5 +1,6 @@
 /** Reading a `:command` line by the table. */
 
+import { MASK } from "../../bridge/environment.ts";
 import { isSecretReference } from "../../bridge/secrets.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { parse } from "../../syntax/parse.ts";
@@ -78,12 +79,11 @@ export function isReplayed(input: string): boolean {
 export function withoutSecret(input: string): string {
   if (!isCommand(input)) return input;
   const [first, second, ...args] = input.trim().split(/\s+/);
-  const meant = closest(`${first} ${second}`, BY_NAME.keys());
-  const at =
-    (BY_NAME.get(`${first} ${second}`) ?? BY_NAME.get(meant ?? ""))?.parameters?.findIndex(({ secret }) => secret) ??
-      -1;
+  const typed = `${first} ${second}`;
+  const meant = BY_NAME.get(typed) ?? BY_NAME.get(closest(typed, BY_NAME.keys()) ?? "");
+  const at = meant?.parameters?.findIndex(({ secret }) => secret) ?? -1;
   if (args[at] === undefined || isSecretReference(args[at])) return input;
-  return [first, second, ...args.with(at, "[secret]")].join(" ");
+  return [first, second, ...args.with(at, MASK)].join(" ");
 }
 
 function takeCommand(words: Words): Command {

@@ -1,6 +1,8 @@
-import { PROVIDERS, WEBHOOK_PATH } from "../../analysis/blocks.ts";
+import { WEBHOOK_PATH } from "../../analysis/blocks.ts";
+import { MASK } from "../../bridge/environment.ts";
 import { isSecretReference } from "../../bridge/secrets.ts";
 import { oneOf } from "../../builtins/options.ts";
+import { PROVIDERS } from "../../catalog/blocks.ts";
 import { Failure } from "../../syntax/diagnostic.ts";
 import { alignColumns } from "../../syntax/style.ts";
 import { cite } from "../../syntax/text.ts";
@@ -85,7 +87,7 @@ function list({ engine: { webhooks } }: Call): Result {
       webhooks!.urlOf(hook),
       hook.provider,
       hook.agent,
-      isSecretReference(hook.secret) ? hook.secret : "[secret]",
+      isSecretReference(hook.secret) ? hook.secret : MASK,
     ]);
   return report(
     rows.length > 0
