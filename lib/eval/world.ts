@@ -70,7 +70,12 @@ export function isBackground(strand: string): boolean {
   return strand.includes("&");
 }
 
+/** Whether `inner` is `outer`, or was started by it. */
+export function isWithin(outer: string, inner: string): boolean {
+  return inner === outer || inner.startsWith(`${outer}.`) || inner.startsWith(`${outer}&`);
+}
+
 /** Whether `outer` cannot go on before `inner` has ended. */
 export function awaits(outer: string, inner: string): boolean {
-  return inner === outer || (inner.startsWith(`${outer}.`) && !isBackground(inner.slice(outer.length)));
+  return isWithin(outer, inner) && !isBackground(inner.slice(outer.length));
 }

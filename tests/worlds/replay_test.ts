@@ -158,6 +158,14 @@ Deno.test("an effect that is left out is a difference if it was denied, and is o
   assert.deepEqual([status, stderr], [0, 'Recorded, and not done now:\n  tool "echo"\n']);
 });
 
+Deno.test("a denial in the first input is not blamed for an effect of the tenth", async () => {
+  using project = await recorded(['read_file("../out.txt")', ...Array(8).fill("1"), 'read_file("in.txt")'], {
+    "in.txt": "kept",
+  });
+  assert.match(project.outputs[1], /^Error: .*outside/);
+  assertSame(project.root, 10);
+});
+
 Deno.test("another model, or another command for a tool, is another request", async () => {
   using project = await recorded(['llm_call("x")', 'echo("a")']);
   project.write("tools/echo.clad.toml", project.read("tools/echo.clad.toml").replace("%s", "%b"));

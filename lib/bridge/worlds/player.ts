@@ -2,7 +2,7 @@
 
 import type { Machine } from "../../eval/budget.ts";
 import type { Invocation, Task } from "../../eval/invocation.ts";
-import { awaits, isBackground, type Query, World } from "../../eval/world.ts";
+import { awaits, isBackground, isWithin, type Query, World } from "../../eval/world.ts";
 import { type Code, Failure } from "../../syntax/diagnostic.ts";
 import { canonicalJson } from "../journal/canonical.ts";
 import { Overloaded } from "../models/request.ts";
@@ -71,7 +71,7 @@ export class Player extends World {
   thwarted(among: (strand: string) => boolean): string | undefined {
     const denied = this.denials.map(({ strand }) => strand).filter(among);
     const omitted = denied.length > 0 ? this.unused().filter(({ request }) => request) : [];
-    return denied.find((strand) => omitted.some((line) => line.strand.startsWith(strand)));
+    return denied.find((strand) => omitted.some((line) => isWithin(strand, line.strand)));
   }
 
   /** What the recorded run did, and this one has not. */
