@@ -39,9 +39,11 @@ export async function loopback(handle: (request: Request, hungUp: Promise<void>)
   const server = createServer(async (incoming, outgoing) => {
     const hungUp = new Promise<void>((resolve) => outgoing.on("close", () => outgoing.writableEnded || resolve()));
     const { method, url, headers } = incoming;
-    const body = await text(incoming).catch(() => "") || undefined;
+    const body = await text(incoming).catch(() => undefined);
+    // The loser of a race may hang up in the middle of its request.
+    if (body === undefined || !incoming.complete) return;
     const response = await handle(
-      new Request(`http://${host}${url}`, { method, headers: headers as HeadersInit, body }),
+      new Request(`http://${host}${url}`, { method, headers: headers as HeadersInit, body: body || undefined }),
       hungUp,
     );
     outgoing.writeHead(response.status, Object.fromEntries(response.headers)).end(await response.bytes());
