@@ -4,6 +4,6 @@
  * @module
  */
 
-import { main } from "./lib/lsp/main.ts";
+import { main } from "./lib/front/lsp/main.ts";
 
 if (import.meta.main) Deno.exit(await main(Deno.args));

@@ -1,6 +1,6 @@
 /** Runs the benchmarks that are named, or all. Exits 1 if a target is missed. Needs `python3` and `lua5.4`. */
 
-import { alignColumns } from "../lib/syntax/style.ts";
+import { alignColumns } from "../lib/base/style.ts";
 import { data } from "./bench/data.ts";
 import { editing } from "./bench/editing.ts";
 import { evaluator } from "./bench/evaluator.ts";

@@ -2,16 +2,16 @@
 
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { Failure } from "../lib/base/diagnostic.ts";
+import { Source } from "../lib/base/source.ts";
+import { readRecording } from "../lib/bridge/handlers/recording.ts";
 import { processMachine } from "../lib/bridge/machine.ts";
-import { readRecording } from "../lib/bridge/worlds/recording.ts";
+import { Server } from "../lib/front/rpc/server.ts";
 import { openProject } from "../lib/project/project.ts";
-import { Server } from "../lib/rpc/server.ts";
 import { COMMANDS } from "../lib/session/commands/table.ts";
 import { replay } from "../lib/session/replay.ts";
 import { serialise } from "../lib/session/snapshot/format.ts";
-import { Failure } from "../lib/syntax/diagnostic.ts";
 import { format } from "../lib/syntax/format/format.ts";
-import { Source } from "../lib/syntax/source.ts";
 import { check, parse } from "../mod.ts";
 import { files, runs, tokenSoup } from "./support/arbitrary.ts";
 import { CHECKOUT } from "./support/process.ts";

@@ -1,10 +1,10 @@
 /** What an agent declaration says, and what registration refuses in it. */
 
+import type { Diagnostic, Fix } from "../base/diagnostic.ts";
+import type { Source, Span } from "../base/source.ts";
+import { cite, listed } from "../base/text.ts";
 import { BLOCK_KEYS } from "../catalog/blocks.ts";
-import type { Diagnostic, Fix } from "../syntax/diagnostic.ts";
 import { AGENT_SETTINGS } from "../syntax/grammar/declarations.ts";
-import type { Source, Span } from "../syntax/source.ts";
-import { cite, listed } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
 import { nearest } from "./checks/finding.ts";
 import { readSafeguards, type Safeguards, type Unenforced } from "./safeguards.ts";

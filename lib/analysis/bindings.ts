@@ -1,7 +1,7 @@
 /** What name resolution learns about a program. */
 
+import type { Source, Span } from "../base/source.ts";
 import type { Signature } from "../catalog/signature.ts";
-import type { Source, Span } from "../syntax/source.ts";
 import type * as tree from "../syntax/tree.ts";
 
 /** A local variable. Top-level variables, functions and builtins have none: they are found by name when linking. */

@@ -1,12 +1,12 @@
 /** What `memory`, `webhook` and the other named blocks say. They may stand at top level or in an agent. */
 
+import type { Diagnostic } from "../base/diagnostic.ts";
+import { Source, type Span } from "../base/source.ts";
+import { cite, listed } from "../base/text.ts";
+import { TICKS_PER_BASE_UNIT } from "../base/units.ts";
 import { BLOCK_KEYS, PROVIDERS } from "../catalog/blocks.ts";
-import type { Diagnostic } from "../syntax/diagnostic.ts";
 import { lex } from "../syntax/lexer.ts";
-import { Source, type Span } from "../syntax/source.ts";
-import { cite, listed } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
-import { TICKS_PER_BASE_UNIT } from "../syntax/units.ts";
 import { nearest } from "./checks/finding.ts";
 
 export interface MemorySettings {

@@ -1,10 +1,10 @@
 /** Everything that can be said about a file without running it. `symbi check` and the language server both say this. */
 
-import { byPosition, type Diagnostic } from "../syntax/diagnostic.ts";
+import { byPosition, type Diagnostic } from "../base/diagnostic.ts";
+import { exceedsSourceLimit } from "../base/limits.ts";
+import { cite } from "../base/text.ts";
 import { MAX_DIAGNOSTICS } from "../syntax/lexer.ts";
-import { exceedsSourceLimit } from "../syntax/limits.ts";
 import { SOURCE_TOO_LARGE } from "../syntax/parse.ts";
-import { cite } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
 import { capabilityRefusals, profileAgent } from "./agents.ts";
 import { readBlocks } from "./blocks.ts";

@@ -1,9 +1,9 @@
 /** Files that share a session share its names, so a later one would silently replace what an earlier one declares. */
 
-import type { Diagnostic, Location } from "../syntax/diagnostic.ts";
+import type { Diagnostic, Location } from "../base/diagnostic.ts";
+import { renderLocation } from "../base/render.ts";
+import { cite } from "../base/text.ts";
 import type { Program } from "../syntax/parse.ts";
-import { renderLocation } from "../syntax/render.ts";
-import { cite } from "../syntax/text.ts";
 import type * as tree from "../syntax/tree.ts";
 
 /** Two declarations with the same text do not clash, unless they are agents, whose files' rules may differ. */

@@ -1,7 +1,7 @@
 /** A file under analysis: its units, and what the names that they share mean. */
 
+import type { Source, Span } from "../base/source.ts";
 import { type Builtin, BUILTINS } from "../catalog/catalog.ts";
-import type { Source, Span } from "../syntax/source.ts";
 import type * as tree from "../syntax/tree.ts";
 import type { Binding, Procedure } from "./bindings.ts";
 import { cut, type Part, type Unit, type Units } from "./unit.ts";

@@ -1,8 +1,8 @@
 /** What some code needs in order to run: its effects and capabilities, through all the functions that it calls. */
 
+import type { Span } from "../base/source.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
 import { CAPABILITIES_FOR, type EffectKind } from "../catalog/effects.ts";
-import type { Span } from "../syntax/source.ts";
 import * as tree from "../syntax/tree.ts";
 import { walk } from "../syntax/walk.ts";
 import type { Procedure } from "./bindings.ts";

@@ -1,6 +1,6 @@
 /** What resolving a whole program gives. */
 
-import type { Diagnostic } from "../syntax/diagnostic.ts";
+import type { Diagnostic } from "../base/diagnostic.ts";
 import type * as tree from "../syntax/tree.ts";
 import type { Procedure } from "./bindings.ts";
 import type { Scope } from "./scope.ts";

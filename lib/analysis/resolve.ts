@@ -6,12 +6,12 @@
  * first, and then reads. A name that is left over is free: the linker looks for it among the session's definitions.
  */
 
-import type { Diagnostic } from "../syntax/diagnostic.ts";
+import type { Diagnostic } from "../base/diagnostic.ts";
+import type { Source, Span } from "../base/source.ts";
+import { suggest } from "../base/suggest.ts";
+import { cite } from "../base/text.ts";
 import { tooDeep } from "../syntax/grammar/state.ts";
 import type { Program } from "../syntax/parse.ts";
-import type { Source, Span } from "../syntax/source.ts";
-import { suggest } from "../syntax/suggest.ts";
-import { cite } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
 import { agentStatements } from "./agents.ts";
 import { behaviorParameters, type Binding, type Procedure } from "./bindings.ts";

@@ -1,8 +1,8 @@
 /** What an inline policy's rules say, apart from their guards. */
 
-import type { Diagnostic } from "../syntax/diagnostic.ts";
-import type { Source } from "../syntax/source.ts";
-import { cite } from "../syntax/text.ts";
+import type { Diagnostic } from "../base/diagnostic.ts";
+import type { Source } from "../base/source.ts";
+import { cite } from "../base/text.ts";
 import * as tree from "../syntax/tree.ts";
 
 /** Which effects a rule is about. */

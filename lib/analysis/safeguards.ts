@@ -1,9 +1,9 @@
 /** The limits that an agent asks for: those that are enforced, and those that cannot be. */
 
+import type { Diagnostic } from "../base/diagnostic.ts";
+import type { Source, Span } from "../base/source.ts";
+import { listed, shorten } from "../base/text.ts";
 import { RULE_NAMES } from "../catalog/effects.ts";
-import type { Diagnostic } from "../syntax/diagnostic.ts";
-import type { Source, Span } from "../syntax/source.ts";
-import { listed, shorten } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
 import { millisecondsOf, scalarOf } from "./blocks.ts";
 import { readRequirement, selectorsOf } from "./rules.ts";

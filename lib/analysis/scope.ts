@@ -1,4 +1,4 @@
-import type { Span } from "../syntax/source.ts";
+import type { Span } from "../base/source.ts";
 import type { Name } from "../syntax/tree.ts";
 import type { Binding, Procedure } from "./bindings.ts";
 

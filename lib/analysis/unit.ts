@@ -3,8 +3,8 @@
  * has not touched. A unit's offsets count from its own start.
  */
 
+import { Source } from "../base/source.ts";
 import { parse, type Program } from "../syntax/parse.ts";
-import { Source } from "../syntax/source.ts";
 import type { Resolution } from "./resolution.ts";
 import { resolve } from "./resolve.ts";
 

@@ -1,6 +1,6 @@
 /** Where variables get their values. */
 
-import type { Span } from "../syntax/source.ts";
+import type { Span } from "../base/source.ts";
 import type * as tree from "../syntax/tree.ts";
 import { type AnyNode, walk } from "../syntax/walk.ts";
 import type { Binding, Procedure } from "./bindings.ts";

@@ -5,10 +5,10 @@
  */
 
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { Failure } from "../base/diagnostic.ts";
+import { cite } from "../base/text.ts";
 import type { Project } from "../project/project.ts";
 import { entryAt, onFile } from "../project/reading.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { cite } from "../syntax/text.ts";
 
 export type Access = "read" | "write";
 

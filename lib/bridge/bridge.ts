@@ -1,8 +1,8 @@
-import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
+import type { Failure } from "../base/diagnostic.ts";
+import { printable } from "../base/text.ts";
+import { type Invocation, onDemand, type Task } from "../eval/context.ts";
 import { DateTime, type Value } from "../eval/values.ts";
 import type { Project } from "../project/project.ts";
-import type { Failure } from "../syntax/diagnostic.ts";
-import { printable } from "../syntax/text.ts";
 import { AuditIndex } from "./audit_index.ts";
 import { Background } from "./background.ts";
 import { admit, type Admitted, type Effect, type Tracer } from "./effect.ts";

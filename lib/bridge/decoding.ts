@@ -1,5 +1,5 @@
-import { Failure } from "../syntax/diagnostic.ts";
-import { cite } from "../syntax/text.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { cite } from "../base/text.ts";
 
 const ENCODING_HINT = 'For example {encoding: "shift_jis"}, {encoding: "windows-1252"} or {encoding: "utf-16le"}';
 

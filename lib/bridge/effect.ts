@@ -3,19 +3,19 @@
  * what it is and how to do it. The order of the steps is fixed here, and the types leave none of them out.
  */
 
+import { Failure } from "../base/diagnostic.ts";
+import { cite } from "../base/text.ts";
 import { CAPABILITIES_FOR, CLASS_NAMES, type EffectKind } from "../catalog/effects.ts";
 import { settled } from "../eval/calls.ts";
+import type { Invocation, Task } from "../eval/context.ts";
 import { asFailure } from "../eval/failures.ts";
-import type { Invocation, Task } from "../eval/invocation.ts";
-import type { Query } from "../eval/world.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { cite } from "../syntax/text.ts";
+import type { Query } from "../eval/handler.ts";
 import type { Bridge } from "./bridge.ts";
+import { Rehearsal } from "./handlers/mock.ts";
 import type { Event } from "./journal/events.ts";
 import type { Journal } from "./journal/journal.ts";
 import type { Deed } from "./policy/inline.ts";
 import { beforeDying } from "./signals.ts";
-import { Rehearsal } from "./worlds/rehearsal.ts";
 
 /** What the journal says of an effect. `before` is on the disk before the effect begins. */
 export interface Witness<Permit, Outcome> {

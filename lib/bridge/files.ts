@@ -1,13 +1,12 @@
 /** The project's files, as scripts reach them. */
 
 import { dirname, join, relative, resolve, sep } from "node:path";
+import { MAX_DATA_BYTES } from "../base/limits.ts";
+import { cite } from "../base/text.ts";
 import { NARROW_NAMES } from "../catalog/effects.ts";
-import type { Invocation, Task } from "../eval/invocation.ts";
-import type { Query } from "../eval/world.ts";
-import { MAX_DATA_BYTES } from "../syntax/limits.ts";
+import type { Invocation, Task } from "../eval/context.ts";
+import type { Query } from "../eval/handler.ts";
 import { entryAt, onFile, requirePlainFile } from "../project/reading.ts";
-
-import { cite } from "../syntax/text.ts";
 import { type Access, readBoundary } from "./boundary.ts";
 import type { Bridge } from "./bridge.ts";
 import { decode } from "./decoding.ts";

@@ -1,14 +1,14 @@
 /** The functions that an embedding program lends to scripts. Values are copied both ways. */
 
+import { Failure, messageOf } from "../base/diagnostic.ts";
+import { cite } from "../base/text.ts";
 import { Native } from "../eval/callables.ts";
-import { type Invocation, type Task, wait } from "../eval/invocation.ts";
+import { type Invocation, type Task, wait } from "../eval/context.ts";
 import { writeJson } from "../eval/json_write.ts";
 import { fromPlain, toPlain } from "../eval/plain.ts";
 import { show } from "../eval/show.ts";
 import type { Value } from "../eval/values.ts";
-import { Failure, messageOf } from "../syntax/diagnostic.ts";
 import { isWord, LITERAL_WORDS, RESERVED_WORDS } from "../syntax/lexer.ts";
-import { cite } from "../syntax/text.ts";
 import type { Bridge } from "./bridge.ts";
 
 /** A host's function may take a builtin's name, so that a new builtin never breaks a host. */

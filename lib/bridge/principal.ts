@@ -1,6 +1,6 @@
+import { cite } from "../base/text.ts";
+import type { Invocation } from "../eval/context.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
-import type { Invocation } from "../eval/invocation.ts";
-import { cite } from "../syntax/text.ts";
 
 /** An agent or the operator, as policies and journals know it. */
 export interface Principal {

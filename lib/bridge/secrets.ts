@@ -1,11 +1,11 @@
 /** `vault://a/b` and `$NAME`. They read only the variables that `[secrets]` maps them to. */
 
-import type { Invocation } from "../eval/invocation.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { quote } from "../base/text.ts";
+import type { Invocation } from "../eval/context.ts";
 import { ScriptMap } from "../eval/map.ts";
 import type { Value } from "../eval/values.ts";
 import { secretKey } from "../project/config.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { quote } from "../syntax/text.ts";
 import type { Bridge } from "./bridge.ts";
 import { readEnvironment } from "./environment.ts";
 

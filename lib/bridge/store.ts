@@ -1,12 +1,12 @@
 /** Files that the operator saves by name, such as snapshots. */
 
 import { Buffer } from "node:buffer";
-import { entryAt, onFile, requirePlainFile } from "../project/reading.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { MAX_DATA_BYTES } from "../base/limits.ts";
+import { suggest } from "../base/suggest.ts";
+import { cite } from "../base/text.ts";
 import type { Project } from "../project/project.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { MAX_DATA_BYTES } from "../syntax/limits.ts";
-import { suggest } from "../syntax/suggest.ts";
-import { cite } from "../syntax/text.ts";
+import { entryAt, onFile, requirePlainFile } from "../project/reading.ts";
 import { type Access, Boundary } from "./boundary.ts";
 import { preparedStatePath, statePath } from "./state_folder.ts";
 import { writeAtomically } from "./writing.ts";

@@ -1,14 +1,14 @@
-import { faultsOf } from "../bridge/worlds/rehearsal.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { cite } from "../base/text.ts";
+import { faultsOf } from "../bridge/handlers/mock.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { settled, startCall } from "../eval/calls.ts";
 import { equals } from "../eval/compare.ts";
+import { type Invocation, onDemand, type Task } from "../eval/context.ts";
 import { caughtValue } from "../eval/failures.ts";
-import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
 import { ScriptMap } from "../eval/map.ts";
 import { show, toText } from "../eval/show.ts";
 import { type Callable, truthy, type Value } from "../eval/values.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { cite } from "../syntax/text.ts";
 
 const PREVIEW = 200;
 const SLIPS: readonly Value[] = ["undefined", "argument"];
@@ -17,7 +17,7 @@ const SLIPS: readonly Value[] = ["undefined", "argument"];
 const DEEPEST_OPENED = 8;
 
 export function assertions(): Implementations {
-  const differ = onDemand(() => import("../syntax/diff.ts"));
+  const differ = onDemand(() => import("../base/diff.ts"));
   return {
     assert(cx, condition: Value, message?: string): null {
       if (truthy(condition)) return null;

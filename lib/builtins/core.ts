@@ -1,3 +1,5 @@
+import { Failure } from "../base/diagnostic.ts";
+import { cite } from "../base/text.ts";
 import { findItem, lengthOf } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { isIn } from "../eval/compare.ts";
@@ -7,8 +9,6 @@ import type { ScriptMap } from "../eval/map.ts";
 import { float, integer, toDouble, wholeToInteger } from "../eval/numbers.ts";
 import { toText } from "../eval/show.ts";
 import { Float, type Integer, type Numeric, truthy, typeName, type Value } from "../eval/values.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { cite } from "../syntax/text.ts";
 
 type Sized = string | Value[] | ScriptMap;
 

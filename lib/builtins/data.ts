@@ -2,7 +2,7 @@
 
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
+import { type Invocation, onDemand, type Task } from "../eval/context.ts";
 import type { ScriptMap } from "../eval/map.ts";
 import type { Callable, Value } from "../eval/values.ts";
 import { readOptions } from "./options.ts";

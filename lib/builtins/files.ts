@@ -1,6 +1,6 @@
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementations } from "../eval/callables.ts";
-import type { Task } from "../eval/invocation.ts";
+import type { Task } from "../eval/context.ts";
 import type { ScriptMap } from "../eval/map.ts";
 import { readOptions } from "./options.ts";
 

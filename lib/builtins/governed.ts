@@ -6,7 +6,7 @@
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementation, Implementations } from "../eval/callables.ts";
 import { type Outcome, settled } from "../eval/calls.ts";
-import { type Invocation, onDemand } from "../eval/invocation.ts";
+import { type Invocation, onDemand } from "../eval/context.ts";
 
 type Governed = (bridge: Bridge, cx: Invocation, ...args: never[]) => Outcome;
 

@@ -1,10 +1,10 @@
 import process from "node:process";
+import { Failure } from "../base/diagnostic.ts";
+import { cite } from "../base/text.ts";
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { textOrJson } from "../eval/json_write.ts";
 import type { Value } from "../eval/values.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { cite } from "../syntax/text.ts";
 
 export function hashes(bridge: Bridge): Implementations {
   return {

@@ -1,14 +1,14 @@
 /** The builtins that call a function back. Each is a task, but waits only if that function does. */
 
+import { Failure } from "../base/diagnostic.ts";
 import { FieldSite } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { type Callback, callback, isTask, settled } from "../eval/calls.ts";
 import { inParallel } from "../eval/concurrency.ts";
-import type { Invocation, Task } from "../eval/invocation.ts";
+import type { Invocation, Task } from "../eval/context.ts";
 import { ScriptMap } from "../eval/map.ts";
 import { toText } from "../eval/show.ts";
 import { type Callable, type Integer, truthy, type Value } from "../eval/values.ts";
-import { Failure } from "../syntax/diagnostic.ts";
 import { flatten, sortOrder } from "./lists.ts";
 import { atLeast } from "./options.ts";
 

@@ -1,10 +1,10 @@
 import type { Schema } from "@cfworker/json-schema";
+import { Failure, messageOf } from "../base/diagnostic.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
+import { type Invocation, onDemand, type Task } from "../eval/context.ts";
 import { writeJson } from "../eval/json_write.ts";
 import { ScriptMap } from "../eval/map.ts";
 import type { Integer, Value } from "../eval/values.ts";
-import { Failure, messageOf } from "../syntax/diagnostic.ts";
 
 const MAX_INDENT = 16;
 

@@ -1,12 +1,12 @@
+import { Failure } from "../base/diagnostic.ts";
+import { countCodePoints } from "../base/source.ts";
 import { existingIndex } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { compare, equals } from "../eval/compare.ts";
-import type { Invocation } from "../eval/invocation.ts";
+import type { Invocation } from "../eval/context.ts";
 import { rangeOf } from "../eval/iteration.ts";
 import { ValueIndex } from "../eval/value_index.ts";
 import { describe, type Integer, type Value, weight } from "../eval/values.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { countCodePoints } from "../syntax/source.ts";
 
 /** What a list of two and its place in another take. */
 const BYTES_PER_PAIR = 72;

@@ -1,6 +1,6 @@
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementation, Implementations } from "../eval/callables.ts";
-import type { Invocation } from "../eval/invocation.ts";
+import type { Invocation } from "../eval/context.ts";
 import { toText } from "../eval/show.ts";
 import type { Value } from "../eval/values.ts";
 

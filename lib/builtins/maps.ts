@@ -1,8 +1,8 @@
+import { Failure } from "../base/diagnostic.ts";
 import { asKey, existingIndex } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { ScriptMap } from "../eval/map.ts";
 import { describe, type Integer, type Value } from "../eval/values.ts";
-import { Failure } from "../syntax/diagnostic.ts";
 
 export const MAPS: Implementations = {
   keys: (_cx, of: ScriptMap) => of.keys(),

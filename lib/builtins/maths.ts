@@ -1,13 +1,13 @@
+import { Failure } from "../base/diagnostic.ts";
+import { Quantity } from "../base/quantity.ts";
 import type { Bridge } from "../bridge/bridge.ts";
 import { add, divide, negate } from "../eval/arithmetic.ts";
 import type { Implementation, Implementations } from "../eval/callables.ts";
 import { compare } from "../eval/compare.ts";
-import type { Invocation } from "../eval/invocation.ts";
+import type { Invocation } from "../eval/context.ts";
 import { divisionByZero, float, integer, integerOverflow, toDouble, wholeToInteger } from "../eval/numbers.ts";
-import { Quantity } from "../eval/quantity.ts";
 import { showScalar } from "../eval/show.ts";
 import { describe, Float, type Integer, isInteger, isNumeric, type Numeric, type Value } from "../eval/values.ts";
-import { Failure } from "../syntax/diagnostic.ts";
 import { sortOrder } from "./lists.ts";
 
 export type Amount = Numeric | Quantity;

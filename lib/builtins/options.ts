@@ -1,6 +1,9 @@
+import { Failure } from "../base/diagnostic.ts";
+import type { Quantity } from "../base/quantity.ts";
+import { suggest } from "../base/suggest.ts";
+import { cite, listed, withArticle } from "../base/text.ts";
 import type { BasicType } from "../catalog/signature.ts";
 import type { ScriptMap } from "../eval/map.ts";
-import type { Quantity } from "../eval/quantity.ts";
 import {
   type AgentHandle,
   type Callable,
@@ -10,9 +13,6 @@ import {
   type Numeric,
   type Value,
 } from "../eval/values.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { suggest } from "../syntax/suggest.ts";
-import { cite, listed, withArticle } from "../syntax/text.ts";
 
 interface Representations {
   string: string;

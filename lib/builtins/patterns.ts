@@ -1,11 +1,11 @@
 /** Regular expressions. JavaScript's own can backtrack for years, and nothing can interrupt one, so these use RE2. */
 
 import type { Matcher, RE2JS } from "re2js";
+import { Failure, messageOf } from "../base/diagnostic.ts";
+import { cite } from "../base/text.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { type Invocation, onDemand, type Task } from "../eval/invocation.ts";
+import { type Invocation, onDemand, type Task } from "../eval/context.ts";
 import type { Value } from "../eval/values.ts";
-import { Failure, messageOf } from "../syntax/diagnostic.ts";
-import { cite } from "../syntax/text.ts";
 import { join } from "./text.ts";
 
 const MAX_REMEMBERED = 100;

@@ -1,8 +1,8 @@
+import { Failure } from "../base/diagnostic.ts";
 import type { Implementations } from "../eval/callables.ts";
-import type { Invocation } from "../eval/invocation.ts";
+import type { Invocation } from "../eval/context.ts";
 import { showScalar, toText } from "../eval/show.ts";
 import { describe, Float, type Integer, isNumeric, type Numeric, type Value } from "../eval/values.ts";
-import { Failure } from "../syntax/diagnostic.ts";
 
 /** What a short string and its place in a list take. */
 const BYTES_PER_PIECE = 32;

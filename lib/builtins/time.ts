@@ -1,13 +1,13 @@
+import { Failure } from "../base/diagnostic.ts";
+import { Quantity } from "../base/quantity.ts";
+import { cite } from "../base/text.ts";
 import type { Bridge } from "../bridge/bridge.ts";
 import { dateTime } from "../eval/arithmetic.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { onDemand, type Task } from "../eval/invocation.ts";
+import { onDemand, type Task } from "../eval/context.ts";
 import { toDouble } from "../eval/numbers.ts";
-import { Quantity } from "../eval/quantity.ts";
 import { showScalar } from "../eval/show.ts";
 import { DateTime, type Integer, type Numeric } from "../eval/values.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { cite } from "../syntax/text.ts";
 
 export function time(bridge: Bridge): Implementations {
   // @ts-types="@types/strftime"

@@ -1,8 +1,8 @@
 /** What a function takes, and the one rule for matching arguments to it. */
 
-import { Failure } from "../syntax/diagnostic.ts";
-import { suggest } from "../syntax/suggest.ts";
-import { cite, counted } from "../syntax/text.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { suggest } from "../base/suggest.ts";
+import { cite, counted } from "../base/text.ts";
 
 export const BASIC_TYPES = [
   ...["string", "integer", "number", "boolean", "null", "list", "map"],

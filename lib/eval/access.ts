@@ -1,10 +1,10 @@
 /** Reading and writing fields and items. */
 
+import { Failure } from "../base/diagnostic.ts";
+import { suggest } from "../base/suggest.ts";
+import { cite, counted, listed } from "../base/text.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { suggest } from "../syntax/suggest.ts";
-import { cite, counted, listed } from "../syntax/text.ts";
-import type { Invocation } from "./invocation.ts";
+import type { Invocation } from "./context.ts";
 import { ScriptMap, Shape } from "./map.ts";
 import { AgentHandle, Callable, describe, Float, type Integer, isInteger, type Value } from "./values.ts";
 

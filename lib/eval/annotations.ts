@@ -1,14 +1,14 @@
 /** Checking values against type annotations. A type that is not known is not checked. */
 
 import { basicTypeNamed, OPTIONS } from "../analysis/type_names.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { suggest } from "../base/suggest.ts";
+import { cite } from "../base/text.ts";
 import type { BasicType } from "../catalog/signature.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { suggest } from "../syntax/suggest.ts";
-import { cite } from "../syntax/text.ts";
 import type * as tree from "../syntax/tree.ts";
 import { FRACTION_HINT } from "./access.ts";
+import type { Invocation } from "./context.ts";
 import type { Definitions } from "./definitions.ts";
-import type { Invocation } from "./invocation.ts";
 import { ScriptMap } from "./map.ts";
 import { describe, Float, IS_OF_TYPE, type Value } from "./values.ts";
 

@@ -1,14 +1,24 @@
 /** The arithmetic operators in full. Compiled code handles small integers and known floats itself. */
 
-import { Failure } from "../syntax/diagnostic.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { Quantity } from "../base/quantity.ts";
 import type { ArithmeticOperator } from "../syntax/tree.ts";
-import type { Invocation } from "./invocation.ts";
+import type { Invocation } from "./context.ts";
 import { ScriptMap } from "./map.ts";
 import { divisionByZero, float, integer, toDouble } from "./numbers.ts";
-import { Quantity } from "./quantity.ts";
 import { showScalar } from "./show.ts";
-import { AgentHandle, Callable, DateTime, describe, Float, type Integer, isInteger, isNumeric } from "./values.ts";
-import type { Numeric, Value } from "./values.ts";
+import {
+  AgentHandle,
+  Callable,
+  DateTime,
+  describe,
+  Float,
+  type Integer,
+  isInteger,
+  isNumeric,
+  type Numeric,
+  type Value,
+} from "./values.ts";
 
 export type Operator = (a: Value, b: Value, cx: Invocation) => Value;
 

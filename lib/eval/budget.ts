@@ -1,7 +1,7 @@
 /** The time and memory that one invocation may use. */
 
-import { Failure } from "../syntax/diagnostic.ts";
-import type { Quantity } from "./quantity.ts";
+import { Failure } from "../base/diagnostic.ts";
+import type { Quantity } from "../base/quantity.ts";
 
 export interface Limits {
   readonly depth: number;

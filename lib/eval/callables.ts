@@ -1,11 +1,11 @@
 /** The two kinds of function value. */
 
+import { Failure } from "../base/diagnostic.ts";
+import { cite, listed, withArticle } from "../base/text.ts";
 import { parameterAt, type ParameterSpec, type Signature } from "../catalog/signature.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { cite, listed, withArticle } from "../syntax/text.ts";
 import { FRACTION_HINT } from "./access.ts";
+import type { Invocation, Task } from "./context.ts";
 import type { Cell } from "./definitions.ts";
-import type { Invocation, Task } from "./invocation.ts";
 import type { Routine } from "./linker.ts";
 import { Callable, describe, Float, IS_OF_TYPE, type Value } from "./values.ts";
 

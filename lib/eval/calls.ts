@@ -1,9 +1,9 @@
 /** Calling a function that is known only at run time. */
 
+import { Failure } from "../base/diagnostic.ts";
 import { bindArguments, requiredCount } from "../catalog/signature.ts";
-import { Failure } from "../syntax/diagnostic.ts";
 import { Closure, Native } from "./callables.ts";
-import type { Invocation, Task } from "./invocation.ts";
+import type { Invocation, Task } from "./context.ts";
 import { ScriptMap } from "./map.ts";
 import { type Callable, describe, type Value, weight } from "./values.ts";
 

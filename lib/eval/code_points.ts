@@ -1,4 +1,4 @@
-import { countCodePoints, isNarrow } from "../syntax/source.ts";
+import { countCodePoints, isNarrow } from "../base/source.ts";
 
 /** Below this length, scanning a text again is cheaper than remembering it. */
 const SHORT = 64;

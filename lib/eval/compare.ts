@@ -1,11 +1,11 @@
 /** Equality, order and membership. */
 
-import { Failure } from "../syntax/diagnostic.ts";
-import { isNarrow } from "../syntax/source.ts";
-import type { Invocation } from "./invocation.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { Quantity } from "../base/quantity.ts";
+import { isNarrow } from "../base/source.ts";
+import type { Invocation } from "./context.ts";
 import { ScriptMap } from "./map.ts";
 import { exact } from "./numbers.ts";
-import { Quantity } from "./quantity.ts";
 import { Callable, DateTime, describe, isNumeric, type Value, weight } from "./values.ts";
 
 /** Structural. Values of different types are unequal, except that an integer equals the same number. */

@@ -1,8 +1,8 @@
 /** Running tasks side by side. They share one thread, and take turns at their waits. None outlives the call. */
 
-import type { Failure } from "../syntax/diagnostic.ts";
+import type { Failure } from "../base/diagnostic.ts";
+import { type Invocation, type Task, wait } from "./context.ts";
 import { asFailure, isUncatchable } from "./failures.ts";
-import { type Invocation, type Task, wait } from "./invocation.ts";
 
 /** `start` runs tasks on branches of the caller. Those that have not ended when its promise settles are cancelled. */
 function* branching<T>(

@@ -1,6 +1,6 @@
-import { Cell } from "./definitions.ts";
-import type { Invocation } from "./invocation.ts";
 import { Closure } from "./callables.ts";
+import type { Invocation } from "./context.ts";
+import { Cell } from "./definitions.ts";
 import { ScriptMap } from "./map.ts";
 import type { Value } from "./values.ts";
 

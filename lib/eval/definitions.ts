@@ -1,8 +1,8 @@
 import type { Procedure } from "../analysis/bindings.ts";
 import type { MemorySettings } from "../analysis/blocks.ts";
 import type { Safeguards } from "../analysis/safeguards.ts";
+import type { Source } from "../base/source.ts";
 import type * as tree from "../syntax/tree.ts";
-import type { Source } from "../syntax/source.ts";
 import { Table } from "./table.ts";
 import type { AgentHandle, Value } from "./values.ts";
 

@@ -1,9 +1,9 @@
 /** How failures leave script code, and what `throw` and `catch` make of them. */
 
 import type { Procedure } from "../analysis/bindings.ts";
-import { type Code, Failure, messageOf } from "../syntax/diagnostic.ts";
-import type { Span } from "../syntax/source.ts";
-import type { Invocation } from "./invocation.ts";
+import { type Code, Failure, messageOf } from "../base/diagnostic.ts";
+import type { Span } from "../base/source.ts";
+import type { Invocation } from "./context.ts";
 import { ScriptMap } from "./map.ts";
 import { toText } from "./show.ts";
 import { truthy, type Value } from "./values.ts";

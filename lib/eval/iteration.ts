@@ -1,7 +1,7 @@
 /** What `for` loops over. */
 
-import { Failure } from "../syntax/diagnostic.ts";
-import type { Invocation } from "./invocation.ts";
+import { Failure } from "../base/diagnostic.ts";
+import type { Invocation } from "./context.ts";
 import { ScriptMap } from "./map.ts";
 import { describe, type Integer, isInteger, type Value } from "./values.ts";
 

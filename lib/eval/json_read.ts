@@ -1,9 +1,9 @@
 /** JSON to values. `JSON.parse` would round 64-bit integers, lose the point of `2.0` and reorder numeric keys. */
 
 import { type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
-import { Failure } from "../syntax/diagnostic.ts";
-import { MAX_NESTING } from "../syntax/limits.ts";
-import { Source } from "../syntax/source.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { MAX_NESTING } from "../base/limits.ts";
+import { Source } from "../base/source.ts";
 import { RecordMaker } from "./map.ts";
 import { Float, type Value } from "./values.ts";
 

@@ -1,6 +1,6 @@
-import { Failure } from "../syntax/diagnostic.ts";
-import { MAX_NESTING } from "../syntax/limits.ts";
-import type { Invocation } from "./invocation.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { MAX_NESTING } from "../base/limits.ts";
+import type { Invocation } from "./context.ts";
 import { ScriptMap } from "./map.ts";
 import { formatDouble } from "./numbers.ts";
 import { AgentHandle, Callable, describe, Float, type Value, weight } from "./values.ts";

@@ -15,8 +15,8 @@ import type * as tree from "../syntax/tree.ts";
 import { type Captures, Closure, Native } from "./callables.ts";
 import type { ArgumentNames, Outcome } from "./calls.ts";
 import { compile } from "./compiler/compile.ts";
+import type { Invocation, Task } from "./context.ts";
 import type { AgentDefinition, Definitions } from "./definitions.ts";
-import type { Invocation, Task } from "./invocation.ts";
 import type { Value } from "./values.ts";
 
 /** Gives a task if the routine suspends, and otherwise its value. An omitted argument is undefined. */

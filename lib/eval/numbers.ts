@@ -1,4 +1,4 @@
-import { Failure } from "../syntax/diagnostic.ts";
+import { Failure } from "../base/diagnostic.ts";
 import { Float, type Integer, type Numeric } from "./values.ts";
 
 export function integerOverflow(): Failure {

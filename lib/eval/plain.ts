@@ -1,6 +1,6 @@
 /** Copies between script values and ordinary JavaScript data. What is shared or circular stays so. */
 
-import { Failure } from "../syntax/diagnostic.ts";
+import { Failure } from "../base/diagnostic.ts";
 import { dateTime } from "./arithmetic.ts";
 import { ScriptMap } from "./map.ts";
 import { float, integer } from "./numbers.ts";

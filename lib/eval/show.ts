@@ -1,9 +1,9 @@
 /** Values as text. What is shown in full reads back as the same value. */
 
+import { type Colour, type Paint, plain } from "../base/style.ts";
+import { counted, quote, shorten } from "../base/text.ts";
 import { isWord } from "../syntax/lexer.ts";
-import { type Colour, type Paint, plain } from "../syntax/style.ts";
-import { counted, quote, shorten } from "../syntax/text.ts";
-import type { Invocation } from "./invocation.ts";
+import type { Invocation } from "./context.ts";
 import { ScriptMap } from "./map.ts";
 import { formatDouble } from "./numbers.ts";
 import { AgentHandle, Callable, Float, type Value, weight } from "./values.ts";

@@ -1,5 +1,5 @@
-import { Failure } from "../syntax/diagnostic.ts";
-import type { Task } from "./invocation.ts";
+import { Failure } from "../base/diagnostic.ts";
+import type { Task } from "./context.ts";
 
 export interface Grant {
   /** How many tokens the reply may have. */

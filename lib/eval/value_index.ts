@@ -1,7 +1,7 @@
+import { Quantity } from "../base/quantity.ts";
 import { equals } from "./compare.ts";
-import type { Invocation } from "./invocation.ts";
+import type { Invocation } from "./context.ts";
 import { ScriptMap } from "./map.ts";
-import { Quantity } from "./quantity.ts";
 import { showScalar } from "./show.ts";
 import { Float, type Value } from "./values.ts";
 

@@ -5,10 +5,10 @@
  * integer, and what the language calls a number is a boxed `Float`. No value is `undefined`, which marks absence.
  */
 
+import { Quantity } from "../base/quantity.ts";
+import { withArticle } from "../base/text.ts";
 import type { BasicType, Signature } from "../catalog/signature.ts";
-import { withArticle } from "../syntax/text.ts";
 import { ScriptMap } from "./map.ts";
-import { Quantity } from "./quantity.ts";
 
 /** Always finite: an operation that would give infinity or NaN fails instead. */
 export class Float {

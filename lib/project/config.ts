@@ -1,6 +1,6 @@
+import { Quantity } from "../base/quantity.ts";
+import { UNITS } from "../base/units.ts";
 import type { Limits } from "../eval/budget.ts";
-import { Quantity } from "../eval/quantity.ts";
-import { UNITS } from "../syntax/units.ts";
 
 export interface Config {
   readonly limits: Limits;

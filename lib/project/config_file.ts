@@ -2,14 +2,14 @@
 
 import { getHeapStatistics } from "node:v8";
 import { z } from "zod";
+import { type Diagnostic, Failure, messageOf } from "../base/diagnostic.ts";
+import { Quantity } from "../base/quantity.ts";
+import { Source } from "../base/source.ts";
+import { suggest } from "../base/suggest.ts";
+import { cite, listed } from "../base/text.ts";
+import type { Dimension } from "../base/units.ts";
 import { toPlain } from "../eval/plain.ts";
-import { Quantity } from "../eval/quantity.ts";
-import { type Diagnostic, Failure, messageOf } from "../syntax/diagnostic.ts";
 import { lex } from "../syntax/lexer.ts";
-import { Source } from "../syntax/source.ts";
-import { suggest } from "../syntax/suggest.ts";
-import { cite, listed } from "../syntax/text.ts";
-import type { Dimension } from "../syntax/units.ts";
 import { type Config, DEFAULT_CONFIG, secretKey } from "./config.ts";
 
 const COUNT = z.int("must be a whole number").positive("must be above zero");

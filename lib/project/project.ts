@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { isSandboxTier } from "../analysis/safeguards.ts";
-import { type Diagnostic, Failure } from "../syntax/diagnostic.ts";
-import { cite } from "../syntax/text.ts";
+import { type Diagnostic, Failure } from "../base/diagnostic.ts";
+import { cite } from "../base/text.ts";
 import { type Config, DEFAULT_CONFIG } from "./config.ts";
 import { entryAt, filesIn, onFile, readSource } from "./reading.ts";
 

@@ -1,10 +1,10 @@
 /** Reading from disk, with failures in plain words. Who may read what is the bridge's business. */
 
 import { join, resolve } from "node:path";
-import { Failure, messageOf } from "../syntax/diagnostic.ts";
-import { MAX_SOURCE_BYTES } from "../syntax/limits.ts";
-import { Source } from "../syntax/source.ts";
-import { cite } from "../syntax/text.ts";
+import { Failure, messageOf } from "../base/diagnostic.ts";
+import { MAX_SOURCE_BYTES } from "../base/limits.ts";
+import { Source } from "../base/source.ts";
+import { cite } from "../base/text.ts";
 
 /** Runs an operation, and words what the system throws as "Cannot <verb> <name>: <reason>". */
 export function onFile<T>(verb: string, name: string, operation: () => T): T {

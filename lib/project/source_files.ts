@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { Failure } from "../base/diagnostic.ts";
+import { cite } from "../base/text.ts";
 import { onFile } from "./reading.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { cite } from "../syntax/text.ts";
 
 /** A file, whatever its name, or the source files under a folder, in order. */
 export function sourceFiles(path: string): string[] {

@@ -1,10 +1,10 @@
 /** Completion at the prompt. It looks at what the session holds, and evaluates nothing. */
 
+import { Source } from "../base/source.ts";
 import { ScriptMap } from "../eval/map.ts";
 import type { Value } from "../eval/values.ts";
 import { LEADING_WORDS } from "../syntax/grammar/statements.ts";
 import { isWord, lex, RESERVED_WORDS } from "../syntax/lexer.ts";
-import { Source } from "../syntax/source.ts";
 import { commandCandidates, isCommand } from "./commands/dispatch.ts";
 import type { Engine } from "./engine.ts";
 

@@ -6,19 +6,19 @@ import type { Resolution } from "../analysis/resolution.ts";
 import { resolveArguments } from "../analysis/resolve.ts";
 import { governsNothing } from "../analysis/rules.ts";
 import { listUnenforced, type Unenforced, unenforcedError, unenforcedIn } from "../analysis/safeguards.ts";
-import { Cell } from "../eval/definitions.ts";
-import type {
-  AgentDefinition,
-  Definitions,
-  FunctionDefinition,
-  TestDefinition,
-  TypeDefinition,
+import { byPosition, type Diagnostic, isError, throwIfAny } from "../base/diagnostic.ts";
+import type { Source } from "../base/source.ts";
+import { cite } from "../base/text.ts";
+import {
+  type AgentDefinition,
+  Cell,
+  type Definitions,
+  type FunctionDefinition,
+  type TestDefinition,
+  type TypeDefinition,
 } from "../eval/definitions.ts";
 import { type AgentHandle, Callable } from "../eval/values.ts";
-import { byPosition, type Diagnostic, isError, throwIfAny } from "../syntax/diagnostic.ts";
 import type { Program } from "../syntax/parse.ts";
-import type { Source } from "../syntax/source.ts";
-import { cite } from "../syntax/text.ts";
 import * as tree from "../syntax/tree.ts";
 
 /** The name of the source of what is typed. */

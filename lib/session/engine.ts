@@ -2,31 +2,31 @@
 
 import type { WebhookSettings } from "../analysis/blocks.ts";
 import { resolve } from "../analysis/resolve.ts";
+import { Failure, messageOf, throwIfAny } from "../base/diagnostic.ts";
+import { suggest } from "../base/suggest.ts";
+import { cite, listed } from "../base/text.ts";
 import { Bridge } from "../bridge/bridge.ts";
+import type { Recorder } from "../bridge/handlers/recorder.ts";
 import { hostNative } from "../bridge/host.ts";
 import type { SpawnedAgent } from "../bridge/principal.ts";
-import type { Recorder } from "../bridge/worlds/recorder.ts";
 import { createBuiltins } from "../builtins/builtins.ts";
 import type { Machine } from "../eval/budget.ts";
 import type { Native } from "../eval/callables.ts";
 import { settled } from "../eval/calls.ts";
+import { Invocation, type Task } from "../eval/context.ts";
 import { type AgentDefinition, type Definitions, emptyDefinitions } from "../eval/definitions.ts";
-import { Invocation, type Task } from "../eval/invocation.ts";
+import { REAL_WORLD, type World } from "../eval/handler.ts";
 import { Linker, type Outside, type Routine } from "../eval/linker.ts";
 import { AgentHandle, DateTime, type Value } from "../eval/values.ts";
-import { REAL_WORLD, type World } from "../eval/world.ts";
 import type { Project } from "../project/project.ts";
-import { Failure, messageOf, throwIfAny } from "../syntax/diagnostic.ts";
+import { outsideOf } from "../runtime/externals.ts";
+import { Lifecycle } from "../runtime/lifecycle.ts";
+import { Monitor } from "../runtime/monitor.ts";
+import { Webhooks } from "../runtime/webhooks/webhooks.ts";
 import type { Program } from "../syntax/parse.ts";
-import { suggest } from "../syntax/suggest.ts";
-import { cite, listed } from "../syntax/text.ts";
 import { isDeclaration, type Item, wordOf } from "../syntax/tree.ts";
 import { declare, type Declared } from "./declare.ts";
-import { Lifecycle } from "./lifecycle.ts";
-import { Monitor } from "./monitor.ts";
-import { outsideOf } from "./outside.ts";
 import { type Control, NOTHING, type Result } from "./result.ts";
-import type { Webhooks } from "./webhooks/webhooks.ts";
 
 export interface Surroundings {
   readonly project: Project;
@@ -143,7 +143,7 @@ export class Engine {
   }
 
   async openWebhooks(): Promise<Webhooks> {
-    const { Webhooks } = await import("./webhooks/webhooks.ts");
+    const { Webhooks } = await import("../runtime/webhooks/webhooks.ts");
     return this.webhooks ??= new Webhooks(this);
   }
 

@@ -1,21 +1,21 @@
 /** Running a behavior as an agent. */
 
 import type { Procedure } from "../analysis/bindings.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { renderDiagnostic } from "../base/render.ts";
+import { suggest } from "../base/suggest.ts";
+import { cite } from "../base/text.ts";
 import { bindArguments } from "../catalog/signature.ts";
 import { settled, startCall } from "../eval/calls.ts";
+import type { Invocation, Task } from "../eval/context.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
 import { asFailure } from "../eval/failures.ts";
-import type { Invocation, Task } from "../eval/invocation.ts";
 import { show } from "../eval/show.ts";
 import type { Value } from "../eval/values.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { renderDiagnostic } from "../syntax/render.ts";
-import { suggest } from "../syntax/suggest.ts";
-import { cite } from "../syntax/text.ts";
-import { asAgent } from "./agent_run.ts";
+import { asAgent } from "../runtime/agents.ts";
+import { readInputs } from "../runtime/input.ts";
+import { wrongState } from "../runtime/lifecycle.ts";
 import type { Engine } from "./engine.ts";
-import { readInputs } from "./inputs.ts";
-import { wrongState } from "./lifecycle.ts";
 import type { Control } from "./result.ts";
 
 /** How much of a background run's value is shown. */

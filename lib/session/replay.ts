@@ -2,9 +2,9 @@
 
 import { readBoundary } from "../bridge/boundary.ts";
 import { readEnvironment } from "../bridge/environment.ts";
-import { type Miss, Player } from "../bridge/worlds/player.ts";
-import type { EffectLine, Line, Recording } from "../bridge/worlds/recording.ts";
-import { awaits } from "../eval/world.ts";
+import { type Miss, Player } from "../bridge/handlers/player.ts";
+import type { EffectLine, Line, Recording } from "../bridge/handlers/recording.ts";
+import { awaits } from "../eval/handler.ts";
 import { offline } from "../project/project.ts";
 import { orNone, readSource } from "../project/reading.ts";
 import { isReplayed, runInput } from "./commands/dispatch.ts";

@@ -1,8 +1,8 @@
-import type { Attendant, Invocation } from "../eval/invocation.ts";
+import { printable } from "../base/text.ts";
+import type { Attendant, Invocation } from "../eval/context.ts";
+import type { World } from "../eval/handler.ts";
 import { show, type ShowOptions } from "../eval/show.ts";
 import type { Value } from "../eval/values.ts";
-import type { World } from "../eval/world.ts";
-import { printable } from "../syntax/text.ts";
 
 /** What an input comes to. */
 export interface Result {

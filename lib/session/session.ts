@@ -1,12 +1,12 @@
 import type { WebhookSettings } from "../analysis/blocks.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { exceedsSourceLimit } from "../base/limits.ts";
+import { Source } from "../base/source.ts";
+import { cancellation, type Invocation } from "../eval/context.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
 import { asFailure } from "../eval/failures.ts";
-import { cancellation, type Invocation } from "../eval/invocation.ts";
-import { Failure } from "../syntax/diagnostic.ts";
-import { exceedsSourceLimit } from "../syntax/limits.ts";
+import { type Inputs, runAgent } from "../runtime/agents.ts";
 import { parse, SOURCE_TOO_LARGE } from "../syntax/parse.ts";
-import { Source } from "../syntax/source.ts";
-import { type Inputs, runAgent } from "./agent_run.ts";
 import { runInput } from "./commands/dispatch.ts";
 import { complete, type Completions } from "./complete.ts";
 import { declarationsOf } from "./declare.ts";

@@ -1,19 +1,19 @@
 /** Running `test` blocks, each in a session of its own that cannot change the project or leave the process. */
 
 import { relative, resolve } from "node:path";
+import { Failure } from "../base/diagnostic.ts";
+import { renderFailure } from "../base/render.ts";
+import { type Paint, plain } from "../base/style.ts";
+import { counted, printable } from "../base/text.ts";
+import { Rehearsal } from "../bridge/handlers/mock.ts";
 import { readPolicy } from "../bridge/policy/rules.ts";
-import { Rehearsal } from "../bridge/worlds/rehearsal.ts";
 import { settled, startCall } from "../eval/calls.ts";
 import type { TestDefinition } from "../eval/definitions.ts";
 import { asFailure } from "../eval/failures.ts";
 import { offline, type Project } from "../project/project.ts";
 import { entryAt, readSource } from "../project/reading.ts";
 import { sourcesUnder } from "../project/source_files.ts";
-import { Failure } from "../syntax/diagnostic.ts";
 import { parse, type Program } from "../syntax/parse.ts";
-import { renderFailure } from "../syntax/render.ts";
-import { type Paint, plain } from "../syntax/style.ts";
-import { counted, printable } from "../syntax/text.ts";
 import { declarationsOf } from "./declare.ts";
 import { Engine, type Surroundings } from "./engine.ts";
 import type { Control } from "./result.ts";

@@ -3,11 +3,11 @@
  * bracketed part in one step (is `(a, b)` followed by `=>`?), so it never backtracks, and recovery can skip one whole.
  */
 
-import type { Diagnostic } from "./diagnostic.ts";
+import type { Diagnostic } from "../base/diagnostic.ts";
+import { MAX_TOKENS } from "../base/limits.ts";
+import type { Source, Span } from "../base/source.ts";
+import { cite } from "../base/text.ts";
 import { type Malformed, NUMERAL, readNumeral, readString } from "./literals.ts";
-import { MAX_TOKENS } from "./limits.ts";
-import type { Source, Span } from "./source.ts";
-import { cite } from "./text.ts";
 import type { Scalar } from "./tree.ts";
 
 /** Every other word, such as `agent` or `match`, is a keyword only where that keyword could start. */

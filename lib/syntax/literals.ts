@@ -1,9 +1,9 @@
 /** The values of numerals and strings. */
 
-import { suggest } from "./suggest.ts";
-import { cite } from "./text.ts";
+import { suggest } from "../base/suggest.ts";
+import { cite } from "../base/text.ts";
+import { ticksInRange, type Unit, UNIT_WORDS, UNITS } from "../base/units.ts";
 import type { Scalar } from "./tree.ts";
-import { ticksInRange, type Unit, UNIT_WORDS, UNITS } from "./units.ts";
 
 export interface Malformed {
   readonly message: string;

@@ -1,10 +1,10 @@
-import { byPosition, type Diagnostic } from "./diagnostic.ts";
+import { byPosition, type Diagnostic } from "../base/diagnostic.ts";
+import { exceedsSourceLimit, MAX_TOKENS } from "../base/limits.ts";
+import type { Source, Span } from "../base/source.ts";
 import { item } from "./grammar/declarations.ts";
 import { attempt } from "./grammar/recovery.ts";
 import { Abandoned, ParseState } from "./grammar/state.ts";
 import { lex, type Token } from "./lexer.ts";
-import { exceedsSourceLimit, MAX_TOKENS } from "./limits.ts";
-import type { Source, Span } from "./source.ts";
 import type { Item } from "./tree.ts";
 
 /** Broken source still has a tree: it holds every declaration and statement that could be read. */

@@ -5,8 +5,8 @@
  * and of every pass over it, stays within the nesting limit.
  */
 
-import type { Span } from "./source.ts";
-import type { Unit } from "./units.ts";
+import type { Span } from "../base/source.ts";
+import type { Unit } from "../base/units.ts";
 
 interface Node<Kind extends string> extends Span {
   readonly kind: Kind;

@@ -5,9 +5,9 @@ import { once } from "node:events";
 import { createMessageConnection, StreamMessageReader, StreamMessageWriter } from "vscode-languageserver-protocol/node";
 import { check } from "../../lib/analysis/check.ts";
 import { Document } from "../../lib/analysis/document.ts";
+import { Source } from "../../lib/base/source.ts";
 import { processMachine } from "../../lib/bridge/machine.ts";
-import { File } from "../../lib/lsp/file.ts";
-import { Source } from "../../lib/syntax/source.ts";
+import { File } from "../../lib/front/lsp/file.ts";
 import { beside, median, printTable, type Target } from "./measure.ts";
 import { FUNCTIONS, inSymbiont } from "./parser.ts";
 

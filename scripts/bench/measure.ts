@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { alignColumns } from "../../lib/syntax/style.ts";
+import { alignColumns } from "../../lib/base/style.ts";
 
 const ROUNDS = 5;
 

@@ -1,7 +1,7 @@
 /** Parses a generated file of 10,000 lines once, beside `ast.parse` on the same program in Python. */
 
+import { Source } from "../../lib/base/source.ts";
 import { parse } from "../../lib/syntax/parse.ts";
-import { Source } from "../../lib/syntax/source.ts";
 import { beside, printTable, race, type Target, timeProgram } from "./measure.ts";
 
 export const FUNCTIONS = 1000;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { quote } from "../../lib/syntax/text.ts";
+import { quote } from "../../lib/base/text.ts";
 import { lacks, symbiArguments } from "../support/process.ts";
 import { scratchProject, scratchSession } from "../support/project.ts";
 import { loopback, manifest, PERMIT_ALL } from "../support/provider.ts";

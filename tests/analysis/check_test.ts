@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { check } from "../../lib/analysis/check.ts";
 import { Document } from "../../lib/analysis/document.ts";
-import { Source } from "../../lib/syntax/source.ts";
+import { Source } from "../../lib/base/source.ts";
 
 const CASES: Record<string, [source: string, findings: string[]]> = {
   "order of declaration does not matter": ["function f() { g(x) }\nfunction g(a) { len(a) }\nlet x = 1", []],

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { check } from "../../lib/analysis/check.ts";
 import { Document } from "../../lib/analysis/document.ts";
+import { toRecord } from "../../lib/base/record.ts";
+import { Source } from "../../lib/base/source.ts";
 import { parse } from "../../lib/syntax/parse.ts";
-import { toRecord } from "../../lib/syntax/record.ts";
-import { Source } from "../../lib/syntax/source.ts";
 import { files, runs, tokenSoup } from "../support/arbitrary.ts";
 
 Deno.test("after any edits, the diagnostics are those of a fresh analysis, and the syntax errors those of one parse", () => {

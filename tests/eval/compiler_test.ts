@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import type { Procedure } from "../../lib/analysis/bindings.ts";
 import { resolve } from "../../lib/analysis/resolve.ts";
+import { Source } from "../../lib/base/source.ts";
+import { quote } from "../../lib/base/text.ts";
 import { Bridge } from "../../lib/bridge/bridge.ts";
 import { createBuiltins } from "../../lib/builtins/builtins.ts";
 import { generate } from "../../lib/eval/compiler/compile.ts";
@@ -10,8 +12,6 @@ import { Linker } from "../../lib/eval/linker.ts";
 import { DEFAULT_CONFIG } from "../../lib/project/config.ts";
 import { declare } from "../../lib/session/declare.ts";
 import { parse } from "../../lib/syntax/parse.ts";
-import { Source } from "../../lib/syntax/source.ts";
-import { quote } from "../../lib/syntax/text.ts";
 import { programs, runs } from "../support/arbitrary.ts";
 import { scratchSession } from "../support/project.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { quote } from "../../lib/base/text.ts";
 import { isInScope } from "../../lib/bridge/tools/scope.ts";
-import { quote } from "../../lib/syntax/text.ts";
 import { CHECKOUT, lacks, symbi, until } from "../support/process.ts";
 import { type Files, scratchProject, scratchSession } from "../support/project.ts";
 import { ECHO, journalsIn, type Json, manifest, PERMIT_ALL, TOUCH } from "../support/provider.ts";

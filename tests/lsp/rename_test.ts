@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { TextDocument } from "vscode-languageserver-textdocument";
-import { File } from "../../lib/lsp/file.ts";
-import { rename } from "../../lib/lsp/rename.ts";
+import { File } from "../../lib/front/lsp/file.ts";
+import { rename } from "../../lib/front/lsp/rename.ts";
 
 /** A `|` marks the cursor. */
 function renamed(marked: string, name = "z"): string {

@@ -1,15 +1,15 @@
 import * as fc from "fast-check";
-import { complete } from "../../lib/lsp/completion.ts";
-import { diagnosticsOf } from "../../lib/lsp/diagnostics.ts";
-import { File } from "../../lib/lsp/file.ts";
-import { formatting } from "../../lib/lsp/formatting.ts";
-import { hover } from "../../lib/lsp/hover.ts";
-import { definition, references } from "../../lib/lsp/navigation.ts";
-import { documentSymbols, foldingRanges } from "../../lib/lsp/outline.ts";
-import { semanticTokens } from "../../lib/lsp/semantic_tokens.ts";
-import { signatureHelp } from "../../lib/lsp/signature_help.ts";
-import { Workspace } from "../../lib/lsp/workspace.ts";
 import assert from "node:assert/strict";
+import { complete } from "../../lib/front/lsp/completion.ts";
+import { diagnosticsOf } from "../../lib/front/lsp/diagnostics.ts";
+import { File } from "../../lib/front/lsp/file.ts";
+import { formatting } from "../../lib/front/lsp/formatting.ts";
+import { hover } from "../../lib/front/lsp/hover.ts";
+import { definition, references } from "../../lib/front/lsp/navigation.ts";
+import { documentSymbols, foldingRanges } from "../../lib/front/lsp/outline.ts";
+import { semanticTokens } from "../../lib/front/lsp/semantic_tokens.ts";
+import { signatureHelp } from "../../lib/front/lsp/signature_help.ts";
+import { Workspace } from "../../lib/front/lsp/workspace.ts";
 import { files, runs, tokenSoup } from "../support/arbitrary.ts";
 
 Deno.test("no feature fails, wherever the cursor is in whatever text", () => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { LEGEND } from "../../lib/lsp/semantic_tokens.ts";
-import { SNIPPETS } from "../../lib/lsp/snippets.ts";
+import { LEGEND } from "../../lib/front/lsp/semantic_tokens.ts";
+import { SNIPPETS } from "../../lib/front/lsp/snippets.ts";
 import { parse } from "../../mod.ts";
 import { openEditor, startServer } from "../support/editor.ts";
 import { until } from "../support/process.ts";

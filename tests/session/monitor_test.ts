@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { MAX_TRACES, Tally } from "../../lib/session/monitor.ts";
+import { MAX_TRACES, Tally } from "../../lib/runtime/monitor.ts";
 import { scratchSession } from "../support/project.ts";
 
 Deno.test("traces are bounded, and counts are not", async () => {

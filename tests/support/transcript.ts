@@ -1,6 +1,6 @@
 /** Sessions written as the terminal shows them. Ids, times and durations are masked before comparing. */
 
-import { renderFailure } from "../../lib/syntax/render.ts";
+import { renderFailure } from "../../lib/base/render.ts";
 import { type Files, scratchSession } from "./project.ts";
 
 export function masked(text: string) {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { Source } from "../../lib/base/source.ts";
 import { essence, format } from "../../lib/syntax/format/format.ts";
 import { lex } from "../../lib/syntax/lexer.ts";
 import { parse } from "../../lib/syntax/parse.ts";
-import { Source } from "../../lib/syntax/source.ts";
 import { files, runs } from "../support/arbitrary.ts";
 import { symbi } from "../support/process.ts";
 import { scratchProject } from "../support/project.ts";

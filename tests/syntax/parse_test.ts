@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { check } from "../../lib/analysis/check.ts";
 import { Document } from "../../lib/analysis/document.ts";
+import { renderDiagnostic } from "../../lib/base/render.ts";
+import { Source } from "../../lib/base/source.ts";
 import { parse } from "../../lib/syntax/parse.ts";
-import { renderDiagnostic } from "../../lib/syntax/render.ts";
-import { Source } from "../../lib/syntax/source.ts";
 import { programs, runs, tokenSoup } from "../support/arbitrary.ts";
 
 const read = (text: string) => parse(new Source("test", text));

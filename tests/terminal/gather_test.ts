@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { gather } from "../../lib/terminal/gather.ts";
-import { linesOf } from "../../lib/terminal/pipe.ts";
+import { gather } from "../../lib/front/terminal/gather.ts";
+import { linesOf } from "../../lib/front/terminal/pipe.ts";
 
 const CASES = {
   "a line is an input": ["1", "let a = 2", ":defs"],

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { Output } from "../../lib/terminal/output.ts";
-import { StatusLine } from "../../lib/terminal/status.ts";
+import { Output } from "../../lib/front/terminal/output.ts";
+import { StatusLine } from "../../lib/front/terminal/status.ts";
 
 function progressOn(isTerminal: boolean) {
   const written: string[] = [];

@@ -1,6 +1,6 @@
 /** Whether a value can be what an annotation asks for. A list or a record that is written out is looked into. */
 
-import { cite, listed, withArticle } from "../../syntax/text.ts";
+import { cite, listed, withArticle } from "../../base/text.ts";
 import * as tree from "../../syntax/tree.ts";
 import type { Document, Site } from "../document.ts";
 import { annotated, type Types, typesOf, unwrapped } from "../static_types.ts";

@@ -1,8 +1,8 @@
 /** What is called, and the number, names and types of its arguments. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import { bindArguments, parameterAt, type Signature } from "../../catalog/signature.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
 import * as tree from "../../syntax/tree.ts";
 import { hasBody } from "../agents.ts";
 import { type Procedure, signatureOf } from "../bindings.ts";

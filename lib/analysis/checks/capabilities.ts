@@ -1,8 +1,8 @@
 /** Agents whose own code needs a capability that they do not declare. */
 
-import type { Edit } from "../../syntax/diagnostic.ts";
-import type { Source } from "../../syntax/source.ts";
-import { cite, quote } from "../../syntax/text.ts";
+import type { Edit } from "../../base/diagnostic.ts";
+import type { Source } from "../../base/source.ts";
+import { cite, quote } from "../../base/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { canonicalMembers, profileAgent } from "../agents.ts";
 import type { Document } from "../document.ts";

@@ -1,6 +1,6 @@
 /** Code that has no effect: variables that are never read, and statements that are never reached. */
 
-import { cite } from "../../syntax/text.ts";
+import { cite } from "../../base/text.ts";
 import { walk } from "../../syntax/walk.ts";
 import { alwaysLeaves } from "../flow.ts";
 import type { Unit } from "../unit.ts";

@@ -1,7 +1,7 @@
-import type { Diagnostic } from "../../syntax/diagnostic.ts";
-import type { Span } from "../../syntax/source.ts";
-import { closest } from "../../syntax/suggest.ts";
-import { cite } from "../../syntax/text.ts";
+import type { Diagnostic } from "../../base/diagnostic.ts";
+import type { Span } from "../../base/source.ts";
+import { closest } from "../../base/suggest.ts";
+import { cite } from "../../base/text.ts";
 import type { Document } from "../document.ts";
 
 /** A diagnostic in a unit. Its spans, and those of its fix, count from the unit's start. */

@@ -1,7 +1,7 @@
+import { closest } from "../../base/suggest.ts";
+import { cite } from "../../base/text.ts";
 import { BUILTINS } from "../../catalog/catalog.ts";
 import { MAX_DIAGNOSTICS } from "../../syntax/lexer.ts";
-import { closest } from "../../syntax/suggest.ts";
-import { cite } from "../../syntax/text.ts";
 import type { Procedure } from "../bindings.ts";
 import type { Document } from "../document.ts";
 import type { Part, Unit } from "../unit.ts";

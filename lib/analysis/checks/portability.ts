@@ -3,10 +3,10 @@
  * portable if either would take all of it. Otherwise each kind of obstacle is pointed out once, for the nearer dialect.
  */
 
+import type { Span } from "../../base/source.ts";
 import { findRoles } from "../../syntax/format/roles.ts";
 import type { Token } from "../../syntax/lexer.ts";
 import type { Program } from "../../syntax/parse.ts";
-import type { Span } from "../../syntax/source.ts";
 import * as tree from "../../syntax/tree.ts";
 import { type AnyNode, walk } from "../../syntax/walk.ts";
 import type { Document } from "../document.ts";

@@ -1,8 +1,8 @@
 /** Rules of inline policy that do not do what they seem to. */
 
+import { cite } from "../../base/text.ts";
 import { BUILTINS } from "../../catalog/catalog.ts";
 import { RULE_NAMES } from "../../catalog/effects.ts";
-import { cite } from "../../syntax/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { Document } from "../document.ts";
 import { EVERYTHING, governsNothing, selectorsOf } from "../rules.ts";

@@ -1,6 +1,6 @@
 /** Values that cannot be of the type that their place needs, whatever happens at run time. */
 
-import { cite } from "../../syntax/text.ts";
+import { cite } from "../../base/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { Procedure } from "../bindings.ts";
 import type { Document, Site } from "../document.ts";

@@ -1,7 +1,7 @@
 /** Variables that are read before any assignment, and assignments that miss their variable. */
 
-import type { Span } from "../../syntax/source.ts";
-import { cite } from "../../syntax/text.ts";
+import type { Span } from "../../base/source.ts";
+import { cite } from "../../base/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { Binding } from "../bindings.ts";
 import { type Definition, type Document, isVariable, placed } from "../document.ts";

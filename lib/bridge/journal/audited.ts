@@ -1,12 +1,12 @@
 /** Journals for effects that are neither model calls nor tool calls. */
 
-import type { Invocation, Task } from "../../eval/invocation.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import type { Value } from "../../eval/values.ts";
 import type { Bridge } from "../bridge.ts";
 import { type Effect, underWitness, type Witness } from "../effect.ts";
 import { contentHash } from "./canonical.ts";
 import { dispatchWitness } from "./dispatch.ts";
-import { journaled } from "./run.ts";
+import { journaled } from "./journaled.ts";
 
 /** Does an effect that has no journal of its own under one, as an `audit:` rule asks. A denial is recorded too. */
 export function audited<Permit, Outcome>(

@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { isNarrow } from "../../syntax/source.ts";
+import { isNarrow } from "../../base/source.ts";
 
 /** Compact, with keys in the order of their UTF-8 bytes. `rewrite` is applied to each string value. */
 export function canonicalJson(value: unknown, rewrite: (text: string) => string = (text) => text): string {

@@ -8,12 +8,19 @@
 import { Buffer } from "node:buffer";
 import { sign } from "node:crypto";
 import { join } from "node:path";
+import { Failure } from "../../base/diagnostic.ts";
 import { systemReason } from "../../project/reading.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
 import { writeAll } from "../writing.ts";
 import { canonicalJson, sha256 } from "./canonical.ts";
-import { duration, FIRST_HASH, JOURNAL_VERSION, MAX_JOURNAL_BYTES, MAX_LINE_BYTES } from "./events.ts";
-import type { Entry, Event } from "./events.ts";
+import {
+  duration,
+  type Entry,
+  type Event,
+  FIRST_HASH,
+  JOURNAL_VERSION,
+  MAX_JOURNAL_BYTES,
+  MAX_LINE_BYTES,
+} from "./events.ts";
 import { Journal } from "./journal.ts";
 import { requirePrivate, type Signer } from "./keys.ts";
 

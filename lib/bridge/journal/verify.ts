@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { type KeyObject, verify } from "node:crypto";
-import { Failure } from "../../syntax/diagnostic.ts";
+import { Failure } from "../../base/diagnostic.ts";
 import { sha256 } from "./canonical.ts";
 import { type Entry, FIRST_HASH, JOURNAL_VERSION, MAX_LINE_BYTES, type Reason } from "./events.ts";
 

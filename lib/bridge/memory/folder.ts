@@ -2,8 +2,8 @@
 
 import { join } from "node:path";
 import type { MemorySettings } from "../../analysis/blocks.ts";
+import { MAX_DATA_BYTES } from "../../base/limits.ts";
 import { entryAt, onFile, requirePlainFile } from "../../project/reading.ts";
-import { MAX_DATA_BYTES } from "../../syntax/limits.ts";
 import { type Boundary, MEMORY_MARK } from "../boundary.ts";
 import { decode } from "../decoding.ts";
 import { sha256 } from "../journal/canonical.ts";

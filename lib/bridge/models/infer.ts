@@ -1,14 +1,14 @@
 /** Calling a model: within the token budget, with each attempt an effect of its own. */
 
-import { abortable, type Invocation, type Task } from "../../eval/invocation.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { abortable, type Invocation, type Task } from "../../eval/context.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Witness } from "../effect.ts";
 import { readEnvironment } from "../environment.ts";
 import { contentHash, measure } from "../journal/canonical.ts";
 import { NO_USAGE } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
-import { reasonFor } from "../journal/run.ts";
+import { reasonFor } from "../journal/journaled.ts";
 import { callerOf, type SpawnedAgent } from "../principal.ts";
 import { estimateTokens, type ModelRequest, type Reply } from "./conversation.ts";
 import { chooseProvider, type Provider } from "./provider.ts";

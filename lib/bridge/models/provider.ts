@@ -1,7 +1,7 @@
 /** Which provider to call, from the configuration and the environment. */
 
+import { Failure } from "../../base/diagnostic.ts";
 import type { Config } from "../../project/config.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
 import type { Environment } from "../environment.ts";
 
 export interface Provider {

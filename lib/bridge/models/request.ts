@@ -1,8 +1,8 @@
 /** One attempt at a provider's endpoint, with every way that it can fail put into words. */
 
-import type { Quantity } from "../../eval/quantity.ts";
-import { Failure, messageOf } from "../../syntax/diagnostic.ts";
-import { shorten } from "../../syntax/text.ts";
+import { Failure, messageOf } from "../../base/diagnostic.ts";
+import type { Quantity } from "../../base/quantity.ts";
+import { shorten } from "../../base/text.ts";
 import type { ModelRequest, Reply, Wire } from "./conversation.ts";
 import type { Provider } from "./provider.ts";
 

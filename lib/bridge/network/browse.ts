@@ -1,18 +1,18 @@
 /** A script's HTTP request. Each redirect is an effect of its own, so every rule applies to it again. */
 
-import { abortable, type Invocation, type Task } from "../../eval/invocation.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
+import { abortable, type Invocation, type Task } from "../../eval/context.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
 import type { Bridge } from "../bridge.ts";
 import { MASK, readEnvironment } from "../environment.ts";
+import type { Rehearsal } from "../handlers/mock.ts";
 import { contentHash } from "../journal/canonical.ts";
 import { dispatchWitness } from "../journal/dispatch.ts";
 import type { Journal } from "../journal/journal.ts";
-import { journaled } from "../journal/run.ts";
-import type { Rehearsal } from "../worlds/rehearsal.ts";
+import { journaled } from "../journal/journaled.ts";
 import {
   clear,
   type ClearedRequest,

@@ -1,4 +1,4 @@
-import { Failure } from "../../syntax/diagnostic.ts";
+import { Failure } from "../../base/diagnostic.ts";
 import type { Bridge } from "../bridge.ts";
 import { describePrincipal } from "../principal.ts";
 import type { Decision } from "./gate.ts";

@@ -1,8 +1,8 @@
 /** Asking Cedar, and putting its answer into words. */
 
 import type { CedarValueJson, EntityJson, TypeAndId } from "@cedar-policy/cedar-wasm";
-import { type Task, wait } from "../../eval/invocation.ts";
-import { listed, quote } from "../../syntax/text.ts";
+import { listed, quote } from "../../base/text.ts";
+import { type Task, wait } from "../../eval/context.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Principal } from "../principal.ts";
 import { conclude } from "./denial.ts";

@@ -5,17 +5,17 @@
 
 import { needsCell, type Procedure } from "../../analysis/bindings.ts";
 import { EVERYTHING, readRequirement, type Selector, selectorsOf } from "../../analysis/rules.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { renderLocation } from "../../base/render.ts";
+import { cite, listed } from "../../base/text.ts";
 import { Closure } from "../../eval/callables.ts";
 import { settled, startCall } from "../../eval/calls.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { deepCopy } from "../../eval/copy.ts";
 import { type AgentDefinition, Cell } from "../../eval/definitions.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { describe, type Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { renderLocation } from "../../syntax/render.ts";
-import { cite, listed } from "../../syntax/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { callerOf } from "../principal.ts";
 import type { Decision } from "./gate.ts";

@@ -1,7 +1,7 @@
-import type { Invocation, Task } from "../../eval/invocation.ts";
+import { cite } from "../../base/text.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { toText } from "../../eval/show.ts";
 import type { Value } from "../../eval/values.ts";
-import { cite } from "../../syntax/text.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Effect } from "../effect.ts";
 import { callerOf, type Principal } from "../principal.ts";

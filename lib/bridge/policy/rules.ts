@@ -4,10 +4,10 @@ import type { DetailedError } from "@cedar-policy/cedar-wasm";
 import { Buffer } from "node:buffer";
 import { join, resolve } from "node:path";
 import { z } from "zod";
+import { messageOf } from "../../base/diagnostic.ts";
+import { Source } from "../../base/source.ts";
 import type { Project } from "../../project/project.ts";
 import { filesIn, readSource } from "../../project/reading.ts";
-import { messageOf } from "../../syntax/diagnostic.ts";
-import { Source } from "../../syntax/source.ts";
 
 export type Cedar = typeof import("@cedar-policy/cedar-wasm");
 

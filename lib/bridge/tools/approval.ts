@@ -1,9 +1,9 @@
-import { abortable, type Invocation, type Task } from "../../eval/invocation.ts";
-import { cite, quote } from "../../syntax/text.ts";
+import { cite, quote } from "../../base/text.ts";
+import { abortable, type Invocation, type Task } from "../../eval/context.ts";
 import type { Bridge } from "../bridge.ts";
 import { readEnvironment } from "../environment.ts";
+import { Rehearsal } from "../handlers/mock.ts";
 import { callerOf, describePrincipal } from "../principal.ts";
-import { Rehearsal } from "../worlds/rehearsal.ts";
 import type { Arguments, Plan } from "./backend.ts";
 import type { Tool } from "./toolbox.ts";
 

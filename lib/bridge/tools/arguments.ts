@@ -2,11 +2,11 @@
 
 import { isIP } from "node:net";
 import { RE2JS } from "re2js";
+import { Failure, messageOf } from "../../base/diagnostic.ts";
+import { suggest } from "../../base/suggest.ts";
+import { cite, listed } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
 import { entryAt } from "../../project/reading.ts";
-import { Failure, messageOf } from "../../syntax/diagnostic.ts";
-import { suggest } from "../../syntax/suggest.ts";
-import { cite, listed } from "../../syntax/text.ts";
 import type { Boundary } from "../boundary.ts";
 import type { Arguments } from "./backend.ts";
 import { readToml } from "./read_toml.ts";

@@ -1,9 +1,9 @@
 /** The tool calls of one turn. All are decided on, and that is journaled, before the first runs. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { shorten } from "../../base/text.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { shorten } from "../../syntax/text.ts";
 import type { Bridge } from "../bridge.ts";
 import { type Admitted, isDenial } from "../effect.ts";
 import { duration, type Observation, type ToolCall } from "../journal/events.ts";

@@ -1,15 +1,15 @@
 /** One tool call as an effect: its arguments are validated, Cedar decides, and then perhaps a person. */
 
+import { Failure, messageOf } from "../../base/diagnostic.ts";
+import { suggest } from "../../base/suggest.ts";
+import { cite } from "../../base/text.ts";
 import { CLASS_NAMES } from "../../catalog/effects.ts";
 import { within } from "../../eval/concurrency.ts";
-import { abortable, type Invocation, type Task, wait } from "../../eval/invocation.ts";
+import { abortable, type Invocation, type Task, wait } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { onFile } from "../../project/reading.ts";
-import { Failure, messageOf } from "../../syntax/diagnostic.ts";
-import { suggest } from "../../syntax/suggest.ts";
-import { cite } from "../../syntax/text.ts";
 import { type Boundary, readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Effect } from "../effect.ts";

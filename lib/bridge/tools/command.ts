@@ -2,8 +2,8 @@
  * Command tools. Values go into words that have already been split, so each is never more or less than one argument.
  */
 
+import { quote } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
-import { quote } from "../../syntax/text.ts";
 import { type Arguments, type Backend, PLACEHOLDER, type RawResult } from "./backend.ts";
 import { refuseValueAsCode, refuseValueAsOption } from "./command_guard.ts";
 import { evidenceRoot, makeEvidenceRoot } from "./evidence.ts";

@@ -1,8 +1,8 @@
 /** Keeping a caller's value a value: never the program, its code or one of its options. */
 
 import { basename } from "node:path";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import { templateFault, type Word } from "./template.ts";
 
 /** These run the program that they are given. */

@@ -3,12 +3,12 @@
 import { type Schema, Validator } from "@cfworker/json-schema";
 // @ts-types="@types/papaparse"
 import Papa from "papaparse";
-import type { Invocation } from "../../eval/invocation.ts";
+import { Failure, messageOf } from "../../base/diagnostic.ts";
+import type { Invocation } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import type { Value } from "../../eval/values.ts";
-import { Failure, messageOf } from "../../syntax/diagnostic.ts";
 import { sha256 } from "../journal/canonical.ts";
 import type { RawResult } from "./backend.ts";
 import type { Tool } from "./toolbox.ts";

@@ -1,8 +1,8 @@
 /** HTTP tools. Each value is escaped for the place where the template has it. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
 import { clear, exchange, parseUrl } from "../network/exchange.ts";
 import { type Backend, isClosed, PLACEHOLDER, type RawResult } from "./backend.ts";
 import type { Manifest } from "./schema.ts";

@@ -1,8 +1,8 @@
 /** MCP tools. Each call starts its server afresh. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
 import type { Backend, RawResult } from "./backend.ts";
 import { withProcess } from "./process.ts";
 import { readToml } from "./read_toml.ts";

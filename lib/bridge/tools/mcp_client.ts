@@ -7,8 +7,8 @@ import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/s
 // @ts-types="@modelcontextprotocol/sdk/shared/transport"
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { Buffer } from "node:buffer";
+import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { VERSION } from "../../project/version.ts";
-import { Failure, messageOf } from "../../syntax/diagnostic.ts";
 import { MAX_OUTPUT_BYTES, tooMuchOutput } from "./process.ts";
 
 /** The manifest's time-out ends the process, and so the request. */

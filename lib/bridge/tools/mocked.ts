@@ -1,7 +1,7 @@
-import type { Invocation, Task } from "../../eval/invocation.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
-import type { Rehearsal } from "../worlds/rehearsal.ts";
+import type { Rehearsal } from "../handlers/mock.ts";
 import type { ToolPermit, ToolResult } from "./call.ts";
 import { envelope } from "./envelope.ts";
 

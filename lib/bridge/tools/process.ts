@@ -1,9 +1,9 @@
 /** Running a tool's program: with no shell, few variables, and nothing left running afterwards. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
 import { systemReason } from "../../project/reading.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
 import type { Environment } from "../environment.ts";
 import { beforeDying } from "../signals.ts";
 import { readAtMost } from "../streams.ts";

@@ -1,9 +1,9 @@
 /** How a tool call is put to Cedar. Symbiont's releases have two encodings, and policies for either must work. */
 
+import { cite } from "../../base/text.ts";
 import { contentHash } from "../journal/canonical.ts";
 import { type Attributes, DEFAULT_RESOURCE, type Encoding, type Question } from "../policy/gate.ts";
 import type { Principal } from "../principal.ts";
-import { cite } from "../../syntax/text.ts";
 import type { Arguments, Plan } from "./backend.ts";
 import type { Tool } from "./toolbox.ts";
 

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { z } from "zod";
+import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { entryAt, readSource } from "../../project/reading.ts";
 import { parseToml } from "../../project/toml.ts";
-import { Failure, messageOf } from "../../syntax/diagnostic.ts";
 
 /** What is at some keys of one of the project's TOML files. Undefined if there is no such file or key. */
 export function readToml<T>(root: string, file: string, keys: readonly string[], schema: z.ZodType<T>): T | undefined {

@@ -4,9 +4,9 @@
  */
 
 import { join, relative, sep } from "node:path";
+import { Failure } from "../../base/diagnostic.ts";
+import { cite, listed } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite, listed } from "../../syntax/text.ts";
 import { Boundary, type ProtectedEntry } from "../boundary.ts";
 import { preparedStatePath } from "../state_folder.ts";
 

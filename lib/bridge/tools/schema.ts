@@ -1,8 +1,8 @@
 /** The shape of a ToolClad manifest, and of the files that go with it. */
 
 import { z } from "zod";
-import { suggest } from "../../syntax/suggest.ts";
-import { listed } from "../../syntax/text.ts";
+import { suggest } from "../../base/suggest.ts";
+import { listed } from "../../base/text.ts";
 
 /** Words that a key has if it is meant to restrict a tool or to shape its request. */
 const SAFEGUARD =

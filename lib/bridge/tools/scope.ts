@@ -1,9 +1,9 @@
 /** `scope/scope.toml`: the hosts and addresses that tools may be aimed at. */
 
 import { isIP } from "node:net";
+import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
 import { addressSet, hostOf } from "../network/destinations.ts";
 import { readToml } from "./read_toml.ts";
 import { SCOPE, type Scope } from "./schema.ts";

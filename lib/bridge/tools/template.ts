@@ -3,8 +3,8 @@
  * author's text, so they are put in first and split with the rest.
  */
 
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import { type Arguments, isClosed, PLACEHOLDER } from "./backend.ts";
 import type { Manifest } from "./schema.ts";
 

@@ -3,9 +3,9 @@
  */
 
 import { isSandboxTier } from "../../analysis/safeguards.ts";
+import { Failure, messageOf } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import { manifestFiles, type Project } from "../../project/project.ts";
-import { Failure, messageOf } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
 import { contentHash } from "../journal/canonical.ts";
 import type { ToolOffer } from "../models/conversation.ts";
 import { withBasicType } from "./arguments.ts";

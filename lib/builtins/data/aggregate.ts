@@ -1,12 +1,12 @@
 /** The `group_by` and `aggregate` steps of `transform_data`. */
 
-import type { Invocation, Task } from "../../eval/invocation.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { Quantity } from "../../base/quantity.ts";
+import { cite } from "../../base/text.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { ScriptMap, Shape } from "../../eval/map.ts";
-import { Quantity } from "../../eval/quantity.ts";
 import { ValueIndex } from "../../eval/value_index.ts";
 import { Callable, describe, isNumeric, type Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
 import { mapped } from "../higher_order.ts";
 import { type Amount, extreme, mean, median, sum } from "../maths.ts";
 import { oneOf } from "../options.ts";

@@ -1,4 +1,4 @@
-import type { Invocation } from "../../eval/invocation.ts";
+import type { Invocation } from "../../eval/context.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { float, toDouble } from "../../eval/numbers.ts";
 import { ValueIndex } from "../../eval/value_index.ts";

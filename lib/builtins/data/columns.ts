@@ -1,9 +1,9 @@
 /** Lists of maps, seen as tables. Rows need not have the same keys: a cell that a row lacks is null. */
 
-import type { Invocation } from "../../eval/invocation.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import type { Invocation } from "../../eval/context.ts";
 import { ScriptMap, type Shape } from "../../eval/map.ts";
 import { describe, type Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
 import { oneOf } from "../options.ts";
 
 export function asRecords(callee: string, rows: readonly Value[]): ScriptMap[] {

@@ -1,12 +1,12 @@
 /** The kinds of file that `write_results` makes. In each, a text cell stays text for whatever opens the file. */
 
-import type { Invocation } from "../../eval/invocation.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { cite, listed } from "../../base/text.ts";
+import type { Invocation } from "../../eval/context.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { showScalar } from "../../eval/show.ts";
 import { AgentHandle, Callable, describe, isNumeric, type Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite, listed } from "../../syntax/text.ts";
 import { cellReader, columnNames } from "./columns.ts";
 
 type Format = (value: Value, cx: Invocation) => string;

@@ -1,9 +1,9 @@
-import type { Invocation } from "../../eval/invocation.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
+import type { Invocation } from "../../eval/context.ts";
 import { JsonError, readJson } from "../../eval/json_read.ts";
 import { RecordMaker } from "../../eval/map.ts";
 import type { Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
 
 const LINES_EXTENSION = /\.(?:jsonl|ndjson)$/i;
 const NO_VALUE = /^\s*(?:\/\/.*|\/\*(?:(?!\*\/).)*\*\/\s*)?$/;

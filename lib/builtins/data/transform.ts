@@ -1,12 +1,12 @@
 /** `transform_data`. The rows that it is given never change, and it returns none of them. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import { type Callback, callback } from "../../eval/calls.ts";
 import { equals } from "../../eval/compare.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { RecordMaker, ScriptMap, Shape } from "../../eval/map.ts";
 import { Callable, describe, type Value, weight } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
 import { filtered, mapped } from "../higher_order.ts";
 import { sortOrder } from "../lists.ts";
 import { atLeast, readOptions } from "../options.ts";

@@ -1,12 +1,12 @@
 /** A model call outside a reasoning loop. It has a journal of its own, which `:audit` lists. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { shorten } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
-import { journaled } from "../../bridge/journal/run.ts";
+import { journaled } from "../../bridge/journal/journaled.ts";
 import { type Message, type ModelOptions, USUAL_TEMPERATURE } from "../../bridge/models/conversation.ts";
 import { infer, type Purpose, requireProvider } from "../../bridge/models/infer.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { shorten } from "../../syntax/text.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 
 const USUAL_MAX_TOKENS = 4096;
 

@@ -1,13 +1,13 @@
 /** Symbiont's two ways to call: by position, or with one map. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { Quantity } from "../../base/quantity.ts";
+import { suggest } from "../../base/suggest.ts";
+import { cite } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toDouble } from "../../eval/numbers.ts";
-import { Quantity } from "../../eval/quantity.ts";
 import type { Numeric, Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { suggest } from "../../syntax/suggest.ts";
-import { cite } from "../../syntax/text.ts";
 import { type Options, type OptionTypes, readOptions } from "../options.ts";
 
 /**

@@ -1,14 +1,14 @@
+import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { browse } from "../../bridge/network/browse.ts";
 import { parseUrl, showUrl } from "../../bridge/network/exchange.ts";
 import { within } from "../../eval/concurrency.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
 import type { Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
 import { readOptions } from "../options.ts";
 import { timeoutOf } from "./fields.ts";
 

@@ -1,12 +1,12 @@
+import { Failure } from "../../base/diagnostic.ts";
+import { cite, counted } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { type Message, opening } from "../../bridge/models/conversation.ts";
 import { mismatch, showType } from "../../eval/annotations.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { JsonError, readJson } from "../../eval/json_read.ts";
 import { toDouble } from "../../eval/numbers.ts";
 import type { Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite, counted } from "../../syntax/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { atLeast } from "../options.ts";
 import { complete, unfenced } from "./direct.ts";

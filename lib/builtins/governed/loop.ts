@@ -3,24 +3,24 @@
  * fails.
  */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { cite, shorten } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { isDenial } from "../../bridge/effect.ts";
+import { contentHash } from "../../bridge/journal/canonical.ts";
 import { type Action, duration, type Reason, type Reference, showReason } from "../../bridge/journal/events.ts";
 import type { Journal } from "../../bridge/journal/journal.ts";
-import { journaled, reasonFor, SINGLE_STEP } from "../../bridge/journal/run.ts";
+import { journaled, reasonFor, SINGLE_STEP } from "../../bridge/journal/journaled.ts";
 import { estimateTokens, type Message, opening } from "../../bridge/models/conversation.ts";
 import { infer, type Purpose, requireProvider } from "../../bridge/models/infer.ts";
-import { contentHash } from "../../bridge/journal/canonical.ts";
 import { DEFAULT_RESOURCE, enforce } from "../../bridge/policy/gate.ts";
 import { callerOf } from "../../bridge/principal.ts";
 import { runBatch, type Settled } from "../../bridge/tools/batch.ts";
 import { offerOf, readToolbox, type Toolbox } from "../../bridge/tools/toolbox.ts";
 import { within } from "../../eval/concurrency.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
 import { TokensExhausted } from "../../eval/tokens.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite, shorten } from "../../syntax/text.ts";
 import { oneOf } from "../options.ts";
 import { refusal, withAuditEntry } from "./direct.ts";
 

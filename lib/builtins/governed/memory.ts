@@ -2,18 +2,18 @@
 
 import MiniSearch from "minisearch";
 import { DEFAULT_MEMORY, type MemorySettings } from "../../analysis/blocks.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { cite, listed } from "../../base/text.ts";
 import { readBoundary } from "../../bridge/boundary.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { MemoryFolder, memoryId } from "../../bridge/memory/folder.ts";
 import { itemsIn, type Section, SECTIONS } from "../../bridge/memory/markdown.ts";
 import { callerOf } from "../../bridge/principal.ts";
 import { NARROW_NAMES } from "../../catalog/effects.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { jsonOrText } from "../../eval/json_read.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { describe, type Integer, type Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite, listed } from "../../syntax/text.ts";
 import { atLeast, oneOf } from "../options.ts";
 
 const USUAL_LIMIT = 10;

@@ -1,23 +1,23 @@
 /** Messages. A declared agent acts on one as itself. A spawned one answers with its caller's authority. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { suggest } from "../../base/suggest.ts";
+import { cite } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import type { Admitted } from "../../bridge/effect.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
+import { faultsOf } from "../../bridge/handlers/mock.ts";
 import { delivered } from "../../bridge/journal/audited.ts";
 import { opening } from "../../bridge/models/conversation.ts";
 import { type Purpose, requireProvider } from "../../bridge/models/infer.ts";
 import { messageEffect } from "../../bridge/policy/message.ts";
 import { type Principal, principalOf, type SpawnedAgent } from "../../bridge/principal.ts";
-import { faultsOf } from "../../bridge/worlds/rehearsal.ts";
 import { firstSuccess, inParallel, within } from "../../eval/concurrency.ts";
+import { type Invocation, type Task, wait } from "../../eval/context.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
-import { type Invocation, type Task, wait } from "../../eval/invocation.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { AgentHandle, describe, type Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { suggest } from "../../syntax/suggest.ts";
-import { cite } from "../../syntax/text.ts";
 import { complete } from "./direct.ts";
 import { readFields, timeoutOf } from "./fields.ts";
 

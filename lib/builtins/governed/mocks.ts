@@ -1,20 +1,20 @@
 /** What only a test may do: stand in for models and tools, and act as an agent. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { suggest } from "../../base/suggest.ts";
+import { cite } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
+import { Rehearsal } from "../../bridge/handlers/mock.ts";
 import { estimateTokens, type ModelRequest, type Reply, usageOf } from "../../bridge/models/conversation.ts";
 import { readToolbox, refuseIfBroken } from "../../bridge/tools/toolbox.ts";
-import { Rehearsal } from "../../bridge/worlds/rehearsal.ts";
 import { callback, settled } from "../../eval/calls.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { deepCopy } from "../../eval/copy.ts";
 import { asFailure } from "../../eval/failures.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
 import { textOrJson, writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
 import { AgentHandle, Callable, type Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { suggest } from "../../syntax/suggest.ts";
-import { cite } from "../../syntax/text.ts";
 import { oneOf } from "../options.ts";
 
 export function mockModel(_bridge: Bridge, cx: Invocation, ...replies: Value[]): null {

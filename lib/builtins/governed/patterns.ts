@@ -1,16 +1,16 @@
 /** Fixed arrangements of model calls. They send no messages, so they need no permit. */
 
+import { Failure } from "../../base/diagnostic.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { type ModelOptions, opening } from "../../bridge/models/conversation.ts";
 import { inParallel } from "../../eval/concurrency.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
 import { JsonError, readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toDouble } from "../../eval/numbers.ts";
 import { describe, type Numeric, type Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
 import { atLeast } from "../options.ts";
 import { complete, unfenced } from "./direct.ts";
 import { readFields } from "./fields.ts";

@@ -1,6 +1,6 @@
 import type { Bridge } from "../../bridge/bridge.ts";
 import { showReason } from "../../bridge/journal/events.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import type { Value } from "../../eval/values.ts";
 import { atLeast } from "../options.ts";

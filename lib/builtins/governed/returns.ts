@@ -1,14 +1,14 @@
 /** The type that a model's reply must have. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { Source } from "../../base/source.ts";
+import { suggest } from "../../base/suggest.ts";
+import { cite } from "../../base/text.ts";
 import { basicTypeOf, isOption } from "../../eval/annotations.ts";
 import type { Definitions } from "../../eval/definitions.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { Float, type Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
 import { parse } from "../../syntax/parse.ts";
-import { Source } from "../../syntax/source.ts";
-import { suggest } from "../../syntax/suggest.ts";
-import { cite } from "../../syntax/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 
 type Schema = Readonly<Record<string, unknown>>;

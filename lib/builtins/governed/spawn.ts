@@ -1,10 +1,10 @@
+import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { callerOf, OPERATOR } from "../../bridge/principal.ts";
-import type { Invocation } from "../../eval/invocation.ts";
+import type { Invocation } from "../../eval/context.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import type { Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
 import { oneOf } from "../options.ts";
 import { readFields } from "./fields.ts";
 

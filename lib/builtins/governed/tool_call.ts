@@ -1,17 +1,17 @@
+import { Failure } from "../../base/diagnostic.ts";
+import { shorten } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { duration } from "../../bridge/journal/events.ts";
-import { journaled } from "../../bridge/journal/run.ts";
+import { journaled } from "../../bridge/journal/journaled.ts";
 import { runBatch } from "../../bridge/tools/batch.ts";
 import { readToolbox } from "../../bridge/tools/toolbox.ts";
 import { bindArguments } from "../../catalog/signature.ts";
 import type { ArgumentNames } from "../../eval/calls.ts";
-import type { Invocation, Task } from "../../eval/invocation.ts";
+import type { Invocation, Task } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import type { Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { shorten } from "../../syntax/text.ts";
 
 export function toolCall(
   bridge: Bridge,

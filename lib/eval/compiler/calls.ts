@@ -1,9 +1,9 @@
 /** Calls. One whose target is known is matched to its signature here, once; any other goes through `startCall`. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import type { Span } from "../../base/source.ts";
+import { cite } from "../../base/text.ts";
 import { bindArguments, parameterAt, type Signature } from "../../catalog/signature.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import type { Span } from "../../syntax/source.ts";
-import { cite } from "../../syntax/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { methodOf } from "../access.ts";
 import { Native } from "../callables.ts";

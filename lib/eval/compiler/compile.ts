@@ -7,10 +7,10 @@
  * throws, the function's own `catch` adds the place and the frame.
  */
 
-import { Failure, messageOf } from "../../syntax/diagnostic.ts";
-import { cite } from "../../syntax/text.ts";
+import { Failure, messageOf } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
+import type { Task } from "../context.ts";
 import { unwind } from "../failures.ts";
-import type { Task } from "../invocation.ts";
 import type { Code, Routine } from "../linker.ts";
 import { Emitter, unknown } from "./emitter.ts";
 import { emitValue } from "./expressions.ts";

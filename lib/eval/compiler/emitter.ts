@@ -1,6 +1,6 @@
 import type { Procedure } from "../../analysis/bindings.ts";
-import type { Failure } from "../../syntax/diagnostic.ts";
-import type { Span } from "../../syntax/source.ts";
+import type { Failure } from "../../base/diagnostic.ts";
+import type { Span } from "../../base/source.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { basicTypeOf, checkType } from "../annotations.ts";
 import type { Linker, Routine } from "../linker.ts";

@@ -1,14 +1,14 @@
 /** Each expression becomes statements that leave its value in an operand, so one may hold a `return` or a loop. */
 
 import type { Procedure } from "../../analysis/bindings.ts";
-import type { Span } from "../../syntax/source.ts";
+import { Quantity } from "../../base/quantity.ts";
+import type { Span } from "../../base/source.ts";
 import * as tree from "../../syntax/tree.ts";
 import { asKey, FieldSite, findItem, readItem, writeItem } from "../access.ts";
 import { checkStruct } from "../annotations.ts";
 import { Closure } from "../callables.ts";
 import { isIn } from "../compare.ts";
 import { ScriptMap, Shape } from "../map.ts";
-import { Quantity } from "../quantity.ts";
 import { emitCall } from "./calls.ts";
 import { type Emitter, NULL, type Operand, unknown } from "./emitter.ts";
 import { isArithmetic } from "./kinds.ts";

@@ -1,6 +1,6 @@
 /** Operators on operands: an inline path for small integers and known floats, and a helper for everything else. */
 
-import type { Span } from "../../syntax/source.ts";
+import type { Span } from "../../base/source.ts";
 import type { ArithmeticOperator, OrderOperator } from "../../syntax/tree.ts";
 import { ARITHMETIC, invalidOperands, negate } from "../arithmetic.ts";
 import { compare, equals } from "../compare.ts";

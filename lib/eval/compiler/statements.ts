@@ -1,6 +1,6 @@
 /** Statements and control flow. Each takes a sink if its value is wanted. */
 
-import { cite } from "../../syntax/text.ts";
+import { cite } from "../../base/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { caughtValue, isErrorValue, pickHandler, thrownFailure } from "../failures.ts";
 import { itemsOf, pairsOf, rangeOf } from "../iteration.ts";

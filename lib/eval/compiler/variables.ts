@@ -1,10 +1,10 @@
 /** Where each variable lives in generated code. */
 
 import { type Binding, needsCell, type Procedure } from "../../analysis/bindings.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import type { Span } from "../../syntax/source.ts";
-import { suggest } from "../../syntax/suggest.ts";
-import { cite } from "../../syntax/text.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import type { Span } from "../../base/source.ts";
+import { suggest } from "../../base/suggest.ts";
+import { cite } from "../../base/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { checkType } from "../annotations.ts";
 import { Cell } from "../definitions.ts";

@@ -1,5 +1,5 @@
-import { Failure } from "../../syntax/diagnostic.ts";
-import type { Span } from "../../syntax/source.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import type { Span } from "../../base/source.ts";
 
 /** V8 needs about twenty times as much memory to compile it, and cannot be interrupted. */
 const MAX_CODE_LENGTH = 32 * 2 ** 20;

@@ -1,10 +1,10 @@
-import { AGENT_SETTINGS } from "../../syntax/grammar/declarations.ts";
+import { alignColumns } from "../../base/style.ts";
+import { cite } from "../../base/text.ts";
 import type { AgentDefinition } from "../../eval/definitions.ts";
-import { alignColumns } from "../../syntax/style.ts";
-import { cite } from "../../syntax/text.ts";
+import { type Step, TRANSITIONS } from "../../runtime/lifecycle.ts";
+import { AGENT_SETTINGS } from "../../syntax/grammar/declarations.ts";
 import type { Engine } from "../engine.ts";
 import { availableTo, execute, executeInBackground, prepare } from "../execute.ts";
-import { type Step, TRANSITIONS } from "../lifecycle.ts";
 import { report, type Result } from "../result.ts";
 import type { Command, Parameter } from "./command.ts";
 

@@ -1,12 +1,12 @@
 /** Reading a `:command` line by the table. */
 
+import { Failure } from "../../base/diagnostic.ts";
+import { Source } from "../../base/source.ts";
+import { closest, suggest } from "../../base/suggest.ts";
+import { cite, listed } from "../../base/text.ts";
 import { MASK } from "../../bridge/environment.ts";
 import { isSecretReference } from "../../bridge/secrets.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
 import { parse } from "../../syntax/parse.ts";
-import { Source } from "../../syntax/source.ts";
-import { closest, suggest } from "../../syntax/suggest.ts";
-import { cite, listed } from "../../syntax/text.ts";
 import { PROMPT } from "../declare.ts";
 import type { Engine } from "../engine.ts";
 import type { Control, Result } from "../result.ts";

@@ -1,8 +1,8 @@
 /** Looking at the tools, the policy and the journals. What reads them loads on first use. */
 
+import { alignColumns } from "../../base/style.ts";
+import { printableJson, shorten } from "../../base/text.ts";
 import { describePrincipal } from "../../bridge/principal.ts";
-import { alignColumns } from "../../syntax/style.ts";
-import { printableJson, shorten } from "../../syntax/text.ts";
 import { report, type Result } from "../result.ts";
 import type { Call, Command } from "./command.ts";
 

@@ -1,10 +1,10 @@
 import { signatureOf } from "../../analysis/bindings.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { alignColumns } from "../../base/style.ts";
+import { suggest } from "../../base/suggest.ts";
+import { cite } from "../../base/text.ts";
 import { BUILTINS, PAGES } from "../../catalog/catalog.ts";
 import type { Entry, Page } from "../../catalog/entry.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { alignColumns } from "../../syntax/style.ts";
-import { suggest } from "../../syntax/suggest.ts";
-import { cite } from "../../syntax/text.ts";
 import type { Engine } from "../engine.ts";
 import { report, type Result } from "../result.ts";
 import { type Command, summaryOf, usageOf } from "./command.ts";

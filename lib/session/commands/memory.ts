@@ -1,9 +1,9 @@
 import { DEFAULT_MEMORY } from "../../analysis/blocks.ts";
+import { Quantity } from "../../base/quantity.ts";
+import { cite, counted } from "../../base/text.ts";
 import { readBoundary } from "../../bridge/boundary.ts";
-import type { MemoryFolder } from "../../bridge/memory/folder.ts";
+import { MemoryFolder } from "../../bridge/memory/folder.ts";
 import { OPERATOR } from "../../bridge/principal.ts";
-import { Quantity } from "../../eval/quantity.ts";
-import { cite, counted } from "../../syntax/text.ts";
 import type { Engine } from "../engine.ts";
 import { report, type Result } from "../result.ts";
 import { ID } from "./agents.ts";

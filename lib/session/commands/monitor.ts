@@ -1,7 +1,7 @@
-import { Failure } from "../../syntax/diagnostic.ts";
-import { alignColumns } from "../../syntax/style.ts";
-import { cite } from "../../syntax/text.ts";
-import type { Monitor, Trace } from "../monitor.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { alignColumns } from "../../base/style.ts";
+import { cite } from "../../base/text.ts";
+import type { Monitor, Trace } from "../../runtime/monitor.ts";
 import { report, type Result } from "../result.ts";
 import type { Command } from "./command.ts";
 

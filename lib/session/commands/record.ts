@@ -1,5 +1,5 @@
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite, counted } from "../../syntax/text.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { cite, counted } from "../../base/text.ts";
 import { report, type Result } from "../result.ts";
 import type { Call, Command } from "./command.ts";
 import { unquoted } from "./session.ts";
@@ -20,7 +20,7 @@ async function start({ engine, control }: Call, file: string): Promise<Result> {
     throw new Failure("command", `Already recording to ${cite(recorder.name)}`, "Stop with :record off");
   }
   const [{ Recorder }, { serialise }, { save }] = [
-    await import("../../bridge/worlds/recorder.ts"),
+    await import("../../bridge/handlers/recorder.ts"),
     await import("../snapshot/format.ts"),
     await import("../snapshot/save.ts"),
   ];

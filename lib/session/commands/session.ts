@@ -1,17 +1,17 @@
 import { join, relative } from "node:path";
 import { signatureOf } from "../../analysis/bindings.ts";
+import { cite, counted } from "../../base/text.ts";
 import { Boundary } from "../../bridge/boundary.ts";
 import { showType } from "../../eval/annotations.ts";
+import type { Invocation } from "../../eval/context.ts";
 import { emptyDefinitions, type TypeDefinition } from "../../eval/definitions.ts";
-import type { Invocation } from "../../eval/invocation.ts";
 import { show } from "../../eval/show.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { sourcesUnder } from "../../project/source_files.ts";
+import { VERSION } from "../../project/version.ts";
 import { parse } from "../../syntax/parse.ts";
-import { cite, counted } from "../../syntax/text.ts";
 import type { Engine } from "../engine.ts";
 import { NOTHING, report, type Result } from "../result.ts";
-import { VERSION } from "../../project/version.ts";
 import type { Call, Command } from "./command.ts";
 
 /** How much of each variable `:defs` shows. */

@@ -1,9 +1,9 @@
+import { Failure } from "../../base/diagnostic.ts";
+import { alignColumns } from "../../base/style.ts";
+import { cite, counted } from "../../base/text.ts";
 import type { SpawnedAgent } from "../../bridge/principal.ts";
 import { Store } from "../../bridge/store.ts";
 import { DateTime } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { alignColumns } from "../../syntax/style.ts";
-import { cite, counted } from "../../syntax/text.ts";
 import type { Declared } from "../declare.ts";
 import type { Engine } from "../engine.ts";
 import { report, type Result } from "../result.ts";

@@ -1,8 +1,8 @@
+import { Failure } from "../../base/diagnostic.ts";
+import { cite, listed } from "../../base/text.ts";
+import { cancellation, type Invocation } from "../../eval/context.ts";
 import { deepCopy } from "../../eval/copy.ts";
 import { Cell, type Definitions } from "../../eval/definitions.ts";
-import { cancellation, type Invocation } from "../../eval/invocation.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { cite, listed } from "../../syntax/text.ts";
 import type { Engine } from "../engine.ts";
 import { type Control, report, type Result } from "../result.ts";
 import type { Verdict } from "../testing.ts";

@@ -1,11 +1,11 @@
 import { WEBHOOK_PATH } from "../../analysis/blocks.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { alignColumns } from "../../base/style.ts";
+import { cite } from "../../base/text.ts";
 import { MASK } from "../../bridge/environment.ts";
 import { isSecretReference } from "../../bridge/secrets.ts";
 import { oneOf } from "../../builtins/options.ts";
 import { PROVIDERS } from "../../catalog/blocks.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { alignColumns } from "../../syntax/style.ts";
-import { cite } from "../../syntax/text.ts";
 import { report, type Result } from "../result.ts";
 import { ID } from "./agents.ts";
 import type { Call, Command, Parameter } from "./command.ts";
@@ -100,7 +100,7 @@ function list({ engine: { webhooks } }: Call): Result {
 async function test({ engine, control }: Call, name: string, json: string): Promise<Result> {
   const [webhooks, { passesFilter }, { readJson }] = [
     await engine.openWebhooks(),
-    await import("../webhooks/payload.ts"),
+    await import("../../runtime/webhooks/payload.ts"),
     await import("../../eval/json_read.ts"),
   ];
   const [hook, payload] = [webhooks.find(name), readJson(json || "{}")];

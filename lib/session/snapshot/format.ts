@@ -7,7 +7,7 @@
 
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { Failure } from "../../syntax/diagnostic.ts";
+import { Failure } from "../../base/diagnostic.ts";
 
 const FORMAT = "symbi-snapshot";
 const VERSION = 1;

@@ -3,17 +3,17 @@
  */
 
 import { needsCell, type Procedure } from "../../analysis/bindings.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { Quantity } from "../../base/quantity.ts";
+import { UNITS } from "../../base/units.ts";
 import { dateTime } from "../../eval/arithmetic.ts";
 import { Closure } from "../../eval/callables.ts";
+import type { Invocation } from "../../eval/context.ts";
 import { Cell } from "../../eval/definitions.ts";
-import type { Invocation } from "../../eval/invocation.ts";
 import type { Linker } from "../../eval/linker.ts";
 import { ScriptMap, Shape } from "../../eval/map.ts";
 import { float, integer } from "../../eval/numbers.ts";
-import { Quantity } from "../../eval/quantity.ts";
 import type { AgentHandle, Value } from "../../eval/values.ts";
-import { Failure } from "../../syntax/diagnostic.ts";
-import { UNITS } from "../../syntax/units.ts";
 import { damaged, type HeapEntry, type SavedSession, type Slot } from "./format.ts";
 
 /** What values can refer to, outside the heap. */

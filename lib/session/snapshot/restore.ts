@@ -3,12 +3,12 @@
 import type { Procedure } from "../../analysis/bindings.ts";
 import type { Resolution } from "../../analysis/resolution.ts";
 import { resolve } from "../../analysis/resolve.ts";
+import { throwIfAny } from "../../base/diagnostic.ts";
+import { Source } from "../../base/source.ts";
+import type { Invocation } from "../../eval/context.ts";
 import { Cell, emptyDefinitions } from "../../eval/definitions.ts";
-import type { Invocation } from "../../eval/invocation.ts";
 import { AgentHandle, DateTime } from "../../eval/values.ts";
-import { throwIfAny } from "../../syntax/diagnostic.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
-import { Source } from "../../syntax/source.ts";
 import * as tree from "../../syntax/tree.ts";
 import { declare, type Declared } from "../declare.ts";
 import type { Engine } from "../engine.ts";

@@ -1,7 +1,7 @@
 /** A program as the pieces that the formatter never looks inside, and the space that belongs between two on a line. */
 
+import type { Source, Span } from "../../base/source.ts";
 import type { Token, TokenKind } from "../lexer.ts";
-import type { Source, Span } from "../source.ts";
 import type { Roles } from "./roles.ts";
 
 export interface Atom extends Span {

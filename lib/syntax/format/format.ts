@@ -1,8 +1,8 @@
 /** The formatter. It changes only the space between tokens, and proves that it has before it gives its result. */
 
-import { Failure, throwIfAny } from "../diagnostic.ts";
+import { Failure, throwIfAny } from "../../base/diagnostic.ts";
+import { Source } from "../../base/source.ts";
 import { parse, type Program } from "../parse.ts";
-import { Source } from "../source.ts";
 import { atomsOf, separated } from "./atoms.ts";
 import { layOut } from "./layout.ts";
 import { findRoles } from "./roles.ts";

@@ -1,7 +1,7 @@
 /** What the tree says about tokens that their kinds do not. Each set holds offsets. */
 
+import type { Span } from "../../base/source.ts";
 import type { Token } from "../lexer.ts";
-import type { Span } from "../source.ts";
 import type { Item } from "../tree.ts";
 import { type AnyNode, walk } from "../walk.ts";
 

@@ -8,9 +8,9 @@
 
 // @ts-types="@types/parsimmon"
 import P from "parsimmon";
+import type { Span } from "../../base/source.ts";
+import { quote } from "../../base/text.ts";
 import type { Token, TokenKind } from "../lexer.ts";
-import type { Span } from "../source.ts";
-import { quote } from "../text.ts";
 import type { Name } from "../tree.ts";
 import type { Layout, ParseState } from "./state.ts";
 

@@ -1,4 +1,4 @@
-import { cite } from "../text.ts";
+import { cite } from "../../base/text.ts";
 import type * as tree from "../tree.ts";
 import {
   after,

@@ -1,7 +1,7 @@
 /** The declarative parts of both dialects: blocks of settings, and policies. */
 
-import type { Span } from "../source.ts";
-import { cite } from "../text.ts";
+import type { Span } from "../../base/source.ts";
+import { cite } from "../../base/text.ts";
 import type * as tree from "../tree.ts";
 import {
   after,

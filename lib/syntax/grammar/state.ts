@@ -1,8 +1,8 @@
-import type { Diagnostic } from "../diagnostic.ts";
+import type { Diagnostic } from "../../base/diagnostic.ts";
+import { MAX_NESTING } from "../../base/limits.ts";
+import type { Source, Span } from "../../base/source.ts";
+import { cite } from "../../base/text.ts";
 import { MAX_DIAGNOSTICS, type Token } from "../lexer.ts";
-import { MAX_NESTING } from "../limits.ts";
-import type { Source, Span } from "../source.ts";
-import { cite } from "../text.ts";
 
 /**
  * What a line break and a brace mean at the present place.

@@ -1,5 +1,5 @@
-import { suggest } from "../suggest.ts";
-import { cite } from "../text.ts";
+import { suggest } from "../../base/suggest.ts";
+import { cite } from "../../base/text.ts";
 import type * as tree from "../tree.ts";
 import {
   after,

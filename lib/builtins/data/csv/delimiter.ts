@@ -1,6 +1,6 @@
 /** Which character separates the cells. Decimal commas and prose make counting useless, so each one is tried. */
 
-import { cite } from "../../../syntax/text.ts";
+import { cite } from "../../../base/text.ts";
 import { isNumeral } from "./numerals.ts";
 import { Problem } from "./problem.ts";
 import { commonest, type Row, sampleRows } from "./sample.ts";

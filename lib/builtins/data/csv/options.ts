@@ -1,9 +1,9 @@
+import { Failure } from "../../../base/diagnostic.ts";
+import { cite } from "../../../base/text.ts";
 import type { ScriptMap } from "../../../eval/map.ts";
-import { Failure } from "../../../syntax/diagnostic.ts";
-import { cite } from "../../../syntax/text.ts";
 import { atLeast, oneOf, readOptions } from "../../options.ts";
-import { COLUMN_TYPES, type ColumnType } from "./types.ts";
 import type { DecimalMark } from "./numerals.ts";
+import { COLUMN_TYPES, type ColumnType } from "./types.ts";
 
 export interface CsvOptions {
   readonly delimiter?: string;

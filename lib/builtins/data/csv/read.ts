@@ -1,17 +1,17 @@
 /** A CSV file as people save it, to a list of records. Whatever would take a guess is a `Problem` instead. */
 
-import type { Invocation, Task } from "../../../eval/invocation.ts";
+import { Failure } from "../../../base/diagnostic.ts";
+import { cite, counted } from "../../../base/text.ts";
+import type { Invocation, Task } from "../../../eval/context.ts";
 import { ScriptMap, Shape } from "../../../eval/map.ts";
 import { toText } from "../../../eval/show.ts";
 import type { Value } from "../../../eval/values.ts";
-import { Failure } from "../../../syntax/diagnostic.ts";
-import { cite, counted } from "../../../syntax/text.ts";
 import { oneOf } from "../../options.ts";
-import { type Column, typedValues } from "./types.ts";
 import { findLayout, type Layout } from "./layout.ts";
 import { columnType, type CsvOptions } from "./options.ts";
 import { Problem } from "./problem.ts";
 import { batches, isBlank } from "./rows.ts";
+import { type Column, typedValues } from "./types.ts";
 
 export { readCsvOptions } from "./options.ts";
 

@@ -1,9 +1,9 @@
 /** What type each column has. It is that of all its filled cells, or else text. */
 
-import type { Invocation, Task } from "../../../eval/invocation.ts";
+import { cite, withArticle } from "../../../base/text.ts";
+import type { Invocation, Task } from "../../../eval/context.ts";
 import { toDouble } from "../../../eval/numbers.ts";
 import { Float, isInteger, type Value } from "../../../eval/values.ts";
-import { cite, withArticle } from "../../../syntax/text.ts";
 import { type DecimalMark, isNumeral, readNumeral } from "./numerals.ts";
 import { Problem } from "./problem.ts";
 

@@ -1,0 +1,117 @@
+import { parseArgs } from "node:util";
+import { Failure } from "../../base/diagnostic.ts";
+import { suggest } from "../../base/suggest.ts";
+import { cite } from "../../base/text.ts";
+
+export const HELP = `symbi: write, try and debug agents in the Symbiont language
+
+Usage:
+  symbi [repl]                  Start the REPL, in the terminal or on piped input
+  symbi repl --stdio            Serve JSON-RPC 2.0 on stdin and stdout
+  symbi run FILE|NAME           Run a script or an agent, and print the result as JSON
+  symbi serve [PATH...]         Serve the webhooks of these files, or of agents/, until SIGTERM
+  symbi test [PATH...]          Run the test blocks of these files and folders, or of the project
+  symbi replay FILE             Run a recording again, offline, and show the first input that differs
+  symbi check [--json] PATH...  Check files, and the .symbi and .dsl files in folders
+  symbi fmt [--check] [PATH...] Format files and folders in place, or stdin to stdout
+  symbi init                    Write a starter project here, and overwrite nothing
+  symbi audit list              List the project's journals
+  symbi audit verify            Verify them all. Exits 1 if any is invalid, 2 if any is incomplete
+  symbi audit inspect JOURNAL   Verify one, and print what it proves as JSON
+
+Options:
+  --config FILE                 Use this instead of symbiont.toml or symbiont.jsonc
+  --allow-unenforced            List the safeguards that cannot be enforced, and go on
+  --agent NAME                  For run: the agent to call, if the file has several
+  --input JSON                  For run: the agent's arguments, as an object
+  --filter TEXT                 For test: run only the tests whose names have this text
+  --junit FILE                  For test: also write the results as JUnit XML
+  --public-key HEX              For audit: the key to trust, instead of the project's own
+  --run-id UUID                 For audit inspect: the run to expect, instead of that in the file's name
+  -h, --help                    Show this help
+  -V, --version                 Show the version
+
+The working directory is the project root: no script can reach a file outside it.`;
+
+const OPTIONS = {
+  config: { type: "string" },
+  help: { type: "boolean", short: "h" },
+  version: { type: "boolean", short: "V" },
+  stdio: { type: "boolean" },
+  json: { type: "boolean" },
+  check: { type: "boolean" },
+  "allow-unenforced": { type: "boolean" },
+  agent: { type: "string" },
+  input: { type: "string" },
+  filter: { type: "string" },
+  junit: { type: "string" },
+  "public-key": { type: "string" },
+  "run-id": { type: "string" },
+} as const;
+
+export type Options = {
+  readonly [Name in keyof typeof OPTIONS]?: typeof OPTIONS[Name]["type"] extends "string" ? string : boolean;
+};
+
+const COMMANDS = {
+  repl: { options: ["stdio", "allow-unenforced"], operand: undefined, most: 0 },
+  run: { options: ["agent", "input", "allow-unenforced"], operand: "FILE", most: 1 },
+  serve: { options: ["allow-unenforced"], operand: undefined, most: Infinity },
+  test: { options: ["filter", "junit", "allow-unenforced"], operand: undefined, most: Infinity },
+  replay: { options: ["allow-unenforced"], operand: "FILE", most: 1 },
+  check: { options: ["json", "allow-unenforced"], operand: "PATH", most: Infinity },
+  fmt: { options: ["check"], operand: undefined, most: Infinity },
+  init: { options: [], operand: undefined, most: 0 },
+  "audit list": { options: ["public-key"], operand: undefined, most: 0 },
+  "audit verify": { options: ["public-key"], operand: undefined, most: 0 },
+  "audit inspect": { options: ["public-key", "run-id"], operand: "JOURNAL", most: 1 },
+} as const;
+
+export interface Arguments {
+  readonly command: keyof typeof COMMANDS;
+  readonly operands: readonly string[];
+  readonly options: Options;
+}
+
+export class UsageError extends Failure {
+  constructor(message: string, hint = "symbi --help shows the usage") {
+    super("command", message, hint);
+  }
+}
+
+export function readArguments(args: readonly string[]): Arguments {
+  // Not strict, so that mistakes get our messages.
+  const { values, positionals } = parseArgs({ args: [...args], options: OPTIONS, strict: false });
+  const words = positionals[0] === "audit" ? 2 : 1;
+  const [name, operands] = [positionals.slice(0, words).join(" ") || "repl", positionals.slice(words)];
+  const options = values as Options;
+  if (options.help || options.version || name === "help") {
+    return { command: "repl", operands, options: name === "help" ? { help: true } : options };
+  }
+  if (!Object.hasOwn(COMMANDS, name)) {
+    const hint = /\.(?:symbi|dsl)$/i.test(name)
+      ? "Run a file with: symbi run FILE"
+      : words === 2
+      ? "Use audit list, audit verify or audit inspect"
+      : suggest(name, [...Object.keys(COMMANDS), "audit"]);
+    throw new UsageError(`Unknown command ${cite(name)}`, hint);
+  }
+  const command = name as Arguments["command"];
+  const { options: own, operand, most } = COMMANDS[command];
+  for (const [option, value] of Object.entries(values)) checkOption(option, value, command, ["config", ...own]);
+  if (operand && operands.length === 0) throw new UsageError(`symbi ${command} needs a ${operand}`);
+  if (operands.length > most) throw new UsageError(`Unexpected argument ${cite(operands[most])}`);
+  return { command, operands, options };
+}
+
+function checkOption(option: string, value: unknown, command: string, allowed: readonly string[]): void {
+  const written = `${option.length === 1 ? "-" : "--"}${option}`;
+  if (!allowed.includes(option)) {
+    const hint = suggest(written, [...allowed, "help", "version"].map((each) => `--${each}`));
+    throw new UsageError(`symbi ${command} has no option ${cite(written)}`, hint);
+  }
+  const { type } = OPTIONS[option as keyof Options];
+  if ((typeof value === "string") !== (type === "string")) {
+    throw new UsageError(`${written} ${type === "string" ? "needs a" : "takes no"} value`);
+  }
+}

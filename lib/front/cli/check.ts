@@ -1,0 +1,78 @@
+import { resolve } from "node:path";
+import { check } from "../../analysis/check.ts";
+import { Document } from "../../analysis/document.ts";
+import { type Diagnostic, Failure, isError } from "../../base/diagnostic.ts";
+import { placeOf } from "../../base/record.ts";
+import { renderDiagnostic } from "../../base/render.ts";
+import { cite, counted } from "../../base/text.ts";
+import { asFailure } from "../../eval/failures.ts";
+import { contextOf } from "../../project/context.ts";
+import type { Project } from "../../project/project.ts";
+import { readSource } from "../../project/reading.ts";
+import { sourceFiles } from "../../project/source_files.ts";
+import { indexTools } from "../../project/tool_index.ts";
+import type { Outputs } from "../terminal/output.ts";
+
+interface Finding {
+  readonly file: string;
+  readonly diagnostic: Diagnostic;
+}
+
+/** Gives whether there is no error. A path that cannot be read is one, and the others are still checked. */
+export async function checkPaths(
+  project: Project,
+  paths: readonly string[],
+  json: boolean,
+  { stdout }: Outputs,
+): Promise<boolean> {
+  const findings: Finding[] = [];
+  const attempt = <T>(file: string, operation: () => T[]): T[] => {
+    try {
+      return operation();
+    } catch (thrown) {
+      findings.push({ file, diagnostic: asFailure(thrown) });
+      return [];
+    }
+  };
+  const files = new Set(paths.flatMap((path) => attempt(path, () => sourceFiles(path))));
+  if (paths.some((path) => resolve(path) === project.root)) findings.push(...await governanceFaults(project));
+  const context = contextOf(project, indexTools(project));
+  for (const file of files) {
+    const diagnostics = attempt(file, () => {
+      if (!/\.(?:cedar|toml)$/i.test(file)) return check(new Document(readSource(file)), context);
+      throw new Failure(
+        "file",
+        `${cite(file)} is not a source file`,
+        "symbi check . checks policies and manifests too",
+      );
+    });
+    for (const diagnostic of diagnostics) findings.push({ file, diagnostic });
+  }
+
+  const errors = findings.filter(({ diagnostic }) => isError(diagnostic)).length;
+  if (json) stdout.writeLine(JSON.stringify(findings.map(toJson), null, 2));
+  else {
+    for (const { diagnostic } of findings) stdout.writeLine(`${renderDiagnostic(diagnostic, stdout.paint)}\n`);
+    const { warning = [], hint = [] } = Object.groupBy(findings, ({ diagnostic }) => diagnostic.severity);
+    const totals = [
+      counted(errors, "error"),
+      counted(warning.length, "warning"),
+      ...hint.length > 0 ? [counted(hint.length, "hint")] : [],
+    ];
+    stdout.writeLine(`Checked ${counted(files.size, "file")}: ${totals.join(", ")}`);
+  }
+  return errors === 0;
+}
+
+async function governanceFaults(project: Project): Promise<Finding[]> {
+  const { faults } = await (await import("../../bridge/policy/rules.ts")).readPolicy(project);
+  const { broken } = (await import("../../bridge/tools/toolbox.ts")).readToolbox(project);
+  return [
+    ...faults.map((fault) => ({ file: project.config.policyFolder, diagnostic: new Failure("policy", fault) })),
+    ...broken.map(({ file, fault }) => ({ file, diagnostic: new Failure("tool", `${file}: ${fault}`) })),
+  ];
+}
+
+function toJson({ file, diagnostic: { location, severity, code, message } }: Finding): object {
+  return { ...location ? placeOf(location) : { file, line: 1, column: 1 }, severity, code, message };
+}

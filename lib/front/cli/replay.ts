@@ -1,0 +1,80 @@
+/** `symbi replay`. */
+
+import { Failure } from "../../base/diagnostic.ts";
+import { diff } from "../../base/diff.ts";
+import { MAX_DATA_BYTES } from "../../base/limits.ts";
+import type { Paint } from "../../base/style.ts";
+import { cite, counted, printable, shorten } from "../../base/text.ts";
+import { decode } from "../../bridge/decoding.ts";
+import { type EffectLine, readRecording } from "../../bridge/handlers/recording.ts";
+import { processMachine } from "../../bridge/machine.ts";
+import type { Project } from "../../project/project.ts";
+import { onFile, requirePlainFile } from "../../project/reading.ts";
+import { type Difference, replay } from "../../session/replay.ts";
+import type { Outputs } from "../terminal/output.ts";
+
+const MOST_LISTED = 5;
+
+export async function replayFile(project: Project, file: string, { stdout, stderr }: Outputs): Promise<boolean> {
+  const text = onFile("read", file, () => {
+    requirePlainFile(file, file, MAX_DATA_BYTES);
+    return decode(Deno.readFileSync(file), file);
+  });
+  const surroundings = { project, machine: processMachine(), writeLine() {} };
+  const { inputs, compared, isCutShort, stale, difference, unused } = await Promise.try(() =>
+    replay(readRecording(text), surroundings)
+  )
+    .catch((thrown) => {
+      if (!(thrown instanceof Failure) || thrown.code !== "file") throw thrown;
+      throw new Failure("file", `Cannot replay ${cite(file)}: ${thrown.message}`, thrown.hint);
+    });
+  for (const name of stale) {
+    stderr.writeLine(
+      `Warning: ${cite(name)} has changed, but was loaded before :record on, so its old text is replayed`,
+    );
+  }
+  const omitted = unused.filter((line) => line !== difference?.miss?.recorded);
+  const omissions = listOf("Recorded, and not done now:", omitted.map(summaryOf));
+  if (difference) {
+    stdout.writeLine([...explain(difference, stdout.paint), ...omissions].join("\n"));
+    return false;
+  }
+  if (compared === 0) throw new Failure("file", `Cannot replay ${cite(file)}: it has no input to compare`);
+  for (const line of omissions) stderr.writeLine(line);
+  if (isCutShort) stderr.writeLine(`Warning: The recording ends within input ${inputs + 1}, which was not replayed`);
+  const others = inputs > compared ? `, and ${inputs - compared} not compared` : "";
+  stdout.writeLine(`${stdout.paint("green", "No difference")}: ${counted(compared, "input")} replayed${others}`);
+  return true;
+}
+
+function explain({ number, command, outputs, miss, denials, stopped }: Difference, paint: Paint): string[] {
+  const painted = (before: string, after: string) =>
+    ["- recorded", "+ now", "", ...diff(before, after)].map(printable)
+      .map((line) => line[0] === "-" ? paint("red", line) : line[0] === "+" ? paint("green", line) : line);
+  const lines = [paint("bold", `Input ${number} differs: ${printable(shorten(command, 500))}`)];
+  if (miss) {
+    lines.push(`It asks for what was not recorded: ${summaryOf(miss.asked)}`);
+    if (miss.recorded?.effect === miss.asked.effect) {
+      lines.push(...painted(detailOf(miss.recorded), detailOf(miss.asked)));
+    } else if (miss.recorded) lines.push(`The recording has instead: ${summaryOf(miss.recorded)}`);
+  } else if (outputs) lines.push(...painted(outputs.recorded, outputs.replayed));
+  if (stopped) lines.push(`Input ${stopped} was stopped part of the way, which may be the cause`);
+  return [...lines, ...listOf("Denied now:", denials.map(printable))];
+}
+
+function listOf(title: string, items: readonly string[]): string[] {
+  const more = items.length > MOST_LISTED ? [`… and ${items.length - MOST_LISTED} more`] : [];
+  return items.length === 0 ? [] : [title, ...[...items.slice(0, MOST_LISTED), ...more].map((item) => `  ${item}`)];
+}
+
+function summaryOf({ effect, request = {} }: EffectLine): string {
+  const { name, path, url, memory, conversation } = request;
+  const subject = name ?? path ?? url ?? memory ??
+    (Array.isArray(conversation) ? conversation.at(-1)?.content : undefined);
+  return typeof subject === "string" ? `${effect} ${cite(subject)}` : effect;
+}
+
+/** With a text's own lines on lines of their own, so that a diff finds the ones that changed. */
+function detailOf({ request }: EffectLine): string {
+  return JSON.stringify(request, null, 2).replace(/\\(.)/g, (escape, letter) => letter === "n" ? "\n" : escape);
+}

@@ -1,0 +1,113 @@
+import { toRecord } from "../../base/record.ts";
+import { renderDiagnostic } from "../../base/render.ts";
+import { processMachine } from "../../bridge/machine.ts";
+import { asFailure } from "../../eval/failures.ts";
+import { toPlain } from "../../eval/plain.ts";
+import { typeName } from "../../eval/values.ts";
+import { openProject } from "../../project/project.ts";
+import { showResult } from "../../session/result.ts";
+import { type Presenter, Session as Core } from "../../session/session.ts";
+import { SymbiError } from "./error.ts";
+
+/**
+ * A function that scripts may call. It gets copies of their values, with any named arguments as one object after the
+ * others, and may return a promise. What it throws, a script can catch. It must not wait for its own session.
+ */
+export type HostFunction = (...args: never[]) => unknown;
+
+/** Options for {@linkcode Session.open}. */
+export interface SessionOptions {
+  /** The project root. The default is the working directory. */
+  readonly root?: string;
+  /** A configuration file, taken from the root. The default is `symbiont.toml` or `symbiont.jsonc`, if there is one. */
+  readonly config?: string;
+  /** Functions for scripts, under names such as `lookup` or `crm.lookup`. They hide builtins of the same name. */
+  readonly functions?: Readonly<Record<string, HostFunction>>;
+  /** Registers agents whose safeguards cannot be enforced, with a warning that lists them. */
+  readonly allowUnenforced?: boolean;
+  /** Takes what scripts print and log, warnings, and the outcomes of background runs. The default writes to stderr. */
+  readonly onOutput?: (text: string) => void;
+}
+
+/** Options for {@linkcode Session.evaluate}. */
+export interface EvaluateOptions {
+  /** Cancels the input. With a signal, a script lets the event loop run as it computes, and its calls cost more. */
+  readonly signal?: AbortSignal;
+}
+
+/** What an input comes to. */
+export interface Evaluation {
+  /**
+   * A copy in plain JavaScript. An integer beyond 2^53 is a `bigint`, a map an object and a datetime a `Date`. A
+   * duration, size, function or agent is its text, and so is a command's report.
+   */
+  readonly value: unknown;
+  /** The name that `type_of` gives. */
+  readonly type: string;
+  /** What the prompt would show, in full and without colour. */
+  readonly output: string;
+}
+
+const asEvaluation: Presenter<Evaluation> = (result, cx) => ({
+  output: showResult(result, cx),
+  type: typeName(result.value),
+  value: toPlain(result.value),
+});
+
+/**
+ * A REPL without a terminal. Definitions and variables last from one input to the next.
+ *
+ * @example Lend a function to an agent
+ * ```ts
+ * import assert from "node:assert/strict";
+ *
+ * await using session = await Session.open({ functions: { price: (item: string) => item.length * 10 } });
+ * await session.evaluate("agent Clerk {}\nbehavior Quote { steps { return {total: price(args) + 5} } }");
+ * await session.evaluate(":agent start Clerk");
+ * const { value } = await session.evaluate(":agent execute Clerk Quote pear");
+ * assert.deepEqual(value, { total: 45 });
+ * ```
+ */
+export class Session implements AsyncDisposable {
+  readonly #core: Core;
+
+  private constructor(core: Core) {
+    this.#core = core;
+  }
+
+  /** Starts a session. Rejects with a {@linkcode SymbiError} if the root or the configuration cannot be used. */
+  static async open(options: SessionOptions = {}): Promise<Session> {
+    const { root = ".", config, functions = {}, onOutput = (text) => console.error("%s", text) } = options;
+    try {
+      const project = await openProject(root, config, { allowUnenforced: options.allowUnenforced });
+      for (const warning of project.warnings) onOutput(renderDiagnostic(warning));
+      return new Session(
+        new Core({ project, machine: processMachine(), writeLine: onOutput, hostFunctions: functions }),
+      );
+    } catch (thrown) {
+      return rethrow(thrown);
+    }
+  }
+
+  /**
+   * Runs some code or a `:command`, after any inputs given earlier. Rejects with a {@linkcode SymbiError} if it fails,
+   * and then none of its declarations has taken effect.
+   */
+  evaluate(input: string, { signal }: EvaluateOptions = {}): Promise<Evaluation> {
+    return this.#core.evaluate(input, asEvaluation, { signal, cooperative: signal !== undefined }).catch(rethrow);
+  }
+
+  /** Waits for the inputs already given, cancels what runs in the background, and refuses further inputs. */
+  close(): Promise<void> {
+    return this.#core.close();
+  }
+
+  /** The same as {@linkcode Session.close}, for `await using`. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}
+
+function rethrow(thrown: unknown): never {
+  throw new SymbiError(toRecord(asFailure(thrown)));
+}

@@ -1,0 +1,55 @@
+/** What a name means, in words for hover, completion and signature help. */
+
+import { signatureFor } from "../../analysis/checks/calls.ts";
+import { type Definition, type Document, type Meaning, placed } from "../../analysis/document.ts";
+import { heldBy } from "../../analysis/static_types.ts";
+import { shorten } from "../../base/text.ts";
+
+const LONGEST_DECLARATION = 600;
+
+/** A line of code. */
+export function headline(meaning: Meaning, document: Document): string {
+  if (meaning.kind === "builtin") return meaning.builtin.signature.text;
+  const { kind, name, node, binding, part: { unit: { program: { source } } } } = meaning;
+  if (kind === "function" || kind === "behavior") return `${kind} ${signatureFor(meaning)!.text}`;
+  if (kind === "agent") return `agent ${signatureFor(meaning)?.text.replace(/\(\)$/, "") ?? name.text}`;
+  if (kind === "type" || kind === "block") return shorten(source.slice(node!), LONGEST_DECLARATION);
+  const annotation = binding?.type ?? (node?.kind === "let" ? node.type : undefined);
+  const type = annotation ? source.slice(annotation) : heldBy(meaning, document)?.[0];
+  return `${kind === "variable" ? "let " : ""}${name.text}${type ? `: ${type}` : ""}`;
+}
+
+/** Markdown. */
+export function documentation(meaning: Meaning, document: Document): string {
+  if (meaning.kind !== "builtin") return commentAbove(meaning, document);
+  const { doc, example: [input, shows] } = meaning.builtin.entry;
+  return `${doc}\n\n${codeBlock(`${input} # ${shows}`)}`;
+}
+
+/** The comments that end on the line before a declaration, without their marks. */
+function commentAbove({ node, part }: Definition, { source }: Document): string {
+  if (!node) return "";
+  const { start } = placed(part, node);
+  let line = source.lineAround(start);
+  if (source.slice({ start: line.start, end: start }).trim() !== "") return "";
+  const lines: string[] = [];
+  for (let inBlock = false; line.start > 1;) {
+    const text = source.slice(line = source.lineAround(line.start - 1)).trim();
+    inBlock ||= text.endsWith("*/") && !/^[^/*].*\/\*/.test(text);
+    if (!inBlock && !/^(?:#|\/\/)/.test(text)) break;
+    lines.unshift(text.replace(/\*\/$/, "").replace(/^(?:#+|\/\/+|\/?\*+) ?/, "").trimEnd());
+    if (text.includes("/*")) inBlock = false;
+  }
+  return lines.join("\n").trim();
+}
+
+/** The fence is longer than any in the code. */
+export function codeBlock(code: string): string {
+  const fence = "`".repeat(Math.max(3, ...Array.from(code.matchAll(/`+/g), ([run]) => run.length + 1)));
+  return `${fence}symbi\n${code}\n${fence}`;
+}
+
+/** Text that Markdown will show as it is. */
+export function escaped(text: string): string {
+  return text.replace(/[\\`*[\]<>]|(?<!\w)_/g, "\\$&").replace(/\s+/g, " ");
+}

@@ -1,0 +1,17 @@
+import type * as lsp from "vscode-languageserver-protocol";
+import { format } from "../../syntax/format/format.ts";
+import type { File } from "./file.ts";
+
+/** A file with syntax errors is left alone. The edit is cut down to what changes, so that marks outside it stay. */
+export function formatting(file: File): lsp.TextEdit[] {
+  const { source, parts } = file.document;
+  if (parts.some(({ unit }) => unit.program.status !== "complete")) return [];
+  const [before, after] = [source.text, format(source)].map((text) => text.split(/(?<=\n)/));
+  let [head, tail] = [0, 0];
+  const shorter = Math.min(before.length, after.length);
+  while (head < shorter && before[head] === after[head]) head++;
+  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const start = before.slice(0, head).join("").length;
+  const [old, newText] = [before, after].map((lines) => lines.slice(head, lines.length - tail).join(""));
+  return old === newText ? [] : [{ range: file.range({ start, end: start + old.length }), newText }];
+}

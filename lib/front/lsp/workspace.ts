@@ -1,0 +1,72 @@
+/** The open files, and what can be read of the project around them. It works on the open files alone if need be. */
+
+import { fileURLToPath, pathToFileURL } from "node:url";
+import type * as lsp from "vscode-languageserver-protocol";
+import type { Context } from "../../analysis/checks/finding.ts";
+import { messageOf } from "../../base/diagnostic.ts";
+import { contextOf } from "../../project/context.ts";
+import { openProject } from "../../project/project.ts";
+import { readSource } from "../../project/reading.ts";
+import { sourceFiles } from "../../project/source_files.ts";
+import { indexTools, type ToolSummary } from "../../project/tool_index.ts";
+import { File } from "./file.ts";
+
+export class Workspace {
+  /** By URI. */
+  readonly open: Map<string, File> = new Map();
+  tools: ReadonlyMap<string, ToolSummary> = new Map();
+  context: Context = {};
+  /** The first is the project's root. */
+  #folders: string[] = [];
+  /** By path, as last read. */
+  #saved = new Map<string, File>();
+  #lastFault?: string;
+
+  constructor(readonly warn: (message: string) => void) {}
+
+  didOpen({ uri, text, version }: lsp.TextDocumentItem): void {
+    this.open.set(uri, new File(uri, text, version));
+  }
+
+  async readProject(folderUris?: readonly string[]): Promise<void> {
+    if (folderUris) {
+      this.#folders = folderUris.flatMap((uri) => pathOf(uri) ?? [])
+        .filter((path) => Deno.permissions.querySync({ name: "read", path }).state === "granted");
+    }
+    if (this.#folders.length === 0) return;
+    try {
+      const project = await openProject(this.#folders[0]);
+      this.tools = new Map(indexTools(project).map((tool) => [tool.name, tool]));
+      this.context = contextOf(project, [...this.tools.values()]);
+    } catch (thrown) {
+      if (messageOf(thrown) !== this.#lastFault) this.warn(this.#lastFault = messageOf(thrown));
+    }
+  }
+
+  /** The editor's text stands in for that on the disk. */
+  allFiles(): File[] {
+    const opened = new Set(this.open.keys().map(pathOf));
+    const paths = this.#folders.flatMap((folder) => orNothing(() => sourceFiles(folder)) ?? []).filter((path) =>
+      !opened.has(path)
+    );
+    this.#saved = new Map(paths.flatMap((path) => {
+      const [text, known] = [orNothing(() => readSource(path).text), this.#saved.get(path)];
+      return text === undefined
+        ? []
+        : [[path, known?.text.getText() === text ? known : new File(pathToFileURL(path).href, text)] as const];
+    }));
+    return [...this.open.values(), ...this.#saved.values()];
+  }
+}
+
+function pathOf(uri: string): string | undefined {
+  return orNothing(() => fileURLToPath(uri));
+}
+
+function orNothing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

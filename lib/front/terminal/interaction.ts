@@ -1,0 +1,64 @@
+import { printable } from "../../base/text.ts";
+import type { Attendant } from "../../eval/context.ts";
+import type { StatusLine } from "./status.ts";
+
+/** Gives one line that is typed after it is called, or undefined if the signal fires first. */
+export type ReadAnswer = (signal: AbortSignal) => Promise<string | undefined>;
+
+/** Questions are put one at a time. Anything but yes is no. */
+export function attend(status: StatusLine, readAnswer?: ReadAnswer): Attendant {
+  let queue = Promise.resolve(false);
+
+  async function confirm(question: string, signal: AbortSignal): Promise<boolean> {
+    if (signal.aborted) return false;
+    status.writeLine(printable(question));
+    status.output.write(status.output.paint("yellow", "Allow this call? [y/N] "));
+    status.hidden = true;
+    const answer = await readAnswer!(signal);
+    status.hidden = false;
+    return /^y(?:es)?$/i.test(answer?.trim() ?? "");
+  }
+
+  return {
+    progress: status.progress,
+    waiting: status.waiting,
+    confirm: readAnswer && ((question, signal) => queue = queue.then(() => confirm(question, signal))),
+  };
+}
+
+/** Collects an answer from a terminal in raw mode. It sees no key that was typed before the question. */
+export class AnswerReader {
+  #typed = "";
+  #finish?: (answer?: string) => void;
+
+  constructor(readonly echo: (text: string) => void) {}
+
+  readonly read: ReadAnswer = (signal) =>
+    new Promise((resolve) => {
+      const giveUp = () => this.#finish?.();
+      signal.addEventListener("abort", giveUp);
+      this.#finish = (answer) => {
+        signal.removeEventListener("abort", giveUp);
+        [this.#typed, this.#finish] = ["", undefined];
+        this.echo("\n");
+        resolve(answer);
+      };
+    });
+
+  /** Gives back the keys that are no part of an answer. */
+  take(keys: string): string {
+    let used = 0;
+    for (; this.#finish && used < keys.length; used++) {
+      const key = keys[used];
+      if (key === "\n" || key === "\x04") this.#finish(key === "\n" ? this.#typed : undefined);
+      else if (/[ -~]/.test(key)) {
+        this.#typed += key;
+        this.echo(key);
+      } else if (/[\b\x7F]/.test(key) && this.#typed !== "") {
+        this.#typed = this.#typed.slice(0, -1);
+        this.echo("\b \b");
+      }
+    }
+    return keys.slice(used);
+  }
+}

@@ -1,0 +1,40 @@
+import { Failure } from "../../base/diagnostic.ts";
+import { coloured, type Paint, plain } from "../../base/style.ts";
+import { writeAll } from "../../bridge/writing.ts";
+import { systemReason } from "../../project/reading.ts";
+
+/** What a shell reports for a program that a closed pipe has ended. */
+const BROKEN_PIPE_STATUS = 141;
+
+const USUAL_WIDTH = 80;
+
+/** Stdout or stderr. Writing is synchronous, so what a busy script prints appears at once and in order. */
+export class Output {
+  readonly #encoder = new TextEncoder();
+  readonly paint: Paint;
+
+  constructor(readonly stream: typeof Deno.stdout) {
+    this.paint = stream.isTerminal() && !Deno.noColor ? coloured : plain;
+  }
+
+  /** In cells, if it is a terminal. One that nobody has given a size reports none. */
+  get width(): number {
+    return (this.stream.isTerminal() && Deno.consoleSize().columns) || USUAL_WIDTH;
+  }
+
+  readonly writeLine = (line: string): void => this.write(`${line}\n`);
+
+  write(text: string): void {
+    try {
+      writeAll(this.stream, this.#encoder.encode(text));
+    } catch (thrown) {
+      if (thrown instanceof Deno.errors.BrokenPipe) Deno.exit(BROKEN_PIPE_STATUS);
+      throw new Failure("file", `Cannot write the output: ${systemReason(thrown)}`);
+    }
+  }
+}
+
+export interface Outputs {
+  readonly stdout: Output;
+  readonly stderr: Output;
+}

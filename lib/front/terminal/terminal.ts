@@ -1,0 +1,75 @@
+/** The REPL in a terminal. */
+
+import type { Failure } from "../../base/diagnostic.ts";
+import { renderDiagnostic, renderFailure } from "../../base/render.ts";
+import { processMachine } from "../../bridge/machine.ts";
+import type { Project } from "../../project/project.ts";
+import { VERSION } from "../../project/version.ts";
+import { showResult } from "../../session/result.ts";
+import { type Presenter, Session } from "../../session/session.ts";
+import { Editor } from "./editor.ts";
+import { gather } from "./gather.ts";
+import { History } from "./history.ts";
+import { Inbox } from "./inbox.ts";
+import { AnswerReader, attend } from "./interaction.ts";
+import type { Outputs } from "./output.ts";
+import { isTabular, showTable } from "./records.ts";
+import { StatusLine } from "./status.ts";
+import { Stdin } from "./stdin.ts";
+
+const CTRL_C = "\x03";
+
+/** Roughly how many characters of a value are shown. `print` shows all. */
+const VALUE_BUDGET = 1500;
+
+export async function runTerminal(project: Project, { stdout, stderr }: Outputs): Promise<void> {
+  Deno.stdin.setRaw(true);
+  const stdin = new Stdin();
+  await stdin.startNow();
+  const inbox = new Inbox();
+  const status = new StatusLine(stderr);
+  const answers = new AnswerReader((text) => stderr.write(text));
+  const attendant = attend(status, stderr.stream.isTerminal() ? answers.read : undefined);
+  const editor = new Editor({
+    inbox,
+    history: new History(project, (warning) => stderr.writeLine(renderDiagnostic(warning, stderr.paint))),
+    paint: stdout.paint,
+    complete: (text) => session.complete(text),
+  });
+  const session: Session = new Session({
+    project,
+    machine: processMachine(stdin.poll),
+    writeLine: (line) => editor.interject(() => status.writeLine(line)),
+  });
+  const present: Presenter<string> = (result, cx) =>
+    isTabular(result.value)
+      ? showTable(result.value, cx, stdout.width, stdout.paint)
+      : showResult(result, cx, { paint: stdout.paint, budget: VALUE_BUDGET });
+
+  let running: AbortController | undefined;
+  stdin.listen((keys) => {
+    // The terminal has gone when its input ends, and nobody is left to stop what runs.
+    if (keys === null || keys.includes(CTRL_C)) {
+      inbox.clear();
+      running?.abort();
+      if (!running) inbox.add(keys && CTRL_C);
+    }
+    inbox.add(keys && answers.take(keys.slice(keys.lastIndexOf(CTRL_C) + 1).replace(/\r\n?/g, "\n")));
+  });
+
+  stdout.writeLine(`symbi ${VERSION}. ${stdout.paint("dim", "Type :help for help, and :quit to leave.")}`);
+  try {
+    for await (const input of gather(editor)) {
+      running = new AbortController();
+      const shown = await session.evaluate(input, present, { signal: running.signal, attendant })
+        .catch((failure: Failure) => stderr.writeLine(renderFailure(failure, stderr.paint)));
+      running = undefined;
+      if (shown) stdout.writeLine(shown);
+      if (session.ended) break;
+    }
+    running = new AbortController();
+    await session.close({ signal: running.signal, attendant });
+  } finally {
+    if (Deno.stdin.isTerminal()) Deno.stdin.setRaw(false);
+  }
+}
