@@ -7,7 +7,7 @@ import { VERSION } from "../lib/project/version.ts";
 import { CHECKOUT } from "./support/process.ts";
 
 const ORDER = [
-  ...["syntax", "catalog", "analysis", "eval", "project", "bridge", "builtins", "session"],
+  ...["base", "syntax", "catalog", "analysis", "project", "eval", "bridge", "builtins", "runtime", "session"],
   ...["terminal", "rpc", "lsp", "cli", "library"],
 ];
 

@@ -1,6 +1,6 @@
 /**
  * What a call reaches. At run time it tries the receiver's field, then a variable that holds a function, and then the
- * function of that name. Here each step is settled from the text where it can be, and is a doubt where it cannot.
+ * function of that name. Here each step is settled from the text where it can be, and is left ambiguous where it cannot.
  */
 
 import * as tree from "../syntax/tree.ts";
@@ -18,7 +18,7 @@ export interface Callee {
   /** What the name most likely means. Absent for a field, and for what the file does not define. */
   readonly meaning?: Meaning;
   /** What the call may reach instead: a field of the receiver, or the function that a variable holds. */
-  readonly doubt?: "field" | Definition;
+  readonly alternative?: "field" | Definition;
   readonly isField?: boolean;
 }
 
@@ -44,14 +44,16 @@ export function calleeOf(call: tree.Call, document: Document, site: Site): Calle
   const name = callee.kind === "name" ? callee : callee.field;
   const isField = callee.kind === "member" && callsField(callee, document, site);
   if (isField) return { isField };
-  const doubt = isField === undefined ? "field" : undefined;
+  const alternative = isField === undefined ? "field" : undefined;
 
   const variable = document.value(name, site);
-  if (!isVariable(variable) || variable.procedure) return { meaning: target, doubt };
+  if (!isVariable(variable) || variable.procedure) return { meaning: target, alternative };
   const named = document.function(name.text, site) ?? document.globals.agents.get(name.text);
   const holds = !precedes(call, site, variable, document) && holdsFunction(variable, document);
-  if (holds === false) return { meaning: named, doubt };
-  return holds || !named ? { meaning: widest(variable, document), doubt } : { meaning: named, doubt: variable };
+  if (holds === false) return { meaning: named, alternative };
+  return holds || !named
+    ? { meaning: widest(variable, document), alternative }
+    : { meaning: named, alternative: variable };
 }
 
 /** As in `let max = max(scores)`, where the variable has no value yet. */
@@ -125,8 +127,8 @@ function fieldNamesIn({ program }: Unit): FieldNames {
 
 /** The function that a call certainly runs, through any aliases. */
 export function functionCalled(call: tree.Call, document: Document, site: Site): Held | undefined {
-  const { meaning, doubt } = calleeOf(call, document, site);
-  return doubt ? undefined : meaning ? functionIn(meaning, document) : functionOf(call.callee, document, site);
+  const { meaning, alternative } = calleeOf(call, document, site);
+  return alternative ? undefined : meaning ? functionIn(meaning, document) : functionOf(call.callee, document, site);
 }
 
 /** The function that a name is, or that a variable always holds. */

@@ -1,6 +1,6 @@
 import type { Failure } from "../base/diagnostic.ts";
 import { printable } from "../base/text.ts";
-import { type Invocation, onDemand, type Task } from "../eval/context.ts";
+import { onDemand, type RunContext, type Task } from "../eval/context.ts";
 import { DateTime, type Value } from "../eval/values.ts";
 import type { Project } from "../project/project.ts";
 import { AuditIndex } from "./audit_index.ts";
@@ -11,7 +11,7 @@ import { Files } from "./files.ts";
 import { after } from "./machine.ts";
 import { conclude } from "./policy/denial.ts";
 import type { Decision } from "./policy/gate.ts";
-import { type Deed, objectionTo } from "./policy/inline.ts";
+import { objectionTo, type PolicyAction } from "./policy/inline.ts";
 import type { SpawnedAgent } from "./principal.ts";
 import { maskedValue } from "./secrets.ts";
 
@@ -46,7 +46,7 @@ export class Bridge {
     this.#current.clear();
   }
 
-  *admit<Permit, Outcome>(cx: Invocation, effect: Effect<Permit, Outcome>): Task<Admitted<Permit, Outcome>> {
+  *admit<Permit, Outcome>(cx: RunContext, effect: Effect<Permit, Outcome>): Task<Admitted<Permit, Outcome>> {
     try {
       return yield* admit(cx, effect, this);
     } catch (thrown) {
@@ -56,15 +56,15 @@ export class Bridge {
     }
   }
 
-  *perform<Permit, Outcome>(cx: Invocation, effect: Effect<Permit, Outcome>): Task<Outcome> {
-    if (isAudited(cx) && !effect.witness) return yield* (yield* this.#auditing()).audited(this, cx, effect);
+  *perform<Permit, Outcome>(cx: RunContext, effect: Effect<Permit, Outcome>): Task<Outcome> {
+    if (isAudited(cx) && !effect.hooks) return yield* (yield* this.#auditing()).audited(this, cx, effect);
     return yield* (yield* this.admit(cx, effect)).run(cx);
   }
 
-  /** Throws if the calling agent's own rules object. With no deed, checks its preconditions. */
-  *checkRules(cx: Invocation, deed?: Deed): Task<void> {
-    if (!cx.agent?.policies.length || cx.isJudging) return;
-    const denial = yield* objectionTo(cx, deed);
+  /** Throws if the calling agent's own rules object. With no action, checks its preconditions. */
+  *checkRules(cx: RunContext, action?: PolicyAction): Task<void> {
+    if (!cx.agent?.policies.length || cx.isGuard) return;
+    const denial = yield* objectionTo(cx, action);
     if (denial) conclude(this, denial);
   }
 
@@ -85,7 +85,7 @@ export class Bridge {
     return failure;
   }
 
-  maskValue(value: Value, cx: Invocation): Value {
+  maskValue(value: Value, cx: RunContext): Value {
     return this.project.config.secrets.size === 0 ? value : maskedValue(value, (text) => this.mask(text), cx);
   }
 
@@ -98,30 +98,30 @@ export class Bridge {
   }
 
   /** What a script prints, which a recording counts as output. */
-  printFor(cx: Invocation, text: string): void {
-    cx.world.printed(cx, text);
+  printFor(cx: RunContext, text: string): void {
+    cx.handler.printed(cx, text);
     this.print(text);
   }
 
-  now(cx: Invocation): DateTime {
-    return new DateTime(cx.world.atOnce(cx, { effect: "clock" }, Date.now));
+  now(cx: RunContext): DateTime {
+    return new DateTime(cx.handler.sync(cx, { effect: "clock" }, Date.now));
   }
 
-  random(cx: Invocation): number {
-    return cx.world.atOnce(cx, { effect: "random" }, Math.random);
+  random(cx: RunContext): number {
+    return cx.handler.sync(cx, { effect: "random" }, Math.random);
   }
 
-  uuid(cx: Invocation): string {
-    return cx.world.atOnce(cx, { effect: "id" }, () => crypto.randomUUID());
+  uuid(cx: RunContext): string {
+    return cx.handler.sync(cx, { effect: "id" }, () => crypto.randomUUID());
   }
 
-  identify(cx: Invocation, name: string): { id: string; created: string } {
+  identify(cx: RunContext, name: string): { id: string; created: string } {
     const fresh = () => ({ id: crypto.randomUUID(), created: new Date().toISOString() });
-    return cx.world.atOnce(cx, { effect: "agent", request: () => ({ name }) }, fresh);
+    return cx.handler.sync(cx, { effect: "agent", request: () => ({ name }) }, fresh);
   }
 
-  sleep(cx: Invocation, milliseconds: number): Task<void> {
-    return cx.world.inTime(cx, { effect: "sleep" }, function* (): Task<void> {
+  sleep(cx: RunContext, milliseconds: number): Task<void> {
+    return cx.handler.async(cx, { effect: "sleep" }, function* (): Task<void> {
       const { promise, resolve } = Promise.withResolvers<void>();
       const cancel = after(milliseconds, resolve);
       try {
@@ -133,6 +133,6 @@ export class Bridge {
   }
 }
 
-function isAudited({ agent }: Invocation): boolean {
+function isAudited({ agent }: RunContext): boolean {
   return agent?.policies.some(({ rules }) => rules.some(({ effect }) => effect === "audit")) ?? false;
 }

@@ -7,18 +7,18 @@ import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { CAPABILITIES_FOR, CLASS_NAMES, type EffectKind } from "../catalog/effects.ts";
 import { settled } from "../eval/calls.ts";
-import type { Invocation, Task } from "../eval/context.ts";
+import type { RunContext, Task } from "../eval/context.ts";
 import { asFailure } from "../eval/failures.ts";
 import type { Query } from "../eval/handler.ts";
 import type { Bridge } from "./bridge.ts";
-import { Rehearsal } from "./handlers/mock.ts";
+import { MockHandler } from "./handlers/mock.ts";
 import type { Event } from "./journal/events.ts";
 import type { Journal } from "./journal/journal.ts";
-import type { Deed } from "./policy/inline.ts";
+import type { PolicyAction } from "./policy/inline.ts";
 import { beforeDying } from "./signals.ts";
 
 /** What the journal says of an effect. `before` is on the disk before the effect begins. */
-export interface Witness<Permit, Outcome> {
+export interface JournalHooks<Permit, Outcome> {
   readonly journal: Journal;
   before(permit: Permit): Event;
   after(outcome: Outcome): Event[];
@@ -37,7 +37,7 @@ export type Effect<Permit, Outcome> =
      * `request`. With "own", `admit` checks the rules itself, once it knows its arguments.
      */
     readonly rules?:
-      | Partial<Pick<Deed, "description" | "names" | "deniedAs" | "operands" | "spell" | "request">> & {
+      | Partial<Pick<PolicyAction, "description" | "names" | "deniedAs" | "operands" | "spell" | "request">> & {
         readonly target?: string;
       }
       | "own";
@@ -46,15 +46,15 @@ export type Effect<Permit, Outcome> =
     /** Done once its start is on the disk, in every world. */
     onStart?(): void;
     /** `cx` is the caller, or a branch of it. */
-    act(permit: Permit, cx: Invocation): Outcome | Task<Outcome>;
+    act(permit: Permit, cx: RunContext): Outcome | Task<Outcome>;
   }
   & (
     // These are journaled only if a rule asks. A message to a model is, by the call that delivers it.
-    | { readonly kind: "message"; readonly witness?: Witness<Permit, Outcome> }
-    | Outward<Permit, Outcome> & { readonly kind: "read" | "write"; readonly witness?: Witness<Permit, Outcome> }
+    | { readonly kind: "message"; readonly hooks?: JournalHooks<Permit, Outcome> }
+    | Outward<Permit, Outcome> & { readonly kind: "read" | "write"; readonly hooks?: JournalHooks<Permit, Outcome> }
     | Outward<Permit, Outcome> & {
       readonly kind: "network" | "execute" | "model";
-      readonly witness: Witness<Permit, Outcome>;
+      readonly hooks: JournalHooks<Permit, Outcome>;
     }
   );
 
@@ -63,16 +63,16 @@ interface Outward<Permit, Outcome> {
   /** What a recording knows it by. Its outcome must be plain data. */
   query(permit: Permit): Query;
   /** Stands in for `act` in a test. */
-  rehearse(permit: Permit, rehearsal: Rehearsal, cx: Invocation): Outcome | Task<Outcome>;
+  mock(permit: Permit, rehearsal: MockHandler, cx: RunContext): Outcome | Task<Outcome>;
 }
 
 /** An effect that has been allowed, and not yet done. */
 export interface Admitted<Permit, Outcome> {
   readonly permit: Permit;
-  run(cx: Invocation): Task<Outcome>;
+  run(cx: RunContext): Task<Outcome>;
 }
 
-export interface Happening {
+export interface RunEvent {
   readonly event: string;
   /** Absent for the operator. */
   readonly agentId?: string;
@@ -81,7 +81,7 @@ export interface Happening {
 }
 
 export interface Tracer {
-  trace(happening: Happening): void;
+  trace(happening: RunEvent): void;
   countTokens(caller: string, tokens: number): void;
 }
 
@@ -97,8 +97,8 @@ const EVENTS: Readonly<Record<EffectKind, string>> = {
 /**
  * The first half of the path. It stands alone for builtins that must have all their effects allowed before any begins.
  */
-export function* admit<P, O>(caller: Invocation, effect: Effect<P, O>, bridge: Bridge): Task<Admitted<P, O>> {
-  const { kind, name, target, witness } = effect;
+export function* admit<P, O>(caller: RunContext, effect: Effect<P, O>, bridge: Bridge): Task<Admitted<P, O>> {
+  const { kind, name, target, hooks } = effect;
   let started = performance.now();
 
   function trace(event: string, note = ""): void {
@@ -113,27 +113,27 @@ export function* admit<P, O>(caller: Invocation, effect: Effect<P, O>, bridge: B
 
   function traced(thrown: unknown): Failure {
     const failure = asFailure(thrown);
-    if (isDenial(failure)) caller.world.denied(caller, failure.message);
+    if (isDenial(failure)) caller.handler.denied(caller, failure.message);
     trace(isDenial(failure) ? "EffectDenied" : "EffectFailed", `: ${failure.message}`);
     return failure;
   }
 
   function lastWords(signal: string): void {
-    const { path } = witness!.journal.reference;
+    const { path } = hooks!.journal.reference;
     bridge.print(
       `Ended by ${signal} during ${name}(${cite(target)}), whose outcome is unknown. Its journal is ${path}`,
     );
   }
 
-  function* run(permit: P, cx: Invocation): Task<O> {
+  function* run(permit: P, cx: RunContext): Task<O> {
     // Nothing is done for a caller that has been cancelled or has run out of time.
     cx.check();
     started = performance.now();
     try {
-      const isAnnounced = witness && kind !== "message" && !cx.world.offline && bridge.project.switches.foreground;
+      const isAnnounced = hooks && kind !== "message" && !cx.handler.offline && bridge.project.switches.foreground;
       using _lastWords = isAnnounced ? beforeDying(lastWords) : undefined;
       const act = () => actIn(cx, effect, permit);
-      const outcome = yield* witness ? underWitness(witness, permit, act) : act();
+      const outcome = yield* hooks ? underJournal(hooks, permit, act) : act();
       trace(EVENTS[kind]);
       return outcome;
     } catch (thrown) {
@@ -143,9 +143,9 @@ export function* admit<P, O>(caller: Invocation, effect: Effect<P, O>, bridge: B
 
   try {
     const capabilities = CAPABILITIES_FOR[kind];
-    if (caller.isJudging) throw new Failure("policy", `A guard may not call ${name}(), which is an effect`);
+    if (caller.isGuard) throw new Failure("policy", `A guard may not call ${name}(), which is an effect`);
     if (caller.agent && capabilities && !effect.needsNoCapability) caller.requireCapability(...capabilities);
-    if (effect.rules !== "own") yield* bridge.checkRules(caller, deedOf(kind, name, target, effect.rules));
+    if (effect.rules !== "own") yield* bridge.checkRules(caller, actionOf(kind, name, target, effect.rules));
     const permit = yield* settled(effect.admit());
     return { permit, run: (cx) => run(permit, cx) };
   } catch (thrown) {
@@ -153,17 +153,17 @@ export function* admit<P, O>(caller: Invocation, effect: Effect<P, O>, bridge: B
   }
 }
 
-function actIn<P, O>(cx: Invocation, effect: Effect<P, O>, permit: P): Task<O> {
-  const act = (cx: Invocation) => settled(effect.act(permit, cx));
+function actIn<P, O>(cx: RunContext, effect: Effect<P, O>, permit: P): Task<O> {
+  const act = (cx: RunContext) => settled(effect.act(permit, cx));
   effect.onStart?.();
   // A message stays in the session. What its recipient does comes here in turn.
   if (effect.kind === "message") return act(cx);
-  if (cx.world instanceof Rehearsal) return settled(effect.rehearse(permit, cx.world, cx));
-  return cx.world.inTime(cx, effect.query(permit), act);
+  if (cx.handler instanceof MockHandler) return settled(effect.mock(permit, cx.handler, cx));
+  return cx.handler.async(cx, effect.query(permit), act);
 }
 
-export function* underWitness<P, O>(
-  { journal, before, after, failed }: Witness<P, O>,
+export function* underJournal<P, O>(
+  { journal, before, after, failed }: JournalHooks<P, O>,
   permit: P,
   act: () => Task<O>,
 ): Task<O> {
@@ -180,7 +180,12 @@ export function* underWitness<P, O>(
   return outcome;
 }
 
-function deedOf(kind: EffectKind, name: string, target: string, rules: Partial<Deed> & { target?: string } = {}): Deed {
+function actionOf(
+  kind: EffectKind,
+  name: string,
+  target: string,
+  rules: Partial<PolicyAction> & { target?: string } = {},
+): PolicyAction {
   const { names = [], operands = [], target: subject = target, ...others } = rules;
   return {
     description: `call ${name}(${cite(target)})`,

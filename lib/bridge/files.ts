@@ -4,7 +4,7 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import { MAX_DATA_BYTES } from "../base/limits.ts";
 import { cite } from "../base/text.ts";
 import { NARROW_NAMES } from "../catalog/effects.ts";
-import type { Invocation, Task } from "../eval/context.ts";
+import type { RunContext, Task } from "../eval/context.ts";
 import type { Query } from "../eval/handler.ts";
 import { entryAt, onFile, requirePlainFile } from "../project/reading.ts";
 import { type Access, readBoundary } from "./boundary.ts";
@@ -23,7 +23,7 @@ interface Operation<T> {
 export class Files {
   constructor(readonly bridge: Bridge) {}
 
-  read(cx: Invocation, name: string, path: string, encoding = "utf-8"): Task<string> {
+  read(cx: RunContext, name: string, path: string, encoding = "utf-8"): Task<string> {
     return this.#perform(cx, name, path, {
       kind: "read",
       query: () => ({ effect: "read", request: () => ({ path, encoding }) }),
@@ -35,7 +35,7 @@ export class Files {
     });
   }
 
-  write(cx: Invocation, name: string, path: string, text: string): Task<null> {
+  write(cx: RunContext, name: string, path: string, text: string): Task<null> {
     return this.#perform(cx, name, path, {
       kind: "write",
       query: () => ({ effect: "write", request: () => ({ path, text }) }),
@@ -53,7 +53,7 @@ export class Files {
   /**
    * Paths from the root, of the files that a script may read. No link to a folder is entered, so no walk is endless.
    */
-  list(cx: Invocation, name: string, folder: string, recursive: boolean): Task<string[]> {
+  list(cx: RunContext, name: string, folder: string, recursive: boolean): Task<string[]> {
     const { root } = this.bridge.project;
     const admitted = (path: string) => this.bridge.current(readBoundary).reachable(path);
 
@@ -81,7 +81,7 @@ export class Files {
     });
   }
 
-  #perform<T>(cx: Invocation, name: string, path: string, { kind, query, act }: Operation<T>): Task<T> {
+  #perform<T>(cx: RunContext, name: string, path: string, { kind, query, act }: Operation<T>): Task<T> {
     const boundary = this.bridge.current(readBoundary);
     return this.bridge.perform<string, T>(cx, {
       kind,
@@ -96,7 +96,7 @@ export class Files {
       query,
       admit: () => boundary.admit(path, kind),
       act: (real) => onFile(kind, path, () => act(real)),
-      rehearse: (real, { files }) => onFile(kind, path, () => act(real, files)),
+      mock: (real, { files }) => onFile(kind, path, () => act(real, files)),
     });
   }
 }

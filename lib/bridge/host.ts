@@ -3,7 +3,7 @@
 import { Failure, messageOf } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { Native } from "../eval/callables.ts";
-import { type Invocation, type Task, wait } from "../eval/context.ts";
+import { type RunContext, type Task, wait } from "../eval/context.ts";
 import { writeJson } from "../eval/json_write.ts";
 import { fromPlain, toPlain } from "../eval/plain.ts";
 import { show } from "../eval/show.ts";
@@ -27,15 +27,15 @@ export function hostNative(name: string, host: (...args: never[]) => unknown, br
   };
   const failed = (thrown: unknown) => new Failure("host", `${name}() failed: ${messageOf(thrown)}`);
 
-  function* call(cx: Invocation, ...args: Value[]): Task {
+  function* call(cx: RunContext, ...args: Value[]): Task {
     yield* bridge.checkRules(cx, { description: `call ${name}()`, names: [name], operands: args, trusted: true });
     const copies = args.map((value) => toPlain(value)) as never[];
     const request = () => ({ name, arguments: show(args, cx) });
     let result: Value | undefined;
-    const json = yield* cx.world.inTime(cx, { effect: "host", request }, function* (): Task<string> {
+    const json = yield* cx.handler.async(cx, { effect: "host", request }, function* (): Task<string> {
       const outcome = Promise.try(host, ...copies).then((result) => fromPlain(result));
       result = yield* wait(outcome.catch((thrown) => Promise.reject(failed(thrown))));
-      return cx.world.isRecorded ? writeJson(result!, cx) : "";
+      return cx.handler.isRecorded ? writeJson(result!, cx) : "";
     });
     return result === undefined ? (yield* wait(import("../eval/json_read.ts"))).readJson(json) : result;
   }

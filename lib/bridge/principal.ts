@@ -1,5 +1,5 @@
 import { cite } from "../base/text.ts";
-import type { Invocation } from "../eval/context.ts";
+import type { RunContext } from "../eval/context.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
 
 /** An agent or the operator, as policies and journals know it. */
@@ -11,7 +11,7 @@ export interface Principal {
 
 export const OPERATOR: Principal = { id: "00000000-0000-0000-0000-000000000000", name: "<prompt>", capabilities: [] };
 
-export function callerOf({ agent }: Invocation): Principal {
+export function callerOf({ agent }: RunContext): Principal {
   return agent ? principalOf(agent) : OPERATOR;
 }
 

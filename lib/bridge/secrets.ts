@@ -2,7 +2,7 @@
 
 import { Failure } from "../base/diagnostic.ts";
 import { quote } from "../base/text.ts";
-import type { Invocation } from "../eval/context.ts";
+import type { RunContext } from "../eval/context.ts";
 import { ScriptMap } from "../eval/map.ts";
 import type { Value } from "../eval/values.ts";
 import { secretKey } from "../project/config.ts";
@@ -42,7 +42,7 @@ export function readSecret(bridge: Bridge, reference: string): string | ScriptMa
 export function maskedValue(
   value: Value,
   mask: (text: string) => string,
-  cx: Invocation,
+  cx: RunContext,
   copies: Map<object, Value> = new Map(),
 ): Value {
   cx.charge(1);

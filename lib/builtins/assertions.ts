@@ -4,7 +4,7 @@ import { faultsOf } from "../bridge/handlers/mock.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { settled, startCall } from "../eval/calls.ts";
 import { equals } from "../eval/compare.ts";
-import { type Invocation, onDemand, type Task } from "../eval/context.ts";
+import { onDemand, type RunContext, type Task } from "../eval/context.ts";
 import { caughtValue } from "../eval/failures.ts";
 import { ScriptMap } from "../eval/map.ts";
 import { show, toText } from "../eval/show.ts";
@@ -51,14 +51,14 @@ export function assertions(): Implementations {
   };
 }
 
-function failed(cx: Invocation, reason: string): Failure {
+function failed(cx: RunContext, reason: string): Failure {
   const failure = new Failure("assertion", `Assertion failed: ${reason}`);
   faultsOf(cx)?.add(failure);
   return failure;
 }
 
 /** With a line for each item, field and line of text. Keys are sorted, since their order makes no difference. */
-function opened(value: Value, cx: Invocation, indent = ""): string {
+function opened(value: Value, cx: RunContext, indent = ""): string {
   const inner = `${indent}  `;
   if (typeof value === "string") return value.split(/(?<=\n)/).map((line) => show(line, cx)).join(` +\n${inner}`);
   const isOpened = indent.length < 2 * DEEPEST_OPENED;

@@ -2,7 +2,7 @@
 
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { type Invocation, onDemand, type Task } from "../eval/context.ts";
+import { onDemand, type RunContext, type Task } from "../eval/context.ts";
 import type { ScriptMap } from "../eval/map.ts";
 import type { Callable, Value } from "../eval/values.ts";
 import { readOptions } from "./options.ts";
@@ -48,6 +48,6 @@ export function data(bridge: Bridge): Implementations {
 }
 
 /** These sort by time, and two made in the same second still differ. */
-function freshPath(bridge: Bridge, cx: Invocation): string {
+function freshPath(bridge: Bridge, cx: RunContext): string {
   return `results/${bridge.now(cx).stamp}-${bridge.uuid(cx).slice(0, 8)}.json`;
 }

@@ -6,9 +6,9 @@
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementation, Implementations } from "../eval/callables.ts";
 import { type Outcome, settled } from "../eval/calls.ts";
-import { type Invocation, onDemand } from "../eval/context.ts";
+import { onDemand, type RunContext } from "../eval/context.ts";
 
-type Governed = (bridge: Bridge, cx: Invocation, ...args: never[]) => Outcome;
+type Governed = (bridge: Bridge, cx: RunContext, ...args: never[]) => Outcome;
 
 export function governed(bridge: Bridge): Implementations {
   function from<Name extends string>(

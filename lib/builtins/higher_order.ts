@@ -5,7 +5,7 @@ import { FieldSite } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { type Callback, callback, isTask, settled } from "../eval/calls.ts";
 import { inParallel } from "../eval/concurrency.ts";
-import type { Invocation, Task } from "../eval/context.ts";
+import type { RunContext, Task } from "../eval/context.ts";
 import { ScriptMap } from "../eval/map.ts";
 import { toText } from "../eval/show.ts";
 import { type Callable, type Integer, truthy, type Value } from "../eval/values.ts";
@@ -89,7 +89,7 @@ export const HIGHER_ORDER: Implementations = {
 };
 
 /** Without a selector, each item stands for itself. */
-function selecting(cx: Invocation, selector: Selector | undefined): Callback {
+function selecting(cx: RunContext, selector: Selector | undefined): Callback {
   if (selector === undefined) return (item) => item;
   if (typeof selector !== "string") return callback(cx, selector);
   const field = new FieldSite(selector, false);

@@ -1,7 +1,7 @@
 import type { Schema } from "@cfworker/json-schema";
 import { Failure, messageOf } from "../base/diagnostic.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { type Invocation, onDemand, type Task } from "../eval/context.ts";
+import { onDemand, type RunContext, type Task } from "../eval/context.ts";
 import { writeJson } from "../eval/json_write.ts";
 import { ScriptMap } from "../eval/map.ts";
 import type { Integer, Value } from "../eval/values.ts";
@@ -12,11 +12,11 @@ export function json(): Implementations {
   const reader = onDemand(() => import("../eval/json_read.ts"));
   const schemas = onDemand(() => import("@cfworker/json-schema"));
 
-  function* parse(cx: Invocation, text: string): Task {
+  function* parse(cx: RunContext, text: string): Task {
     return (yield* reader()).readJson(text, { charge: (steps) => cx.charge(steps) });
   }
 
-  function* document(cx: Invocation, value: Value): Task {
+  function* document(cx: RunContext, value: Value): Task {
     return typeof value === "string" ? yield* parse(cx, value) : value;
   }
 

@@ -1,6 +1,6 @@
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementation, Implementations } from "../eval/callables.ts";
-import type { Invocation } from "../eval/context.ts";
+import type { RunContext } from "../eval/context.ts";
 import { toText } from "../eval/show.ts";
 import type { Value } from "../eval/values.ts";
 
@@ -10,12 +10,12 @@ const LEVEL = /^(?:trace|debug|info|warn|warning|error|critical|fatal)$/i;
 const STEPS_PER_LINE = 1000;
 
 export function logs(bridge: Bridge): Implementations {
-  function text(cx: Invocation, values: readonly (Value | undefined)[]): string {
+  function text(cx: RunContext, values: readonly (Value | undefined)[]): string {
     cx.charge(STEPS_PER_LINE);
     return values.filter((value) => value !== undefined).map((value) => toText(value, cx)).join(" ");
   }
 
-  function log(cx: Invocation, level: string, values: readonly Value[]): null {
+  function log(cx: RunContext, level: string, values: readonly Value[]): null {
     // Indenting later lines keeps logged data from passing for a log line of its own.
     const message = text(cx, values).replaceAll("\n", "\n  ");
     bridge.printFor(cx, `[${level}] ${cx.agent ? `${cx.agent.handle.name}: ` : ""}${message}`);

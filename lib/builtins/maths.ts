@@ -4,7 +4,7 @@ import type { Bridge } from "../bridge/bridge.ts";
 import { add, divide, negate } from "../eval/arithmetic.ts";
 import type { Implementation, Implementations } from "../eval/callables.ts";
 import { compare } from "../eval/compare.ts";
-import type { Invocation } from "../eval/context.ts";
+import type { RunContext } from "../eval/context.ts";
 import { divisionByZero, float, integer, integerOverflow, toDouble, wholeToInteger } from "../eval/numbers.ts";
 import { showScalar } from "../eval/show.ts";
 import { describe, Float, type Integer, isInteger, isNumeric, type Numeric, type Value } from "../eval/values.ts";
@@ -98,7 +98,7 @@ function power(base: Numeric, exponent: Numeric): Numeric {
   throw new Failure("arithmetic", "pow() is not defined for a negative base with a fractional exponent");
 }
 
-export function extreme(cx: Invocation, name: "min" | "max", given: Value): Value {
+export function extreme(cx: RunContext, name: "min" | "max", given: Value): Value {
   const direction = name === "min" ? -1 : 1;
   const values = nonEmpty(name, Array.isArray(given) ? given : [given]);
   return values.reduce((best, value) => direction * compare(value, best, cx) > 0 ? value : best);
@@ -116,7 +116,7 @@ function amounts(name: string, values: Value[]): Amount[] {
   throw new Failure("type", `${name}() needs numbers, but item ${stray} is ${describe(values[stray])}`, hint);
 }
 
-export function sum(cx: Invocation, values: readonly Amount[]): Value {
+export function sum(cx: RunContext, values: readonly Amount[]): Value {
   if (values.some((value) => value instanceof Float) && values.every(isNumeric)) return float(sumOfDoubles(values));
   return values.length === 0 ? 0 : (values as Value[]).reduce((total, value) => add(total, value, cx));
 }
@@ -134,11 +134,11 @@ function sumOfDoubles(values: readonly Numeric[]): number {
   return total + lost;
 }
 
-export function mean(cx: Invocation, values: readonly Amount[]): Value {
+export function mean(cx: RunContext, values: readonly Amount[]): Value {
   return values.every(isNumeric) ? float(sumOfDoubles(values) / values.length) : divide(sum(cx, values), values.length);
 }
 
-export function median(cx: Invocation, values: readonly Amount[]): Value {
+export function median(cx: RunContext, values: readonly Amount[]): Value {
   const sorted = values.toSorted(sortOrder(cx, false));
   const middle = sorted.length >> 1;
   return sorted.length % 2 === 1 ? sorted[middle] : mean(cx, sorted.slice(middle - 1, middle + 1));

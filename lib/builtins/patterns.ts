@@ -4,7 +4,7 @@ import type { Matcher, RE2JS } from "re2js";
 import { Failure, messageOf } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { type Invocation, onDemand, type Task } from "../eval/context.ts";
+import { onDemand, type RunContext, type Task } from "../eval/context.ts";
 import type { Value } from "../eval/values.ts";
 import { join } from "./text.ts";
 
@@ -27,7 +27,7 @@ export function patterns(): Implementations {
     }
   }
 
-  function* eachMatch(cx: Invocation, text: string, pattern: string, visit: (match: Matcher) => void): Task<void> {
+  function* eachMatch(cx: RunContext, text: string, pattern: string, visit: (match: Matcher) => void): Task<void> {
     const matcher = (yield* compiled(pattern)).matcher(text);
     while (matcher.find()) {
       cx.charge(200);

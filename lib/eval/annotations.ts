@@ -7,7 +7,7 @@ import { cite } from "../base/text.ts";
 import type { BasicType } from "../catalog/signature.ts";
 import type * as tree from "../syntax/tree.ts";
 import { FRACTION_HINT } from "./access.ts";
-import type { Invocation } from "./context.ts";
+import type { RunContext } from "./context.ts";
 import type { Definitions } from "./definitions.ts";
 import { ScriptMap } from "./map.ts";
 import { describe, Float, IS_OF_TYPE, type Value } from "./values.ts";
@@ -27,7 +27,7 @@ export function showType({ name, args, optional }: tree.Type): string {
 }
 
 /** `subject` names what is being checked, as in `Argument "n" of f()`. */
-export function checkType(value: Value, type: tree.Type, subject: string, cx: Invocation): void {
+export function checkType(value: Value, type: tree.Type, subject: string, cx: RunContext): void {
   const found = mismatch(value, type, cx);
   if (found === undefined) return;
   const fraction = value instanceof Float && basicTypeOf(type, cx.definitions) === "integer";
@@ -39,7 +39,7 @@ export function checkType(value: Value, type: tree.Type, subject: string, cx: In
 }
 
 /** A literal of a declared struct may have no other fields, since one would most likely be a misspelling. */
-export function checkStruct(record: ScriptMap, struct: tree.Struct, cx: Invocation): void {
+export function checkStruct(record: ScriptMap, struct: tree.Struct, cx: RunContext): void {
   const names = struct.fields.map(({ name }) => name.text);
   const stray = record.keys().find((key) => !names.includes(key));
   if (stray !== undefined) {
@@ -50,7 +50,7 @@ export function checkStruct(record: ScriptMap, struct: tree.Struct, cx: Invocati
 }
 
 /** What the value is, if it is not of the type. */
-export function mismatch(value: Value, type: tree.Type, cx: Invocation): string | undefined {
+export function mismatch(value: Value, type: tree.Type, cx: RunContext): string | undefined {
   const { name, args, optional } = type;
   if (optional && value === null) return undefined;
   const declared = cx.definitions.types.get(name.text)?.node;
@@ -72,7 +72,7 @@ export function mismatch(value: Value, type: tree.Type, cx: Invocation): string 
   return undefined;
 }
 
-function structMismatch(record: ScriptMap, { fields }: tree.Struct, cx: Invocation): string | undefined {
+function structMismatch(record: ScriptMap, { fields }: tree.Struct, cx: RunContext): string | undefined {
   cx.charge(fields.length);
   for (const { name, type } of fields) {
     const field = record.get(name.text);

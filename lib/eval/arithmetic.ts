@@ -3,7 +3,7 @@
 import { Failure } from "../base/diagnostic.ts";
 import { Quantity } from "../base/quantity.ts";
 import type { ArithmeticOperator } from "../syntax/tree.ts";
-import type { Invocation } from "./context.ts";
+import type { RunContext } from "./context.ts";
 import { ScriptMap } from "./map.ts";
 import { divisionByZero, float, integer, toDouble } from "./numbers.ts";
 import { showScalar } from "./show.ts";
@@ -20,9 +20,9 @@ import {
   type Value,
 } from "./values.ts";
 
-export type Operator = (a: Value, b: Value, cx: Invocation) => Value;
+export type Operator = (a: Value, b: Value, cx: RunContext) => Value;
 
-export function add(a: Value, b: Value, cx: Invocation): Value {
+export function add(a: Value, b: Value, cx: RunContext): Value {
   if (typeof a === "string" && (typeof b === "string" || typeof b === "number")) return a + b;
   if (isInteger(a) && isInteger(b)) {
     return typeof a === "number" && typeof b === "number" && Number.isSafeInteger(a + b)

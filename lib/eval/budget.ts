@@ -1,14 +1,7 @@
 /** The time and memory that one invocation may use. */
 
 import { Failure } from "../base/diagnostic.ts";
-import type { Quantity } from "../base/quantity.ts";
-
-export interface Limits {
-  readonly depth: number;
-  readonly timeout: Quantity;
-  readonly memory: Quantity;
-  readonly tokens: number;
-}
+import type { Limits } from "../project/config.ts";
 
 /** What the evaluator needs to know of the process that it runs in. */
 export interface Machine {

@@ -4,7 +4,7 @@ import { Failure } from "../base/diagnostic.ts";
 import { cite, listed, withArticle } from "../base/text.ts";
 import { parameterAt, type ParameterSpec, type Signature } from "../catalog/signature.ts";
 import { FRACTION_HINT } from "./access.ts";
-import type { Invocation, Task } from "./context.ts";
+import type { RunContext, Task } from "./context.ts";
 import type { Cell } from "./definitions.ts";
 import type { Routine } from "./linker.ts";
 import { Callable, describe, Float, IS_OF_TYPE, type Value } from "./values.ts";
@@ -31,7 +31,7 @@ export class Closure extends Callable {
 }
 
 /** Gets its arguments in the order of its signature, already checked against it. An omitted one is undefined. */
-export type Implementation = (cx: Invocation, ...args: never[]) => Value | Task;
+export type Implementation = (cx: RunContext, ...args: never[]) => Value | Task;
 
 export type Implementations = Readonly<Record<string, Implementation>>;
 
@@ -50,7 +50,7 @@ export interface NativeTraits {
 /** A builtin, or a function of the host's. */
 export class Native extends Callable {
   readonly anonymous = false;
-  readonly run: (cx: Invocation, ...args: (Value | undefined)[]) => Value | Task;
+  readonly run: (cx: RunContext, ...args: (Value | undefined)[]) => Value | Task;
 
   constructor(readonly signature: Signature, implementation: Implementation, readonly traits: NativeTraits) {
     super();

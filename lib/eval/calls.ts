@@ -3,7 +3,7 @@
 import { Failure } from "../base/diagnostic.ts";
 import { bindArguments, requiredCount } from "../catalog/signature.ts";
 import { Closure, Native } from "./callables.ts";
-import type { Invocation, Task } from "./context.ts";
+import type { RunContext, Task } from "./context.ts";
 import { ScriptMap } from "./map.ts";
 import { type Callable, describe, type Value, weight } from "./values.ts";
 
@@ -27,7 +27,7 @@ export function finish(task: Task): Value {
   return value;
 }
 
-export function startCall(cx: Invocation, depth: number, callee: Value, args: Value[], names?: ArgumentNames): Outcome {
+export function startCall(cx: RunContext, depth: number, callee: Value, args: Value[], names?: ArgumentNames): Outcome {
   if (callee instanceof Closure) {
     const routine = cx.linker.relink(callee.routine);
     const bound = !names && args.length === routine.arity ? args : bindArguments(routine.signature, args, names);
@@ -56,7 +56,7 @@ export type Callback = (first: Value, second: Value) => Outcome;
  * A function made ready for a builtin to call many times. It gets `usual` arguments: fewer if it has no room for them,
  * and the second (an index, say) also when it requires one. Call this before the builtin first waits.
  */
-export function callback(cx: Invocation, callee: Callable, usual: 1 | 2 = 1): Callback {
+export function callback(cx: RunContext, callee: Callable, usual: 1 | 2 = 1): Callback {
   const depth = cx.depth + 1;
   const { signature } = callee;
   const room = signature.rest ? 2 : signature.positional;

@@ -1,13 +1,13 @@
 /** Running tasks side by side. They share one thread, and take turns at their waits. None outlives the call. */
 
 import type { Failure } from "../base/diagnostic.ts";
-import { type Invocation, type Task, wait } from "./context.ts";
+import { type RunContext, type Task, wait } from "./context.ts";
 import { asFailure, isUncatchable } from "./failures.ts";
 
 /** `start` runs tasks on branches of the caller. Those that have not ended when its promise settles are cancelled. */
 function* branching<T>(
-  cx: Invocation,
-  start: (run: <R>(task: (branch: Invocation) => Task<R>) => Promise<R>) => Promise<T>,
+  cx: RunContext,
+  start: (run: <R>(task: (branch: RunContext) => Task<R>) => Promise<R>) => Promise<T>,
 ): Task<T> {
   const controller = new AbortController();
   const runs = new Set<Promise<unknown>>();
@@ -26,14 +26,14 @@ function* branching<T>(
 
 /** Results are in the order of the items. The first failure cancels the rest. */
 export function inParallel<T, R>(
-  cx: Invocation,
+  cx: RunContext,
   items: readonly T[],
   limit: number,
-  each: (branch: Invocation, item: T, index: number) => Task<R>,
+  each: (branch: RunContext, item: T, index: number) => Task<R>,
 ): Task<R[]> {
   const results: R[] = items.map(() => null as R);
   let [next, failed] = [0, false];
-  function* worker(branch: Invocation): Task<void> {
+  function* worker(branch: RunContext): Task<void> {
     try {
       for (let i; !failed && (i = next++) < items.length;) {
         branch.strand = `${cx.strand}.${i}`;
@@ -52,10 +52,10 @@ export function inParallel<T, R>(
 
 /** The first success, or else every failure in order. */
 export function firstSuccess<R>(
-  cx: Invocation,
-  tasks: readonly ((branch: Invocation) => Task<R>)[],
+  cx: RunContext,
+  tasks: readonly ((branch: RunContext) => Task<R>)[],
 ): Task<{ value: R } | Failure[]> {
-  const inStrands = tasks.map((task, i) => (branch: Invocation) => {
+  const inStrands = tasks.map((task, i) => (branch: RunContext) => {
     branch.strand = `${cx.strand}.${i}`;
     return task(branch);
   });
@@ -73,15 +73,15 @@ export function firstSuccess<R>(
 
 /** Undefined if the wall clock runs out first. */
 export function within<R>(
-  cx: Invocation,
+  cx: RunContext,
   milliseconds: number,
-  task: (branch: Invocation) => Task<R>,
+  task: (branch: RunContext) => Task<R>,
 ): Task<R | undefined> {
   return branching(cx, (run) => {
     const expired = Promise.withResolvers<undefined>();
     const cancelTimer = milliseconds === Infinity
       ? undefined
-      : cx.world.after(cx, milliseconds, () => expired.resolve(undefined));
+      : cx.handler.after(cx, milliseconds, () => expired.resolve(undefined));
     return Promise.race([run(task), expired.promise]).finally(cancelTimer);
   });
 }

@@ -1,17 +1,18 @@
 import { Failure } from "../base/diagnostic.ts";
 import { Quantity } from "../base/quantity.ts";
 import { cite } from "../base/text.ts";
-import { Budget, type Limits, type Machine } from "./budget.ts";
+import type { Limits } from "../project/config.ts";
+import { Budget, type Machine } from "./budget.ts";
 import { CodePoints } from "./code_points.ts";
 import { deepCopy } from "./copy.ts";
 import { type AgentDefinition, Cell, type Definitions } from "./definitions.ts";
 import { asFailure, depthExceeded } from "./failures.ts";
-import type { World } from "./handler.ts";
+import type { EffectHandler } from "./handler.ts";
 import type { Linker } from "./linker.ts";
 import { TokenBudget } from "./tokens.ts";
 import { describe, type Value, weight } from "./values.ts";
 
-/** Code that may have to wait. It yields each promise that it waits for, and `Invocation.run` sends back the result. */
+/** Code that may have to wait. It yields each promise that it waits for, and `RunContext.run` sends back the result. */
 export type Task<T = Value> = Generator<Promise<unknown>, T, unknown>;
 
 export function* wait<T>(promise: Promise<T>): Task<T> {
@@ -38,10 +39,10 @@ export function onDemand<T>(load: () => Promise<T>): () => Task<T> {
 }
 
 /** Hears of each run of a behavior. The function that it returns hears how the run ended. */
-export type Observer = (behavior: string, cx: Invocation) => (failure?: Failure) => void;
+export type Observer = (behavior: string, cx: RunContext) => (failure?: Failure) => void;
 
 /** The person at a terminal, while an input of theirs runs. */
-export interface Attendant {
+export interface UserInteraction {
   /** How far a long piece of work has come, from 0 to 1. */
   progress(activity: string, fraction: number): void;
   /** Lasts until it is disposed of. */
@@ -50,15 +51,15 @@ export interface Attendant {
   readonly confirm?: (question: string, signal: AbortSignal) => Promise<boolean>;
 }
 
-export interface InvocationOptions {
+export interface ContextOptions {
   readonly linker: Linker;
   readonly limits: Limits;
   readonly machine: Machine;
   readonly observe: Observer;
-  readonly world: World;
+  readonly handler: EffectHandler;
   readonly strand: string;
   readonly signal?: AbortSignal;
-  readonly attendant?: Attendant;
+  readonly user?: UserInteraction;
   /** Who is calling. Without an agent it is the operator. */
   readonly agent?: AgentDefinition;
   /** The arguments that the agent's run began with. */
@@ -68,7 +69,7 @@ export interface InvocationOptions {
   /** The earliest time at which an agent's own `timeout` runs out, and whose that is. */
   readonly deadline?: { readonly at: number; readonly agent: AgentDefinition };
   /** It is evaluating a guard, which may have no effect. */
-  readonly isJudging?: boolean;
+  readonly isGuard?: boolean;
 }
 
 /** What an invocation has in common with the one that it comes from. */
@@ -90,36 +91,36 @@ const SLICE_MS = 8;
 const LARGE_ALLOCATION = 4 * 2 ** 20;
 
 /** One run of some code: who calls, which definitions it sees, what it may use, and how it is stopped. Called `cx`. */
-export class Invocation {
+export class RunContext {
   /** Loops and calls count this down, and call `check` or `checkpoint` when it runs out. */
   steps = STEPS_PER_CHECK;
   /** The depth of the call that is entering a builtin, for the functions that the builtin calls back. */
   depth = 0;
   /** Which line of control this is. A worker changes its own for each task that it takes. */
   strand: string;
-  readonly world: World;
+  readonly handler: EffectHandler;
   readonly maxDepth: number;
   readonly linker: Linker;
   readonly agent?: AgentDefinition;
   readonly signal?: AbortSignal;
-  readonly attendant?: Attendant;
+  readonly user?: UserInteraction;
   readonly codePoints: CodePoints = new CodePoints((text) => this.charge(weight(text)));
   readonly machine: Machine;
   readonly tokens: TokenBudget;
-  readonly #options: InvocationOptions;
+  readonly #options: ContextOptions;
   readonly #budget: Budget;
   readonly #shared: Shared;
   #work = 0;
 
-  constructor(options: InvocationOptions, shared?: Shared) {
-    const { linker, limits, machine, signal, attendant, agent } = this.#options = options;
+  constructor(options: ContextOptions, shared?: Shared) {
+    const { linker, limits, machine, signal, user, agent } = this.#options = options;
     this.maxDepth = limits.depth;
     this.strand = options.strand;
-    this.world = options.world;
+    this.handler = options.handler;
     this.linker = linker;
     this.agent = agent;
     this.signal = signal;
-    this.attendant = attendant;
+    this.user = user;
     this.machine = machine;
     this.#shared = shared ??
       {
@@ -132,29 +133,29 @@ export class Invocation {
     this.tokens = this.#shared.tokens;
   }
 
-  #with(options: Partial<InvocationOptions>, shared?: Partial<Shared>): Invocation {
-    return new Invocation({ ...this.#options, strand: this.strand, ...options }, { ...this.#shared, ...shared });
+  #with(options: Partial<ContextOptions>, shared?: Partial<Shared>): RunContext {
+    return new RunContext({ ...this.#options, strand: this.strand, ...options }, { ...this.#shared, ...shared });
   }
 
   /** The same caller, for work that can also be cancelled by itself. */
-  branch(signal: AbortSignal): Invocation {
+  branch(signal: AbortSignal): RunContext {
     return this.#with({ signal: this.signal ? AbortSignal.any([this.signal, signal]) : signal });
   }
 
   /** The same caller, for work that goes on unattended whatever becomes of this. */
-  detached(signal: AbortSignal): Invocation {
+  detached(signal: AbortSignal): RunContext {
     const { forks } = this.#shared;
     forks.set(this.strand, (forks.get(this.strand) ?? 0) + 1);
     const strand = `${this.strand}&${forks.get(this.strand)}`;
-    return this.#with({ signal, strand, attendant: undefined, hold: undefined, deadline: undefined });
+    return this.#with({ signal, strand, user: undefined, hold: undefined, deadline: undefined });
   }
 
-  in(world: World): Invocation {
-    return this.#with({ world });
+  in(handler: EffectHandler): RunContext {
+    return this.#with({ handler });
   }
 
   /** Another caller. Its own limits come on top of these. */
-  as(agent: AgentDefinition, inputs: InvocationOptions["inputs"], hold: InvocationOptions["hold"]): Invocation {
+  as(agent: AgentDefinition, inputs: ContextOptions["inputs"], hold: ContextOptions["hold"]): RunContext {
     const { timeout = Infinity, tokens: limit } = agent.safeguards;
     const [outer, own] = [this.#options.deadline, { at: this.machine.elapsed() + timeout, agent }];
     const tokens = limit === undefined
@@ -164,15 +165,15 @@ export class Invocation {
     return this.#with({ agent, inputs, hold, deadline }, { tokens, copies: new Map() });
   }
 
-  judging(): Invocation {
-    return this.#with({ isJudging: true }, { copies: new Map() });
+  forGuard(): RunContext {
+    return this.#with({ isGuard: true }, { copies: new Map() });
   }
 
-  get isJudging(): boolean {
-    return this.#options.isJudging === true;
+  get isGuard(): boolean {
+    return this.#options.isGuard === true;
   }
 
-  get inputs(): InvocationOptions["inputs"] {
+  get inputs(): ContextOptions["inputs"] {
     return this.#options.inputs;
   }
 
@@ -195,7 +196,7 @@ export class Invocation {
     while (!step.done) {
       step = await this.#budget.excluding(this.#settle(step.value))
         .then((value) => task.next(value), (thrown) => {
-          if (this.signal?.aborted) this.world.cancelled(this);
+          if (this.signal?.aborted) this.handler.cancelled(this);
           return task.throw(thrown);
         });
     }

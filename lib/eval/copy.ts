@@ -1,5 +1,5 @@
 import { Closure } from "./callables.ts";
-import type { Invocation } from "./context.ts";
+import type { RunContext } from "./context.ts";
 import { Cell } from "./definitions.ts";
 import { ScriptMap } from "./map.ts";
 import type { Value } from "./values.ts";
@@ -10,7 +10,7 @@ type Copyable = Value | Cell | undefined;
  * A copy that shares nothing mutable with the original, not even through a closure. What was shared within it is shared
  * within the copy, across calls too if they pass the same `copies`.
  */
-export function deepCopy(root: Value, cx: Invocation, copies: Map<object, Copyable> = new Map()): Value {
+export function deepCopy(root: Value, cx: RunContext, copies: Map<object, Copyable> = new Map()): Value {
   function remember<T extends Copyable>(original: object, made: T): T {
     copies.set(original, made);
     return made;

@@ -3,7 +3,7 @@
 import type { Procedure } from "../analysis/bindings.ts";
 import { type Code, Failure, messageOf } from "../base/diagnostic.ts";
 import type { Span } from "../base/source.ts";
-import type { Invocation } from "./context.ts";
+import type { RunContext } from "./context.ts";
 import { ScriptMap } from "./map.ts";
 import { toText } from "./show.ts";
 import { truthy, type Value } from "./values.ts";
@@ -52,7 +52,7 @@ export class Thrown extends Failure {
 }
 
 /** A thrown map keeps its fields, and gains the ones that every caught error has. `type` is that of `throw T { }`. */
-export function thrownFailure(value: Value, type: string | undefined, cx: Invocation): Failure {
+export function thrownFailure(value: Value, type: string | undefined, cx: RunContext): Failure {
   const fields = value instanceof ScriptMap ? value : undefined;
   const message = toText(fields?.get("message") ?? value, cx);
   const error = errorValue("thrown", message, typeof value === "string" || fields ? null : value);

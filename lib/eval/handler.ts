@@ -3,7 +3,7 @@
  * what it is asked. Its subclasses record it, replay it, or put a test's mocks in its place.
  */
 
-import type { Invocation, Task } from "./context.ts";
+import type { RunContext, Task } from "./context.ts";
 
 export interface Query {
   /** Recordings store these names, and the shape of each one's request and outcome. */
@@ -31,17 +31,17 @@ export interface Query {
   readonly request?: () => object;
 }
 
-export class World {
+export class EffectHandler {
   /** Nothing that is done in it leaves the process, so it needs no journal, provider or secret. */
   readonly offline: boolean = false;
   readonly isRecorded: boolean = false;
 
-  atOnce<T>(_cx: Invocation, _query: Query, live: () => T): T {
+  sync<T>(_cx: RunContext, _query: Query, live: () => T): T {
     return live();
   }
 
   /** `live` must act as the invocation that it is given. */
-  inTime<T>(cx: Invocation, _query: Query, live: (cx: Invocation) => Task<T>): Task<T> {
+  async<T>(cx: RunContext, _query: Query, live: (cx: RunContext) => Task<T>): Task<T> {
     return live(cx);
   }
 
@@ -51,19 +51,19 @@ export class World {
   }
 
   /** A time-out. Gives a function that calls it off. */
-  after(cx: Invocation, milliseconds: number, then: () => void): () => void {
+  after(cx: RunContext, milliseconds: number, then: () => void): () => void {
     return cx.machine.after(milliseconds, then);
   }
 
-  printed(_cx: Invocation, _text: string): void {}
+  printed(_cx: RunContext, _text: string): void {}
 
-  denied(_cx: Invocation, _message: string): void {}
+  denied(_cx: RunContext, _message: string): void {}
 
   /** The invocation was cancelled while it waited. */
-  cancelled(_cx: Invocation): void {}
+  cancelled(_cx: RunContext): void {}
 }
 
-export const REAL_WORLD: World = new World();
+export const LIVE: EffectHandler = new EffectHandler();
 
 /** A strand names one line of control: input `3`, its parallel tasks `3.0` and `3.1`, and `3&1` in the background. */
 export function isBackground(strand: string): boolean {

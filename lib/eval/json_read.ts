@@ -1,9 +1,6 @@
 /** JSON to values. `JSON.parse` would round 64-bit integers, lose the point of `2.0` and reorder numeric keys. */
 
-import { type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
-import { Failure } from "../base/diagnostic.ts";
-import { MAX_NESTING } from "../base/limits.ts";
-import { Source } from "../base/source.ts";
+import { JsonError, visitJson } from "../base/json.ts";
 import { RecordMaker } from "./map.ts";
 import { Float, type Value } from "./values.ts";
 
@@ -18,32 +15,6 @@ export interface JsonOptions {
   readonly records?: RecordMaker;
 }
 
-export class JsonError extends Failure {
-  constructor(readonly reason: string, readonly line: number, readonly column: number) {
-    super("value", `Invalid JSON at line ${line}, column ${column}: ${reason}`);
-  }
-}
-
-const REASONS: Readonly<Record<ReturnType<typeof printParseErrorCode>, string>> = {
-  InvalidSymbol: "unexpected text",
-  InvalidNumberFormat: "malformed number",
-  PropertyNameExpected: "expected a key in double quotes",
-  ValueExpected: "expected a value",
-  ColonExpected: 'expected ":"',
-  CommaExpected: 'expected ","',
-  CloseBraceExpected: 'expected "}"',
-  CloseBracketExpected: 'expected "]"',
-  EndOfFileExpected: "unexpected text after the value",
-  InvalidCommentToken: "comments are not allowed",
-  UnexpectedEndOfComment: "unterminated comment",
-  UnexpectedEndOfString: "unterminated string",
-  UnexpectedEndOfNumber: "malformed number",
-  InvalidUnicode: "malformed \\u escape",
-  InvalidEscapeCharacter: "unknown escape",
-  InvalidCharacter: "control character in a string",
-  "<unknown ParseErrorCode>": "unexpected text",
-};
-
 const OFFSETS_APART = 64 * 1024;
 
 export function readJson(text: string, options: JsonOptions = {}): Value {
@@ -53,12 +24,11 @@ export function readJson(text: string, options: JsonOptions = {}): Value {
   let current: typeof enclosing[number] = { keys: [], values: [] };
 
   function fail(reason: string, offset: number): never {
-    const { line, column } = new Source("", text).position(offset);
-    throw new JsonError(reason, line, column);
+    throw JsonError.at(text, offset, reason);
   }
 
   function open(offset: number): void {
-    if (enclosing.push(current) > MAX_NESTING) fail(`nesting is deeper than the limit of ${MAX_NESTING}`, offset);
+    enclosing.push(current);
     current = { keys: [], values: [] };
     if (offset > reported + OFFSETS_APART) onOffset?.(reported = offset);
   }
@@ -84,17 +54,15 @@ export function readJson(text: string, options: JsonOptions = {}): Value {
     return BigInt.asIntN(64, exact) === exact ? exact : fail("integer overflow: it does not fit in 64 bits", offset);
   }
 
-  visit(text, {
-    onObjectBegin: open,
-    onArrayBegin: open,
+  visitJson(text, relaxed, {
+    onBegin: open,
     onObjectProperty: (key) => void current.keys.push(key),
     // An array that has grown by pushing has spare room, which a million small ones cannot afford.
     onObjectEnd: () => close(records.make(current.keys, current.values.slice())),
     onArrayEnd: () => close(current.values.slice()),
     onLiteralValue: (value: string | number | boolean | null, offset, length) =>
       add(typeof value === "number" ? numeral(value, offset, length) : value),
-    onError: (code: ParseErrorCode, offset) => fail(REASONS[printParseErrorCode(code)], offset),
-  }, { disallowComments: !relaxed, allowTrailingComma: relaxed });
+  });
   return current.values[0];
 }
 

@@ -15,12 +15,12 @@ import type * as tree from "../syntax/tree.ts";
 import { type Captures, Closure, Native } from "./callables.ts";
 import type { ArgumentNames, Outcome } from "./calls.ts";
 import { compile } from "./compiler/compile.ts";
-import type { Invocation, Task } from "./context.ts";
+import type { RunContext, Task } from "./context.ts";
 import type { AgentDefinition, Definitions } from "./definitions.ts";
 import type { Value } from "./values.ts";
 
 /** Gives a task if the routine suspends, and otherwise its value. An omitted argument is undefined. */
-export type Code = (cx: Invocation, depth: number, captures: Captures, ...args: (Value | undefined)[]) => Outcome;
+export type Code = (cx: RunContext, depth: number, captures: Captures, ...args: (Value | undefined)[]) => Outcome;
 
 /** A procedure under one set of definitions. */
 export class Routine {
@@ -60,13 +60,13 @@ export interface CallPlan {
 }
 
 /** What code reaches by name beyond its definitions and the builtins. */
-export interface Outside {
+export interface Externals {
   /** Calls an agent or a tool. Gives undefined if nothing has that name. */
-  call(cx: Invocation, name: string, args: Value[], names?: ArgumentNames): Task<Value | undefined>;
+  call(cx: RunContext, name: string, args: Value[], names?: ArgumentNames): Task<Value | undefined>;
   /** Has an agent act on a message that has been allowed. */
-  deliver(cx: Invocation, agent: AgentDefinition, message: Value): Task;
+  deliver(cx: RunContext, agent: AgentDefinition, message: Value): Task;
   /** Calls a function as an agent. Only a test may ask for that. */
-  impersonate(cx: Invocation, agent: AgentDefinition, callee: Value, args: Value[]): Task;
+  impersonate(cx: RunContext, agent: AgentDefinition, callee: Value, args: Value[]): Task;
   secret(reference: string): Value;
 }
 
@@ -77,7 +77,7 @@ export class Linker {
   constructor(
     readonly definitions: Definitions,
     readonly natives: ReadonlyMap<string, Native>,
-    readonly outside: Outside,
+    readonly externals: Externals,
     readonly cooperative: boolean,
   ) {}
 

@@ -1,6 +1,5 @@
 import { Quantity } from "../base/quantity.ts";
 import { UNITS } from "../base/units.ts";
-import type { Limits } from "../eval/budget.ts";
 
 export interface Config {
   readonly limits: Limits;
@@ -19,6 +18,13 @@ export interface Config {
   readonly allowedHosts: readonly string[];
   /** The sandbox that tools must run in, if one is asked for. */
   readonly sandboxTier?: string;
+}
+
+export interface Limits {
+  readonly depth: number;
+  readonly timeout: Quantity;
+  readonly memory: Quantity;
+  readonly tokens: number;
 }
 
 export interface ProviderSettings {

@@ -8,7 +8,6 @@ import { Source } from "../base/source.ts";
 import { suggest } from "../base/suggest.ts";
 import { cite, listed } from "../base/text.ts";
 import type { Dimension } from "../base/units.ts";
-import { toPlain } from "../eval/plain.ts";
 import { lex } from "../syntax/lexer.ts";
 import { type Config, DEFAULT_CONFIG, secretKey } from "./config.ts";
 
@@ -108,7 +107,7 @@ export async function readConfig(source: Source): Promise<{ config: Config; warn
 async function readDocument({ name, text }: Source): Promise<unknown> {
   try {
     if (!/\.jsonc?$/i.test(name)) return (await import("./toml.ts")).parseToml(text);
-    return toPlain((await import("../eval/json_read.ts")).readJson(text, { relaxed: true }));
+    return (await import("../base/json.ts")).parseJsonc(text);
   } catch (thrown) {
     throw new Failure("config", `Cannot read ${cite(name)}: ${messageOf(thrown).trimEnd()}`);
   }

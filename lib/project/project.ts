@@ -20,7 +20,7 @@ export interface Project {
 export interface Switches {
   readonly allowUnenforced?: boolean;
   /** Declaring a webhook does not make it listen. */
-  readonly deaf?: boolean;
+  readonly withoutWebhooks?: boolean;
   /** The process is symbi's own, and a signal ends it at once. */
   readonly foreground?: boolean;
   /** It is a replay or a test. */
@@ -51,7 +51,7 @@ export async function openProject(folder: string, configName?: string, switches:
 
 /** The project as a replay or a test has it. */
 export function offline(project: Project): Project {
-  return { ...project, switches: { ...project.switches, offline: true, deaf: true } };
+  return { ...project, switches: { ...project.switches, offline: true, withoutWebhooks: true } };
 }
 
 /** From the root. */

@@ -5,7 +5,7 @@ import { cite } from "../base/text.ts";
 import { bindArguments } from "../catalog/signature.ts";
 import { type ArgumentNames, settled, startCall } from "../eval/calls.ts";
 import { within } from "../eval/concurrency.ts";
-import { type Invocation, type Task, wait } from "../eval/context.ts";
+import { type RunContext, type Task, wait } from "../eval/context.ts";
 import { deepCopy } from "../eval/copy.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
 import { Thrown } from "../eval/failures.ts";
@@ -24,17 +24,17 @@ interface Manner {
   /** By name, for guards. */
   readonly inputs?: ReadonlyMap<string, Value>;
   /** Done as the agent, before its preconditions are checked. */
-  readonly prepare?: (cx: Invocation) => Task<void>;
+  readonly prepare?: (cx: RunContext) => Task<void>;
   /** If not, the run was accepted earlier, and goes on whatever the agent's state is now. */
   readonly pausable?: boolean;
 }
 
 export function* asAgent(
   engine: Engine,
-  caller: Invocation,
+  caller: RunContext,
   agent: AgentDefinition,
   { inputs, prepare, pausable = true }: Manner,
-  work: (cx: Invocation) => Task,
+  work: (cx: RunContext) => Task,
 ): Task {
   const cx = caller.as(agent, inputs, pausable ? () => engine.lifecycle.hold(agent.handle) : undefined);
   const value = yield* within(cx, agent.safeguards.timeout ?? Infinity, function* (branch) {
@@ -63,7 +63,7 @@ export function inputsFrom({ node: { parameters }, hasBody }: AgentDefinition, m
 /** Runs an agent's body or, if it has none, the reasoning loop. */
 export function* runAgent(
   engine: Engine,
-  caller: Invocation,
+  caller: RunContext,
   agent: AgentDefinition,
   given: Inputs,
   manner: Manner = {},
@@ -83,21 +83,21 @@ export function* runAgent(
   }
 
   /** Defaults are evaluated once, so that the guards see what the body gets. */
-  function* prepare(cx: Invocation): Task<void> {
+  function* prepare(cx: RunContext): Task<void> {
     if (!agent.withDefaults) return;
     args = (yield* settled(startCall(cx, depth + 1, cx.linker.closure(agent.withDefaults), args, names))) as Value[];
     names = undefined;
     keepInputs();
   }
 
-  function start(cx: Invocation): Task {
+  function start(cx: RunContext): Task {
     if (agent.hasBody) return settled(startCall(cx, depth + 1, body, args, names));
     const task = inputs.size > 1 ? ScriptMap.from(inputs) : args.length > 1 ? args : args[0] ?? "Begin.";
     return reasonFor(engine, cx, agent, task);
   }
 
   if (agent.hasBody || agent.node.parameters.length > 0) keepInputs();
-  const work = (cx: Invocation) => cx.execution(name, () => start(cx));
+  const work = (cx: RunContext) => cx.execution(name, () => start(cx));
   try {
     const value = yield* asAgent(engine, caller, agent, { ...manner, inputs, prepare }, work);
     refuseFunctions(value, `from agent ${cite(name)}`);
@@ -109,7 +109,7 @@ export function* runAgent(
 }
 
 /** What policy sees of a call: its only argument, or else a map of them by name. */
-export function messageFrom({ linker }: Invocation, { body }: AgentDefinition, { args, names }: Inputs): Value {
+export function messageFrom({ linker }: RunContext, { body }: AgentDefinition, { args, names }: Inputs): Value {
   if (args.length < 2) return args[0] ?? null;
   if (body.parameters.length === 0) return [...args];
   const bound = bindArguments(linker.routine(body).signature, args, names);
@@ -120,7 +120,7 @@ export function messageFrom({ linker }: Invocation, { body }: AgentDefinition, {
 
 function* reasonFor(
   { bridge }: Engine,
-  cx: Invocation,
+  cx: RunContext,
   { handle: { name }, details }: AgentDefinition,
   task: Value,
 ): Task {

@@ -6,16 +6,16 @@ import { cite } from "../base/text.ts";
 import { principalOf } from "../bridge/principal.ts";
 import { readSecret } from "../bridge/secrets.ts";
 import { type ArgumentNames, settled, startCall } from "../eval/calls.ts";
-import { type Invocation, onDemand, type Task } from "../eval/context.ts";
+import { onDemand, type RunContext, type Task } from "../eval/context.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
-import type { Outside } from "../eval/linker.ts";
+import type { Externals } from "../eval/linker.ts";
 import type { Value } from "../eval/values.ts";
 import { manifestFiles } from "../project/project.ts";
 import { entryAt } from "../project/reading.ts";
 import type { Engine } from "../session/engine.ts";
 import { asAgent, inputsFrom, messageFrom, requireAvailable, runAgent } from "./agents.ts";
 
-export function outsideOf(engine: Engine): Outside {
+export function externalsOf(engine: Engine): Externals {
   const { bridge } = engine;
   const messaging = onDemand(() =>
     Promise.all([import("../bridge/policy/message.ts"), import("../bridge/journal/audited.ts")])
@@ -24,9 +24,9 @@ export function outsideOf(engine: Engine): Outside {
   const tools = onDemand(() => import("../builtins/governed/tool_call.ts"));
 
   /** The operator may run any agent, and an agent itself. For one agent to call another is a message. */
-  function* callAgent(cx: Invocation, agent: AgentDefinition, args: Value[], names?: ArgumentNames): Task {
+  function* callAgent(cx: RunContext, agent: AgentDefinition, args: Value[], names?: ArgumentNames): Task {
     const { depth } = cx;
-    const run = (cx: Invocation) => {
+    const run = (cx: RunContext) => {
       cx.depth = depth;
       return runAgent(engine, cx, agent, { args, names });
     };

@@ -98,7 +98,7 @@ function typeOf(
 /** JSON, or else a literal of the language. Undefined if the whole text is neither. */
 async function readData(text: string): Promise<Value | undefined> {
   if (/^["[{]/.test(text)) {
-    const { JsonError, readJson } = await import("../eval/json_read.ts");
+    const [{ JsonError }, { readJson }] = [await import("../base/json.ts"), await import("../eval/json_read.ts")];
     try {
       return readJson(text);
     } catch (thrown) {

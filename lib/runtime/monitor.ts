@@ -1,7 +1,7 @@
 /** Counts and traces of what has run. Its size does not grow with the number of executions. */
 
 import { shorten } from "../base/text.ts";
-import type { Happening, Tracer } from "../bridge/effect.ts";
+import type { RunEvent, Tracer } from "../bridge/effect.ts";
 import type { Machine } from "../eval/budget.ts";
 import type { Observer } from "../eval/context.ts";
 import { DateTime } from "../eval/values.ts";
@@ -13,7 +13,7 @@ const MAX_SAMPLES = 1000;
 
 const LONGEST_DETAIL = 200;
 
-export interface Trace extends Happening {
+export interface Trace extends RunEvent {
   readonly time: DateTime;
 }
 
@@ -80,7 +80,7 @@ export class Monitor implements Tracer {
     };
   };
 
-  trace({ event, agentId, milliseconds, detail }: Happening): void {
+  trace({ event, agentId, milliseconds, detail }: RunEvent): void {
     this.#traces.add({
       time: new DateTime(Date.now()),
       event,

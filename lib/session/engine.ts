@@ -13,29 +13,29 @@ import { createBuiltins } from "../builtins/builtins.ts";
 import type { Machine } from "../eval/budget.ts";
 import type { Native } from "../eval/callables.ts";
 import { settled } from "../eval/calls.ts";
-import { Invocation, type Task } from "../eval/context.ts";
+import { RunContext, type Task } from "../eval/context.ts";
 import { type AgentDefinition, type Definitions, emptyDefinitions } from "../eval/definitions.ts";
-import { REAL_WORLD, type World } from "../eval/handler.ts";
-import { Linker, type Outside, type Routine } from "../eval/linker.ts";
+import { type EffectHandler, LIVE } from "../eval/handler.ts";
+import { type Externals, Linker, type Routine } from "../eval/linker.ts";
 import { AgentHandle, DateTime, type Value } from "../eval/values.ts";
 import type { Project } from "../project/project.ts";
-import { outsideOf } from "../runtime/externals.ts";
+import { externalsOf } from "../runtime/externals.ts";
 import { Lifecycle } from "../runtime/lifecycle.ts";
 import { Monitor } from "../runtime/monitor.ts";
 import { Webhooks } from "../runtime/webhooks/webhooks.ts";
 import type { Program } from "../syntax/parse.ts";
 import { isDeclaration, type Item, wordOf } from "../syntax/tree.ts";
 import { declare, type Declared } from "./declare.ts";
-import { type Control, NOTHING, type Result } from "./result.ts";
+import { NOTHING, type Result, type RunOptions } from "./result.ts";
 
-export interface Surroundings {
+export interface RuntimeOptions {
   readonly project: Project;
   readonly machine: Machine;
   /** Takes what belongs on stderr. */
   readonly writeLine: (line: string) => void;
   readonly hostFunctions?: Readonly<Record<string, (...args: never[]) => unknown>>;
   /** The default is the real one. */
-  readonly world?: World;
+  readonly handler?: EffectHandler;
 }
 
 export class Engine {
@@ -48,21 +48,21 @@ export class Engine {
   /** Absent until there has been a use for them. */
   webhooks?: Webhooks;
   recorder?: Recorder;
-  readonly #outside: Outside;
+  readonly #externals: Externals;
   #declared: Declared = { definitions: emptyDefinitions(), metadata: new Map() };
   readonly #agentNames = new Map<string, string>();
   readonly #plainLinkers = new WeakMap<Definitions, Linker>();
   readonly #cooperativeLinkers = new WeakMap<Definitions, Linker>();
 
-  constructor(readonly surroundings: Surroundings) {
-    const { project, machine, writeLine, hostFunctions = {} } = surroundings;
+  constructor(readonly runtimeOptions: RuntimeOptions) {
+    const { project, machine, writeLine, hostFunctions = {} } = runtimeOptions;
     const monitor = this.monitor = new Monitor(machine, (text) => bridge.mask(text));
     const bridge: Bridge = this.bridge = new Bridge(project, writeLine, monitor);
     const natives = this.natives = createBuiltins(bridge);
     for (const [name, host] of Object.entries(hostFunctions)) natives.set(name, hostNative(name, host, bridge));
     this.machine = machine;
     this.lifecycle = new Lifecycle(monitor);
-    this.#outside = outsideOf(this);
+    this.#externals = externalsOf(this);
     bridge.isDeclared = (name) => this.definitions.agents.get(name) !== undefined;
   }
 
@@ -77,27 +77,27 @@ export class Engine {
   linker(definitions: Definitions = this.definitions, cooperative = false): Linker {
     const linkers = cooperative ? this.#cooperativeLinkers : this.#plainLinkers;
     if (!linkers.has(definitions)) {
-      linkers.set(definitions, new Linker(definitions, this.natives, this.#outside, cooperative));
+      linkers.set(definitions, new Linker(definitions, this.natives, this.#externals, cooperative));
     }
     return linkers.get(definitions)!;
   }
 
   /** The operator's. */
-  invocation({ signal, cooperative, attendant, world, strand = "0" }: Control, definitions?: Definitions): Invocation {
-    return new Invocation({
+  invocation({ signal, cooperative, user, handler, strand = "0" }: RunOptions, definitions?: Definitions): RunContext {
+    return new RunContext({
       linker: this.linker(definitions, cooperative),
       limits: this.bridge.project.config.limits,
       machine: this.machine,
       observe: this.monitor.observe,
-      world: world ?? this.surroundings.world ?? REAL_WORLD,
+      handler: handler ?? this.runtimeOptions.handler ?? LIVE,
       strand,
       signal,
-      attendant,
+      user,
     });
   }
 
   /** Runs a program as the operator. Its declarations, `let` among them, take effect only if all of it succeeds. */
-  async run(program: Program, control: Control): Promise<Result> {
+  async run(program: Program, options: RunOptions): Promise<Result> {
     throwIfAny(program.diagnostics);
     const last = program.items.findLast(({ kind }) => kind !== "test") ?? program.items.at(-1);
     if (!last) return NOTHING;
@@ -110,7 +110,7 @@ export class Engine {
       allowedCapabilities: this.bridge.project.config.allowedCapabilities,
       allowUnenforced: this.bridge.project.switches.allowUnenforced,
       newAgent: (name) => {
-        const identity = this.bridge.identify(this.invocation(control), name);
+        const identity = this.bridge.identify(this.invocation(options), name);
         created.push(new AgentHandle(identity.id, name, new DateTime(Date.parse(identity.created)), "Created"));
         return created.at(-1)!;
       },
@@ -118,7 +118,7 @@ export class Engine {
 
     for (const { message } of staged.warnings) this.bridge.warn(message);
 
-    const cx = this.invocation(control, staged.definitions);
+    const cx = this.invocation(options, staged.definitions);
     const redeclared = [...resolution.declaredVariables].flatMap((name) => variables.get(name) ?? [])
       .map((cell) => [cell, { ...cell }] as const);
     let value: Value = null;
@@ -135,7 +135,7 @@ export class Engine {
       this.bridge.spawned.delete(name);
       this.monitor.trace({ event: "AgentCreated", agentId: id, detail: name });
     }
-    if (!this.bridge.project.switches.deaf) {
+    if (!this.bridge.project.switches.withoutWebhooks) {
       for (const hook of staged.webhooks) await this.#listenFor(hook);
     }
     if (isDeclaration(last)) return { kind: "declared", value: declaredValue(last, cx.linker) };
@@ -199,7 +199,7 @@ export class Engine {
   }
 }
 
-function* start(cx: Invocation, script: Routine): Task {
+function* start(cx: RunContext, script: Routine): Task {
   return yield* settled(script.compile()(cx, 0, []));
 }
 

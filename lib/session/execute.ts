@@ -7,7 +7,7 @@ import { suggest } from "../base/suggest.ts";
 import { cite } from "../base/text.ts";
 import { bindArguments } from "../catalog/signature.ts";
 import { settled, startCall } from "../eval/calls.ts";
-import type { Invocation, Task } from "../eval/context.ts";
+import type { RunContext, Task } from "../eval/context.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
 import { asFailure } from "../eval/failures.ts";
 import { show } from "../eval/show.ts";
@@ -16,7 +16,7 @@ import { asAgent } from "../runtime/agents.ts";
 import { readInputs } from "../runtime/input.ts";
 import { wrongState } from "../runtime/lifecycle.ts";
 import type { Engine } from "./engine.ts";
-import type { Control } from "./result.ts";
+import type { RunOptions } from "./result.ts";
 
 /** How much of a background run's value is shown. */
 const OUTCOME_BUDGET = 2000;
@@ -51,16 +51,16 @@ export async function prepare(engine: Engine, id: string, name: string, text: st
   return { agent, behavior, inputs };
 }
 
-export function execute(engine: Engine, execution: Execution, control: Control): Promise<Value> {
-  const cx = engine.invocation(control);
+export function execute(engine: Engine, execution: Execution, options: RunOptions): Promise<Value> {
+  const cx = engine.invocation(options);
   return cx.run(call(engine, cx, execution));
 }
 
 /** The outcome goes to the traces and to stderr. */
-export function executeInBackground(engine: Engine, execution: Execution, { world, strand = "0" }: Control): void {
+export function executeInBackground(engine: Engine, execution: Execution, { handler, strand = "0" }: RunOptions): void {
   const { agent, behavior: { name } } = execution;
   engine.lifecycle.launch(agent.handle, async (signal) => {
-    const cx = engine.invocation({ signal, cooperative: true, world, strand: `${strand}&1` });
+    const cx = engine.invocation({ signal, cooperative: true, handler, strand: `${strand}&1` });
     let notice: string;
     try {
       const shown = show(engine.bridge.maskValue(await cx.run(call(engine, cx, execution)), cx), cx, {
@@ -78,7 +78,7 @@ export function executeInBackground(engine: Engine, execution: Execution, { worl
   });
 }
 
-function call(engine: Engine, operator: Invocation, { agent, behavior, inputs }: Execution): Task {
+function call(engine: Engine, operator: RunContext, { agent, behavior, inputs }: Execution): Task {
   return asAgent(engine, operator, agent, {}, (cx) => {
     const start = () =>
       settled(startCall(cx, 1, cx.linker.closure(behavior), [...inputs.values()], [...inputs.keys()]));

@@ -3,15 +3,15 @@
 import { asFailure } from "../eval/failures.ts";
 import { isReplayed, runInput, withoutSecret } from "./commands/dispatch.ts";
 import type { Engine } from "./engine.ts";
-import { type Control, type Result, showResult } from "./result.ts";
+import { type Result, type RunOptions, showResult } from "./result.ts";
 
 /** Runs an input of a session that is being recorded. */
-export async function recorded(engine: Engine, input: string, control: Control): Promise<Result> {
-  if (/^\s*(?::record\b|$)/.test(input)) return await runInput(engine, input, control);
-  const world = engine.recorder!;
-  const strand = world.begin(withoutSecret(input));
-  const result = runInput(engine, input, isReplayed(input) ? { ...control, world, strand } : control);
-  world.end(await outputOf(engine, result), await result.then(() => undefined, (thrown) => asFailure(thrown).code));
+export async function recorded(engine: Engine, input: string, options: RunOptions): Promise<Result> {
+  if (/^\s*(?::record\b|$)/.test(input)) return await runInput(engine, input, options);
+  const handler = engine.recorder!;
+  const strand = handler.begin(withoutSecret(input));
+  const result = runInput(engine, input, isReplayed(input) ? { ...options, handler, strand } : options);
+  handler.end(await outputOf(engine, result), await result.then(() => undefined, (thrown) => asFailure(thrown).code));
   return await result;
 }
 

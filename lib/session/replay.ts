@@ -8,7 +8,7 @@ import { awaits } from "../eval/handler.ts";
 import { offline } from "../project/project.ts";
 import { orNone, readSource } from "../project/reading.ts";
 import { isReplayed, runInput } from "./commands/dispatch.ts";
-import { Engine, type Surroundings } from "./engine.ts";
+import { Engine, type RuntimeOptions } from "./engine.ts";
 import { outputOf } from "./recorded.ts";
 import { deserialise } from "./snapshot/format.ts";
 import { restore } from "./snapshot/restore.ts";
@@ -46,15 +46,15 @@ export interface Replay {
   readonly unused: readonly EffectLine[];
 }
 
-export async function replay({ header, lines }: Recording, surroundings: Surroundings): Promise<Replay> {
-  const project = offline(surroundings.project);
+export async function replay({ header, lines }: Recording, runtimeOptions: RuntimeOptions): Promise<Replay> {
+  const project = offline(runtimeOptions.project);
   const { mask } = readEnvironment(project);
   const roots = [header.root, project.root].filter((root) => root.length > 1).sort((a, b) => b.length - a.length);
   const plain = (text: string) => roots.reduce((text, root) => text.replaceAll(root, "."), mask(text));
-  const player = new Player(lines, plain, surroundings.machine);
+  const player = new Player(lines, plain, runtimeOptions.machine);
   // The player answers for them.
   const hostFunctions = Object.fromEntries(header.functions.map((name) => [name, () => null]));
-  const engine = new Engine({ ...surroundings, project, hostFunctions, world: player });
+  const engine = new Engine({ ...runtimeOptions, project, hostFunctions, handler: player });
   const inputs = inputsIn(lines);
   let compared = 0;
 

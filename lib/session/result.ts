@@ -1,6 +1,6 @@
 import { printable } from "../base/text.ts";
-import type { Attendant, Invocation } from "../eval/context.ts";
-import type { World } from "../eval/handler.ts";
+import type { RunContext, UserInteraction } from "../eval/context.ts";
+import type { EffectHandler } from "../eval/handler.ts";
 import { show, type ShowOptions } from "../eval/show.ts";
 import type { Value } from "../eval/values.ts";
 
@@ -23,17 +23,17 @@ export function report(...lines: string[]): Result {
 }
 
 /** As the prompt shows it. */
-export function showResult({ kind, value }: Result, cx: Invocation, options?: ShowOptions): string {
+export function showResult({ kind, value }: Result, cx: RunContext, options?: ShowOptions): string {
   return kind === "nothing" ? "" : kind === "report" ? value as string : show(value, cx, options);
 }
 
 /** How the caller of an input can follow and stop it. */
-export interface Control {
+export interface RunOptions {
   readonly signal?: AbortSignal;
   /** Lets the event loop run while the input computes, for a signal that could not fire otherwise. Calls cost more. */
   readonly cooperative?: boolean;
-  readonly attendant?: Attendant;
+  readonly user?: UserInteraction;
   /** For an input that is recorded or replayed. */
-  readonly world?: World;
+  readonly handler?: EffectHandler;
   readonly strand?: string;
 }

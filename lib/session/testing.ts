@@ -5,7 +5,7 @@ import { Failure } from "../base/diagnostic.ts";
 import { renderFailure } from "../base/render.ts";
 import { type Paint, plain } from "../base/style.ts";
 import { counted, printable } from "../base/text.ts";
-import { Rehearsal } from "../bridge/handlers/mock.ts";
+import { MockHandler } from "../bridge/handlers/mock.ts";
 import { readPolicy } from "../bridge/policy/rules.ts";
 import { settled, startCall } from "../eval/calls.ts";
 import type { TestDefinition } from "../eval/definitions.ts";
@@ -15,14 +15,14 @@ import { entryAt, readSource } from "../project/reading.ts";
 import { sourcesUnder } from "../project/source_files.ts";
 import { parse, type Program } from "../syntax/parse.ts";
 import { declarationsOf } from "./declare.ts";
-import { Engine, type Surroundings } from "./engine.ts";
-import type { Control } from "./result.ts";
+import { Engine, type RuntimeOptions } from "./engine.ts";
+import type { RunOptions } from "./result.ts";
 
 export interface Case {
   readonly file: string;
   readonly title: string;
   /** Gives a fresh session the test's own definitions, on top of those of `agents/`. */
-  setUp(engine: Engine, control: Control): Promise<TestDefinition>;
+  setUp(engine: Engine, options: RunOptions): Promise<TestDefinition>;
 }
 
 export interface Verdict extends Pick<Case, "file" | "title"> {
@@ -45,29 +45,29 @@ export function matches({ title }: Pick<Case, "title">, filter: string): boolean
 export async function runTest(
   { file, title, setUp }: Case,
   agents: readonly Program[],
-  surroundings: Surroundings,
-  { signal, cooperative }: Control = {},
+  runtimeOptions: RuntimeOptions,
+  { signal, cooperative }: RunOptions = {},
 ): Promise<Verdict> {
-  const { machine, project } = surroundings;
-  const [started, world, output] = [machine.elapsed(), new Rehearsal(), [] as string[]];
+  const { machine, project } = runtimeOptions;
+  const [started, handler, output] = [machine.elapsed(), new MockHandler(), [] as string[]];
   const engine = new Engine({
-    ...surroundings,
+    ...runtimeOptions,
     project: offline(project),
     writeLine: (line) => output.push(line),
-    world,
+    handler,
   });
   const { bridge } = engine;
   const limit = project.config.limits.timeout;
   const overdue = new AbortController();
-  const control = { signal: AbortSignal.any([overdue.signal, ...signal ? [signal] : []]), cooperative };
-  control.signal.addEventListener("abort", () => bridge.background.abandon());
+  const options = { signal: AbortSignal.any([overdue.signal, ...signal ? [signal] : []]), cooperative };
+  options.signal.addEventListener("abort", () => bridge.background.abandon());
   const cancelTimer = machine.after(limit.amount, () => overdue.abort());
 
   let failure: Failure | undefined;
   try {
-    for (const program of agents) if (program.source.name !== file) await engine.run(declarationsOf(program), control);
-    const { procedure } = await setUp(engine, control);
-    const cx = engine.invocation(control);
+    for (const program of agents) if (program.source.name !== file) await engine.run(declarationsOf(program), options);
+    const { procedure } = await setUp(engine, options);
+    const cx = engine.invocation(options);
     await cx.run(settled(startCall(cx, 0, cx.linker.closure(procedure), [])));
   } catch (thrown) {
     failure = asFailure(thrown);
@@ -80,7 +80,7 @@ export async function runTest(
   }
   // A broken policy denies everything, so a test of a denial would pass.
   const [broken] = bridge.lastDecision ? (await bridge.current(readPolicy)).faults : [];
-  failure = broken ? new Failure("policy", `The policy cannot be used: ${broken}`) : [...world.faults][0] ?? failure;
+  failure = broken ? new Failure("policy", `The policy cannot be used: ${broken}`) : [...handler.faults][0] ?? failure;
   if (failure) bridge.maskFailure(failure);
   return { file, title, milliseconds: machine.elapsed() - started, failure, output };
 }

@@ -263,7 +263,7 @@ Deno.test("a long file keeps its quoted line breaks and its line numbers, and re
   await using repl = await scratchSession({ "good.csv": `n,text\n${body}`, "bad.csv": `n,text\n${body}short\n` });
   const fractions: number[] = [];
   await repl.run('let rows = read_csv("good.csv"); 0', {
-    attendant: { progress: (_, fraction) => fractions.push(fraction), waiting: () => new DisposableStack() },
+    user: { progress: (_, fraction) => fractions.push(fraction), waiting: () => new DisposableStack() },
   });
   assert.equal(await repl.run('count(rows, (row, i) => row.n == i && row.text == "one\\ntwo\\n" + i)'), "20000");
   assert(fractions.length > 4 && fractions.at(-1) === 1);

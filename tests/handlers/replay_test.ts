@@ -205,9 +205,9 @@ Deno.test("approvals, interruptions and a host's functions are replayed", async 
   });
   {
     await using repl = await sessionIn(project.root);
-    const attendant = { progress() {}, waiting: () => new DisposableStack(), confirm: () => Promise.resolve(true) };
+    const user = { progress() {}, waiting: () => new DisposableStack(), confirm: () => Promise.resolve(true) };
     await repl.run(":record on r.jsonl");
-    assert.equal(await repl.run('tool_call("risky").status', { attendant }), '"success"');
+    assert.equal(await repl.run('tool_call("risky").status', { user }), '"success"');
     for (const endless of ["while true {}", "sleep(1h)"]) {
       await assert.rejects(repl.run(endless, { signal: AbortSignal.timeout(50), cooperative: true }), /Cancelled/);
     }

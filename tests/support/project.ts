@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { processMachine } from "../../lib/bridge/machine.ts";
 import { openProject } from "../../lib/project/project.ts";
-import { type Control, showResult } from "../../lib/session/result.ts";
+import { type RunOptions, showResult } from "../../lib/session/result.ts";
 import { Session } from "../../lib/session/session.ts";
 import { CHECKOUT } from "./process.ts";
 
@@ -43,7 +43,7 @@ export async function sessionIn(root: string) {
     session,
     stderr,
     /** What the prompt shows. */
-    run: (input: string, control?: Control) => session.evaluate(input, showResult, control),
+    run: (input: string, options?: RunOptions) => session.evaluate(input, showResult, options),
     [Symbol.asyncDispose]: () => session.close(),
   };
 }

@@ -12,7 +12,7 @@ const MOST_SEARCHES = 25;
 
 /** Gives the check for each part of a document. */
 export function undefinedNames(document: Document, { tools, lendersTo }: Context): (part: Part) => Finding[] {
-  const doubtful = document.fact(doubtfulNames);
+  const maybeDeclared = document.fact(maybeDeclaredNames);
   const lent = new Set(lendersTo?.(document).flatMap(globalNames));
   const suggestions = new Map<string, string | undefined>();
 
@@ -29,7 +29,9 @@ export function undefinedNames(document: Document, { tools, lendersTo }: Context
   return (part) =>
     part.unit.resolution.free.flatMap(({ name, scope, role, call }): Finding | [] => {
       const site = { part, procedure: scope.procedure };
-      if (role === "method" || doubtful.has(name.text) || lent.has(name.text) || document.value(name, site)) return [];
+      if (
+        role === "method" || maybeDeclared.has(name.text) || lent.has(name.text) || document.value(name, site)
+      ) return [];
       if (
         role === "callee" ? tools?.has(name.text) : role === "receiver" && !document.target(call!, site).receiver
       ) return [];
@@ -66,7 +68,7 @@ function isInGuard({ kind, parent }: Procedure): boolean {
 }
 
 /** A broken statement may be the very one that declares a name. */
-export function doubtfulNames({ parts }: Document): Set<string> {
+export function maybeDeclaredNames({ parts }: Document): Set<string> {
   return new Set(parts.flatMap(({ unit }) => unit.fact(namesInBrokenText)));
 }
 

@@ -9,7 +9,7 @@ import type { Use } from "../resolution.ts";
 import type { Part, Unit } from "../unit.ts";
 import { isCompound, ownersIn, type Write, writesTo } from "../writes.ts";
 import type { Finding } from "./finding.ts";
-import { doubtfulNames } from "./names.ts";
+import { maybeDeclaredNames } from "./names.ts";
 
 export function unsetReads(document: Document, part: Part): Finding[] {
   return part.unit.fact(firstReads).flatMap((use): Finding | [] => {
@@ -17,7 +17,7 @@ export function unsetReads(document: Document, part: Part): Finding[] {
     if (!procedure.bindings.has(name) && !document.globals.variables.has(name.text)) return [];
     const variable = document.value(name, { part, procedure });
     if (!isVariable(variable) || !isUnset(use, variable, document, part)) return [];
-    if (document.fact(doubtfulNames).has(name.text)) return [];
+    if (document.fact(maybeDeclaredNames).has(name.text)) return [];
     return {
       severity: "error",
       code: "undefined",

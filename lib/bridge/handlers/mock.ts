@@ -2,8 +2,8 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { cite, quote } from "../../base/text.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
-import { World } from "../../eval/handler.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
+import { EffectHandler } from "../../eval/handler.ts";
 import type { ScriptMap } from "../../eval/map.ts";
 import type { Value } from "../../eval/values.ts";
 import type { ModelRequest, Reply } from "../models/conversation.ts";
@@ -19,7 +19,7 @@ export interface ToolMock {
   answer(args: ScriptMap): Task<Value>;
 }
 
-export class Rehearsal extends World {
+export class MockHandler extends EffectHandler {
   override readonly offline = true;
   /** These fail the test wherever they arose, even if they were caught or nothing waited for them. */
   readonly faults: Set<Failure> = new Set();
@@ -51,6 +51,6 @@ export class Rehearsal extends World {
 }
 
 /** Undefined outside a test. */
-export function faultsOf({ world }: Invocation): Set<Failure> | undefined {
-  return world instanceof Rehearsal ? world.faults : undefined;
+export function faultsOf({ handler }: RunContext): Set<Failure> | undefined {
+  return handler instanceof MockHandler ? handler.faults : undefined;
 }

@@ -2,8 +2,8 @@
 
 import { type Code, Failure } from "../../base/diagnostic.ts";
 import type { Machine } from "../../eval/budget.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
-import { awaits, isBackground, isWithin, type Query, World } from "../../eval/handler.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
+import { awaits, EffectHandler, isBackground, isWithin, type Query } from "../../eval/handler.ts";
 import { canonicalJson } from "../journal/canonical.ts";
 import { Overloaded } from "../models/request.ts";
 import { type EffectLine, type EffectName, type Line, lineFor, Timeouts } from "./recording.ts";
@@ -21,7 +21,7 @@ export interface Miss {
   readonly recorded?: EffectLine;
 }
 
-export class Player extends World {
+export class Player extends EffectHandler {
   override readonly offline = true;
   /** The first. */
   miss?: Miss;
@@ -80,7 +80,7 @@ export class Player extends World {
       .filter(({ effect, unfinished }) => !INCIDENTAL.has(effect) && !unfinished);
   }
 
-  override atOnce<T>(cx: Invocation, query: Query, live: () => T): T {
+  override sync<T>(cx: RunContext, query: Query, live: () => T): T {
     const asked = lineFor(query, cx.strand);
     const at = this.#take(asked);
     if (at === undefined && INCIDENTAL.has(asked.effect)) return live();
@@ -93,7 +93,7 @@ export class Player extends World {
     return this.#standing.has(effect) ? outcomeOf(this.#standing.get(effect)!) : live();
   }
 
-  override *inTime<T>(cx: Invocation, query: Query, live: (cx: Invocation) => Task<T>): Task<T> {
+  override *async<T>(cx: RunContext, query: Query, live: (cx: RunContext) => Task<T>): Task<T> {
     const asked = lineFor(query, cx.strand);
     const at = this.#take(asked);
     if (at === undefined && !this.#wasCancelledHere(cx.strand)) {
@@ -116,16 +116,16 @@ export class Player extends World {
   }
 
   /** It fires when it did, and not by the clock. */
-  override after({ strand }: Invocation, milliseconds: number, release: () => void): () => void {
+  override after({ strand }: RunContext, milliseconds: number, release: () => void): () => void {
     const at = this.#take({ effect: "timeout", strand, request: this.#timeouts.next(strand, milliseconds) });
     return at === undefined ? () => {} : this.#turns.wait(at, { release });
   }
 
-  override printed({ strand }: Invocation, printed: string): void {
+  override printed({ strand }: RunContext, printed: string): void {
     if (!isBackground(strand)) this.output.push({ strand, printed });
   }
 
-  override denied({ strand }: Invocation, message: string): void {
+  override denied({ strand }: RunContext, message: string): void {
     this.denials.push({ strand, message });
   }
 

@@ -5,9 +5,9 @@ import { dirname } from "node:path";
 import { type Code, Failure } from "../../base/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../../base/limits.ts";
 import { cite } from "../../base/text.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { asFailure } from "../../eval/failures.ts";
-import { type Query, REAL_WORLD, World } from "../../eval/handler.ts";
+import { EffectHandler, LIVE, type Query } from "../../eval/handler.ts";
 import { entryAt, onFile, systemReason } from "../../project/reading.ts";
 import { readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
@@ -28,7 +28,7 @@ import {
 /** Fields that hold nothing of the user's, and that masking a short secret would only damage. */
 const OUR_WORDS: ReadonlySet<string> = new Set(["timestamp", "effect", "strand", "finish", "created"]);
 
-export class Recorder extends World {
+export class Recorder extends EffectHandler {
   override readonly isRecorded = true;
   inputs = 0;
   #file?: Deno.FsFile;
@@ -81,7 +81,7 @@ export class Recorder extends World {
     this.#file = undefined;
   }
 
-  override atOnce<T>(cx: Invocation, query: Query, live: () => T): T {
+  override sync<T>(cx: RunContext, query: Query, live: () => T): T {
     return noting(live, (outcome) => this.#write({ ...lineFor(query, cx.strand), ...outcome }));
   }
 
@@ -93,14 +93,14 @@ export class Recorder extends World {
     });
   }
 
-  override *inTime<T>(cx: Invocation, query: Query, live: (cx: Invocation) => Task<T>): Task<T> {
+  override *async<T>(cx: RunContext, query: Query, live: (cx: RunContext) => Task<T>): Task<T> {
     if (!this.isOpen) return yield* live(cx);
     const line = lineFor(query, cx.strand);
     let outcome: Outcome = { unfinished: true };
     this.#underWay.add(line);
     try {
       // What an effect does on its way, such as timing a tool, will not happen in a replay.
-      const value = yield* live(cx.in(REAL_WORLD));
+      const value = yield* live(cx.in(LIVE));
       yield this.#ownTurn(cx);
       outcome = { value: value ?? null };
       return value;
@@ -115,7 +115,7 @@ export class Recorder extends World {
     }
   }
 
-  override after(cx: Invocation, milliseconds: number, then: () => void): () => void {
+  override after(cx: RunContext, milliseconds: number, then: () => void): () => void {
     const { strand } = cx;
     const request = this.#timeouts.next(strand, milliseconds);
     return super.after(cx, milliseconds, () => {
@@ -124,16 +124,16 @@ export class Recorder extends World {
     });
   }
 
-  override printed({ strand }: Invocation, printed: string): void {
+  override printed({ strand }: RunContext, printed: string): void {
     this.#write({ printed, strand });
   }
 
-  override cancelled({ strand }: Invocation): void {
+  override cancelled({ strand }: RunContext): void {
     this.#write({ effect: "cancel", strand, value: null });
   }
 
   /** Outcomes are handed over one in each turn of the event loop, as a replay does, so that both see one order. */
-  #ownTurn({ machine }: Invocation): Promise<unknown> {
+  #ownTurn({ machine }: RunContext): Promise<unknown> {
     return this.#turn = this.#turn.then(() => machine.nextTurn());
   }
 

@@ -1,31 +1,31 @@
 /** Journals for effects that are neither model calls nor tool calls. */
 
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import type { Value } from "../../eval/values.ts";
 import type { Bridge } from "../bridge.ts";
-import { type Effect, underWitness, type Witness } from "../effect.ts";
+import { type Effect, type JournalHooks, underJournal } from "../effect.ts";
 import { contentHash } from "./canonical.ts";
-import { dispatchWitness } from "./dispatch.ts";
+import { dispatchHooks } from "./dispatch.ts";
 import { journaled } from "./journaled.ts";
 
 /** Does an effect that has no journal of its own under one, as an `audit:` rule asks. A denial is recorded too. */
 export function audited<Permit, Outcome>(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   effect: Effect<Permit, Outcome>,
 ): Task<Outcome> {
-  return witnessed<Outcome>(bridge, cx, effect.name, effect.target, function* (witness) {
-    return yield* (yield* bridge.admit<Permit, Outcome>(cx, { ...effect, witness })).run(cx);
+  return witnessed<Outcome>(bridge, cx, effect.name, effect.target, function* (hooks) {
+    return yield* (yield* bridge.admit<Permit, Outcome>(cx, { ...effect, hooks })).run(cx);
   });
 }
 
 /** A message to a declared agent has no model call of its own to be journaled by. */
-export function delivered(bridge: Bridge, cx: Invocation, name: string, recipient: string, deliver: () => Task): Task {
-  return witnessed<Value>(bridge, cx, name, recipient, (witness) => underWitness(witness, null, deliver));
+export function delivered(bridge: Bridge, cx: RunContext, name: string, recipient: string, deliver: () => Task): Task {
+  return witnessed<Value>(bridge, cx, name, recipient, (hooks) => underJournal(hooks, null, deliver));
 }
 
 /** Journals why an effect was not allowed, and throws that on. */
-export function refused(bridge: Bridge, cx: Invocation, name: string, target: string, reason: unknown): Task<never> {
+export function refused(bridge: Bridge, cx: RunContext, name: string, target: string, reason: unknown): Task<never> {
   return witnessed<never>(bridge, cx, name, target, () => {
     throw reason;
   });
@@ -33,10 +33,10 @@ export function refused(bridge: Bridge, cx: Invocation, name: string, target: st
 
 function witnessed<Outcome>(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   name: string,
   target: string,
-  body: (witness: Witness<unknown, Outcome>) => Task<Outcome>,
+  body: (hooks: JournalHooks<unknown, Outcome>) => Task<Outcome>,
 ): Task<Outcome> {
   return journaled(bridge, cx, { operation: name }, (journal) => {
     const call_id = bridge.mask(target);
@@ -44,7 +44,7 @@ function witnessed<Outcome>(
     const dispatch = { call_id, tool_name: name, call_fingerprint: contentHash([name, call_id]) };
     // Only text is hashed. An agent's result may be anything, even circular.
     return body(
-      dispatchWitness(
+      dispatchHooks(
         journal,
         () => dispatch,
         (outcome) => ({ observation: typeof outcome === "string" ? outcome : null, failed: false }),

@@ -1,4 +1,4 @@
-import type { Witness } from "../effect.ts";
+import type { JournalHooks } from "../effect.ts";
 import { contentHash } from "./canonical.ts";
 import type { Journal } from "./journal.ts";
 
@@ -9,11 +9,11 @@ export interface Dispatch {
 }
 
 /** The records around a tool call or an HTTP request. */
-export function dispatchWitness<Permit, Outcome>(
+export function dispatchHooks<Permit, Outcome>(
   journal: Journal,
   describe: (permit: Permit) => Dispatch,
   assess: (outcome: Outcome) => { observation: unknown; failed: boolean },
-): Witness<Permit, Outcome> {
+): JournalHooks<Permit, Outcome> {
   const dispatch_id = crypto.randomUUID();
   const finished = (observation: unknown, is_error: boolean) => ({
     ToolDispatchFinished: { dispatch_id, observation_hash: contentHash(observation), is_error },

@@ -2,7 +2,7 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { shorten } from "../../base/text.ts";
-import { type Invocation, type Task, wait } from "../../eval/context.ts";
+import { type RunContext, type Task, wait } from "../../eval/context.ts";
 import { asFailure } from "../../eval/failures.ts";
 import { systemReason } from "../../project/reading.ts";
 import type { Bridge } from "../bridge.ts";
@@ -38,7 +38,7 @@ export interface Run {
   readonly settings?: Partial<Settings>;
 }
 
-export function* journaled<T>(bridge: Bridge, cx: Invocation, run: Run, body: (journal: Journal) => Task<T>): Task<T> {
+export function* journaled<T>(bridge: Bridge, cx: RunContext, run: Run, body: (journal: Journal) => Task<T>): Task<T> {
   cx.check();
   const { id, name } = callerOf(cx);
   const journal = open(bridge, cx, id);
@@ -61,7 +61,7 @@ export function* journaled<T>(bridge: Bridge, cx: Invocation, run: Run, body: (j
   const ended = journal.end();
   bridge.background.add(ended);
   // Which of two runs reaches the disk first can decide a race.
-  yield* cx.world.inTime(cx, { effect: "journal_end" }, () => wait(ended));
+  yield* cx.handler.async(cx, { effect: "journal_end" }, () => wait(ended));
   return result;
 }
 
@@ -71,12 +71,12 @@ export function reasonFor(failure: Failure): Reason {
 }
 
 /** A replay has the reference that its recording had, since a script can see it. */
-function open(bridge: Bridge, cx: Invocation, agentId: string): Journal {
+function open(bridge: Bridge, cx: RunContext, agentId: string): Journal {
   let signed: Journal | undefined;
-  const reference = cx.world.atOnce(
+  const reference = cx.handler.sync(
     cx,
     { effect: "journal" },
-    () => cx.world.offline ? NO_REFERENCE : (signed = openSigned(bridge, agentId)).reference,
+    () => cx.handler.offline ? NO_REFERENCE : (signed = openSigned(bridge, agentId)).reference,
   );
   return signed ?? new Journal(agentId, reference);
 }

@@ -1,9 +1,9 @@
 /** Calling a model: within the token budget, with each attempt an effect of its own. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { abortable, type Invocation, type Task } from "../../eval/context.ts";
+import { abortable, type RunContext, type Task } from "../../eval/context.ts";
 import type { Bridge } from "../bridge.ts";
-import type { Witness } from "../effect.ts";
+import type { JournalHooks } from "../effect.ts";
 import { readEnvironment } from "../environment.ts";
 import { contentHash, measure } from "../journal/canonical.ts";
 import { NO_USAGE } from "../journal/events.ts";
@@ -34,9 +34,9 @@ function currentProvider(bridge: Bridge): Provider {
 }
 
 /** Throws if there is none. */
-export function requireProvider(bridge: Bridge, { world }: Invocation): Pick<Provider, "name" | "model"> {
-  const found = world.standing({ effect: "provider" }, () => {
-    if (world.offline) return { name: "mock", model: "mock" };
+export function requireProvider(bridge: Bridge, { handler }: RunContext): Pick<Provider, "name" | "model"> {
+  const found = handler.standing({ effect: "provider" }, () => {
+    if (handler.offline) return { name: "mock", model: "mock" };
     const { name, model } = currentProvider(bridge);
     return { name, model };
   });
@@ -45,7 +45,7 @@ export function requireProvider(bridge: Bridge, { world }: Invocation): Pick<Pro
 
 export function* infer(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   journal: Journal,
   wanted: ModelRequest,
   purpose: Purpose,
@@ -70,7 +70,7 @@ export function* infer(
   }
 }
 
-function* persistently(bridge: Bridge, cx: Invocation, attempt: () => Task<Reply>): Task<Reply> {
+function* persistently(bridge: Bridge, cx: RunContext, attempt: () => Task<Reply>): Task<Reply> {
   const { retries } = bridge.project.config.provider;
   for (let failures = 0;; failures++) {
     try {
@@ -90,7 +90,7 @@ function* persistently(bridge: Bridge, cx: Invocation, attempt: () => Task<Reply
 
 function attempt(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   journal: Journal,
   request: ModelRequest,
   purpose: Purpose,
@@ -104,7 +104,7 @@ function attempt(
     throw new Failure("limit", `The request to the model is larger than the limit of ${MAX_REQUEST_BYTES / 2 ** 20}MB`);
   }
 
-  const witness: Witness<null, Reply> = {
+  const hooks: JournalHooks<null, Reply> = {
     journal,
     before: () => ({
       DirectInferenceRequested: {
@@ -150,7 +150,7 @@ function attempt(
     kind: "model",
     name: operation,
     target: model,
-    witness,
+    hooks,
     // A rule that allows a message allows the call that answers it.
     rules: {
       description: `call the model in ${operation}()`,
@@ -162,10 +162,10 @@ function attempt(
     admit: () => null,
     onStart: () => onAttempt?.(call_id, journal),
     query: () => ({ effect: "model", request: () => recordedForm(request, model) }),
-    rehearse: (_permit, rehearsal) => rehearsal.reply(request),
+    mock: (_permit, rehearsal) => rehearsal.reply(request),
     *act(): Task<Reply> {
       const provider = currentProvider(bridge);
-      using _shown = cx.attendant?.waiting(model);
+      using _shown = cx.user?.waiting(model);
       const { mask } = bridge.current(readEnvironment);
       const { timeout } = bridge.project.config.provider;
       return yield* abortable((signal) => sendRequest(request, { provider, timeout, mask, signal }));

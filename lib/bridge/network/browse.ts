@@ -2,15 +2,15 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
-import { abortable, type Invocation, type Task } from "../../eval/context.ts";
+import { abortable, type RunContext, type Task } from "../../eval/context.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
 import type { Bridge } from "../bridge.ts";
 import { MASK, readEnvironment } from "../environment.ts";
-import type { Rehearsal } from "../handlers/mock.ts";
+import type { MockHandler } from "../handlers/mock.ts";
 import { contentHash } from "../journal/canonical.ts";
-import { dispatchWitness } from "../journal/dispatch.ts";
+import { dispatchHooks } from "../journal/dispatch.ts";
 import type { Journal } from "../journal/journal.ts";
 import { journaled } from "../journal/journaled.ts";
 import {
@@ -30,7 +30,7 @@ const CREDENTIAL = /auth|cookie|key|secret|signature|token/;
 /** `name` is the builtin that asks. */
 export function browse(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   name: string,
   first: HttpRequest,
 ): Task<HttpResponse & { url: string }> {
@@ -46,12 +46,12 @@ export function browse(
       name,
       target,
       rules: { target: request.url.href, spell: (text) => URL.parse(text)?.href ?? text, ...requestRules(request) },
-      witness: dispatchWitness(journal, () => call, (response) => ({ observation: response, failed: false })),
+      hooks: dispatchHooks(journal, () => call, (response) => ({ observation: response, failed: false })),
       admit: () => clear(request, bridge.project.config.allowedHosts, "script"),
       query: () => ({ effect: "http", request: () => recordedForm(request) }),
-      rehearse: (_cleared, rehearsal, cx) => mockedResponse(rehearsal, cx, name, request),
+      mock: (_cleared, rehearsal, cx) => mockedResponse(rehearsal, cx, name, request),
       *act(cleared): Task<HttpResponse> {
-        using _shown = cx.attendant?.waiting(request.url.host);
+        using _shown = cx.user?.waiting(request.url.host);
         return yield* abortable((signal) => exchange(cleared, bridge.current(readEnvironment).mask, signal));
       },
     });
@@ -78,7 +78,12 @@ function recordedForm({ url, headers, ...rest }: HttpRequest): object {
 }
 
 /** A mock gives the body or, with a `status`, the whole response. */
-function* mockedResponse(rehearsal: Rehearsal, cx: Invocation, name: string, request: HttpRequest): Task<HttpResponse> {
+function* mockedResponse(
+  rehearsal: MockHandler,
+  cx: RunContext,
+  name: string,
+  request: HttpRequest,
+): Task<HttpResponse> {
   const { url, headers, body = null } = request;
   const given = yield* rehearsal.answer(name, ScriptMap.of({ url: url.href, headers: ScriptMap.of(headers), body }));
   const isWhole = given instanceof ScriptMap && typeof given.get("status") === "number";

@@ -9,7 +9,7 @@ import type { LookupFunction } from "node:net";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { CLASS_NAMES, NARROW_NAMES } from "../../catalog/effects.ts";
-import type { Deed } from "../policy/inline.ts";
+import type { PolicyAction } from "../policy/inline.ts";
 import { readAtMost } from "../streams.ts";
 import { isPublic, judge, privateRefusal } from "./destinations.ts";
 
@@ -41,7 +41,9 @@ export function showUrl({ protocol, host, pathname }: URL): string {
 }
 
 /** How inline policy sees a request. */
-export function requestRules({ method, url }: Pick<HttpRequest, "method" | "url">): Pick<Deed, "names" | "request"> {
+export function requestRules(
+  { method, url }: Pick<HttpRequest, "method" | "url">,
+): Pick<PolicyAction, "names" | "request"> {
   const names = [...CLASS_NAMES.network, ...NARROW_NAMES[url.protocol === "https:" ? "https:" : "http:"]];
   return { names, request: { method, url: showUrl(url), host: url.hostname } };
 }

@@ -5,12 +5,15 @@ import type { Decision } from "./gate.ts";
 
 /** Throws a denial. Either way, the decision is the one that `:why` explains. */
 export function conclude(bridge: Bridge, decision: Decision): Decision {
-  const { question: { principal, deed, free }, allowed, cause, remedy } = decision;
+  const { question: { principal, description, free }, allowed, cause, remedy } = decision;
   // That a loop was free to answer would hide what was decided about its tools.
   if (!allowed || !free) bridge.lastDecision = decision;
   if (allowed) return decision;
   const advice = remedy
     ? `. To allow it, add this to a .cedar file in ${bridge.project.config.policyFolder}/: ${remedy}`
     : "";
-  throw new Failure("policy", `Policy violation: ${describePrincipal(principal)} may not ${deed}: ${cause}${advice}`);
+  throw new Failure(
+    "policy",
+    `Policy violation: ${describePrincipal(principal)} may not ${description}: ${cause}${advice}`,
+  );
 }

@@ -20,7 +20,7 @@ export interface Encoding {
 export interface Question {
   readonly principal: Principal;
   /** Completes "may not …". */
-  readonly deed: string;
+  readonly description: string;
   /** One of them needs a permit, and none may be forbidden. */
   readonly encodings: readonly Encoding[];
   readonly context: Attributes;

@@ -10,7 +10,7 @@ import { renderLocation } from "../../base/render.ts";
 import { cite, listed } from "../../base/text.ts";
 import { Closure } from "../../eval/callables.ts";
 import { settled, startCall } from "../../eval/calls.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { deepCopy } from "../../eval/copy.ts";
 import { type AgentDefinition, Cell } from "../../eval/definitions.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
@@ -21,7 +21,7 @@ import { callerOf } from "../principal.ts";
 import type { Decision } from "./gate.ts";
 
 /** An effect, as rules see it. */
-export interface Deed {
+export interface PolicyAction {
   /** Completes "may not …". */
   readonly description: string;
   /** All that a rule may call it. */
@@ -48,15 +48,15 @@ interface Objection {
   readonly rules: readonly tree.Rule[];
 }
 
-/** A denial, if there is one. With no deed, only the conditions of `require` are checked. */
-export function* objectionTo(cx: Invocation, deed?: Deed): Task<Decision | undefined> {
+/** A denial, if there is one. With no action, only the conditions of `require` are checked. */
+export function* objectionTo(cx: RunContext, action?: PolicyAction): Task<Decision | undefined> {
   const agent = cx.agent!;
   const placeOf = (span: tree.Rule | tree.Policy) => renderLocation({ source: agent.source, span });
-  const judge = new Judge(cx, agent, deed);
+  const judge = new RuleEvaluator(cx, agent, action);
   for (const policy of agent.policies) {
     const objection = yield* judge.objection(policy, placeOf);
     if (!objection) continue;
-    const question = { principal: callerOf(cx), deed: deed?.description ?? "run", encodings: [], context: {} };
+    const question = { principal: callerOf(cx), description: action?.description ?? "run", encodings: [], context: {} };
     const rules = objection.rules.map((
       rule,
     ) => ({
@@ -69,18 +69,18 @@ export function* objectionTo(cx: Invocation, deed?: Deed): Task<Decision | undef
   return undefined;
 }
 
-function operandsFor(name: string, { names: [own], operands, ownOperands = operands }: Deed): readonly Value[] {
+function operandsFor(name: string, { names: [own], operands, ownOperands = operands }: PolicyAction): readonly Value[] {
   return name === own ? ownOperands : operands;
 }
 
-function selects({ effect }: tree.Rule, { name, operands }: Selector, deed: Deed): Truth {
-  const isNamed = deed.names.includes(name) || (effect === "deny" && name === deed.deniedAs);
-  if (!isNamed && (name !== EVERYTHING || deed.trusted)) return false;
-  const given = operandsFor(name, deed);
+function selects({ effect }: tree.Rule, { name, operands }: Selector, action: PolicyAction): Truth {
+  const isNamed = action.names.includes(name) || (effect === "deny" && name === action.deniedAs);
+  if (!isNamed && (name !== EVERYTHING || action.trusted)) return false;
+  const given = operandsFor(name, action);
   const beyond = operands.findIndex((operand, i) => typeof operand === "string" && i >= given.length);
-  if (beyond >= 0 && !deed.trusted) return noOperand(name, beyond);
+  if (beyond >= 0 && !action.trusted) return noOperand(name, beyond);
   return operands.every((operand, i) =>
-    typeof operand !== "string" || (deed.spell?.(operand, i, name) ?? operand) === given[i]
+    typeof operand !== "string" || (action.spell?.(operand, i, name) ?? operand) === given[i]
   );
 }
 
@@ -88,15 +88,15 @@ function noOperand(name: string, place: number): string {
   return `${name} has no operand ${place + 1}`;
 }
 
-class Judge {
-  constructor(readonly cx: Invocation, readonly agent: AgentDefinition, readonly deed?: Deed) {}
+class RuleEvaluator {
+  constructor(readonly cx: RunContext, readonly agent: AgentDefinition, readonly action?: PolicyAction) {}
 
   *objection(policy: tree.Policy, placeOf: (node: tree.Rule | tree.Policy) => string): Task<Objection | undefined> {
-    const { deed } = this;
+    const { action } = this;
     for (const rule of policy.rules) {
       const applies = rule.effect === "deny"
         ? yield* this.#matches(rule)
-        : rule.effect === "require" && !deed?.trusted
+        : rule.effect === "require" && !action?.trusted
         ? yield* this.#isUnmet(rule)
         : false;
       if (applies === false) continue;
@@ -107,7 +107,7 @@ class Judge {
       };
     }
     const allows = policy.rules.filter(({ effect }) => effect === "allow");
-    if (!deed || deed.trusted || allows.length === 0) return undefined;
+    if (!action || action.trusted || allows.length === 0) return undefined;
     const faults: string[] = [];
     for (const rule of allows) {
       const matches = yield* this.#matches(rule);
@@ -122,9 +122,9 @@ class Judge {
   }
 
   *#matches(rule: tree.Rule): Task<Truth> {
-    const { deed } = this;
+    const { action } = this;
     for (const selector of selectorsOf(rule.subject) ?? []) {
-      const fits = deed !== undefined && selects(rule, selector, deed);
+      const fits = action !== undefined && selects(rule, selector, action);
       if (fits === false) continue;
       if (fits !== true) return fits;
       // Words after a rule cannot be checked, so they must never widen rights.
@@ -148,7 +148,7 @@ class Judge {
 
   /** On copies of its own, so that neither the body nor another guard can change what it sees. */
   *#evaluate(guard: tree.Expression, selector?: Selector): Task<Truth> {
-    const cx = this.cx.judging();
+    const cx = this.cx.forGuard();
     const procedure = this.agent.guards.get(guard)!;
     try {
       const names = procedure.parameters.map(({ name }) => name.text);
@@ -166,7 +166,7 @@ class Judge {
   }
 
   /** The agent's arguments, as they were when its run began. */
-  #inputs({ captures }: Procedure, cx: Invocation): (Value | Cell)[] {
+  #inputs({ captures }: Procedure, cx: RunContext): (Value | Cell)[] {
     return Array.from(captures, (binding) => {
       const given = binding.origin === "parameter" ? this.cx.inputs?.get(binding.name.text) : undefined;
       if (given === undefined) throw new Failure("undefined", `${cite(binding.name.text)} was not given to this run`);
@@ -175,15 +175,15 @@ class Judge {
   }
 
   #valueOf(name: string, selector?: Selector): Value {
-    const { deed } = this;
+    const { action } = this;
     const at = selector?.operands.findIndex((operand) => typeof operand !== "string" && operand.text === name) ?? -1;
     if (at >= 0) {
-      const given = operandsFor(selector!.name, deed!);
-      if (at >= given.length && !deed!.trusted) throw new Failure("missing", noOperand(selector!.name, at));
+      const given = operandsFor(selector!.name, action!);
+      if (at >= given.length && !action!.trusted) throw new Failure("missing", noOperand(selector!.name, at));
       return given[at] ?? null;
     }
     const request = ScriptMap.of(
-      deed ? { name: deed.names[0], target: deed.operands[0] ?? null, ...deed.request } : {},
+      action ? { name: action.names[0], target: action.operands[0] ?? null, ...action.request } : {},
     );
     if (name === "request" || name === "invocation") return request;
     const caller = callerOf(this.cx);

@@ -1,5 +1,5 @@
 import { cite } from "../../base/text.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { toText } from "../../eval/show.ts";
 import type { Value } from "../../eval/values.ts";
 import type { Bridge } from "../bridge.ts";
@@ -10,20 +10,20 @@ import { agentAttributes, enforce } from "./gate.ts";
 /** `name` is the builtin that sends it, or the recipient's if that is called like a function. */
 export function messageEffect(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   name: string,
   recipient: Principal,
   message: Value,
-  deliver: (cx: Invocation) => Task,
+  deliver: (cx: RunContext) => Task,
 ): Effect<Principal, Value> {
   const isDeclared = cx.definitions.agents.get(recipient.name) !== undefined;
-  const deed = `message agent ${cite(recipient.name)}`;
+  const description = `message agent ${cite(recipient.name)}`;
   return {
     kind: "message",
     name,
     target: recipient.name,
     rules: {
-      description: deed,
+      description,
       operands: [message],
       ...isDeclared ? { names: [recipient.name] } : { deniedAs: recipient.name },
     },
@@ -36,7 +36,7 @@ export function messageEffect(
       const context = { message: bridge.mask(toText(message, cx)) };
       yield* enforce(bridge, {
         principal: callerOf(cx),
-        deed,
+        description,
         encodings: [encoding],
         context,
       });

@@ -1,8 +1,8 @@
 import { cite, quote } from "../../base/text.ts";
-import { abortable, type Invocation, type Task } from "../../eval/context.ts";
+import { abortable, type RunContext, type Task } from "../../eval/context.ts";
 import type { Bridge } from "../bridge.ts";
 import { readEnvironment } from "../environment.ts";
-import { Rehearsal } from "../handlers/mock.ts";
+import { MockHandler } from "../handlers/mock.ts";
 import { callerOf, describePrincipal } from "../principal.ts";
 import type { Arguments, Plan } from "./backend.ts";
 import type { Tool } from "./toolbox.ts";
@@ -10,13 +10,13 @@ import type { Tool } from "./toolbox.ts";
 /** Whether a person approves of a call. Null if there is nobody to ask. */
 export function* approval(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   tool: Tool,
   args: Arguments,
   plan: Plan,
 ): Task<boolean | null> {
   const { name, manifest: { tool: { risk_tier } } } = tool;
-  if (cx.world instanceof Rehearsal) return cx.world.tools.get(name)?.approved === true;
+  if (cx.handler instanceof MockHandler) return cx.handler.tools.get(name)?.approved === true;
   const lines = [
     `Approval needed: ${describePrincipal(callerOf(cx))} wants to call ${cite(name)} (risk: ${risk_tier})`,
     ...Array.from(args, ([name, value]) => `  ${name}: ${quote(value)}`),
@@ -24,8 +24,8 @@ export function* approval(
   ];
   const question = bridge.current(readEnvironment).mask(lines.join("\n"));
   const request = () => ({ name, arguments: Object.fromEntries(args) });
-  return yield* cx.world.inTime(cx, { effect: "approval", request }, function* ({ attendant }) {
-    const confirm = attendant?.confirm;
+  return yield* cx.handler.async(cx, { effect: "approval", request }, function* ({ user }) {
+    const confirm = user?.confirm;
     return confirm ? yield* abortable((signal) => confirm(question, signal)) : null;
   });
 }

@@ -2,7 +2,7 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { shorten } from "../../base/text.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
 import type { Bridge } from "../bridge.ts";
 import { type Admitted, isDenial } from "../effect.ts";
@@ -24,7 +24,7 @@ export interface Settled {
 
 export function* runBatch(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   journal: Journal,
   toolbox: Toolbox,
   asked: readonly ToolCall[],

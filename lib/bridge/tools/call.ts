@@ -5,7 +5,7 @@ import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import { CLASS_NAMES } from "../../catalog/effects.ts";
 import { within } from "../../eval/concurrency.ts";
-import { abortable, type Invocation, type Task, wait } from "../../eval/context.ts";
+import { abortable, type RunContext, type Task, wait } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
@@ -14,13 +14,13 @@ import { type Boundary, readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Effect } from "../effect.ts";
 import { readEnvironment } from "../environment.ts";
-import { dispatchWitness } from "../journal/dispatch.ts";
+import { dispatchHooks } from "../journal/dispatch.ts";
 import type { ToolCall } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
 import { requestRules } from "../network/exchange.ts";
 import { conclude } from "../policy/denial.ts";
 import { decide, type Decision, enforce } from "../policy/gate.ts";
-import type { Deed } from "../policy/inline.ts";
+import type { PolicyAction } from "../policy/inline.ts";
 import { readPolicy } from "../policy/rules.ts";
 import { callerOf } from "../principal.ts";
 import { writeAtomically } from "../writing.ts";
@@ -51,7 +51,7 @@ export interface ToolResult {
 
 export function toolEffect(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   journal: Journal,
   toolbox: Toolbox,
   call: ToolCall,
@@ -69,7 +69,7 @@ export function toolEffect(
     const scanId = `${Math.floor(Date.now() / 1000)}-${crypto.getRandomValues(new Uint32Array(1))}`;
     const sandbox = sandboxed ? { ours: bridge.memoryFolders } : undefined;
     const plan = tool.plan(args, { environment, scanId, sandbox });
-    yield* bridge.checkRules(cx, deedOf(tool, args, plan, boundary));
+    yield* bridge.checkRules(cx, actionOf(tool, args, plan, boundary));
     const evidence = evidencePath(tool.manifest, scanId, project, boundary);
     const { question, fingerprint } = toolQuestion(caller, tool, args, plan, sandboxed);
     const decision = yield* enforce(bridge, question);
@@ -82,8 +82,8 @@ export function toolEffect(
     return { tool, args, plan, fingerprint, decision, scanId, evidence };
   }
 
-  function* act({ tool, plan, scanId, evidence }: ToolPermit, cx: Invocation): Task<ToolResult> {
-    using _shown = cx.attendant?.waiting(tool.name);
+  function* act({ tool, plan, scanId, evidence }: ToolPermit, cx: RunContext): Task<ToolResult> {
+    using _shown = cx.user?.waiting(tool.name);
     const [started, timestamp] = [performance.now(), new Date().toISOString()];
     const seconds = tool.manifest.tool.timeout_seconds;
     const run = (signal: AbortSignal) => {
@@ -101,7 +101,7 @@ export function toolEffect(
     return { failed: raw.failed, text: envelope(cx, tool, raw, { scan_id: scanId, duration_ms, timestamp }) };
   }
 
-  const witness = dispatchWitness<ToolPermit, ToolResult>(
+  const hooks = dispatchHooks<ToolPermit, ToolResult>(
     journal,
     ({ fingerprint }) => ({ call_id: call.call_id, call_fingerprint: fingerprint, tool_name: call.name }),
     ({ failed, text }) => ({ observation: text, failed }),
@@ -111,11 +111,11 @@ export function toolEffect(
     name: "tool_call",
     target: call.name,
     rules: "own",
-    witness,
+    hooks,
     admit,
     act,
     query: (permit) => ({ effect: "tool", request: () => recordedForm(permit) }),
-    rehearse: mockedResult,
+    mock: mockedResult,
   };
 }
 
@@ -126,12 +126,12 @@ function recordedForm({ tool: { name }, args, plan, scanId }: ToolPermit): objec
 }
 
 /** A pattern with the tool's name binds its arguments, and one with its class binds its name. */
-function deedOf(
+function actionOf(
   { name, manifest }: Tool,
   args: Arguments,
   { resolved: { http_method, http_url } }: Plan,
   boundary: Boundary,
-): Deed {
+): PolicyAction {
   const keys = Object.keys(manifest.args);
   // A rule sees a path from the root, as it does that of a file.
   const spelt = (key: string, text: string) =>
@@ -149,7 +149,7 @@ function deedOf(
 }
 
 /** A name that no manifest has is denied like any other. If it is permitted, the fault is the name's. */
-function* refuseUnknown(bridge: Bridge, cx: Invocation, toolbox: Toolbox, name: string): Task<never> {
+function* refuseUnknown(bridge: Bridge, cx: RunContext, toolbox: Toolbox, name: string): Task<never> {
   refuseIfBroken(toolbox, name);
   const { tools, broken } = toolbox;
   const hint = suggest(name, tools.keys()) ?? (broken.length > 0 ? `${broken[0].file} is broken: see :tools` : "");
@@ -164,7 +164,7 @@ function* refuseUnknown(bridge: Bridge, cx: Invocation, toolbox: Toolbox, name: 
 }
 
 /** A null counts as not given, as models send it for that. */
-function readArguments(json: string, cx: Invocation): Arguments {
+function readArguments(json: string, cx: RunContext): Arguments {
   const given = readJson(json);
   if (!(given instanceof ScriptMap)) throw new Failure("tool", "The arguments must be a JSON object");
   const present = [...given].filter(([, value]) => value !== null);

@@ -4,7 +4,7 @@ import { type Schema, Validator } from "@cfworker/json-schema";
 // @ts-types="@types/papaparse"
 import Papa from "papaparse";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
-import type { Invocation } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
@@ -37,7 +37,7 @@ export interface Occasion {
 
 /** Indented JSON. */
 export function envelope(
-  cx: Invocation,
+  cx: RunContext,
   { name, manifest }: Tool,
   raw: RawResult,
   { scan_id, ...timing }: Occasion,

@@ -1,15 +1,15 @@
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
-import type { Rehearsal } from "../handlers/mock.ts";
+import type { MockHandler } from "../handlers/mock.ts";
 import type { ToolPermit, ToolResult } from "./call.ts";
 import { envelope } from "./envelope.ts";
 
 /** A text is what the tool writes, and is read as its manifest says. Any other value is the results themselves. */
 export function* mockedResult(
   { tool, args, scanId }: ToolPermit,
-  rehearsal: Rehearsal,
-  cx: Invocation,
+  rehearsal: MockHandler,
+  cx: RunContext,
 ): Task<ToolResult> {
   const given = yield* rehearsal.answer(tool.name, ScriptMap.from(args));
   const written = typeof given === "string"

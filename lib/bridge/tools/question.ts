@@ -15,7 +15,7 @@ export function nameOnlyQuestion(
   const encoding = { action: { type: "Action", id: `tool_call::${name}` }, resource: DEFAULT_RESOURCE, attributes };
   return {
     principal,
-    deed: `call the tool ${cite(name)}`,
+    description: `call the tool ${cite(name)}`,
     encodings: [encoding],
     context: { has_human_approval: false },
   };

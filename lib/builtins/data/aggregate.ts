@@ -3,7 +3,7 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
 import { cite } from "../../base/text.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { ScriptMap, Shape } from "../../eval/map.ts";
 import { ValueIndex } from "../../eval/value_index.ts";
 import { Callable, describe, isNumeric, type Value } from "../../eval/values.ts";
@@ -13,7 +13,7 @@ import { oneOf } from "../options.ts";
 import { cellReader, requireColumn } from "./columns.ts";
 import type { Callbacks } from "./transform.ts";
 
-type Summary = (cx: Invocation, values: Value[], column: string) => Value;
+type Summary = (cx: RunContext, values: Value[], column: string) => Value;
 
 const orNull = (summary: Summary): Summary => (cx, values, column) =>
   values.length === 0 ? null : summary(cx, values, column);
@@ -33,7 +33,7 @@ const SUMMARIES: Readonly<Record<string, Summary>> = {
 
 /** One row for each group, in the order first seen. Without keys, all rows are one group. */
 export function* summarise(
-  cx: Invocation,
+  cx: RunContext,
   rows: ScriptMap[],
   keys: readonly string[],
   aggregates: ScriptMap,
@@ -52,7 +52,7 @@ export function* summarise(
   return groups.map((_, i) => new ScriptMap(shape, columns.map((column) => column[i])));
 }
 
-function groupsOf(cx: Invocation, rows: ScriptMap[], readers: readonly ((row: ScriptMap) => Value)[]): ScriptMap[][] {
+function groupsOf(cx: RunContext, rows: ScriptMap[], readers: readonly ((row: ScriptMap) => Value)[]): ScriptMap[][] {
   // Each further key splits the groups so far, which a pair of numbers tells apart faster than a list of values.
   let numbers: number[] = [];
   for (const read of readers) {
@@ -66,7 +66,7 @@ function groupsOf(cx: Invocation, rows: ScriptMap[], readers: readonly ((row: Sc
   return groups;
 }
 
-function indexer(cx: Invocation): (value: Value) => number {
+function indexer(cx: RunContext): (value: Value) => number {
   const index = new ValueIndex(cx);
   return (value) => {
     cx.charge(1);
@@ -75,7 +75,7 @@ function indexer(cx: Invocation): (value: Value) => number {
 }
 
 /** `"sum(qty)"`; or `"sum"`, of the column that the aggregate is named after; or `"count"`, of the rows. */
-function summariser(cx: Invocation, rows: ScriptMap[], name: string, aggregate: Value): (group: ScriptMap[]) => Value {
+function summariser(cx: RunContext, rows: ScriptMap[], name: string, aggregate: Value): (group: ScriptMap[]) => Value {
   if (typeof aggregate !== "string") {
     const hint = 'Give a text such as "sum(qty)", or a function of the group\'s rows';
     throw new Failure("type", `The aggregate ${cite(name)} cannot be ${describe(aggregate)}`, hint);

@@ -1,7 +1,8 @@
 import { Failure } from "../../base/diagnostic.ts";
+import { JsonError } from "../../base/json.ts";
 import { cite } from "../../base/text.ts";
-import type { Invocation } from "../../eval/context.ts";
-import { JsonError, readJson } from "../../eval/json_read.ts";
+import type { RunContext } from "../../eval/context.ts";
+import { readJson } from "../../eval/json_read.ts";
 import { RecordMaker } from "../../eval/map.ts";
 import type { Value } from "../../eval/values.ts";
 
@@ -9,9 +10,9 @@ const LINES_EXTENSION = /\.(?:jsonl|ndjson)$/i;
 const NO_VALUE = /^\s*(?:\/\/.*|\/\*(?:(?!\*\/).)*\*\/\s*)?$/;
 
 /** One document, or a list of the values on its lines. The name decides only for a file that could be either. */
-export function readJsonFile(cx: Invocation, path: string, text: string): Value {
+export function readJsonFile(cx: RunContext, path: string, text: string): Value {
   const records = new RecordMaker();
-  const progress = (fraction: number) => cx.attendant?.progress(`Reading ${cite(path)}`, fraction);
+  const progress = (fraction: number) => cx.user?.progress(`Reading ${cite(path)}`, fraction);
 
   function parse(piece: string, onOffset?: (offset: number) => void): Value | JsonError {
     try {

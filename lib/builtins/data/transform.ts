@@ -4,7 +4,7 @@ import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { type Callback, callback } from "../../eval/calls.ts";
 import { equals } from "../../eval/compare.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { RecordMaker, ScriptMap, Shape } from "../../eval/map.ts";
 import { Callable, describe, type Value, weight } from "../../eval/values.ts";
 import { filtered, mapped } from "../higher_order.ts";
@@ -27,7 +27,7 @@ const STEPS = {
   limit: ["integer"],
 } as const;
 
-export function* transform(cx: Invocation, given: Value[], how?: ScriptMap | Callable): Task<Value[]> {
+export function* transform(cx: RunContext, given: Value[], how?: ScriptMap | Callable): Task<Value[]> {
   const { depth } = cx;
   const callbacks: Callbacks = (callee) => {
     cx.depth = depth;
@@ -58,7 +58,7 @@ export function* transform(cx: Invocation, given: Value[], how?: ScriptMap | Cal
 }
 
 /** Rows that need no trimming are not copied. */
-function tidy(cx: Invocation, rows: readonly Value[]): Value[] {
+function tidy(cx: RunContext, rows: readonly Value[]): Value[] {
   const trimmed = (cell: Value) => typeof cell === "string" ? cell.trim() : cell;
   const isTidy = (cell: Value) => typeof cell !== "string" || cell.trim().length === cell.length;
   const isEmpty = (cell: Value) => cell === null || cell === "";
@@ -77,14 +77,14 @@ function rebuilt(row: Value, change: (cell: Value) => Value): Value {
   return Array.isArray(row) ? row.map(change) : change(row);
 }
 
-function copies(cx: Invocation, rows: readonly Value[]): Value[] {
+function copies(cx: RunContext, rows: readonly Value[]): Value[] {
   return rows.map((row) => {
     cx.charge(1 + weight(row));
     return rebuilt(row, (cell) => cell);
   });
 }
 
-function where(cx: Invocation, rows: ScriptMap[], test: Callable | ScriptMap, callbacks: Callbacks): Task<ScriptMap[]> {
+function where(cx: RunContext, rows: ScriptMap[], test: Callable | ScriptMap, callbacks: Callbacks): Task<ScriptMap[]> {
   if (test instanceof Callable) return filtered(rows, callbacks(test));
   const wanted = Array.from(test, ([name, value]) => ({ read: cellReader(requireColumn(rows, name)), value }));
   cx.charge(rows.length);
@@ -92,7 +92,7 @@ function where(cx: Invocation, rows: ScriptMap[], test: Callable | ScriptMap, ca
 }
 
 /** Each new column can use those before it. A value that is no function fills its column. */
-function* derive(cx: Invocation, rows: ScriptMap[], columns: ScriptMap, callbacks: Callbacks): Task<ScriptMap[]> {
+function* derive(cx: RunContext, rows: ScriptMap[], columns: ScriptMap, callbacks: Callbacks): Task<ScriptMap[]> {
   for (const [name, formula] of [...columns]) {
     const values = yield* mapped(rows, formula instanceof Callable ? callbacks(formula) : () => formula);
     const grown = new Map<Shape, Shape>();
@@ -107,7 +107,7 @@ function* derive(cx: Invocation, rows: ScriptMap[], columns: ScriptMap, callback
   return rows;
 }
 
-function select(cx: Invocation, rows: ScriptMap[], names: string[]): ScriptMap[] {
+function select(cx: RunContext, rows: ScriptMap[], names: string[]): ScriptMap[] {
   const shape = Shape.of(names);
   const readers = names.map((name) => cellReader(requireColumn(rows, name)));
   return rows.map((row) => {
@@ -116,7 +116,7 @@ function select(cx: Invocation, rows: ScriptMap[], names: string[]): ScriptMap[]
   });
 }
 
-function rename(cx: Invocation, rows: ScriptMap[], changes: ScriptMap): ScriptMap[] {
+function rename(cx: RunContext, rows: ScriptMap[], changes: ScriptMap): ScriptMap[] {
   for (const [old, name] of changes) {
     if (typeof name !== "string") throw new Failure("type", `Cannot rename column ${cite(old)} to ${describe(name)}`);
     requireColumn(rows, old);
@@ -135,7 +135,7 @@ function rename(cx: Invocation, rows: ScriptMap[], changes: ScriptMap): ScriptMa
 }
 
 /** A name with `-` before it sorts from the largest down. */
-function* sorted(cx: Invocation, rows: ScriptMap[], by: Value, callbacks: Callbacks): Task<ScriptMap[]> {
+function* sorted(cx: RunContext, rows: ScriptMap[], by: Value, callbacks: Callbacks): Task<ScriptMap[]> {
   const keys = by instanceof Callable
     ? [{ values: yield* mapped(rows, callbacks(by)), order: sortOrder(cx, false) }]
     : namesIn(by, "sort_by").map((name) => {

@@ -6,13 +6,13 @@ import type { Bridge } from "../../bridge/bridge.ts";
 import { journaled } from "../../bridge/journal/journaled.ts";
 import { type Message, type ModelOptions, USUAL_TEMPERATURE } from "../../bridge/models/conversation.ts";
 import { infer, type Purpose, requireProvider } from "../../bridge/models/infer.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 
 const USUAL_MAX_TOKENS = 4096;
 
 export function* complete(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   purpose: Purpose,
   conversation: readonly Message[],
   given: Partial<ModelOptions> = {},

@@ -4,7 +4,7 @@ import type { Bridge } from "../../bridge/bridge.ts";
 import { browse } from "../../bridge/network/browse.ts";
 import { parseUrl, showUrl } from "../../bridge/network/exchange.ts";
 import { within } from "../../eval/concurrency.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
@@ -14,17 +14,17 @@ import { timeoutOf } from "./fields.ts";
 
 const USUAL_TIMEOUT_MS = 30_000;
 
-export function get(bridge: Bridge, cx: Invocation, url: string, options?: ScriptMap): Task {
+export function get(bridge: Bridge, cx: RunContext, url: string, options?: ScriptMap): Task {
   return request(bridge, cx, "GET", url, null, options);
 }
 
-export function post(bridge: Bridge, cx: Invocation, url: string, body: Value = null, options?: ScriptMap): Task {
+export function post(bridge: Bridge, cx: RunContext, url: string, body: Value = null, options?: ScriptMap): Task {
   return request(bridge, cx, "POST", url, body, options);
 }
 
 function* request(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   method: string,
   address: string,
   content: Value,

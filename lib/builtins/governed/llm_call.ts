@@ -1,10 +1,11 @@
 import { Failure } from "../../base/diagnostic.ts";
+import { JsonError } from "../../base/json.ts";
 import { cite, counted } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { type Message, opening } from "../../bridge/models/conversation.ts";
 import { mismatch, showType } from "../../eval/annotations.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
-import { JsonError, readJson } from "../../eval/json_read.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
+import { readJson } from "../../eval/json_read.ts";
 import { toDouble } from "../../eval/numbers.ts";
 import type { Value } from "../../eval/values.ts";
 import type * as tree from "../../syntax/tree.ts";
@@ -16,7 +17,7 @@ import { conformed, jsonSchema, readType } from "./returns.ts";
 const ATTEMPTS = 3;
 const PURPOSE = { operation: "llm_call" };
 
-export function* llmCall(bridge: Bridge, cx: Invocation, ...args: (Value | undefined)[]): Task {
+export function* llmCall(bridge: Bridge, cx: RunContext, ...args: (Value | undefined)[]): Task {
   const { prompt, system, model, temperature, max_tokens, returns } = readFields(bridge, "llm_call", args, {
     prompt: ["string"],
     system: ["string"],
@@ -54,7 +55,7 @@ export function* llmCall(bridge: Bridge, cx: Invocation, ...args: (Value | undef
 }
 
 /** `found` says what the reply is, if it is not of the type. */
-function check(reply: string, type: tree.Type, cx: Invocation): { value: Value; found?: string } {
+function check(reply: string, type: tree.Type, cx: RunContext): { value: Value; found?: string } {
   try {
     const value = conformed(readJson(unfenced(reply), { relaxed: true }), type, cx.definitions);
     return { value, found: mismatch(value, type, cx) };

@@ -18,7 +18,7 @@ import { callerOf } from "../../bridge/principal.ts";
 import { runBatch, type Settled } from "../../bridge/tools/batch.ts";
 import { offerOf, readToolbox, type Toolbox } from "../../bridge/tools/toolbox.ts";
 import { within } from "../../eval/concurrency.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
 import { TokensExhausted } from "../../eval/tokens.ts";
 import { oneOf } from "../options.ts";
@@ -54,7 +54,7 @@ export interface Conclusion {
   readonly audit: Reference;
 }
 
-export function* runLoop(bridge: Bridge, cx: Invocation, assignment: Assignment): Task<Conclusion> {
+export function* runLoop(bridge: Bridge, cx: RunContext, assignment: Assignment): Task<Conclusion> {
   requireProvider(bridge, cx);
   const toolbox = offered(bridge, assignment.tools);
   const longestTool = Math.max(0, ...toolbox.tools.values().map(({ manifest }) => manifest.tool.timeout_seconds));
@@ -80,7 +80,7 @@ export function* runLoop(bridge: Bridge, cx: Invocation, assignment: Assignment)
 }
 
 /** For a caller that wants an answer or an error. `name` is the agent's that answers. */
-export function* answerBy(bridge: Bridge, cx: Invocation, name: string, assignment: Assignment): Task<string> {
+export function* answerBy(bridge: Bridge, cx: RunContext, name: string, assignment: Assignment): Task<string> {
   const { response, reason } = yield* runLoop(bridge, cx, {
     ...assignment,
     purpose: withAuditEntry(bridge, assignment.purpose),
@@ -112,7 +112,7 @@ class Loop {
     readonly assignment: Assignment,
   ) {}
 
-  *run(cx: Invocation, maxIterations: number, maxTokens: number): Task<Reason> {
+  *run(cx: RunContext, maxIterations: number, maxTokens: number): Task<Reason> {
     const { bridge, journal, toolbox, assignment: { purpose, json } } = this;
     const tools = [...toolbox.tools.values().map(offerOf)];
     while (journal.iterations < maxIterations) {
@@ -165,7 +165,7 @@ class Loop {
   }
 
   /** An answer also ends the loop, so a forbid on either action stops it. */
-  *#gateAnswer(cx: Invocation, action: Action): Task<void> {
+  *#gateAnswer(cx: RunContext, action: Action): Task<void> {
     const encodings = ["respond", "terminate"].map((id) => ({
       action: { type: "Action", id },
       resource: DEFAULT_RESOURCE,
@@ -181,7 +181,7 @@ class Loop {
     try {
       const { rules } = yield* enforce(this.bridge, {
         principal: callerOf(cx),
-        deed: "respond",
+        description: "respond",
         encodings,
         context: {},
         free: true,

@@ -10,7 +10,7 @@ import { MemoryFolder, memoryId } from "../../bridge/memory/folder.ts";
 import { itemsIn, type Section, SECTIONS } from "../../bridge/memory/markdown.ts";
 import { callerOf } from "../../bridge/principal.ts";
 import { NARROW_NAMES } from "../../catalog/effects.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { jsonOrText } from "../../eval/json_read.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { describe, type Integer, type Value } from "../../eval/values.ts";
@@ -26,7 +26,7 @@ interface Store {
   add(section: Section, item: string): void;
 }
 
-export function* write(bridge: Bridge, cx: Invocation, first: Value, second?: Value, section = "facts"): Task {
+export function* write(bridge: Bridge, cx: RunContext, first: Value, second?: Value, section = "facts"): Task {
   const settings = settingsOf(cx, second === undefined ? undefined : first);
   const item = bridge.maskStored(asLine(second === undefined ? first : second, cx), "memory");
   const heading = oneOf(section, Object.keys(SECTIONS) as Section[], "Memory has no section");
@@ -38,14 +38,14 @@ export function* write(bridge: Bridge, cx: Invocation, first: Value, second?: Va
     admit: () => storeOf(bridge, cx, settings),
     query: () => ({ effect: "memory_write", request: () => ({ memory: settings.name, section: heading, item }) }),
     act: (store) => store.add(heading, item),
-    rehearse: () => ephemeralStore(bridge, cx, settings).add(heading, item),
+    mock: () => ephemeralStore(bridge, cx, settings).add(heading, item),
   });
   return null;
 }
 
 export function* search(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   first: string,
   second?: string | Integer,
   third?: Integer,
@@ -63,7 +63,7 @@ export function* search(
     admit: () => storeOf(bridge, cx, settings),
     query: () => ({ effect: "memory_search", request: () => ({ memory: settings.name }) }),
     act: (store) => store.items(),
-    rehearse: () => ephemeralStore(bridge, cx, settings).items(),
+    mock: () => ephemeralStore(bridge, cx, settings).items(),
   });
   const index = new MiniSearch({ fields: ["text"], tokenize: words });
   items.forEach((line, id) => {
@@ -84,7 +84,7 @@ function words(text: string): string[] {
 }
 
 /** Without a name, it is the agent's only block, or else the default. */
-function settingsOf({ agent, definitions }: Invocation, name: Value | undefined): MemorySettings {
+function settingsOf({ agent, definitions }: RunContext, name: Value | undefined): MemorySettings {
   const own = agent?.memories ?? [];
   if (name === undefined && own.length > 1) {
     const hint = `Give ${listed(own.map(({ name }) => name), "or")} as the first argument`;
@@ -97,13 +97,13 @@ function settingsOf({ agent, definitions }: Invocation, name: Value | undefined)
   return all.find((each) => each.name === name)!;
 }
 
-function ephemeralStore({ ephemeral }: Bridge, cx: Invocation, { path }: MemorySettings): Store {
+function ephemeralStore({ ephemeral }: Bridge, cx: RunContext, { path }: MemorySettings): Store {
   const key = `${memoryId(callerOf(cx).name)} ${path}`;
   const items = ephemeral.get(key) ?? ephemeral.set(key, []).get(key)!;
   return { items: () => [...items], add: (_section, item) => void items.push(item) };
 }
 
-function storeOf(bridge: Bridge, cx: Invocation, settings: MemorySettings): Store {
+function storeOf(bridge: Bridge, cx: RunContext, settings: MemorySettings): Store {
   if (cx.agent?.safeguards.ephemeral) return ephemeralStore(bridge, cx, settings);
   const folder = new MemoryFolder(bridge.current(readBoundary), settings, memoryId(callerOf(cx).name));
   return {
@@ -116,7 +116,7 @@ function storeOf(bridge: Bridge, cx: Invocation, settings: MemorySettings): Stor
 }
 
 /** Plain text stands as it is. Anything else is JSON, which keeps it on its line and lets it be read back. */
-function asLine(value: Value, cx: Invocation): string {
+function asLine(value: Value, cx: RunContext): string {
   const isPlain = typeof value === "string" && /^\S(?:.*\S)?$/.test(value) && jsonOrText(value) === value;
   return isPlain ? value : writeJson(value, cx);
 }

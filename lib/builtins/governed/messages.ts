@@ -13,7 +13,7 @@ import { type Purpose, requireProvider } from "../../bridge/models/infer.ts";
 import { messageEffect } from "../../bridge/policy/message.ts";
 import { type Principal, principalOf, type SpawnedAgent } from "../../bridge/principal.ts";
 import { firstSuccess, inParallel, within } from "../../eval/concurrency.ts";
-import { type Invocation, type Task, wait } from "../../eval/context.ts";
+import { type RunContext, type Task, wait } from "../../eval/context.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
@@ -39,11 +39,11 @@ interface Letter {
 type Delivery = Admitted<Principal, Value>;
 type Arguments = (Value | undefined)[];
 
-export function* ask(bridge: Bridge, cx: Invocation, ...args: Arguments): Task {
+export function* ask(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
   return yield* (yield* address(bridge, cx, readLetter(bridge, "ask", args), "ask")).run(cx);
 }
 
-export function* delegate(bridge: Bridge, cx: Invocation, ...args: Arguments): Task {
+export function* delegate(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
   const { timeout: given, ...letter } = readFields(bridge, "delegate", named(args), {
     ...ENVELOPE,
     timeout: ["duration", "number"],
@@ -56,7 +56,7 @@ export function* delegate(bridge: Bridge, cx: Invocation, ...args: Arguments): T
 }
 
 /** Returns once the start is on the disk. A failure before that is the caller's, and a later one is only reported. */
-export function* sendTo(bridge: Bridge, cx: Invocation, ...args: Arguments): Task {
+export function* sendTo(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
   const start = Promise.withResolvers<null>();
   let started = false;
   const onStart = () => {
@@ -75,7 +75,7 @@ export function* sendTo(bridge: Bridge, cx: Invocation, ...args: Arguments): Tas
   return yield* wait(start.promise);
 }
 
-export function* parallel(bridge: Bridge, cx: Invocation, tasks: Value[]): Task {
+export function* parallel(bridge: Bridge, cx: RunContext, tasks: Value[]): Task {
   return yield* inParallel(
     cx,
     yield* addressAll(bridge, cx, "parallel", tasks),
@@ -92,7 +92,7 @@ export function* parallel(bridge: Bridge, cx: Invocation, tasks: Value[]): Task 
   );
 }
 
-export function* race(bridge: Bridge, cx: Invocation, tasks: Value[]): Task {
+export function* race(bridge: Bridge, cx: RunContext, tasks: Value[]): Task {
   if (tasks.length === 0) throw new Failure("value", "race() needs at least one task");
   const deliveries = yield* addressAll(bridge, cx, "race", tasks);
   const outcome = yield* firstSuccess(cx, deliveries.map(({ run }) => run));
@@ -110,7 +110,7 @@ function readLetter(bridge: Bridge, callee: string, args: Arguments): Letter {
   return readFields(bridge, callee, named(args), ENVELOPE, ["agent", "message"]);
 }
 
-function* addressAll(bridge: Bridge, cx: Invocation, operation: string, tasks: readonly Value[]): Task<Delivery[]> {
+function* addressAll(bridge: Bridge, cx: RunContext, operation: string, tasks: readonly Value[]): Task<Delivery[]> {
   const setting = bridge.current(readEnvironment).get("SYMBIONT_MAX_PARALLEL_TASKS") ?? "";
   const most = /^[1-9]\d*$/.test(setting) ? Number(setting) : USUAL_MOST_TASKS;
   if (tasks.length > most) {
@@ -132,7 +132,7 @@ function* addressAll(bridge: Bridge, cx: Invocation, operation: string, tasks: r
 /** The definition that passes the gate is the one that answers, whatever becomes of its name. */
 function* address(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   { agent, message }: Letter,
   builtin: string,
   onStart?: () => void,
@@ -144,10 +144,10 @@ function* address(
   const declared = cx.definitions.agents.get(name);
   if (declared) {
     const { depth } = cx;
-    const deliver = (cx: Invocation) =>
+    const deliver = (cx: RunContext) =>
       delivered(bridge, cx, builtin, name, () => {
         cx.depth = depth;
-        const run = cx.linker.outside.deliver(cx, declared, message);
+        const run = cx.linker.externals.deliver(cx, declared, message);
         onStart?.();
         return run;
       });
@@ -177,7 +177,7 @@ function* address(
 
 function* answer(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   user: string,
   purpose: Purpose & { recipient: SpawnedAgent },
 ): Task<string> {

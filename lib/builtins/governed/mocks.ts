@@ -4,11 +4,11 @@ import { Failure } from "../../base/diagnostic.ts";
 import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
-import { Rehearsal } from "../../bridge/handlers/mock.ts";
+import { MockHandler } from "../../bridge/handlers/mock.ts";
 import { estimateTokens, type ModelRequest, type Reply, usageOf } from "../../bridge/models/conversation.ts";
 import { readToolbox, refuseIfBroken } from "../../bridge/tools/toolbox.ts";
 import { callback, settled } from "../../eval/calls.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { deepCopy } from "../../eval/copy.ts";
 import { asFailure } from "../../eval/failures.ts";
 import { textOrJson, writeJson } from "../../eval/json_write.ts";
@@ -17,7 +17,7 @@ import { toText } from "../../eval/show.ts";
 import { AgentHandle, Callable, type Value } from "../../eval/values.ts";
 import { oneOf } from "../options.ts";
 
-export function mockModel(_bridge: Bridge, cx: Invocation, ...replies: Value[]): null {
+export function mockModel(_bridge: Bridge, cx: RunContext, ...replies: Value[]): null {
   const rehearsal = rehearsalFor(cx, "mock_llm");
   // Nothing would ever come after a function.
   if (rehearsal.replies.at(-1)?.lasts) rehearsal.replies.pop();
@@ -33,7 +33,7 @@ export function mockModel(_bridge: Bridge, cx: Invocation, ...replies: Value[]):
   return null;
 }
 
-export function mockTool(bridge: Bridge, cx: Invocation, name: string, result: Value, approved = false): null {
+export function mockTool(bridge: Bridge, cx: RunContext, name: string, result: Value, approved = false): null {
   const rehearsal = rehearsalFor(cx, "mock_tool");
   const toolbox = bridge.current(readToolbox);
   refuseIfBroken(toolbox, name);
@@ -44,7 +44,7 @@ export function mockTool(bridge: Bridge, cx: Invocation, name: string, result: V
 
 export function runAs(
   _bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   who: AgentHandle | string,
   what: Callable | string,
   ...args: Value[]
@@ -59,19 +59,19 @@ export function runAs(
     const hint = suggest(what as string, cx.linker.names(agent.body));
     throw new Failure("undefined", `Behavior ${cite(what as string)} not found`, hint);
   }
-  return cx.linker.outside.impersonate(cx, agent, callee, args);
+  return cx.linker.externals.impersonate(cx, agent, callee, args);
 }
 
-function rehearsalFor({ world, agent }: Invocation, builtin: string): Rehearsal {
-  if (!(world instanceof Rehearsal)) {
+function rehearsalFor({ handler, agent }: RunContext, builtin: string): MockHandler {
+  if (!(handler instanceof MockHandler)) {
     throw new Failure("command", `${builtin}() works only in a test`, 'Put it in test "name" { ... }, and run :test');
   }
-  if (agent) throw world.fail(`Agent ${cite(agent.handle.name)} may not call ${builtin}(), which is for its test`);
-  return world;
+  if (agent) throw handler.fail(`Agent ${cite(agent.handle.name)} may not call ${builtin}(), which is for its test`);
+  return handler;
 }
 
 /** A function runs as the test, whoever asks. What it throws is the back end's failure, unless the test is at fault. */
-function answerer(cx: Invocation, rehearsal: Rehearsal, given: Value): (question: Value) => Task {
+function answerer(cx: RunContext, rehearsal: MockHandler, given: Value): (question: Value) => Task {
   const call = given instanceof Callable ? callback(cx, given) : undefined;
   const fixed = deepCopy(call ? null : given, cx);
   return function* (question): Task {
@@ -96,7 +96,7 @@ function describe({ conversation, options: { tools = [] } }: ModelRequest): Valu
 }
 
 /** Its tokens are estimated, so that budgets hold in tests too. */
-function asReply(value: Value, { conversation }: ModelRequest, cx: Invocation): Reply {
+function asReply(value: Value, { conversation }: ModelRequest, cx: RunContext): Reply {
   const items = Array.isArray(value) ? value : [value];
   const wanted = items.filter((item) => item instanceof ScriptMap).filter((item) => item.has("tool_call"));
   const calls = (wanted.length === items.length ? wanted : []).map((call, i) => ({

@@ -1,12 +1,13 @@
 /** Fixed arrangements of model calls. They send no messages, so they need no permit. */
 
 import { Failure } from "../../base/diagnostic.ts";
+import { JsonError } from "../../base/json.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { type ModelOptions, opening } from "../../bridge/models/conversation.ts";
 import { inParallel } from "../../eval/concurrency.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { asFailure, isUncatchable } from "../../eval/failures.ts";
-import { JsonError, readJson } from "../../eval/json_read.ts";
+import { readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toDouble } from "../../eval/numbers.ts";
@@ -21,7 +22,7 @@ const MAPPERS_AT_ONCE = 8;
 const MOST_ASSIGNMENTS = 20;
 const LONGEST_ASSIGNMENT = 4000;
 
-type Call = (cx: Invocation, system: string, user: string, options?: Partial<ModelOptions>) => Task<string>;
+type Call = (cx: RunContext, system: string, user: string, options?: Partial<ModelOptions>) => Task<string>;
 
 function caller(bridge: Bridge, operation: string): Call {
   return (cx, system, user, options) => complete(bridge, cx, { operation }, opening(system, user), options);
@@ -31,7 +32,7 @@ function paragraphs(...parts: string[]): string {
   return parts.join("\n\n");
 }
 
-export function* chain(bridge: Bridge, cx: Invocation, given: Value): Task {
+export function* chain(bridge: Bridge, cx: RunContext, given: Value): Task {
   const { steps } = readFields(bridge, "chain", [given], { steps: ["list"] }, ["steps"]);
   if (steps.length === 0) throw new Failure("value", "chain() needs at least one step");
   const links = steps.map((step, i) => {
@@ -61,7 +62,7 @@ export function* chain(bridge: Bridge, cx: Invocation, given: Value): Task {
   return ScriptMap.of({ output: replies.at(-1)!, steps: replies });
 }
 
-export function* debate(bridge: Bridge, cx: Invocation, given: ScriptMap): Task {
+export function* debate(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
   const { writer_prompt, critic_prompt, topic, rounds = 3, writer_model, critic_model, convergence } = readFields(
     bridge,
     "debate",
@@ -123,7 +124,7 @@ function hasConverged(history: readonly Round[], convergence?: string | Numeric)
   return earlier.intersection(later).size >= toDouble(convergence) * earlier.union(later).size;
 }
 
-export function* mapReduce(bridge: Bridge, cx: Invocation, given: ScriptMap): Task {
+export function* mapReduce(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
   const fields = { inputs: ["list"], mapper: ["string"], reducer: ["string"] } as const;
   const { inputs, mapper, reducer } = readFields(bridge, "map_reduce", [given], fields, [
     "inputs",
@@ -141,7 +142,7 @@ export function* mapReduce(bridge: Bridge, cx: Invocation, given: ScriptMap): Ta
   return ScriptMap.of({ result, mapped_results });
 }
 
-export function* director(bridge: Bridge, cx: Invocation, given: ScriptMap): Task {
+export function* director(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
   const fields = { orchestrator_prompt: ["string"], task: ["string"], workers: ["list"] } as const;
   const { orchestrator_prompt, task, workers } = readFields(bridge, "director", [given], fields, [
     "orchestrator_prompt",

@@ -1,13 +1,13 @@
 import type { Bridge } from "../../bridge/bridge.ts";
 import { showReason } from "../../bridge/journal/events.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import type { Value } from "../../eval/values.ts";
 import { atLeast } from "../options.ts";
 import { readFields } from "./fields.ts";
 import { runLoop } from "./loop.ts";
 
-export function* reason(bridge: Bridge, cx: Invocation, ...args: (Value | undefined)[]): Task {
+export function* reason(bridge: Bridge, cx: RunContext, ...args: (Value | undefined)[]): Task {
   const { system, user, max_iterations, max_tokens } = readFields(bridge, "reason", args, {
     system: ["string"],
     user: ["string"],

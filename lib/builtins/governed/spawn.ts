@@ -2,20 +2,20 @@ import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { callerOf, OPERATOR } from "../../bridge/principal.ts";
-import type { Invocation } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import type { Value } from "../../eval/values.ts";
 import { oneOf } from "../options.ts";
 import { readFields } from "./fields.ts";
 
-export function spawnAgent(bridge: Bridge, cx: Invocation, ...args: (Value | undefined)[]): Value {
+export function spawnAgent(bridge: Bridge, cx: RunContext, ...args: (Value | undefined)[]): Value {
   const { name, system, tools = [], response_format = "text" } = readFields(bridge, "spawn_agent", args, {
     name: ["string"],
     system: ["string"],
     tools: ["list"],
     response_format: ["string"],
   }, ["name", "system"]);
-  if (cx.isJudging) throw new Failure("policy", "A guard may not call spawn_agent()");
+  if (cx.isGuard) throw new Failure("policy", "A guard may not call spawn_agent()");
   if (name.trim() === "") throw new Failure("value", "An agent's name cannot be empty");
   if (!tools.every((tool) => typeof tool === "string")) {
     throw new Failure("type", "An agent's tools are a list of names");

@@ -7,7 +7,7 @@ import { runBatch } from "../../bridge/tools/batch.ts";
 import { readToolbox } from "../../bridge/tools/toolbox.ts";
 import { bindArguments } from "../../catalog/signature.ts";
 import type { ArgumentNames } from "../../eval/calls.ts";
-import type { Invocation, Task } from "../../eval/context.ts";
+import type { RunContext, Task } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
@@ -15,7 +15,7 @@ import type { Value } from "../../eval/values.ts";
 
 export function toolCall(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   name: string,
   args: ScriptMap | string = "{}",
 ): Task<ScriptMap> {
@@ -40,7 +40,7 @@ export function toolCall(
 /** A tool by its own name. It gives the `results` of its envelope, and throws what `tool_call` would report. */
 export function* callAsFunction(
   bridge: Bridge,
-  cx: Invocation,
+  cx: RunContext,
   name: string,
   args: Value[],
   names?: ArgumentNames,

@@ -61,10 +61,10 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string): void {
     }
     if (target) return emitKnownCall(out, span, target, args, result);
     if (!self) {
-      const outside = `${out.constant(linker.outside)}.call(cx, ${out.constant(name.text)}, [${args.values}], ${
+      const external = `${out.constant(linker.externals)}.call(cx, ${out.constant(name.text)}, [${args.values}], ${
         out.constant(args.names)
       })`;
-      out.line(`${out.at(span)}; cx.depth = depth; ${result} = yield* ${outside};`);
+      out.line(`${out.at(span)}; cx.depth = depth; ${result} = yield* ${external};`);
       out.block(`if (${result} !== undefined)`, () => out.line(escape));
     }
     const failure = (value: Value | undefined) =>

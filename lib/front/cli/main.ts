@@ -28,7 +28,7 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
   }
   const project: Project = await openProject(".", options.config, {
     allowUnenforced: options["allow-unenforced"],
-    deaf: command !== "repl",
+    withoutWebhooks: command !== "repl",
     foreground: command !== "serve",
     serving: command === "serve",
   });

@@ -20,9 +20,9 @@ export async function replayFile(project: Project, file: string, { stdout, stder
     requirePlainFile(file, file, MAX_DATA_BYTES);
     return decode(Deno.readFileSync(file), file);
   });
-  const surroundings = { project, machine: processMachine(), writeLine() {} };
+  const runtimeOptions = { project, machine: processMachine(), writeLine() {} };
   const { inputs, compared, isCutShort, stale, difference, unused } = await Promise.try(() =>
-    replay(readRecording(text), surroundings)
+    replay(readRecording(text), runtimeOptions)
   )
     .catch((thrown) => {
       if (!(thrown instanceof Failure) || thrown.code !== "file") throw thrown;

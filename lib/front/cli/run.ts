@@ -48,19 +48,19 @@ export async function run(
     ? undefined
     : (await import("../../eval/json_read.ts")).readJson(options.input);
   const status = new StatusLine(stderr);
-  const control = {
-    attendant: attend(status, Deno.stdin.isTerminal() && stderr.stream.isTerminal() ? readLine : undefined),
+  const attended = {
+    user: attend(status, Deno.stdin.isTerminal() && stderr.stream.isTerminal() ? readLine : undefined),
   };
   const session = new Session({ project, machine: processMachine(), writeLine: status.writeLine });
   try {
-    for (const needed of await neededBy(source, project)) await session.declare(needed, control);
-    const last = await session.evaluate(source, agent === undefined ? asJson : () => undefined, control);
+    for (const needed of await neededBy(source, project)) await session.declare(needed, attended);
+    const last = await session.evaluate(source, agent === undefined ? asJson : () => undefined, attended);
     const json = agent === undefined
       ? last
-      : await session.callAgent(agent, (agent) => byName(agent, input), asJson, control) ?? "null";
+      : await session.callAgent(agent, (agent) => byName(agent, input), asJson, attended) ?? "null";
     if (json !== undefined) stdout.writeLine(json);
   } finally {
-    await session.close(control);
+    await session.close(attended);
   }
 }
 

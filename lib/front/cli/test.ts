@@ -41,11 +41,11 @@ export async function test(
     stderr.writeLine(renderDiagnostic({ ...clash, severity: "warning" }, stderr.paint));
   }
 
-  const surroundings = { project, machine: processMachine(), writeLine: stderr.writeLine };
+  const runtimeOptions = { project, machine: processMachine(), writeLine: stderr.writeLine };
   const verdicts: Verdict[] = [];
   for (const each of cases) {
     if (each.file !== verdicts.at(-1)?.file) stdout.writeLine(stdout.paint("bold", printable(each.file)));
-    verdicts.push(await runTest(each, agents, surroundings));
+    verdicts.push(await runTest(each, agents, runtimeOptions));
     stdout.writeLine(showVerdict(verdicts.at(-1)!, stdout.paint));
   }
   if (junit !== undefined) onFile("write", junit, () => writeAtomically(junit, junitReport(verdicts)));
@@ -69,8 +69,8 @@ function casesIn(file: string, filter: string, wasChosen: boolean): Case[] {
   return titles.map((title, i): Case => ({
     file,
     title,
-    async setUp(engine, control) {
-      await engine.run(declarationsOf(program), control);
+    async setUp(engine, options) {
+      await engine.run(declarationsOf(program), options);
       return engine.definitions.tests.get(source.name)![i];
     },
   })).filter((each) => matches(each, filter));

@@ -9,7 +9,7 @@ import { cite } from "../../base/text.ts";
 import { lex } from "../../syntax/lexer.ts";
 import type { File } from "./file.ts";
 import { meaningAt } from "./navigation.ts";
-import { doubtAbout } from "./rename_hazards.ts";
+import { renameHazard } from "./rename_hazards.ts";
 
 function refusal(message: string): Error {
   return new lsp.ResponseError(lsp.LSPErrorCodes.RequestFailed, message);
@@ -50,16 +50,16 @@ export function rename(file: File, offset: number, name: string): lsp.WorkspaceE
     ...placed(part, occurrence.name),
     text: name,
   }));
-  const refuseDoubt = (doubt: string | undefined) => {
-    if (doubt) throw refusal(`Cannot rename ${cite(old)} to ${cite(name)} safely: ${doubt}`);
+  const refuseIfUnsafe = (hazard: string | undefined) => {
+    if (hazard) throw refusal(`Cannot rename ${cite(old)} to ${cite(name)} safely: ${hazard}`);
   };
-  refuseDoubt(doubtAbout(definition, document));
+  refuseIfUnsafe(renameHazard(definition, document));
   const after = file.after(edits);
   if (structureOf(after) !== structureOf(document)) {
     throw refusal(`Renaming ${cite(old)} to ${cite(name)} would change what a name means`);
   }
-  // The new name may have doubtful namesakes of its own. The first edit has not moved.
-  refuseDoubt(doubtAbout(meaningAt({ document: after }, edits[0].start) as Definition, after));
+  // The new name may have ambiguous namesakes of its own. The first edit has not moved.
+  refuseIfUnsafe(renameHazard(meaningAt({ document: after }, edits[0].start) as Definition, after));
   return file.workspaceEdit(edits);
 }
 

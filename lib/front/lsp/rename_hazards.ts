@@ -16,7 +16,7 @@ interface Place {
 }
 
 /** The first reason for which the references to a definition cannot all be known. */
-export function doubtAbout(definition: Definition, document: Document): string | undefined {
+export function renameHazard(definition: Definition, document: Document): string | undefined {
   const onLine = (part: Part, span: Span) => `on line ${document.source.position(placed(part, span).start).line}`;
   const { text } = definition.name;
   const places = document.parts.flatMap((part) =>
@@ -30,11 +30,11 @@ export function doubtAbout(definition: Definition, document: Document): string |
     if (!name.text.split("::").includes(text)) continue;
     const site = { part, procedure };
     if (use?.role === "callee" || use?.role === "method") {
-      const { meaning, doubt } = calleeOf(use.call!, document, site);
-      if (doubt === "field" && isSame(meaning, definition)) {
+      const { meaning, alternative } = calleeOf(use.call!, document, site);
+      if (alternative === "field" && isSame(meaning, definition)) {
         return `the call ${onLine(part, name)} may be of a map's field ${cite(text)}`;
       }
-      if (typeof doubt === "object" && [meaning, doubt].some((each) => isSame(each, definition))) {
+      if (typeof alternative === "object" && [meaning, alternative].some((each) => isSame(each, definition))) {
         return `the call ${onLine(part, name)} may be of the variable or of the function ${cite(text)}`;
       }
     } else if (rule) {
@@ -46,8 +46,8 @@ export function doubtAbout(definition: Definition, document: Document): string |
     } else if (owner && parent?.kind === "call" && field === "name" && !functionCalled(parent, document, site)) {
       const { meaning } = calleeOf(parent, document, site);
       // A name that the file does not define is a tool's or a host's.
-      const isOutside = parent.callee.kind === "name" && !meaning;
-      if ((isPassed && !isOutside) || procedureOf(meaning) === owner) {
+      const isExternal = parent.callee.kind === "name" && !meaning;
+      if ((isPassed && !isExternal) || procedureOf(meaning) === owner) {
         return `the call ${onLine(part, name)} names an argument ${cite(text)}, and what it calls cannot be told`;
       }
     }

@@ -1,12 +1,12 @@
 import { printable } from "../../base/text.ts";
-import type { Attendant } from "../../eval/context.ts";
+import type { UserInteraction } from "../../eval/context.ts";
 import type { StatusLine } from "./status.ts";
 
 /** Gives one line that is typed after it is called, or undefined if the signal fires first. */
 export type ReadAnswer = (signal: AbortSignal) => Promise<string | undefined>;
 
 /** Questions are put one at a time. Anything but yes is no. */
-export function attend(status: StatusLine, readAnswer?: ReadAnswer): Attendant {
+export function attend(status: StatusLine, readAnswer?: ReadAnswer): UserInteraction {
   let queue = Promise.resolve(false);
 
   async function confirm(question: string, signal: AbortSignal): Promise<boolean> {

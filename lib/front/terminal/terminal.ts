@@ -29,7 +29,7 @@ export async function runTerminal(project: Project, { stdout, stderr }: Outputs)
   const inbox = new Inbox();
   const status = new StatusLine(stderr);
   const answers = new AnswerReader((text) => stderr.write(text));
-  const attendant = attend(status, stderr.stream.isTerminal() ? answers.read : undefined);
+  const user = attend(status, stderr.stream.isTerminal() ? answers.read : undefined);
   const editor = new Editor({
     inbox,
     history: new History(project, (warning) => stderr.writeLine(renderDiagnostic(warning, stderr.paint))),
@@ -61,14 +61,14 @@ export async function runTerminal(project: Project, { stdout, stderr }: Outputs)
   try {
     for await (const input of gather(editor)) {
       running = new AbortController();
-      const shown = await session.evaluate(input, present, { signal: running.signal, attendant })
+      const shown = await session.evaluate(input, present, { signal: running.signal, user })
         .catch((failure: Failure) => stderr.writeLine(renderFailure(failure, stderr.paint)));
       running = undefined;
       if (shown) stdout.writeLine(shown);
       if (session.ended) break;
     }
     running = new AbortController();
-    await session.close({ signal: running.signal, attendant });
+    await session.close({ signal: running.signal, user });
   } finally {
     if (Deno.stdin.isTerminal()) Deno.stdin.setRaw(false);
   }

@@ -31,10 +31,10 @@ const COMMANDS: readonly Command[] = [
       { name: "text", optional: true, rest: true },
     ],
     summary: "Run a behavior as an agent",
-    async run({ engine, control, flagged }, id, behavior, text): Promise<Result> {
+    async run({ engine, options, flagged }, id, behavior, text): Promise<Result> {
       const execution = await prepare(engine, id, behavior, text);
-      if (!flagged) return { kind: "value", value: await execute(engine, execution, control) };
-      executeInBackground(engine, execution, control);
+      if (!flagged) return { kind: "value", value: await execute(engine, execution, options) };
+      executeInBackground(engine, execution, options);
       return report(`Running ${behavior} in the background as agent ${cite(execution.agent.handle.name)}`);
     },
   },

@@ -1,5 +1,5 @@
 import type { Engine } from "../engine.ts";
-import type { Control, Result } from "../result.ts";
+import type { Result, RunOptions } from "../result.ts";
 
 export interface Parameter {
   readonly name: string;
@@ -14,7 +14,7 @@ export interface Parameter {
 
 export interface Call {
   readonly engine: Engine;
-  readonly control: Control;
+  readonly options: RunOptions;
   /** Whether the command's flag was given. */
   readonly flagged: boolean;
 }

@@ -9,7 +9,7 @@ import { isSecretReference } from "../../bridge/secrets.ts";
 import { parse } from "../../syntax/parse.ts";
 import { PROMPT } from "../declare.ts";
 import type { Engine } from "../engine.ts";
-import type { Control, Result } from "../result.ts";
+import type { Result, RunOptions } from "../result.ts";
 import { type Command, usageOf } from "./command.ts";
 import { COMMANDS } from "./table.ts";
 
@@ -44,11 +44,11 @@ class Words {
   }
 }
 
-export function runInput(engine: Engine, input: string, control: Control): Promise<Result> {
-  return isCommand(input) ? runCommand(engine, input, control) : engine.run(parse(new Source(PROMPT, input)), control);
+export function runInput(engine: Engine, input: string, options: RunOptions): Promise<Result> {
+  return isCommand(input) ? runCommand(engine, input, options) : engine.run(parse(new Source(PROMPT, input)), options);
 }
 
-async function runCommand(engine: Engine, line: string, control: Control): Promise<Result> {
+async function runCommand(engine: Engine, line: string, options: RunOptions): Promise<Result> {
   const words = new Words(line.trim());
   const command = takeCommand(words);
   const misuse = (message: string) => new Failure("command", message, `Usage: ${usageOf(command)}`);
@@ -59,7 +59,7 @@ async function runCommand(engine: Engine, line: string, control: Control): Promi
     return rest ? words.takeRest() : words.take();
   });
   if (words.rest !== "") throw misuse(`Unexpected ${cite(words.rest)} after :${command.name}`);
-  return await command.run({ engine, control, flagged }, ...args);
+  return await command.run({ engine, options, flagged }, ...args);
 }
 
 /** Undefined if the line is no command, or a misspelt one. */

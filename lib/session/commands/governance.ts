@@ -48,7 +48,7 @@ async function policy({ engine: { bridge } }: Call): Promise<Result> {
 async function why({ engine: { bridge: { lastDecision } } }: Call): Promise<Result> {
   if (!lastDecision) return report("Nothing has been decided yet");
   const { showEntity } = await import("../../bridge/policy/gate.ts");
-  const { question: { principal, deed, encodings, context }, allowed, cause, rules, remedy } = lastDecision;
+  const { question: { principal, description, encodings, context }, allowed, cause, rules, remedy } = lastDecision;
   const facts = [
     [
       "Principal",
@@ -60,7 +60,7 @@ async function why({ engine: { bridge: { lastDecision } } }: Call): Promise<Resu
   return report(
     `${allowed ? "Allowed" : "Denied"}: ${describePrincipal(principal)} may ${
       allowed ? "" : "not "
-    }${deed}, because ${cause}`,
+    }${description}, because ${cause}`,
     ...rules.flatMap(({ place, text }) => [place, indented(text)]),
     ...remedy ? ["This would allow it:", indented(remedy)] : [],
     ...encodings.length > 0 ? ["Cedar was asked:", ...alignColumns(facts).map(indented)] : [],

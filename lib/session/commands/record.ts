@@ -14,7 +14,7 @@ export const RECORD_COMMANDS: readonly Command[] = [
   { name: "record off", summary: "Stop recording", run: stop },
 ];
 
-async function start({ engine, control }: Call, file: string): Promise<Result> {
+async function start({ engine, options }: Call, file: string): Promise<Result> {
   const { bridge, natives, recorder } = engine;
   if (recorder?.isOpen) {
     throw new Failure("command", `Already recording to ${cite(recorder.name)}`, "Stop with :record off");
@@ -27,7 +27,7 @@ async function start({ engine, control }: Call, file: string): Promise<Result> {
   engine.recorder = new Recorder(bridge, file, {
     root: bridge.project.root,
     functions: [...natives].filter(([, { traits }]) => traits.fromHost).map(([name]) => name),
-    snapshot: JSON.parse(serialise(save(engine, engine.invocation(control)))),
+    snapshot: JSON.parse(serialise(save(engine, engine.invocation(options)))),
   });
   return report(`Recording to ${cite(file)}`);
 }

@@ -3,7 +3,7 @@ import { signatureOf } from "../../analysis/bindings.ts";
 import { cite, counted } from "../../base/text.ts";
 import { Boundary } from "../../bridge/boundary.ts";
 import { showType } from "../../eval/annotations.ts";
-import type { Invocation } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { emptyDefinitions, type TypeDefinition } from "../../eval/definitions.ts";
 import { show } from "../../eval/show.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
@@ -29,8 +29,8 @@ export const SESSION_COMMANDS: readonly Command[] = [
     name: "defs",
     summary: "List the agents, types, functions, behaviors, tests and variables",
     replayed: true,
-    run: ({ engine, control }) =>
-      report(definitions(engine, engine.invocation(control)).join("\n") || "No definitions"),
+    run: ({ engine, options }) =>
+      report(definitions(engine, engine.invocation(options)).join("\n") || "No definitions"),
   },
   {
     name: "clear",
@@ -55,10 +55,10 @@ export const SESSION_COMMANDS: readonly Command[] = [
   },
 ];
 
-async function load({ engine, control }: Call, name: string): Promise<Result> {
+async function load({ engine, options }: Call, name: string): Promise<Result> {
   const boundary = new Boundary(engine.bridge.project);
   const real = boundary.admit(name, "read");
-  const run = (file: string) => engine.run(parse(readSource(boundary.admit(file, "read"), file)), control);
+  const run = (file: string) => engine.run(parse(readSource(boundary.admit(file, "read"), file)), options);
   if (!onFile("read", name, () => entryAt(real)?.isDirectory)) return await run(name);
   const files = sourcesUnder(real).map((path) => join(name, relative(real, path)));
   for (const file of files) await run(file);
@@ -78,7 +78,7 @@ function sourceFiles({ bridge }: Engine, typed: string): string[] {
     .map(({ name, isDirectory }) => `${folder}${name}${isDirectory ? "/" : ""}`);
 }
 
-function definitions({ bridge }: Engine, cx: Invocation): string[] {
+function definitions({ bridge }: Engine, cx: RunContext): string[] {
   const { agents, types, memories, functions, tests, variables } = cx.definitions;
   return [
     ...agents.names().map((name) => `agent ${name}`),

@@ -42,12 +42,12 @@ export const SNAPSHOT_COMMANDS: readonly Command[] = [
   },
 ];
 
-async function snapshot({ engine, control }: Call, given: string): Promise<Result> {
+async function snapshot({ engine, options }: Call, given: string): Promise<Result> {
   const [{ isSnapshot, serialise }, { save }] = [
     await import("../snapshot/format.ts"),
     await import("../snapshot/save.ts"),
   ];
-  const [store, cx] = [storeOf(engine), engine.invocation(control)];
+  const [store, cx] = [storeOf(engine), engine.invocation(options)];
   const name = given || store.freshName(engine.bridge.now(cx).stamp);
   const replaced = store.write(name, serialise(save(engine, cx)), isSnapshot);
   const busy = [...engine.definitions.agents.toMap().values()].filter(({ handle }) =>
@@ -61,13 +61,13 @@ async function snapshot({ engine, control }: Call, given: string): Promise<Resul
   );
 }
 
-async function load({ engine, control }: Call, name: string): Promise<{ declared: Declared; spawned: SpawnedAgent[] }> {
+async function load({ engine, options }: Call, name: string): Promise<{ declared: Declared; spawned: SpawnedAgent[] }> {
   const [{ deserialise }, { restore }] = [
     await import("../snapshot/format.ts"),
     await import("../snapshot/restore.ts"),
   ];
-  const cx = engine.invocation(control);
-  const text = cx.world.atOnce(cx, { effect: "snapshot", request: () => ({ name }) }, () => storeOf(engine).read(name));
+  const cx = engine.invocation(options);
+  const text = cx.handler.sync(cx, { effect: "snapshot", request: () => ({ name }) }, () => storeOf(engine).read(name));
   try {
     cx.reserve(text.length * EXPANSION);
     const saved = deserialise(text);

@@ -1,10 +1,10 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { cite, listed } from "../../base/text.ts";
-import { cancellation, type Invocation } from "../../eval/context.ts";
+import { cancellation, type RunContext } from "../../eval/context.ts";
 import { deepCopy } from "../../eval/copy.ts";
 import { Cell, type Definitions } from "../../eval/definitions.ts";
 import type { Engine } from "../engine.ts";
-import { type Control, report, type Result } from "../result.ts";
+import { report, type Result, type RunOptions } from "../result.ts";
 import type { Verdict } from "../testing.ts";
 import type { Call, Command } from "./command.ts";
 import { unquoted } from "./session.ts";
@@ -16,7 +16,7 @@ export const TEST_COMMAND: Command = {
   run: (call, text) => test(call, unquoted(text)),
 };
 
-async function test({ engine, control }: Call, filter: string): Promise<Result> {
+async function test({ engine, options }: Call, filter: string): Promise<Result> {
   const { agentFiles, matches, runTest, showVerdict, summarise } = await import("../testing.ts");
   const tests = [...engine.definitions.tests.toMap().values()].flat().filter((each) => matches(each, filter));
   if (tests.length === 0) {
@@ -26,10 +26,10 @@ async function test({ engine, control }: Call, filter: string): Promise<Result> 
   const agents = agentFiles(engine.bridge.project);
   const verdicts: Verdict[] = [];
   for (const test of tests) {
-    const setUp = (fresh: Engine, control: Control) => lend(engine, fresh, control).then(() => test);
+    const setUp = (fresh: Engine, options: RunOptions) => lend(engine, fresh, options).then(() => test);
     const { title, procedure: { source: { name: file } } } = test;
-    verdicts.push(await runTest({ file, title, setUp }, agents, engine.surroundings, control));
-    if (control.signal?.aborted) throw cancellation(control.signal);
+    verdicts.push(await runTest({ file, title, setUp }, agents, engine.runtimeOptions, options));
+    if (options.signal?.aborted) throw cancellation(options.signal);
   }
   const lines = verdicts.map((verdict) => showVerdict(verdict));
   const failed = verdicts.filter(({ failure }) => failure).map(({ title }) => cite(title));
@@ -38,13 +38,13 @@ async function test({ engine, control }: Call, filter: string): Promise<Result> 
   throw new Failure("assertion", `${summarise(verdicts)}: ${listed(failed, "and")}`);
 }
 
-function lend({ declared, bridge }: Engine, fresh: Engine, control: Control): Promise<void> {
-  const definitions = overlaid(fresh.definitions, declared.definitions, fresh.invocation(control));
+function lend({ declared, bridge }: Engine, fresh: Engine, options: RunOptions): Promise<void> {
+  const definitions = overlaid(fresh.definitions, declared.definitions, fresh.invocation(options));
   return fresh.replace({ ...declared, definitions }, "a test began", [...bridge.spawned.values()]);
 }
 
 /** Variables are copied, so that no test changes the session's. */
-function overlaid(base: Definitions, top: Definitions, cx: Invocation): Definitions {
+function overlaid(base: Definitions, top: Definitions, cx: RunContext): Definitions {
   const copies = new Map();
   const variables = Array.from(top.variables.toMap(), ([name, { value, type }]) => {
     const copy = new Cell(value === undefined ? undefined : deepCopy(value, cx, copies));

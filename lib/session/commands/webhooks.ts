@@ -97,7 +97,7 @@ function list({ engine: { webhooks } }: Call): Result {
 }
 
 /** It is the operator's own, so it needs no signature and may be repeated. */
-async function test({ engine, control }: Call, name: string, json: string): Promise<Result> {
+async function test({ engine, options }: Call, name: string, json: string): Promise<Result> {
   const [webhooks, { passesFilter }, { readJson }] = [
     await engine.openWebhooks(),
     await import("../../runtime/webhooks/payload.ts"),
@@ -106,7 +106,7 @@ async function test({ engine, control }: Call, name: string, json: string): Prom
   const [hook, payload] = [webhooks.find(name), readJson(json || "{}")];
   return report(
     passesFilter(hook, payload)
-      ? await webhooks.receiver.prepare(hook, payload, control.signal)()
+      ? await webhooks.receiver.prepare(hook, payload, options.signal)()
       : "The filter drops this payload",
   );
 }

@@ -8,7 +8,7 @@ import { Quantity } from "../../base/quantity.ts";
 import { UNITS } from "../../base/units.ts";
 import { dateTime } from "../../eval/arithmetic.ts";
 import { Closure } from "../../eval/callables.ts";
-import type { Invocation } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { Cell } from "../../eval/definitions.ts";
 import type { Linker } from "../../eval/linker.ts";
 import { ScriptMap, Shape } from "../../eval/map.ts";
@@ -17,7 +17,7 @@ import type { AgentHandle, Value } from "../../eval/values.ts";
 import { damaged, type HeapEntry, type SavedSession, type Slot } from "./format.ts";
 
 /** What values can refer to, outside the heap. */
-export interface Surroundings {
+export interface Referents {
   readonly agents: readonly AgentHandle[];
   readonly linker: Linker;
   procedure(source: number, body: number): Procedure | undefined;
@@ -32,7 +32,7 @@ export class Heap {
   readonly #shapes: readonly Shape[];
   readonly #objects: readonly (Value | Cell)[];
 
-  constructor({ keys, heap }: SavedSession, readonly cx: Invocation, readonly surroundings: Surroundings) {
+  constructor({ keys, heap }: SavedSession, readonly cx: RunContext, readonly referents: Referents) {
     this.#shapes = keys.map((names) => Shape.of(new Set(names)));
     this.#objects = checked(() => heap.map((entry) => this.#make(entry)));
     checked(() => heap.forEach((entry, i) => this.#fill(this.#objects[i], entry)));
@@ -44,7 +44,7 @@ export class Heap {
   }
 
   #make(entry: HeapEntry): Value | Cell {
-    const { agents, linker, procedure } = this.surroundings;
+    const { agents, linker, procedure } = this.referents;
     this.cx.charge(4);
     // The parsed arrays are filled in place, which saves a copy of everything.
     if ("list" in entry) return entry.list as Value[];
@@ -95,7 +95,7 @@ export class Heap {
       case "quantity":
         return new Quantity(BigInt(slot[1]), found(UNITS.get(slot[2]), "a unit"));
       case "builtin":
-        return found(this.surroundings.linker.natives.get(slot[1]), "a builtin");
+        return found(this.referents.linker.natives.get(slot[1]), "a builtin");
       default: {
         const object = typeof slot[0] === "number" ? this.#objects[slot[0]] : undefined;
         return found(object instanceof Cell ? undefined : object, "a value");

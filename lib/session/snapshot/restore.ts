@@ -5,7 +5,7 @@ import type { Resolution } from "../../analysis/resolution.ts";
 import { resolve } from "../../analysis/resolve.ts";
 import { throwIfAny } from "../../base/diagnostic.ts";
 import { Source } from "../../base/source.ts";
-import type { Invocation } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { Cell, emptyDefinitions } from "../../eval/definitions.ts";
 import { AgentHandle, DateTime } from "../../eval/values.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
@@ -25,7 +25,7 @@ interface Unit {
 }
 
 /** Changes nothing in the engine. */
-export function restore(saved: SavedSession, engine: Engine, cx: Invocation): Declared {
+export function restore(saved: SavedSession, engine: Engine, cx: RunContext): Declared {
   const units = saved.sources.map(({ name, text, variables }) => {
     cx.charge(text.length);
     return readUnit(new Source(name, text), new Set(variables));

@@ -5,7 +5,7 @@ import type { Source } from "../../base/source.ts";
 import { cite } from "../../base/text.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
 import { Closure, Native } from "../../eval/callables.ts";
-import type { Invocation } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { Cell } from "../../eval/definitions.ts";
 import { ScriptMap, type Shape } from "../../eval/map.ts";
 import { type AgentHandle, DateTime, Float, type Value, weight } from "../../eval/values.ts";
@@ -22,7 +22,7 @@ class Numbering<T> extends Map<T, number> {
   }
 }
 
-export function save({ declared: { definitions, metadata }, bridge }: Engine, cx: Invocation): SavedSession {
+export function save({ declared: { definitions, metadata }, bridge }: Engine, cx: RunContext): SavedSession {
   const { mask } = bridge.current(readEnvironment);
   const sources = new Numbering<Source>();
   const agents = new Numbering<AgentHandle>();

@@ -2,7 +2,7 @@
 
 import { Failure } from "../../../base/diagnostic.ts";
 import { cite, counted } from "../../../base/text.ts";
-import type { Invocation, Task } from "../../../eval/context.ts";
+import type { RunContext, Task } from "../../../eval/context.ts";
 import { ScriptMap, Shape } from "../../../eval/map.ts";
 import { toText } from "../../../eval/show.ts";
 import type { Value } from "../../../eval/values.ts";
@@ -34,8 +34,8 @@ const SPLITTING = 0.7;
 
 const TOTAL = /^\s*(?:(?:(?:grand |sub)?totals?|sum|summe|gesamt)\b|[合総小]計)/i;
 
-export function* readCsv(cx: Invocation, { path, text, warn }: CsvFile, options: CsvOptions): Task<Value[]> {
-  const progress = (fraction: number) => cx.attendant?.progress(`Reading ${cite(path)}`, fraction);
+export function* readCsv(cx: RunContext, { path, text, warn }: CsvFile, options: CsvOptions): Task<Value[]> {
+  const progress = (fraction: number) => cx.user?.progress(`Reading ${cite(path)}`, fraction);
   try {
     const layout = findLayout(text, options);
     const body = yield* readBody(cx, layout, options, (fraction) => progress(fraction * SPLITTING));
@@ -65,7 +65,7 @@ export function* readCsv(cx: Invocation, { path, text, warn }: CsvFile, options:
 }
 
 function* readBody(
-  cx: Invocation,
+  cx: RunContext,
   layout: Layout,
   { ragged }: CsvOptions,
   progress: (fraction: number) => void,
@@ -130,7 +130,7 @@ function raggedRow(line: number, found: number, needed: number, headerLine: numb
 }
 
 /** A column with neither a name nor a value is dropped. */
-function nameColumns(cx: Invocation, { names, headerLine }: Layout, body: Body, options: CsvOptions): Column[] {
+function nameColumns(cx: RunContext, { names, headerLine }: Layout, body: Body, options: CsvOptions): Column[] {
   const { types, headerRow } = options;
   const columns = new Map<string, Column>();
   body.cells.forEach((cells, i) => {

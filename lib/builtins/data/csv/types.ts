@@ -1,7 +1,7 @@
 /** What type each column has. It is that of all its filled cells, or else text. */
 
 import { cite, withArticle } from "../../../base/text.ts";
-import type { Invocation, Task } from "../../../eval/context.ts";
+import type { RunContext, Task } from "../../../eval/context.ts";
 import { toDouble } from "../../../eval/numbers.ts";
 import { Float, isInteger, type Value } from "../../../eval/values.ts";
 import { type DecimalMark, isNumeral, readNumeral } from "./numerals.ts";
@@ -36,7 +36,7 @@ interface Reading {
 
 const DECIMAL_REMEDY = 'Set {decimal: "."} or {decimal: ","}, or keep the column as text with the types option';
 
-export function* typedValues(cx: Invocation, columns: readonly Column[], conventions: Conventions): Task<Value[][]> {
+export function* typedValues(cx: RunContext, columns: readonly Column[], conventions: Conventions): Task<Value[][]> {
   const readings: Reading[] = [];
   for (const column of columns) {
     yield* cx.checkpoint();
@@ -55,7 +55,7 @@ export function* typedValues(cx: Invocation, columns: readonly Column[], convent
   });
 }
 
-function read(cx: Invocation, { name, cells, type }: Column, { decimal, lines }: Conventions): Reading {
+function read(cx: RunContext, { name, cells, type }: Column, { decimal, lines }: Conventions): Reading {
   const isWhole = (values: readonly Value[]) => values.length === cells.length;
 
   function refuse(at: number, cause: string, remedy: string): never {
@@ -93,7 +93,7 @@ function read(cx: Invocation, { name, cells, type }: Column, { decimal, lines }:
 }
 
 /** The values of the cells, up to the first that has none. */
-function converted<T>(cx: Invocation, cells: readonly (T | null)[], valueOf: (cell: T) => Value | undefined): Value[] {
+function converted<T>(cx: RunContext, cells: readonly (T | null)[], valueOf: (cell: T) => Value | undefined): Value[] {
   const values: Value[] = [];
   for (const cell of cells) {
     cx.charge(1);
@@ -105,7 +105,7 @@ function converted<T>(cx: Invocation, cells: readonly (T | null)[], valueOf: (ce
 }
 
 /** Integers among numbers become numbers, unless that would round one. */
-function numbers(cx: Invocation, cells: Column["cells"], mark: DecimalMark, type?: ColumnType): Value[] {
+function numbers(cx: RunContext, cells: Column["cells"], mark: DecimalMark, type?: ColumnType): Value[] {
   if (type === "integer") return converted(cx, cells, (cell) => wholeNumber(cell, mark));
   const values = converted(cx, cells, (cell) => readNumeral(cell, mark, type === "number"));
   if (!type && !values.some((value) => value instanceof Float)) return values;
