@@ -14,8 +14,9 @@
  * @module
  */
 
+export type { RunEvent, RunEventType } from "./lib/eval/events.ts";
 export { SymbiError } from "./lib/front/library/error.ts";
 export { Session } from "./lib/front/library/session.ts";
-export type { EvaluateOptions, Evaluation, HostFunction, SessionOptions } from "./lib/front/library/session.ts";
+export type { EvaluateOptions, Evaluation, HostFunction, Run, SessionOptions } from "./lib/front/library/session.ts";
 export { check, type Declaration, parse, type Parsed, type SourceOptions } from "./lib/front/library/syntax.ts";
 export type { DiagnosticRecord, Place } from "./lib/base/record.ts";

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Failure } from "../lib/base/diagnostic.ts";
 import { Source } from "../lib/base/source.ts";
-import { readRecording } from "../lib/bridge/handlers/recording.ts";
+import { readRecording } from "../lib/bridge/handlers/read_recording.ts";
 import { processMachine } from "../lib/bridge/machine.ts";
 import { Server } from "../lib/front/rpc/server.ts";
 import { openProject } from "../lib/project/project.ts";

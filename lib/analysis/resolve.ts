@@ -65,6 +65,12 @@ class Resolver {
       }
     }
     const variables = top.procedure.variables = this.#settleWrites();
+    const free = this.#reads.filter(({ name, scope }) => {
+      const binding = this.#link(name, scope);
+      // Until it is assigned, an implicit variable reads as the top-level one.
+      if (!binding || binding.origin === "implicit") scope.procedure.free.add(name.text);
+      return !binding;
+    });
     return {
       script: top.procedure,
       procedures: this.#procedures,
@@ -74,7 +80,7 @@ class Resolver {
       uses: this.#reads,
       variables,
       declaredVariables: this.#declaredVariables,
-      free: this.#reads.filter(({ name, scope }) => !this.#link(name, scope)),
+      free,
       diagnostics: this.#diagnostics,
     };
   }
@@ -159,6 +165,7 @@ class Resolver {
       locals: [],
       captures: new Set(),
       calls: [],
+      free: new Set(),
       required: [],
       bindings: new Map(),
       children: new Map(),

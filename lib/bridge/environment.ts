@@ -10,12 +10,20 @@ const SHORTEST_SECRET = 8;
 
 export const MASK = "[secret]";
 
+/** How a recording's reference to a secret begins. The whole is `[secret:VARIABLE:spelling]`. */
+export const REFERENCE = "[secret:";
+
 const SECRET_NAME = /^(?:OPENAI|OPENROUTER|ANTHROPIC)_API_KEY$|^TOOLCLAD_SECRET_/;
 
 export class Environment {
   readonly #variables: ReadonlyMap<string, string | undefined>;
   readonly #secrets: readonly string[];
   readonly #standIn?: string;
+  /** The variables that scripts may read. */
+  readonly #mapped: readonly string[];
+  /** What a recording has in the place of each text. */
+  readonly #references = new Map([[REFERENCE, `${REFERENCE}:`]]);
+  #concealed?: RegExp;
 
   /** The process's own variables come before those of `.env`. */
   constructor({ root, config, switches }: Project) {
@@ -27,12 +35,17 @@ export class Environment {
     const all = [...Object.entries(saved), ...granted ? Object.entries(Deno.env.toObject()) : []];
     const variables = all.flatMap(([name, value]) => value?.trim() ? [[name, value.trim()] as const] : []);
     this.#variables = new Map(variables);
-    const mapped = [...config.secrets.values()];
+    const mapped = this.#mapped = [...config.secrets.values()];
     const isKey = (name: string) => SECRET_NAME.test(name) || name === config.provider.api_key_env;
     this.#secrets = variables
       .filter(([name, value]) => mapped.includes(name) || (isKey(name) && value.length >= SHORTEST_SECRET))
-      .flatMap(([, value]) => spellings(value))
+      .flatMap(([, value]) => [...new Set(spellings(value))])
       .sort((a, b) => b.length - a.length);
+    for (const name of mapped.filter((name) => this.get(name))) {
+      for (const [i, text] of spellings(this.get(name)!).entries()) {
+        if (!this.#references.has(text)) this.#references.set(text, `${REFERENCE}${name}:${i}]`);
+      }
+    }
   }
 
   /** An empty variable counts as unset. */
@@ -48,17 +61,38 @@ export class Environment {
   /** Applied to all that comes in from a provider, a tool or the network, and to all that is shown or stored. */
   readonly mask = (text: string): string =>
     this.#secrets.reduce((masked, secret) => withoutStubs(masked.replaceAll(secret, MASK), secret), text);
+
+  /** As `mask`, but a secret that scripts may read leaves a reference, so that a replay can see what the run saw. */
+  readonly conceal = (text: string): string => {
+    this.#concealed ??= new RegExp([REFERENCE, ...this.#secrets].map(RegExp.escape).join("|"), "g");
+    return this.#secrets.reduce(withoutStubs, text).replace(
+      this.#concealed,
+      (found) => this.#references.get(found) ?? MASK,
+    );
+  };
+
+  /** Undoes `conceal`. A secret that is not set reads as a script would read it. */
+  readonly reveal = (text: string): string =>
+    text.replace(/\[secret:(?::|(\w+):(\d)\])/g, (_found, name?: string, spelling?: string) => {
+      if (name === undefined) return REFERENCE;
+      return spellings(this.#mapped.includes(name) && this.get(name) || MASK)[Number(spelling)] ?? MASK;
+    });
+
+  /** The variables that scripts may read, and that are not set. */
+  get unset(): string[] {
+    return [...new Set(this.#mapped)].filter((name) => !this.get(name));
+  }
 }
 
 export function readEnvironment(project: Project): Environment {
   return new Environment(project);
 }
 
-/** As it is, and as JSON, JSON inside JSON, CSV and a URL have it. */
+/** As it is, and as JSON, JSON inside JSON, CSV and a URL have it. Recordings refer to these by their place. */
 function spellings(secret: string): string[] {
   const escaped = (text: string) => JSON.stringify(text).slice(1, -1);
   const inJson = [escaped(secret), escaped(escaped(secret)), escaped(escaped(escaped(secret)))];
-  return [...new Set([secret, ...inJson, secret.replaceAll('"', '""'), encodeURIComponent(secret)])];
+  return [secret, ...inJson, secret.replaceAll('"', '""'), encodeURIComponent(secret)];
 }
 
 /** A message may have cut a secret short before it comes to be masked. */

@@ -3,13 +3,15 @@
 import { Failure, messageOf } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { Native } from "../eval/callables.ts";
-import { type RunContext, type Task, wait } from "../eval/context.ts";
-import { writeJson } from "../eval/json_write.ts";
-import { fromPlain, toPlain } from "../eval/plain.ts";
+import type { RunContext } from "../eval/context.ts";
+import { fromPlain, fromStored, toPlain, toStored } from "../eval/plain.ts";
 import { show } from "../eval/show.ts";
+import type { Task } from "../eval/tasks/task.ts";
 import type { Value } from "../eval/values.ts";
 import { isWord, LITERAL_WORDS, RESERVED_WORDS } from "../syntax/lexer.ts";
 import type { Bridge } from "./bridge.ts";
+import { perform } from "./perform.ts";
+import { checkRules } from "./policy/inline.ts";
 
 /** A host's function may take a builtin's name, so that a new builtin never breaks a host. */
 export function hostNative(name: string, host: (...args: never[]) => unknown, bridge: Bridge): Native {
@@ -25,19 +27,26 @@ export function hostNative(name: string, host: (...args: never[]) => unknown, br
     positional: 0,
     rest: { name: "values", optional: true },
   };
-  const failed = (thrown: unknown) => new Failure("host", `${name}() failed: ${messageOf(thrown)}`);
+  const failed = (thrown: unknown) => Promise.reject(new Failure("host", `${name}() failed: ${messageOf(thrown)}`));
 
-  function* call(cx: RunContext, ...args: Value[]): Task {
-    yield* bridge.checkRules(cx, { description: `call ${name}()`, names: [name], operands: args, trusted: true });
-    const copies = args.map((value) => toPlain(value)) as never[];
-    const request = () => ({ name, arguments: show(args, cx) });
-    let result: Value | undefined;
-    const json = yield* cx.handler.async(cx, { effect: "host", request }, function* (): Task<string> {
-      const outcome = Promise.try(host, ...copies).then((result) => fromPlain(result));
-      result = yield* wait(outcome.catch((thrown) => Promise.reject(failed(thrown))));
-      return cx.handler.isRecorded ? writeJson(result!, cx) : "";
+  function call(cx: RunContext, ...args: Value[]): Task {
+    return perform<void, Value>(bridge, cx, {
+      kind: "host",
+      name,
+      target: "",
+      admit: () =>
+        checkRules(bridge, cx, () => ({ description: `call ${name}()`, names: [name], operands: args, trusted: true })),
+      step: () => ({
+        effect: "host",
+        request: () => ({ name, arguments: show(args, cx.aside()) }),
+        unbroken: `${name}()`,
+        codec: { encode: toStored, decode: fromStored },
+      }),
+      act: () =>
+        Promise.try(host, ...args.map((value) => toPlain(value)) as never[]).then((result) => fromPlain(result))
+          .catch(failed),
+      mock: "real",
     });
-    return result === undefined ? (yield* wait(import("../eval/json_read.ts"))).readJson(json) : result;
   }
   return new Native(signature, call, { timing: "waits", fromHost: true });
 }

@@ -1,13 +1,15 @@
 import process from "node:process";
-import type { Machine } from "../eval/budget.ts";
+import type { Machine } from "../eval/tasks/machine.ts";
+
+type Collector = (options: { type: "major" | "minor" }) => void;
 
 /** This process. `poll` is for a front end that can hear of a cancellation while the event loop is blocked. */
 export function processMachine(poll: () => void = () => {}): Machine {
-  let collect: (() => void) | undefined;
+  let collect: Collector | undefined;
   return {
     elapsed: () => performance.now(),
     heapUsed: () => Deno.memoryUsage().heapUsed,
-    collectGarbage: () => (collect ??= exposeCollector())(),
+    collectGarbage: (type) => (collect ??= exposeCollector())({ type }),
     poll,
     nextTurn: () => new Promise((resolve) => setImmediate(resolve)),
     after,
@@ -17,7 +19,7 @@ export function processMachine(poll: () => void = () => {}): Machine {
 /** A timer cannot count further. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-export function after(milliseconds: number, then: () => void): () => void {
+function after(milliseconds: number, then: () => void): () => void {
   let timer: ReturnType<typeof setTimeout>;
   const set = (left: number) =>
     timer = left > LONGEST_TIMER_MS
@@ -28,7 +30,7 @@ export function after(milliseconds: number, then: () => void): () => void {
 }
 
 /** The flag takes effect in new contexts only. Loading these modules costs more than all the rest of start-up. */
-function exposeCollector(): () => void {
+function exposeCollector(): Collector {
   process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
   return process.getBuiltinModule("node:vm").runInNewContext("gc");
 }

@@ -22,14 +22,3 @@ export function principalOf({ handle: { id, name }, capabilities }: AgentDefinit
 export function describePrincipal({ id, name }: Principal): string {
   return id === OPERATOR.id ? "the operator" : `agent ${cite(name)}`;
 }
-
-/** What `spawn_agent` makes: a system prompt under a name. It has no authority of its own. */
-export interface SpawnedAgent {
-  readonly id: string;
-  readonly name: string;
-  /** The id of the caller that spawned it. */
-  readonly owner: string;
-  readonly system: string;
-  readonly tools: readonly string[];
-  readonly json: boolean;
-}

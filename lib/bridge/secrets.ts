@@ -4,10 +4,9 @@ import { Failure } from "../base/diagnostic.ts";
 import { quote } from "../base/text.ts";
 import type { RunContext } from "../eval/context.ts";
 import { ScriptMap } from "../eval/map.ts";
-import type { Value } from "../eval/values.ts";
 import { secretKey } from "../project/config.ts";
 import type { Bridge } from "./bridge.ts";
-import { readEnvironment } from "./environment.ts";
+import { MASK, readEnvironment } from "./environment.ts";
 
 export function isSecretReference(text: string): boolean {
   return /^(?:vault:\/\/|\$[A-Za-z_]\w*$)/.test(text);
@@ -38,22 +37,9 @@ export function readSecret(bridge: Bridge, reference: string): string | ScriptMa
   );
 }
 
-/** A copy in which every text is masked. What is shared or circular stays so. */
-export function maskedValue(
-  value: Value,
-  mask: (text: string) => string,
-  cx: RunContext,
-  copies: Map<object, Value> = new Map(),
-): Value {
-  cx.charge(1);
-  if (typeof value === "string") return mask(value);
-  if (!Array.isArray(value) && !(value instanceof ScriptMap)) return value;
-  if (copies.has(value)) return copies.get(value)!;
-  const copy = Array.isArray(value) ? [] as Value[] : ScriptMap.from();
-  copies.set(value, copy);
-  for (const [key, item] of Array.isArray(value) ? value.entries() : value) {
-    if (Array.isArray(copy)) copy.push(maskedValue(item, mask, cx, copies));
-    else copy.set(mask(key as string), maskedValue(item, mask, cx, copies));
-  }
-  return copy;
+/** For what is kept: the user must hear that it is not what the script gave. */
+export function maskStored(bridge: Bridge, cx: RunContext, text: string, where: string): string {
+  const masked = bridge.mask(text);
+  if (masked !== text) cx.warn(`The text of a secret was replaced by ${MASK} in ${where}`);
+  return masked;
 }

@@ -1,13 +1,14 @@
 import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
-import { faultsOf } from "../bridge/handlers/mock.ts";
+import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { settled, startCall } from "../eval/calls.ts";
+import { startCall } from "../eval/calls.ts";
 import { equals } from "../eval/compare.ts";
-import { onDemand, type RunContext, type Task } from "../eval/context.ts";
+import type { RunContext } from "../eval/context.ts";
 import { caughtValue } from "../eval/failures.ts";
 import { ScriptMap } from "../eval/map.ts";
 import { show, toText } from "../eval/show.ts";
+import { onDemand, settled, type Task } from "../eval/tasks/task.ts";
 import { type Callable, truthy, type Value } from "../eval/values.ts";
 
 const PREVIEW = 200;
@@ -16,18 +17,25 @@ const SLIPS: readonly Value[] = ["undefined", "argument"];
 /** Below this depth, a value stays on one line. */
 const DEEPEST_OPENED = 8;
 
-export function assertions(): Implementations {
+export function assertions({ mocks }: Bridge): Implementations {
   const differ = onDemand(() => import("../base/diff.ts"));
+
+  function failed(reason: string): Failure {
+    const failure = new Failure("assertion", `Assertion failed: ${reason}`);
+    mocks?.faults.add(failure);
+    return failure;
+  }
+
   return {
     assert(cx, condition: Value, message?: string): null {
       if (truthy(condition)) return null;
-      throw failed(cx, message ?? `the condition is ${show(condition, cx, { budget: PREVIEW })}`);
+      throw failed(message ?? `the condition is ${show(condition, cx, { budget: PREVIEW })}`);
     },
 
     *assert_eq(cx, actual: Value, expected: Value, message = "the values differ"): Task {
       if (equals(actual, expected, cx)) return null;
       const lines = (yield* differ()).diff(opened(expected, cx), opened(actual, cx));
-      throw failed(cx, [`${message} (- expected, + actual)`, ...lines].join("\n"));
+      throw failed([`${message} (- expected, + actual)`, ...lines].join("\n"));
     },
 
     *assert_fails(cx, action: Callable, text = ""): Task {
@@ -42,19 +50,13 @@ export function assertions(): Implementations {
         const message = toText(error.get("message")!, cx);
         // A slip in the test would otherwise pass for the failure that was meant.
         if (text === "" && SLIPS.includes(error.get("code")!)) throw thrown;
-        faultsOf(cx)?.delete(thrown as Failure);
+        mocks?.faults.delete(thrown as Failure);
         if (message.includes(text) || error.get("code") === text) return error;
-        throw failed(cx, `the error does not mention ${cite(text)}: ${message}`);
+        throw failed(`the error does not mention ${cite(text)}: ${message}`);
       }
-      throw failed(cx, `nothing failed, and the result is ${show(value, cx, { budget: PREVIEW })}`);
+      throw failed(`nothing failed, and the result is ${show(value, cx, { budget: PREVIEW })}`);
     },
   };
-}
-
-function failed(cx: RunContext, reason: string): Failure {
-  const failure = new Failure("assertion", `Assertion failed: ${reason}`);
-  faultsOf(cx)?.add(failure);
-  return failure;
 }
 
 /** With a line for each item, field and line of text. Keys are sorted, since their order makes no difference. */

@@ -14,7 +14,7 @@ import { json } from "./json.ts";
 import { LISTS } from "./lists.ts";
 import { logs } from "./logs.ts";
 import { MAPS } from "./maps.ts";
-import { maths } from "./maths.ts";
+import { MATHS } from "./maths.ts";
 import { patterns } from "./patterns.ts";
 import { TEXT } from "./text.ts";
 import { time } from "./time.ts";
@@ -27,15 +27,15 @@ export function implementations(bridge: Bridge): Implementations {
     ...LISTS,
     ...HIGHER_ORDER,
     ...MAPS,
-    ...maths(bridge),
-    ...time(bridge),
+    ...MATHS,
+    ...time(),
     ...json(),
     ...files(bridge),
     ...data(bridge),
     ...governed(bridge),
-    ...hashes(bridge),
-    ...logs(bridge),
-    ...assertions(),
+    ...hashes(),
+    ...logs(),
+    ...assertions(bridge),
   };
 }
 

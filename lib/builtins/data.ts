@@ -1,9 +1,12 @@
 /** The builtins for tables of data. The work is done in `data/`, which loads when a script first needs it. */
 
+import { now, uuid } from "../bridge/ambient.ts";
 import type { Bridge } from "../bridge/bridge.ts";
+import { readFile, writeFile } from "../bridge/files.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { onDemand, type RunContext, type Task } from "../eval/context.ts";
+import type { RunContext } from "../eval/context.ts";
 import type { ScriptMap } from "../eval/map.ts";
+import { onDemand, type Task } from "../eval/tasks/task.ts";
 import type { Callable, Value } from "../eval/values.ts";
 import { readOptions } from "./options.ts";
 
@@ -18,13 +21,13 @@ export function data(bridge: Bridge): Implementations {
     *read_csv(cx, path: string, given?: ScriptMap): Task {
       const { readCsv, readCsvOptions } = yield* csv();
       const options = readCsvOptions(given);
-      const text = yield* bridge.files.read(cx, "read_csv", path, options.encoding);
-      return yield* readCsv(cx, { path, text, warn: (warning) => bridge.warn(warning) }, options);
+      const text = yield* readFile(bridge, cx, "read_csv", path, options.encoding);
+      return yield* readCsv(cx, { path, text, warn: (warning) => cx.warn(warning) }, options);
     },
 
     *read_json(cx, path: string, options?: ScriptMap): Task {
       const { encoding } = readOptions("read_json", options, { encoding: ["string"] });
-      const text = yield* bridge.files.read(cx, "read_json", path, encoding);
+      const text = yield* readFile(bridge, cx, "read_json", path, encoding);
       return (yield* json()).readJsonFile(cx, path, text);
     },
 
@@ -39,15 +42,15 @@ export function data(bridge: Bridge): Implementations {
       return (yield* analyzer()).analyze(cx, rows, options);
     },
 
-    *write_results(cx, value: Value, path: string = freshPath(bridge, cx)): Task {
+    *write_results(cx, value: Value, path: string = freshPath(cx)): Task {
       const text = (yield* formats()).formatFor(path)(value, cx);
-      yield* bridge.files.write(cx, "write_results", path, text);
+      yield* writeFile(bridge, cx, "write_results", path, text);
       return path;
     },
   };
 }
 
 /** These sort by time, and two made in the same second still differ. */
-function freshPath(bridge: Bridge, cx: RunContext): string {
-  return `results/${bridge.now(cx).stamp}-${bridge.uuid(cx).slice(0, 8)}.json`;
+function freshPath(cx: RunContext): string {
+  return `results/${now(cx).stamp}-${uuid(cx).slice(0, 8)}.json`;
 }

@@ -4,9 +4,9 @@
  */
 
 import type { Bridge } from "../bridge/bridge.ts";
-import type { Implementation, Implementations } from "../eval/callables.ts";
-import { type Outcome, settled } from "../eval/calls.ts";
-import { onDemand, type RunContext } from "../eval/context.ts";
+import type { Implementation, Implementations, Outcome } from "../eval/callables.ts";
+import type { RunContext } from "../eval/context.ts";
+import { onDemand, settled } from "../eval/tasks/task.ts";
 
 type Governed = (bridge: Bridge, cx: RunContext, ...args: never[]) => Outcome;
 

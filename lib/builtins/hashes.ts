@@ -1,14 +1,14 @@
 import process from "node:process";
 import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
-import type { Bridge } from "../bridge/bridge.ts";
+import { uuid } from "../bridge/ambient.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { textOrJson } from "../eval/json_write.ts";
 import type { Value } from "../eval/values.ts";
 
-export function hashes(bridge: Bridge): Implementations {
+export function hashes(): Implementations {
   return {
-    generate_id: (cx) => bridge.uuid(cx),
+    generate_id: (cx) => uuid(cx),
     hmac_sha256: (_cx, data: string, secret: string) => hmac(data, secret).toHex(),
     base64_encode: (_cx, text: string) => new TextEncoder().encode(text).toBase64(),
 

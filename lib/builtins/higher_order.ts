@@ -3,11 +3,12 @@
 import { Failure } from "../base/diagnostic.ts";
 import { FieldSite } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { type Callback, callback, isTask, settled } from "../eval/calls.ts";
+import { type Callback, callback } from "../eval/calls.ts";
 import { inParallel } from "../eval/concurrency.ts";
-import type { RunContext, Task } from "../eval/context.ts";
+import type { RunContext } from "../eval/context.ts";
 import { ScriptMap } from "../eval/map.ts";
 import { toText } from "../eval/show.ts";
+import { isTask, settled, type Task } from "../eval/tasks/task.ts";
 import { type Callable, type Integer, truthy, type Value } from "../eval/values.ts";
 import { flatten, sortOrder } from "./lists.ts";
 import { atLeast } from "./options.ts";

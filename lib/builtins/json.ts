@@ -1,9 +1,10 @@
 import type { Schema } from "@cfworker/json-schema";
 import { Failure, messageOf } from "../base/diagnostic.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { onDemand, type RunContext, type Task } from "../eval/context.ts";
 import { writeJson } from "../eval/json_write.ts";
 import { ScriptMap } from "../eval/map.ts";
+import type { Meter } from "../eval/meter.ts";
+import { onDemand, type Task } from "../eval/tasks/task.ts";
 import type { Integer, Value } from "../eval/values.ts";
 
 const MAX_INDENT = 16;
@@ -12,11 +13,11 @@ export function json(): Implementations {
   const reader = onDemand(() => import("../eval/json_read.ts"));
   const schemas = onDemand(() => import("@cfworker/json-schema"));
 
-  function* parse(cx: RunContext, text: string): Task {
+  function* parse(cx: Meter, text: string): Task {
     return (yield* reader()).readJson(text, { charge: (steps) => cx.charge(steps) });
   }
 
-  function* document(cx: RunContext, value: Value): Task {
+  function* document(cx: Meter, value: Value): Task {
     return typeof value === "string" ? yield* parse(cx, value) : value;
   }
 

@@ -3,8 +3,8 @@ import { countCodePoints } from "../base/source.ts";
 import { existingIndex } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { compare, equals } from "../eval/compare.ts";
-import type { RunContext } from "../eval/context.ts";
 import { rangeOf } from "../eval/iteration.ts";
+import type { Meter } from "../eval/meter.ts";
 import { ValueIndex } from "../eval/value_index.ts";
 import { describe, type Integer, type Value, weight } from "../eval/values.ts";
 
@@ -84,13 +84,13 @@ export const LISTS: Implementations = {
   },
 };
 
-export function flatten(cx: RunContext, items: Value[]): Value[] {
+export function flatten(cx: Meter, items: Value[]): Value[] {
   cx.reserveItems(items.reduce<number>((count, item) => count + (Array.isArray(item) ? item.length : 1), 0));
   return items.flat();
 }
 
 /** The order of `<`, extended so that real data sorts: false comes before true, and null last in either direction. */
-export function sortOrder(cx: RunContext, descending: boolean): (a: Value, b: Value) => number {
+export function sortOrder(cx: Meter, descending: boolean): (a: Value, b: Value) => number {
   const direction = descending ? -1 : 1;
   return (a, b) => {
     cx.charge(1);

@@ -1,4 +1,3 @@
-import type { Bridge } from "../bridge/bridge.ts";
 import type { Implementation, Implementations } from "../eval/callables.ts";
 import type { RunContext } from "../eval/context.ts";
 import { toText } from "../eval/show.ts";
@@ -9,7 +8,7 @@ const LEVEL = /^(?:trace|debug|info|warn|warning|error|critical|fatal)$/i;
 /** Writing a line takes about as long as this many steps. */
 const STEPS_PER_LINE = 1000;
 
-export function logs(bridge: Bridge): Implementations {
+export function logs(): Implementations {
   function text(cx: RunContext, values: readonly (Value | undefined)[]): string {
     cx.charge(STEPS_PER_LINE);
     return values.filter((value) => value !== undefined).map((value) => toText(value, cx)).join(" ");
@@ -18,7 +17,7 @@ export function logs(bridge: Bridge): Implementations {
   function log(cx: RunContext, level: string, values: readonly Value[]): null {
     // Indenting later lines keeps logged data from passing for a log line of its own.
     const message = text(cx, values).replaceAll("\n", "\n  ");
-    bridge.printFor(cx, `[${level}] ${cx.agent ? `${cx.agent.handle.name}: ` : ""}${message}`);
+    cx.emit({ type: "Printed", detail: `[${level}] ${cx.agent ? `${cx.agent.handle.name}: ` : ""}${message}` });
     return null;
   }
 
@@ -32,7 +31,7 @@ export function logs(bridge: Bridge): Implementations {
     security_event: atLevel("SECURITY"),
 
     print(cx, ...values: Value[]): null {
-      bridge.printFor(cx, text(cx, values));
+      cx.emit({ type: "Printed", detail: text(cx, values) });
       return null;
     },
 

@@ -1,10 +1,10 @@
 import { Failure } from "../base/diagnostic.ts";
 import { Quantity } from "../base/quantity.ts";
-import type { Bridge } from "../bridge/bridge.ts";
+import { random } from "../bridge/ambient.ts";
 import { add, divide, negate } from "../eval/arithmetic.ts";
 import type { Implementation, Implementations } from "../eval/callables.ts";
 import { compare } from "../eval/compare.ts";
-import type { RunContext } from "../eval/context.ts";
+import type { Meter } from "../eval/meter.ts";
 import { divisionByZero, float, integer, integerOverflow, toDouble, wholeToInteger } from "../eval/numbers.ts";
 import { showScalar } from "../eval/show.ts";
 import { describe, Float, type Integer, isInteger, isNumeric, type Numeric, type Value } from "../eval/values.ts";
@@ -12,43 +12,41 @@ import { sortOrder } from "./lists.ts";
 
 export type Amount = Numeric | Quantity;
 
-export function maths(bridge: Bridge): Implementations {
-  return {
-    div: (_cx, dividend: Numeric, divisor: Numeric) => truncatedQuotient(dividend, divisor),
-    floor: toWhole(Math.floor),
-    ceil: toWhole(Math.ceil),
-    round: (_cx, value: Numeric, digits?: Integer) => round(value, digits),
-    pow: (_cx, base: Numeric, exponent: Numeric) => power(base, exponent),
-    sqrt: real("sqrt", Math.sqrt),
-    exp: real("exp", Math.exp),
-    ln: real("ln", Math.log),
-    log10: real("log10", Math.log10),
-    sin: real("sin", Math.sin),
-    cos: real("cos", Math.cos),
-    min: (cx, ...values: Value[]) => extreme(cx, "min", values.length === 1 ? values[0] : values),
-    max: (cx, ...values: Value[]) => extreme(cx, "max", values.length === 1 ? values[0] : values),
-    sum: (cx, values: Value[]) => sum(cx, amounts("sum", values)),
-    mean: (cx, values: Value[]) => mean(cx, amounts("mean", nonEmpty("mean", values))),
-    median: (cx, values: Value[]) => median(cx, amounts("median", nonEmpty("median", values))),
-    random: (cx) => new Float(bridge.random(cx)),
+export const MATHS: Implementations = {
+  div: (_cx, dividend: Numeric, divisor: Numeric) => truncatedQuotient(dividend, divisor),
+  floor: toWhole(Math.floor),
+  ceil: toWhole(Math.ceil),
+  round: (_cx, value: Numeric, digits?: Integer) => round(value, digits),
+  pow: (_cx, base: Numeric, exponent: Numeric) => power(base, exponent),
+  sqrt: real("sqrt", Math.sqrt),
+  exp: real("exp", Math.exp),
+  ln: real("ln", Math.log),
+  log10: real("log10", Math.log10),
+  sin: real("sin", Math.sin),
+  cos: real("cos", Math.cos),
+  min: (cx, ...values: Value[]) => extreme(cx, "min", values.length === 1 ? values[0] : values),
+  max: (cx, ...values: Value[]) => extreme(cx, "max", values.length === 1 ? values[0] : values),
+  sum: (cx, values: Value[]) => sum(cx, amounts("sum", values)),
+  mean: (cx, values: Value[]) => mean(cx, amounts("mean", nonEmpty("mean", values))),
+  median: (cx, values: Value[]) => median(cx, amounts("median", nonEmpty("median", values))),
+  random: (cx) => new Float(random(cx)),
 
-    abs(_cx, value: Amount): Value {
-      if (value instanceof Float) return new Float(Math.abs(value.value));
-      return (value instanceof Quantity ? value.ticks : value) < 0 ? negate(value) : value;
-    },
+  abs(_cx, value: Amount): Value {
+    if (value instanceof Float) return new Float(Math.abs(value.value));
+    return (value instanceof Quantity ? value.ticks : value) < 0 ? negate(value) : value;
+  },
 
-    clamp(cx, value: Value, low: Value, high: Value): Value {
-      if (compare(low, high, cx) > 0) throw new Failure("value", "The low bound of clamp() is above its high bound");
-      return compare(value, low, cx) < 0 ? low : compare(value, high, cx) > 0 ? high : value;
-    },
+  clamp(cx, value: Value, low: Value, high: Value): Value {
+    if (compare(low, high, cx) > 0) throw new Failure("value", "The low bound of clamp() is above its high bound");
+    return compare(value, low, cx) < 0 ? low : compare(value, high, cx) > 0 ? high : value;
+  },
 
-    random_int(cx, low: Integer, high: Integer): Integer {
-      if (low > high) throw new Failure("value", `There is no integer from ${low} to ${high}`);
-      const fraction = BigInt(Math.floor(bridge.random(cx) * 2 ** 53));
-      return integer(BigInt(low) + ((BigInt(high) - BigInt(low) + 1n) * fraction >> 53n));
-    },
-  };
-}
+  random_int(cx, low: Integer, high: Integer): Integer {
+    if (low > high) throw new Failure("value", `There is no integer from ${low} to ${high}`);
+    const fraction = BigInt(Math.floor(random(cx) * 2 ** 53));
+    return integer(BigInt(low) + ((BigInt(high) - BigInt(low) + 1n) * fraction >> 53n));
+  },
+};
 
 function truncatedQuotient(a: Numeric, b: Numeric): Integer {
   if (toDouble(b) === 0) throw divisionByZero();
@@ -98,7 +96,7 @@ function power(base: Numeric, exponent: Numeric): Numeric {
   throw new Failure("arithmetic", "pow() is not defined for a negative base with a fractional exponent");
 }
 
-export function extreme(cx: RunContext, name: "min" | "max", given: Value): Value {
+export function extreme(cx: Meter, name: "min" | "max", given: Value): Value {
   const direction = name === "min" ? -1 : 1;
   const values = nonEmpty(name, Array.isArray(given) ? given : [given]);
   return values.reduce((best, value) => direction * compare(value, best, cx) > 0 ? value : best);
@@ -116,7 +114,7 @@ function amounts(name: string, values: Value[]): Amount[] {
   throw new Failure("type", `${name}() needs numbers, but item ${stray} is ${describe(values[stray])}`, hint);
 }
 
-export function sum(cx: RunContext, values: readonly Amount[]): Value {
+export function sum(cx: Meter, values: readonly Amount[]): Value {
   if (values.some((value) => value instanceof Float) && values.every(isNumeric)) return float(sumOfDoubles(values));
   return values.length === 0 ? 0 : (values as Value[]).reduce((total, value) => add(total, value, cx));
 }
@@ -134,11 +132,11 @@ function sumOfDoubles(values: readonly Numeric[]): number {
   return total + lost;
 }
 
-export function mean(cx: RunContext, values: readonly Amount[]): Value {
+export function mean(cx: Meter, values: readonly Amount[]): Value {
   return values.every(isNumeric) ? float(sumOfDoubles(values) / values.length) : divide(sum(cx, values), values.length);
 }
 
-export function median(cx: RunContext, values: readonly Amount[]): Value {
+export function median(cx: Meter, values: readonly Amount[]): Value {
   const sorted = values.toSorted(sortOrder(cx, false));
   const middle = sorted.length >> 1;
   return sorted.length % 2 === 1 ? sorted[middle] : mean(cx, sorted.slice(middle - 1, middle + 1));

@@ -4,7 +4,8 @@ import type { Matcher, RE2JS } from "re2js";
 import { Failure, messageOf } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { onDemand, type RunContext, type Task } from "../eval/context.ts";
+import type { Meter } from "../eval/meter.ts";
+import { onDemand, type Task } from "../eval/tasks/task.ts";
 import type { Value } from "../eval/values.ts";
 import { join } from "./text.ts";
 
@@ -27,7 +28,7 @@ export function patterns(): Implementations {
     }
   }
 
-  function* eachMatch(cx: RunContext, text: string, pattern: string, visit: (match: Matcher) => void): Task<void> {
+  function* eachMatch(cx: Meter, text: string, pattern: string, visit: (match: Matcher) => void): Task<void> {
     const matcher = (yield* compiled(pattern)).matcher(text);
     while (matcher.find()) {
       cx.charge(200);

@@ -1,6 +1,6 @@
 import { Failure } from "../base/diagnostic.ts";
 import type { Implementations } from "../eval/callables.ts";
-import type { RunContext } from "../eval/context.ts";
+import type { Meter } from "../eval/meter.ts";
 import { showScalar, toText } from "../eval/show.ts";
 import { describe, Float, type Integer, isNumeric, type Numeric, type Value } from "../eval/values.ts";
 
@@ -72,7 +72,7 @@ export const TEXT: Implementations = {
     showScalar(value) + padding(cx, showScalar(value), width, fill),
 };
 
-function split(cx: RunContext, text: string, separator: string): string[] {
+function split(cx: Meter, text: string, separator: string): string[] {
   if (text.length >= LONG_TEXT) cx.reserve(BYTES_PER_PIECE * (separator ? occurrences(text, separator) : text.length));
   if (separator === "") return [...text];
   // The engine's own split leaves compiled code for each call, which takes twice as long on a line of text.
@@ -91,7 +91,7 @@ function occurrences(text: string, part: string): number {
   return count;
 }
 
-export function join(cx: RunContext, parts: readonly string[], separator: string): string {
+export function join(cx: Meter, parts: readonly string[], separator: string): string {
   let length = 0;
   for (const part of parts) length += part.length + separator.length;
   cx.reserve(length);
@@ -101,7 +101,7 @@ export function join(cx: RunContext, parts: readonly string[], separator: string
   return joined;
 }
 
-function padding(cx: RunContext, text: string, width: Integer, fill: string): string {
+function padding(cx: Meter, text: string, width: Integer, fill: string): string {
   if (fill === "") throw new Failure("value", "The fill cannot be empty");
   const missing = Math.max(0, Number(width) - cx.codePoints.count(text));
   const size = cx.codePoints.count(fill);

@@ -1,21 +1,21 @@
 import { Failure } from "../base/diagnostic.ts";
 import { Quantity } from "../base/quantity.ts";
 import { cite } from "../base/text.ts";
-import type { Bridge } from "../bridge/bridge.ts";
+import { now, sleep } from "../bridge/ambient.ts";
 import { dateTime } from "../eval/arithmetic.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { onDemand, type Task } from "../eval/context.ts";
 import { toDouble } from "../eval/numbers.ts";
 import { showScalar } from "../eval/show.ts";
+import { onDemand, type Task } from "../eval/tasks/task.ts";
 import { DateTime, type Integer, type Numeric } from "../eval/values.ts";
 
-export function time(bridge: Bridge): Implementations {
+export function time(): Implementations {
   // @ts-types="@types/strftime"
   const formatter = onDemand(async () => (await import("strftime")).default.utc());
   return {
-    now: (cx) => bridge.now(cx),
+    now: (cx) => now(cx),
     parse_time: (_cx, value: string | Integer) => readTime(value),
-    timestamp: (cx, time: DateTime = bridge.now(cx)) => Math.floor(time.epochMilliseconds / 1000),
+    timestamp: (cx, time: DateTime = now(cx)) => Math.floor(time.epochMilliseconds / 1000),
 
     *format_time(_cx, given: DateTime | string | Integer, pattern?: string): Task {
       const time = given instanceof DateTime ? given : readTime(given);
@@ -25,7 +25,7 @@ export function time(bridge: Bridge): Implementations {
     *sleep(cx, time: Quantity | Numeric): Task {
       const milliseconds = time instanceof Quantity ? time.amount : toDouble(time);
       if (milliseconds < 0) throw new Failure("value", `Cannot sleep for ${showScalar(time)}`);
-      yield* bridge.sleep(cx, milliseconds);
+      yield* sleep(cx, milliseconds);
       return null;
     },
   };

@@ -4,8 +4,8 @@ import { Failure } from "../base/diagnostic.ts";
 import { suggest } from "../base/suggest.ts";
 import { cite, counted, listed } from "../base/text.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
-import type { RunContext } from "./context.ts";
 import { ScriptMap, Shape } from "./map.ts";
+import type { Meter } from "./meter.ts";
 import { AgentHandle, Callable, describe, Float, type Integer, isInteger, type Value } from "./values.ts";
 
 const NO_SHAPE = Shape.of([]);
@@ -18,7 +18,7 @@ export class FieldSite {
   /** `lenient` makes a missing field null, as beside `== null` and `??`. */
   constructor(readonly key: string, readonly lenient: boolean) {}
 
-  read(object: Value, cx: RunContext): Value {
+  read(object: Value, cx: Meter): Value {
     const { key } = this;
     if (object instanceof ScriptMap) {
       const slot = this.#find(object);
@@ -55,7 +55,7 @@ function hasLength(value: Value): value is string | Value[] | ScriptMap {
   return typeof value === "string" || Array.isArray(value) || value instanceof ScriptMap;
 }
 
-export function lengthOf(value: string | Value[] | ScriptMap, cx: RunContext): number {
+export function lengthOf(value: string | Value[] | ScriptMap, cx: Meter): number {
   if (typeof value === "string") return cx.codePoints.count(value);
   return Array.isArray(value) ? value.length : value.size;
 }
@@ -67,28 +67,28 @@ export function methodOf(receiver: Value, key: string): Callable | undefined {
 }
 
 /** The item at an index or key, if there is one. */
-export function findItem(object: Value, index: Value, cx: RunContext): Value | undefined {
+export function findItem(object: Value, index: Value, cx: Meter): Value | undefined {
   if (object instanceof ScriptMap) return object.get(asKey(index));
   if (Array.isArray(object)) return object.at(Number(asIndex(index, object)));
   if (typeof object === "string") return cx.codePoints.at(object, Number(asIndex(index, object)));
   throw new Failure("type", `Cannot index ${describe(object)}`);
 }
 
-export function readItem(object: Value, index: Value, cx: RunContext): Value {
+export function readItem(object: Value, index: Value, cx: Meter): Value {
   const item = findItem(object, index, cx);
   if (item !== undefined) return item;
   if (object instanceof ScriptMap) throw missingKey("key", asKey(index), object);
   throw outOfBounds(index as Integer, object as string | Value[], cx);
 }
 
-export function writeItem(object: Value, index: Value, value: Value, cx: RunContext): void {
+export function writeItem(object: Value, index: Value, value: Value, cx: Meter): void {
   if (object instanceof ScriptMap) return object.set(asKey(index), value);
   if (!Array.isArray(object)) throw new Failure("type", `Cannot set an item of ${describe(object)}`);
   object[existingIndex(object, index, cx)] = value;
 }
 
 /** An index that is in bounds, counted from the start. */
-export function existingIndex(list: Value[], index: Value, cx: RunContext): number {
+export function existingIndex(list: Value[], index: Value, cx: Meter): number {
   const given = asIndex(index, list);
   const at = given < 0 ? list.length + Number(given) : Number(given);
   if (at < 0 || at >= list.length) throw outOfBounds(given, list, cx);
@@ -108,7 +108,7 @@ function asIndex(index: Value, object: Value): Integer {
   throw new Failure("type", `Cannot index ${describe(object)} with ${describe(index)}`, hint);
 }
 
-function outOfBounds(index: Integer, object: string | Value[], cx: RunContext): Failure {
+function outOfBounds(index: Integer, object: string | Value[], cx: Meter): Failure {
   const size = counted(lengthOf(object, cx), Array.isArray(object) ? "item" : "character");
   return new Failure("missing", `Index ${index} is out of bounds for ${describe(object)} of ${size}`);
 }

@@ -3,8 +3,8 @@
 import { Failure } from "../base/diagnostic.ts";
 import { Quantity } from "../base/quantity.ts";
 import type { ArithmeticOperator } from "../syntax/tree.ts";
-import type { RunContext } from "./context.ts";
 import { ScriptMap } from "./map.ts";
+import type { Meter } from "./meter.ts";
 import { divisionByZero, float, integer, toDouble } from "./numbers.ts";
 import { showScalar } from "./show.ts";
 import {
@@ -20,9 +20,9 @@ import {
   type Value,
 } from "./values.ts";
 
-export type Operator = (a: Value, b: Value, cx: RunContext) => Value;
+export type Operator = (a: Value, b: Value, cx: Meter) => Value;
 
-export function add(a: Value, b: Value, cx: RunContext): Value {
+export function add(a: Value, b: Value, cx: Meter): Value {
   if (typeof a === "string" && (typeof b === "string" || typeof b === "number")) return a + b;
   if (isInteger(a) && isInteger(b)) {
     return typeof a === "number" && typeof b === "number" && Number.isSafeInteger(a + b)

@@ -4,10 +4,16 @@ import { Failure } from "../base/diagnostic.ts";
 import { cite, listed, withArticle } from "../base/text.ts";
 import { parameterAt, type ParameterSpec, type Signature } from "../catalog/signature.ts";
 import { FRACTION_HINT } from "./access.ts";
-import type { RunContext, Task } from "./context.ts";
+import type { RunContext } from "./context.ts";
 import type { Cell } from "./definitions.ts";
 import type { Routine } from "./linker.ts";
+import type { Task } from "./tasks/task.ts";
 import { Callable, describe, Float, IS_OF_TYPE, type Value } from "./values.ts";
+
+export type ArgumentNames = readonly (string | undefined)[];
+
+/** What a call gives at once: its value or, if it may have to wait, a task that gives the value. */
+export type Outcome = Value | Task;
 
 export type Captures = (Value | Cell | undefined)[];
 
@@ -31,7 +37,7 @@ export class Closure extends Callable {
 }
 
 /** Gets its arguments in the order of its signature, already checked against it. An omitted one is undefined. */
-export type Implementation = (cx: RunContext, ...args: never[]) => Value | Task;
+export type Implementation = (cx: RunContext, ...args: never[]) => Outcome;
 
 export type Implementations = Readonly<Record<string, Implementation>>;
 
@@ -50,7 +56,7 @@ export interface NativeTraits {
 /** A builtin, or a function of the host's. */
 export class Native extends Callable {
   readonly anonymous = false;
-  readonly run: (cx: RunContext, ...args: (Value | undefined)[]) => Value | Task;
+  readonly run: (cx: RunContext, ...args: (Value | undefined)[]) => Outcome;
 
   constructor(readonly signature: Signature, implementation: Implementation, readonly traits: NativeTraits) {
     super();

@@ -2,23 +2,11 @@
 
 import { Failure } from "../base/diagnostic.ts";
 import { bindArguments, requiredCount } from "../catalog/signature.ts";
-import { Closure, Native } from "./callables.ts";
-import type { RunContext, Task } from "./context.ts";
+import { type ArgumentNames, Closure, Native, type Outcome } from "./callables.ts";
+import type { RunContext } from "./context.ts";
 import { ScriptMap } from "./map.ts";
+import type { Task } from "./tasks/task.ts";
 import { type Callable, describe, type Value, weight } from "./values.ts";
-
-export type ArgumentNames = readonly (string | undefined)[];
-
-/** What a call gives at once: its value or, if it may have to wait, a task that gives the value. */
-export type Outcome = Value | Task;
-
-export function isTask<T = Value>(outcome: T | Task<T>): outcome is Task<T> {
-  return typeof outcome === "object" && outcome !== null && "next" in outcome;
-}
-
-export function* settled<T = Value>(outcome: T | Task<T>): Task<T> {
-  return isTask(outcome) ? yield* outcome : outcome;
-}
 
 /** Runs a task that the linker has shown cannot wait. */
 export function finish(task: Task): Value {

@@ -3,15 +3,18 @@ import { countCodePoints, isNarrow } from "../base/source.ts";
 /** Below this length, scanning a text again is cheaper than remembering it. */
 const SHORT = 64;
 
+export class LastScan {
+  text = "";
+  /** Absent if each takes one unit. */
+  characters?: string[];
+}
+
 /**
  * Strings count code points, and JavaScript counts UTF-16 units. Finding out whether the two agree takes a scan, so the
  * answer for the last long text is kept: a loop over its indices stays linear.
  */
 export class CodePoints {
-  #text = "";
-  #characters: string[] | undefined;
-
-  constructor(readonly onScan: (text: string) => void) {}
+  constructor(readonly last: LastScan, readonly onScan: (text: string) => void) {}
 
   count(text: string): number {
     return text.length < SHORT ? countCodePoints(text) : this.#indexable(text).length;
@@ -29,12 +32,12 @@ export class CodePoints {
 
   #indexable(text: string): string | string[] {
     if (text.length < SHORT) return isNarrow(text) ? text : [...text];
-    if (text !== this.#text) {
+    if (text !== this.last.text) {
       this.onScan(text);
-      this.#characters = isNarrow(text) ? undefined : [...text];
+      this.last.characters = isNarrow(text) ? undefined : [...text];
     }
     // An equal text may be another string in memory, and only the same one compares at once.
-    this.#text = text;
-    return this.#characters ?? text;
+    this.last.text = text;
+    return this.last.characters ?? text;
   }
 }

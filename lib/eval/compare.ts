@@ -3,13 +3,13 @@
 import { Failure } from "../base/diagnostic.ts";
 import { Quantity } from "../base/quantity.ts";
 import { isNarrow } from "../base/source.ts";
-import type { RunContext } from "./context.ts";
 import { ScriptMap } from "./map.ts";
+import type { Meter } from "./meter.ts";
 import { exact } from "./numbers.ts";
 import { Callable, DateTime, describe, isNumeric, type Value, weight } from "./values.ts";
 
 /** Structural. Values of different types are unequal, except that an integer equals the same number. */
-export function equals(a: Value, b: Value, cx: RunContext): boolean {
+export function equals(a: Value, b: Value, cx: Meter): boolean {
   if (typeof a === "string") {
     if (a.length > 64) cx.charge(weight(a));
     return a === b;
@@ -33,7 +33,7 @@ export function equals(a: Value, b: Value, cx: RunContext): boolean {
 }
 
 /** Negative, zero or positive, as `a` comes before, with or after `b`. */
-export function compare(a: Value, b: Value, cx: RunContext): number {
+export function compare(a: Value, b: Value, cx: Meter): number {
   if (isNumeric(a) && isNumeric(b)) return sign(exact(a), exact(b));
   if (typeof a === "string" && typeof b === "string") {
     cx.charge(weight(a));
@@ -65,7 +65,7 @@ function compareCodePoints(a: string, b: string): number {
   return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
 }
 
-export function isIn(value: Value, within: Value, cx: RunContext): boolean {
+export function isIn(value: Value, within: Value, cx: Meter): boolean {
   if (within instanceof ScriptMap) return typeof value === "string" && within.has(value);
   cx.charge(weight(within));
   if (Array.isArray(within)) return within.some((item) => equals(item, value, cx));

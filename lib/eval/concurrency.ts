@@ -1,87 +1,98 @@
-/** Running tasks side by side. They share one thread, and take turns at their waits. None outlives the call. */
+/** Running tasks below the caller's. None outlives the call. */
 
 import type { Failure } from "../base/diagnostic.ts";
-import { type RunContext, type Task, wait } from "./context.ts";
-import { asFailure, isUncatchable } from "./failures.ts";
+import type { RunContext } from "./context.ts";
+import { type Cancellation, Interrupted } from "./tasks/cancellation.ts";
+import { isUncatchable } from "./tasks/faults.ts";
+import { type Settlement, unwrap } from "./tasks/fiber.ts";
+import type { Task } from "./tasks/task.ts";
 
-/** `start` runs tasks on branches of the caller. Those that have not ended when its promise settles are cancelled. */
-function* branching<T>(
-  cx: RunContext,
-  start: (run: <R>(task: (branch: RunContext) => Task<R>) => Promise<R>) => Promise<T>,
-): Task<T> {
-  const controller = new AbortController();
-  const runs = new Set<Promise<unknown>>();
-  const outcome = start((task) => {
-    const branch = cx.branch(controller.signal);
-    // On a stack of its own, since a promise that is made on a full one can be left with nobody to hear it fail.
-    const run = Promise.resolve().then(() => branch.run(task(branch))).finally(() => runs.delete(run));
-    runs.add(run);
-    return run;
-  });
-  return yield* wait(outcome.finally(() => {
-    controller.abort();
-    return Promise.allSettled(runs);
-  }));
+type Branch<R> = (branch: RunContext) => Task<R>;
+
+/** A sibling has failed, or has won. */
+const NOT_NEEDED: Cancellation = { code: "cancelled", message: "Cancelled", graceful: true };
+
+function start<R>(branch: RunContext, task: Branch<R>, onEnd: (settlement: Settlement<R>) => void): void {
+  branch.start(function* () {
+    branch.fiber.throwIfCancelled();
+    return yield* task(branch);
+  }, onEnd);
 }
 
 /** Results are in the order of the items. The first failure cancels the rest. */
-export function inParallel<T, R>(
+export function* inParallel<T, R>(
   cx: RunContext,
   items: readonly T[],
   limit: number,
   each: (branch: RunContext, item: T, index: number) => Task<R>,
 ): Task<R[]> {
   const results: R[] = items.map(() => null as R);
-  let [next, failed] = [0, false];
-  function* worker(branch: RunContext): Task<void> {
-    try {
-      for (let i; !failed && (i = next++) < items.length;) {
-        branch.strand = `${cx.strand}.${i}`;
-        results[i] = yield* each(branch, items[i], i);
-      }
-    } catch (thrown) {
-      failed = true;
-      throw thrown;
-    }
+  const pathOf = cx.taskPath.fork();
+  let next = 0;
+  let failure: Failure | undefined;
+
+  function startNext(): boolean {
+    if (failure || cx.fiber.cancellation || next === items.length) return false;
+    const i = next++;
+    start(
+      cx.child({ taskPath: pathOf(i), isConcurrent: true }),
+      (branch) => each(branch, items[i], i),
+      (settlement) => {
+        if (!settlement.failure) results[i] = settlement.value;
+        else if (!failure) {
+          failure = settlement.failure;
+          cx.fiber.cancelChildren(NOT_NEEDED);
+        }
+        startNext();
+      },
+    );
+    return true;
   }
-  return branching(cx, async (run) => {
-    await Promise.all(Array.from({ length: Math.min(limit, items.length) }, () => run(worker)));
-    return results;
-  });
+
+  while (next < limit && startNext());
+  yield* cx.fiber.join();
+  cx.fiber.throwIfCancelled(failure);
+  if (failure) throw cx.fiber.withCutOffs(failure);
+  return results;
 }
 
 /** The first success, or else every failure in order. */
-export function firstSuccess<R>(
-  cx: RunContext,
-  tasks: readonly ((branch: RunContext) => Task<R>)[],
-): Task<{ value: R } | Failure[]> {
-  const inStrands = tasks.map((task, i) => (branch: RunContext) => {
-    branch.strand = `${cx.strand}.${i}`;
-    return task(branch);
-  });
-  return branching(
-    cx,
-    (run) =>
-      Promise.any(inStrands.map(run)).then((value) => ({ value }), ({ errors }: AggregateError) => {
-        const failures = errors.map(asFailure);
-        const fatal = failures.find(isUncatchable);
-        if (fatal) throw fatal;
-        return failures;
-      }),
+export function* firstSuccess<R>(cx: RunContext, tasks: readonly Branch<R>[]): Task<{ value: R } | Failure[]> {
+  const pathOf = cx.taskPath.fork();
+  const failures: Failure[] = [];
+  let winner: { value: R } | undefined;
+  tasks.forEach((task, i) =>
+    start(cx.child({ taskPath: pathOf(i), isConcurrent: true }), task, (settlement) => {
+      if (settlement.failure) failures[i] = settlement.failure;
+      else if (!winner) {
+        winner = settlement;
+        cx.fiber.cancelChildren(NOT_NEEDED);
+      }
+    })
   );
+  yield* cx.fiber.join();
+  cx.fiber.throwIfCancelled(failures[0]);
+  const fatal = !winner && failures.find(isUncatchable);
+  if (fatal) throw fatal;
+  return winner ?? failures;
 }
 
-/** Undefined if the wall clock runs out first. */
-export function within<R>(
-  cx: RunContext,
-  milliseconds: number,
-  task: (branch: RunContext) => Task<R>,
-): Task<R | undefined> {
-  return branching(cx, (run) => {
-    const expired = Promise.withResolvers<undefined>();
-    const cancelTimer = milliseconds === Infinity
-      ? undefined
-      : cx.handler.after(cx, milliseconds, () => expired.resolve(undefined));
-    return Promise.race([run(task), expired.promise]).finally(cancelTimer);
+/** When the wall clock runs out, the task is cancelled, and its caller gets `timedOut()` as an ordinary error. */
+export function* within<R>(cx: RunContext, milliseconds: number, timedOut: () => Failure, task: Branch<R>): Task<R> {
+  const branch = cx.child();
+  let expiry: Failure | undefined;
+  let outcome: Settlement<R> | undefined;
+  cx.taskPath.steps++;
+  const callOff = cx.run.handler.deadline(branch, milliseconds, () => branch.fiber.cancel(expiry = timedOut()));
+  start(branch, task, (settlement) => {
+    outcome = settlement;
+    callOff();
   });
+  yield* cx.fiber.join();
+  const { failure } = outcome!;
+  cx.fiber.throwIfCancelled(failure);
+  if (!expiry || !(failure instanceof Interrupted) || failure.reason !== expiry) return unwrap(outcome!);
+  expiry.location = failure.location;
+  expiry.frames.push(...failure.frames);
+  throw cx.fiber.withCutOffs(expiry);
 }

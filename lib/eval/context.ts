@@ -1,45 +1,20 @@
 import { Failure } from "../base/diagnostic.ts";
-import { Quantity } from "../base/quantity.ts";
 import { cite } from "../base/text.ts";
 import type { Limits } from "../project/config.ts";
-import { Budget, type Machine } from "./budget.ts";
-import { CodePoints } from "./code_points.ts";
-import { deepCopy } from "./copy.ts";
-import { type AgentDefinition, Cell, type Definitions } from "./definitions.ts";
-import { asFailure, depthExceeded } from "./failures.ts";
-import type { EffectHandler } from "./handler.ts";
+import type { LastScan } from "./code_points.ts";
+import type { AgentDefinition, Cell, Definitions } from "./definitions.ts";
+import type { EventReport } from "./events.ts";
+import { Globals } from "./globals.ts";
+import type { AsyncStep, EffectHandler, Step, StepSite } from "./handler.ts";
 import type { Linker } from "./linker.ts";
-import { TokenBudget } from "./tokens.ts";
-import { describe, type Value, weight } from "./values.ts";
-
-/** Code that may have to wait. It yields each promise that it waits for, and `RunContext.run` sends back the result. */
-export type Task<T = Value> = Generator<Promise<unknown>, T, unknown>;
-
-export function* wait<T>(promise: Promise<T>): Task<T> {
-  return (yield promise) as T;
-}
-
-/** Waits for work that can be aborted, and aborts it if the caller is cancelled first. */
-export function* abortable<T>(start: (signal: AbortSignal) => Promise<T>): Task<T> {
-  const controller = new AbortController();
-  try {
-    return yield* wait(start(controller.signal));
-  } catch (thrown) {
-    controller.abort();
-    throw thrown;
-  }
-}
-
-/** Something that is loaded when a script first needs it, and costs no wait after that. */
-export function onDemand<T>(load: () => Promise<T>): () => Task<T> {
-  let loaded: T | undefined;
-  return function* () {
-    return loaded ??= yield* wait(load());
-  };
-}
-
-/** Hears of each run of a behavior. The function that it returns hears how the run ended. */
-export type Observer = (behavior: string, cx: RunContext) => (failure?: Failure) => void;
+import { Meter } from "./meter.ts";
+import { SpawnScope } from "./spawned.ts";
+import { asFailure, depthExceeded } from "./tasks/faults.ts";
+import { Fiber, type FiberHost, type Settlement } from "./tasks/fiber.ts";
+import type { Task } from "./tasks/task.ts";
+import type { TaskPath } from "./tasks/task_path.ts";
+import type { TokenBudget } from "./tokens.ts";
+import { describe, type Value } from "./values.ts";
 
 /** The person at a terminal, while an input of theirs runs. */
 export interface UserInteraction {
@@ -51,228 +26,174 @@ export interface UserInteraction {
   readonly confirm?: (question: string, signal: AbortSignal) => Promise<boolean>;
 }
 
-export interface ContextOptions {
-  readonly linker: Linker;
-  readonly limits: Limits;
-  readonly machine: Machine;
-  readonly observe: Observer;
-  readonly handler: EffectHandler;
-  readonly strand: string;
-  readonly signal?: AbortSignal;
-  readonly user?: UserInteraction;
+/** A run, as the code inside it sees it. `runtime/run.ts` has the run itself. */
+export interface RunScope extends FiberHost {
+  readonly id: string;
+  readonly parentId?: string;
+  /** The input or delivery that it all began with. */
+  readonly rootId: string;
   /** Who is calling. Without an agent it is the operator. */
   readonly agent?: AgentDefinition;
   /** The arguments that the agent's run began with. */
   readonly inputs?: ReadonlyMap<string, Value>;
-  /** While the caller is paused, gives a promise of its being resumed. */
-  readonly hold?: () => Promise<void> | undefined;
-  /** The earliest time at which an agent's own `timeout` runs out, and whose that is. */
-  readonly deadline?: { readonly at: number; readonly agent: AgentDefinition };
+  readonly limits: Limits;
+  readonly tokens: TokenBudget;
+  readonly handler: EffectHandler;
+  readonly user?: UserInteraction;
+  emit(report: EventReport, task: string): void;
+  /** The run's result waits for this, as for a process that has been killed. Its failure is ignored. */
+  defer(cleanUp: Promise<unknown>): void;
+}
+
+export interface ContextParts {
+  readonly run: RunScope;
+  readonly fiber: Fiber;
+  readonly taskPath: TaskPath;
+  readonly linker: Linker;
+  readonly spawned: SpawnScope;
+  /** An agent's copies of top-level values. */
+  readonly globals?: Globals;
+  readonly lastScan?: LastScan;
+  /** Other tasks of its caller's go on beside it. */
+  readonly isConcurrent?: boolean;
   /** It is evaluating a guard, which may have no effect. */
   readonly isGuard?: boolean;
 }
 
-/** What an invocation has in common with the one that it comes from. */
-interface Shared {
-  readonly budget: Budget;
-  readonly tokens: TokenBudget;
-  /** An agent's copies of top-level values. */
-  readonly copies: Map<object, Value | Cell>;
-  /** How many runs each strand has sent into the background. */
-  readonly forks: Map<string, number>;
-}
-
-const STEPS_PER_CHECK = 20_000;
-
-/** How long cooperative code computes before it lets other work have a turn. */
-const SLICE_MS = 8;
-
-/** Smaller allocations are left to the next sample of the heap. */
-const LARGE_ALLOCATION = 4 * 2 ** 20;
-
-/** One run of some code: who calls, which definitions it sees, what it may use, and how it is stopped. Called `cx`. */
-export class RunContext {
-  /** Loops and calls count this down, and call `check` or `checkpoint` when it runs out. */
-  steps = STEPS_PER_CHECK;
+/** What one task of a run carries through compiled code and builtins. Called `cx`. */
+export class RunContext extends Meter implements StepSite {
   /** The depth of the call that is entering a builtin, for the functions that the builtin calls back. */
   depth = 0;
-  /** Which line of control this is. A worker changes its own for each task that it takes. */
-  strand: string;
-  readonly handler: EffectHandler;
   readonly maxDepth: number;
-  readonly linker: Linker;
-  readonly agent?: AgentDefinition;
-  readonly signal?: AbortSignal;
-  readonly user?: UserInteraction;
-  readonly codePoints: CodePoints = new CodePoints((text) => this.charge(weight(text)));
-  readonly machine: Machine;
-  readonly tokens: TokenBudget;
-  readonly #options: ContextOptions;
-  readonly #budget: Budget;
-  readonly #shared: Shared;
-  #work = 0;
+  /** An input changes its own, to see what it declares. */
+  linker: Linker;
+  readonly run: RunScope;
+  readonly taskPath: TaskPath;
+  readonly spawned: SpawnScope;
+  readonly globals?: Globals;
+  readonly isConcurrent: boolean;
+  readonly isGuard: boolean;
 
-  constructor(options: ContextOptions, shared?: Shared) {
-    const { linker, limits, machine, signal, user, agent } = this.#options = options;
-    this.maxDepth = limits.depth;
-    this.strand = options.strand;
-    this.handler = options.handler;
-    this.linker = linker;
-    this.agent = agent;
-    this.signal = signal;
-    this.user = user;
-    this.machine = machine;
-    this.#shared = shared ??
-      {
-        budget: new Budget(limits, machine),
-        tokens: new TokenBudget(limits.tokens),
-        copies: new Map(),
-        forks: new Map(),
-      };
-    this.#budget = this.#shared.budget;
-    this.tokens = this.#shared.tokens;
+  constructor(parts: ContextParts) {
+    super(parts.fiber, parts.lastScan);
+    this.maxDepth = parts.run.limits.depth;
+    this.linker = parts.linker;
+    this.run = parts.run;
+    this.taskPath = parts.taskPath;
+    this.spawned = parts.spawned;
+    this.globals = parts.globals;
+    this.isConcurrent = parts.isConcurrent ?? false;
+    this.isGuard = parts.isGuard ?? false;
   }
 
-  #with(options: Partial<ContextOptions>, shared?: Partial<Shared>): RunContext {
-    return new RunContext({ ...this.#options, strand: this.strand, ...options }, { ...this.#shared, ...shared });
-  }
-
-  /** The same caller, for work that can also be cancelled by itself. */
-  branch(signal: AbortSignal): RunContext {
-    return this.#with({ signal: this.signal ? AbortSignal.any([this.signal, signal]) : signal });
-  }
-
-  /** The same caller, for work that goes on unattended whatever becomes of this. */
-  detached(signal: AbortSignal): RunContext {
-    const { forks } = this.#shared;
-    forks.set(this.strand, (forks.get(this.strand) ?? 0) + 1);
-    const strand = `${this.strand}&${forks.get(this.strand)}`;
-    return this.#with({ signal, strand, user: undefined, hold: undefined, deadline: undefined });
-  }
-
-  in(handler: EffectHandler): RunContext {
-    return this.#with({ handler });
-  }
-
-  /** Another caller. Its own limits come on top of these. */
-  as(agent: AgentDefinition, inputs: ContextOptions["inputs"], hold: ContextOptions["hold"]): RunContext {
-    const { timeout = Infinity, tokens: limit } = agent.safeguards;
-    const [outer, own] = [this.#options.deadline, { at: this.machine.elapsed() + timeout, agent }];
-    const tokens = limit === undefined
-      ? this.tokens
-      : new TokenBudget(limit, `It is the budget_tokens of agent ${cite(agent.handle.name)}`, this.tokens);
-    const deadline = outer && outer.at < own.at ? outer : own;
-    return this.#with({ agent, inputs, hold, deadline }, { tokens, copies: new Map() });
-  }
-
-  forGuard(): RunContext {
-    return this.#with({ isGuard: true }, { copies: new Map() });
-  }
-
-  get isGuard(): boolean {
-    return this.#options.isGuard === true;
-  }
-
-  get inputs(): ContextOptions["inputs"] {
-    return this.#options.inputs;
-  }
-
-  timedOut(): Failure {
-    const { handle, safeguards } = this.#options.deadline!.agent;
-    return new Failure(
-      "timeout",
-      `Agent ${cite(handle.name)} exceeded its timeout of ${Quantity.ofMilliseconds(safeguards.timeout!)}`,
-    );
+  get agent(): AgentDefinition | undefined {
+    return this.run.agent;
   }
 
   get definitions(): Definitions {
     return this.linker.definitions;
   }
 
-  /** Drives a task to its end. It can be paused or cancelled at each wait, whatever it is waiting for. */
-  async run<T>(task: Task<T>): Promise<T> {
-    this.#throwIfCancelled();
-    let step = task.next();
-    while (!step.done) {
-      step = await this.#budget.excluding(this.#settle(step.value))
-        .then((value) => task.next(value), (thrown) => {
-          if (this.signal?.aborted) this.handler.cancelled(this);
-          return task.throw(thrown);
-        });
-    }
-    return step.value;
-  }
-
-  async #settle(promise: Promise<unknown>): Promise<unknown> {
-    const [outcome] = await this.#unlessCancelled(Promise.allSettled([promise]));
-    for (let resumed = this.#options.hold?.(); resumed; resumed = this.#options.hold?.()) {
-      await this.#unlessCancelled(resumed);
-    }
-    this.#throwIfCancelled();
-    if (outcome.status === "rejected") throw outcome.reason;
-    return outcome.value;
-  }
-
-  #unlessCancelled<T>(promise: Promise<T>): Promise<T> {
-    const { signal } = this;
-    if (!signal) return promise;
-    this.#throwIfCancelled();
-    return new Promise((resolve, reject) => {
-      const cancel = () => reject(cancellation(signal));
-      signal.addEventListener("abort", cancel, { once: true });
-      promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", cancel));
+  #with(changes: Partial<ContextParts>): RunContext {
+    const { run, fiber, taskPath, linker, spawned, globals, isConcurrent, isGuard } = this;
+    const lastScan = this.codePoints.last;
+    return new RunContext({
+      run,
+      fiber,
+      taskPath,
+      linker,
+      spawned,
+      globals,
+      lastScan,
+      isConcurrent,
+      isGuard,
+      ...changes,
     });
   }
 
-  #throwIfCancelled(): void {
-    if (this.signal?.aborted) throw cancellation(this.signal);
+  /** For a task below this one. It must be started, and then joined. */
+  child(changes: Partial<ContextParts> = {}): RunContext {
+    const { run = this.run } = changes;
+    const spawned = new SpawnScope(this.spawned.visible, run.id, this.spawned);
+    return this.#with({ ...changes, fiber: new Fiber(run, this.fiber), spawned });
   }
 
-  /** One run of a behavior, which the observer hears of. */
-  *execution(behavior: string, start: () => Task): Task {
-    const ended = this.#options.observe(behavior, this);
+  /** On copies of its own, so that neither the body nor another guard can change what it sees. */
+  forGuard(): RunContext {
+    return this.#with({ isGuard: true, globals: new Globals() });
+  }
+
+  /** The same caller, for its code that another task calls, as a test's mock is. */
+  lentTo({ fiber, taskPath }: StepSite): RunContext {
+    return this.#with({ fiber, taskPath });
+  }
+
+  /** For work that a replay does not do, or does differently, and that must therefore not count as the run's. */
+  aside(): Meter {
+    return new Meter(this.fiber);
+  }
+
+  start<T>(task: (cx: RunContext) => Task<T>, onEnd: (settlement: Settlement<T>) => void): void {
+    this.fiber.start(task(this), (settlement) => {
+      this.spawned.handUp();
+      onEnd(settlement);
+    });
+  }
+
+  override check(): void {
+    this.run.progress();
+    super.check();
+  }
+
+  /** The step check of code that can wait. */
+  *checkpoint(): Task<void> {
+    this.check();
+    yield "preempt";
+    this.fiber.throwIfCancelled();
+  }
+
+  step<T>(step: Step, live: () => T): T {
+    this.taskPath.steps++;
+    return this.run.handler.sync(this, step, live);
+  }
+
+  /** An unbroken step gives its outcome even if the task was cancelled meanwhile, so that it can be journaled. */
+  *awaitStep<T>(step: AsyncStep<T>): Task<T> {
+    this.fiber.throwIfCancelled();
+    this.taskPath.steps++;
+    const outcome = yield* this.run.handler.async(this, step);
+    if (!step.unbroken) this.fiber.throwIfCancelled();
+    return outcome;
+  }
+
+  emit(report: EventReport): void {
+    this.run.emit(report, this.taskPath.text);
+  }
+
+  warn(detail: string): void {
+    this.emit({ type: "Warned", detail });
+  }
+
+  /** Gives a function that tells the milliseconds since now. */
+  stopwatch(): () => number {
+    const { machine } = this.run.scheduler;
+    const started = machine.elapsed();
+    return () => machine.elapsed() - started;
+  }
+
+  /** One execution of a behavior, which the monitor counts. */
+  *execution(detail: string, start: () => Task): Task {
+    const elapsed = this.stopwatch();
+    this.emit({ type: "BehaviorStarted", detail });
     try {
       const value = yield* start();
-      ended();
+      this.emit({ type: "BehaviorExecuted", detail, milliseconds: elapsed() });
       return value;
     } catch (thrown) {
       const failure = asFailure(thrown);
-      ended(failure);
+      this.emit({ type: "BehaviorFailed", detail, error: failure.message, milliseconds: elapsed() });
       throw failure;
     }
-  }
-
-  check(): void {
-    this.steps = STEPS_PER_CHECK;
-    this.machine.poll();
-    this.#throwIfCancelled();
-    this.#budget.check();
-    if (this.machine.elapsed() > (this.#options.deadline?.at ?? Infinity)) throw this.timedOut();
-  }
-
-  /** The step check of cooperative code. */
-  *checkpoint(): Task<void> {
-    this.check();
-    if (this.#budget.slice >= SLICE_MS) yield this.machine.nextTurn();
-  }
-
-  /** Counts work that is done outside script code, so that one long builtin cannot overshoot the limits. */
-  charge(steps: number): void {
-    if ((this.#work += steps) < STEPS_PER_CHECK) return;
-    this.#work = 0;
-    this.check();
-    // Only script code can give up its turn, so have it look again at once.
-    this.steps = 0;
-  }
-
-  /** Asks before an allocation that could be far larger than its inputs. */
-  reserve(bytes: number): void {
-    if (bytes >= LARGE_ALLOCATION) this.#budget.checkMemory(bytes);
-    this.charge(bytes / 8 | 0);
-  }
-
-  reserveItems(count: number): void {
-    this.reserve(count * 8);
   }
 
   tooDeep(): Failure {
@@ -281,16 +202,9 @@ export class RunContext {
     );
   }
 
-  /** A top-level variable as this caller sees it: an agent has its own copy, made on first use. */
+  /** A top-level variable as this caller sees it. */
   own(variable: Cell): Cell {
-    if (!this.agent) return variable;
-    const { copies } = this.#shared;
-    if (!copies.has(variable)) {
-      const copy = new Cell(variable.value === undefined ? undefined : deepCopy(variable.value, this, copies));
-      copy.type = variable.type;
-      copies.set(variable, copy);
-    }
-    return copies.get(variable) as Cell;
+    return this.globals ? this.globals.copyOf(variable, this) : variable;
   }
 
   /** Any of the alternatives will do as well. */
@@ -303,9 +217,4 @@ export class RunContext {
     const others = alternatives.map((each) => ` (or ${each})`).join("");
     throw new Failure("capability", `Missing capability: ${name}${others}`, hint);
   }
-}
-
-/** A string given as the reason for aborting says why. */
-export function cancellation({ reason }: AbortSignal): Failure {
-  return new Failure("cancelled", typeof reason === "string" ? `Cancelled: ${reason}` : "Cancelled");
 }

@@ -1,33 +1,13 @@
 /** How failures leave script code, and what `throw` and `catch` make of them. */
 
 import type { Procedure } from "../analysis/bindings.ts";
-import { type Code, Failure, messageOf } from "../base/diagnostic.ts";
+import { Failure } from "../base/diagnostic.ts";
 import type { Span } from "../base/source.ts";
-import type { RunContext } from "./context.ts";
 import { ScriptMap } from "./map.ts";
+import type { Meter } from "./meter.ts";
 import { toText } from "./show.ts";
+import { asFailure, isUncatchable } from "./tasks/faults.ts";
 import { truthy, type Value } from "./values.ts";
-
-const UNCATCHABLE: ReadonlySet<Code> = new Set(["cancelled", "timeout", "memory", "offline", "internal"]);
-
-export function isUncatchable({ code }: Failure): boolean {
-  return UNCATCHABLE.has(code);
-}
-
-export function depthExceeded(hint: string): Failure {
-  return new Failure("depth", "Maximum execution depth exceeded", hint);
-}
-
-export function asFailure(thrown: unknown): Failure {
-  if (thrown instanceof Failure) return thrown;
-  if (thrown instanceof RangeError && thrown.message.includes("call stack")) {
-    return depthExceeded("The stack is full. Look for endless recursion, or for a value that contains itself");
-  }
-  if (thrown instanceof RangeError && /Invalid (?:string|array) length|maximum size exceeded/.test(thrown.message)) {
-    return new Failure("memory", "Memory limit exceeded: the value is too large");
-  }
-  return new Failure("internal", `Internal error: ${messageOf(thrown)}`, "This is a fault in symbi, not in your code");
-}
 
 /** Every compiled function passes what it catches through here, which is how a failure learns where it happened. */
 export function unwind(thrown: unknown, { name, source }: Procedure, span: Span): Failure {
@@ -45,6 +25,13 @@ export function isErrorValue(value: Value): value is ScriptMap {
   return value instanceof ScriptMap && truthy(value.get("error") ?? null);
 }
 
+/** Where nobody is left to look at a result, an error value is a failure. */
+export function throwIfErrorValue(value: Value, cx: Meter): void {
+  if (!isErrorValue(value)) return;
+  const { message, error } = Object.fromEntries(value);
+  throw new Thrown(toText(message ?? (error === true ? value : error), cx), value);
+}
+
 export class Thrown extends Failure {
   constructor(message: string, readonly value: ScriptMap) {
     super("thrown", message);
@@ -52,7 +39,7 @@ export class Thrown extends Failure {
 }
 
 /** A thrown map keeps its fields, and gains the ones that every caught error has. `type` is that of `throw T { }`. */
-export function thrownFailure(value: Value, type: string | undefined, cx: RunContext): Failure {
+export function thrownFailure(value: Value, type: string | undefined, cx: Meter): Failure {
   const fields = value instanceof ScriptMap ? value : undefined;
   const message = toText(fields?.get("message") ?? value, cx);
   const error = errorValue("thrown", message, typeof value === "string" || fields ? null : value);

@@ -1,81 +1,50 @@
 /**
- * Where an invocation gets whatever could differ from one run to the next. This one is the real world, and just does
- * what it is asked. Its subclasses record it, replay it, or put a test's mocks in its place.
+ * Whatever could differ between two executions is a step, and is asked of the run's `EffectHandler`. Those in
+ * `bridge/handlers` do it, record it, replay it, or put a test's mock in its place.
  */
 
-import type { RunContext, Task } from "./context.ts";
+import type { Cancellation } from "./tasks/cancellation.ts";
+import type { Fiber } from "./tasks/fiber.ts";
+import type { Task } from "./tasks/task.ts";
+import type { TaskPath } from "./tasks/task_path.ts";
 
-export interface Query {
-  /** Recordings store these names, and the shape of each one's request and outcome. */
-  readonly effect:
-    | "read"
-    | "list"
-    | "write"
-    | "memory_search"
-    | "memory_write"
-    | "model"
-    | "tool"
-    | "http"
-    | "host"
-    | "approval"
-    | "snapshot"
-    | "clock"
-    | "random"
-    | "id"
-    | "agent"
-    | "journal"
-    | "journal_end"
-    | "sleep"
-    | "provider";
+/** The task that takes a step. The step's number is the path's latest. */
+export interface StepSite {
+  readonly fiber: Fiber;
+  readonly taskPath: TaskPath;
+}
+
+export interface Step {
+  /** Recordings store this name, and the shape of its request and outcome. */
+  readonly effect: string;
   /** As plain data, made only if it is wanted: all that the outcome depends on, and all that the effect gives away. */
   readonly request?: () => object;
+  /** A recording leaves it out, and a replay asks today's project. */
+  readonly unrecorded?: true;
 }
 
-export class EffectHandler {
-  /** Nothing that is done in it leaves the process, so it needs no journal, provider or secret. */
-  readonly offline: boolean = false;
-  readonly isRecorded: boolean = false;
+export interface AsyncStep<T> extends Step {
+  /** Other tasks get a turn only if it gives a promise. */
+  perform(signal: AbortSignal): T | Promise<T>;
+  /** Stands in for `perform` in a test. */
+  readonly mock?: () => T | Task<T>;
+  /** What errors call it, if stopping it part of the way could leave work half done. */
+  readonly unbroken?: string;
+  /** For an outcome that is not plain JSON. */
+  readonly codec?: { encode(outcome: T): unknown; decode(stored: unknown): T };
+}
 
-  sync<T>(_cx: RunContext, _query: Query, live: () => T): T {
-    return live();
-  }
-
-  /** `live` must act as the invocation that it is given. */
-  async<T>(cx: RunContext, _query: Query, live: (cx: RunContext) => Task<T>): Task<T> {
-    return live(cx);
-  }
-
+export interface EffectHandler {
+  sync<T>(site: StepSite, step: Step, live: () => T): T;
+  async<T>(site: StepSite, step: AsyncStep<T>): Task<T>;
   /** For what is asked often and seldom changes. */
-  standing<T>(_query: Query, live: () => T): T {
-    return live();
-  }
-
-  /** A time-out. Gives a function that calls it off. */
-  after(cx: RunContext, milliseconds: number, then: () => void): () => void {
-    return cx.machine.after(milliseconds, then);
-  }
-
-  printed(_cx: RunContext, _text: string): void {}
-
-  denied(_cx: RunContext, _message: string): void {}
-
-  /** The invocation was cancelled while it waited. */
-  cancelled(_cx: RunContext): void {}
-}
-
-export const LIVE: EffectHandler = new EffectHandler();
-
-/** A strand names one line of control: input `3`, its parallel tasks `3.0` and `3.1`, and `3&1` in the background. */
-export function isBackground(strand: string): boolean {
-  return strand.includes("&");
-}
-
-/** Whether `inner` is `outer`, or was started by it. */
-export function isWithin(outer: string, inner: string): boolean {
-  return inner === outer || inner.startsWith(`${outer}.`) || inner.startsWith(`${outer}&`);
-}
-
-/** Whether `outer` cannot go on before `inner` has ended. */
-export function awaits(outer: string, inner: string): boolean {
-  return isWithin(outer, inner) && !isBackground(inner.slice(outer.length));
+  standing<T>(step: Step, live: () => T): T;
+  /** Sets a deadline for the site's fiber. Gives the function that calls it off. */
+  deadline(site: StepSite, milliseconds: number, expire: () => void): () => void;
+  /** A run has begun that nothing waits for but the session. */
+  begin(site: StepSite): void;
+  /** Cancels such a run from outside. */
+  interrupt(site: StepSite, reason: Cancellation): void;
+  /** Hears of each unit of work of such a run, or of its children. */
+  progress(site: StepSite): void;
 }

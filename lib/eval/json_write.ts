@@ -1,12 +1,12 @@
 import { Failure } from "../base/diagnostic.ts";
 import { MAX_NESTING } from "../base/limits.ts";
-import type { RunContext } from "./context.ts";
 import { ScriptMap } from "./map.ts";
+import type { Meter } from "./meter.ts";
 import { formatDouble } from "./numbers.ts";
 import { AgentHandle, Callable, describe, Float, type Value, weight } from "./values.ts";
 
 /** Integers are written exactly, and a number keeps its point, so both read back as what they were. */
-export function writeJson(root: Value, cx: RunContext, indent = 0): string {
+export function writeJson(root: Value, cx: Pick<Meter, "charge" | "reserve">, indent = 0): string {
   const colon = indent > 0 ? ": " : ":";
 
   function enclose([open, close]: string, parts: readonly string[], depth: number): string {
@@ -37,6 +37,6 @@ export function writeJson(root: Value, cx: RunContext, indent = 0): string {
 }
 
 /** How a value goes where text is wanted: a string as it is, and anything else as JSON. */
-export function textOrJson(value: Value, cx: RunContext): string {
+export function textOrJson(value: Value, cx: Meter): string {
   return typeof value === "string" ? value : writeJson(value, cx);
 }

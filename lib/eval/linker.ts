@@ -12,11 +12,11 @@
 import { type Procedure, signatureOf } from "../analysis/bindings.ts";
 import type { Signature } from "../catalog/signature.ts";
 import type * as tree from "../syntax/tree.ts";
-import { type Captures, Closure, Native } from "./callables.ts";
-import type { ArgumentNames, Outcome } from "./calls.ts";
-import { compile } from "./compiler/compile.ts";
-import type { RunContext, Task } from "./context.ts";
+import { type ArgumentNames, type Captures, Closure, Native, type Outcome } from "./callables.ts";
+import type { RunContext } from "./context.ts";
 import type { AgentDefinition, Definitions } from "./definitions.ts";
+import type { SpawnedAgent } from "./spawned.ts";
+import type { Task } from "./tasks/task.ts";
 import type { Value } from "./values.ts";
 
 /** Gives a task if the routine suspends, and otherwise its value. An omitted argument is undefined. */
@@ -42,7 +42,7 @@ export class Routine {
   }
 
   compile(): Code {
-    return this.code = compile(this);
+    return this.code = this.linker.compile(this);
   }
 }
 
@@ -59,7 +59,7 @@ export interface CallPlan {
   readonly target?: Target;
 }
 
-/** What code reaches by name beyond its definitions and the builtins. */
+/** What code asks of the runtime, beyond its definitions and the builtins. */
 export interface Externals {
   /** Calls an agent or a tool. Gives undefined if nothing has that name. */
   call(cx: RunContext, name: string, args: Value[], names?: ArgumentNames): Task<Value | undefined>;
@@ -67,7 +67,11 @@ export interface Externals {
   deliver(cx: RunContext, agent: AgentDefinition, message: Value): Task;
   /** Calls a function as an agent. Only a test may ask for that. */
   impersonate(cx: RunContext, agent: AgentDefinition, callee: Value, args: Value[]): Task;
-  secret(reference: string): Value;
+  /** Starts a run that goes on whatever becomes of the sender. */
+  send(cx: RunContext, task: (cx: RunContext) => Task<void>): void;
+  /** Throws if the name is another's. */
+  spawn(cx: RunContext, agent: SpawnedAgent): void;
+  secret(cx: RunContext, reference: string): Value;
 }
 
 export class Linker {
@@ -78,6 +82,7 @@ export class Linker {
     readonly definitions: Definitions,
     readonly natives: ReadonlyMap<string, Native>,
     readonly externals: Externals,
+    readonly compile: (routine: Routine) => Code,
     readonly cooperative: boolean,
   ) {}
 

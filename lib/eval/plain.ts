@@ -55,3 +55,32 @@ export function fromPlain(data: unknown, copies: Map<object, Value> = new Map())
 function noCounterpart(what: string): Failure {
   return new Failure("type", `A script cannot hold ${what}`);
 }
+
+/** What a host can give, as JSON. A list or a map is tagged, so that a tag is never taken for data. */
+export function toStored(value: Value): unknown {
+  if (typeof value === "bigint") return ["integer", String(value)];
+  if (value instanceof Float) return ["number", value.value];
+  if (value instanceof DateTime) return ["datetime", value.epochMilliseconds];
+  if (Array.isArray(value)) return ["list", value.map(toStored)];
+  return value instanceof ScriptMap ? ["map", Array.from(value, ([key, item]) => [key, toStored(item)])] : value;
+}
+
+/** Throws if it is not what `toStored` gives. */
+export function fromStored(stored: unknown): Value {
+  if (!Array.isArray(stored)) return fromPlain(stored);
+  const [tag, content] = stored;
+  switch (tag) {
+    case "integer":
+      return integer(BigInt(content));
+    case "number":
+      return float(Number(content));
+    case "datetime":
+      return dateTime(Number(content));
+    case "list":
+      return (content as unknown[]).map(fromStored);
+    case "map":
+      return ScriptMap.from((content as unknown[][]).map(([key, item]) => [String(key), fromStored(item)]));
+    default:
+      throw new Failure("value", "It is not a stored value");
+  }
+}

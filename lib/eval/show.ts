@@ -3,8 +3,8 @@
 import { type Colour, type Paint, plain } from "../base/style.ts";
 import { counted, quote, shorten } from "../base/text.ts";
 import { isWord } from "../syntax/lexer.ts";
-import type { RunContext } from "./context.ts";
 import { ScriptMap } from "./map.ts";
+import type { Meter } from "./meter.ts";
 import { formatDouble } from "./numbers.ts";
 import { AgentHandle, Callable, Float, type Value, weight } from "./values.ts";
 
@@ -27,12 +27,12 @@ export function showScalar(value: Exclude<Value, Container>): string {
 }
 
 /** As `print` and `format` write it: a string is bare, unless it is inside a list or map. */
-export function toText(value: Value, cx: RunContext): string {
+export function toText(value: Value, cx: Meter): string {
   if (typeof value === "string") return value;
   return Array.isArray(value) || value instanceof ScriptMap ? show(value, cx) : showScalar(value);
 }
 
-export function show(root: Value, cx: RunContext, { paint = plain, budget = Infinity }: ShowOptions = {}): string {
+export function show(root: Value, cx: Meter, { paint = plain, budget = Infinity }: ShowOptions = {}): string {
   const enclosing = new Set<Container>();
   let left = budget;
 

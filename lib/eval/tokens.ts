@@ -1,5 +1,6 @@
 import { Failure } from "../base/diagnostic.ts";
-import type { Task } from "./context.ts";
+import type { Fiber } from "./tasks/fiber.ts";
+import type { Task } from "./tasks/task.ts";
 
 export interface Grant {
   /** How many tokens the reply may have. */
@@ -12,22 +13,22 @@ export interface Grant {
 export class TokensExhausted extends Failure {}
 
 /**
- * The tokens that one invocation may use. A request holds its worst case until it is answered, so that parallel
+ * The tokens that one run may use. A request holds its worst case until it is answered, so that parallel
  * requests cannot together pass the limit: when too little is left for all, they take turns.
  */
 export class TokenBudget {
   #spent = 0;
   #held = 0;
-  #settlement = Promise.withResolvers<void>();
+  readonly #waiting = new Set<() => void>();
 
   /** What is spent here is spent from the `outer` budget too. */
   constructor(readonly limit: number, readonly hint = "Raise tokens under [limits]", readonly outer?: TokenBudget) {}
 
   /** `prompt` is an estimate. */
-  *reserve(prompt: number, wanted: number): Task<Grant> {
-    const own = yield* this.#hold(prompt, wanted);
+  *reserve(fiber: Fiber, prompt: number, wanted: number): Task<Grant> {
+    const own = yield* this.#hold(fiber, prompt, wanted);
     try {
-      const outer = this.outer && (yield* this.outer.reserve(prompt, own.output));
+      const outer = this.outer && (yield* this.outer.reserve(fiber, prompt, own.output));
       const { output, budget } = outer && outer.output < own.output ? outer : own;
       return { output, budget, settle: (spent) => [own, outer].forEach((grant) => grant?.settle(spent)) };
     } catch (thrown) {
@@ -36,8 +37,14 @@ export class TokenBudget {
     }
   }
 
-  *#hold(prompt: number, wanted: number): Task<Grant> {
-    while (this.#held > 0 && this.#spent + this.#held + prompt + wanted > this.limit) yield this.#settlement.promise;
+  *#hold(fiber: Fiber, prompt: number, wanted: number): Task<Grant> {
+    while (this.#held > 0 && this.#spent + this.#held + prompt + wanted > this.limit) {
+      yield* fiber.waitFor<void>((settle) => {
+        const wake = () => settle({ value: undefined });
+        this.#waiting.add(wake);
+        return () => this.#waiting.delete(wake);
+      });
+    }
     const output = Math.min(wanted, this.limit - this.#spent - prompt);
     if (output <= 0) throw this.exhausted();
     this.#held += prompt + output;
@@ -47,8 +54,8 @@ export class TokenBudget {
       settle: (spent) => {
         this.#held -= prompt + output;
         this.#spent += spent;
-        this.#settlement.resolve();
-        this.#settlement = Promise.withResolvers();
+        for (const wake of this.#waiting) wake();
+        this.#waiting.clear();
       },
     };
   }

@@ -1,7 +1,7 @@
 import { Quantity } from "../base/quantity.ts";
 import { equals } from "./compare.ts";
-import type { RunContext } from "./context.ts";
 import { ScriptMap } from "./map.ts";
+import type { Meter } from "./meter.ts";
 import { showScalar } from "./show.ts";
 import { Float, type Value } from "./values.ts";
 
@@ -11,7 +11,7 @@ export class ValueIndex {
   readonly #primitives = new Map<Value, number>();
   readonly #others = new Map<string, { value: Value; index: number }[]>();
 
-  constructor(readonly cx: RunContext) {}
+  constructor(readonly cx: Meter) {}
 
   /** The value's number. A value not seen before gets the next one. */
   indexOf(given: Value): number {

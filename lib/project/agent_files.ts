@@ -2,17 +2,24 @@
 
 import { relative, resolve, sep } from "node:path";
 import { Document } from "../analysis/document.ts";
+import type { Source } from "../base/source.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
 import { wordOf } from "../syntax/tree.ts";
 import { walk } from "../syntax/walk.ts";
 import type { Project } from "./project.ts";
-import { orNone, readSource } from "./reading.ts";
+import { entryAt, orNone, readSource } from "./reading.ts";
 import { sourcesUnder } from "./source_files.ts";
 
-/** What cannot be read is left out. */
-export function agentDocuments({ root, config }: Project): Document[] {
-  return orNone(() => sourcesUnder(resolve(root, config.agentFolder)))
-    .flatMap((path) => orNone(() => [new Document(readSource(path, relative(root, path)))]));
+/** In the order of their paths. What cannot be read is an error, unless the files are only a help. */
+export function agentSources({ root, config }: Project, isOptional = false): Source[] {
+  const attempt = isOptional ? orNone : <T>(read: () => T[]) => read();
+  const folder = resolve(root, config.agentFolder);
+  return attempt(() => entryAt(folder) ? sourcesUnder(folder) : [])
+    .flatMap((path) => attempt(() => [readSource(path, relative(root, path))]));
+}
+
+export function agentDocuments(project: Project): Document[] {
+  return agentSources(project, true).map((source) => new Document(source));
 }
 
 export function isAgentFile({ root, config }: Project, path: string): boolean {

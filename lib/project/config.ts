@@ -25,6 +25,9 @@ export interface Limits {
   readonly timeout: Quantity;
   readonly memory: Quantity;
   readonly tokens: number;
+  /** How many may be live at once under one input. */
+  readonly tasks: number;
+  readonly runs: number;
 }
 
 export interface ProviderSettings {
@@ -39,7 +42,14 @@ export interface ProviderSettings {
 }
 
 export const DEFAULT_CONFIG: Config = {
-  limits: { depth: 1000, timeout: quantity(300n, "s"), memory: quantity(1n, "GB"), tokens: 1_000_000 },
+  limits: {
+    depth: 1000,
+    timeout: quantity(300n, "s"),
+    memory: quantity(1n, "GB"),
+    tokens: 1_000_000,
+    tasks: 10_000,
+    runs: 1000,
+  },
   governedFolders: [],
   policyFolder: "policies",
   toolFolder: "tools",

@@ -49,6 +49,8 @@ const OWN_TABLES = {
       "is more than the JavaScript heap can hold. Raise that with DENO_V8_FLAGS=--max-old-space-size=<megabytes>",
     ),
     tokens: COUNT,
+    tasks: COUNT,
+    runs: COUNT,
   }, TABLE).partial(),
   provider: z.object({
     kind: z.enum(["openai", "openrouter", "anthropic"], 'must be "openai", "openrouter" or "anthropic"'),

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Context } from "../analysis/checks/finding.ts";
+import type { Context } from "../analysis/checks/context.ts";
 import type { Document } from "../analysis/document.ts";
 import { agentDocuments, isAgentFile } from "./agent_files.ts";
 import type { Project } from "./project.ts";

@@ -1,49 +1,64 @@
-/** Running code as an agent: with its identity, its safeguards and its preconditions, on copies of what it is given. */
+/** Running code as an agent: in a child run, with its safeguards and its preconditions, on copies of what it is given. */
 
+import type { Procedure } from "../analysis/bindings.ts";
 import { Failure } from "../base/diagnostic.ts";
-import { cite } from "../base/text.ts";
+import { Quantity } from "../base/quantity.ts";
+import { suggest } from "../base/suggest.ts";
+import { cite, listed } from "../base/text.ts";
+import type { Bridge } from "../bridge/bridge.ts";
+import { checkRules } from "../bridge/policy/inline.ts";
 import { bindArguments } from "../catalog/signature.ts";
-import { type ArgumentNames, settled, startCall } from "../eval/calls.ts";
+import { Closure } from "../eval/callables.ts";
+import { startCall } from "../eval/calls.ts";
 import { within } from "../eval/concurrency.ts";
-import { type RunContext, type Task, wait } from "../eval/context.ts";
+import type { RunContext } from "../eval/context.ts";
 import { deepCopy } from "../eval/copy.ts";
-import type { AgentDefinition } from "../eval/definitions.ts";
+import type { AgentDefinition, Definitions } from "../eval/definitions.ts";
 import { Thrown } from "../eval/failures.ts";
+import { Globals } from "../eval/globals.ts";
 import { textOrJson } from "../eval/json_write.ts";
 import { ScriptMap } from "../eval/map.ts";
+import { settled, type Task, wait } from "../eval/tasks/task.ts";
 import { Callable, type Value } from "../eval/values.ts";
-import type { Engine } from "../session/engine.ts";
+import { type Arguments, bindInput, type InputForm } from "./input.ts";
 import { wrongState } from "./lifecycle.ts";
+import type { RunStarter } from "./spec.ts";
 
-export interface Inputs {
-  readonly args: readonly Value[];
-  readonly names?: ArgumentNames;
-}
-
-interface Manner {
+interface AgentCall {
+  readonly agent: AgentDefinition;
+  /** The functions that the run begins with. */
+  readonly code: readonly Procedure[];
   /** By name, for guards. */
   readonly inputs?: ReadonlyMap<string, Value>;
   /** Done as the agent, before its preconditions are checked. */
   readonly prepare?: (cx: RunContext) => Task<void>;
-  /** If not, the run was accepted earlier, and goes on whatever the agent's state is now. */
-  readonly pausable?: boolean;
+  readonly work: (cx: RunContext) => Task;
+  /** It was accepted earlier, and goes on whatever the agent's state is now. */
+  readonly isAccepted?: boolean;
 }
 
-export function* asAgent(
-  engine: Engine,
-  caller: RunContext,
-  agent: AgentDefinition,
-  { inputs, prepare, pausable = true }: Manner,
-  work: (cx: RunContext) => Task,
-): Task {
-  const cx = caller.as(agent, inputs, pausable ? () => engine.lifecycle.hold(agent.handle) : undefined);
-  const value = yield* within(cx, agent.safeguards.timeout ?? Infinity, function* (branch) {
-    if (prepare) yield* prepare(branch);
-    yield* engine.bridge.checkRules(branch);
-    return yield* work(branch);
+function* inChildRun(runtime: RunStarter, caller: RunContext, call: AgentCall): Task {
+  const { agent, code, inputs, prepare, work, isAccepted } = call;
+  const { handle: { name }, safeguards: { timeout } } = agent;
+  const globals = new Globals();
+  globals.capture(code, caller.definitions, caller);
+
+  function* governed(cx: RunContext): Task {
+    if (prepare) yield* prepare(cx);
+    yield* checkRules(runtime.bridge, cx);
+    return yield* work(cx);
+  }
+
+  const timedOut = () =>
+    new Failure("timeout", `Agent ${cite(name)} exceeded its timeout of ${Quantity.ofMilliseconds(timeout!)}`);
+  const run = runtime.start({
+    origin: { kind: "call", caller, agent, inputs, globals, isPausable: !isAccepted },
+    *task(cx): Task {
+      cx.fiber.throwIfCancelled();
+      return yield* timeout === undefined ? governed(cx) : within(cx, timeout, timedOut, governed);
+    },
   });
-  if (value === undefined) throw cx.timedOut();
-  return value;
+  return yield* run.joinFrom(caller);
 }
 
 export function requireAvailable({ handle }: AgentDefinition): void {
@@ -52,34 +67,56 @@ export function requireAvailable({ handle }: AgentDefinition): void {
   }
 }
 
-/** A message or a delivery is the only argument or, for an agent with several, a map of them by name. */
-export function inputsFrom({ node: { parameters }, hasBody }: AgentDefinition, message: Value): Inputs {
-  if (parameters.length === 0) return { args: hasBody ? [] : [message] };
-  if (parameters.length === 1 || !(message instanceof ScriptMap)) return { args: [message] };
-  const names = parameters.map(({ name }) => name.text).filter((name) => message.has(name));
-  return names.length === 0 ? { args: [message] } : { args: names.map((name) => message.get(name)!), names };
+export function argumentsFor(
+  { body, hasBody }: AgentDefinition,
+  definitions: Definitions,
+  input: Value | undefined,
+  form: InputForm,
+): Arguments {
+  return bindInput({ procedure: body, definitions, takesAnything: !hasBody }, input, form);
+}
+
+/** Calls a behavior, or any function, with an agent's rights. */
+export function callAs(
+  runtime: RunStarter,
+  caller: RunContext,
+  agent: AgentDefinition,
+  callee: Value,
+  { args, names }: Arguments,
+  countedAs?: string,
+): Task {
+  const { depth } = caller;
+  const start = (cx: RunContext) => settled(startCall(cx, depth + 1, callee, [...args], names));
+  return inChildRun(runtime, caller, {
+    agent,
+    code: callee instanceof Closure ? [callee.routine.procedure] : [],
+    work: (cx) => countedAs === undefined ? start(cx) : cx.execution(countedAs, () => start(cx)),
+  });
 }
 
 /** Runs an agent's body or, if it has none, the reasoning loop. */
-export function* runAgent(
-  engine: Engine,
+export function* callAgent(
+  runtime: RunStarter,
   caller: RunContext,
   agent: AgentDefinition,
-  given: Inputs,
-  manner: Manner = {},
+  given: Arguments,
+  isAccepted = false,
 ): Task {
-  if (manner.pausable !== false) requireAvailable(agent);
+  if (!isAccepted) requireAvailable(agent);
   const { depth } = caller;
   const { name } = agent.handle;
+  const code = [agent.body];
   let { names } = given;
-  let args = deepCopy([...given.args], caller) as Value[];
+  let args = deepCopy([...given.args], caller, undefined, (procedure) => code.push(procedure)) as Value[];
   if (caller.agent) refuseFunctions(args, `to agent ${cite(name)}`);
-  const body = caller.linker.closure(agent.body);
+  const { signature } = caller.linker.routine(agent.body);
   const inputs = new Map<string, Value>();
 
-  function keepInputs(): void {
-    const bound = bindArguments(body.signature, deepCopy(args, caller) as Value[], names);
-    body.signature.parameters.forEach(({ name }, i) => bound[i] === undefined || inputs.set(name, bound[i]));
+  function keepInputs(cx: RunContext): void {
+    // Guards need copies that the body cannot change.
+    const kept = agent.policies.length > 0 ? deepCopy(args, cx) as Value[] : args;
+    const bound = bindArguments(signature, kept, names);
+    signature.parameters.forEach(({ name }, i) => bound[i] === undefined || inputs.set(name, bound[i]));
   }
 
   /** Defaults are evaluated once, so that the guards see what the body gets. */
@@ -87,19 +124,19 @@ export function* runAgent(
     if (!agent.withDefaults) return;
     args = (yield* settled(startCall(cx, depth + 1, cx.linker.closure(agent.withDefaults), args, names))) as Value[];
     names = undefined;
-    keepInputs();
+    keepInputs(cx);
   }
 
   function start(cx: RunContext): Task {
-    if (agent.hasBody) return settled(startCall(cx, depth + 1, body, args, names));
+    if (agent.hasBody) return settled(startCall(cx, depth + 1, cx.linker.closure(agent.body), args, names));
     const task = inputs.size > 1 ? ScriptMap.from(inputs) : args.length > 1 ? args : args[0] ?? "Begin.";
-    return reasonFor(engine, cx, agent, task);
+    return reasonFor(runtime.bridge, cx, agent, task);
   }
 
-  if (agent.hasBody || agent.node.parameters.length > 0) keepInputs();
+  if (agent.hasBody || agent.node.parameters.length > 0) keepInputs(caller);
   const work = (cx: RunContext) => cx.execution(name, () => start(cx));
   try {
-    const value = yield* asAgent(engine, caller, agent, { ...manner, inputs, prepare }, work);
+    const value = yield* inChildRun(runtime, caller, { agent, code, inputs, prepare, work, isAccepted });
     refuseFunctions(value, `from agent ${cite(name)}`);
     return deepCopy(value, caller);
   } catch (thrown) {
@@ -108,8 +145,23 @@ export function* runAgent(
   }
 }
 
+/** By name, UUID or the start of one. */
+export function findAgent({ agents }: Definitions, id: string): AgentDefinition {
+  const named = agents.get(id);
+  if (named) return named;
+  const found = [...agents.toMap().values()].filter(({ handle }) => handle.id.startsWith(id.toLowerCase()));
+  if (found.length === 1) return found[0];
+  if (found.length > 1) {
+    const names = found.slice(0, 3).map(({ handle }) => cite(handle.name));
+    const hint = `Give more of the id, or a name such as ${listed(names, "or")}`;
+    throw new Failure("agent", `The id ${cite(id)} is ambiguous: it matches ${found.length} agents`, hint);
+  }
+  const hint = suggest(id, agents.names()) ?? "Give the name or the id of an agent, as :agents lists them";
+  throw new Failure("agent", `Agent ${cite(id)} not found`, hint);
+}
+
 /** What policy sees of a call: its only argument, or else a map of them by name. */
-export function messageFrom({ linker }: RunContext, { body }: AgentDefinition, { args, names }: Inputs): Value {
+export function messageFrom({ linker }: RunContext, { body }: AgentDefinition, { args, names }: Arguments): Value {
   if (args.length < 2) return args[0] ?? null;
   if (body.parameters.length === 0) return [...args];
   const bound = bindArguments(linker.routine(body).signature, args, names);
@@ -119,7 +171,7 @@ export function messageFrom({ linker }: RunContext, { body }: AgentDefinition, {
 }
 
 function* reasonFor(
-  { bridge }: Engine,
+  bridge: Bridge,
   cx: RunContext,
   { handle: { name }, details }: AgentDefinition,
   task: Value,

@@ -1,67 +1,100 @@
-/** Turns the text of `:agent execute` into a behavior's arguments. The text is data: none of it is ever evaluated. */
+/** Turns input from outside into a call's arguments: a message, a delivery, `--input`, a host's call or typed text. */
 
 import { ARGS, type Procedure, signatureOf, writtenParameters } from "../analysis/bindings.ts";
 import { Failure } from "../base/diagnostic.ts";
-import { Quantity } from "../base/quantity.ts";
 import { Source } from "../base/source.ts";
 import { cite, counted } from "../base/text.ts";
 import { readTime } from "../builtins/time.ts";
 import { basicTypeOf, showType } from "../eval/annotations.ts";
-import { negate } from "../eval/arithmetic.ts";
+import type { ArgumentNames } from "../eval/callables.ts";
 import type { Definitions } from "../eval/definitions.ts";
 import { ScriptMap } from "../eval/map.ts";
-import { Float, type Value } from "../eval/values.ts";
+import type { Task } from "../eval/tasks/task.ts";
+import type { Value } from "../eval/values.ts";
 import { lex } from "../syntax/lexer.ts";
-import { parse } from "../syntax/parse.ts";
-import * as tree from "../syntax/tree.ts";
+import type * as tree from "../syntax/tree.ts";
+import { readData, readLiteral } from "./literals.ts";
 
-export async function readInputs(text: string, behavior: Procedure, scope: Definitions): Promise<Map<string, Value>> {
-  const inputs = writtenParameters(behavior);
-  const bound = await byName(text, inputs, scope) ?? await inOrder(text, behavior, scope);
-  if (behavior.parameters.length > inputs.length) bound.set(ARGS, text);
-  return bound;
+export interface Arguments {
+  readonly args: readonly Value[];
+  readonly names?: ArgumentNames;
 }
 
-async function byName(
-  text: string,
-  inputs: readonly tree.Parameter[],
-  scope: Definitions,
-): Promise<Map<string, Value> | undefined> {
-  const object = inputs.length > 0 && text.startsWith("{") ? await readData(text) : undefined;
-  if (!(object instanceof ScriptMap)) return undefined;
-  // An object that does not name a lone input is meant as its value.
-  if (inputs.length === 1 && !object.has(inputs[0].name.text) && acceptsObject(inputs[0], object, scope)) {
-    return undefined;
-  }
-  const bound = new Map(object);
-  for (const input of inputs) {
-    const value = bound.get(input.name.text);
-    // JSON has no way to write these but as strings.
-    const isWritten = ["duration", "size", "datetime"].includes(typeOf(input, scope) ?? "");
-    if (typeof value === "string" && isWritten) bound.set(input.name.text, await readWord(value, input, scope));
-  }
-  return bound;
+export interface Callee {
+  readonly procedure: Procedure;
+  readonly definitions: Definitions;
+  /** It is an agent without a body, whose task is whatever it is given. */
+  readonly takesAnything?: boolean;
 }
 
-function acceptsObject(input: tree.Parameter, object: ScriptMap, scope: Definitions): boolean {
-  if (object.size === 0 && input.fallback) return false;
-  return [undefined, "map"].includes(typeOf(input, scope));
+/**
+ * - `arguments` were written for this callee, so a stray key is a mistake.
+ * - A `message` may have been written for anyone. It is never taken apart for a lone parameter, and what the callee
+ *   has no parameter for is left out.
+ */
+export type InputForm = "arguments" | "message";
+
+/** A map gives the arguments by name. Anything else, or a map that is meant as a value, is the first. */
+export function bindInput(callee: Callee, input: Value | undefined, form: InputForm): Arguments {
+  if (input === undefined) return { args: [] };
+  const parameters = writtenParameters(callee.procedure);
+  if (parameters.length === 0 && callee.takesAnything) return { args: [input] };
+  if (parameters.length === 0 && form === "message") return { args: [] };
+  const typed = (value: Value, parameter?: tree.Parameter) => parameter ? fromText(value, parameter, callee) : value;
+  if (!givesNames(input, parameters, callee, form)) return { args: [typed(input, parameters[0])] };
+  const byName = new Map(parameters.map((parameter) => [parameter.name.text, parameter]));
+  const names = input.keys().filter((key) => form === "arguments" || byName.has(key));
+  return { args: names.map((name) => typed(input.get(name)!, byName.get(name))), names };
 }
 
-async function inOrder(text: string, behavior: Procedure, scope: Definitions): Promise<Map<string, Value>> {
-  const inputs = writtenParameters(behavior);
-  const bound = new Map<string, Value>();
+function givesNames(
+  input: Value,
+  parameters: readonly tree.Parameter[],
+  { definitions }: Callee,
+  form: InputForm,
+): input is ScriptMap {
+  if (!(input instanceof ScriptMap)) return false;
+  const namesOne = parameters.some(({ name }) => input.has(name.text));
+  if (form === "message") return parameters.length > 1 && namesOne;
+  if (parameters.length !== 1 || namesOne) return true;
+  const [lone] = parameters;
+  return (input.size === 0 && lone.fallback !== undefined) || ![undefined, "map"].includes(typeOf(lone, definitions));
+}
+
+/** JSON has no way to write a duration, a size or a datetime but as a string. */
+function fromText(value: Value, parameter: tree.Parameter, { definitions }: Callee): Value {
+  if (typeof value !== "string") return value;
+  const type = typeOf(parameter, definitions);
+  if (type === "datetime") return readTime(value);
+  return type === "duration" || type === "size" ? readLiteral(value) ?? value : value;
+}
+
+/** The text of `:agent execute`: an object, or else words in order. It is data, and none of it is ever evaluated. */
+export function* bindText(callee: Callee, text: string): Task<Arguments> {
+  const { procedure } = callee;
+  const parameters = writtenParameters(procedure);
+  const object = parameters.length > 0 && text.startsWith("{") ? yield* readData(text) : undefined;
+  const bound = object instanceof ScriptMap ? bindInput(callee, object, "arguments") : yield* bindWords(callee, text);
+  const { args, names = args.map(() => undefined) } = bound;
+  const getsText = procedure.parameters.length > parameters.length;
+  return getsText ? { args: [...args, text], names: [...names, ARGS] } : bound;
+}
+
+function* bindWords({ procedure, definitions }: Callee, text: string): Task<Arguments> {
+  const parameters = writtenParameters(procedure);
+  const args: Value[] = [];
   let rest = text;
-  for (const input of inputs) {
+  for (const parameter of parameters) {
     if (rest === "") break;
-    const takesRest = input === inputs.at(-1) && (!input.type || typeOf(input, scope) === "string");
+    const type = typeOf(parameter, definitions);
+    const takesRest = parameter === parameters.at(-1) && (!parameter.type || type === "string");
     const word = takesRest ? rest : firstWord(rest);
-    bound.set(input.name.text, await readWord(word, input, scope));
+    args.push(yield* readWord(word, parameter, type));
     rest = rest.slice(word.length).trimStart();
   }
-  if (rest === "" || (inputs.length === 0 && behavior.kind === "behavior")) return bound;
-  const message = `${behavior.name} takes ${counted(inputs.length, "input")}, and ${cite(rest)} is left over`;
-  throw new Failure("argument", message, `It is declared as ${signatureOf(behavior).text}`);
+  if (rest === "" || (parameters.length === 0 && procedure.kind === "behavior")) return { args };
+  const message = `${procedure.name} takes ${counted(parameters.length, "input")}, and ${cite(rest)} is left over`;
+  throw new Failure("argument", message, `It is declared as ${signatureOf(procedure).text}`);
 }
 
 /** A quoted string or a bracketed value is one word. */
@@ -74,9 +107,8 @@ function firstWord(text: string): string {
   return /^\S+/.exec(text)![0];
 }
 
-async function readWord(word: string, input: tree.Parameter, scope: Definitions): Promise<Value> {
-  const type = typeOf(input, scope);
-  const literal = await readData(word);
+function* readWord(word: string, input: tree.Parameter, type: string | undefined): Task {
+  const literal = yield* readData(word);
   if (type === "string") return typeof literal === "string" ? literal : word;
   if (type === "datetime") return readTime(typeof literal === "string" ? literal : word);
   if (literal !== undefined || type === undefined) return literal === undefined ? word : literal;
@@ -93,40 +125,4 @@ function typeOf(
   const declared = scope.types.get(type.name.text)?.node;
   if (declared?.kind === "alias") return typeOf(declared, scope, [...seen, type]);
   return basicTypeOf(type, scope);
-}
-
-/** JSON, or else a literal of the language. Undefined if the whole text is neither. */
-async function readData(text: string): Promise<Value | undefined> {
-  if (/^["[{]/.test(text)) {
-    const [{ JsonError }, { readJson }] = [await import("../base/json.ts"), await import("../eval/json_read.ts")];
-    try {
-      return readJson(text);
-    } catch (thrown) {
-      if (!(thrown instanceof JsonError)) throw thrown;
-    }
-  }
-  const { items: [item], status } = parse(new Source("", text));
-  return status === "complete" && item?.start === 0 && item.end === text.length ? constantOf(item) : undefined;
-}
-
-function constantOf(node: tree.Item): Value | undefined {
-  switch (node.kind) {
-    case "literal": {
-      const { scalar } = node;
-      if (scalar.type === "quantity") return new Quantity(scalar.ticks, scalar.unit);
-      return scalar.type === "null" ? null : scalar.type === "number" ? new Float(scalar.value) : scalar.value;
-    }
-    case "unary": {
-      const isNumeral = node.operand.kind === "literal" && /integer|number|quantity/.test(node.operand.scalar.type);
-      return node.operator === "-" && isNumeral ? negate(constantOf(node.operand)!) : undefined;
-    }
-    case "list": {
-      const items = node.items.map(constantOf);
-      return items.every((item) => item !== undefined) ? items : undefined;
-    }
-    case "record": {
-      const entries = node.entries.map(({ key, value }) => [tree.wordOf(key), constantOf(value)]);
-      return entries.flat().includes(undefined) ? undefined : ScriptMap.from(entries as [string, Value][]);
-    }
-  }
 }

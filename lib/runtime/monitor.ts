@@ -1,10 +1,9 @@
 /** Counts and traces of what has run. Its size does not grow with the number of executions. */
 
+import { Ring } from "../base/ring.ts";
 import { shorten } from "../base/text.ts";
-import type { RunEvent, Tracer } from "../bridge/effect.ts";
-import type { Machine } from "../eval/budget.ts";
-import type { Observer } from "../eval/context.ts";
-import { DateTime } from "../eval/values.ts";
+import { OPERATOR } from "../bridge/principal.ts";
+import type { RunEvent, RunEventType } from "../eval/events.ts";
 
 export const MAX_TRACES = 1000;
 
@@ -13,27 +12,10 @@ const MAX_SAMPLES = 1000;
 
 const LONGEST_DETAIL = 200;
 
-export interface Trace extends RunEvent {
-  readonly time: DateTime;
-}
-
-/** Keeps the latest of what it is given. */
-class Ring<T> {
-  readonly #items: T[] = [];
-  #next = 0;
-
-  constructor(readonly capacity: number) {}
-
-  add(item: T): void {
-    this.#items[this.#next] = item;
-    this.#next = (this.#next + 1) % this.capacity;
-  }
-
-  /** Oldest first. */
-  toArray(): T[] {
-    return [...this.#items.slice(this.#next), ...this.#items.slice(0, this.#next)];
-  }
-}
+/** These are counted or shown elsewhere. */
+const UNTRACED: ReadonlySet<RunEventType> = new Set(
+  ["RunStarted", "RunEnded", "BehaviorStarted", "Printed", "Warned", "TokensUsed"] as const,
+);
 
 export class Tally {
   runs = 0;
@@ -55,47 +37,33 @@ export class Tally {
   }
 }
 
-export class Monitor implements Tracer {
+export class Monitor {
   active = 0;
   total: Tally = new Tally();
   readonly behaviors: Map<string, Tally> = new Map();
   /** By the name of the caller. */
   readonly tokens: Map<string, number> = new Map();
-  #traces = new Ring<Trace>(MAX_TRACES);
+  #traces = new Ring<RunEvent>(MAX_TRACES);
 
-  constructor(readonly machine: Machine, readonly mask: (text: string) => string) {}
-
-  readonly observe: Observer = (behavior, { agent }) => {
-    const started = this.machine.elapsed();
-    this.active++;
-    return (failure) => {
-      const milliseconds = this.machine.elapsed() - started;
+  readonly observe = (event: RunEvent): void => {
+    const { type, agent, detail, error, milliseconds = 0, tokens = 0 } = event;
+    if (type === "BehaviorStarted") this.active++;
+    if (type === "BehaviorExecuted" || type === "BehaviorFailed") {
       this.active--;
-      if (!this.behaviors.has(behavior)) this.behaviors.set(behavior, new Tally());
-      for (const tally of [this.total, this.behaviors.get(behavior)!]) tally.add(milliseconds, failure !== undefined);
-      const [event, detail] = failure
-        ? ["BehaviorFailed", `${behavior}: ${failure.message}`]
-        : ["BehaviorExecuted", behavior];
-      this.trace({ event, agentId: agent?.handle.id, milliseconds, detail });
-    };
+      if (!this.behaviors.has(detail)) this.behaviors.set(detail, new Tally());
+      for (const tally of [this.total, this.behaviors.get(detail)!]) tally.add(milliseconds, error !== undefined);
+    }
+    if (type === "TokensUsed") {
+      const caller = agent?.name ?? OPERATOR.name;
+      this.tokens.set(caller, (this.tokens.get(caller) ?? 0) + tokens);
+    }
+    if (UNTRACED.has(type)) return;
+    const told = shorten(error === undefined ? detail : `${detail}: ${error}`, LONGEST_DETAIL);
+    this.#traces.add({ ...event, detail: told, error: undefined });
   };
 
-  trace({ event, agentId, milliseconds, detail }: RunEvent): void {
-    this.#traces.add({
-      time: new DateTime(Date.now()),
-      event,
-      agentId,
-      milliseconds,
-      detail: shorten(this.mask(detail), LONGEST_DETAIL),
-    });
-  }
-
-  countTokens(caller: string, tokens: number): void {
-    this.tokens.set(caller, (this.tokens.get(caller) ?? 0) + tokens);
-  }
-
   /** Oldest first. */
-  latest(count: number): Trace[] {
+  latest(count: number): RunEvent[] {
     return this.#traces.toArray().slice(-count);
   }
 

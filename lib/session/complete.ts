@@ -6,7 +6,7 @@ import type { Value } from "../eval/values.ts";
 import { LEADING_WORDS } from "../syntax/grammar/statements.ts";
 import { isWord, lex, RESERVED_WORDS } from "../syntax/lexer.ts";
 import { commandCandidates, isCommand } from "./commands/dispatch.ts";
-import type { Engine } from "./engine.ts";
+import type { Workspace } from "./workspace.ts";
 
 export interface Completions {
   /** Where the word being typed begins. A candidate replaces the text from there on. */
@@ -16,21 +16,26 @@ export interface Completions {
 
 const KEYWORDS = [...RESERVED_WORDS, ...LEADING_WORDS, "true", "false", "null", "input", "output", "steps"];
 
-export function complete(engine: Engine, text: string): Completions {
+export function complete(workspace: Workspace, text: string): Completions {
   const word = (isCommand(text) ? /(?<!\S)\S*$/ : /(?<![\p{L}\p{M}\p{N}_])[\p{L}\p{M}\p{N}_]*$/u).exec(text)![0];
   const start = text.length - word.length;
   const before = text.slice(0, start);
-  const all = isCommand(text) ? commandCandidates(engine, before, word) : codeCandidates(engine, before);
+  const all = isCommand(text) ? commandCandidates(workspace, before, word) : codeCandidates(workspace, before);
   return { start, candidates: [...new Set(all)].filter((candidate) => candidate.startsWith(word)).sort() };
 }
 
-function codeCandidates(engine: Engine, before: string): string[] {
+function codeCandidates(workspace: Workspace, before: string): string[] {
   const { tokens, comments, unterminatedAt } = lex(new Source("", before));
   if (unterminatedAt !== undefined || (comments.at(-1)?.end === before.length && !before.endsWith("*/"))) return [];
-  const { variables, functions, types } = engine.definitions;
+  const { variables, functions, types } = workspace.definitions;
   if (tokens.at(-2)?.kind !== ".") {
     const written = tokens.filter(({ kind }) => kind === "name").map(({ text }) => text);
-    return [...engine.linker().names().map((name) => name.split(".")[0]), ...types.names(), ...written, ...KEYWORDS];
+    return [
+      ...workspace.runtime.linker().names().map((name) => name.split(".")[0]),
+      ...types.names(),
+      ...written,
+      ...KEYWORDS,
+    ];
   }
 
   const path: string[] = [];
@@ -42,7 +47,7 @@ function codeCandidates(engine: Engine, before: string): string[] {
     variables.get(path[0])?.value,
   );
   if (receiver instanceof ScriptMap) return receiver.keys().filter(isWord);
-  const natives = [...engine.natives.keys()];
+  const natives = [...workspace.runtime.natives.keys()];
   const prefix = `${path.join(".")}.`;
   const dotted = natives.filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length));
   return dotted.length > 0 ? dotted : [...natives.filter(isWord), ...functions.names()];

@@ -14,6 +14,7 @@ import {
   Cell,
   type Definitions,
   type FunctionDefinition,
+  type MemoryDefinition,
   type TestDefinition,
   type TypeDefinition,
 } from "../eval/definitions.ts";
@@ -38,8 +39,19 @@ export interface Registry {
   newAgent(name: string): AgentHandle;
 }
 
-/** What an input would add, beside its definitions. */
+/** An undefined variable is one that goes. */
+export interface Changes {
+  readonly functions: Map<string, FunctionDefinition>;
+  readonly types: Map<string, TypeDefinition>;
+  readonly agents: Map<string, AgentDefinition>;
+  readonly memories: Map<string, MemoryDefinition>;
+  readonly tests: Map<string, readonly TestDefinition[]>;
+  readonly variables: Map<string, Cell | undefined>;
+}
+
+/** What an input would make of the session. */
 export interface Staged extends Declared {
+  readonly changes: Changes;
   readonly webhooks: readonly WebhookSettings[];
   readonly warnings: readonly Diagnostic[];
 }
@@ -116,45 +128,50 @@ export function declare(
     if (base.variables.get(name)?.value instanceof Callable) variables.set(name, undefined);
   }
   for (const name of only ? [] : resolution.variables) {
-    if (!base.variables.get(name) || variables.has(name)) variables.set(name, new Cell(undefined));
+    const old = variables.has(name) ? undefined : base.variables.get(name);
+    // A `let` makes a new variable, so that runs under way keep the old one, and a failed input leaves it alone.
+    if (!old || resolution.declaredVariables.has(name)) variables.set(name, Object.assign(new Cell(undefined), old));
   }
 
-  const tests = withTests(base.tests, source, only ? [only] : items, resolution, only !== undefined);
-
-  // The same set keeps its compiled code.
-  const unchanged = functions.size + types.size + agents.size + memories.size + variables.size === 0 &&
-    tests === base.tests;
-  const definitions = unchanged ? base : {
-    functions: base.functions.with(functions),
-    types: base.types.with(types),
-    agents: base.agents.with(agents),
-    memories: base.memories.with(memories),
-    tests,
-    variables: base.variables.with(variables),
-  };
+  const tests = testChanges(base.tests, source, only ? [only] : items, resolution, only !== undefined);
+  const changes = { functions, types, agents, memories, tests, variables };
   return {
-    definitions,
+    changes,
+    definitions: extended(base, changes),
     metadata: agents.size > 0 ? new Map() : metadata,
     webhooks: blocks.webhooks,
     warnings: diagnostics,
   };
 }
 
+export function extended(base: Definitions, changes: Changes): Definitions {
+  // The same set keeps its compiled code.
+  if (Object.values(changes).every(({ size }) => size === 0)) return base;
+  return {
+    functions: base.functions.with(changes.functions),
+    types: base.types.with(changes.types),
+    agents: base.agents.with(changes.agents),
+    memories: base.memories.with(changes.memories),
+    tests: base.tests.with(changes.tests),
+    variables: base.variables.with(changes.variables),
+  };
+}
+
 /** Loading a file again replaces all its tests. At the prompt and from a snapshot they come one by one. */
-function withTests(
+function testChanges(
   tests: Definitions["tests"],
   source: Source,
   items: readonly tree.Item[],
   { procedures }: Resolution,
   isPartial: boolean,
-): Definitions["tests"] {
+): Changes["tests"] {
   const added = items.filter((item) => item.kind === "test")
     .map((node) => ({ node, title: tree.wordOf(node.title)!, procedure: procedures.get(node)! }));
   const earlier = tests.get(source.name) ?? [];
   const isReplaced = ({ title }: TestDefinition) =>
     !isPartial && (source.name !== PROMPT || added.some((each) => each.title === title));
-  if (added.length === 0 && !earlier.some(isReplaced)) return tests;
-  return tests.with(new Map([[source.name, [...earlier.filter((each) => !isReplaced(each)), ...added]]]));
+  if (added.length === 0 && !earlier.some(isReplaced)) return new Map();
+  return new Map([[source.name, [...earlier.filter((each) => !isReplaced(each)), ...added]]]);
 }
 
 function isMetadata(item: tree.Item): boolean {

@@ -1,6 +1,5 @@
 import { printable } from "../base/text.ts";
-import type { RunContext, UserInteraction } from "../eval/context.ts";
-import type { EffectHandler } from "../eval/handler.ts";
+import type { Meter } from "../eval/meter.ts";
 import { show, type ShowOptions } from "../eval/show.ts";
 import type { Value } from "../eval/values.ts";
 
@@ -23,17 +22,6 @@ export function report(...lines: string[]): Result {
 }
 
 /** As the prompt shows it. */
-export function showResult({ kind, value }: Result, cx: RunContext, options?: ShowOptions): string {
-  return kind === "nothing" ? "" : kind === "report" ? value as string : show(value, cx, options);
-}
-
-/** How the caller of an input can follow and stop it. */
-export interface RunOptions {
-  readonly signal?: AbortSignal;
-  /** Lets the event loop run while the input computes, for a signal that could not fire otherwise. Calls cost more. */
-  readonly cooperative?: boolean;
-  readonly user?: UserInteraction;
-  /** For an input that is recorded or replayed. */
-  readonly handler?: EffectHandler;
-  readonly strand?: string;
+export function showResult({ kind, value }: Result, meter: Meter, options?: ShowOptions): string {
+  return kind === "nothing" ? "" : kind === "report" ? value as string : show(value, meter, options);
 }

@@ -1,119 +1,108 @@
 import type { WebhookSettings } from "../analysis/blocks.ts";
-import { Failure } from "../base/diagnostic.ts";
-import { exceedsSourceLimit } from "../base/limits.ts";
-import { Source } from "../base/source.ts";
-import { cancellation, type RunContext } from "../eval/context.ts";
-import type { AgentDefinition } from "../eval/definitions.ts";
-import { asFailure } from "../eval/failures.ts";
-import { type Inputs, runAgent } from "../runtime/agents.ts";
-import { parse, SOURCE_TOO_LARGE } from "../syntax/parse.ts";
-import { runInput } from "./commands/dispatch.ts";
+import { Interrupted } from "../eval/tasks/cancellation.ts";
+import type { Run } from "../runtime/run.ts";
+import type { RuntimeOptions } from "../runtime/runtime.ts";
+import type { RunOptions } from "../runtime/spec.ts";
+import type { Program } from "../syntax/parse.ts";
 import { complete, type Completions } from "./complete.ts";
-import { declarationsOf } from "./declare.ts";
-import { Engine, type RuntimeOptions } from "./engine.ts";
-import { recorded } from "./recorded.ts";
-import type { Result, RunOptions } from "./result.ts";
+import { evaluate, evaluateFiles } from "./evaluate.ts";
+import { type Input, type Job, type Presenter, startInput, startJob } from "./inputs.ts";
+import { NOTHING } from "./result.ts";
+import { SESSION_ENDED, Workspace } from "./workspace.ts";
 
-/** Gives a result the form that a front end needs. A value can be huge, so this too runs under the limits. */
-export type Presenter<T> = (result: Result, cx: RunContext) => T;
-
-/** How long background runs may go on once the input has ended. */
-const GRACE_MS = 2000;
-
-/** What the terminal, JSON-RPC and the library all talk to. Inputs run one at a time, in the order given. */
+/** What the terminal, JSON-RPC and the library all talk to. Every failure that it gives is a `Failure`. */
 export class Session {
-  readonly #engine: Engine;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #workspace: Workspace;
+  /** Settles when the inputs that were given in order have ended. */
+  #queue?: Promise<unknown>;
+  #hasLostWork = false;
 
-  constructor(runtimeOptions: RuntimeOptions) {
-    this.#engine = new Engine(runtimeOptions);
+  constructor(options: RuntimeOptions) {
+    this.#workspace = new Workspace(options);
+    this.#workspace.runtime.onEnd.add((run) => this.#hasLostWork ||= isLostWork(run));
   }
 
   get ended(): boolean {
-    return this.#engine.ended;
+    return this.#workspace.ended;
+  }
+
+  /** Whether a message or a background run has failed, or was cut short by the session's end. */
+  get hasLostWork(): boolean {
+    return this.#hasLostWork;
   }
 
   /** Throws if the webhook could not take deliveries. */
   async listen(hook: WebhookSettings): Promise<void> {
-    (await this.#engine.openWebhooks()).add(hook);
+    (await this.#workspace.openWebhooks()).add(hook);
   }
 
-  /** Runs a command or some code; a `Source` is always code. Rejects with nothing but a `Failure`. */
-  evaluate<T>(input: string | Source, present: Presenter<T>, options: RunOptions = {}): Promise<T> {
-    return this.#inTurn(() => this.#run(input, options), present, options);
+  /** Begins at once, beside any other. */
+  start<T>(input: Input, present: Presenter<T>, options: RunOptions = {}): Run<T> {
+    return startInput(this.#workspace, input, present, options);
   }
 
-  /** Takes a source's declarations, and leaves its other statements out. */
-  declare(source: Source, options: RunOptions): Promise<void> {
-    return this.#inTurn(() => this.#engine.run(declarationsOf(parse(source)), options), () => {}, options);
+  /** Begins when those given earlier have ended. */
+  evaluate<T>(input: Input, present: Presenter<T>, options: RunOptions = {}): Promise<T> {
+    return this.#inTurn(() => this.start(input, present, options));
   }
 
-  /** Runs an agent as the operator's call of it would. */
-  callAgent<T>(
-    name: string,
-    inputs: (agent: AgentDefinition) => Inputs,
+  /** Runs some files and then, if there is one, the file whose result is wanted. Its declarations win over theirs. */
+  load<T>(
+    files: readonly Program[],
+    main: Program | undefined,
     present: Presenter<T>,
     options: RunOptions,
   ): Promise<T> {
-    return this.#inTurn(
-      async () => {
-        const [cx, agent] = [this.#engine.invocation(options), this.#engine.findAgent(name)];
-        return { kind: "value", value: await cx.run(runAgent(this.#engine, cx, agent, inputs(agent))) };
-      },
-      present,
-      options,
-    );
+    const workspace = this.#workspace;
+    const job: Job = function* (cx) {
+      yield* evaluateFiles(workspace, cx, files);
+      return main ? yield* evaluate(workspace, cx, main) : NOTHING;
+    };
+    return this.#inTurn(() => startJob(workspace, job, present, options));
   }
 
-  #inTurn<T>(run: () => Promise<Result>, present: Presenter<T>, options: RunOptions): Promise<T> {
-    const { bridge } = this.#engine;
-    const outcome = this.#queue.then(async () => {
-      try {
-        const { kind, value } = await run();
-        const cx = this.#engine.invocation(options);
-        return present({ kind, value: bridge.maskValue(value, cx) }, cx);
-      } catch (thrown) {
-        throw bridge.maskFailure(asFailure(thrown));
-      }
-    });
-    this.#queue = outcome.then(() => {}, () => {});
-    return outcome;
-  }
-
-  #run(input: string | Source, options: RunOptions): Promise<Result> {
-    if (this.ended) throw new Failure("command", "The session has ended");
-    if (options.signal?.aborted) throw cancellation(options.signal);
-    this.#engine.bridge.beginInput();
-    if (input instanceof Source) return this.#engine.run(parse(input), options);
-    if (exceedsSourceLimit(input)) throw Failure.from(SOURCE_TOO_LARGE);
-    return this.#engine.recorder?.isOpen
-      ? recorded(this.#engine, input, options)
-      : runInput(this.#engine, input, options);
+  #inTurn<T>(start: () => Run<T>): Promise<T> {
+    const result = this.#queue ? this.#queue.then(() => start().result) : start().result;
+    const leave = () => void (this.#queue === turn && (this.#queue = undefined));
+    const turn: Promise<unknown> = this.#queue = result.then(leave, leave);
+    return result;
   }
 
   /** What could stand at the end of a text. */
   complete(text: string): Completions {
-    return complete(this.#engine, text);
+    return complete(this.#workspace, text);
   }
 
-  /** Gives background runs a moment to end by themselves, as when a script's last line has just started one. */
-  async linger(): Promise<void> {
-    const { promise: expired, resolve } = Promise.withResolvers<void>();
-    const timer = setTimeout(resolve, GRACE_MS);
-    await Promise.race([this.#engine.lifecycle.idle(), expired]);
-    clearTimeout(timer);
+  /** For when no more input will come: waits for the behaviors in the background, unless their agents are paused. */
+  async finishBackground(): Promise<void> {
+    const waited = this.#workspace.executions().filter(({ isHeld }) => !isHeld);
+    await Promise.allSettled(waited.map(({ result }) => result));
   }
 
   /**
-   * Waits for the inputs already given, cancels background runs, and waits for the messages that are on their way. The
-   * signal gives those up.
+   * Waits for the inputs already given, cancels background runs, and waits for the messages and deliveries that are on
+   * their way. The signal gives those up.
    */
   async close({ signal, user }: RunOptions = {}): Promise<void> {
-    const { background } = this.#engine.bridge;
-    signal?.addEventListener("abort", () => background.abandon());
-    await (this.#queue = this.#queue.then(() => this.#engine.end()));
+    const workspace = this.#workspace;
+    const { runtime } = workspace;
+    const giveUp = (runs: Iterable<Run>) => [...runs].forEach((run) => run.interrupt(SESSION_ENDED));
+    signal?.addEventListener("abort", () => giveUp(runtime.live));
+    await this.#queue;
+    // Nobody is left to resume an agent.
+    giveUp(runtime.live.values().filter(({ isHeld }) => isHeld));
+    await Promise.allSettled(runtime.live.values().filter(({ kind }) => kind === "input").map(({ result }) => result));
+    workspace.ended = true;
+    await workspace.webhooks?.close();
+    giveUp(signal?.aborted ? runtime.live : workspace.executions());
     using _shown = user?.waiting("messages and deliveries (Ctrl-C gives them up)");
-    await background.drain();
-    this.#engine.recorder?.close();
+    await runtime.idle();
+    workspace.recorder?.close();
   }
+}
+
+function isLostWork({ kind, status, settlement }: Run): boolean {
+  const failure = settlement?.failure;
+  const wasCutShort = failure instanceof Interrupted && failure.reason === SESSION_ENDED;
+  return (kind === "execution" || kind === "message") && (status === "failed" || wasCutShort);
 }

@@ -1,28 +1,29 @@
 /** Running `test` blocks, each in a session of its own that cannot change the project or leave the process. */
 
-import { relative, resolve } from "node:path";
 import { Failure } from "../base/diagnostic.ts";
 import { renderFailure } from "../base/render.ts";
 import { type Paint, plain } from "../base/style.ts";
 import { counted, printable } from "../base/text.ts";
-import { MockHandler } from "../bridge/handlers/mock.ts";
+import { Mocks } from "../bridge/handlers/mocks.ts";
 import { readPolicy } from "../bridge/policy/rules.ts";
-import { settled, startCall } from "../eval/calls.ts";
+import { startCall } from "../eval/calls.ts";
+import type { RunContext } from "../eval/context.ts";
 import type { TestDefinition } from "../eval/definitions.ts";
-import { asFailure } from "../eval/failures.ts";
-import { offline, type Project } from "../project/project.ts";
-import { entryAt, readSource } from "../project/reading.ts";
-import { sourcesUnder } from "../project/source_files.ts";
-import { parse, type Program } from "../syntax/parse.ts";
+import { settlementOf } from "../eval/tasks/fiber.ts";
+import { settled, type Task } from "../eval/tasks/task.ts";
+import { offline } from "../project/project.ts";
+import type { RuntimeOptions } from "../runtime/runtime.ts";
+import type { RunOptions } from "../runtime/spec.ts";
+import type { Program } from "../syntax/parse.ts";
 import { declarationsOf } from "./declare.ts";
-import { Engine, type RuntimeOptions } from "./engine.ts";
-import type { RunOptions } from "./result.ts";
+import { evaluateFiles } from "./evaluate.ts";
+import { Workspace } from "./workspace.ts";
 
 export interface Case {
   readonly file: string;
   readonly title: string;
   /** Gives a fresh session the test's own definitions, on top of those of `agents/`. */
-  setUp(engine: Engine, options: RunOptions): Promise<TestDefinition>;
+  setUp(workspace: Workspace, cx: RunContext): Task<TestDefinition>;
 }
 
 export interface Verdict extends Pick<Case, "file" | "title"> {
@@ -32,12 +33,6 @@ export interface Verdict extends Pick<Case, "file" | "title"> {
   readonly output: readonly string[];
 }
 
-export function agentFiles({ root, config }: Project): Program[] {
-  const folder = resolve(root, config.agentFolder);
-  const paths = entryAt(folder) ? sourcesUnder(folder) : [];
-  return paths.map((path) => parse(readSource(path, relative(root, path))));
-}
-
 export function matches({ title }: Pick<Case, "title">, filter: string): boolean {
   return title.toLowerCase().includes(filter.toLowerCase());
 }
@@ -45,42 +40,39 @@ export function matches({ title }: Pick<Case, "title">, filter: string): boolean
 export async function runTest(
   { file, title, setUp }: Case,
   agents: readonly Program[],
-  runtimeOptions: RuntimeOptions,
+  options: RuntimeOptions,
   { signal, cooperative }: RunOptions = {},
 ): Promise<Verdict> {
-  const { machine, project } = runtimeOptions;
-  const [started, handler, output] = [machine.elapsed(), new MockHandler(), [] as string[]];
-  const engine = new Engine({
-    ...runtimeOptions,
-    project: offline(project),
-    writeLine: (line) => output.push(line),
-    handler,
-  });
-  const { bridge } = engine;
+  const { machine, project } = options;
+  const [started, mocks, output] = [machine.elapsed(), new Mocks(), [] as string[]];
+  const writeLine = (line: string) => output.push(line);
+  const workspace = new Workspace({ ...options, project: offline(project), writeLine, mocks });
+  const { runtime, bridge } = workspace;
+  const giveUp = () => runtime.live.forEach((run) => run.cancel());
   const limit = project.config.limits.timeout;
-  const overdue = new AbortController();
-  const options = { signal: AbortSignal.any([overdue.signal, ...signal ? [signal] : []]), cooperative };
-  options.signal.addEventListener("abort", () => bridge.background.abandon());
-  const cancelTimer = machine.after(limit.amount, () => overdue.abort());
+  let overdue: Failure | undefined;
+  using stack = new DisposableStack();
+  stack.defer(machine.after(limit.amount, () => {
+    overdue = new Failure("timeout", `The test, with the messages that it sent, did not end within ${limit}`);
+    giveUp();
+  }));
+  signal?.addEventListener("abort", giveUp);
+  stack.defer(() => signal?.removeEventListener("abort", giveUp));
 
-  let failure: Failure | undefined;
-  try {
-    for (const program of agents) if (program.source.name !== file) await engine.run(declarationsOf(program), options);
-    const { procedure } = await setUp(engine, options);
-    const cx = engine.invocation(options);
-    await cx.run(settled(startCall(cx, 0, cx.linker.closure(procedure), [])));
-  } catch (thrown) {
-    failure = asFailure(thrown);
-    bridge.background.abandon();
+  function* task(cx: RunContext): Task<void> {
+    yield* evaluateFiles(workspace, cx, agents.filter(({ source }) => source.name !== file).map(declarationsOf));
+    const { procedure } = yield* setUp(workspace, cx);
+    yield* settled(startCall(cx, 0, cx.linker.closure(procedure), []));
   }
-  await bridge.background.drain();
-  cancelTimer();
-  if (overdue.signal.aborted) {
-    failure = new Failure("timeout", `The test, with the messages that it sent, did not end within ${limit}`);
-  }
+
+  let { failure } = await settlementOf(runtime.start({ origin: { kind: "input", cooperative }, task }).result);
+  if (failure) giveUp();
+  await runtime.idle();
   // A broken policy denies everything, so a test of a denial would pass.
   const [broken] = bridge.lastDecision ? (await bridge.current(readPolicy)).faults : [];
-  failure = broken ? new Failure("policy", `The policy cannot be used: ${broken}`) : [...handler.faults][0] ?? failure;
+  failure = broken
+    ? new Failure("policy", `The policy cannot be used: ${broken}`)
+    : [...mocks.faults][0] ?? overdue ?? failure;
   if (failure) bridge.maskFailure(failure);
   return { file, title, milliseconds: machine.elapsed() - started, failure, output };
 }

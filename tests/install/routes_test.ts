@@ -5,7 +5,6 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { Session } from "@symbi/symbi";
 import { overJsonRpc } from "../../scripts/smoke/clients.ts";
 import { type Launch, Program } from "../../scripts/smoke/program.ts";
 import { perform, SCENARIOS } from "../../scripts/smoke/scenarios.ts";
@@ -69,6 +68,7 @@ Deno.test("deno task install, from a clone", { ignore: lacks("git", /^git versio
 });
 
 const LIBRARY_USER = `
+import { Session } from "@symbi/symbi";
 
 await using session = await Session.open();
 for (const input of Deno.args) console.log((await session.evaluate(input)).value);

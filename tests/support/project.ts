@@ -2,7 +2,8 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { processMachine } from "../../lib/bridge/machine.ts";
 import { openProject } from "../../lib/project/project.ts";
-import { type RunOptions, showResult } from "../../lib/session/result.ts";
+import type { RunOptions } from "../../lib/runtime/spec.ts";
+import { showResult } from "../../lib/session/result.ts";
 import { Session } from "../../lib/session/session.ts";
 import { CHECKOUT } from "./process.ts";
 

@@ -11,7 +11,8 @@ import type { Document, Meaning, Site } from "../document.ts";
 import { typesOf, widened } from "../static_types.ts";
 import type { Part, Unit } from "../unit.ts";
 import { describe, mismatch, violations } from "./annotations.ts";
-import { type Context, type Finding, nearest } from "./finding.ts";
+import type { Context } from "./context.ts";
+import { type Finding, nearest } from "./finding.ts";
 
 export function wrongCalls(document: Document, part: Part, context: Context): Finding[] {
   return part.unit.resolution.all.flatMap((procedure) =>

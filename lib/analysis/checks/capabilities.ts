@@ -8,7 +8,8 @@ import { canonicalMembers, profileAgent } from "../agents.ts";
 import type { Document } from "../document.ts";
 import { describeCause, needsOf } from "../effects.ts";
 import type { Part } from "../unit.ts";
-import type { Context, Finding } from "./finding.ts";
+import type { Context } from "./context.ts";
+import type { Finding } from "./finding.ts";
 
 export function lackedCapabilities(document: Document, part: Part, { tools = new Set() }: Context): Finding[] {
   const { program: { source, items }, resolution } = part.unit;

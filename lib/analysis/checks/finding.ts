@@ -2,21 +2,10 @@ import type { Diagnostic } from "../../base/diagnostic.ts";
 import type { Span } from "../../base/source.ts";
 import { closest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
-import type { Document } from "../document.ts";
 
 /** A diagnostic in a unit. Its spans, and those of its fix, count from the unit's start. */
 export interface Finding extends Omit<Diagnostic, "location" | "frames"> {
   readonly span: Span;
-}
-
-/** What the project adds to a file. */
-export interface Context {
-  /** Its ceiling, if it has one. */
-  readonly allowedCapabilities?: readonly string[];
-  readonly allowUnenforced?: boolean;
-  readonly tools?: ReadonlySet<string>;
-  /** The files of `agents/`, for one that is among them or has tests, and so can use their declarations. */
-  readonly lendersTo?: (document: Document) => readonly Document[];
 }
 
 export function asFinding({ severity, code, message, hint, fix, location }: Diagnostic): Finding {

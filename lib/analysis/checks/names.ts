@@ -5,7 +5,8 @@ import { MAX_DIAGNOSTICS } from "../../syntax/lexer.ts";
 import type { Procedure } from "../bindings.ts";
 import type { Document } from "../document.ts";
 import type { Part, Unit } from "../unit.ts";
-import { type Context, type Finding, respelling } from "./finding.ts";
+import type { Context } from "./context.ts";
+import { type Finding, respelling } from "./finding.ts";
 
 /** Searching thousands of names for each of thousands of mistakes would stall an editor. */
 const MOST_SEARCHES = 25;

@@ -7,7 +7,8 @@ import type * as tree from "../../syntax/tree.ts";
 import type { Document } from "../document.ts";
 import { EVERYTHING, governsNothing, selectorsOf } from "../rules.ts";
 import type { Part, Unit } from "../unit.ts";
-import { asFinding, type Context, type Finding } from "./finding.ts";
+import type { Context } from "./context.ts";
+import { asFinding, type Finding } from "./finding.ts";
 
 export function idleRules(document: Document, part: Part, { tools }: Context): Finding[] {
   const isCalled = (name: string) => document.parts.some(({ unit }) => unit.fact(calledNames).has(name));

@@ -1,56 +1,10 @@
-/** The world of one test. Each effect says what it does here instead, once capabilities and policy have allowed it. */
+import type { AsyncStep, StepSite } from "../../eval/handler.ts";
+import { settled, type Task } from "../../eval/tasks/task.ts";
+import { LiveHandler } from "./live.ts";
 
-import { Failure } from "../../base/diagnostic.ts";
-import { cite, quote } from "../../base/text.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
-import { EffectHandler } from "../../eval/handler.ts";
-import type { ScriptMap } from "../../eval/map.ts";
-import type { Value } from "../../eval/values.ts";
-import type { ModelRequest, Reply } from "../models/conversation.ts";
-
-export interface ModelMock {
-  /** It answers every request from its turn on. */
-  readonly lasts: boolean;
-  answer(request: ModelRequest): Task<Reply>;
-}
-
-export interface ToolMock {
-  readonly approved: boolean;
-  answer(args: ScriptMap): Task<Value>;
-}
-
-export class MockHandler extends EffectHandler {
-  override readonly offline = true;
-  /** These fail the test wherever they arose, even if they were caught or nothing waited for them. */
-  readonly faults: Set<Failure> = new Set();
-  /** In order. */
-  readonly replies: ModelMock[] = [];
-  readonly tools: Map<string, ToolMock> = new Map();
-  /** What has been written, by real path. */
-  readonly files: Map<string, string> = new Map();
-
-  reply(request: ModelRequest): Task<Reply> {
-    const mock = this.replies[0]?.lasts ? this.replies[0] : this.replies.shift();
-    if (mock) return mock.answer(request);
-    const hint = `The last message was ${cite(request.conversation.at(-1)!.content)}. Give a reply with mock_llm()`;
-    throw this.fail("The model was called, and no reply is mocked", hint);
+/** For a test. Each effect says what it does instead, once capabilities and policy have allowed it. */
+export class MockHandler extends LiveHandler {
+  override async<T>(site: StepSite, step: AsyncStep<T>): Task<T> {
+    return step.mock ? settled(step.mock()) : super.async(site, step);
   }
-
-  answer(name: string, args: ScriptMap): Task<Value> {
-    const mock = this.tools.get(name);
-    if (mock) return mock.answer(args);
-    throw this.fail(`The tool ${cite(name)} is not mocked`, `Give its result with mock_tool(${quote(name)}, ...)`);
-  }
-
-  /** No script can catch it. */
-  fail(message: string, hint?: string): Failure {
-    const failure = new Failure("offline", message, hint);
-    this.faults.add(failure);
-    return failure;
-  }
-}
-
-/** Undefined outside a test. */
-export function faultsOf({ handler }: RunContext): Set<Failure> | undefined {
-  return handler instanceof MockHandler ? handler.faults : undefined;
 }

@@ -1,180 +1,197 @@
-/** A world that answers from a recording. A request finds its line by its strand and by all that it asks. */
+/**
+ * Answers each step from a recording. A step finds its line by its task path and number. If edited code has shifted
+ * those, it takes the first free line of its strand that has the same request.
+ */
 
 import { type Code, Failure } from "../../base/diagnostic.ts";
-import type { Machine } from "../../eval/budget.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
-import { awaits, EffectHandler, isBackground, isWithin, type Query } from "../../eval/handler.ts";
+import type { AsyncStep, Step, StepSite } from "../../eval/handler.ts";
+import { type Cancellation, Interrupted } from "../../eval/tasks/cancellation.ts";
+import { type Settlement, unwrap } from "../../eval/tasks/fiber.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import { canonicalJson } from "../journal/canonical.ts";
 import { Overloaded } from "../models/request.ts";
-import { type EffectLine, type EffectName, type Line, lineFor, Timeouts } from "./recording.ts";
-import { Turns } from "./turns.ts";
+import type { Arrivals } from "./arrivals.ts";
+import { LiveHandler } from "./live.ts";
+import { type EffectLine, lineFor, type Recording } from "./recording.ts";
+import { inputOf, isBackground, strandOf, Timeouts } from "./strands.ts";
 
-/** These show nothing of what a script did, and offline they are safe to do afresh. */
-const INCIDENTAL: ReadonlySet<EffectName> = new Set(
-  ["agent", "journal", "journal_end", "sleep", "provider", "timeout", "cancel"] as const,
+/** These show nothing of what a script did, so a replay can do without their lines. */
+const INCIDENTAL: ReadonlySet<string> = new Set(
+  ["agent", "journal", "journal_sync", "journal_end", "sleep", "turn", "provider", "timeout", "cancel"],
 );
 
-/** A request that the recording does not have. */
+/** A request that the recording has no answer to. */
 export interface Miss {
   readonly asked: EffectLine;
   /** The one that its strand made instead. */
   readonly recorded?: EffectLine;
 }
 
-export class Player extends EffectHandler {
-  override readonly offline = true;
+export class Player extends LiveHandler {
   /** The first. */
   miss?: Miss;
-  readonly output: { strand: string; printed: string }[] = [];
-  readonly denials: { strand: string; message: string }[] = [];
-  #readTo = 0;
-  readonly #turns: Turns;
   readonly #timeouts = new Timeouts();
-  /** The lines that nothing has taken, in order. */
-  readonly #free = new Set<number>();
-  /** The same by their keys, in reverse. */
-  readonly #byKey = new Map<string, number[]>();
-  /** Of each standing query, as of the input that is running. */
-  readonly #standing = new Map<EffectName, EffectLine>();
+  /** The lines that nothing has taken, in order, with what a request must match. */
+  readonly #free = new Map<number, string>();
+  readonly #byIdentity = new Map<string, number>();
+  /** In reverse. */
+  readonly #byRequest = new Map<string, number[]>();
+  /** The steps that only a cancellation can end. */
+  readonly #held = new Set<EffectLine>();
+  readonly #standing = new Map<string, EffectLine>();
+  #standingReadTo = 0;
 
-  /** `plain` takes out of a text what may differ between two runs that are the same. */
-  constructor(readonly lines: readonly Line[], readonly plain: (text: string) => string, machine: Machine) {
+  /** `plain` takes out of a text what may differ between two executions that are the same. */
+  constructor(readonly recording: Recording, readonly arrivals: Arrivals, readonly plain: (text: string) => string) {
     super();
-    for (const [at, line] of lines.entries()) if ("effect" in line) this.#free.add(at);
-    for (const at of [...this.#free].reverse()) this.#queueFor(this.#effectAt(at)).push(at);
-    const isAwaited = (line: Line): line is EffectLine =>
-      "effect" in line && line.effect !== "cancel" && line.strand !== "" && !line.unfinished;
-    // What runs in the background must not get ahead of the inputs.
-    const owed = lines.map((line) => isAwaited(line) ? line.strand : "command" in line ? "" : undefined);
-    this.#turns = new Turns(owed, machine);
-  }
-
-  /** Resolves when all that was recorded before a line has happened. */
-  reach(line: number): Promise<void> {
-    return new Promise((release) => this.#turns.wait(line, { release }));
+    for (const [at, line] of recording.lines.entries()) {
+      if (!("effect" in line)) continue;
+      this.#free.set(at, this.#keyOf(line, strandOf(line.task)));
+      if (line.step !== undefined) this.#byIdentity.set(`${line.task} ${line.step}`, at);
+    }
+    for (const [at, key] of [...this.#free].reverse()) {
+      (this.#byRequest.get(key) ?? this.#byRequest.set(key, []).get(key)!).push(at);
+    }
   }
 
   /** The input that begins now has its output on this line. */
-  begin(to: number): void {
-    for (const line of this.lines.slice(this.#readTo, this.#readTo = to)) {
-      if ("effect" in line && line.strand === "") this.#standing.set(line.effect, line);
+  readStandingUpTo(end: number): void {
+    for (; this.#standingReadTo < end; this.#standingReadTo++) {
+      const line = this.recording.lines[this.#standingReadTo];
+      if ("effect" in line && line.task === "") this.#standing.set(line.effect, line);
     }
   }
 
-  /** What the input has not asked for by now, it never will. */
-  end(strand: string, from: number, to: number): void {
-    const { owed } = this.#turns;
-    for (let at = from; at < to; at++) if (awaits(strand, owed[at] ?? "")) this.#turns.settle(at);
+  /** An input has not ended where it once did. If it waits for what was then cancelled, that is a miss. */
+  giveUpOn(input: number): void {
+    const asked = this.#held.values().find(({ task }) => inputOf(task) === input && !isBackground(task));
+    if (asked) this.#missed(asked);
   }
 
-  /** The first strand that was denied something, and left out what it once did to the world. */
-  thwarted(among: (strand: string) => boolean): string | undefined {
-    const denied = this.denials.map(({ strand }) => strand).filter(among);
-    const omitted = denied.length > 0 ? this.unused().filter(({ request }) => request) : [];
-    return denied.find((strand) => omitted.some((line) => isWithin(strand, line.strand)));
-  }
-
-  /** What the recorded run did, and this one has not. */
+  /** What the recorded session did, and this one has not. */
   unused(): EffectLine[] {
-    return [...this.#free].map((at) => this.#effectAt(at))
+    return Array.from(this.#free.keys(), (at) => this.#lineAt(at))
       .filter(({ effect, unfinished }) => !INCIDENTAL.has(effect) && !unfinished);
   }
 
-  override sync<T>(cx: RunContext, query: Query, live: () => T): T {
-    const asked = lineFor(query, cx.strand);
+  override sync<T>(site: StepSite, step: Step, live: () => T): T {
+    if (step.unrecorded) return live();
+    const asked = lineFor(site, step);
     const at = this.#take(asked);
-    if (at === undefined && INCIDENTAL.has(asked.effect)) return live();
-    if (at === undefined) throw this.#missed(asked);
-    this.#turns.settle(at);
-    return outcomeOf(this.#effectAt(at));
+    if (at !== undefined) return unwrap(settlementIn<T>(this.#lineAt(at)));
+    if (INCIDENTAL.has(step.effect)) return live();
+    throw this.#missed(asked);
   }
 
-  override standing<T>({ effect }: Query, live: () => T): T {
-    return this.#standing.has(effect) ? outcomeOf(this.#standing.get(effect)!) : live();
+  override standing<T>({ effect }: Step, live: () => T): T {
+    return this.#standing.has(effect) ? unwrap(settlementIn<T>(this.#standing.get(effect)!)) : live();
   }
 
-  override *async<T>(cx: RunContext, query: Query, live: (cx: RunContext) => Task<T>): Task<T> {
-    const asked = lineFor(query, cx.strand);
+  override *async<T>(site: StepSite, step: AsyncStep<T>): Task<T> {
+    if (step.unrecorded) return yield* super.async(site, step);
+    const asked = lineFor(site, step);
     const at = this.#take(asked);
-    if (at === undefined && !this.#wasCancelledHere(cx.strand)) {
-      if (INCIDENTAL.has(asked.effect)) return yield* live(cx);
-      throw this.#missed(asked);
-    }
-    if (at === undefined || this.#effectAt(at).unfinished) return yield* this.#untilCancelled(asked);
-    const { promise, resolve } = Promise.withResolvers<void>();
-    const withdraw = this.#turns.wait(at, { strand: cx.strand, release: resolve });
-    try {
-      yield promise;
-    } catch (thrown) {
-      // The line was that of a later attempt at the same thing.
-      withdraw();
-      this.#free.add(at);
-      this.#queueFor(asked).push(at);
-      throw thrown;
-    }
-    return outcomeOf(this.#effectAt(at));
+    if (at === undefined) return yield* this.#unrecorded<T>(site, asked);
+    const line = this.#lineAt(at);
+    if (line.unfinished) return yield* this.#hold(site, asked, this.recording.legacy ? undefined : step.unbroken);
+    if (line.work === undefined) return unwrap(settlementIn(line, step.codec));
+    return yield* site.fiber.waitFor<T>((settle) => {
+      const withdraw = this.arrivals.wait(at, line, () => settle(settlementIn(line, step.codec)));
+      return () => {
+        withdraw();
+        this.#giveBack(at);
+      };
+    }, step.unbroken);
   }
 
   /** It fires when it did, and not by the clock. */
-  override after({ strand }: RunContext, milliseconds: number, release: () => void): () => void {
-    const at = this.#take({ effect: "timeout", strand, request: this.#timeouts.next(strand, milliseconds) });
-    return at === undefined ? () => {} : this.#turns.wait(at, { release });
+  override deadline(site: StepSite, milliseconds: number, expire: () => void): () => void {
+    const request = this.#timeouts.next(this.strandOf(site.taskPath.text), milliseconds);
+    const at = this.#take(lineFor(site, { effect: "timeout", request: () => request }));
+    return at === undefined ? () => {} : this.arrivals.wait(at, this.#lineAt(at), expire);
   }
 
-  override printed({ strand }: RunContext, printed: string): void {
-    if (!isBackground(strand)) this.output.push({ strand, printed });
-  }
-
-  override denied({ strand }: RunContext, message: string): void {
-    this.denials.push({ strand, message });
-  }
-
-  *#untilCancelled(asked: EffectLine): Task<never> {
-    const { promise, reject } = Promise.withResolvers<never>();
-    // A background run may wait for as many inputs as it did.
-    const withdraw = isBackground(asked.strand)
-      ? undefined
-      : this.#turns.awaitCancellation(() => reject(this.#missed(asked)));
-    try {
-      return (yield promise) as never;
-    } finally {
-      withdraw?.();
+  override begin({ fiber, taskPath }: StepSite): void {
+    for (let at; (at = this.#take({ effect: "cancel", task: taskPath.text, step: 0 })) !== undefined;) {
+      const line = this.#lineAt(at);
+      this.arrivals.wait(at, line, () => fiber.cancel(line.value as Cancellation));
     }
   }
 
-  /** A strand that lost a race may get further today than it did, since it waits for no disk. */
-  #wasCancelledHere(strand: string): boolean {
-    return this.#nextOf(strand, "cancel")?.effect === "cancel";
+  override progress({ taskPath }: StepSite): void {
+    const { arrivals } = this;
+    const { legacy, lines } = this.recording;
+    if (!legacy || legacy.countsWork(taskPath.text, lines[arrivals.nextLine ?? 0])) arrivals.progress();
   }
 
-  #nextOf(strand: string, also?: EffectName): EffectLine | undefined {
-    return this.#free.values().map((at) => this.#effectAt(at))
-      .find((line) => line.strand === strand && (!INCIDENTAL.has(line.effect) || line.effect === also));
+  *#unrecorded<T>(site: StepSite, asked: EffectLine): Task<T> {
+    if (asked.effect === "sleep") {
+      return yield* site.fiber.waitFor<T>((settle) => {
+        this.arrivals.sleep(() => settle({ value: undefined as T }));
+        return () => {};
+      });
+    }
+    if (INCIDENTAL.has(asked.effect)) return undefined as T;
+    if (this.recording.legacy?.wasCancelled(this.strandOf(asked.task))) return yield* this.#hold(site, asked);
+    throw this.#missed(asked);
+  }
+
+  #hold({ fiber }: StepSite, asked: EffectLine, unbroken?: string): Task<never> {
+    this.#held.add(asked);
+    return fiber.waitFor<never>(() => () => this.#held.delete(asked), unbroken);
+  }
+
+  #nextOf({ task }: EffectLine): EffectLine | undefined {
+    const strand = this.strandOf(task);
+    return this.#free.keys().map((at) => this.#lineAt(at))
+      .find((line) => !INCIDENTAL.has(line.effect) && strandOf(line.task) === strand);
   }
 
   #missed(asked: EffectLine): Failure {
-    this.miss ??= { asked, recorded: this.#nextOf(asked.strand) };
+    const recorded = this.#nextOf(asked);
+    const stop = recorded ? undefined : this.recording.legacy?.stopOf(asked.task);
+    if (stop) return new Interrupted(stop);
+    this.miss ??= { asked, recorded };
     return new Failure("offline", `The recording has no answer to this ${asked.effect} request`);
   }
 
   #take(asked: EffectLine): number | undefined {
-    const at = this.#queueFor(asked).pop();
+    const key = this.#keyOf(asked, this.strandOf(asked.task));
+    let at = this.#byIdentity.get(`${asked.task} ${asked.step}`);
+    if (at === undefined || this.#free.get(at) !== key) {
+      const candidates = this.#byRequest.get(key) ?? [];
+      do at = candidates.pop(); while (at !== undefined && !this.#free.has(at));
+    }
     if (at !== undefined) this.#free.delete(at);
     return at;
   }
 
-  #queueFor({ strand, effect, request = {} }: EffectLine): number[] {
-    const key = `${strand} ${effect} ${canonicalJson(request, this.plain)}`;
-    return this.#byKey.get(key) ?? this.#byKey.set(key, []).get(key)!;
+  /** Edited code was cancelled where the recorded code was not, so the line may be that of a later attempt. */
+  #giveBack(at: number): void {
+    const line = this.#lineAt(at);
+    const key = this.#keyOf(line, strandOf(line.task));
+    this.#free.set(at, key);
+    this.#byRequest.get(key)!.push(at);
   }
 
-  #effectAt(at: number): EffectLine {
-    return this.lines[at] as EffectLine;
+  #keyOf({ effect, request = {}, task }: EffectLine, strand: string): string {
+    // A cancellation is meant for one run, and for no other of its strand.
+    return `${effect === "cancel" ? task : strand} ${effect} ${canonicalJson(request, this.plain)}`;
+  }
+
+  strandOf(taskPath: string): string {
+    return this.recording.legacy?.strandOf(taskPath) ?? strandOf(taskPath);
+  }
+
+  #lineAt(at: number): EffectLine {
+    return this.recording.lines[at] as EffectLine;
   }
 }
 
-function outcomeOf<T>({ value, error }: EffectLine): T {
-  if (!error) return value as T;
+function settlementIn<T>({ value, error }: EffectLine, codec?: AsyncStep<T>["codec"]): Settlement<T> {
+  if (!error) return { value: codec ? codec.decode(value) : value as T };
   const { code, message, hint, overloaded } = error;
-  throw overloaded ? new Overloaded(message, overloaded.retry_after) : new Failure(code as Code, message, hint);
+  return {
+    failure: overloaded ? new Overloaded(message, overloaded.retry_after) : new Failure(code as Code, message, hint),
+  };
 }

@@ -1,47 +1,58 @@
-/** The real world, with each of its answers written to a recording as it is given. */
+/** Does each step for real, and writes its outcome to a recording at the moment that it is let in. */
 
 import { Buffer } from "node:buffer";
 import { dirname } from "node:path";
-import { type Code, Failure } from "../../base/diagnostic.ts";
+import { Failure } from "../../base/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../../base/limits.ts";
 import { cite } from "../../base/text.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
-import { asFailure } from "../../eval/failures.ts";
-import { EffectHandler, LIVE, type Query } from "../../eval/handler.ts";
+import type { AsyncStep, Step, StepSite } from "../../eval/handler.ts";
+import { type Cancellation, Interrupted } from "../../eval/tasks/cancellation.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
+import type { Settlement } from "../../eval/tasks/fiber.ts";
+import type { Scheduler } from "../../eval/tasks/scheduler.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import { entryAt, onFile, systemReason } from "../../project/reading.ts";
 import { readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
 import { readEnvironment } from "../environment.ts";
 import { Overloaded } from "../models/request.ts";
 import { writeAll } from "../writing.ts";
+import { LiveHandler } from "./live.ts";
 import {
+  type Arrival,
+  type CommandLine,
   type EffectLine,
   FORMAT,
   type Header,
   type Line,
   lineFor,
-  type Outcome,
-  Timeouts,
+  type RecordedOutcome,
   VERSION,
 } from "./recording.ts";
+import { strandOf, Timeouts } from "./strands.ts";
 
-/** Fields that hold nothing of the user's, and that masking a short secret would only damage. */
-const OUR_WORDS: ReadonlySet<string> = new Set(["timestamp", "effect", "strand", "finish", "created"]);
+/** Fields of a line, its value or its error that hold nothing of the user's. A short secret could only damage them. */
+const OUR_WORDS: ReadonlySet<string> = new Set(["timestamp", "effect", "task", "finish", "created", "code"]);
 
-export class Recorder extends EffectHandler {
-  override readonly isRecorded = true;
+export interface RecorderOptions {
+  readonly bridge: Bridge;
+  readonly scheduler: Scheduler;
+  readonly warn: (text: string) => void;
+}
+
+export class Recorder extends LiveHandler {
   inputs = 0;
   #file?: Deno.FsFile;
   #bytes = 0;
-  #turn: Promise<unknown> = Promise.resolve();
+  #work = 0;
   readonly #timeouts = new Timeouts();
   readonly #standing = new Map<string, string>();
   readonly #underWay = new Set<EffectLine>();
 
-  constructor(readonly bridge: Bridge, readonly name: string, header: Header) {
+  constructor(readonly name: string, header: Header, readonly options: RecorderOptions) {
     super();
     const text = JSON.stringify({ format: FORMAT, version: VERSION, timestamp: new Date(), ...header });
-    const path = bridge.current(readBoundary).admit(name, "write");
+    const path = options.bridge.current(readBoundary).admit(name, "write");
     onFile("record to", name, () => {
       if (entryAt(path)) throw new Failure("file", `Cannot record to ${cite(name)}: it exists`, "Choose another name");
       Deno.mkdirSync(dirname(path), { recursive: true });
@@ -60,96 +71,94 @@ export class Recorder extends EffectHandler {
     return this.#file !== undefined;
   }
 
-  /** Gives the input's strand. */
-  begin(command: string): string {
-    if (this.bridge.mask(command) !== command) {
-      this.bridge.warn("This input holds the text of a secret, which is masked in the recording, so it may not replay");
-    }
-    this.#write({ command });
-    return String(++this.inputs);
-  }
-
-  /** `failure` is the code of the error that it ended with. */
-  end(output: string, failure?: Code): void {
-    const [interrupted, timed_out] = ["cancelled", "timeout"].map((code) => failure === code || undefined);
-    this.#write({ output, interrupted, timed_out });
+  /** To be called as the input is let in. */
+  command(line: Omit<CommandLine, keyof Arrival>): void {
+    this.write({ ...line, ...this.#arrival() });
   }
 
   close(): void {
-    for (const line of this.#underWay) this.#write({ ...line, unfinished: true });
-    this.#file?.close();
-    this.#file = undefined;
+    for (const line of this.#underWay) this.write({ ...line, unfinished: true });
+    this.write({ end: true, work: this.#work, busy: this.options.scheduler.hasReadyTasks || undefined });
+    this.#stop();
   }
 
-  override sync<T>(cx: RunContext, query: Query, live: () => T): T {
-    return noting(live, (outcome) => this.#write({ ...lineFor(query, cx.strand), ...outcome }));
+  override progress(): void {
+    this.#work++;
   }
 
-  override standing<T>(query: Query, live: () => T): T {
+  override sync<T>(site: StepSite, step: Step, live: () => T): T {
+    if (step.unrecorded || !this.isOpen) return live();
+    return noting(live, (outcome) => this.write({ ...lineFor(site, step), ...outcome }));
+  }
+
+  override standing<T>({ effect }: Step, live: () => T): T {
     return noting(live, (outcome) => {
-      if (this.#standing.get(query.effect) === JSON.stringify(outcome)) return;
-      this.#standing.set(query.effect, JSON.stringify(outcome));
-      this.#write({ ...lineFor(query, ""), ...outcome });
+      if (this.#standing.get(effect) === JSON.stringify(outcome)) return;
+      this.#standing.set(effect, JSON.stringify(outcome));
+      this.write({ effect, task: "", ...outcome });
     });
   }
 
-  override *async<T>(cx: RunContext, query: Query, live: (cx: RunContext) => Task<T>): Task<T> {
-    if (!this.isOpen) return yield* live(cx);
-    const line = lineFor(query, cx.strand);
-    let outcome: Outcome = { unfinished: true };
+  override *async<T>(site: StepSite, step: AsyncStep<T>): Task<T> {
+    if (step.unrecorded || !this.isOpen) return yield* super.async(site, step);
+    const line = lineFor(site, step);
+    const note = (settlement: Settlement<T>, arrival?: Arrival) => {
+      if (this.#underWay.delete(line)) {
+        this.#attempt(() => ({ ...line, ...outcomeOf(settlement, step.codec), ...arrival }));
+      }
+    };
     this.#underWay.add(line);
     try {
-      // What an effect does on its way, such as timing a tool, will not happen in a replay.
-      const value = yield* live(cx.in(LIVE));
-      yield this.#ownTurn(cx);
-      outcome = { value: value ?? null };
+      const value = yield* super.async(site, step, (settlement) => note(settlement, this.#arrival()));
+      note({ value });
       return value;
     } catch (thrown) {
-      if (asFailure(thrown).code === "cancelled") throw thrown;
-      yield this.#ownTurn(cx);
-      outcome = failed(thrown);
+      note({ failure: asFailure(thrown) });
       throw thrown;
-    } finally {
-      this.#underWay.delete(line);
-      this.#write({ ...line, ...outcome });
     }
   }
 
-  override after(cx: RunContext, milliseconds: number, then: () => void): () => void {
-    const { strand } = cx;
-    const request = this.#timeouts.next(strand, milliseconds);
-    return super.after(cx, milliseconds, () => {
-      this.#write({ effect: "timeout", strand, request, value: null });
-      then();
+  override deadline(site: StepSite, milliseconds: number, expire: () => void): () => void {
+    const request = this.#timeouts.next(strandOf(site.taskPath.text), milliseconds);
+    const line = lineFor(site, { effect: "timeout", request: () => request });
+    return super.deadline(site, milliseconds, () => {
+      this.write({ ...line, value: null, ...this.#arrival() });
+      expire();
     });
   }
 
-  override printed({ strand }: RunContext, printed: string): void {
-    this.#write({ printed, strand });
+  override interrupt(site: StepSite, reason: Cancellation): void {
+    const line = { effect: "cancel", task: site.taskPath.text, value: reason };
+    super.interrupt(site, reason, () => this.write({ ...line, ...this.#arrival() }));
   }
 
-  override cancelled({ strand }: RunContext): void {
-    this.#write({ effect: "cancel", strand, value: null });
+  write(line: Line): void {
+    this.#attempt(() => line);
   }
 
-  /** Outcomes are handed over one in each turn of the event loop, as a replay does, so that both see one order. */
-  #ownTurn({ machine }: RunContext): Promise<unknown> {
-    return this.#turn = this.#turn.then(() => machine.nextTurn());
+  #arrival(): Arrival {
+    return { work: this.#work, busy: this.options.scheduler.isBusy || undefined };
   }
 
   /** If the file cannot take a line, the recording ends there and the session goes on. */
-  #write(line: Line): void {
+  #attempt(makeLine: () => Line): void {
     if (!this.#file) return;
     try {
-      const { mask } = this.bridge.current(readEnvironment);
-      const masked = (key: string, value: unknown) =>
-        typeof value === "string" && !OUR_WORDS.has(key) ? mask(value) : value;
-      this.#append(JSON.stringify({ timestamp: new Date(), ...line }, masked));
+      const { conceal } = this.options.bridge.current(readEnvironment);
+      const line: Record<string, unknown> = { timestamp: new Date(), ...makeLine() };
+      const ours = [line, line.value, line.error];
+      this.#append(JSON.stringify(line, function (this: unknown, key: string, value: unknown): unknown {
+        return typeof value === "string" && !(OUR_WORDS.has(key) && ours.includes(this)) ? conceal(value) : value;
+      }));
     } catch (thrown) {
-      this.#underWay.clear();
-      this.close();
-      this.bridge.warn(`Recording to ${cite(this.name)} has stopped: ${systemReason(thrown)}`);
+      this.#stop();
+      this.options.warn(`Recording to ${cite(this.name)} has stopped: ${systemReason(thrown)}`);
     }
+  }
+
+  #stop(): void {
+    this.#file?.close();
+    this.#file = undefined;
   }
 
   #append(json: string): void {
@@ -161,19 +170,21 @@ export class Recorder extends EffectHandler {
   }
 }
 
-function noting<T>(live: () => T, note: (outcome: Outcome) => void): T {
+function noting<T>(live: () => T, note: (outcome: RecordedOutcome) => void): T {
   try {
     const value = live();
-    note({ value: value ?? null });
+    note(outcomeOf({ value }));
     return value;
   } catch (thrown) {
-    note(failed(thrown));
+    note(outcomeOf({ failure: asFailure(thrown) }));
     throw thrown;
   }
 }
 
-function failed(thrown: unknown): Outcome {
-  const { code, message, hint } = asFailure(thrown);
-  const overloaded = thrown instanceof Overloaded ? { retry_after: thrown.retryAfter } : undefined;
-  return { error: { code, message, hint, overloaded } };
+function outcomeOf<T>(settlement: Settlement<T>, codec?: AsyncStep<T>["codec"]): RecordedOutcome {
+  const { failure } = settlement;
+  if (!failure) return { value: codec ? codec.encode(settlement.value) : settlement.value ?? null };
+  if (failure instanceof Interrupted) return { unfinished: true };
+  const overloaded = failure instanceof Overloaded ? { retry_after: failure.retryAfter } : undefined;
+  return { error: { code: failure.code, message: failure.message, hint: failure.hint, overloaded } };
 }

@@ -1,23 +1,24 @@
 /**
  * The recording file: a header, and then a line for each thing that happened, in order. Every released version must
- * stay readable, so a change here, or in what a query's request holds, needs a new version and a migration.
+ * stay readable, so a change here, or in what a step's request holds, needs a new version and a migration.
  */
 
 import { z } from "zod";
 import { Failure } from "../../base/diagnostic.ts";
-import type { Query } from "../../eval/handler.ts";
+import type { Step, StepSite } from "../../eval/handler.ts";
+import { fromStored } from "../../eval/plain.ts";
+import type { Cancellation } from "../../eval/tasks/cancellation.ts";
 
 export const FORMAT = "symbi-recording";
-export const VERSION = 1;
-
-/** `timeout` is a time-out that fired, and `cancel` the point at which a strand was cancelled. */
-export type EffectName = Query["effect"] | "timeout" | "cancel";
+export const VERSION = 2;
 
 const COUNT = z.int().nonnegative();
 const TEXTS = z.array(z.string());
+const STORED_VALUE = z.custom<unknown>(isStored);
+const INPUT = z.string().regex(/^[1-9]\d*$/);
 
-/** The `value` of each effect. */
-const VALUES: Readonly<Record<EffectName, z.ZodType>> = {
+/** The `value` of each effect, so that a damaged file is refused. One that is not listed may have any. */
+const VALUES = new Map<string, z.ZodType>(Object.entries({
   read: z.string(),
   list: TEXTS,
   write: z.null(),
@@ -31,8 +32,7 @@ const VALUES: Readonly<Record<EffectName, z.ZodType>> = {
   }),
   tool: z.object({ failed: z.boolean(), text: z.string() }),
   http: z.object({ status: COUNT, headers: z.record(z.string(), z.string()), body: z.string() }),
-  /** JSON. */
-  host: z.string(),
+  host: STORED_VALUE,
   /** Null if there was nobody to ask. */
   approval: z.boolean().nullable(),
   snapshot: z.string(),
@@ -41,12 +41,15 @@ const VALUES: Readonly<Record<EffectName, z.ZodType>> = {
   id: z.string(),
   agent: z.object({ id: z.string(), created: z.iso.datetime() }),
   journal: z.object({ run_id: z.string(), path: z.string(), public_key: z.string() }),
+  journal_sync: z.null(),
   journal_end: z.null(),
   sleep: z.null(),
   provider: z.object({ name: z.string(), model: z.string() }),
+  /** A deadline that passed. */
   timeout: z.null(),
-  cancel: z.null(),
-};
+  /** A run was stopped from outside: by the operator, or by a limit. */
+  cancel: z.object({ code: z.string(), message: z.string(), hint: z.string().optional() }),
+}));
 
 const HEADER = z.object({
   /** It is left out of comparisons, so that a project can move. */
@@ -65,76 +68,83 @@ const ERROR = z.object({
   overloaded: z.object({ retry_after: z.number().optional() }).optional(),
 });
 
+/**
+ * When something came in from outside. `work` counts the turns and step checks of all recorded runs until then, and
+ * `busy` says that some task could still have gone on.
+ */
+const ARRIVAL = z.object({ work: COUNT, busy: z.literal(true).optional() });
+
+/** A step without `work` gave no other task a turn. */
 const EFFECT = z.object({
-  effect: z.enum(Object.keys(VALUES) as EffectName[]),
-  strand: z.string(),
+  effect: z.string(),
+  task: z.string(),
+  step: COUNT.optional(),
   request: z.looseObject({}).optional(),
   value: z.unknown().optional(),
   error: ERROR.optional(),
   /** It was cancelled, or the recording ended, before it had an outcome. */
   unfinished: z.literal(true).optional(),
-}).refine(({ effect, value, error, unfinished }) => error || unfinished || VALUES[effect].safeParse(value).success, {
-  path: ["value"],
-});
+  ...ARRIVAL.partial().shape,
+}).refine(
+  ({ effect, value, error, unfinished }) =>
+    error || unfinished || (VALUES.get(effect)?.safeParse(value).success ?? true),
+  {
+    path: ["value"],
+  },
+);
 
 /** By the field that tells them apart. */
 const LINES = {
-  command: z.object({ command: z.string() }),
-  output: z.object({
-    output: z.string(),
-    interrupted: z.literal(true).optional(),
-    timed_out: z.literal(true).optional(),
+  command: ARRIVAL.extend({
+    command: z.string(),
+    task: INPUT,
+    /** If the input was a host's call, and `command` only describes it. */
+    call: z.object({ name: z.string(), input: STORED_VALUE.optional() }).optional(),
+    cooperative: z.literal(true).optional(),
   }),
-  printed: z.object({ printed: z.string(), strand: z.string() }),
+  output: z.object({ output: z.string(), task: INPUT }),
+  printed: z.object({ printed: z.string(), task: z.string() }),
+  end: ARRIVAL.extend({ end: z.literal(true) }),
   effect: EFFECT,
 };
 
 export type Header = z.infer<typeof HEADER>;
 export type Line = z.infer<typeof LINES[keyof typeof LINES]>;
+export type Arrival = z.infer<typeof ARRIVAL>;
+export type CommandLine = z.infer<typeof LINES.command>;
 export type EffectLine = z.infer<typeof EFFECT>;
-export type Outcome = Pick<EffectLine, "value" | "error" | "unfinished">;
+export type RecordedOutcome = Pick<EffectLine, "value" | "error" | "unfinished">;
 
 export interface Recording {
   readonly header: Header;
   readonly lines: readonly Line[];
+  readonly legacy?: Legacy;
 }
 
-export function lineFor({ effect, request }: Query, strand: string): EffectLine {
-  return { effect, strand, request: request?.() as EffectLine["request"] };
+/** What stands in for the facts that an earlier format does not have. */
+export interface Legacy {
+  strandOf(taskPath: string): string;
+  /** Why the task's input was stopped, at a point that is not known. */
+  stopOf(taskPath: string): Cancellation | undefined;
+  /** Such a strand may get further today than it did. */
+  wasCancelled(strand: string): boolean;
+  countsWork(taskPath: string, next: Line | undefined): boolean;
 }
 
-/** A last line that a crash has cut short is left out. */
-export function readRecording(text: string): Recording {
-  const rows = text.split("\n").map((row, i) => ({ number: i + 1, row })).filter(({ row }) => row.trim() !== "")
-    .map(({ number, row }) => ({ number, json: jsonIn(row) }));
-  if (rows.length > 1 && rows.at(-1)!.json === undefined && !/\n\s*$/.test(text.slice(-100))) rows.pop();
-  const [first, ...others] = rows;
-  const { format, version, command } = first?.json ?? {};
-  if (format !== FORMAT) {
-    const reason = command === undefined ? "it is not a recording" : "it has no header, so it holds no effects";
-    throw new Failure("file", reason, "Make one with :record on FILE");
-  }
-  if (typeof version === "number" && version > VERSION) {
-    const reason = `it has format version ${version}, and this symbi reads up to version ${VERSION}`;
-    throw new Failure("file", reason, "It was recorded by a newer symbi. Upgrade to replay it");
-  }
-  if (version !== VERSION) throw new Failure("file", "it has no valid version");
-  return { header: checked(HEADER, first), lines: others.map((row) => checked(schemaFor(row.json), row)) };
+export function lineFor({ taskPath }: StepSite, { effect, request }: Step): EffectLine {
+  return { effect, task: taskPath.text, step: taskPath.steps, request: request?.() as EffectLine["request"] };
 }
 
-function jsonIn(row: string): Record<string, unknown> | null | undefined {
-  try {
-    return JSON.parse(row);
-  } catch {
-    return undefined;
-  }
+/** `number` is the line's, for the error. */
+export function checkedHeader(json: unknown, number: number): Header {
+  return checked(HEADER, json, number);
 }
 
-function schemaFor(json: unknown): z.ZodType<Line> {
-  return Object.entries(LINES).find(([field]) => field in Object(json))?.[1] ?? EFFECT;
+export function checkedLine(json: unknown, number: number): Line {
+  return checked<Line>(Object.entries(LINES).find(([field]) => field in Object(json))?.[1] ?? EFFECT, json, number);
 }
 
-function checked<T>(schema: z.ZodType<T>, { number, json }: { number: number; json: unknown }): T {
+function checked<T>(schema: z.ZodType<T>, json: unknown, number: number): T {
   const { data, error } = schema.safeParse(json);
   if (!error) return data;
   const field = error.issues[0].path.join(".");
@@ -144,13 +154,11 @@ function checked<T>(schema: z.ZodType<T>, { number, json }: { number: number; js
   );
 }
 
-/** Tells apart the time-outs of one length that a strand sets. */
-export class Timeouts {
-  readonly #counts = new Map<string, number>();
-
-  next(strand: string, milliseconds: number): Record<string, number> {
-    const key = `${strand} ${milliseconds}`;
-    this.#counts.set(key, (this.#counts.get(key) ?? 0) + 1);
-    return { milliseconds, count: this.#counts.get(key)! };
+function isStored(json: unknown): boolean {
+  try {
+    fromStored(json);
+    return json !== undefined;
+  } catch {
+    return false;
   }
 }

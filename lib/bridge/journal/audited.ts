@@ -1,11 +1,13 @@
 /** Journals for effects that are neither model calls nor tool calls. */
 
-import type { RunContext, Task } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
 import type { Bridge } from "../bridge.ts";
-import { type Effect, type JournalHooks, underJournal } from "../effect.ts";
+import { authorize, type Effect } from "../effect.ts";
 import { contentHash } from "./canonical.ts";
 import { dispatchHooks } from "./dispatch.ts";
+import { type JournalHooks, underJournal } from "./hooks.ts";
 import { journaled } from "./journaled.ts";
 
 /** Does an effect that has no journal of its own under one, as an `audit:` rule asks. A denial is recorded too. */
@@ -14,24 +16,24 @@ export function audited<Permit, Outcome>(
   cx: RunContext,
   effect: Effect<Permit, Outcome>,
 ): Task<Outcome> {
-  return witnessed<Outcome>(bridge, cx, effect.name, effect.target, function* (hooks) {
-    return yield* (yield* bridge.admit<Permit, Outcome>(cx, { ...effect, hooks })).run(cx);
+  return withHooks<Outcome>(bridge, cx, effect.name, effect.target, function* (hooks) {
+    return yield* (yield* authorize<Permit, Outcome>(bridge, cx, { ...effect, hooks })).run(cx);
   });
 }
 
 /** A message to a declared agent has no model call of its own to be journaled by. */
 export function delivered(bridge: Bridge, cx: RunContext, name: string, recipient: string, deliver: () => Task): Task {
-  return witnessed<Value>(bridge, cx, name, recipient, (hooks) => underJournal(hooks, null, deliver));
+  return withHooks<Value>(bridge, cx, name, recipient, (hooks) => underJournal(cx, hooks, null, deliver));
 }
 
 /** Journals why an effect was not allowed, and throws that on. */
 export function refused(bridge: Bridge, cx: RunContext, name: string, target: string, reason: unknown): Task<never> {
-  return witnessed<never>(bridge, cx, name, target, () => {
+  return withHooks<never>(bridge, cx, name, target, () => {
     throw reason;
   });
 }
 
-function witnessed<Outcome>(
+function withHooks<Outcome>(
   bridge: Bridge,
   cx: RunContext,
   name: string,

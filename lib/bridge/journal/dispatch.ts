@@ -1,5 +1,6 @@
-import type { JournalHooks } from "../effect.ts";
+import { isCutOff } from "../../eval/tasks/cancellation.ts";
 import { contentHash } from "./canonical.ts";
+import type { JournalHooks } from "./hooks.ts";
 import type { Journal } from "./journal.ts";
 
 export interface Dispatch {
@@ -27,6 +28,7 @@ export function dispatchHooks<Permit, Outcome>(
       const { observation, failed } = assess(outcome);
       return [finished(observation, failed)];
     },
-    failed: ({ message }) => finished(message, true),
+    // A start without a finish is how a journal says that a call was stopped part of the way.
+    failed: (failure) => isCutOff(failure) ? [] : [finished(failure.message, true)],
   };
 }

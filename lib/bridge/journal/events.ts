@@ -61,8 +61,18 @@ export interface Settings {
   default_recovery: { Retry: { max_attempts: number; base_delay: Duration } };
 }
 
+/** Symbiont leaves these fields to the writer. Its `run_id` names a journal, so symbi's runs have other names. */
+export interface ExecutionContext {
+  agent_name: string;
+  operation: string;
+  /** The run that wrote the journal, the one that started that, and the first of its tree. Early journals have none. */
+  run?: string;
+  parent_run?: string;
+  root_run?: string;
+}
+
 export interface Events {
-  Started: { agent_id: string; config: Settings; execution_context?: { agent_name: string; operation: string } };
+  Started: { agent_id: string; config: Settings; execution_context?: ExecutionContext };
   DirectInferenceRequested: {
     call_id: string;
     operation: string;

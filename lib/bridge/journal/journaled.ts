@@ -2,16 +2,18 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { shorten } from "../../base/text.ts";
-import { type RunContext, type Task, wait } from "../../eval/context.ts";
-import { asFailure } from "../../eval/failures.ts";
+import type { RunContext } from "../../eval/context.ts";
+import { Interrupted } from "../../eval/tasks/cancellation.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import { systemReason } from "../../project/reading.ts";
 import type { Bridge } from "../bridge.ts";
-import { isDenial } from "../effect.ts";
 import { readEnvironment } from "../environment.ts";
+import { isDenial } from "../policy/decision.ts";
 import { callerOf } from "../principal.ts";
-import { duration, type Reason, type Settings } from "./events.ts";
+import { duration, type Events, type Reason, type Settings } from "./events.ts";
 import { Journal } from "./journal.ts";
-import { openSigner } from "./keys.ts";
+import { LostKey, openSigner } from "./keys.ts";
 import { SignedJournal } from "./signed.ts";
 
 /** The settings of a run of one step. A failed tool is never tried again, and loops do not delegate. */
@@ -33,35 +35,39 @@ export const SINGLE_STEP: Readonly<Settings> = {
 const LONGEST_REASON = 4000;
 const NO_REFERENCE = { run_id: "", path: "", public_key: "" };
 
-export interface Run {
+export interface JournalPurpose {
   readonly operation: string;
   readonly settings?: Partial<Settings>;
 }
 
-export function* journaled<T>(bridge: Bridge, cx: RunContext, run: Run, body: (journal: Journal) => Task<T>): Task<T> {
+export function* journaled<T>(
+  bridge: Bridge,
+  cx: RunContext,
+  { operation, settings }: JournalPurpose,
+  body: (journal: Journal) => Task<T>,
+): Task<T> {
   cx.check();
-  const { id, name } = callerOf(cx);
-  const journal = open(bridge, cx, id);
+  const { id: agent_id, name: agent_name } = callerOf(cx);
+  const { id: run, parentId: parent_run, rootId: root_run } = cx.run;
+  const execution_context = { agent_name, operation, run, parent_run, root_run };
+  const journal = open(bridge, cx, { agent_id, config: { ...SINGLE_STEP, ...settings }, execution_context });
   let result: T;
   try {
-    const execution_context = { agent_name: name, operation: run.operation };
-    journal.record({ Started: { agent_id: id, config: { ...SINGLE_STEP, ...run.settings }, execution_context } });
     result = yield* body(journal);
   } catch (thrown) {
     const failure = asFailure(thrown);
     journal.reason = reasonFor(failure);
-    bridge.background.add(journal.end());
+    cx.run.defer(journal.end());
     // One that arose in an agent's code, and so has a place, is not about this journal.
-    if (failure.code === "cancelled" || failure.location || journal.reference === NO_REFERENCE) throw failure;
+    if (failure instanceof Interrupted || failure.location || journal.reference === NO_REFERENCE) throw failure;
     const { path, public_key } = journal.reference;
     const hints = [failure.hint, `The journal is ${path}, with the public key ${public_key}`];
     failure.hint = hints.filter(Boolean).join("\n");
     throw failure;
   }
   const ended = journal.end();
-  bridge.background.add(ended);
-  // Which of two runs reaches the disk first can decide a race.
-  yield* cx.handler.async(cx, { effect: "journal_end" }, () => wait(ended));
+  cx.run.defer(ended);
+  yield* cx.awaitStep({ effect: "journal_end", perform: () => ended });
   return result;
 }
 
@@ -71,22 +77,24 @@ export function reasonFor(failure: Failure): Reason {
 }
 
 /** A replay has the reference that its recording had, since a script can see it. */
-function open(bridge: Bridge, cx: RunContext, agentId: string): Journal {
+function open(bridge: Bridge, cx: RunContext, started: Events["Started"]): Journal {
   let signed: Journal | undefined;
-  const reference = cx.handler.sync(
-    cx,
+  const reference = cx.step(
     { effect: "journal" },
-    () => cx.handler.offline ? NO_REFERENCE : (signed = openSigned(bridge, agentId)).reference,
+    () => bridge.project.switches.offline ? NO_REFERENCE : (signed = openSigned(bridge, started)).reference,
   );
-  return signed ?? new Journal(agentId, reference);
+  return signed ?? new Journal(started.agent_id, reference);
 }
 
-function openSigned(bridge: Bridge, agentId: string): Journal {
+function openSigned(bridge: Bridge, started: Events["Started"]): Journal {
   const { mask } = bridge.current(readEnvironment);
   try {
-    return new SignedJournal(bridge.current(openSigner), agentId, mask);
+    return new SignedJournal(bridge.current(openSigner), started, mask);
   } catch (thrown) {
-    const hint = "Nothing was sent or run. Journals are kept in .symbiont/governed, which only you may have access to";
-    throw new Failure("audit", `Required DSL audit initialization failed: ${systemReason(thrown)}`, hint);
+    const advice = thrown instanceof LostKey
+      ? thrown.hint
+      : "Journals are kept in .symbiont/governed, which only you may have access to";
+    const message = `Required DSL audit initialization failed: ${systemReason(thrown)}`;
+    throw new Failure("audit", message, `Nothing was sent or run. ${advice}`);
   }
 }

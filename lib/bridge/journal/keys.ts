@@ -2,11 +2,11 @@
 
 import { Buffer } from "node:buffer";
 import { createPrivateKey, createPublicKey, type KeyObject, randomBytes } from "node:crypto";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { Project } from "../../project/project.ts";
 import { entryAt } from "../../project/reading.ts";
 import { preparedStatePath, statePath } from "../state_folder.ts";
-import { writeDurably } from "../writing.ts";
+import { withDraft, writeDurably } from "../writing.ts";
 
 export const FOLDER = "governed";
 const KEY_FILE = "audit-signing.key";
@@ -25,25 +25,29 @@ export interface Signer {
   readonly publicKey: string;
 }
 
-/** Makes the folder and the key if they are missing. Of two processes that both find no key, one's is used by both. */
+/** A new key would make every journal that is there look forged, and would hide that the old one has gone. */
+export class LostKey extends Error {
+  readonly hint = `Put the key back, or move .symbiont/${FOLDER} aside to begin again with a new one`;
+
+  constructor() {
+    super(`The signing key .symbiont/${FOLDER}/${KEY_FILE} is missing, and there are journals that it signed`);
+  }
+}
+
+/** Makes the folder and the first key. Of two processes that both find no key, one's is used by both. */
 export function openSigner(project: Project): Signer {
   const path = preparedStatePath(project, FOLDER, KEY_FILE);
   const folder = dirname(path);
-  const draft = join(folder, `.${crypto.randomUUID()}.tmp`);
-  using file = Deno.openSync(draft, { write: true, createNew: true, mode: 0o600 });
-  // Asking Deno for the user's id would take one more permission.
-  const user = file.statSync().uid;
-  try {
-    requirePrivate(folder, "isDirectory", user);
-    if (!entryAt(path)) {
-      writeDurably(file, randomBytes(SEED_BYTES));
-      Deno.linkSync(draft, path);
-    }
-  } catch (thrown) {
-    if (!(thrown instanceof Deno.errors.AlreadyExists)) throw thrown;
-  } finally {
-    Deno.removeSync(draft);
-  }
+  const user = withDraft(folder, 0o600, (file, draft) => {
+    // Asking Deno for the user's id would take one more permission.
+    const { uid } = file.statSync();
+    requirePrivate(folder, "isDirectory", uid);
+    if (entryAt(path)) return uid;
+    if (Deno.readDirSync(folder).some(({ name }) => name.endsWith(".jsonl"))) throw new LostKey();
+    writeDurably(file, randomBytes(SEED_BYTES));
+    Deno.renameSync(draft, path);
+    return uid;
+  });
   requirePrivate(path, "isFile", user);
   const key = readKey(path);
   return { folder, user, key, publicKey: publicHalf(key) };

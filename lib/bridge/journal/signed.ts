@@ -10,12 +10,13 @@ import { sign } from "node:crypto";
 import { join } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { systemReason } from "../../project/reading.ts";
-import { writeAll } from "../writing.ts";
+import { withDraft, writeAll } from "../writing.ts";
 import { canonicalJson, sha256 } from "./canonical.ts";
 import {
   duration,
   type Entry,
   type Event,
+  type Events,
   FIRST_HASH,
   JOURNAL_VERSION,
   MAX_JOURNAL_BYTES,
@@ -33,15 +34,35 @@ export class SignedJournal extends Journal {
   #folderSynced?: Promise<void>;
   #broken?: Failure;
 
-  constructor(readonly signer: Signer, agentId: string, readonly mask: (text: string) => string) {
+  constructor(readonly signer: Signer, started: Events["Started"], readonly mask: (text: string) => string) {
     requirePrivate(signer.folder, "isDirectory", signer.user);
-    const run_id = crypto.randomUUID();
-    super(agentId, { run_id, path: join(signer.folder, `${agentId}.${run_id}.jsonl`), public_key: signer.publicKey });
-    this.#file = Deno.openSync(this.reference.path, { append: true, createNew: true, mode: 0o600 });
+    const [agentId, run_id] = [started.agent_id, crypto.randomUUID()];
+    const path = join(signer.folder, `${agentId}.${run_id}.jsonl`);
+    super(agentId, { run_id, path, public_key: signer.publicKey });
+    // The file gets its name only when it has its first line, so a kill leaves no empty journal.
+    const first = this.#signed({ Started: started });
+    withDraft(signer.folder, 0o600, (file, draft) => {
+      writeAll(file, first);
+      Deno.renameSync(draft, path);
+    });
+    this.#file = Deno.openSync(path, { append: true });
+    this.#count(first);
   }
 
   override record(event: Event): void {
     if (this.#broken) throw this.#broken;
+    const line = this.#signed(event);
+    try {
+      const { size, nlink } = this.#file.statSync();
+      if (size !== this.#length || nlink === 0) throw new Error("Something else has changed it");
+      writeAll(this.#file, line);
+    } catch (thrown) {
+      throw this.#broken = unwritable(systemReason(thrown));
+    }
+    this.#count(line);
+  }
+
+  #signed(event: Event): Buffer {
     const { agentId: agent_id, iteration, reference: { run_id } } = this;
     const entry: Entry = { sequence: this.#sequence, timestamp: new Date().toISOString(), agent_id, iteration, event };
     const payload = canonicalJson(
@@ -56,13 +77,10 @@ export class SignedJournal extends Journal {
       MAX_JOURNAL_BYTES - this.#length - ("Terminated" in event ? 0 : MAX_LINE_BYTES),
     );
     if (line.length > room) throw unwritable("the record is too large");
-    try {
-      const { size, nlink } = this.#file.statSync();
-      if (size !== this.#length || nlink === 0) throw new Error("Something else has changed it");
-      writeAll(this.#file, line);
-    } catch (thrown) {
-      throw this.#broken = unwritable(systemReason(thrown));
-    }
+    return line;
+  }
+
+  #count(line: Buffer): void {
     this.#sequence++;
     this.#length += line.length;
     this.#previousHash = sha256(line);
@@ -80,8 +98,6 @@ export class SignedJournal extends Journal {
 
   override async end(): Promise<void> {
     using _closing = this.#file;
-    // Nothing was done under it, and a file without a line could never be verified.
-    if (this.#sequence === 0) return Deno.removeSync(this.reference.path);
     const { reason, iterations, usage: total_usage } = this;
     this.record({
       Terminated: { reason, iterations, total_usage, duration: duration(performance.now() - this.#openedAt) },

@@ -34,6 +34,12 @@ export interface Inspection {
   readonly effects: readonly RecordedEffect[];
 }
 
+/** Whether a crash has left no more than part of a first line. Nothing is done before that line is on the disk. */
+export function hasNotBegun(bytes: Uint8Array): boolean {
+  const start = Buffer.from(bytes.subarray(0, OPENING.length)).toString("latin1");
+  return !bytes.includes(0x0A) && OPENING.startsWith(start);
+}
+
 /** Throws if the journal is not authentic. */
 export function inspect(bytes: Uint8Array, key: KeyObject, runId: string): { first: Entry; inspection: Inspection } {
   const verified_bytes = bytes.lastIndexOf(0x0A) + 1;

@@ -1,15 +1,18 @@
 /** Calling a model: within the token budget, with each attempt an effect of its own. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { abortable, type RunContext, type Task } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
+import type { SpawnedAgent } from "../../eval/spawned.ts";
+import type { Task } from "../../eval/tasks/task.ts";
+import { sleep } from "../ambient.ts";
 import type { Bridge } from "../bridge.ts";
-import type { JournalHooks } from "../effect.ts";
 import { readEnvironment } from "../environment.ts";
 import { contentHash, measure } from "../journal/canonical.ts";
 import { NO_USAGE } from "../journal/events.ts";
+import type { JournalHooks } from "../journal/hooks.ts";
 import type { Journal } from "../journal/journal.ts";
 import { reasonFor } from "../journal/journaled.ts";
-import { callerOf, type SpawnedAgent } from "../principal.ts";
+import { perform } from "../perform.ts";
 import { estimateTokens, type ModelRequest, type Reply } from "./conversation.ts";
 import { chooseProvider, type Provider } from "./provider.ts";
 import { Overloaded, sendRequest } from "./request.ts";
@@ -34,9 +37,9 @@ function currentProvider(bridge: Bridge): Provider {
 }
 
 /** Throws if there is none. */
-export function requireProvider(bridge: Bridge, { handler }: RunContext): Pick<Provider, "name" | "model"> {
-  const found = handler.standing({ effect: "provider" }, () => {
-    if (handler.offline) return { name: "mock", model: "mock" };
+export function requireProvider(bridge: Bridge, { run }: RunContext): Pick<Provider, "name" | "model"> {
+  const found = run.handler.standing({ effect: "provider" }, () => {
+    if (bridge.project.switches.offline) return { name: "mock", model: "mock" };
     const { name, model } = currentProvider(bridge);
     return { name, model };
   });
@@ -51,7 +54,7 @@ export function* infer(
   purpose: Purpose,
 ): Task<Reply> {
   const prompt = estimateTokens(wanted.conversation);
-  const grant = yield* cx.tokens.reserve(prompt, wanted.options.max_tokens);
+  const grant = yield* cx.run.tokens.reserve(cx.fiber, prompt, wanted.options.max_tokens);
   let spent = 0;
   try {
     const request = { ...wanted, options: { ...wanted.options, max_tokens: grant.output } };
@@ -62,7 +65,7 @@ export function* infer(
     // A server that reports no usage does not make calls free.
     spent = reply.usage.total_tokens || prompt + estimateTokens([{ role: "assistant", ...reply }]);
     journal.tokens += spent;
-    bridge.tracer.countTokens(callerOf(cx).name, spent);
+    cx.emit({ type: "TokensUsed", detail: purpose.operation, tokens: spent });
     if (reply.finish === "max_tokens" && grant.output < wanted.options.max_tokens) throw grant.budget.exhausted();
     return reply;
   } finally {
@@ -83,7 +86,7 @@ function* persistently(bridge: Bridge, cx: RunContext, attempt: () => Task<Reply
       if (pause > LONGEST_PAUSE_MS) {
         throw new Failure("provider", thrown.message, `It asks for a wait of ${Math.ceil(pause / 1000)}s`);
       }
-      yield* bridge.sleep(cx, pause);
+      yield* sleep(cx, pause);
     }
   }
 }
@@ -134,7 +137,7 @@ function attempt(
         },
       ];
     },
-    failed: (failure) => ({
+    failed: (failure) => [{
       DirectInferenceFinished: {
         call_id,
         reason: reasonFor(failure),
@@ -143,10 +146,10 @@ function attempt(
         finish_reason: null,
         usage: NO_USAGE,
       },
-    }),
+    }],
   };
 
-  return bridge.perform(cx, {
+  return perform(bridge, cx, {
     kind: "model",
     name: operation,
     target: model,
@@ -161,14 +164,14 @@ function attempt(
     // Cedar has no say in model calls: the operator chose the provider.
     admit: () => null,
     onStart: () => onAttempt?.(call_id, journal),
-    query: () => ({ effect: "model", request: () => recordedForm(request, model) }),
-    mock: (_permit, rehearsal) => rehearsal.reply(request),
-    *act(): Task<Reply> {
+    step: () => ({ effect: "model", request: () => recordedForm(request, model) }),
+    mock: (_permit, mocks, cx) => mocks.reply(cx, request),
+    async act(_permit, signal): Promise<Reply> {
       const provider = currentProvider(bridge);
-      using _shown = cx.user?.waiting(model);
+      using _shown = cx.run.user?.waiting(model);
       const { mask } = bridge.current(readEnvironment);
       const { timeout } = bridge.project.config.provider;
-      return yield* abortable((signal) => sendRequest(request, { provider, timeout, mask, signal }));
+      return await sendRequest(request, { provider, timeout, mask, signal });
     },
   });
 }

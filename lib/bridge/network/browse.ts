@@ -2,17 +2,19 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
-import { abortable, type RunContext, type Task } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import type { Bridge } from "../bridge.ts";
 import { MASK, readEnvironment } from "../environment.ts";
-import type { MockHandler } from "../handlers/mock.ts";
+import type { Mocks } from "../handlers/mocks.ts";
 import { contentHash } from "../journal/canonical.ts";
 import { dispatchHooks } from "../journal/dispatch.ts";
 import type { Journal } from "../journal/journal.ts";
 import { journaled } from "../journal/journaled.ts";
+import { perform } from "../perform.ts";
 import {
   clear,
   type ClearedRequest,
@@ -41,18 +43,22 @@ export function browse(
       tool_name: name,
       call_fingerprint: contentHash({ ...request, url: request.url.href }),
     };
-    return bridge.perform<ClearedRequest, HttpResponse>(cx, {
+    return perform<ClearedRequest, HttpResponse>(bridge, cx, {
       kind: "network",
       name,
       target,
       rules: { target: request.url.href, spell: (text) => URL.parse(text)?.href ?? text, ...requestRules(request) },
       hooks: dispatchHooks(journal, () => call, (response) => ({ observation: response, failed: false })),
       admit: () => clear(request, bridge.project.config.allowedHosts, "script"),
-      query: () => ({ effect: "http", request: () => recordedForm(request) }),
-      mock: (_cleared, rehearsal, cx) => mockedResponse(rehearsal, cx, name, request),
-      *act(cleared): Task<HttpResponse> {
-        using _shown = cx.user?.waiting(request.url.host);
-        return yield* abortable((signal) => exchange(cleared, bridge.current(readEnvironment).mask, signal));
+      step: () => ({
+        effect: "http",
+        request: () => recordedForm(request),
+        unbroken: request.method === "GET" ? undefined : `the ${call.call_id}`,
+      }),
+      mock: (_cleared, mocks, cx) => mockedResponse(mocks, cx, name, request),
+      async act(cleared, signal): Promise<HttpResponse> {
+        using _shown = cx.run.user?.waiting(request.url.host);
+        return await exchange(cleared, bridge.current(readEnvironment).mask, signal);
       },
     });
   }
@@ -79,13 +85,13 @@ function recordedForm({ url, headers, ...rest }: HttpRequest): object {
 
 /** A mock gives the body or, with a `status`, the whole response. */
 function* mockedResponse(
-  rehearsal: MockHandler,
+  mocks: Mocks,
   cx: RunContext,
   name: string,
   request: HttpRequest,
 ): Task<HttpResponse> {
   const { url, headers, body = null } = request;
-  const given = yield* rehearsal.answer(name, ScriptMap.of({ url: url.href, headers: ScriptMap.of(headers), body }));
+  const given = yield* mocks.answer(cx, name, ScriptMap.of({ url: url.href, headers: ScriptMap.of(headers), body }));
   const isWhole = given instanceof ScriptMap && typeof given.get("status") === "number";
   const { status = 200, body: content = "", headers: fields } = isWhole ? Object.fromEntries(given) : { body: given };
   const entries = Array.from(

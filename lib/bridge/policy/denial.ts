@@ -1,7 +1,7 @@
 import { Failure } from "../../base/diagnostic.ts";
 import type { Bridge } from "../bridge.ts";
 import { describePrincipal } from "../principal.ts";
-import type { Decision } from "./gate.ts";
+import type { Decision } from "./decision.ts";
 
 /** Throws a denial. Either way, the decision is the one that `:why` explains. */
 export function conclude(bridge: Bridge, decision: Decision): Decision {

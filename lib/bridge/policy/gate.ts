@@ -1,43 +1,14 @@
 /** Asking Cedar, and putting its answer into words. */
 
-import type { CedarValueJson, EntityJson, TypeAndId } from "@cedar-policy/cedar-wasm";
+import type { EntityJson, TypeAndId } from "@cedar-policy/cedar-wasm";
 import { listed, quote } from "../../base/text.ts";
-import { type Task, wait } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
+import { type Task, wait } from "../../eval/tasks/task.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Principal } from "../principal.ts";
+import type { Attributes, Decision, Question, Rule } from "./decision.ts";
 import { conclude } from "./denial.ts";
-import { type Policy, readPolicy, type Rule } from "./rules.ts";
-
-export type Attributes = Readonly<Record<string, CedarValueJson>>;
-
-/** One way to put a request to Cedar. */
-export interface Encoding {
-  readonly action: TypeAndId;
-  readonly resource: TypeAndId;
-  readonly attributes: Attributes;
-}
-
-export interface Question {
-  readonly principal: Principal;
-  /** Completes "may not …". */
-  readonly description: string;
-  /** One of them needs a permit, and none may be forbidden. */
-  readonly encodings: readonly Encoding[];
-  readonly context: Attributes;
-  /** It needs no permit, though it can be forbidden. */
-  readonly free?: true;
-}
-
-export interface Decision {
-  readonly question: Question;
-  readonly allowed: boolean;
-  /** Completes "because …". */
-  readonly cause: string;
-  /** Those that decided. */
-  readonly rules: readonly Rule[];
-  /** A rule that would allow it, if one could. */
-  readonly remedy?: string;
-}
+import { type Policy, readPolicy } from "./rules.ts";
 
 export const DEFAULT_RESOURCE: TypeAndId = { type: "Resource", id: "default" };
 
@@ -46,8 +17,14 @@ export function agentAttributes({ name, capabilities }: Principal): Attributes {
 }
 
 /** Throws a denial. */
-export function* enforce(bridge: Bridge, question: Question): Task<Decision> {
-  return conclude(bridge, decide(yield* wait(bridge.current(readPolicy)), question));
+export function* enforce(bridge: Bridge, cx: RunContext, question: Question): Task<Decision> {
+  return conclude(bridge, yield* consult(bridge, cx, question));
+}
+
+/** The policy is today's, even in a replay or in a run that began before it was edited. */
+export function* consult(bridge: Bridge, cx: RunContext, question: Question): Task<Decision> {
+  const policy = yield* wait(bridge.current(readPolicy));
+  return cx.step({ effect: "decision", unrecorded: true }, () => decide(policy, question));
 }
 
 export function decide(policy: Policy, question: Question): Decision {

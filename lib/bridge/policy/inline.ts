@@ -9,16 +9,19 @@ import { Failure } from "../../base/diagnostic.ts";
 import { renderLocation } from "../../base/render.ts";
 import { cite, listed } from "../../base/text.ts";
 import { Closure } from "../../eval/callables.ts";
-import { settled, startCall } from "../../eval/calls.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
+import { startCall } from "../../eval/calls.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { deepCopy } from "../../eval/copy.ts";
 import { type AgentDefinition, Cell } from "../../eval/definitions.ts";
-import { asFailure, isUncatchable } from "../../eval/failures.ts";
 import { ScriptMap } from "../../eval/map.ts";
+import { asFailure, isUncatchable } from "../../eval/tasks/faults.ts";
+import { settled, type Task } from "../../eval/tasks/task.ts";
 import { describe, type Value } from "../../eval/values.ts";
 import type * as tree from "../../syntax/tree.ts";
+import type { Bridge } from "../bridge.ts";
 import { callerOf } from "../principal.ts";
-import type { Decision } from "./gate.ts";
+import type { Decision } from "./decision.ts";
+import { conclude } from "./denial.ts";
 
 /** An effect, as rules see it. */
 export interface PolicyAction {
@@ -48,8 +51,14 @@ interface Objection {
   readonly rules: readonly tree.Rule[];
 }
 
-/** A denial, if there is one. With no action, only the conditions of `require` are checked. */
-export function* objectionTo(cx: RunContext, action?: PolicyAction): Task<Decision | undefined> {
+/** Throws if the calling agent's own rules object. With no action, only the conditions of `require` are checked. */
+export function* checkRules(bridge: Bridge, cx: RunContext, action?: () => PolicyAction): Task<void> {
+  if (!cx.agent?.policies.length || cx.isGuard) return;
+  const denial = yield* objectionTo(cx, action?.());
+  if (denial) conclude(bridge, denial);
+}
+
+function* objectionTo(cx: RunContext, action?: PolicyAction): Task<Decision | undefined> {
   const agent = cx.agent!;
   const placeOf = (span: tree.Rule | tree.Policy) => renderLocation({ source: agent.source, span });
   const judge = new RuleEvaluator(cx, agent, action);
@@ -168,7 +177,7 @@ class RuleEvaluator {
   /** The agent's arguments, as they were when its run began. */
   #inputs({ captures }: Procedure, cx: RunContext): (Value | Cell)[] {
     return Array.from(captures, (binding) => {
-      const given = binding.origin === "parameter" ? this.cx.inputs?.get(binding.name.text) : undefined;
+      const given = binding.origin === "parameter" ? this.cx.run.inputs?.get(binding.name.text) : undefined;
       if (given === undefined) throw new Failure("undefined", `${cite(binding.name.text)} was not given to this run`);
       return needsCell(binding) ? new Cell(deepCopy(given, cx)) : deepCopy(given, cx);
     });

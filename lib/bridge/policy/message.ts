@@ -1,6 +1,7 @@
 import { cite } from "../../base/text.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { toText } from "../../eval/show.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Effect } from "../effect.ts";
@@ -34,7 +35,7 @@ export function messageEffect(
         attributes: agentAttributes(recipient),
       };
       const context = { message: bridge.mask(toText(message, cx)) };
-      yield* enforce(bridge, {
+      yield* enforce(bridge, cx, {
         principal: callerOf(cx),
         description,
         encodings: [encoding],
@@ -42,6 +43,6 @@ export function messageEffect(
       });
       return recipient;
     },
-    act: (_recipient, cx) => deliver(cx),
+    deliver,
   };
 }

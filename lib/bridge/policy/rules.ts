@@ -8,15 +8,9 @@ import { messageOf } from "../../base/diagnostic.ts";
 import { Source } from "../../base/source.ts";
 import type { Project } from "../../project/project.ts";
 import { filesIn, readSource } from "../../project/reading.ts";
+import type { Rule } from "./decision.ts";
 
 export type Cedar = typeof import("@cedar-policy/cedar-wasm");
-
-export interface Rule {
-  /** `file:line`. */
-  readonly place: string;
-  readonly effect: "permit" | "forbid";
-  readonly text: string;
-}
 
 export interface Policy {
   /** Absent if there are no policy files, which spares loading it. */

@@ -1,6 +1,6 @@
 import type { Value } from "../../eval/values.ts";
 import type { Environment } from "../environment.ts";
-import type { Attributes } from "../policy/gate.ts";
+import type { Attributes } from "../policy/decision.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 /** Validated, and all as text. One that was not given and has no default is absent. */

@@ -2,13 +2,17 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { shorten } from "../../base/text.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
-import { asFailure, isUncatchable } from "../../eval/failures.ts";
+import type { RunContext } from "../../eval/context.ts";
+import { asFailure, isUncatchable } from "../../eval/tasks/faults.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import type { Bridge } from "../bridge.ts";
-import { type Admitted, isDenial } from "../effect.ts";
+import type { Admitted } from "../effect.ts";
 import { duration, type Observation, type ToolCall } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
-import { toolEffect, type ToolPermit, type ToolResult } from "./call.ts";
+import { admit } from "../perform.ts";
+import { isDenial } from "../policy/decision.ts";
+import { toolEffect } from "./call.ts";
+import type { ToolPermit, ToolResult } from "./permit.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 /** How much of a turn's results is journaled in the clear. Their hashes cover the rest. */
@@ -32,7 +36,7 @@ export function* runBatch(
   const { iteration } = journal;
   const gated: { call: ToolCall; verdict: Admitted<ToolPermit, ToolResult> | Failure }[] = [];
   for (const call of asked) {
-    const verdict = yield* orFailure(bridge.admit(cx, toolEffect(bridge, cx, journal, toolbox, call)));
+    const verdict = yield* orFailure(admit(bridge, cx, toolEffect(bridge, cx, journal, toolbox, call)));
     const normalised = verdict instanceof Failure
       ? call.arguments
       : JSON.stringify(Object.fromEntries(verdict.permit.args));

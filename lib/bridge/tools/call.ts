@@ -4,11 +4,12 @@ import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import { CLASS_NAMES } from "../../catalog/effects.ts";
-import { within } from "../../eval/concurrency.ts";
-import { abortable, type RunContext, type Task, wait } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
+import { CutOff } from "../../eval/tasks/cancellation.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import { onFile } from "../../project/reading.ts";
 import { type Boundary, readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
@@ -19,9 +20,8 @@ import type { ToolCall } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
 import { requestRules } from "../network/exchange.ts";
 import { conclude } from "../policy/denial.ts";
-import { decide, type Decision, enforce } from "../policy/gate.ts";
-import type { PolicyAction } from "../policy/inline.ts";
-import { readPolicy } from "../policy/rules.ts";
+import { consult, enforce } from "../policy/gate.ts";
+import { checkRules, type PolicyAction } from "../policy/inline.ts";
 import { callerOf } from "../principal.ts";
 import { writeAtomically } from "../writing.ts";
 import { approval } from "./approval.ts";
@@ -30,24 +30,9 @@ import type { Arguments, Plan } from "./backend.ts";
 import { envelope } from "./envelope.ts";
 import { evidencePath } from "./evidence.ts";
 import { mockedResult } from "./mocked.ts";
+import type { ToolPermit, ToolResult } from "./permit.ts";
 import { nameOnlyQuestion, toolQuestion } from "./question.ts";
 import { refuseIfBroken, type Tool, type Toolbox } from "./toolbox.ts";
-
-export interface ToolPermit {
-  readonly tool: Tool;
-  readonly args: Arguments;
-  readonly plan: Plan;
-  readonly fingerprint: string;
-  readonly decision: Decision;
-  readonly scanId: string;
-  readonly evidence?: () => string;
-}
-
-export interface ToolResult {
-  readonly failed: boolean;
-  /** The envelope. */
-  readonly text: string;
-}
 
 export function toolEffect(
   bridge: Bridge,
@@ -69,10 +54,10 @@ export function toolEffect(
     const scanId = `${Math.floor(Date.now() / 1000)}-${crypto.getRandomValues(new Uint32Array(1))}`;
     const sandbox = sandboxed ? { ours: bridge.memoryFolders } : undefined;
     const plan = tool.plan(args, { environment, scanId, sandbox });
-    yield* bridge.checkRules(cx, actionOf(tool, args, plan, boundary));
+    yield* checkRules(bridge, cx, () => actionOf(tool, args, plan, boundary));
     const evidence = evidencePath(tool.manifest, scanId, project, boundary);
     const { question, fingerprint } = toolQuestion(caller, tool, args, plan, sandboxed);
-    const decision = yield* enforce(bridge, question);
+    const decision = yield* enforce(bridge, cx, question);
     if (tool.manifest.tool.human_approval) {
       const approved = yield* approval(bridge, cx, tool, args, plan);
       const lack = approved === null ? "there is no terminal to ask in" : "it was not given";
@@ -82,23 +67,22 @@ export function toolEffect(
     return { tool, args, plan, fingerprint, decision, scanId, evidence };
   }
 
-  function* act({ tool, plan, scanId, evidence }: ToolPermit, cx: RunContext): Task<ToolResult> {
-    using _shown = cx.user?.waiting(tool.name);
-    const [started, timestamp] = [performance.now(), new Date().toISOString()];
+  async function act({ tool, plan, scanId, evidence }: ToolPermit, signal: AbortSignal): Promise<ToolResult> {
+    using _shown = cx.run.user?.waiting(tool.name);
+    const [elapsed, timestamp] = [cx.stopwatch(), new Date().toISOString()];
     const seconds = tool.manifest.tool.timeout_seconds;
-    const run = (signal: AbortSignal) => {
-      const running = plan.run(signal).catch((thrown) =>
-        Promise.reject(new Failure("tool", environment.mask(messageOf(thrown))))
-      );
-      // A process that has been killed has yet to be reaped.
-      bridge.background.add(running);
-      return running;
-    };
-    const raw = yield* within(cx, seconds * 1000, () => abortable(run));
-    if (!raw) throw new Failure("tool", `The tool timed out after ${seconds}s, and was stopped`);
+    const overdue = new AbortController();
+    const clearTimer = cx.run.scheduler.machine.after(seconds * 1000, () => overdue.abort());
+    const running = plan.run(AbortSignal.any([signal, overdue.signal]));
+    // A process that has been killed has yet to be reaped.
+    cx.run.defer(running);
+    const raw = await running.finally(clearTimer).catch((thrown) => {
+      if (!overdue.signal.aborted) throw new Failure("tool", environment.mask(messageOf(thrown)));
+      throw new CutOff("tool", `The tool ${cite(tool.name)} timed out after ${seconds}s, and was stopped`);
+    });
     if (evidence) onFile("keep the evidence of", tool.name, () => writeAtomically(evidence(), raw.output));
-    const duration_ms = Math.round(performance.now() - started);
-    return { failed: raw.failed, text: envelope(cx, tool, raw, { scan_id: scanId, duration_ms, timestamp }) };
+    const duration_ms = Math.round(elapsed());
+    return { failed: raw.failed, text: envelope(tool, raw, { scan_id: scanId, duration_ms, timestamp }) };
   }
 
   const hooks = dispatchHooks<ToolPermit, ToolResult>(
@@ -114,7 +98,11 @@ export function toolEffect(
     hooks,
     admit,
     act,
-    query: (permit) => ({ effect: "tool", request: () => recordedForm(permit) }),
+    step: (permit) => ({
+      effect: "tool",
+      request: () => recordedForm(permit),
+      unbroken: `the tool ${cite(call.name)}`,
+    }),
     mock: mockedResult,
   };
 }
@@ -154,7 +142,7 @@ function* refuseUnknown(bridge: Bridge, cx: RunContext, toolbox: Toolbox, name: 
   const { tools, broken } = toolbox;
   const hint = suggest(name, tools.keys()) ?? (broken.length > 0 ? `${broken[0].file} is broken: see :tools` : "");
   const absence = `There is no tool ${cite(name)}${hint && `. ${hint}`}`;
-  const decision = decide(yield* wait(bridge.current(readPolicy)), nameOnlyQuestion(callerOf(cx), name));
+  const decision = yield* consult(bridge, cx, nameOnlyQuestion(callerOf(cx), name));
   conclude(bridge, {
     ...decision,
     cause: `${decision.cause} (${absence})`,

@@ -4,7 +4,6 @@ import { type Schema, Validator } from "@cfworker/json-schema";
 // @ts-types="@types/papaparse"
 import Papa from "papaparse";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
-import type { RunContext } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
@@ -29,6 +28,9 @@ const PARSERS = {
   },
 };
 
+/** A tool's output is capped, and is put in its envelope while no task runs. */
+const UNMETERED = { charge(): void {}, reserve(): void {} };
+
 export interface Occasion {
   readonly scan_id: string;
   readonly timestamp: string;
@@ -37,7 +39,6 @@ export interface Occasion {
 
 /** Indented JSON. */
 export function envelope(
-  cx: RunContext,
   { name, manifest }: Tool,
   raw: RawResult,
   { scan_id, ...timing }: Occasion,
@@ -55,14 +56,18 @@ export function envelope(
   }
   const { schema } = manifest.output;
   const errors = schema && !failed && !raw.format
-    ? new Validator(withoutPatterns(schema)).validate(JSON.parse(writeJson(results, cx))).errors
+    ? new Validator(withoutPatterns(schema)).validate(JSON.parse(writeJson(results, UNMETERED))).errors
     : [];
   for (const [key, value] of Object.entries(inResults)) {
     if (results instanceof ScriptMap && !results.has(key)) results.set(key, value);
   }
   const warnings = errors.length > 0 ? { schema_warnings: errors.slice(0, 20).map(({ error }) => error) } : undefined;
   const head = { status: failed ? "error" : "success", scan_id, tool: name, ...fields, ...timing };
-  return writeJson(ScriptMap.of({ ...head, output_hash: `sha256:${sha256(output)}`, results, ...warnings }), cx, 2);
+  return writeJson(
+    ScriptMap.of({ ...head, output_hash: `sha256:${sha256(output)}`, results, ...warnings }),
+    UNMETERED,
+    2,
+  );
 }
 
 /** The validator would run them on JavaScript's regular expressions, which a tool's output could make hang. */

@@ -43,12 +43,11 @@ async function inGroup<T>(
   stack.defer(() => killGroup(child));
   const stop = () => stack.dispose();
   signal.addEventListener("abort", stop);
-  // Being in its own group, it would not hear what ends symbi. A server lets it finish instead.
-  if (!launch.project.switches.serving) stack.use(beforeDying(stop));
   try {
+    await using _tether = tether(child, stop);
     // A process that has left the group may hold the pipes open for ever.
     const stopped = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-    return await Promise.race([use(child), stopped]);
+    return await Promise.race([use(child), stopped]).finally(stop);
   } finally {
     stop();
     await child.status;
@@ -83,11 +82,38 @@ function spawn(
   }
 }
 
+/** Deno signals a group, too, only with permission to run any program. */
+function mayRunAnything(): boolean {
+  return Deno.permissions.querySync({ name: "run" }).state === "granted";
+}
+
+/**
+ * Ends the program's group when symbi ends. Being in a group of its own, it would not hear of that. A watcher reads a
+ * pipe from symbi, which the system closes however symbi ends, even by SIGKILL.
+ */
+function tether(child: Deno.ChildProcess, stop: () => void): AsyncDisposable {
+  const stack = new AsyncDisposableStack();
+  if (!mayRunAnything()) return stack.use(beforeDying(stop)), stack;
+  const watcher = new Deno.Command("/bin/sh", {
+    args: ["-c", 'read _; kill -s KILL -- "-$0"', String(child.pid)],
+    clearEnv: true,
+    detached: true,
+    stdin: "piped",
+    stdout: "null",
+    stderr: "null",
+  }).spawn();
+  stack.defer(async () => {
+    // It must go before its pipe does, since the group's id may soon be another's.
+    killGroup(watcher);
+    await watcher.status;
+    await watcher.stdin.close();
+  });
+  return stack;
+}
+
 export function killGroup(child: Deno.ChildProcess): void {
-  // Deno signals a group only with permission to run any program.
-  const mayKillGroup = Deno.permissions.querySync({ name: "run" }).state === "granted";
   try {
-    if (mayKillGroup) Deno.kill(-child.pid, "SIGKILL");
+    if (mayRunAnything()) Deno.kill(-child.pid, "SIGKILL");
     else child.kill("SIGKILL");
   } catch {
     // Nothing is left of it.

@@ -2,7 +2,8 @@
 
 import { cite } from "../../base/text.ts";
 import { contentHash } from "../journal/canonical.ts";
-import { type Attributes, DEFAULT_RESOURCE, type Encoding, type Question } from "../policy/gate.ts";
+import type { Attributes, Encoding, Question } from "../policy/decision.ts";
+import { DEFAULT_RESOURCE } from "../policy/gate.ts";
 import type { Principal } from "../principal.ts";
 import type { Arguments, Plan } from "./backend.ts";
 import type { Tool } from "./toolbox.ts";

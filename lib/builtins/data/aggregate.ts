@@ -3,15 +3,19 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
 import { cite } from "../../base/text.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
+import type { Callback } from "../../eval/calls.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { ScriptMap, Shape } from "../../eval/map.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import { ValueIndex } from "../../eval/value_index.ts";
 import { Callable, describe, isNumeric, type Value } from "../../eval/values.ts";
 import { mapped } from "../higher_order.ts";
 import { type Amount, extreme, mean, median, sum } from "../maths.ts";
 import { oneOf } from "../options.ts";
 import { cellReader, requireColumn } from "./columns.ts";
-import type { Callbacks } from "./transform.ts";
+
+/** Makes a script's function ready to be called for each row. */
+export type Callbacks = (callee: Callable) => Callback;
 
 type Summary = (cx: RunContext, values: Value[], column: string) => Value;
 

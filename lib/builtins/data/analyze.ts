@@ -1,5 +1,5 @@
-import type { RunContext } from "../../eval/context.ts";
 import { ScriptMap } from "../../eval/map.ts";
+import type { Meter } from "../../eval/meter.ts";
 import { float, toDouble } from "../../eval/numbers.ts";
 import { ValueIndex } from "../../eval/value_index.ts";
 import { type Float, isNumeric, type Numeric, typeName, type Value } from "../../eval/values.ts";
@@ -9,7 +9,7 @@ import { asRecords, column, columnNames, namesIn } from "./columns.ts";
 
 const COMMONEST_VALUES = 5;
 
-export function analyze(cx: RunContext, given: Value[], options?: ScriptMap): ScriptMap {
+export function analyze(cx: Meter, given: Value[], options?: ScriptMap): ScriptMap {
   const { columns, top = COMMONEST_VALUES } = readOptions("analyze", options, {
     columns: ["list", "string"],
     top: ["integer"],
@@ -20,7 +20,7 @@ export function analyze(cx: RunContext, given: Value[], options?: ScriptMap): Sc
   return ScriptMap.of({ rows: rows.length, columns: ScriptMap.from(profiles) });
 }
 
-function profile(cx: RunContext, cells: Value[], top: number): ScriptMap {
+function profile(cx: Meter, cells: Value[], top: number): ScriptMap {
   const values = cells.filter((cell) => cell !== null);
   const index = new ValueIndex(cx);
   const tally: { value: Value; count: number }[] = [];
@@ -41,7 +41,7 @@ function profile(cx: RunContext, cells: Value[], top: number): ScriptMap {
   });
 }
 
-function statistics(cx: RunContext, values: Numeric[]): Record<string, Value> {
+function statistics(cx: Meter, values: Numeric[]): Record<string, Value> {
   const average = mean(cx, values) as Float;
   const squares = values.reduce<number>((total, value) => total + (toDouble(value) - average.value) ** 2, 0);
   return {

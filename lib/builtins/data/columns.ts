@@ -1,8 +1,8 @@
 /** Lists of maps, seen as tables. Rows need not have the same keys: a cell that a row lacks is null. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import type { RunContext } from "../../eval/context.ts";
 import { ScriptMap, type Shape } from "../../eval/map.ts";
+import type { Meter } from "../../eval/meter.ts";
 import { describe, type Value } from "../../eval/values.ts";
 import { oneOf } from "../options.ts";
 
@@ -39,7 +39,7 @@ export function requireColumn(rows: readonly ScriptMap[], name: string): string 
   return oneOf(name, columnNames(rows), "The rows have no column");
 }
 
-export function column(cx: RunContext, rows: readonly ScriptMap[], name: string): Value[] {
+export function column(cx: Meter, rows: readonly ScriptMap[], name: string): Value[] {
   cx.reserveItems(rows.length);
   return rows.map(cellReader(requireColumn(rows, name)));
 }

@@ -2,14 +2,14 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { cite, listed } from "../../base/text.ts";
-import type { RunContext } from "../../eval/context.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
+import type { Meter } from "../../eval/meter.ts";
 import { showScalar } from "../../eval/show.ts";
 import { AgentHandle, Callable, describe, isNumeric, type Value } from "../../eval/values.ts";
 import { cellReader, columnNames } from "./columns.ts";
 
-type Format = (value: Value, cx: RunContext) => string;
+type Format = (value: Value, cx: Meter) => string;
 
 const jsonLines: Format = (value, cx) => lines(Array.isArray(value) ? value : [value], (item) => writeJson(item, cx));
 
@@ -52,7 +52,7 @@ function asGrid(value: Value): Grid {
 }
 
 /** `escape` gets everything but numbers, whose minus sign must stay one. */
-function cellText(value: Value, escape: (text: string) => string, cx: RunContext): string {
+function cellText(value: Value, escape: (text: string) => string, cx: Meter): string {
   if (typeof value === "string") return escape(value);
   if (value === null) return "";
   if (isNumeric(value)) return showScalar(value);
@@ -66,7 +66,7 @@ function rowText(
   { readers }: Grid,
   separator: string,
   escape: (text: string) => string,
-  cx: RunContext,
+  cx: Meter,
 ): (row: Value) => string {
   return (row) => {
     let line = "";
@@ -96,7 +96,7 @@ function delimited(delimiter: string): Format {
   };
 }
 
-function markdown(value: Value, cx: RunContext): string {
+function markdown(value: Value, cx: Meter): string {
   // An underscore inside a word marks nothing.
   const escape = (text: string) =>
     text.replace(/[\\`*[\]<>|&~$]|(?<![\p{L}\d])_|_(?![\p{L}\d])/gu, "\\$&").replace(/\r\n?|\n/g, "<br>");

@@ -12,7 +12,7 @@ const NO_VALUE = /^\s*(?:\/\/.*|\/\*(?:(?!\*\/).)*\*\/\s*)?$/;
 /** One document, or a list of the values on its lines. The name decides only for a file that could be either. */
 export function readJsonFile(cx: RunContext, path: string, text: string): Value {
   const records = new RecordMaker();
-  const progress = (fraction: number) => cx.user?.progress(`Reading ${cite(path)}`, fraction);
+  const progress = (fraction: number) => cx.run.user?.progress(`Reading ${cite(path)}`, fraction);
 
   function parse(piece: string, onOffset?: (offset: number) => void): Value | JsonError {
     try {

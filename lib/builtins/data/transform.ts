@@ -2,19 +2,17 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
-import { type Callback, callback } from "../../eval/calls.ts";
+import { callback } from "../../eval/calls.ts";
 import { equals } from "../../eval/compare.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { RecordMaker, ScriptMap, Shape } from "../../eval/map.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import { Callable, describe, type Value, weight } from "../../eval/values.ts";
 import { filtered, mapped } from "../higher_order.ts";
 import { sortOrder } from "../lists.ts";
 import { atLeast, readOptions } from "../options.ts";
-import { summarise } from "./aggregate.ts";
+import { type Callbacks, summarise } from "./aggregate.ts";
 import { asRecords, cellReader, column, columnNames, namesIn, requireColumn } from "./columns.ts";
-
-/** Makes a script's function ready to be called for each row. */
-export type Callbacks = (callee: Callable) => Callback;
 
 const STEPS = {
   where: ["function", "map"],

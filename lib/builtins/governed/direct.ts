@@ -6,7 +6,8 @@ import type { Bridge } from "../../bridge/bridge.ts";
 import { journaled } from "../../bridge/journal/journaled.ts";
 import { type Message, type ModelOptions, USUAL_TEMPERATURE } from "../../bridge/models/conversation.ts";
 import { infer, type Purpose, requireProvider } from "../../bridge/models/infer.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 
 const USUAL_MAX_TOKENS = 4096;
 
@@ -22,7 +23,7 @@ export function* complete(
   const { operation } = purpose;
   const options = { ...given, max_tokens: given.max_tokens ?? USUAL_MAX_TOKENS };
   const settings = {
-    max_total_tokens: Math.min(cx.tokens.limit, 2 ** 32 - 1),
+    max_total_tokens: Math.min(cx.run.tokens.limit, 2 ** 32 - 1),
     max_output_tokens: options.max_tokens,
     temperature: options.temperature ?? USUAL_TEMPERATURE,
   };
@@ -31,7 +32,7 @@ export function* complete(
     const reply = yield* infer(bridge, cx, journal, { conversation, options }, withAuditEntry(bridge, purpose));
     if (reply.finish === "refusal" || reply.finish === "content_filter") throw refusal(reply.content);
     if (reply.finish === "max_tokens") {
-      bridge.warn(`The reply to ${operation}() was cut off at ${options.max_tokens} tokens`);
+      cx.warn(`The reply to ${operation}() was cut off at ${options.max_tokens} tokens`);
     }
     return reply.content;
   });

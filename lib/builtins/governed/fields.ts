@@ -4,7 +4,7 @@ import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
 import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
-import type { Bridge } from "../../bridge/bridge.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toDouble } from "../../eval/numbers.ts";
 import type { Numeric, Value } from "../../eval/values.ts";
@@ -15,7 +15,7 @@ import { type Options, type OptionTypes, readOptions } from "../options.ts";
  * Symbiont may have keys that it ignores, so an unknown one is only warned of.
  */
 export function readFields<const T extends OptionTypes, Needed extends keyof T & string = never>(
-  bridge: Bridge,
+  cx: RunContext,
   callee: string,
   args: readonly (Value | undefined)[],
   known: T,
@@ -26,7 +26,7 @@ export function readFields<const T extends OptionTypes, Needed extends keyof T &
     value instanceof ScriptMap ? [...value] : value === undefined ? [] : [[names[i], value]]
   );
   for (const [name] of given.filter(([name]) => !names.includes(name))) {
-    bridge.warn(`${callee}() ignores ${cite(name)}. ${suggest(name, names) ?? `It takes ${names.join(", ")}`}`);
+    cx.warn(`${callee}() ignores ${cite(name)}. ${suggest(name, names) ?? `It takes ${names.join(", ")}`}`);
   }
   const fields = readOptions(callee, ScriptMap.from(given.filter(([name]) => names.includes(name))), known);
   const missing = needed.find((name) => fields[name] === undefined);

@@ -4,10 +4,11 @@ import type { Bridge } from "../../bridge/bridge.ts";
 import { browse } from "../../bridge/network/browse.ts";
 import { parseUrl, showUrl } from "../../bridge/network/exchange.ts";
 import { within } from "../../eval/concurrency.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
 import { readOptions } from "../options.ts";
 import { timeoutOf } from "./fields.ts";
@@ -53,9 +54,9 @@ function* request(
   const response = yield* within(
     cx,
     timeout.amount,
+    () => new Failure("network", `The request to ${cite(showUrl(url))} timed out after ${timeout}`),
     (branch) => browse(bridge, branch, name, { method, url, headers, body }),
   );
-  if (!response) throw new Failure("network", `The request to ${cite(showUrl(url))} timed out after ${timeout}`);
   const { status } = response;
   return ScriptMap.of({
     status,

@@ -4,9 +4,10 @@ import { cite, counted } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { type Message, opening } from "../../bridge/models/conversation.ts";
 import { mismatch, showType } from "../../eval/annotations.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { toDouble } from "../../eval/numbers.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { atLeast } from "../options.ts";
@@ -18,7 +19,7 @@ const ATTEMPTS = 3;
 const PURPOSE = { operation: "llm_call" };
 
 export function* llmCall(bridge: Bridge, cx: RunContext, ...args: (Value | undefined)[]): Task {
-  const { prompt, system, model, temperature, max_tokens, returns } = readFields(bridge, "llm_call", args, {
+  const { prompt, system, model, temperature, max_tokens, returns } = readFields(cx, "llm_call", args, {
     prompt: ["string"],
     system: ["string"],
     model: ["string"],

@@ -6,20 +6,21 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { cite, shorten } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
-import { isDenial } from "../../bridge/effect.ts";
 import { contentHash } from "../../bridge/journal/canonical.ts";
 import { type Action, duration, type Reason, type Reference, showReason } from "../../bridge/journal/events.ts";
 import type { Journal } from "../../bridge/journal/journal.ts";
 import { journaled, reasonFor, SINGLE_STEP } from "../../bridge/journal/journaled.ts";
 import { estimateTokens, type Message, opening } from "../../bridge/models/conversation.ts";
 import { infer, type Purpose, requireProvider } from "../../bridge/models/infer.ts";
+import { isDenial } from "../../bridge/policy/decision.ts";
 import { DEFAULT_RESOURCE, enforce } from "../../bridge/policy/gate.ts";
 import { callerOf } from "../../bridge/principal.ts";
 import { runBatch, type Settled } from "../../bridge/tools/batch.ts";
 import { offerOf, readToolbox, type Toolbox } from "../../bridge/tools/toolbox.ts";
 import { within } from "../../eval/concurrency.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
-import { asFailure, isUncatchable } from "../../eval/failures.ts";
+import type { RunContext } from "../../eval/context.ts";
+import { asFailure, isUncatchable } from "../../eval/tasks/faults.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import { TokensExhausted } from "../../eval/tokens.ts";
 import { oneOf } from "../options.ts";
 import { refusal, withAuditEntry } from "./direct.ts";
@@ -56,7 +57,7 @@ export interface Conclusion {
 
 export function* runLoop(bridge: Bridge, cx: RunContext, assignment: Assignment): Task<Conclusion> {
   requireProvider(bridge, cx);
-  const toolbox = offered(bridge, assignment.tools);
+  const toolbox = offered(bridge, cx, assignment.tools);
   const longestTool = Math.max(0, ...toolbox.tools.values().map(({ manifest }) => manifest.tool.timeout_seconds));
   const settings = {
     max_iterations: Math.min(assignment.maxIterations ?? LIMITS.usualIterations, LIMITS.iterations),
@@ -66,13 +67,21 @@ export function* runLoop(bridge: Bridge, cx: RunContext, assignment: Assignment)
   };
   return yield* journaled(bridge, cx, { operation: assignment.purpose.operation, settings }, function* (journal) {
     const loop = new Loop(bridge, journal, toolbox, assignment);
+    const timedOut = new Failure("timeout", `${assignment.purpose.operation}() ran out of time`);
     try {
-      journal.reason = (yield* within(cx, LIMITS.milliseconds, (branch) =>
-        loop.run(branch, settings.max_iterations, settings.max_total_tokens))) ?? "Timeout";
+      const { max_iterations, max_total_tokens } = settings;
+      const run = (branch: RunContext) => loop.run(branch, max_iterations, max_total_tokens);
+      journal.reason = yield* within(cx, LIMITS.milliseconds, () => timedOut, run);
     } catch (thrown) {
       const failure = asFailure(thrown);
       if (isUncatchable(failure) || failure.code === "audit") throw failure;
-      journal.reason = failure instanceof TokensExhausted ? "MaxTokens" : reasonFor(failure);
+      // The result has no place to name a tool that was cut off.
+      if (failure === timedOut) cx.warn(failure.message);
+      journal.reason = failure === timedOut
+        ? "Timeout"
+        : failure instanceof TokensExhausted
+        ? "MaxTokens"
+        : reasonFor(failure);
     }
     const { iterations, tokens, reason, reference: audit } = journal;
     return { response: loop.response, iterations, tokens, reason, audit };
@@ -90,9 +99,9 @@ export function* answerBy(bridge: Bridge, cx: RunContext, name: string, assignme
   throw new Failure("provider", `Agent ${cite(name)} gave no answer: ${showReason(reason)}`);
 }
 
-function offered(bridge: Bridge, names: readonly string[] | undefined): Toolbox {
+function offered(bridge: Bridge, cx: RunContext, names: readonly string[] | undefined): Toolbox {
   const { tools, broken } = bridge.current(readToolbox);
-  for (const { file, fault } of broken) bridge.warn(`${file} is not offered. ${fault}`);
+  for (const { file, fault } of broken) cx.warn(`${file} is not offered. ${fault}`);
   if (!names) return { tools, broken };
   return {
     tools: new Map(names.map((name) => [name, tools.get(oneOf(name, [...tools.keys()], "There is no tool"))!])),
@@ -144,7 +153,7 @@ class Loop {
       const failed = results.find(({ status }) => status === "error");
       // The tool may have done part of its work, and a model would try it again.
       if (failed) {
-        bridge.warn(
+        cx.warn(
           `${purpose.operation}() stopped, as the tool ${cite(failed.call.name)} failed: ${shorten(failed.text, 1000)}`,
         );
         return "UnconfirmedEffects";
@@ -179,7 +188,7 @@ class Loop {
       denied_calls: [],
     };
     try {
-      const { rules } = yield* enforce(this.bridge, {
+      const { rules } = yield* enforce(this.bridge, cx, {
         principal: callerOf(cx),
         description: "respond",
         encodings,

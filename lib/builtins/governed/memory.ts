@@ -8,11 +8,14 @@ import { readBoundary } from "../../bridge/boundary.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { MemoryFolder, memoryId } from "../../bridge/memory/folder.ts";
 import { itemsIn, type Section, SECTIONS } from "../../bridge/memory/markdown.ts";
+import { perform } from "../../bridge/perform.ts";
 import { callerOf } from "../../bridge/principal.ts";
+import { maskStored } from "../../bridge/secrets.ts";
 import { NARROW_NAMES } from "../../catalog/effects.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { jsonOrText } from "../../eval/json_read.ts";
 import { writeJson } from "../../eval/json_write.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import { describe, type Integer, type Value } from "../../eval/values.ts";
 import { atLeast, oneOf } from "../options.ts";
 
@@ -28,15 +31,15 @@ interface Store {
 
 export function* write(bridge: Bridge, cx: RunContext, first: Value, second?: Value, section = "facts"): Task {
   const settings = settingsOf(cx, second === undefined ? undefined : first);
-  const item = bridge.maskStored(asLine(second === undefined ? first : second, cx), "memory");
+  const item = maskStored(bridge, cx, asLine(second === undefined ? first : second, cx), "memory");
   const heading = oneOf(section, Object.keys(SECTIONS) as Section[], "Memory has no section");
-  yield* bridge.perform<Store, void>(cx, {
+  yield* perform<Store, void>(bridge, cx, {
     kind: "write",
     name: "memory_write",
     target: settings.name,
     needsNoCapability: true,
     admit: () => storeOf(bridge, cx, settings),
-    query: () => ({ effect: "memory_write", request: () => ({ memory: settings.name, section: heading, item }) }),
+    step: () => ({ effect: "memory_write", request: () => ({ memory: settings.name, section: heading, item }) }),
     act: (store) => store.add(heading, item),
     mock: () => ephemeralStore(bridge, cx, settings).add(heading, item),
   });
@@ -54,14 +57,14 @@ export function* search(
     ? [first, second, third]
     : [undefined, first, second ?? third];
   const settings = settingsOf(cx, name);
-  const items = yield* bridge.perform<Store, string[]>(cx, {
+  const items = yield* perform<Store, string[]>(bridge, cx, {
     kind: "read",
     name: "memory_search",
     target: settings.name,
     needsNoCapability: true,
     rules: { names: NARROW_NAMES.memoryRead },
     admit: () => storeOf(bridge, cx, settings),
-    query: () => ({ effect: "memory_search", request: () => ({ memory: settings.name }) }),
+    step: () => ({ effect: "memory_search", request: () => ({ memory: settings.name }) }),
     act: (store) => store.items(),
     mock: () => ephemeralStore(bridge, cx, settings).items(),
   });

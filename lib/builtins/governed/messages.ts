@@ -1,25 +1,29 @@
 /** Messages. A declared agent acts on one as itself. A spawned one answers with its caller's authority. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import type { Admitted } from "../../bridge/effect.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
-import { faultsOf } from "../../bridge/handlers/mock.ts";
 import { delivered } from "../../bridge/journal/audited.ts";
 import { opening } from "../../bridge/models/conversation.ts";
 import { type Purpose, requireProvider } from "../../bridge/models/infer.ts";
+import { admit } from "../../bridge/perform.ts";
 import { messageEffect } from "../../bridge/policy/message.ts";
-import { type Principal, principalOf, type SpawnedAgent } from "../../bridge/principal.ts";
+import { type Principal, principalOf } from "../../bridge/principal.ts";
 import { firstSuccess, inParallel, within } from "../../eval/concurrency.ts";
-import { type RunContext, type Task, wait } from "../../eval/context.ts";
-import { asFailure, isUncatchable } from "../../eval/failures.ts";
+import type { RunContext } from "../../eval/context.ts";
+import { throwIfErrorValue } from "../../eval/failures.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
-import { AgentHandle, describe, type Value } from "../../eval/values.ts";
+import type { SpawnedAgent } from "../../eval/spawned.ts";
+import { asFailure, isUncatchable } from "../../eval/tasks/faults.ts";
+import type { Settlement } from "../../eval/tasks/fiber.ts";
+import { type Task, wait } from "../../eval/tasks/task.ts";
+import { describe, type Value } from "../../eval/values.ts";
 import { complete } from "./direct.ts";
 import { readFields, timeoutOf } from "./fields.ts";
+import { type Address, recipientAt } from "./recipients.ts";
 
 const USUAL_MOST_TASKS = 32;
 
@@ -31,8 +35,7 @@ const ENVELOPE = {
 } as const;
 
 interface Letter {
-  /** A name, an agent, or what `spawn_agent` returned. */
-  readonly agent: string | AgentHandle | ScriptMap;
+  readonly agent: Address;
   readonly message: Value;
 }
 
@@ -40,39 +43,50 @@ type Delivery = Admitted<Principal, Value>;
 type Arguments = (Value | undefined)[];
 
 export function* ask(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
-  return yield* (yield* address(bridge, cx, readLetter(bridge, "ask", args), "ask")).run(cx);
+  return yield* (yield* address(bridge, cx, readLetter(cx, "ask", args), "ask")).run(cx);
 }
 
 export function* delegate(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
-  const { timeout: given, ...letter } = readFields(bridge, "delegate", named(args), {
+  const { timeout: given, ...letter } = readFields(cx, "delegate", named(args), {
     ...ENVELOPE,
     timeout: ["duration", "number"],
   }, ["agent", "message"]);
   const timeout = given === undefined ? undefined : timeoutOf(given, 1000);
   const { run, permit } = yield* address(bridge, cx, letter, "delegate");
-  const reply = yield* timeout ? within(cx, timeout.amount, run) : run(cx);
-  if (reply === undefined) throw new Failure("provider", `Agent ${cite(permit.name)} did not answer within ${timeout}`);
-  return reply;
+  if (!timeout) return yield* run(cx);
+  const timedOut = () => new Failure("timeout", `Agent ${cite(permit.name)} did not answer within ${timeout}`);
+  return yield* within(cx, timeout.amount, timedOut, run);
 }
 
-/** Returns once the start is on the disk. A failure before that is the caller's, and a later one is only reported. */
+/** Returns once the start is on the disk. A failure before that is the caller's, and a later one is the run's own. */
 export function* sendTo(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
-  const start = Promise.withResolvers<null>();
-  let started = false;
-  const onStart = () => {
-    started = true;
-    start.resolve(null);
-  };
-  const { run, permit } = yield* address(bridge, cx, readLetter(bridge, "send_to", args), "send_to", onStart);
-  const detached = cx.detached(bridge.background.signal);
-  bridge.background.add(
-    detached.run(run(detached)).catch((thrown) => {
-      if (!started) return start.reject(thrown);
-      bridge.warn(`The message to ${cite(permit.name)} failed. ${asFailure(thrown).message}`);
-      if (!detached.signal!.aborted) faultsOf(cx)?.add(asFailure(thrown));
-    }),
-  );
-  return yield* wait(start.promise);
+  let sender: ((start: Settlement<null>) => void) | undefined;
+  function tellSender(start: Settlement<null>): boolean {
+    const wasWaiting = sender !== undefined;
+    sender?.(start);
+    sender = undefined;
+    return wasWaiting;
+  }
+
+  const letter = readLetter(cx, "send_to", args);
+  const { run, permit } = yield* address(bridge, cx, letter, "send_to", () => tellSender({ value: null }));
+  cx.check();
+  cx.linker.externals.send(cx, function* (sent) {
+    try {
+      sent.fiber.throwIfCancelled();
+      throwIfErrorValue(yield* run(sent), sent);
+    } catch (thrown) {
+      const failure = sent.fiber.withCutOffs(asFailure(thrown));
+      if (tellSender({ failure })) return;
+      sent.warn(`The message to ${cite(permit.name)} failed. ${failure.message}`);
+      if (failure.code !== "cancelled") bridge.mocks?.faults.add(failure);
+      throw failure;
+    }
+  });
+  return yield* cx.fiber.waitFor<null>((settle) => {
+    sender = settle;
+    return () => sender = undefined;
+  });
 }
 
 export function* parallel(bridge: Bridge, cx: RunContext, tasks: Value[]): Task {
@@ -106,8 +120,8 @@ function named([agent, message]: Arguments): Arguments {
   return message === undefined ? [agent] : [ScriptMap.of({ agent: agent!, message })];
 }
 
-function readLetter(bridge: Bridge, callee: string, args: Arguments): Letter {
-  return readFields(bridge, callee, named(args), ENVELOPE, ["agent", "message"]);
+function readLetter(cx: RunContext, callee: string, args: Arguments): Letter {
+  return readFields(cx, callee, named(args), ENVELOPE, ["agent", "message"]);
 }
 
 function* addressAll(bridge: Bridge, cx: RunContext, operation: string, tasks: readonly Value[]): Task<Delivery[]> {
@@ -121,7 +135,7 @@ function* addressAll(bridge: Bridge, cx: RunContext, operation: string, tasks: r
     );
   }
   const letters = tasks.map((task, i) => {
-    if (task instanceof ScriptMap) return readLetter(bridge, operation, [task]);
+    if (task instanceof ScriptMap) return readLetter(cx, operation, [task]);
     throw new Failure("type", `Task ${i} of ${operation}() must be a map {agent, message}, but is ${describe(task)}`);
   });
   const deliveries: Delivery[] = [];
@@ -137,29 +151,20 @@ function* address(
   builtin: string,
   onStart?: () => void,
 ): Task<Delivery> {
-  const name = agent instanceof AgentHandle ? agent.name : agent instanceof ScriptMap ? agent.get("name") : agent;
-  if (typeof name !== "string") {
-    throw new Failure("type", "A recipient is a name, an agent, or what spawn_agent() returned");
-  }
-  const declared = cx.definitions.agents.get(name);
-  if (declared) {
+  const recipient = recipientAt(cx, agent);
+  if ("handle" in recipient) {
+    const { name } = recipient.handle;
     const { depth } = cx;
     const deliver = (cx: RunContext) =>
       delivered(bridge, cx, builtin, name, () => {
         cx.depth = depth;
-        const run = cx.linker.externals.deliver(cx, declared, message);
+        const run = cx.linker.externals.deliver(cx, recipient, message);
         onStart?.();
         return run;
       });
-    return yield* bridge.admit(cx, messageEffect(bridge, cx, builtin, principalOf(declared), message, deliver));
+    return yield* admit(bridge, cx, messageEffect(bridge, cx, builtin, principalOf(recipient), message, deliver));
   }
 
-  const recipient = bridge.spawned.get(name);
-  if (!recipient) {
-    const hint = suggest(name, [...bridge.spawned.keys(), ...cx.definitions.agents.names()]) ??
-      "Declare it, or make it with spawn_agent(name, system)";
-    throw new Failure("agent", `Unknown agent: ${name}`, hint);
-  }
   const purpose = { operation: builtin === "delegate" ? "ask" : builtin, builtin, recipient, onAttempt: onStart };
   const user = textOrJson(message, cx);
   const effect = messageEffect(
@@ -170,7 +175,7 @@ function* address(
     message,
     (cx) => answer(bridge, cx, user, purpose),
   );
-  const delivery = yield* bridge.admit(cx, effect);
+  const delivery = yield* admit(bridge, cx, effect);
   requireProvider(bridge, cx);
   return delivery;
 }

@@ -4,29 +4,32 @@ import { Failure } from "../../base/diagnostic.ts";
 import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
-import { MockHandler } from "../../bridge/handlers/mock.ts";
+import type { Mocks } from "../../bridge/handlers/mocks.ts";
 import { estimateTokens, type ModelRequest, type Reply, usageOf } from "../../bridge/models/conversation.ts";
 import { readToolbox, refuseIfBroken } from "../../bridge/tools/toolbox.ts";
-import { callback, settled } from "../../eval/calls.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
+import { callback } from "../../eval/calls.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { deepCopy } from "../../eval/copy.ts";
-import { asFailure } from "../../eval/failures.ts";
 import { textOrJson, writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
+import { Interrupted } from "../../eval/tasks/cancellation.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
+import { settled, type Task } from "../../eval/tasks/task.ts";
 import { AgentHandle, Callable, type Value } from "../../eval/values.ts";
 import { oneOf } from "../options.ts";
+import { declaredAs } from "./recipients.ts";
 
-export function mockModel(_bridge: Bridge, cx: RunContext, ...replies: Value[]): null {
-  const rehearsal = rehearsalFor(cx, "mock_llm");
+export function mockModel(bridge: Bridge, cx: RunContext, ...replies: Value[]): null {
+  const mocks = mocksFor(bridge, cx, "mock_llm");
   // Nothing would ever come after a function.
-  if (rehearsal.replies.at(-1)?.lasts) rehearsal.replies.pop();
+  if (mocks.replies.at(-1)?.lasts) mocks.replies.pop();
   for (const reply of replies) {
-    const answer = answerer(cx, rehearsal, reply);
-    rehearsal.replies.push({
+    const answer = answerer(cx, mocks, reply);
+    mocks.replies.push({
       lasts: reply instanceof Callable,
-      *answer(request): Task<Reply> {
-        return asReply(yield* answer(describe(request)), request, cx);
+      *answer(asker, request): Task<Reply> {
+        return asReply(yield* answer(asker, describe(request)), request, asker);
       },
     });
   }
@@ -34,25 +37,25 @@ export function mockModel(_bridge: Bridge, cx: RunContext, ...replies: Value[]):
 }
 
 export function mockTool(bridge: Bridge, cx: RunContext, name: string, result: Value, approved = false): null {
-  const rehearsal = rehearsalFor(cx, "mock_tool");
+  const mocks = mocksFor(bridge, cx, "mock_tool");
   const toolbox = bridge.current(readToolbox);
   refuseIfBroken(toolbox, name);
   oneOf(name, [...toolbox.tools.keys(), "http.get", "http.post"], "There is no tool");
-  rehearsal.tools.set(name, { approved, answer: answerer(cx, rehearsal, result) });
+  mocks.tools.set(name, { approved, answer: answerer(cx, mocks, result) });
   return null;
 }
 
 export function runAs(
-  _bridge: Bridge,
+  bridge: Bridge,
   cx: RunContext,
   who: AgentHandle | string,
   what: Callable | string,
   ...args: Value[]
 ): Task {
-  rehearsalFor(cx, "run_as");
+  mocksFor(bridge, cx, "run_as");
   const { agents } = cx.definitions;
   const name = who instanceof AgentHandle ? who.name : who;
-  const agent = agents.get(name);
+  const agent = who instanceof AgentHandle ? declaredAs(cx, who) : agents.get(name);
   if (!agent) throw new Failure("undefined", `Agent ${cite(name)} not found`, suggest(name, agents.names()));
   const callee = typeof what === "string" ? cx.linker.constant(what, agent.body) : what;
   if (!(callee instanceof Callable)) {
@@ -62,24 +65,23 @@ export function runAs(
   return cx.linker.externals.impersonate(cx, agent, callee, args);
 }
 
-function rehearsalFor({ handler, agent }: RunContext, builtin: string): MockHandler {
-  if (!(handler instanceof MockHandler)) {
+function mocksFor({ mocks }: Bridge, { agent }: RunContext, builtin: string): Mocks {
+  if (!mocks) {
     throw new Failure("command", `${builtin}() works only in a test`, 'Put it in test "name" { ... }, and run :test');
   }
-  if (agent) throw handler.fail(`Agent ${cite(agent.handle.name)} may not call ${builtin}(), which is for its test`);
-  return handler;
+  if (agent) throw mocks.fail(`Agent ${cite(agent.handle.name)} may not call ${builtin}(), which is for its test`);
+  return mocks;
 }
 
 /** A function runs as the test, whoever asks. What it throws is the back end's failure, unless the test is at fault. */
-function answerer(cx: RunContext, rehearsal: MockHandler, given: Value): (question: Value) => Task {
-  const call = given instanceof Callable ? callback(cx, given) : undefined;
-  const fixed = deepCopy(call ? null : given, cx);
-  return function* (question): Task {
+function answerer(cx: RunContext, mocks: Mocks, given: Value): (asker: RunContext, question: Value) => Task {
+  const fixed = deepCopy(given instanceof Callable ? null : given, cx);
+  return function* (asker, question): Task {
     try {
-      return call ? yield* settled(call(question, null)) : fixed;
+      return given instanceof Callable ? yield* settled(callback(cx.lentTo(asker), given)(question, null)) : fixed;
     } catch (thrown) {
       const failure = asFailure(thrown);
-      if (failure.code !== "thrown") rehearsal.faults.add(failure);
+      if (failure.code !== "thrown" && !(failure instanceof Interrupted)) mocks.faults.add(failure);
       throw failure;
     }
   };

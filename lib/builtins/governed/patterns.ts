@@ -5,12 +5,13 @@ import { JsonError } from "../../base/json.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { type ModelOptions, opening } from "../../bridge/models/conversation.ts";
 import { inParallel } from "../../eval/concurrency.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
-import { asFailure, isUncatchable } from "../../eval/failures.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toDouble } from "../../eval/numbers.ts";
+import { asFailure, isUncatchable } from "../../eval/tasks/faults.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import { describe, type Numeric, type Value } from "../../eval/values.ts";
 import { atLeast } from "../options.ts";
 import { complete, unfenced } from "./direct.ts";
@@ -33,13 +34,13 @@ function paragraphs(...parts: string[]): string {
 }
 
 export function* chain(bridge: Bridge, cx: RunContext, given: Value): Task {
-  const { steps } = readFields(bridge, "chain", [given], { steps: ["list"] }, ["steps"]);
+  const { steps } = readFields(cx, "chain", [given], { steps: ["list"] }, ["steps"]);
   if (steps.length === 0) throw new Failure("value", "chain() needs at least one step");
   const links = steps.map((step, i) => {
     if (typeof step !== "string" && !(step instanceof ScriptMap)) {
       throw new Failure("type", `Step ${i} of chain() must be a string or a map, but is ${describe(step)}`);
     }
-    return readFields(bridge, "chain", [step], { prompt: ["string"], system: ["string"] });
+    return readFields(cx, "chain", [step], { prompt: ["string"], system: ["string"] });
   });
   const replies: string[] = [];
   for (const [i, { prompt = "Work on this input.", system = ASSISTANT }] of links.entries()) {
@@ -64,7 +65,7 @@ export function* chain(bridge: Bridge, cx: RunContext, given: Value): Task {
 
 export function* debate(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
   const { writer_prompt, critic_prompt, topic, rounds = 3, writer_model, critic_model, convergence } = readFields(
-    bridge,
+    cx,
     "debate",
     [given],
     {
@@ -126,7 +127,7 @@ function hasConverged(history: readonly Round[], convergence?: string | Numeric)
 
 export function* mapReduce(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
   const fields = { inputs: ["list"], mapper: ["string"], reducer: ["string"] } as const;
-  const { inputs, mapper, reducer } = readFields(bridge, "map_reduce", [given], fields, [
+  const { inputs, mapper, reducer } = readFields(cx, "map_reduce", [given], fields, [
     "inputs",
     "mapper",
     "reducer",
@@ -144,13 +145,13 @@ export function* mapReduce(bridge: Bridge, cx: RunContext, given: ScriptMap): Ta
 
 export function* director(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
   const fields = { orchestrator_prompt: ["string"], task: ["string"], workers: ["list"] } as const;
-  const { orchestrator_prompt, task, workers } = readFields(bridge, "director", [given], fields, [
+  const { orchestrator_prompt, task, workers } = readFields(cx, "director", [given], fields, [
     "orchestrator_prompt",
     "task",
     "workers",
   ]);
   const systems = new Map(workers.map((worker) => {
-    const { name = "worker", system = ASSISTANT } = readFields(bridge, "director", [worker], {
+    const { name = "worker", system = ASSISTANT } = readFields(cx, "director", [worker], {
       name: ["string"],
       system: ["string"],
     });

@@ -1,14 +1,15 @@
 import type { Bridge } from "../../bridge/bridge.ts";
 import { showReason } from "../../bridge/journal/events.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { ScriptMap } from "../../eval/map.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
 import { atLeast } from "../options.ts";
 import { readFields } from "./fields.ts";
 import { runLoop } from "./loop.ts";
 
 export function* reason(bridge: Bridge, cx: RunContext, ...args: (Value | undefined)[]): Task {
-  const { system, user, max_iterations, max_tokens } = readFields(bridge, "reason", args, {
+  const { system, user, max_iterations, max_tokens } = readFields(cx, "reason", args, {
     system: ["string"],
     user: ["string"],
     max_iterations: ["integer"],

@@ -6,11 +6,12 @@ import { journaled } from "../../bridge/journal/journaled.ts";
 import { runBatch } from "../../bridge/tools/batch.ts";
 import { readToolbox } from "../../bridge/tools/toolbox.ts";
 import { bindArguments } from "../../catalog/signature.ts";
-import type { ArgumentNames } from "../../eval/calls.ts";
-import type { RunContext, Task } from "../../eval/context.ts";
+import type { ArgumentNames } from "../../eval/callables.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
 
 export function toolCall(

@@ -9,9 +9,9 @@
 
 import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
-import type { Task } from "../context.ts";
 import { unwind } from "../failures.ts";
 import type { Code, Routine } from "../linker.ts";
+import type { Task } from "../tasks/task.ts";
 import { Emitter, unknown } from "./emitter.ts";
 import { emitValue } from "./expressions.ts";
 import { emitReturn, emitStatement } from "./statements.ts";

@@ -67,7 +67,7 @@ export class Emitter extends Writer {
   }
 
   countStep(span: Span): void {
-    const check = this.linker.cooperative ? "yield* cx.checkpoint()" : "cx.check()";
+    const check = this.suspends ? "yield* cx.checkpoint()" : "cx.check()";
     this.line(`if (--cx.steps < 0) ${this.at(span)}, ${check};`);
   }
 

@@ -47,7 +47,7 @@ export function emitExpression(out: Emitter, node: tree.Expression): Operand {
       return emitClosure(out, out.procedure.children.get(node)!);
     case "secret":
       return unknown(
-        out.temporary(out.located(node, out.call(out.linker.externals.secret, out.constant(node.reference)))),
+        out.temporary(out.located(node, out.call(out.linker.externals.secret, "cx", out.constant(node.reference)))),
       );
     case "conditional":
     case "if":

@@ -5,7 +5,7 @@ import { type Diagnostic, Failure, isError } from "../../base/diagnostic.ts";
 import { placeOf } from "../../base/record.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted } from "../../base/text.ts";
-import { asFailure } from "../../eval/failures.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
 import { contextOf } from "../../project/context.ts";
 import type { Project } from "../../project/project.ts";
 import { readSource } from "../../project/reading.ts";

@@ -3,7 +3,7 @@
 import { renderFailure } from "../../base/render.ts";
 import { printable } from "../../base/text.ts";
 import { writeAtomically } from "../../bridge/writing.ts";
-import { asFailure } from "../../eval/failures.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
 import { decodeSource, onFile, readSource } from "../../project/reading.ts";
 import { sourceFiles } from "../../project/source_files.ts";
 import { format } from "../../syntax/format/format.ts";

@@ -1,7 +1,7 @@
 /** The `symbi` command line. Each subcommand is loaded when it is chosen, to keep start-up short. */
 
 import { renderDiagnostic, renderFailure } from "../../base/render.ts";
-import { asFailure } from "../../eval/failures.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
 import { openProject, type Project } from "../../project/project.ts";
 import { VERSION } from "../../project/version.ts";
 import { Output, type Outputs } from "../terminal/output.ts";
@@ -37,8 +37,7 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
     case "repl":
       return await (await import("./repl.ts")).repl(project, options.stdio === true, outputs) ? 0 : 1;
     case "run":
-      await (await import("./run.ts")).run(project, operands[0], options, outputs);
-      return 0;
+      return await (await import("./run.ts")).run(project, operands[0], options, outputs) ? 0 : 1;
     case "serve":
       return await (await import("./serve.ts")).serve(project, operands, outputs) ? 0 : 1;
     case "test":

@@ -6,11 +6,13 @@ import { MAX_DATA_BYTES } from "../../base/limits.ts";
 import type { Paint } from "../../base/style.ts";
 import { cite, counted, printable, shorten } from "../../base/text.ts";
 import { decode } from "../../bridge/decoding.ts";
-import { type EffectLine, readRecording } from "../../bridge/handlers/recording.ts";
+import { MASK } from "../../bridge/environment.ts";
+import type { EffectLine } from "../../bridge/handlers/recording.ts";
 import { processMachine } from "../../bridge/machine.ts";
 import type { Project } from "../../project/project.ts";
 import { onFile, requirePlainFile } from "../../project/reading.ts";
-import { type Difference, replay } from "../../session/replay.ts";
+import type { Difference } from "../../session/playback.ts";
+import { replay } from "../../session/replay.ts";
 import type { Outputs } from "../terminal/output.ts";
 
 const MOST_LISTED = 5;
@@ -21,9 +23,7 @@ export async function replayFile(project: Project, file: string, { stdout, stder
     return decode(Deno.readFileSync(file), file);
   });
   const runtimeOptions = { project, machine: processMachine(), writeLine() {} };
-  const { inputs, compared, isCutShort, stale, difference, unused } = await Promise.try(() =>
-    replay(readRecording(text), runtimeOptions)
-  )
+  const { inputs, compared, cutShort, stale, unset, difference, unused } = await replay(text, runtimeOptions)
     .catch((thrown) => {
       if (!(thrown instanceof Failure) || thrown.code !== "file") throw thrown;
       throw new Failure("file", `Cannot replay ${cite(file)}: ${thrown.message}`, thrown.hint);
@@ -36,18 +36,22 @@ export async function replayFile(project: Project, file: string, { stdout, stder
   const omitted = unused.filter((line) => line !== difference?.miss?.recorded);
   const omissions = listOf("Recorded, and not done now:", omitted.map(summaryOf));
   if (difference) {
-    stdout.writeLine([...explain(difference, stdout.paint), ...omissions].join("\n"));
+    stdout.writeLine([...explain(difference, unset, stdout.paint), ...omissions].join("\n"));
     return false;
   }
   if (compared === 0) throw new Failure("file", `Cannot replay ${cite(file)}: it has no input to compare`);
   for (const line of omissions) stderr.writeLine(line);
-  if (isCutShort) stderr.writeLine(`Warning: The recording ends within input ${inputs + 1}, which was not replayed`);
+  if (cutShort) stderr.writeLine(`Warning: The recording ends within input ${cutShort}, which was not replayed`);
   const others = inputs > compared ? `, and ${inputs - compared} not compared` : "";
   stdout.writeLine(`${stdout.paint("green", "No difference")}: ${counted(compared, "input")} replayed${others}`);
   return true;
 }
 
-function explain({ number, command, outputs, miss, denials, stopped }: Difference, paint: Paint): string[] {
+function explain(
+  { number, command, outputs, miss, denials }: Difference,
+  unset: readonly string[],
+  paint: Paint,
+): string[] {
   const painted = (before: string, after: string) =>
     ["- recorded", "+ now", "", ...diff(before, after)].map(printable)
       .map((line) => line[0] === "-" ? paint("red", line) : line[0] === "+" ? paint("green", line) : line);
@@ -58,8 +62,11 @@ function explain({ number, command, outputs, miss, denials, stopped }: Differenc
       lines.push(...painted(detailOf(miss.recorded), detailOf(miss.asked)));
     } else if (miss.recorded) lines.push(`The recording has instead: ${summaryOf(miss.recorded)}`);
   } else if (outputs) lines.push(...painted(outputs.recorded, outputs.replayed));
-  if (stopped) lines.push(`Input ${stopped} was stopped part of the way, which may be the cause`);
-  return [...lines, ...listOf("Denied now:", denials.map(printable))];
+  return [
+    ...lines,
+    ...listOf("Denied now:", denials.map(printable)),
+    ...listOf(`Not set, and so read as ${MASK}, which may be the cause:`, unset),
+  ];
 }
 
 function listOf(title: string, items: readonly string[]): string[] {

@@ -1,30 +1,37 @@
 import { join } from "node:path";
 import process from "node:process";
 import { canonicalMembers } from "../../analysis/agents.ts";
+import { clashes } from "../../analysis/clashes.ts";
 import { Document } from "../../analysis/document.ts";
 import { Failure } from "../../base/diagnostic.ts";
-import type { Source } from "../../base/source.ts";
+import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted, listed, printableJson } from "../../base/text.ts";
 import { processMachine } from "../../bridge/machine.ts";
-import type { AgentDefinition } from "../../eval/definitions.ts";
+import { isErrorValue } from "../../eval/failures.ts";
 import { writeJson } from "../../eval/json_write.ts";
-import { ScriptMap } from "../../eval/map.ts";
-import type { Value } from "../../eval/values.ts";
 import { agentDocuments, filesNeededBy, isAgentFile } from "../../project/agent_files.ts";
 import type { Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
-import type { Inputs } from "../../runtime/agents.ts";
-import { type Presenter, Session } from "../../session/session.ts";
+import { declarationsOf } from "../../session/declare.ts";
+import type { Presenter } from "../../session/inputs.ts";
+import { Session } from "../../session/session.ts";
 import { isWord } from "../../syntax/lexer.ts";
-import { parse } from "../../syntax/parse.ts";
+import { parse, type Program } from "../../syntax/parse.ts";
 import { isDeclaration } from "../../syntax/tree.ts";
 import { attend, type ReadAnswer } from "../terminal/interaction.ts";
-import type { Outputs } from "../terminal/output.ts";
+import type { Output, Outputs } from "../terminal/output.ts";
 import { StatusLine } from "../terminal/status.ts";
 import type { Options } from "./arguments.ts";
 
-const asJson: Presenter<string | undefined> = ({ kind, value }, cx) =>
-  kind === "value" && value !== null ? printableJson(writeJson(value, cx)) : undefined;
+interface Ending {
+  readonly json?: string;
+  readonly isError: boolean;
+}
+
+const asEnding: Presenter<Ending> = ({ kind, value }, meter) =>
+  kind === "value" && value !== null
+    ? { json: printableJson(writeJson(value, meter)), isError: isErrorValue(value) }
+    : { isError: false };
 
 /** The terminal does the editing here, and Ctrl-C ends the process. */
 const readLine: ReadAnswer = async (signal) => {
@@ -36,14 +43,15 @@ const readLine: ReadAnswer = async (signal) => {
   );
 };
 
+/** Gives whether all went well: the result is no error value, and no message failed. */
 export async function run(
   project: Project,
   operand: string,
   options: Options,
   { stdout, stderr }: Outputs,
-): Promise<void> {
-  const source = readSource(locate(project, operand));
-  const agent = options.agent ?? agentToCall(source, operand, options.input !== undefined);
+): Promise<boolean> {
+  const program = parse(readSource(locate(project, operand)));
+  const agent = options.agent ?? agentToCall(program, operand, options.input !== undefined);
   const input = options.input === undefined
     ? undefined
     : (await import("../../eval/json_read.ts")).readJson(options.input);
@@ -51,17 +59,17 @@ export async function run(
   const attended = {
     user: attend(status, Deno.stdin.isTerminal() && stderr.stream.isTerminal() ? readLine : undefined),
   };
+  const needed = await neededBy(program, project, stderr);
   const session = new Session({ project, machine: processMachine(), writeLine: status.writeLine });
+  let ending: Ending | undefined;
   try {
-    for (const needed of await neededBy(source, project)) await session.declare(needed, attended);
-    const last = await session.evaluate(source, agent === undefined ? asJson : () => undefined, attended);
-    const json = agent === undefined
-      ? last
-      : await session.callAgent(agent, (agent) => byName(agent, input), asJson, attended) ?? "null";
-    if (json !== undefined) stdout.writeLine(json);
+    ending = await session.load(needed, program, agent === undefined ? asEnding : () => undefined, attended);
+    ending ??= { json: "null", ...await session.evaluate({ name: agent!, input }, asEnding, attended) };
+    if (ending.json !== undefined) stdout.writeLine(ending.json);
   } finally {
     await session.close(attended);
   }
+  return !ending.isError && !session.hasLostWork;
 }
 
 /** A file, or else the name of one in the folder of agents. */
@@ -73,17 +81,20 @@ function locate({ config }: Project, operand: string): string {
     operand;
 }
 
-async function neededBy(source: Source, project: Project): Promise<Source[]> {
+/** The declarations of the other files of `agents/` that it uses. Reports the names that clash there. */
+async function neededBy(program: Program, project: Project, stderr: Output): Promise<Program[]> {
+  const { source } = program;
   if (!isAgentFile(project, source.name)) return [];
   const others = agentDocuments(project).filter((other) => other.source.text !== source.text);
   if (others.length === 0) return [];
+  const programs = new Map(others.map((other) => [other, parse(other.source)]));
+  for (const clash of clashes([...programs.values()], program)) stderr.writeLine(renderDiagnostic(clash, stderr.paint));
   const tools = new Set((await import("../../project/tool_index.ts")).indexTools(project).map(({ name }) => name));
-  return filesNeededBy(new Document(source), others, tools).map(({ source }) => source);
+  return filesNeededBy(new Document(source), others, tools).map((file) => declarationsOf(programs.get(file)!));
 }
 
 /** A file with statements of its own is a script, unless it is given input. */
-function agentToCall(source: Source, operand: string, hasInput: boolean): string | undefined {
-  const { items, status } = parse(source);
+function agentToCall({ source, items, status }: Program, operand: string, hasInput: boolean): string | undefined {
   if (status !== "complete" || (!hasInput && items.some((item) => !isDeclaration(item) && item.kind !== "let"))) {
     return undefined;
   }
@@ -98,12 +109,4 @@ function agentToCall(source: Source, operand: string, hasInput: boolean): string
     `${cite(source.name)} has ${counted(names.length, "agent")}`,
     names.length > 1 ? `Choose ${listed(names, "or")} with --agent` : undefined,
   );
-}
-
-/** Input that does not name an agent's only parameter is meant as its value. */
-function byName({ node: { parameters }, hasBody }: AgentDefinition, input: Value | undefined): Inputs {
-  if (input === undefined) return { args: [] };
-  if (!(input instanceof ScriptMap)) return { args: [input] };
-  const isValue = parameters.length === 1 ? !input.has(parameters[0].name.text) : parameters.length === 0 && !hasBody;
-  return isValue ? { args: [input] } : { args: input.values(), names: input.keys() };
 }

@@ -24,10 +24,10 @@ export async function serve(project: Project, paths: readonly string[], { stdout
   try {
     const programs = (paths.length > 0 ? paths : [project.config.agentFolder]).flatMap(sourceFiles)
       .map((file) => parse(readSource(file)));
-    throwIfAny([...programs.flatMap(({ diagnostics }) => diagnostics), ...clashes(programs)]);
-    for (const { source } of programs) {
-      await session.evaluate(source, () => {}, { signal: stop.signal, cooperative: true });
-    }
+    const hint = "These files are loaded into one session. Rename one of the two";
+    const twice = clashes(programs).map((clash) => ({ ...clash, severity: "error", hint } as const));
+    throwIfAny([...programs.flatMap(({ diagnostics }) => diagnostics), ...twice]);
+    await session.load(programs, undefined, () => {}, { signal: stop.signal, cooperative: true });
     const hooks = programs.flatMap(({ items, source }) => readBlocks(items, source).webhooks);
     if (hooks.length === 0) {
       throw new Failure("config", "There is no webhook to serve", "Declare one in a webhook block");

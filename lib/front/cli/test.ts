@@ -7,19 +7,15 @@ import { renderDiagnostic } from "../../base/render.ts";
 import { cite, printable } from "../../base/text.ts";
 import { processMachine } from "../../bridge/machine.ts";
 import { writeAtomically } from "../../bridge/writing.ts";
+import type { TestDefinition } from "../../eval/definitions.ts";
+import type { Task } from "../../eval/tasks/task.ts";
+import { agentSources } from "../../project/agent_files.ts";
 import type { Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { sourceFiles, sourcesUnder } from "../../project/source_files.ts";
 import { declarationsOf } from "../../session/declare.ts";
-import {
-  agentFiles,
-  type Case,
-  matches,
-  runTest,
-  showVerdict,
-  summarise,
-  type Verdict,
-} from "../../session/testing.ts";
+import { evaluate } from "../../session/evaluate.ts";
+import { type Case, matches, runTest, showVerdict, summarise, type Verdict } from "../../session/testing.ts";
 import { parse } from "../../syntax/parse.ts";
 import { wordOf } from "../../syntax/tree.ts";
 import type { Outputs } from "../terminal/output.ts";
@@ -36,10 +32,8 @@ export async function test(
   const found = paths.length > 0 ? paths.flatMap(sourceFiles) : sourcesUnder(".");
   const files = new Set(found.map((path) => relative(project.root, resolve(path))));
   const cases = [...files].flatMap((file) => casesIn(file, filter, paths.length > 0));
-  const agents = agentFiles(project);
-  for (const clash of clashes(agents)) {
-    stderr.writeLine(renderDiagnostic({ ...clash, severity: "warning" }, stderr.paint));
-  }
+  const agents = agentSources(project).map((source) => parse(source));
+  for (const clash of clashes(agents)) stderr.writeLine(renderDiagnostic(clash, stderr.paint));
 
   const runtimeOptions = { project, machine: processMachine(), writeLine: stderr.writeLine };
   const verdicts: Verdict[] = [];
@@ -64,14 +58,17 @@ function casesIn(file: string, filter: string, wasChosen: boolean): Case[] {
   const titles = items.filter((item) => item.kind === "test").map(({ title }) => wordOf(title)!);
   const isForTests = wasChosen || /test/i.test(file) || /\btest\s*["']/.test(source.text);
   if (diagnostics.length > 0 && isForTests) {
-    return [{ file, title: "(the file does not parse)", setUp: () => Promise.reject(new Failures(diagnostics)) }];
+    const setUp = () => {
+      throw new Failures(diagnostics);
+    };
+    return [{ file, title: "(the file does not parse)", setUp }];
   }
   return titles.map((title, i): Case => ({
     file,
     title,
-    async setUp(engine, options) {
-      await engine.run(declarationsOf(program), options);
-      return engine.definitions.tests.get(source.name)![i];
+    *setUp(workspace, cx): Task<TestDefinition> {
+      yield* evaluate(workspace, cx, declarationsOf(program));
+      return workspace.definitions.tests.get(source.name)![i];
     },
   })).filter((each) => matches(each, filter));
 }

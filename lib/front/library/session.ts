@@ -1,17 +1,19 @@
 import { toRecord } from "../../base/record.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { processMachine } from "../../bridge/machine.ts";
-import { asFailure } from "../../eval/failures.ts";
-import { toPlain } from "../../eval/plain.ts";
+import type { RunEvent } from "../../eval/events.ts";
+import { fromPlain, toPlain } from "../../eval/plain.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
 import { typeName } from "../../eval/values.ts";
 import { openProject } from "../../project/project.ts";
+import type { Presenter } from "../../session/inputs.ts";
 import { showResult } from "../../session/result.ts";
-import { type Presenter, Session as Core } from "../../session/session.ts";
+import { Session as Core } from "../../session/session.ts";
 import { SymbiError } from "./error.ts";
 
 /**
  * A function that scripts may call. It gets copies of their values, with any named arguments as one object after the
- * others, and may return a promise. What it throws, a script can catch. It must not wait for its own session.
+ * others, and may return a promise. What it throws, a script can catch. It must not wait for `evaluate` of its own session.
  */
 export type HostFunction = (...args: never[]) => unknown;
 
@@ -29,7 +31,7 @@ export interface SessionOptions {
   readonly onOutput?: (text: string) => void;
 }
 
-/** Options for {@linkcode Session.evaluate}. */
+/** Options for {@linkcode Session.evaluate} and {@linkcode Session.call}. */
 export interface EvaluateOptions {
   /** Cancels the input. With a signal, a script lets the event loop run as it computes, and its calls cost more. */
   readonly signal?: AbortSignal;
@@ -46,6 +48,23 @@ export interface Evaluation {
   readonly type: string;
   /** What the prompt would show, in full and without colour. */
   readonly output: string;
+}
+
+/** An input that is under way, or has ended. {@linkcode Session.start} gives it. */
+export interface Run {
+  /** A UUID. Events and journals name the run by it. */
+  readonly id: string;
+  /** How it stands now. Later releases may add more. */
+  readonly status: "running" | "completed" | "failed" | "cancelled";
+  /**
+   * What happens in it and in the agents that it calls, in order, until it ends. A reader that begins late gets the
+   * last 1,000 events first.
+   */
+  readonly events: AsyncIterable<RunEvent>;
+  /** Rejects with a {@linkcode SymbiError} if it fails or is cancelled. It need not be awaited. */
+  readonly result: Promise<Evaluation>;
+  /** Stops it, with the agents that it has called and their tools. It does nothing to a run that has ended. */
+  cancel(): void;
 }
 
 const asEvaluation: Presenter<Evaluation> = (result, cx) => ({
@@ -94,10 +113,69 @@ export class Session implements AsyncDisposable {
    * and then none of its declarations has taken effect.
    */
   evaluate(input: string, { signal }: EvaluateOptions = {}): Promise<Evaluation> {
-    return this.#core.evaluate(input, asEvaluation, { signal, cooperative: signal !== undefined }).catch(rethrow);
+    return this.#core.evaluate(input, asEvaluation, { signal, cooperative: signal && true }).catch(rethrow);
   }
 
-  /** Waits for the inputs already given, cancels what runs in the background, and refuses further inputs. */
+  /**
+   * Starts some code or a `:command` at once, beside whatever else is running.
+   *
+   * @example Cancel one run of two
+   * ```ts
+   * import assert from "node:assert/strict";
+   *
+   * await using session = await Session.open();
+   * const [slow, quick] = [session.start("sleep(1h)"), session.start("1 + 1")];
+   * assert.equal((await quick.result).value, 2);
+   * slow.cancel();
+   * await assert.rejects(slow.result, /Cancelled/);
+   * assert.deepEqual([quick.status, slow.status], ["completed", "cancelled"]);
+   * ```
+   */
+  start(input: string): Run {
+    const run = this.#core.start(input, asEvaluation, { cooperative: true });
+    const result = run.result.catch(rethrow);
+    result.catch(() => {});
+    return {
+      id: run.id,
+      get status(): Run["status"] {
+        return run.status;
+      },
+      events: { [Symbol.asyncIterator]: () => run.events[Symbol.asyncIterator]() },
+      result,
+      cancel: () => run.cancel(),
+    };
+  }
+
+  /**
+   * Calls an agent or a function at once, beside whatever else is running. Its arguments, by name, and its result are
+   * plain JavaScript values, so nothing has to be written as source text.
+   *
+   * @example Pass text that has quotes in it
+   * ```ts
+   * import assert from "node:assert/strict";
+   *
+   * await using session = await Session.open();
+   * await session.evaluate("agent shout(text: string) { with { return upper(text) } }");
+   * assert.equal(await session.call("shout", { text: 'say "hi"' }), 'SAY "HI"');
+   * ```
+   */
+  async call(
+    name: string,
+    args?: Readonly<Record<string, unknown>>,
+    { signal }: EvaluateOptions = {},
+  ): Promise<unknown> {
+    try {
+      // An argument that is undefined was not given, and gets its default.
+      const given = Object.entries(args ?? {}).filter(([, value]) => value !== undefined);
+      const input = given.length > 0 ? fromPlain(new Map(given)) : undefined;
+      const options = { signal, cooperative: signal && true };
+      return await this.#core.start({ name, input }, ({ value }) => toPlain(value), options).result;
+    } catch (thrown) {
+      return rethrow(thrown);
+    }
+  }
+
+  /** Waits for the inputs and calls already given, cancels what runs in the background, and refuses further inputs. */
   close(): Promise<void> {
     return this.#core.close();
   }

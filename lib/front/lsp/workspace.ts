@@ -2,7 +2,7 @@
 
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type * as lsp from "vscode-languageserver-protocol";
-import type { Context } from "../../analysis/checks/finding.ts";
+import type { Context } from "../../analysis/checks/context.ts";
 import { messageOf } from "../../base/diagnostic.ts";
 import { contextOf } from "../../project/context.ts";
 import { openProject } from "../../project/project.ts";

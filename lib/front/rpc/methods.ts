@@ -1,7 +1,8 @@
 import { toText } from "../../eval/show.ts";
 import { typeName } from "../../eval/values.ts";
+import type { Presenter } from "../../session/inputs.ts";
 import { showResult } from "../../session/result.ts";
-import type { Presenter, Session } from "../../session/session.ts";
+import type { Session } from "../../session/session.ts";
 import { INVALID_PARAMS, type Params, RpcError } from "./protocol.ts";
 
 export type Method = (session: Session, params: Params, signal: AbortSignal) => unknown;

@@ -2,7 +2,7 @@
 
 import { exceedsSourceLimit, MAX_SOURCE_BYTES } from "../../base/limits.ts";
 import { toRecord } from "../../base/record.ts";
-import { asFailure } from "../../eval/failures.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Session } from "../../session/session.ts";
 import { invalidParams, METHODS, parameter } from "./methods.ts";
 import {

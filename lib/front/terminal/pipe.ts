@@ -22,7 +22,6 @@ export async function runPipe(session: Session, text: ReadableStream<string>, ou
     if (shown) stdout.writeLine(shown);
     if (session.ended) break;
   }
-  await session.linger();
   return succeeded;
 }
 

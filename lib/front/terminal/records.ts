@@ -2,8 +2,8 @@
 
 import { displayWidth, type Paint, truncate } from "../../base/style.ts";
 import { counted, quote, shorten } from "../../base/text.ts";
-import type { RunContext } from "../../eval/context.ts";
 import { ScriptMap } from "../../eval/map.ts";
+import type { Meter } from "../../eval/meter.ts";
 import { show } from "../../eval/show.ts";
 import { isNumeric, type Value } from "../../eval/values.ts";
 
@@ -31,7 +31,7 @@ export function isTabular(value: Value): value is ScriptMap[] {
   return names.length > 0 && rows.every((row) => row.size * 2 >= names.length);
 }
 
-export function showTable(all: readonly ScriptMap[], cx: RunContext, room: number, paint: Paint): string {
+export function showTable(all: readonly ScriptMap[], cx: Meter, room: number, paint: Paint): string {
   const rows = all.slice(0, MOST_ROWS);
   const names = namesOf(rows);
   const columns = names.slice(0, room / GAP).map((name): Column => {
@@ -69,7 +69,7 @@ function namesOf(rows: readonly ScriptMap[]): string[] {
   return [...new Set(rows.flatMap((row) => row.keys()))];
 }
 
-function cellText(value: Value | undefined, cx: RunContext, room: number): string {
+function cellText(value: Value | undefined, cx: Meter, room: number): string {
   if (value === undefined) return "";
   if (typeof value !== "string") return show(value, cx, { budget: room });
   return MISLEADING.test(value) ? quote(shorten(value, room)) : bare(value, room);

@@ -8,31 +8,32 @@ import { isSecretReference, readSecret } from "../../bridge/secrets.ts";
 import { readAtMost } from "../../bridge/streams.ts";
 import { Seen } from "../../bridge/webhooks/seen.ts";
 import { verifySignature } from "../../bridge/webhooks/signatures.ts";
-import { asFailure } from "../../eval/failures.ts";
+import type { RunContext } from "../../eval/context.ts";
+import type { AgentDefinition } from "../../eval/definitions.ts";
+import { throwIfErrorValue } from "../../eval/failures.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { show } from "../../eval/show.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
-import type { Engine } from "../../session/engine.ts";
-import { inputsFrom, requireAvailable, runAgent } from "../agents.ts";
+import { argumentsFor, callAgent, requireAvailable } from "../agents.ts";
+import type { Runtime } from "../runtime.ts";
 import { passesFilter, readPayload } from "./payload.ts";
 
 const MAX_BODY_BYTES = 64 * 1024;
 const RUNS_AT_ONCE = 10;
 const LONGEST_QUEUE = 100;
 
-/** For how long a policy or a secret that has been read is used for deliveries. */
-const FRESH_MS = 1000;
-
 export class Receiver {
   #seen?: Seen;
   #accepted = 0;
-  #readAt = 0;
-  readonly #waiting: (() => void)[] = [];
+  #running = 0;
+  readonly #waiting = new Set<() => void>();
 
-  constructor(readonly engine: Engine, readonly log: (path: string, status: number, outcome: string) => void) {}
+  constructor(readonly runtime: Runtime, readonly log: (path: string, status: number, outcome: string) => void) {}
 
   secretOf({ secret }: WebhookSettings): string {
-    const key = isSecretReference(secret) ? readSecret(this.engine.bridge, secret) : secret;
+    const key = isSecretReference(secret) ? readSecret(this.runtime.bridge, secret) : secret;
     if (typeof key !== "string") throw new Failure("config", `${secret} is a folder of secrets, not one`);
     return key;
   }
@@ -51,7 +52,6 @@ export class Receiver {
     try {
       const body = await readAtMost(request.body, MAX_BODY_BYTES);
       if (!body) return answer(413, "oversized");
-      this.#refresh();
       const verdict = verifySignature(hook.provider, this.secretOf(hook), request.headers, body);
       if (verdict !== "genuine") return answer(401, verdict);
       const payload = readPayload(body);
@@ -59,56 +59,73 @@ export class Receiver {
         this.log(path, 200, "challenge");
         return new Response(String(payload.get("challenge")));
       }
-      const [seen, key] = [this.#seen ??= new Seen(this.engine.bridge.project), Seen.keyOf(hook.path, body)];
+      const [seen, key] = [this.#seen ??= new Seen(this.runtime.bridge.project), Seen.keyOf(hook.path, body)];
       // A provider tries again until it gets a 2xx.
       if (seen.has(key)) return answer(200, "repeated");
       if (!passesFilter(hook, payload)) return answer(200, "filtered");
       if (this.#accepted >= RUNS_AT_ONCE + LONGEST_QUEUE) return answer(429, "busy");
-      const run = this.prepare(hook, payload);
+      const agent = this.agentFor(hook);
       seen.add(key);
-      this.engine.bridge.background.add(this.#inTurn(run));
+      this.deliver(hook, agent, payload);
       return answer(202, "accepted");
     } catch (thrown) {
       return answer(503, "unavailable", asFailure(thrown).message);
     }
   }
 
-  /** Throws if the agent takes no calls now. The function that it gives runs it, and gives what it logged. */
-  prepare(
-    hook: WebhookSettings,
-    payload: Value,
-    signal: AbortSignal = this.engine.bridge.background.signal,
-  ): () => Promise<string> {
-    const { engine } = this;
-    const { definitions } = engine;
-    const agent = definitions.agents.get(hook.agent);
+  /** Throws if it takes no calls now. */
+  agentFor(hook: WebhookSettings): AgentDefinition {
+    const agent = this.runtime.definitions.agents.get(hook.agent);
     if (!agent) throw new Failure("agent", `Agent ${cite(hook.agent)} not found`);
     requireAvailable(agent);
-    return async () => {
-      const cx = engine.invocation({ signal, cooperative: true }, definitions);
-      const outcome = await cx.run(runAgent(engine, cx, agent, inputsFrom(agent, payload), { pausable: false }))
-        .then((value) => `finished: ${show(engine.bridge.maskValue(value, cx), cx, { budget: 200 })}`)
-        .catch((thrown) => {
-          const { message, location } = engine.bridge.maskFailure(asFailure(thrown));
-          return `failed: ${shorten(message, 500)}${location ? ` (at ${renderLocation(location)})` : ""}`;
-        });
+    return agent;
+  }
+
+  /** Resolves, when its run has ended, to what became of it. */
+  deliver(hook: WebhookSettings, agent: AgentDefinition, payload: Value, signal?: AbortSignal): Promise<string> {
+    this.#accepted++;
+    const { result } = this.runtime.start({
+      origin: { kind: "delivery", cooperative: true, signal },
+      task: (cx) => this.#run(cx, agent, payload),
+    });
+    return result.then(
+      (shown) => `finished: ${shown}`,
+      ({ message, location }: Failure) =>
+        `failed: ${shorten(message, 500)}${location ? ` (at ${renderLocation(location)})` : ""}`,
+    ).then((outcome) => {
       this.log(hook.path, 0, `${hook.agent} ${outcome}`);
       return `${hook.agent} ${outcome}`;
+    });
+  }
+
+  *#run(cx: RunContext, agent: AgentDefinition, payload: Value): Task<string> {
+    const { runtime } = this;
+    try {
+      using _place = yield* this.#awaitPlace(cx);
+      const value = yield* callAgent(runtime, cx, agent, argumentsFor(agent, cx.definitions, payload, "message"), true);
+      throwIfErrorValue(value, cx);
+      return show(runtime.bridge.maskValue(value, cx), cx, { budget: 200 });
+    } finally {
+      this.#accepted--;
+    }
+  }
+
+  /** A place that comes free goes straight to the delivery that has waited longest. */
+  *#awaitPlace({ fiber }: RunContext): Task<Disposable> {
+    if (this.#running < RUNS_AT_ONCE) this.#running++;
+    else {
+      yield* fiber.waitFor<void>((settle) => {
+        const take = () => settle({ value: undefined });
+        this.#waiting.add(take);
+        return () => this.#waiting.delete(take);
+      });
+    }
+    return {
+      [Symbol.dispose]: () => {
+        const [next] = this.#waiting;
+        if (this.#waiting.delete(next)) next();
+        else this.#running--;
+      },
     };
-  }
-
-  async #inTurn(run: () => Promise<unknown>): Promise<void> {
-    if (this.#accepted++ >= RUNS_AT_ONCE) await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    // The answer goes out first.
-    await this.engine.machine.nextTurn();
-    await run();
-    this.#accepted--;
-    this.#waiting.shift()?.();
-  }
-
-  #refresh(): void {
-    if (performance.now() - this.#readAt < FRESH_MS) return;
-    this.#readAt = performance.now();
-    this.engine.bridge.beginInput();
   }
 }

@@ -4,7 +4,8 @@ import type { WebhookSettings } from "../../analysis/blocks.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { cite, shorten } from "../../base/text.ts";
 import { systemReason } from "../../project/reading.ts";
-import type { Engine } from "../../session/engine.ts";
+import { findAgent } from "../agents.ts";
+import type { Runtime } from "../runtime.ts";
 import { Receiver } from "./receiver.ts";
 
 const LOG_LINES = 1000;
@@ -17,13 +18,13 @@ export class Webhooks {
   readonly receiver: Receiver;
   #server?: Deno.HttpServer<Deno.NetAddr>;
 
-  constructor(readonly engine: Engine) {
-    this.receiver = new Receiver(engine, (path, status, outcome) => {
+  constructor(readonly runtime: Runtime) {
+    this.receiver = new Receiver(runtime, (path, status, outcome) => {
       const line = `${new Date().toISOString()} ${shorten(path, 100)} ${status || "run"} ${
         outcome.replace(/\s+/g, " ")
       }`;
       if (this.log.push(line) > LOG_LINES) this.log.shift();
-      if (engine.bridge.project.switches.serving) engine.bridge.print(line);
+      if (runtime.bridge.project.switches.serving) runtime.print(line);
     });
   }
 
@@ -38,7 +39,7 @@ export class Webhooks {
     if (holder && holder.name !== hook.name) {
       throw new Failure("registration", `The path ${cite(hook.path)} belongs to the webhook ${cite(holder.name)}`);
     }
-    this.engine.findAgent(hook.agent);
+    findAgent(this.runtime.definitions, hook.agent);
     this.receiver.secretOf(hook);
     this.#server ??= this.#listen();
     for (const { name, path } of this.hooks.values()) if (name === hook.name) this.hooks.delete(path);
@@ -70,7 +71,7 @@ export class Webhooks {
   #cutOff = new AbortController();
 
   #listen(): Deno.HttpServer<Deno.NetAddr> {
-    const { bind: hostname, port } = this.engine.bridge.project.config.listener;
+    const { bind: hostname, port } = this.runtime.bridge.project.config.listener;
     const { signal } = this.#cutOff = new AbortController();
     try {
       return Deno.serve({ hostname, port, signal, onListen() {} }, (request) => {

@@ -1,12 +1,21 @@
+import type { Procedure } from "../../analysis/bindings.ts";
+import { Failure } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
+import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
-import type { AgentDefinition } from "../../eval/definitions.ts";
-import { type Step, TRANSITIONS } from "../../runtime/lifecycle.ts";
+import { bindArguments } from "../../catalog/signature.ts";
+import type { RunContext } from "../../eval/context.ts";
+import type { AgentDefinition, Definitions } from "../../eval/definitions.ts";
+import { cancelledBecause } from "../../eval/tasks/cancellation.ts";
+import type { Task } from "../../eval/tasks/task.ts";
+import { callAs, findAgent } from "../../runtime/agents.ts";
+import { executeInBackground, stopAll } from "../../runtime/background.ts";
+import { bindText } from "../../runtime/input.ts";
+import { type Transition, TRANSITIONS, wrongState } from "../../runtime/lifecycle.ts";
 import { AGENT_SETTINGS } from "../../syntax/grammar/declarations.ts";
-import type { Engine } from "../engine.ts";
-import { availableTo, execute, executeInBackground, prepare } from "../execute.ts";
 import { report, type Result } from "../result.ts";
-import type { Command, Parameter } from "./command.ts";
+import type { Workspace } from "../workspace.ts";
+import type { Call, Command, Parameter } from "./command.ts";
 
 export const ID: Parameter = {
   name: "id",
@@ -16,60 +25,94 @@ export const ID: Parameter = {
 };
 
 const COMMANDS: readonly Command[] = [
-  { name: "agents", aliases: ["agent list"], summary: "List the agents", run: ({ engine }) => list(engine) },
-  stepCommand("start", "Start an agent, so that it can execute behaviors"),
-  stepCommand("stop", "Stop an agent, and cancel its background runs"),
-  stepCommand("pause", "Pause an agent, and hold its background runs"),
-  stepCommand("resume", "Let a paused agent go on"),
-  stepCommand("destroy", "Remove an agent, and cancel its background runs"),
+  { name: "agents", aliases: ["agent list"], summary: "List the agents", run: ({ workspace }) => list(workspace) },
+  transitionCommand("start", "Start an agent, so that it can execute behaviors"),
+  transitionCommand("stop", "Stop an agent, and cancel its background runs"),
+  transitionCommand("pause", "Pause an agent, and hold its background runs"),
+  transitionCommand("resume", "Let a paused agent go on"),
+  transitionCommand("destroy", "Remove an agent, and cancel its background runs"),
   {
     name: "agent execute",
     flag: "--background",
     parameters: [
       ID,
-      { name: "behavior", candidates: (engine, [id]) => [...availableTo(engine.findAgent(id), engine).keys()] },
+      {
+        name: "behavior",
+        candidates: ({ definitions }, [id]) => [...availableTo(findAgent(definitions, id), definitions).keys()],
+      },
       { name: "text", optional: true, rest: true },
     ],
     summary: "Run a behavior as an agent",
-    async run({ engine, options, flagged }, id, behavior, text): Promise<Result> {
-      const execution = await prepare(engine, id, behavior, text);
-      if (!flagged) return { kind: "value", value: await execute(engine, execution, options) };
-      executeInBackground(engine, execution, options);
-      return report(`Running ${behavior} in the background as agent ${cite(execution.agent.handle.name)}`);
-    },
+    run: execute,
   },
   {
     name: "agent debug",
     parameters: [ID],
     summary: "Show an agent's details",
-    run: ({ engine }, id) => debug(engine.findAgent(id), engine),
+    run: ({ workspace }, id) => debug(findAgent(workspace.definitions, id), workspace),
   },
 ];
 
 export const AGENT_COMMANDS: readonly Command[] = COMMANDS.map((command) => ({ ...command, replayed: true }));
 
-function stepCommand(step: Step, summary: string): Command {
+function transitionCommand(transition: Transition, summary: string): Command {
   return {
-    name: `agent ${step}`,
+    name: `agent ${transition}`,
     parameters: [ID],
     summary,
-    async run({ engine }, id): Promise<Result> {
-      const { handle } = engine.findAgent(id);
-      await engine.lifecycle.step(step, handle);
-      if (step === "destroy") engine.forgetAgent(handle);
-      return report(`${TRANSITIONS[step].done} agent ${cite(handle.name)}`);
+    *run({ workspace, cx }, id): Task<Result> {
+      const { handle } = findAgent(workspace.definitions, id);
+      const { to, done } = TRANSITIONS[transition];
+      workspace.runtime.lifecycle.change(transition, handle);
+      cx.emit({ type: `Agent${done}`, agent: handle, detail: handle.name });
+      if (to === "Destroyed") workspace.forgetAgent(handle);
+      if (to === "Stopped" || to === "Destroyed") {
+        yield* stopAll(cx, workspace.executions(handle), cancelledBecause(`the agent was ${done.toLowerCase()}`));
+      }
+      return report(`${done} agent ${cite(handle.name)}`);
     },
   };
 }
 
-function list({ definitions, bridge }: Engine): Result {
+/** The agent's own functions and behaviors, and then the session's. */
+function availableTo(agent: AgentDefinition, { functions }: Definitions): Map<string, Procedure> {
+  const shared = Array.from(functions.toMap(), ([name, { procedure }]) => [name, procedure] as const);
+  return new Map([...shared, ...agent.functions]);
+}
+
+/** Whatever can be refused is refused before anything runs. */
+function* execute({ workspace: { runtime }, cx, flagged }: Call, id: string, name: string, text: string): Task<Result> {
+  const { definitions } = cx;
+  const agent = findAgent(definitions, id);
+  const { handle } = agent;
+  if (handle.state !== "Running") throw wrongState(`execute ${cite(name)} as agent ${cite(handle.name)}`, handle);
+  const procedure = agent.functions.get(name) ?? definitions.functions.get(name)?.procedure;
+  if (!procedure) {
+    const hint = suggest(name, availableTo(agent, definitions).keys()) ??
+      (agent.hasBody
+        ? `To run its body, call ${handle.name}(...)`
+        : "Declare it with: behavior Name { steps { ... } }");
+    throw new Failure("undefined", `Behavior ${cite(name)} not found`, hint);
+  }
+  const given = yield* bindText({ procedure, definitions }, text);
+  const callee = cx.linker.closure(procedure);
+  bindArguments(callee.signature, given.args, given.names);
+  // A behavior counts its own executions.
+  const countedAs = procedure.kind === "behavior" ? undefined : name;
+  const call = (cx: RunContext) => callAs(runtime, cx, agent, callee, given, countedAs);
+  if (!flagged) return { kind: "value", value: yield* call(cx) };
+  executeInBackground(runtime, cx, handle, name, call);
+  return report(`Running ${name} in the background as agent ${cite(handle.name)}`);
+}
+
+function list({ definitions, spawned }: Workspace): Result {
   const rows = [...definitions.agents.toMap().values()].map(({ handle: { id, name, state } }) => [id, name, state]);
-  for (const { id, name } of bridge.spawned.values()) rows.push([id, name, "Spawned"]);
+  for (const { id, name } of spawned) rows.push([id, name, "Spawned"]);
   if (rows.length === 0) return report("No agents. Declare one with: agent Name {}");
   return report(alignColumns([["ID", "Name", "State"], ...rows]).join("\n"));
 }
 
-function debug(agent: AgentDefinition, engine: Engine): Result {
+function debug(agent: AgentDefinition, workspace: Workspace): Result {
   const { handle, details, capabilities } = agent;
   const fields = {
     "ID": handle.id,
@@ -82,8 +125,8 @@ function debug(agent: AgentDefinition, engine: Engine): Result {
     ...Object.fromEntries(
       [...details].filter(([key]) => !AGENT_SETTINGS.includes(key)).map(([key, text]) => [`Metadata ${key}`, text]),
     ),
-    "Background Runs": engine.lifecycle.countRuns(handle) || undefined,
-    "Available Functions/Behaviors": availableTo(agent, engine).size,
+    "Background Runs": workspace.executions(handle).length || undefined,
+    "Available Functions/Behaviors": availableTo(agent, workspace.definitions).size,
     "Required Capabilities": capabilities.size,
   };
   const oneLine = (text: string | number) => String(text).replace(/\s*\n\s*/g, " ");

@@ -1,5 +1,7 @@
-import type { Engine } from "../engine.ts";
-import type { Result, RunOptions } from "../result.ts";
+import type { RunContext } from "../../eval/context.ts";
+import type { Task } from "../../eval/tasks/task.ts";
+import type { Result } from "../result.ts";
+import type { Workspace } from "../workspace.ts";
 
 export interface Parameter {
   readonly name: string;
@@ -9,12 +11,13 @@ export interface Parameter {
   /** Recordings and the history leave it out. */
   readonly secret?: true;
   /** For completion, given the arguments before it and what has been typed of it. */
-  readonly candidates?: (engine: Engine, earlier: readonly string[], typed: string) => readonly string[];
+  readonly candidates?: (workspace: Workspace, earlier: readonly string[], typed: string) => readonly string[];
 }
 
 export interface Call {
-  readonly engine: Engine;
-  readonly options: RunOptions;
+  readonly workspace: Workspace;
+  /** The command's own run. */
+  readonly cx: RunContext;
   /** Whether the command's flag was given. */
   readonly flagged: boolean;
 }
@@ -30,8 +33,8 @@ export interface Command {
   readonly summary: string;
   /** A replay runs it again. It passes over the others, which report on the project or the process, or change them. */
   readonly replayed?: true;
-  /** An omitted argument is "". */
-  run(call: Call, ...args: string[]): Result | Promise<Result>;
+  /** An omitted argument is "". No other task runs while a promise is awaited, so what takes long must be a task. */
+  run(call: Call, ...args: string[]): Result | Promise<Result> | Task<Result>;
 }
 
 export function usageOf({ name, flag, parameters = [] }: Command): string {

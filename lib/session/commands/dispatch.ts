@@ -6,10 +6,13 @@ import { closest, suggest } from "../../base/suggest.ts";
 import { cite, listed } from "../../base/text.ts";
 import { MASK } from "../../bridge/environment.ts";
 import { isSecretReference } from "../../bridge/secrets.ts";
+import type { RunContext } from "../../eval/context.ts";
+import { settled, type Task, wait } from "../../eval/tasks/task.ts";
 import { parse } from "../../syntax/parse.ts";
 import { PROMPT } from "../declare.ts";
-import type { Engine } from "../engine.ts";
-import type { Result, RunOptions } from "../result.ts";
+import { evaluate } from "../evaluate.ts";
+import type { Result } from "../result.ts";
+import type { Workspace } from "../workspace.ts";
 import { type Command, usageOf } from "./command.ts";
 import { COMMANDS } from "./table.ts";
 
@@ -44,11 +47,13 @@ class Words {
   }
 }
 
-export function runInput(engine: Engine, input: string, options: RunOptions): Promise<Result> {
-  return isCommand(input) ? runCommand(engine, input, options) : engine.run(parse(new Source(PROMPT, input)), options);
+export function runInput(workspace: Workspace, cx: RunContext, input: string): Task<Result> {
+  return isCommand(input)
+    ? runCommand(workspace, cx, input)
+    : evaluate(workspace, cx, parse(new Source(PROMPT, input)));
 }
 
-async function runCommand(engine: Engine, line: string, options: RunOptions): Promise<Result> {
+function* runCommand(workspace: Workspace, cx: RunContext, line: string): Task<Result> {
   const words = new Words(line.trim());
   const command = takeCommand(words);
   const misuse = (message: string) => new Failure("command", message, `Usage: ${usageOf(command)}`);
@@ -59,7 +64,8 @@ async function runCommand(engine: Engine, line: string, options: RunOptions): Pr
     return rest ? words.takeRest() : words.take();
   });
   if (words.rest !== "") throw misuse(`Unexpected ${cite(words.rest)} after :${command.name}`);
-  return await command.run({ engine, options, flagged }, ...args);
+  const outcome = command.run({ workspace, cx, flagged }, ...args);
+  return yield* outcome instanceof Promise ? wait(outcome) : settled(outcome);
 }
 
 /** Undefined if the line is no command, or a misspelt one. */
@@ -105,7 +111,7 @@ function secondWords(first: string): string[] {
 }
 
 /** What can follow the finished words of a command line. */
-export function commandCandidates(engine: Engine, finished: string, typed: string): readonly string[] {
+export function commandCandidates(workspace: Workspace, finished: string, typed: string): readonly string[] {
   const [first, ...others] = finished.match(/\S+/g) ?? [];
   if (first === undefined) return FIRST_WORDS;
   const seconds = secondWords(first);
@@ -114,7 +120,7 @@ export function commandCandidates(engine: Engine, finished: string, typed: strin
   if (command?.flag && others.length === 0 && typed.startsWith("-")) return [command.flag];
   const earlier = others.filter((word) => word !== command?.flag);
   try {
-    return command?.parameters?.[earlier.length]?.candidates?.(engine, earlier, typed) ?? [];
+    return command?.parameters?.[earlier.length]?.candidates?.(workspace, earlier, typed) ?? [];
   } catch (thrown) {
     // The earlier words may name an agent or a folder that is not there.
     if (thrown instanceof Failure) return [];

@@ -13,7 +13,7 @@ export const GOVERNANCE_COMMANDS: readonly Command[] = [
   {
     name: "audit",
     summary: "List the journals of the latest model calls, messages and audited effects, as JSON",
-    run: ({ engine }) => report(printableJson(JSON.stringify(engine.bridge.audit, null, 2))),
+    run: ({ workspace }) => report(printableJson(JSON.stringify(workspace.bridge.audit, null, 2))),
   },
 ];
 
@@ -21,7 +21,7 @@ function indented(text: string): string {
   return text.replace(/^/gm, "  ");
 }
 
-async function tools({ engine: { bridge } }: Call): Promise<Result> {
+async function tools({ workspace: { bridge } }: Call): Promise<Result> {
   const { tools, broken } = bridge.current((await import("../../bridge/tools/toolbox.ts")).readToolbox);
   const rows = [...tools.values()].map(({ name, transport, manifest: { tool, args } }) => [
     `${name}(${
@@ -34,7 +34,7 @@ async function tools({ engine: { bridge } }: Call): Promise<Result> {
   return report(lines.join("\n") || `No tools. Describe one in ${bridge.project.config.toolFolder}/NAME.clad.toml`);
 }
 
-async function policy({ engine: { bridge } }: Call): Promise<Result> {
+async function policy({ workspace: { bridge } }: Call): Promise<Result> {
   const { rules, faults } = await bridge.current((await import("../../bridge/policy/rules.ts")).readPolicy);
   const lines = [
     ...faults.map((fault) => `Broken, so everything is denied: ${fault}`),
@@ -45,7 +45,7 @@ async function policy({ engine: { bridge } }: Call): Promise<Result> {
   return report(lines.join("\n") || none);
 }
 
-async function why({ engine: { bridge: { lastDecision } } }: Call): Promise<Result> {
+async function why({ workspace: { bridge: { lastDecision } } }: Call): Promise<Result> {
   if (!lastDecision) return report("Nothing has been decided yet");
   const { showEntity } = await import("../../bridge/policy/gate.ts");
   const { question: { principal, description, encodings, context }, allowed, cause, rules, remedy } = lastDecision;

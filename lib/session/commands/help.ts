@@ -5,8 +5,8 @@ import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import { BUILTINS, PAGES } from "../../catalog/catalog.ts";
 import type { Entry, Page } from "../../catalog/entry.ts";
-import type { Engine } from "../engine.ts";
 import { report, type Result } from "../result.ts";
+import type { Workspace } from "../workspace.ts";
 import { type Command, summaryOf, usageOf } from "./command.ts";
 
 /** Tests run every line. */
@@ -32,12 +32,12 @@ export function helpCommand(table: () => readonly Command[]): Command {
     aliases: ["h"],
     parameters: [{ name: "topic", optional: true, rest: true, candidates: subjects }],
     summary: "List the commands, or explain one, a function or a topic",
-    run({ engine }, topic): Result {
+    run({ workspace }, topic): Result {
       if (topic === "") {
         const more = `Anything else is code. Try :help with a function's name, or a topic:\n  ${TOPICS.join(", ")}`;
         return report("Commands:", commandRows(table()), "", more);
       }
-      const sections = explain(topic.replace(/^:|\(\)$/g, ""), table(), engine);
+      const sections = explain(topic.replace(/^:|\(\)$/g, ""), table(), workspace);
       if (sections.length > 0) return report(sections.join("\n\n"));
       const hint = suggest(topic, subjects()) ?? `The topics are ${TOPICS.join(", ")}`;
       throw new Failure("command", `There is no help on ${cite(topic)}`, hint);
@@ -46,11 +46,11 @@ export function helpCommand(table: () => readonly Command[]): Command {
 }
 
 /** A word may mean several things: `values` is a topic and a builtin. */
-function explain(topic: string, table: readonly Command[], engine: Engine): string[] {
+function explain(topic: string, table: readonly Command[], workspace: Workspace): string[] {
   const commands = table.filter(({ name, aliases = [] }) =>
     [name, ...aliases].some((each) => each === topic || each.startsWith(`${topic} `))
   );
-  const declared = engine.definitions.functions.get(topic);
+  const declared = workspace.definitions.functions.get(topic);
   const builtin = BUILTINS.get(topic);
   const page = PAGES.find((page) => page.topic === topic);
   return [

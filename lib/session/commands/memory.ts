@@ -2,10 +2,11 @@ import { DEFAULT_MEMORY } from "../../analysis/blocks.ts";
 import { Quantity } from "../../base/quantity.ts";
 import { cite, counted } from "../../base/text.ts";
 import { readBoundary } from "../../bridge/boundary.ts";
-import { MemoryFolder } from "../../bridge/memory/folder.ts";
+import type { MemoryFolder } from "../../bridge/memory/folder.ts";
 import { OPERATOR } from "../../bridge/principal.ts";
-import type { Engine } from "../engine.ts";
+import { findAgent } from "../../runtime/agents.ts";
 import { report, type Result } from "../result.ts";
+import type { Workspace } from "../workspace.ts";
 import { ID } from "./agents.ts";
 import type { Command } from "./command.ts";
 
@@ -49,15 +50,15 @@ function memoryCommand(word: string, summary: string, act: (memory: Memory) => s
     name: `memory ${word}`,
     parameters: [ID],
     summary,
-    run: async ({ engine }, id): Promise<Result> =>
-      report(act(await memoryOf(engine, id)).join("\n") || `${cite(id)} has no memory`),
+    run: async ({ workspace }, id): Promise<Result> =>
+      report(act(await memoryOf(workspace, id)).join("\n") || `${cite(id)} has no memory`),
   };
 }
 
 /** The id may also be that of a folder, or the name of an agent of an earlier session. */
-async function memoryOf(engine: Engine, id: string): Promise<Memory> {
+async function memoryOf(workspace: Workspace, id: string): Promise<Memory> {
   const { MemoryFolder, memoryId } = await import("../../bridge/memory/folder.ts");
-  const { bridge, definitions } = engine;
+  const { bridge, definitions } = workspace;
   const blocks = definitions.memories.toMap().values().map(({ settings }) => settings).toArray();
 
   function find(folderId: string, own = blocks): Memory {
@@ -74,6 +75,6 @@ async function memoryOf(engine: Engine, id: string): Promise<Memory> {
 
   const stored = find(UUID.test(id) ? id : memoryId(id));
   if (id === OPERATOR.name || (stored.folders.length > 0 && !definitions.agents.get(id))) return stored;
-  const { handle, memories } = engine.findAgent(id);
+  const { handle, memories } = findAgent(definitions, id);
   return find(memoryId(handle.name), [...memories]);
 }

@@ -1,7 +1,8 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
 import { cite } from "../../base/text.ts";
-import type { Monitor, Trace } from "../../runtime/monitor.ts";
+import type { RunEvent } from "../../eval/events.ts";
+import type { Monitor } from "../../runtime/monitor.ts";
 import { report, type Result } from "../result.ts";
 import type { Command } from "./command.ts";
 
@@ -12,30 +13,30 @@ export const MONITOR_COMMANDS: readonly Command[] = [
     name: "monitor stats",
     aliases: ["monitor"],
     summary: "Show counts and times of executions, and each agent's tokens",
-    run: ({ engine }) => report(stats(engine.monitor)),
+    run: ({ workspace }) => report(stats(workspace.monitor)),
   },
   {
     name: "monitor traces",
     parameters: [{ name: "n", optional: true }],
     summary: `Show the latest events, ${USUAL_TRACES} by default`,
-    run({ engine }, count): Result {
+    run({ workspace }, count): Result {
       if (!/^(?:0*[1-9]\d*)?$/.test(count)) {
         throw new Failure("command", `The number of traces must be a whole number above zero, not ${cite(count)}`);
       }
-      const lines = engine.monitor.latest(Number(count || USUAL_TRACES)).map(showTrace);
+      const lines = workspace.monitor.latest(Number(count || USUAL_TRACES)).map(showTrace);
       return report("Recent Execution Traces:", ...lines.length > 0 ? lines : ["  (none)"]);
     },
   },
   {
     name: "monitor report",
     summary: "Show the statistics, with counts and p50/p95 for each behavior",
-    run: ({ engine: { monitor } }) => report(stats(monitor), "", "Behaviors:", behaviors(monitor)),
+    run: ({ workspace: { monitor } }) => report(stats(monitor), "", "Behaviors:", behaviors(monitor)),
   },
   {
     name: "monitor clear",
     summary: "Forget the statistics and traces",
-    run({ engine }): Result {
-      engine.monitor.clear();
+    run({ workspace }): Result {
+      workspace.monitor.clear();
       return report("Cleared the monitor");
     },
   },
@@ -67,10 +68,10 @@ function behaviors(monitor: Monitor): string {
   return alignColumns([["Name", "Runs", "Failed", "p50", "p95"], ...rows]).map((line) => `  ${line}`).join("\n");
 }
 
-function showTrace({ time, event, agentId, milliseconds, detail }: Trace): string {
+function showTrace({ time, type, agent, milliseconds, detail }: RunEvent): string {
   return [
-    `  ${new Date(time.epochMilliseconds).toISOString().slice(11, 23)} - ${event}`,
-    agentId === undefined ? "[Operator]" : `[Agent: ${agentId}]`,
+    `  ${new Date(time).toISOString().slice(11, 23)} - ${type}`,
+    agent ? `[Agent: ${agent.id}]` : "[Operator]",
     ...milliseconds === undefined ? [] : [`(${Math.round(milliseconds)}ms)`],
     detail.replaceAll("\n", " "),
   ].join(" ");

@@ -1,5 +1,6 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { cite, counted } from "../../base/text.ts";
+import { type Task, wait } from "../../eval/tasks/task.ts";
 import { report, type Result } from "../result.ts";
 import type { Call, Command } from "./command.ts";
 import { unquoted } from "./session.ts";
@@ -14,25 +15,28 @@ export const RECORD_COMMANDS: readonly Command[] = [
   { name: "record off", summary: "Stop recording", run: stop },
 ];
 
-async function start({ engine, options }: Call, file: string): Promise<Result> {
-  const { bridge, natives, recorder } = engine;
+function* start({ workspace, cx }: Call, file: string): Task<Result> {
+  const { bridge, runtime, recorder } = workspace;
+  const { natives, scheduler } = runtime;
   if (recorder?.isOpen) {
     throw new Failure("command", `Already recording to ${cite(recorder.name)}`, "Stop with :record off");
   }
-  const [{ Recorder }, { serialise }, { save }] = [
-    await import("../../bridge/handlers/recorder.ts"),
-    await import("../snapshot/format.ts"),
-    await import("../snapshot/save.ts"),
-  ];
-  engine.recorder = new Recorder(bridge, file, {
+  const [{ Recorder }, { serialise }, { save }] = yield* wait(Promise.all([
+    import("../../bridge/handlers/recorder.ts"),
+    import("../snapshot/format.ts"),
+    import("../snapshot/save.ts"),
+  ]));
+  const header = {
     root: bridge.project.root,
     functions: [...natives].filter(([, { traits }]) => traits.fromHost).map(([name]) => name),
-    snapshot: JSON.parse(serialise(save(engine, engine.invocation(options)))),
-  });
+    snapshot: JSON.parse(serialise(save(workspace, cx))),
+  };
+  const warn = (text: string) => runtime.print(`Warning: ${text}`);
+  workspace.recorder = new Recorder(file, header, { bridge, scheduler, warn });
   return report(`Recording to ${cite(file)}`);
 }
 
-function stop({ engine: { recorder } }: Call): Result {
+function stop({ workspace: { recorder } }: Call): Result {
   if (!recorder?.isOpen) throw new Failure("command", "Nothing is being recorded", "Start with :record on <file>");
   recorder.close();
   return report(`Recorded ${counted(recorder.inputs, "input")} to ${cite(recorder.name)}`);

@@ -1,17 +1,21 @@
 import { join, relative } from "node:path";
 import { signatureOf } from "../../analysis/bindings.ts";
+import { clashes } from "../../analysis/clashes.ts";
+import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted } from "../../base/text.ts";
 import { Boundary } from "../../bridge/boundary.ts";
 import { showType } from "../../eval/annotations.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { emptyDefinitions, type TypeDefinition } from "../../eval/definitions.ts";
 import { show } from "../../eval/show.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { sourcesUnder } from "../../project/source_files.ts";
 import { VERSION } from "../../project/version.ts";
 import { parse } from "../../syntax/parse.ts";
-import type { Engine } from "../engine.ts";
+import { evaluate, evaluateFiles } from "../evaluate.ts";
 import { NOTHING, report, type Result } from "../result.ts";
+import type { Workspace } from "../workspace.ts";
 import type { Call, Command } from "./command.ts";
 
 /** How much of each variable `:defs` shows. */
@@ -20,7 +24,11 @@ const PREVIEW = 60;
 export const SESSION_COMMANDS: readonly Command[] = [
   {
     name: "load",
-    parameters: [{ name: "file", rest: true, candidates: (engine, _earlier, typed) => sourceFiles(engine, typed) }],
+    parameters: [{
+      name: "file",
+      rest: true,
+      candidates: (workspace, _earlier, typed) => sourceFiles(workspace, typed),
+    }],
     summary: "Run a file of the project as one input, or each file of a folder",
     replayed: true,
     run: (call, written) => load(call, unquoted(written)),
@@ -29,16 +37,15 @@ export const SESSION_COMMANDS: readonly Command[] = [
     name: "defs",
     summary: "List the agents, types, functions, behaviors, tests and variables",
     replayed: true,
-    run: ({ engine, options }) =>
-      report(definitions(engine, engine.invocation(options)).join("\n") || "No definitions"),
+    run: ({ workspace, cx }) => report(definitions(workspace, cx).join("\n") || "No definitions"),
   },
   {
     name: "clear",
     summary: "Empty the session: definitions, variables, agents and monitor",
     replayed: true,
-    async run({ engine }): Promise<Result> {
-      await engine.replace({ definitions: emptyDefinitions(), metadata: new Map() }, "the session was cleared");
-      engine.monitor.clear();
+    *run({ workspace, cx }): Task<Result> {
+      yield* workspace.replace(cx, { definitions: emptyDefinitions(), metadata: new Map() }, "the session was cleared");
+      workspace.monitor.clear();
       return report("Cleared the session");
     },
   },
@@ -48,20 +55,21 @@ export const SESSION_COMMANDS: readonly Command[] = [
     aliases: ["q", "exit"],
     summary: "End the session",
     replayed: true,
-    async run({ engine }): Promise<Result> {
-      await engine.end();
+    *run({ workspace, cx }): Task<Result> {
+      yield* workspace.end(cx);
       return NOTHING;
     },
   },
 ];
 
-async function load({ engine, options }: Call, name: string): Promise<Result> {
-  const boundary = new Boundary(engine.bridge.project);
+function* load({ workspace, cx }: Call, name: string): Task<Result> {
+  const boundary = new Boundary(workspace.bridge.project);
   const real = boundary.admit(name, "read");
-  const run = (file: string) => engine.run(parse(readSource(boundary.admit(file, "read"), file)), options);
-  if (!onFile("read", name, () => entryAt(real)?.isDirectory)) return await run(name);
-  const files = sourcesUnder(real).map((path) => join(name, relative(real, path)));
-  for (const file of files) await run(file);
+  const read = (file: string) => parse(readSource(boundary.admit(file, "read"), file));
+  if (!onFile("read", name, () => entryAt(real)?.isDirectory)) return yield* evaluate(workspace, cx, read(name));
+  const files = sourcesUnder(real).map((path) => read(join(name, relative(real, path))));
+  for (const clash of clashes(files)) workspace.runtime.print(renderDiagnostic(clash));
+  yield* evaluateFiles(workspace, cx, files);
   return report(`Loaded ${counted(files.length, "file")} from ${cite(name)}`);
 }
 
@@ -70,7 +78,7 @@ export function unquoted(path: string): string {
   return path.replace(/^(["'])(.*)\1$/s, "$2");
 }
 
-function sourceFiles({ bridge }: Engine, typed: string): string[] {
+function sourceFiles({ bridge }: Workspace, typed: string): string[] {
   const folder = typed.slice(0, typed.lastIndexOf("/") + 1);
   const path = new Boundary(bridge.project).admit(folder || ".", "read");
   return onFile("read", folder, () => [...Deno.readDirSync(path)])
@@ -78,7 +86,7 @@ function sourceFiles({ bridge }: Engine, typed: string): string[] {
     .map(({ name, isDirectory }) => `${folder}${name}${isDirectory ? "/" : ""}`);
 }
 
-function definitions({ bridge }: Engine, cx: RunContext): string[] {
+function definitions({ bridge }: Workspace, cx: RunContext): string[] {
   const { agents, types, memories, functions, tests, variables } = cx.definitions;
   return [
     ...agents.names().map((name) => `agent ${name}`),

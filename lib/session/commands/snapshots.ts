@@ -1,20 +1,20 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
 import { cite, counted } from "../../base/text.ts";
-import type { SpawnedAgent } from "../../bridge/principal.ts";
+import { now } from "../../bridge/ambient.ts";
 import { Store } from "../../bridge/store.ts";
+import { type Task, wait } from "../../eval/tasks/task.ts";
 import { DateTime } from "../../eval/values.ts";
-import type { Declared } from "../declare.ts";
-import type { Engine } from "../engine.ts";
 import { report, type Result } from "../result.ts";
+import type { Workspace } from "../workspace.ts";
 import type { Call, Command } from "./command.ts";
 import { unquoted } from "./session.ts";
 
 /** Roughly how much larger a snapshot is in memory, while it is read, than on disk. */
 const EXPANSION = 3;
 
-const storeOf = ({ bridge }: Engine) => new Store(bridge.project, "snapshot");
-const savedNames = (engine: Engine) => storeOf(engine).list().map(({ name }) => name);
+const storeOf = ({ bridge }: Workspace) => new Store(bridge.project, "snapshot");
+const savedNames = (workspace: Workspace) => storeOf(workspace).list().map(({ name }) => name);
 
 export const SNAPSHOT_COMMANDS: readonly Command[] = [
   {
@@ -26,52 +26,43 @@ export const SNAPSHOT_COMMANDS: readonly Command[] = [
   {
     name: "snapshots",
     summary: "List the saved sessions",
-    run: ({ engine }) => report(...listStored(storeOf(engine))),
+    run: ({ workspace }) => report(...listStored(storeOf(workspace))),
   },
   {
     name: "restore",
     parameters: [{ name: "name", rest: true, candidates: savedNames }],
     summary: "Replace the session with a saved one",
     replayed: true,
-    async run(call, written): Promise<Result> {
-      const name = unquoted(written);
-      const { declared, spawned } = await load(call, name);
-      await call.engine.replace(declared, "a snapshot was restored", spawned);
-      return report(`Restored snapshot ${cite(name)}: ${contents(call.engine)}`);
-    },
+    run: (call, name) => restoreNamed(call, unquoted(name)),
   },
 ];
 
-async function snapshot({ engine, options }: Call, given: string): Promise<Result> {
-  const [{ isSnapshot, serialise }, { save }] = [
-    await import("../snapshot/format.ts"),
-    await import("../snapshot/save.ts"),
-  ];
-  const [store, cx] = [storeOf(engine), engine.invocation(options)];
-  const name = given || store.freshName(engine.bridge.now(cx).stamp);
-  const replaced = store.write(name, serialise(save(engine, cx)), isSnapshot);
-  const busy = [...engine.definitions.agents.toMap().values()].filter(({ handle }) =>
-    engine.lifecycle.countRuns(handle) > 0
+function* snapshot({ workspace, cx }: Call, given: string): Task<Result> {
+  const [{ isSnapshot, serialise }, { save }] = yield* wait(
+    Promise.all([import("../snapshot/format.ts"), import("../snapshot/save.ts")]),
   );
+  const store = storeOf(workspace);
+  const name = given || store.freshName(now(cx).stamp);
+  const replaced = store.write(name, serialise(save(workspace, cx)), isSnapshot);
+  const busy = [...new Set(workspace.executions().map(({ subject }) => subject!.name))];
   return report(
-    `${replaced ? "Replaced" : "Saved"} snapshot ${cite(name)}: ${contents(engine)}`,
-    ...busy.map(({ handle }) => `What agent ${cite(handle.name)} is running in the background is not part of it`),
-    ...engine.webhooks?.hooks.size ? ["Webhooks are not part of it"] : [],
-    ...engine.bridge.ephemeral.size > 0 ? ["Ephemeral memory is not part of it"] : [],
+    `${replaced ? "Replaced" : "Saved"} snapshot ${cite(name)}: ${contents(workspace)}`,
+    ...busy.map((name) => `What agent ${cite(name)} is running in the background is not part of it`),
+    ...workspace.webhooks?.hooks.size ? ["Webhooks are not part of it"] : [],
+    ...workspace.bridge.ephemeral.size > 0 ? ["Ephemeral memory is not part of it"] : [],
   );
 }
 
-async function load({ engine, options }: Call, name: string): Promise<{ declared: Declared; spawned: SpawnedAgent[] }> {
-  const [{ deserialise }, { restore }] = [
-    await import("../snapshot/format.ts"),
-    await import("../snapshot/restore.ts"),
-  ];
-  const cx = engine.invocation(options);
-  const text = cx.handler.sync(cx, { effect: "snapshot", request: () => ({ name }) }, () => storeOf(engine).read(name));
+function* restoreNamed({ workspace, cx }: Call, name: string): Task<Result> {
+  const [{ deserialise }, { restore }] = yield* wait(
+    Promise.all([import("../snapshot/format.ts"), import("../snapshot/restore.ts")]),
+  );
+  const text = cx.step({ effect: "snapshot", request: () => ({ name }) }, () => storeOf(workspace).read(name));
   try {
     cx.reserve(text.length * EXPANSION);
     const saved = deserialise(text);
-    return { declared: restore(saved, engine, cx), spawned: saved.spawned };
+    yield* workspace.replace(cx, restore(saved, workspace.runtime, cx), "a snapshot was restored", saved.spawned);
+    return report(`Restored snapshot ${cite(name)}: ${contents(workspace)}`);
   } catch (thrown) {
     // What today's checks say of its code keeps the words that it would have at the prompt.
     if (!(thrown instanceof Failure) || thrown.code !== "file") throw thrown;
@@ -83,11 +74,11 @@ async function load({ engine, options }: Call, name: string): Promise<{ declared
   }
 }
 
-function contents({ definitions: { agents, functions, types, variables }, bridge }: Engine): string {
+function contents({ definitions: { agents, functions, types, variables }, spawned }: Workspace): string {
   const [agentCount, functionCount, typeCount] = [agents, functions, types].map((table) => table.names().length);
   const set = variables.toMap().values().filter(({ value }) => value !== undefined).toArray();
   return [
-    counted(agentCount + bridge.spawned.size, "agent"),
+    counted(agentCount + spawned.length, "agent"),
     counted(functionCount + typeCount, "definition"),
     counted(set.length, "variable"),
   ].join(", ");

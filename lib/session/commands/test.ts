@@ -1,11 +1,15 @@
+import { clashes } from "../../analysis/clashes.ts";
 import { Failure } from "../../base/diagnostic.ts";
+import { renderDiagnostic } from "../../base/render.ts";
 import { cite, listed } from "../../base/text.ts";
-import { cancellation, type RunContext } from "../../eval/context.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { deepCopy } from "../../eval/copy.ts";
-import { Cell, type Definitions } from "../../eval/definitions.ts";
-import type { Engine } from "../engine.ts";
-import { report, type Result, type RunOptions } from "../result.ts";
+import { Cell, type Definitions, type TestDefinition } from "../../eval/definitions.ts";
+import { type Task, wait } from "../../eval/tasks/task.ts";
+import { parse } from "../../syntax/parse.ts";
+import { report, type Result } from "../result.ts";
 import type { Verdict } from "../testing.ts";
+import type { Workspace } from "../workspace.ts";
 import type { Call, Command } from "./command.ts";
 import { unquoted } from "./session.ts";
 
@@ -16,31 +20,38 @@ export const TEST_COMMAND: Command = {
   run: (call, text) => test(call, unquoted(text)),
 };
 
-async function test({ engine, options }: Call, filter: string): Promise<Result> {
-  const { agentFiles, matches, runTest, showVerdict, summarise } = await import("../testing.ts");
-  const tests = [...engine.definitions.tests.toMap().values()].flat().filter((each) => matches(each, filter));
+function* test({ workspace, cx }: Call, filter: string): Task<Result> {
+  const [{ matches, runTest, showVerdict, summarise }, { agentSources }] = yield* wait(
+    Promise.all([import("../testing.ts"), import("../../project/agent_files.ts")]),
+  );
+  const { runtime } = workspace;
+  const tests = [...workspace.definitions.tests.toMap().values()].flat().filter((each) => matches(each, filter));
   if (tests.length === 0) {
     const hint = 'Declare one with test "name" { ... }, or :load a file that has some';
     throw new Failure("command", filter ? `No test's name has ${cite(filter)}` : "The session has no tests", hint);
   }
-  const agents = agentFiles(engine.bridge.project);
+  const agents = agentSources(workspace.bridge.project).map((source) => parse(source));
+  for (const clash of clashes(agents)) runtime.print(renderDiagnostic(clash));
   const verdicts: Verdict[] = [];
   for (const test of tests) {
-    const setUp = (fresh: Engine, options: RunOptions) => lend(engine, fresh, options).then(() => test);
+    const setUp = function* (fresh: Workspace, cx: RunContext): Task<TestDefinition> {
+      const definitions = overlaid(fresh.definitions, workspace.definitions, cx);
+      yield* fresh.replace(cx, { ...workspace.declared, definitions }, "a test began", workspace.spawned);
+      return test;
+    };
     const { title, procedure: { source: { name: file } } } = test;
-    verdicts.push(await runTest({ file, title, setUp }, agents, engine.runtimeOptions, options));
-    if (options.signal?.aborted) throw cancellation(options.signal);
+    const perform = (signal: AbortSignal) => {
+      const verdict = runTest({ file, title, setUp }, agents, runtime.options, { signal, cooperative: true });
+      cx.run.defer(verdict);
+      return verdict;
+    };
+    verdicts.push(yield* cx.awaitStep({ effect: "test", unrecorded: true, perform }));
   }
   const lines = verdicts.map((verdict) => showVerdict(verdict));
   const failed = verdicts.filter(({ failure }) => failure).map(({ title }) => cite(title));
   if (failed.length === 0) return report(...lines, summarise(verdicts));
-  engine.bridge.print(lines.join("\n"));
+  runtime.print(lines.join("\n"));
   throw new Failure("assertion", `${summarise(verdicts)}: ${listed(failed, "and")}`);
-}
-
-function lend({ declared, bridge }: Engine, fresh: Engine, options: RunOptions): Promise<void> {
-  const definitions = overlaid(fresh.definitions, declared.definitions, fresh.invocation(options));
-  return fresh.replace({ ...declared, definitions }, "a test began", [...bridge.spawned.values()]);
 }
 
 /** Variables are copied, so that no test changes the session's. */

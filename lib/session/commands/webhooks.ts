@@ -6,6 +6,8 @@ import { MASK } from "../../bridge/environment.ts";
 import { isSecretReference } from "../../bridge/secrets.ts";
 import { oneOf } from "../../builtins/options.ts";
 import { PROVIDERS } from "../../catalog/blocks.ts";
+import { type Task, wait } from "../../eval/tasks/task.ts";
+import { findAgent } from "../../runtime/agents.ts";
 import { report, type Result } from "../result.ts";
 import { ID } from "./agents.ts";
 import type { Call, Command, Parameter } from "./command.ts";
@@ -15,7 +17,7 @@ const USUAL_LINES = 20;
 
 const HOOK: Parameter = {
   name: "webhook",
-  candidates: (engine) => [...engine.webhooks?.hooks.values() ?? []].map(({ name }) => name),
+  candidates: (workspace) => [...workspace.webhooks?.hooks.values() ?? []].map(({ name }) => name),
 };
 
 export const WEBHOOK_COMMANDS: readonly Command[] = [
@@ -34,8 +36,8 @@ export const WEBHOOK_COMMANDS: readonly Command[] = [
     name: "webhook remove",
     parameters: [HOOK],
     summary: "Remove a webhook, by name or path",
-    async run({ engine }, name): Promise<Result> {
-      const webhooks = await engine.openWebhooks();
+    async run({ workspace }, name): Promise<Result> {
+      const webhooks = await workspace.openWebhooks();
       await webhooks.remove(webhooks.find(name));
       return report(`Removed webhook ${cite(name)}`);
     },
@@ -50,8 +52,8 @@ export const WEBHOOK_COMMANDS: readonly Command[] = [
     name: "webhook logs",
     parameters: [{ ...HOOK, optional: true }],
     summary: "Show what became of the latest deliveries",
-    async run({ engine }, name): Promise<Result> {
-      const webhooks = await engine.openWebhooks();
+    async run({ workspace }, name): Promise<Result> {
+      const webhooks = await workspace.openWebhooks();
       const path = name && webhooks.find(name).path;
       return report(
         webhooks.log.filter((line) => !path || line.split(" ")[1] === path).slice(-USUAL_LINES).join("\n") ||
@@ -61,24 +63,24 @@ export const WEBHOOK_COMMANDS: readonly Command[] = [
   },
 ];
 
-async function add({ engine }: Call, path: string, id: string, secret: string, provider: string): Promise<Result> {
+async function add({ workspace }: Call, path: string, id: string, secret: string, provider: string): Promise<Result> {
   if (!WEBHOOK_PATH.test(path)) {
     throw new Failure("command", `${cite(path)} is not a path`, 'For example "/hooks/orders"');
   }
   const hook = {
     name: path,
     path,
-    agent: engine.findAgent(id).handle.name,
+    agent: findAgent(workspace.definitions, id).handle.name,
     secret: unquoted(secret),
     provider: oneOf(provider.toLowerCase() || "custom", PROVIDERS, "Unknown provider"),
   };
   if (hook.secret === "") throw new Failure("command", "A webhook's secret cannot be empty");
-  const webhooks = await engine.openWebhooks();
+  const webhooks = await workspace.openWebhooks();
   webhooks.add(hook);
   return report(`Listening at ${webhooks.urlOf(hook)}`);
 }
 
-function list({ engine: { webhooks } }: Call): Result {
+function list({ workspace: { webhooks } }: Call): Result {
   const rows = [...webhooks?.hooks.values() ?? []]
     .map((
       hook,
@@ -97,16 +99,19 @@ function list({ engine: { webhooks } }: Call): Result {
 }
 
 /** It is the operator's own, so it needs no signature and may be repeated. */
-async function test({ engine, options }: Call, name: string, json: string): Promise<Result> {
-  const [webhooks, { passesFilter }, { readJson }] = [
-    await engine.openWebhooks(),
-    await import("../../runtime/webhooks/payload.ts"),
-    await import("../../eval/json_read.ts"),
-  ];
-  const [hook, payload] = [webhooks.find(name), readJson(json || "{}")];
-  return report(
-    passesFilter(hook, payload)
-      ? await webhooks.receiver.prepare(hook, payload, options.signal)()
-      : "The filter drops this payload",
-  );
+function* test({ workspace, cx }: Call, name: string, json: string): Task<Result> {
+  const [webhooks, { passesFilter }, { readJson }] = yield* wait(Promise.all([
+    workspace.openWebhooks(),
+    import("../../runtime/webhooks/payload.ts"),
+    import("../../eval/json_read.ts"),
+  ]));
+  const [{ receiver }, hook, payload] = [webhooks, webhooks.find(name), readJson(json || "{}")];
+  if (!passesFilter(hook, payload)) return report("The filter drops this payload");
+  const agent = receiver.agentFor(hook);
+  const perform = (signal: AbortSignal) => {
+    const outcome = receiver.deliver(hook, agent, payload, signal);
+    cx.run.defer(outcome);
+    return outcome;
+  };
+  return report(yield* cx.awaitStep({ effect: "delivery", unrecorded: true, perform }));
 }

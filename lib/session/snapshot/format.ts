@@ -55,6 +55,7 @@ const SESSION = z.object({
     created: z.iso.datetime(),
     state: z.enum(["Created", "Running", "Paused", "Stopped", "Destroyed"]),
   })),
+  /** Of two with one name, the later has it, and the earlier is kept for a handle. */
   spawned: z.array(
     z.object({
       id: z.uuid(),

@@ -8,11 +8,12 @@ import { Quantity } from "../../base/quantity.ts";
 import { UNITS } from "../../base/units.ts";
 import { dateTime } from "../../eval/arithmetic.ts";
 import { Closure } from "../../eval/callables.ts";
-import type { RunContext } from "../../eval/context.ts";
 import { Cell } from "../../eval/definitions.ts";
 import type { Linker } from "../../eval/linker.ts";
 import { ScriptMap, Shape } from "../../eval/map.ts";
+import type { Meter } from "../../eval/meter.ts";
 import { float, integer } from "../../eval/numbers.ts";
+import { type SpawnedAgent, SpawnHandle } from "../../eval/spawned.ts";
 import type { AgentHandle, Value } from "../../eval/values.ts";
 import { damaged, type HeapEntry, type SavedSession, type Slot } from "./format.ts";
 
@@ -31,8 +32,10 @@ export function found<T>(item: T | undefined, what: string): T {
 export class Heap {
   readonly #shapes: readonly Shape[];
   readonly #objects: readonly (Value | Cell)[];
+  readonly #spawned: ReadonlyMap<unknown, SpawnedAgent>;
 
-  constructor({ keys, heap }: SavedSession, readonly cx: RunContext, readonly referents: Referents) {
+  constructor({ keys, heap, spawned }: SavedSession, readonly meter: Meter, readonly referents: Referents) {
+    this.#spawned = new Map(spawned.map((agent) => [agent.id, agent]));
     this.#shapes = keys.map((names) => Shape.of(new Set(names)));
     this.#objects = checked(() => heap.map((entry) => this.#make(entry)));
     checked(() => heap.forEach((entry, i) => this.#fill(this.#objects[i], entry)));
@@ -45,11 +48,13 @@ export class Heap {
 
   #make(entry: HeapEntry): Value | Cell {
     const { agents, linker, procedure } = this.referents;
-    this.cx.charge(4);
+    this.meter.charge(4);
     // The parsed arrays are filled in place, which saves a copy of everything.
     if ("list" in entry) return entry.list as Value[];
     if ("keys" in entry) {
-      return new ScriptMap(found(this.#shapes[entry.keys], "a list of keys"), entry.values as Value[]);
+      const map = new ScriptMap(found(this.#shapes[entry.keys], "a list of keys"), entry.values as Value[]);
+      const agent = this.#spawned.get(map.get("agent_id"));
+      return agent ? new SpawnHandle(agent, map) : map;
     }
     if ("cell" in entry) return new Cell(undefined);
     if ("agent" in entry) return found(agents[entry.agent], "an agent");
@@ -73,7 +78,7 @@ export class Heap {
   }
 
   #fillSlots(slots: (Slot | Value)[]): void {
-    this.cx.charge(slots.length);
+    this.meter.charge(slots.length);
     slots.forEach((slot, i) => slots[i] = this.#value(slot as Slot));
   }
 

@@ -8,10 +8,10 @@ import { Source } from "../../base/source.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { Cell, emptyDefinitions } from "../../eval/definitions.ts";
 import { AgentHandle, DateTime } from "../../eval/values.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 import * as tree from "../../syntax/tree.ts";
 import { declare, type Declared } from "../declare.ts";
-import type { Engine } from "../engine.ts";
 import type { SavedSession, SavedType } from "./format.ts";
 import { found, Heap } from "./heap.ts";
 
@@ -24,10 +24,10 @@ interface Unit {
   readonly procedures: ReadonlyMap<number, Procedure>;
 }
 
-/** Changes nothing in the engine. */
-export function restore(saved: SavedSession, engine: Engine, cx: RunContext): Declared {
+/** Changes nothing in the session. */
+export function restore(saved: SavedSession, runtime: Runtime, cx: RunContext): Declared {
   const units = saved.sources.map(({ name, text, variables }) => {
-    cx.charge(text.length);
+    cx.aside().charge(text.length);
     return readUnit(new Source(name, text), new Set(variables));
   });
   const agents = saved.agents.map(({ id, name, created, state }) =>
@@ -37,7 +37,7 @@ export function restore(saved: SavedSession, engine: Engine, cx: RunContext): De
   let definitions = emptyDefinitions();
   for (const { source, start, agent, details } of saved.declarations) {
     const { program, resolution, declarations } = found(units[source], "a source");
-    const { config: { allowedCapabilities }, switches: { allowUnenforced } } = engine.bridge.project;
+    const { config: { allowedCapabilities }, switches: { allowUnenforced } } = runtime.bridge.project;
     const registry = { allowedCapabilities, allowUnenforced, newAgent: () => found(agents[agent ?? -1], "an agent") };
     const staged = declare(
       program,
@@ -46,15 +46,15 @@ export function restore(saved: SavedSession, engine: Engine, cx: RunContext): De
       registry,
       found(declarations.get(start), "a declaration"),
     );
-    for (const { message } of agent === undefined ? [] : staged.warnings) engine.bridge.warn(message);
+    for (const { message } of agent === undefined ? [] : staged.warnings) cx.warn(message);
     definitions = staged.definitions;
   }
 
   const cells = new Map(saved.variables.map(({ name }) => [name, new Cell(undefined)]));
   definitions = { ...definitions, variables: definitions.variables.with(cells) };
-  const heap = new Heap(saved, cx, {
+  const heap = new Heap(saved, cx.aside(), {
     agents,
-    linker: engine.linker(definitions),
+    linker: runtime.linker(definitions),
     procedure: (source, body) => units[source]?.procedures.get(body),
   });
   for (const { name, type, value } of saved.variables) {

@@ -5,12 +5,13 @@ import type { Source } from "../../base/source.ts";
 import { cite } from "../../base/text.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
 import { Closure, Native } from "../../eval/callables.ts";
-import type { RunContext } from "../../eval/context.ts";
 import { Cell } from "../../eval/definitions.ts";
 import { ScriptMap, type Shape } from "../../eval/map.ts";
+import type { Meter } from "../../eval/meter.ts";
+import { type SpawnedAgent, SpawnHandle } from "../../eval/spawned.ts";
 import { type AgentHandle, DateTime, Float, type Value, weight } from "../../eval/values.ts";
 import type * as tree from "../../syntax/tree.ts";
-import type { Engine } from "../engine.ts";
+import type { Workspace } from "../workspace.ts";
 import type { HeapEntry, SavedSession, SavedType, Slot } from "./format.ts";
 
 type Shared = Value[] | ScriptMap | Cell | Closure | AgentHandle;
@@ -22,7 +23,7 @@ class Numbering<T> extends Map<T, number> {
   }
 }
 
-export function save({ declared: { definitions, metadata }, bridge }: Engine, cx: RunContext): SavedSession {
+export function save({ definitions, metadata, spawned, bridge }: Workspace, meter: Meter): SavedSession {
   const { mask } = bridge.current(readEnvironment);
   const sources = new Numbering<Source>();
   const agents = new Numbering<AgentHandle>();
@@ -31,6 +32,7 @@ export function save({ declared: { definitions, metadata }, bridge }: Engine, cx
   const assignable = new Map<Source, ReadonlySet<string>>();
   const heap: HeapEntry[] = [];
   const reached: Shared[] = [];
+  const held = new Set<SpawnedAgent>();
 
   function slot(value: Value | Cell | undefined): Slot {
     if (value === undefined) return ["unset"];
@@ -49,8 +51,9 @@ export function save({ declared: { definitions, metadata }, bridge }: Engine, cx
   }
 
   function entry(value: Shared): HeapEntry {
-    cx.charge(1 + weight(value as Value));
+    meter.charge(1 + weight(value as Value));
     if (Array.isArray(value)) return { list: value.map(slot) };
+    if (value instanceof SpawnHandle) held.add(value.agent);
     if (value instanceof ScriptMap && !shapes.has(value.shape)) value.keys().forEach(slot);
     if (value instanceof ScriptMap) return { keys: shapes.numberOf(value.shape), values: value.values().map(slot) };
     if (value instanceof Cell) return { cell: slot(value.value) };
@@ -100,7 +103,10 @@ export function save({ declared: { definitions, metadata }, bridge }: Engine, cx
       agents.keys(),
       ({ id, name, created, state }) => ({ id, name, created: String(created), state }),
     ),
-    spawned: Array.from(bridge.spawned.values(), (agent) => ({ ...agent, system: mask(agent.system) })),
+    spawned: [...held.difference(new Set(spawned)), ...spawned].map((agent) => ({
+      ...agent,
+      system: mask(agent.system),
+    })),
     declarations,
     metadata: [...metadata],
     variables,

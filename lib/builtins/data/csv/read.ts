@@ -2,9 +2,10 @@
 
 import { Failure } from "../../../base/diagnostic.ts";
 import { cite, counted } from "../../../base/text.ts";
-import type { RunContext, Task } from "../../../eval/context.ts";
+import type { RunContext } from "../../../eval/context.ts";
 import { ScriptMap, Shape } from "../../../eval/map.ts";
 import { toText } from "../../../eval/show.ts";
+import type { Task } from "../../../eval/tasks/task.ts";
 import type { Value } from "../../../eval/values.ts";
 import { oneOf } from "../../options.ts";
 import { findLayout, type Layout } from "./layout.ts";
@@ -35,7 +36,7 @@ const SPLITTING = 0.7;
 const TOTAL = /^\s*(?:(?:(?:grand |sub)?totals?|sum|summe|gesamt)\b|[合総小]計)/i;
 
 export function* readCsv(cx: RunContext, { path, text, warn }: CsvFile, options: CsvOptions): Task<Value[]> {
-  const progress = (fraction: number) => cx.user?.progress(`Reading ${cite(path)}`, fraction);
+  const progress = (fraction: number) => cx.run.user?.progress(`Reading ${cite(path)}`, fraction);
   try {
     const layout = findLayout(text, options);
     const body = yield* readBody(cx, layout, options, (fraction) => progress(fraction * SPLITTING));

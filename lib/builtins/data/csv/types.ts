@@ -1,8 +1,9 @@
 /** What type each column has. It is that of all its filled cells, or else text. */
 
 import { cite, withArticle } from "../../../base/text.ts";
-import type { RunContext, Task } from "../../../eval/context.ts";
+import type { RunContext } from "../../../eval/context.ts";
 import { toDouble } from "../../../eval/numbers.ts";
+import type { Task } from "../../../eval/tasks/task.ts";
 import { Float, isInteger, type Value } from "../../../eval/values.ts";
 import { type DecimalMark, isNumeral, readNumeral } from "./numerals.ts";
 import { Problem } from "./problem.ts";

@@ -1,0 +1,23 @@
+/** First in, first out. `Array.shift` copies a long array each time. */
+export class Queue<T> {
+  #incoming: T[] = [];
+  /** In reverse. */
+  #outgoing: T[] = [];
+
+  get size(): number {
+    return this.#incoming.length + this.#outgoing.length;
+  }
+
+  push(item: T): void {
+    this.#incoming.push(item);
+  }
+
+  pushFront(item: T): void {
+    this.#outgoing.push(item);
+  }
+
+  shift(): T | undefined {
+    if (this.#outgoing.length === 0) [this.#outgoing, this.#incoming] = [this.#incoming.reverse(), this.#outgoing];
+    return this.#outgoing.pop();
+  }
+}

@@ -1,0 +1,72 @@
+/**
+ * Recordings of format version 1. They name a strand where later ones have a task path and a number, and they do not
+ * say how much work came between two lines, or where an input stood when it was stopped.
+ */
+
+import { jsonOrText } from "../../eval/json_read.ts";
+import { toStored } from "../../eval/plain.ts";
+import type { Cancellation } from "../../eval/tasks/cancellation.ts";
+import type { Legacy, Line } from "./recording.ts";
+import { inputOf, isBackground, strandOf } from "./strands.ts";
+
+/** Without a count, a line comes when no task is ready, or else after this much work, as behind an endless loop. */
+const WORK_PER_LINE = 500;
+
+/** Every other step gave other tasks a turn. */
+const AT_ONCE: ReadonlySet<unknown> = new Set(["clock", "random", "id", "agent", "journal", "snapshot", "provider"]);
+
+type Row = Record<string, unknown>;
+
+export class Version1 implements Legacy {
+  readonly #cancelled = new Set<unknown>();
+  readonly #stops = new Map<number, Cancellation>();
+  readonly #aliases = new Map<string, string>();
+  readonly #sent = new Map<string, number>();
+  #input = 0;
+  #work = 0;
+
+  /** Gives the lines of today's format that a row comes to. They have yet to be checked. */
+  upgrade({ strand: task, ...row }: Row): Row[] {
+    const arrival = () => ({ work: this.#work += WORK_PER_LINE, busy: true });
+    if ("command" in row) return [{ ...row, task: String(++this.#input), ...arrival() }];
+    if ("output" in row) {
+      const output = { output: row.output, task: String(this.#input) };
+      if (!row.interrupted && !row.timed_out) return [output];
+      const stop: Cancellation = {
+        code: row.interrupted ? "cancelled" : "timeout",
+        message: String(row.output).replace(/^Error: /, ""),
+      };
+      this.#stops.set(this.#input, stop);
+      return [{ effect: "cancel", task: output.task, value: stop, ...arrival() }, output];
+    }
+    if (row.effect === "cancel") return this.#cancelled.add(task), [];
+    if (row.effect === "host" && typeof row.value === "string") row.value = toStored(jsonOrText(row.value));
+    const hasArrived = "effect" in row && !AT_ONCE.has(row.effect) && !row.unfinished;
+    return [{ ...row, task, ...hasArrived && arrival() }];
+  }
+
+  stopOf(taskPath: string): Cancellation | undefined {
+    return isBackground(taskPath) ? undefined : this.#stops.get(inputOf(taskPath));
+  }
+
+  wasCancelled(strand: string): boolean {
+    return this.#cancelled.has(strand);
+  }
+
+  /** Nothing came in while an input computed, but what stopped it. */
+  countsWork(taskPath: string, next: Line | undefined): boolean {
+    return isBackground(taskPath) || (next !== undefined && "effect" in next && next.effect === "cancel");
+  }
+
+  /** Background runs were counted for each strand, not for each task. */
+  strandOf(taskPath: string): string {
+    const [, run, sender, rest] = /^((.*)&\d+)(.*)$/.exec(taskPath) ?? [];
+    if (!run) return strandOf(taskPath);
+    if (!this.#aliases.has(run)) {
+      const strand = this.strandOf(sender);
+      this.#sent.set(strand, (this.#sent.get(strand) ?? 0) + 1);
+      this.#aliases.set(run, `${strand}&${this.#sent.get(strand)}`);
+    }
+    return this.#aliases.get(run) + strandOf(rest);
+  }
+}

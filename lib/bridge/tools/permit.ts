@@ -1,0 +1,20 @@
+import type { Decision } from "../policy/decision.ts";
+import type { Arguments, Plan } from "./backend.ts";
+import type { Tool } from "./toolbox.ts";
+
+/** A call that has been allowed. */
+export interface ToolPermit {
+  readonly tool: Tool;
+  readonly args: Arguments;
+  readonly plan: Plan;
+  readonly fingerprint: string;
+  readonly decision: Decision;
+  readonly scanId: string;
+  readonly evidence?: () => string;
+}
+
+export interface ToolResult {
+  readonly failed: boolean;
+  /** The envelope. */
+  readonly text: string;
+}

@@ -1,0 +1,34 @@
+import type { Procedure } from "../analysis/bindings.ts";
+import { deepCopy } from "./copy.ts";
+import { Cell, type Definitions } from "./definitions.ts";
+import type { Meter } from "./meter.ts";
+import type { Value } from "./values.ts";
+
+/** An agent's copies of top-level variables, so that it neither changes the operator's nor sees them change. */
+export class Globals {
+  readonly #copies = new Map<object, Value | Cell>();
+
+  /** Copies, as they are now, all the variables that some code can reach: by name, or through the functions in them. */
+  capture(code: Iterable<Procedure>, { variables, functions }: Definitions, meter: Meter): void {
+    const reached = new Set(code);
+    for (const procedure of reached) {
+      for (const child of procedure.children.values()) reached.add(child);
+      for (const name of procedure.free) {
+        const variable = variables.get(name);
+        if (variable) this.copyOf(variable, meter, (found) => reached.add(found));
+        const callee = procedure.siblings?.get(name) ?? functions.get(name)?.procedure;
+        if (callee) reached.add(callee);
+      }
+    }
+  }
+
+  copyOf(variable: Cell, meter: Meter, onCode?: (procedure: Procedure) => void): Cell {
+    if (!this.#copies.has(variable)) {
+      const { value, type } = variable;
+      const copy = new Cell(value === undefined ? undefined : deepCopy(value, meter, this.#copies, onCode));
+      copy.type = type;
+      this.#copies.set(variable, copy);
+    }
+    return this.#copies.get(variable) as Cell;
+  }
+}

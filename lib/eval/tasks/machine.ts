@@ -1,0 +1,14 @@
+/** What the evaluator needs to know of the process that it runs in. */
+export interface Machine {
+  /** A steady clock, in milliseconds. */
+  elapsed(): number;
+  heapUsed(): number;
+  /** A minor collection is quick, and frees only what was made a moment ago. */
+  collectGarbage(type: "major" | "minor"): void;
+  /** Takes in a request to cancel that has arrived while the event loop was blocked. */
+  poll(): void;
+  /** Resolves once the event loop has had a turn. */
+  nextTurn(): Promise<void>;
+  /** Sets a timer, and gives the function that cancels it. */
+  after(milliseconds: number, then: () => void): () => void;
+}

@@ -1,0 +1,35 @@
+import type { Value } from "../values.ts";
+
+/**
+ * What a task yields when it cannot go on.
+ *
+ * - A promise is for symbi's own plumbing, such as loading a module. No other task runs meanwhile, so how long it takes
+ *   can change nothing. It must not depend on another task.
+ * - `suspend` gives up the thread until the task is woken.
+ * - `preempt` lets other runs have a turn.
+ */
+export type Wait = Promise<unknown> | "suspend" | "preempt";
+
+/** Code that may have to wait. A `Fiber` drives it. */
+export type Task<T = Value> = Generator<Wait, T, unknown>;
+
+export function isTask<T = Value>(outcome: T | Task<T>): outcome is Task<T> {
+  return typeof outcome === "object" && outcome !== null && "next" in outcome;
+}
+
+export function* settled<T = Value>(outcome: T | Task<T>): Task<T> {
+  return isTask(outcome) ? yield* outcome : outcome;
+}
+
+/** Waits for plumbing. Whatever takes time in the outside world is a step instead. */
+export function* wait<T>(promise: Promise<T>): Task<T> {
+  return (yield promise) as T;
+}
+
+/** Something that is loaded when a script first needs it, and costs no wait after that. */
+export function onDemand<T>(load: () => Promise<T>): () => Task<T> {
+  let loaded: T | undefined;
+  return function* () {
+    return loaded ??= yield* wait(load());
+  };
+}

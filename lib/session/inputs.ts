@@ -1,0 +1,118 @@
+/** An input as a run: some text or a host's call, which a recording keeps and a replay gives again. */
+
+import { Failure } from "../base/diagnostic.ts";
+import { exceedsSourceLimit } from "../base/limits.ts";
+import { suggest } from "../base/suggest.ts";
+import { cite } from "../base/text.ts";
+import { Closure } from "../eval/callables.ts";
+import { startCall } from "../eval/calls.ts";
+import type { RunContext } from "../eval/context.ts";
+import type { Meter } from "../eval/meter.ts";
+import { toStored } from "../eval/plain.ts";
+import { asFailure } from "../eval/tasks/faults.ts";
+import { settled, type Task } from "../eval/tasks/task.ts";
+import type { Value } from "../eval/values.ts";
+import { argumentsFor, callAgent } from "../runtime/agents.ts";
+import { bindInput } from "../runtime/input.ts";
+import type { Run } from "../runtime/run.ts";
+import type { FromOutside, RunOptions } from "../runtime/spec.ts";
+import { SOURCE_TOO_LARGE } from "../syntax/parse.ts";
+import { isReplayed, runInput, withoutSecret } from "./commands/dispatch.ts";
+import { type Result, showResult } from "./result.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Of an agent or a function, by name. `input` gives its arguments. */
+export interface HostCall {
+  readonly name: string;
+  readonly input?: Value;
+}
+
+export type Input = string | HostCall;
+
+/** Gives a result the form that a front end needs. A value can be huge, so this too runs under the limits. */
+export type Presenter<T> = (result: Result, meter: Meter) => T;
+
+export type Job = (cx: RunContext) => Task<Result>;
+
+export function jobFor(workspace: Workspace, input: Input): Job {
+  return function* (cx): Task<Result> {
+    if (typeof input !== "string") return { kind: "value", value: yield* callByName(workspace, cx, input) };
+    if (exceedsSourceLimit(input)) throw Failure.from(SOURCE_TOO_LARGE);
+    return yield* runInput(workspace, cx, input);
+  };
+}
+
+function callByName({ runtime }: Workspace, cx: RunContext, { name, input }: HostCall): Task {
+  const { definitions } = cx;
+  const { agents, functions, variables } = definitions;
+  const agent = agents.get(name);
+  if (agent) return callAgent(runtime, cx, agent, argumentsFor(agent, definitions, input, "arguments"));
+  const callee = [variables.get(name)?.value, cx.linker.constant(name)].find((each) => each instanceof Closure);
+  if (!callee) {
+    const hint = suggest(name, [...agents.names(), ...functions.names()]);
+    throw new Failure("undefined", `There is no agent or function ${cite(name)}`, hint);
+  }
+  const { args, names } = bindInput({ procedure: callee.routine.procedure, definitions }, input, "arguments");
+  return settled(startCall(cx, 1, callee, [...args], names));
+}
+
+/** `onOutput` hears what a recording keeps of it: all of a value, and of an error only the message. */
+export function startJob<T>(
+  workspace: Workspace,
+  job: Job,
+  present: Presenter<T>,
+  origin: Omit<FromOutside, "kind">,
+  onOutput?: (output: string) => void,
+): Run<T> {
+  const { runtime, bridge } = workspace;
+  function* task(cx: RunContext): Task<T> {
+    const meter = cx.aside();
+    let result: Result;
+    try {
+      if (workspace.ended) throw new Failure("command", "The session has ended");
+      cx.fiber.throwIfCancelled();
+      bridge.refresh();
+      const { kind, value } = yield* job(cx);
+      result = { kind, value: bridge.maskValue(value, meter) };
+      onOutput?.(showResult(result, meter));
+    } catch (thrown) {
+      const failure = cx.fiber.withCutOffs(asFailure(thrown));
+      onOutput?.(`Error: ${failure.message}`);
+      throw failure;
+    }
+    return present(result, meter);
+  }
+  const cooperative = origin.cooperative ?? (workspace.webhooks?.hooks.size ? true : undefined);
+  return runtime.start({ origin: { ...origin, kind: "input", cooperative }, task });
+}
+
+/** Records it, if the session is being recorded. */
+export function startInput<T>(workspace: Workspace, input: Input, present: Presenter<T>, options: RunOptions): Run<T> {
+  const { recorder } = workspace;
+  const job = jobFor(workspace, input);
+  const isText = typeof input === "string";
+  if (!recorder?.isOpen || (isText && /^\s*(?::record\b|$)/.test(input))) {
+    return startJob(workspace, job, present, options);
+  }
+
+  const task = String(++recorder.inputs);
+  const command = isText ? withoutSecret(input) : `${input.name}(…)`;
+  const call = isText
+    ? undefined
+    : { name: input.name, input: input.input === undefined ? undefined : toStored(input.input) };
+  const isPlayed = !isText || isReplayed(input);
+  const origin = {
+    ...options,
+    handler: isPlayed ? recorder : undefined,
+    taskPath: task,
+    onArrival: ({ linker }: RunContext) =>
+      recorder.command({ command, task, call, cooperative: linker.cooperative || undefined }),
+  };
+  const run = startJob(workspace, job, present, origin, (output) => recorder.write({ output, task }));
+  if (isPlayed) onPrinted(run, (printed, task) => recorder.write({ printed, task }));
+  return run;
+}
+
+export function onPrinted(run: Run, hear: (text: string, task: string) => void): void {
+  run.events.listen((event) => event?.type === "Printed" && hear(event.detail, event.task));
+}

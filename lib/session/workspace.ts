@@ -1,0 +1,83 @@
+/** What a session has declared and opened. Inputs and commands act on it. */
+
+import type { Bridge } from "../bridge/bridge.ts";
+import type { Recorder } from "../bridge/handlers/recorder.ts";
+import type { RunContext } from "../eval/context.ts";
+import type { Definitions } from "../eval/definitions.ts";
+import type { SpawnedAgent } from "../eval/spawned.ts";
+import { Table } from "../eval/table.ts";
+import { type Cancellation, cancelledBecause } from "../eval/tasks/cancellation.ts";
+import { type Task, wait } from "../eval/tasks/task.ts";
+import type { AgentHandle } from "../eval/values.ts";
+import { stopAll } from "../runtime/background.ts";
+import { Monitor } from "../runtime/monitor.ts";
+import type { Run } from "../runtime/run.ts";
+import { Runtime, type RuntimeOptions } from "../runtime/runtime.ts";
+import type { Webhooks } from "../runtime/webhooks/webhooks.ts";
+import type { Declared, Metadata } from "./declare.ts";
+
+export const SESSION_ENDED: Cancellation = cancelledBecause("the session ended");
+
+export class Workspace {
+  readonly runtime: Runtime;
+  readonly bridge: Bridge;
+  readonly monitor: Monitor = new Monitor();
+  metadata: Metadata = new Map();
+  ended = false;
+  /** Absent until there has been a use for them. */
+  webhooks?: Webhooks;
+  recorder?: Recorder;
+
+  constructor(options: RuntimeOptions) {
+    this.runtime = new Runtime(options);
+    this.bridge = this.runtime.bridge;
+    this.runtime.subscribers.add(this.monitor.observe);
+  }
+
+  get definitions(): Definitions {
+    return this.runtime.definitions;
+  }
+
+  get declared(): Declared {
+    return { definitions: this.definitions, metadata: this.metadata };
+  }
+
+  get spawned(): SpawnedAgent[] {
+    return Array.from(this.runtime.spawned.toMap().values(), ({ agent }) => agent);
+  }
+
+  /** The behaviors that are running in the background, as one agent or as any. */
+  executions(agent?: AgentHandle): Run[] {
+    return [...this.runtime.live].filter(({ kind, subject }) => kind === "execution" && (!agent || subject === agent));
+  }
+
+  async openWebhooks(): Promise<Webhooks> {
+    const { Webhooks } = await import("../runtime/webhooks/webhooks.ts");
+    return this.webhooks ??= new Webhooks(this.runtime);
+  }
+
+  forgetAgent({ name }: AgentHandle): void {
+    const { definitions } = this;
+    this.runtime.definitions = { ...definitions, agents: definitions.agents.with(new Map([[name, undefined]])) };
+  }
+
+  /** Messages and deliveries go on. */
+  *end(cx: RunContext): Task<void> {
+    this.ended = true;
+    if (this.webhooks) yield* wait(this.webhooks.close());
+    yield* stopAll(cx, this.executions(), SESSION_ENDED);
+  }
+
+  /** Puts other definitions in the place of all that the session has. An input under way could put the old back. */
+  *replace(cx: RunContext, declared: Declared, reason: string, spawned: readonly SpawnedAgent[] = []): Task<void> {
+    const { runtime } = this;
+    if (this.webhooks) yield* wait(this.webhooks.close());
+    const affected = runtime.live.values().filter(({ kind }) => kind === "execution" || kind === "input");
+    yield* stopAll(cx, affected, cancelledBecause(reason));
+    this.bridge.ephemeral.clear();
+    [runtime.definitions, this.metadata] = [declared.definitions, declared.metadata];
+    const unclaimed = spawned.filter(({ name }) => !declared.definitions.agents.get(name));
+    runtime.spawned = new Table(new Map(unclaimed.map((agent) => [agent.name, { agent }])));
+    [cx.linker, cx.spawned.visible] = [runtime.linker(runtime.definitions, cx.linker.cooperative), runtime.spawned];
+  }
+}
