@@ -161,6 +161,7 @@ export class RunContext extends Meter implements StepSite {
   *awaitStep<T>(step: AsyncStep<T>): Task<T> {
     this.fiber.throwIfCancelled();
     this.taskPath.steps++;
+    using _shown = step.waitsFor === undefined ? undefined : this.run.user?.waiting(step.waitsFor);
     const outcome = yield* this.run.handler.async(this, step);
     if (!step.unbroken) this.fiber.throwIfCancelled();
     return outcome;

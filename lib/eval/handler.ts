@@ -30,6 +30,8 @@ export interface AsyncStep<T> extends Step {
   readonly mock?: () => T | Task<T>;
   /** What errors call it, if stopping it part of the way could leave work half done. */
   readonly unbroken?: string;
+  /** What a terminal says that it is waiting for, if it takes long. */
+  readonly waitsFor?: string;
   /** For an outcome that is not plain JSON. */
   readonly codec?: { encode(outcome: T): unknown; decode(stored: unknown): T };
 }

@@ -67,8 +67,8 @@ export interface Externals {
   deliver(cx: RunContext, agent: AgentDefinition, message: Value): Task;
   /** Calls a function as an agent. Only a test may ask for that. */
   impersonate(cx: RunContext, agent: AgentDefinition, callee: Value, args: Value[]): Task;
-  /** Starts a run that goes on whatever becomes of the sender. */
-  send(cx: RunContext, task: (cx: RunContext) => Task<void>): void;
+  /** Starts a run that goes on whatever becomes of the sender. It waits if the sender has too many already. */
+  send(cx: RunContext, task: (cx: RunContext) => Task<void>): Task<void>;
   /** Throws if the name is another's. */
   spawn(cx: RunContext, agent: SpawnedAgent): void;
   secret(cx: RunContext, reference: string): Value;

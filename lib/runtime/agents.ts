@@ -40,6 +40,7 @@ interface AgentCall {
 function* inChildRun(runtime: RunStarter, caller: RunContext, call: AgentCall): Task {
   const { agent, code, inputs, prepare, work, isAccepted } = call;
   const { handle: { name }, safeguards: { timeout } } = agent;
+  if (caller.depth >= caller.maxDepth) throw caller.tooDeep();
   const globals = new Globals();
   globals.capture(code, caller.definitions, caller);
 

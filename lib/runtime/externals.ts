@@ -15,6 +15,7 @@ import type { Value } from "../eval/values.ts";
 import { manifestFiles } from "../project/project.ts";
 import { argumentsFor, callAgent, callAs, messageFrom, requireAvailable } from "./agents.ts";
 import type { Arguments } from "./input.ts";
+import { runOf } from "./run.ts";
 import type { RunStarter } from "./spec.ts";
 
 interface Registry extends RunStarter {
@@ -42,7 +43,12 @@ export function externalsOf(runtime: Registry): Externals {
 
   return {
     secret: (cx, reference) => cx.step({ effect: "secret", unrecorded: true }, () => readSecret(bridge, reference)),
-    send: (caller, task) => void runtime.start({ origin: { kind: "message", caller }, task }),
+
+    *send(caller, task): Task<void> {
+      const { outbox } = runOf(caller);
+      yield* outbox.reserve(caller.fiber);
+      runtime.start({ origin: { kind: "message", caller }, task }).onEnd(() => outbox.release());
+    },
 
     impersonate(cx, agent, callee, args): Task {
       requireAvailable(agent);

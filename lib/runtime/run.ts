@@ -17,6 +17,7 @@ import type { Limits } from "../project/config.ts";
 import type { Budget } from "./budget.ts";
 import { EventStream } from "./events.ts";
 import type { Lifecycle } from "./lifecycle.ts";
+import { Outbox } from "./outbox.ts";
 
 /** Later releases may add more. */
 export type RunStatus = "running" | "completed" | "failed" | "cancelled";
@@ -69,6 +70,7 @@ export class Run<T = unknown> implements RunScope {
   /** The live calls below the outermost. */
   readonly #calls: Set<Run>;
   #cx!: RunContext;
+  #outbox?: Outbox;
   #watchers?: Set<() => void>;
   #result?: Promise<T>;
 
@@ -99,6 +101,11 @@ export class Run<T = unknown> implements RunScope {
 
   get limits(): Limits {
     return this.budget.limits;
+  }
+
+  /** A call shares its caller's. Most of the limit on runs is left for what the recipients do. */
+  get outbox(): Outbox {
+    return this.#top.#outbox ??= new Outbox(Math.ceil(this.limits.runs / 10));
   }
 
   /** Settles once nothing of the run is left: no task, no process and no open journal. It need not be awaited. */
@@ -247,4 +254,9 @@ export class Run<T = unknown> implements RunScope {
     if (this.#cleanUps.size > 0) await Promise.all(this.#cleanUps);
     return unwrap(this.settlement!);
   }
+}
+
+/** The runtime makes every context, and always for a `Run`. */
+export function runOf({ run }: RunContext): Run {
+  return run as Run;
 }

@@ -26,7 +26,7 @@ import { Budget } from "./budget.ts";
 import { externalsOf } from "./externals.ts";
 import { Lifecycle } from "./lifecycle.ts";
 import { MemoryGuard } from "./memory.ts";
-import { Run, type RunParts, type RunServices } from "./run.ts";
+import { Run, runOf, type RunParts, type RunServices } from "./run.ts";
 import type { ChildCall, Execution, FromOutside, Message, RunSpec, RunStarter } from "./spec.ts";
 
 export interface RuntimeOptions {
@@ -178,9 +178,4 @@ export class Runtime implements RunServices, RunStarter {
     const { limits } = this.bridge.project.config;
     return { budget: new Budget(limits, this.#memory), tokens: new TokenBudget(limits.tokens) };
   }
-}
-
-/** Every context is made here, for a `Run`. */
-function runOf({ run }: RunContext): Run {
-  return run as Run;
 }

@@ -21,7 +21,7 @@ Deno.test("every example shows what it says", async () => {
 
 Deno.test("the catalog and the implementations have the same names, each once", () => {
   const declared = entries.map(({ signature }) => signature.split("(")[0]);
-  assert.deepEqual(Object.keys(implementations(undefined as never)).sort(), declared.sort());
+  assert.deepEqual(Object.keys(implementations({} as never)).sort(), declared.sort());
   assert.equal(BUILTINS.size, entries.flatMap(({ aliases = [] }) => ["name", ...aliases]).length);
 });
 

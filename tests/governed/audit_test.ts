@@ -67,7 +67,7 @@ Deno.test("the signed start is on disk before the request arrives, and :audit re
   assert.equal(symbi(repl.root, ["audit", "inspect", path, "--run-id", crypto.randomUUID()]).status, 1);
   assert.match(
     symbi(repl.root, ["audit", "list"]).stdout,
-    /\n\S+ +<prompt> +llm_call +Completed +\.symbiont\/governed\//,
+    /\n\S+ +[\da-f]{8} +<prompt> +llm_call +Completed +\.symbiont\/governed\//,
   );
 });
 

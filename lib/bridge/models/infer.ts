@@ -164,14 +164,13 @@ function attempt(
     // Cedar has no say in model calls: the operator chose the provider.
     admit: () => null,
     onStart: () => onAttempt?.(call_id, journal),
-    step: () => ({ effect: "model", request: () => recordedForm(request, model) }),
+    step: () => ({ effect: "model", request: () => recordedForm(request, model), waitsFor: model }),
     mock: (_permit, mocks, cx) => mocks.reply(cx, request),
-    async act(_permit, signal): Promise<Reply> {
+    act(_permit, signal): Promise<Reply> {
       const provider = currentProvider(bridge);
-      using _shown = cx.run.user?.waiting(model);
       const { mask } = bridge.current(readEnvironment);
       const { timeout } = bridge.project.config.provider;
-      return await sendRequest(request, { provider, timeout, mask, signal });
+      return sendRequest(request, { provider, timeout, mask, signal });
     },
   });
 }

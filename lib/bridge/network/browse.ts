@@ -53,13 +53,11 @@ export function browse(
       step: () => ({
         effect: "http",
         request: () => recordedForm(request),
+        waitsFor: request.url.host,
         unbroken: request.method === "GET" ? undefined : `the ${call.call_id}`,
       }),
       mock: (_cleared, mocks, cx) => mockedResponse(mocks, cx, name, request),
-      async act(cleared, signal): Promise<HttpResponse> {
-        using _shown = cx.run.user?.waiting(request.url.host);
-        return await exchange(cleared, bridge.current(readEnvironment).mask, signal);
-      },
+      act: (cleared, signal) => exchange(cleared, bridge.current(readEnvironment).mask, signal),
     });
   }
 

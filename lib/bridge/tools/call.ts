@@ -68,7 +68,6 @@ export function toolEffect(
   }
 
   async function act({ tool, plan, scanId, evidence }: ToolPermit, signal: AbortSignal): Promise<ToolResult> {
-    using _shown = cx.run.user?.waiting(tool.name);
     const [elapsed, timestamp] = [cx.stopwatch(), new Date().toISOString()];
     const seconds = tool.manifest.tool.timeout_seconds;
     const overdue = new AbortController();
@@ -101,6 +100,7 @@ export function toolEffect(
     step: (permit) => ({
       effect: "tool",
       request: () => recordedForm(permit),
+      waitsFor: call.name,
       unbroken: `the tool ${cite(call.name)}`,
     }),
     mock: mockedResult,

@@ -71,7 +71,7 @@ export function* sendTo(bridge: Bridge, cx: RunContext, ...args: Arguments): Tas
   const letter = readLetter(cx, "send_to", args);
   const { run, permit } = yield* address(bridge, cx, letter, "send_to", () => tellSender({ value: null }));
   cx.check();
-  cx.linker.externals.send(cx, function* (sent) {
+  yield* cx.linker.externals.send(cx, function* (sent) {
     try {
       sent.fiber.throwIfCancelled();
       throwIfErrorValue(yield* run(sent), sent);

@@ -35,7 +35,7 @@ function* test({ workspace, cx }: Call, filter: string): Task<Result> {
   const verdicts: Verdict[] = [];
   for (const test of tests) {
     const setUp = function* (fresh: Workspace, cx: RunContext): Task<TestDefinition> {
-      const definitions = overlaid(fresh.definitions, workspace.definitions, cx);
+      const definitions = overlaid(fresh, workspace, cx);
       yield* fresh.replace(cx, { ...workspace.declared, definitions }, "a test began", workspace.spawned);
       return test;
     };
@@ -54,9 +54,10 @@ function* test({ workspace, cx }: Call, filter: string): Task<Result> {
   throw new Failure("assertion", `${summarise(verdicts)}: ${listed(failed, "and")}`);
 }
 
-/** Variables are copied, so that no test changes the session's. */
-function overlaid(base: Definitions, top: Definitions, cx: RunContext): Definitions {
-  const copies = new Map();
+/** Variables are copied, so that no test changes the session's. A builtin in one becomes the test's, which is mocked. */
+function overlaid(fresh: Workspace, session: Workspace, cx: RunContext): Definitions {
+  const [base, top] = [fresh.definitions, session.definitions];
+  const copies = new Map(Array.from(session.runtime.natives, ([name, own]) => [own, fresh.runtime.natives.get(name)]));
   const variables = Array.from(top.variables.toMap(), ([name, { value, type }]) => {
     const copy = new Cell(value === undefined ? undefined : deepCopy(value, cx, copies));
     return [name, Object.assign(copy, { type })] as const;
