@@ -21,13 +21,13 @@ export const TEAMS: Page = {
     },
     {
       signature: "delegate(agent: string | agent | map, message?: any) -> any",
-      doc: "As `ask`. The map form also takes `timeout`.",
+      doc: "As `ask`. The map form also takes `timeout`, after which the recipient is stopped and the call fails.",
       example: [`delegate({agent: ${GUIDE}, message: "Where to?", timeout: 30s})`, '"Paris"'],
       effect: "message",
     },
     {
       signature: "send_to(agent: string | agent | map, message?: any) -> null",
-      doc: "Sends a message, and returns once its start is journaled. The reply is discarded.",
+      doc: "Starts a run that delivers a message, and returns once that is journaled. The reply is discarded.",
       example: [`send_to(${GUIDE}, "We have left")`, "null"],
       effect: "message",
     },
@@ -40,13 +40,14 @@ export const TEAMS: Page = {
     },
     {
       signature: "race(tasks: list) -> any",
-      doc: "As `parallel`, but gives the first reply and cancels the other calls.",
+      doc: "As `parallel`, but gives the first reply and cancels the other calls. Tools that have started may finish.",
       example: [`race([{agent: ${GUIDE}, message: "Where to?"}])`, '"Paris"'],
       effect: "message",
     },
     {
       signature: "parallel_map(items: list, transform: function, limit?: integer) -> list",
-      doc: "As `map`, with up to `limit` calls (8) waiting at once. The first failure cancels the rest.",
+      doc:
+        "As `map`, with up to `limit` calls (8) waiting at once. The first failure cancels the rest, but lets tools that have started finish.",
       example: ['parallel_map(["France"], country => llm_call("Capital of " + country), limit: 4)', '["Paris"]'],
       waits: true,
     },
