@@ -1,10 +1,10 @@
 /** Damages good input at random. `SEED=1 RUNS=50000 deno task test --filter fuzz` searches for minutes. */
 
 import assert from "node:assert/strict";
+import { dirname } from "node:path";
 import * as fc from "fast-check";
 import { Failure } from "../lib/base/diagnostic.ts";
 import { Source } from "../lib/base/source.ts";
-import { readRecording } from "../lib/bridge/handlers/read_recording.ts";
 import { processMachine } from "../lib/bridge/machine.ts";
 import { Server } from "../lib/front/rpc/server.ts";
 import { openProject } from "../lib/project/project.ts";
@@ -145,19 +145,20 @@ Deno.test("fuzz: a snapshot with a right checksum is refused, or gives a session
   assert(restored > 10, `Only ${restored} snapshots were restored`);
 });
 
-Deno.test("fuzz: a damaged recording is refused, or replayed", async () => {
-  const project = await openProject(`${CHECKOUT}tests/fixtures/recording-v1`);
-  const lines = Deno.readTextFileSync(`${project.root}/r.jsonl`).trim().split("\n").map((line) => JSON.parse(line));
-  // Its patience with a line that nothing asks for would otherwise take seconds.
-  const machine = { ...processMachine(), after: (_: number, then: () => void) => (setImmediate(then), () => {}) };
-  await fc.assert(
-    fc.asyncProperty(damagedJson(lines), async (damaged) => {
-      const text = damaged.map((line: Json) => JSON.stringify(line)).join("\n");
-      const outcome = await Promise.try(() => replay(readRecording(text), { project, machine, writeLine() {} })).catch(
-        isOurs,
-      );
-      assert.doesNotMatch(outcome?.difference?.outputs?.replayed ?? "", /Internal error/);
-    }),
-    runs(30),
-  );
-});
+for (const file of ["tests/fixtures/recording-v1/r.jsonl", "examples/helpdesk/monday.jsonl"]) {
+  Deno.test(`fuzz: a damaged copy of ${file} is refused, or replayed`, async () => {
+    const options = { project: await openProject(dirname(CHECKOUT + file)), machine: processMachine(), writeLine() {} };
+    const [header, ...lines] = Deno.readTextFileSync(CHECKOUT + file).trim().split("\n");
+    const seen = { refused: 0, same: 0, different: 0 };
+    await fc.assert(
+      fc.asyncProperty(damagedJson(lines.map((line) => JSON.parse(line))), async (damaged) => {
+        const text = [header, ...damaged.map((line: Json) => JSON.stringify(line))].join("\n");
+        const outcome = await replay(text, options).catch(isOurs);
+        seen[!outcome ? "refused" : outcome.difference ? "different" : "same"]++;
+        assert.doesNotMatch(outcome?.difference?.outputs?.replayed ?? "", /Internal error/);
+      }),
+      runs(60),
+    );
+    assert(Object.values(seen).every((count) => count > 2), JSON.stringify(seen));
+  });
+}

@@ -113,8 +113,8 @@ export function* authorize<P, O>(bridge: Bridge, caller: RunContext, effect: Eff
       throw reported(cx, thrown, elapsed());
     }
     cx.emit({ type: EVENTS[kind], detail, milliseconds: elapsed() });
-    // It may have been allowed to finish.
-    cx.fiber.throwIfCancelled();
+    // It may have been allowed to finish. A journal is to say that it did, and throws once it is closed.
+    if (!hooks) cx.fiber.throwIfCancelled();
     return outcome;
   }
 

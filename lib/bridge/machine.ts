@@ -1,15 +1,13 @@
 import process from "node:process";
 import type { Machine } from "../eval/tasks/machine.ts";
 
-type Collector = (options: { type: "major" | "minor" }) => void;
-
 /** This process. `poll` is for a front end that can hear of a cancellation while the event loop is blocked. */
 export function processMachine(poll: () => void = () => {}): Machine {
-  let collect: Collector | undefined;
+  let collect: (() => void) | undefined;
   return {
     elapsed: () => performance.now(),
     heapUsed: () => Deno.memoryUsage().heapUsed,
-    collectGarbage: (type) => (collect ??= exposeCollector())({ type }),
+    collectGarbage: () => (collect ??= exposeCollector())(),
     poll,
     nextTurn: () => new Promise((resolve) => setImmediate(resolve)),
     after,
@@ -30,7 +28,7 @@ function after(milliseconds: number, then: () => void): () => void {
 }
 
 /** The flag takes effect in new contexts only. Loading these modules costs more than all the rest of start-up. */
-function exposeCollector(): Collector {
+function exposeCollector(): () => void {
   process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
   return process.getBuiltinModule("node:vm").runInNewContext("gc");
 }

@@ -12,9 +12,9 @@ export interface BudgetHolder {
 
 /** What one input or delivery may use, together with the agents that it calls and the messages that it sends. */
 export class Budget {
+  readonly live = { tasks: 0, runs: 0 };
   readonly #holders = new Set<BudgetHolder>();
   readonly #account: MemoryAccount;
-  readonly #live = { tasks: 0, runs: 0 };
   #computed = 0;
   #resumedAt?: number;
 
@@ -39,7 +39,7 @@ export class Budget {
 
   /** Passing the limit stops all of them. An error that could be caught would let a runaway go on at the limit. */
   count(what: "tasks" | "runs", change: 1 | -1): void {
-    if ((this.#live[what] += change) <= this.limits[what] || change < 0) return;
+    if ((this.live[what] += change) <= this.limits[what] || change < 0) return;
     const reason: Cancellation = {
       code: "limit",
       message: `More than ${this.limits[what].toLocaleString("en-US")} ${what} would be under way at once`,

@@ -117,7 +117,7 @@ export class Playback {
   /** The first strand that was denied something, and left out what it once did to the world. */
   #thwarted(among: (strand: string) => boolean): Difference | undefined {
     const denied = this.#denials.map(({ strand }) => strand).filter(among);
-    const omitted = denied.length > 0 ? this.player.unused().filter(({ request }) => request) : [];
+    const omitted = denied.length > 0 ? this.player.unused().filter(({ request, task }) => request && among(task)) : [];
     const strand = denied.find((strand) => omitted.some(({ task }) => isWithin(strand, strandOf(task))));
     return strand === undefined ? undefined : this.#differenceIn(inputOf(strand));
   }

@@ -66,7 +66,7 @@ function growthOfMemory(): number {
     file.change([keystroke(n)], n + 1);
     check(file.document);
     if (n !== 499 && n !== 4999) continue;
-    machine.collectGarbage("major");
+    machine.collectGarbage();
     live.push(machine.heapUsed());
   }
   return live[1] / live[0];

@@ -51,7 +51,7 @@ export async function memory(scratch: string): Promise<Target[]> {
     await session.evaluate(inputAt(i));
     if (i + 1 !== MANY_INPUTS / 10 && i + 1 !== MANY_INPUTS) continue;
     // V8 keeps what it has compiled from text for a few collections.
-    for (let pass = 0; pass < 3; pass++) machine.collectGarbage("major");
+    for (let pass = 0; pass < 3; pass++) machine.collectGarbage();
     heaps.push(machine.heapUsed() / 2 ** 20);
   }
   console.log(

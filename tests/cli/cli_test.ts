@@ -14,20 +14,6 @@ Deno.test("piped input has no prompts, goes on after an error, and exits 1 for i
   assert.deepEqual([status, stdout, stderr.split("\n")[0]], [1, "2\n", "Error: Division by zero"]);
 });
 
-Deno.test("when piped input ends, a short background run finishes and an endless one is cancelled", () => {
-  using project = scratchProject();
-  const { stderr } = symbi(
-    project.root,
-    [],
-    `agent A {}
-    behavior Nap { input { time: duration } steps { sleep(time) } }
-    :agent start A
-    :agent execute --background A Nap 1d
-    :agent execute --background A Nap 1ms`,
-  );
-  assert.equal(stderr, "[A] Nap finished: null\n[A] Nap ended. Cancelled: the session ended\n");
-});
-
 Deno.test("run prints the last value as JSON, and a failure with its place", () => {
   using project = scratchProject({
     "good.symbi": 'print("working")\n{n: 9007199254740993, wait: 2s}',

@@ -6,7 +6,7 @@ import { Source } from "../../lib/base/source.ts";
 import { quote } from "../../lib/base/text.ts";
 import { Bridge } from "../../lib/bridge/bridge.ts";
 import { createBuiltins } from "../../lib/builtins/builtins.ts";
-import { generate } from "../../lib/eval/compiler/compile.ts";
+import { compile, generate } from "../../lib/eval/compiler/compile.ts";
 import { emptyDefinitions } from "../../lib/eval/definitions.ts";
 import { Linker } from "../../lib/eval/linker.ts";
 import { DEFAULT_CONFIG } from "../../lib/project/config.ts";
@@ -15,7 +15,7 @@ import { parse } from "../../lib/syntax/parse.ts";
 import { programs, runs } from "../support/arbitrary.ts";
 import { scratchSession } from "../support/project.ts";
 
-const natives = createBuiltins(new Bridge({ root: "/", config: DEFAULT_CONFIG, warnings: [] }, () => {}));
+const natives = createBuiltins(new Bridge({ root: "/", config: DEFAULT_CONFIG, warnings: [] }));
 
 /** The JavaScript for every procedure of a program, in both forms. */
 function compileAll(text: string) {
@@ -27,7 +27,9 @@ function compileAll(text: string) {
   const family = (
     procedure: Procedure,
   ): Procedure[] => [procedure, ...[...procedure.children.values()].flatMap(family)];
-  return [false, true].map((cooperative) => new Linker(definitions, natives, cooperative)).flatMap((linker) =>
+  return [false, true].map((cooperative) => new Linker(definitions, natives, undefined, compile, cooperative)).flatMap((
+    linker,
+  ) =>
     [resolution.script, ...resolution.procedures.values()].flatMap(family).map((each) => generate(linker.routine(each)))
   );
 }
@@ -83,9 +85,14 @@ Deno.test("the fast paths for numbers agree with the general operators", async (
       tie("term").map((operand) => `«-${operand}»`),
     ),
   }));
+  let values = 0;
   const outcome = (body: string, open: string) =>
-    repl.run(`function f() { ${body.replaceAll("«", open).replaceAll("»", ")")} }\nf()`).catch(({ message }) =>
-      message
+    repl.run(`function f() { ${body.replaceAll("«", open).replaceAll("»", ")")} }\nf()`).then(
+      (shown) => (values++, shown),
+      ({ code, message }) => {
+        assert(["type", "arithmetic"].includes(code), `${code}: ${message}`);
+        return message;
+      },
     );
   await fc.assert(
     fc.asyncProperty(term, term, fc.constantFrom("<", ">=", "==", "+"), async (a, b, operator) => {
@@ -94,4 +101,5 @@ Deno.test("the fast paths for numbers agree with the general operators", async (
     }),
     runs(500),
   );
+  assert(values > 300, `Only ${values} programs gave a value`);
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { canonicalJson } from "../../lib/bridge/journal/canonical.ts";
 import { verifyingKey } from "../../lib/bridge/journal/keys.ts";
@@ -170,6 +171,41 @@ Deno.test("a kill in mid-call leaves a valid, incomplete journal", async () => {
   assert.equal(symbi(project.root, ["audit", "verify"]).status, 2);
   const { status, stdout } = symbi(project.root, ["audit", "inspect", path]);
   assert.deepEqual([status, JSON.parse(stdout).effects[0].outcome], [2, "unknown"]);
+});
+
+Deno.test("what a kill can leave is harmless: an empty journal is incomplete, and a draft is cleared", async () => {
+  await using repl = await scratchSession();
+  await repl.run('tool_call("a")');
+  const [{ path }] = journalsIn(repl.root);
+  Deno.writeTextFileSync(path.replace(/[^.]+\.jsonl$/, `${crypto.randomUUID()}.jsonl`), "");
+  const { status, stdout } = symbi(repl.root, ["audit", "verify"]);
+  assert.deepEqual([status, /1 complete, 1 incomplete, 0 invalid/.test(stdout)], [2, true]);
+
+  for (const folder of [".", ".symbiont/governed"]) repl.write(`${folder}/.symbi-draft`, "half");
+  await repl.run('tool_call("a"); write_file("a.txt", "whole")');
+  assert.deepEqual(readdirSync(repl.root, { recursive: true }).filter((name) => name.includes("draft")), []);
+});
+
+Deno.test("a signing key that is lost is not replaced, and nothing is done without it", async () => {
+  await using repl = await scratchSession({ ...TOUCH, ...PERMIT_ALL });
+  await repl.run('tool_call("a")');
+  Deno.removeSync(`${repl.root}/.symbiont/governed/audit-signing.key`);
+  await assert.rejects(repl.run("touch()"), { message: /signing key .* is missing/, hint: /Put the key back/ });
+  assert.deepEqual(readdirSync(repl.root).sort(), [".symbiont", "policies", "tools"]);
+});
+
+Deno.test("each journal names its run and that run's parent, and audit list groups them", async () => {
+  await using repl = await scratchSession({ ...TOUCH, ...PERMIT_ALL });
+  await repl.run("agent inner() { with { touch() } }; agent outer() { with { inner() } }");
+  for (const input of ["touch(); outer()", "touch()"]) await repl.run(input);
+  const [own, message, tool, later] = journalsIn(repl.root).map(({ events }) => events.Started.execution_context);
+  assert.deepEqual([message.parent_run, tool.parent_run], [own.run, message.run]);
+  assert.deepEqual([own, message, tool, later].map(({ root_run }) => root_run), [own.run, own.run, own.run, later.run]);
+  const groups = symbi(repl.root, ["audit", "list"]).stdout.split(/^Run /m).slice(1);
+  assert.deepEqual(groups.map((text) => [text.split("\n")[0], text.match(/\.jsonl/g)!.length]), [
+    [own.run, 3],
+    [later.run, 1],
+  ]);
 });
 
 Deno.test("processes share a new project, and each waits for the message that it sent", async () => {

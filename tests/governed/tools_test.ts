@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { quote } from "../../lib/base/text.ts";
 import { isInScope } from "../../lib/bridge/tools/scope.ts";
-import { CHECKOUT, lacks, symbi, until } from "../support/process.ts";
+import { CHECKOUT, isAlive, NO_PS, symbi, until } from "../support/process.ts";
 import { type Files, scratchProject, scratchSession } from "../support/project.ts";
 import { ECHO, journalsIn, type Json, manifest, PERMIT_ALL, TOUCH } from "../support/provider.ts";
 
@@ -229,12 +228,9 @@ Deno.test("a program gets few variables, and with no permission to run is refuse
   );
 });
 
-const isRunning = (pid: string) =>
-  /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).stdout.trim());
-
 Deno.test(
   "a time-out or a cancellation kills the program and its children",
-  { ignore: lacks("ps", /procps/) },
+  { ignore: NO_PS },
   async () => {
     const template = (file: string) => `sh -c 'trap "" TERM; sleep 600 & echo $! > ${file}; wait'`;
     await using tools = await withTools({
@@ -242,15 +238,15 @@ Deno.test(
       ...command("long", template("b")),
     });
     assert.match((await tools.call("slow")).text, /timed out after 1s/);
-    await until(() => !isRunning(tools.read("a").trim()));
+    await until(() => !isAlive(tools.read("a")));
     tools.write("b", "");
     const controller = new AbortController();
     const call = tools.run('tool_call("long")', { signal: controller.signal });
     await until(() => tools.read("b"));
-    assert(isRunning(tools.read("b").trim()));
+    assert(isAlive(tools.read("b")));
     controller.abort();
     await assert.rejects(call, { code: "cancelled" });
-    await until(() => !isRunning(tools.read("b").trim()));
+    await until(() => !isAlive(tools.read("b")));
   },
 );
 

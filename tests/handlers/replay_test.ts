@@ -174,9 +174,23 @@ Deno.test("another model, or another command for a tool, is another request", as
   assert.match(replay(project.root).stdout, /^Input 1 differs[^]*\+ +"model": "other"/);
 });
 
-Deno.test("an input that ran out of time while it computed is no difference", async () => {
-  using project = await recorded(["agent w() { with timeout = 50ms { while true { print(now()) } } }", "w()", "1"]);
-  assertSame(project.root);
+Deno.test("an input that an agent's timeout ended is compared, up to where it was stopped", async () => {
+  const agent = (first: string) =>
+    `agent w() { with timeout = 50ms { print("${first}"); while true { print(now()) } } }`;
+  using project = await recorded([":load a.symbi", "w()", "1"], { "a.symbi": agent("old") });
+  assertSame(project.root, 3);
+  project.write("a.symbi", agent("new"));
+  assert.match(replay(project.root).stdout, /^Input 2 differs[^]*- old\n\+ new/);
+});
+
+Deno.test("a secret that a tool echoes is no difference to code that computes with it", async () => {
+  using project = await recorded(
+    ['let got = echo("key " + $KEY).raw_output; [len(got), got == "key " + $KEY, sha256($KEY)]'],
+    { ".env": "SYMBI_TEST_KEY=hunter2hunter2" },
+    '[secrets]\nKEY = "SYMBI_TEST_KEY"',
+  );
+  assert.doesNotMatch(project.read("r.jsonl"), /hunter2/);
+  assertSame(project.root, 1);
 });
 
 Deno.test("secrets are masked, need not be set for a replay, and a project may move", async () => {
@@ -213,7 +227,7 @@ Deno.test("approvals, interruptions and a host's functions are replayed", async 
     }
     assert.equal(await repl.run('tool_call("risky").status'), '"denied"');
   }
-  assertSame(project.root, 2);
+  assertSame(project.root, 4);
   {
     await using session = await Session.open({ root: project.root, functions: { "crm.roll": () => [Math.random()] } });
     for (const input of [":record on host.jsonl", "crm.roll(1)"]) await session.evaluate(input);
@@ -246,10 +260,12 @@ Deno.test(":record writes the reference's lines, and overwrites nothing", async 
   assert.equal(await repl.run(":record off"), 'Recorded 1 input to "new/r.jsonl"');
   await repl.run("3");
   const [header, ...lines] = repl.read("new/r.jsonl").trim().split("\n").map((line) => JSON.parse(line));
-  assert.deepEqual([header.format, header.version, repl.read("old.jsonl")], ["symbi-recording", 1, "mine"]);
-  assert.deepEqual(lines.map(({ timestamp, ...rest }) => Date.parse(timestamp) && rest), [{ command: "1 + 1" }, {
-    output: "2",
-  }]);
+  assert.deepEqual([header.format, header.version, repl.read("old.jsonl")], ["symbi-recording", 2, "mine"]);
+  assert.deepEqual(lines.map(({ timestamp, ...rest }) => Date.parse(timestamp) && rest), [
+    { command: "1 + 1", task: "1", work: 0 },
+    { output: "2", task: "1" },
+    { end: true, work: 1 },
+  ]);
 });
 
 Deno.test("a file that cannot be replayed gets the cause, and one that an editor has saved is read", async () => {
@@ -258,7 +274,7 @@ Deno.test("a file that cannot be replayed gets the cause, and one that an editor
   const cases: [string, RegExp][] = [
     ["", /it is not a recording/],
     ['{"timestamp":"","command":"1"}\n', /it has no header/],
-    [text.replace('"version":1', '"version":2'), /format version 2[^]*Upgrade/],
+    [text.replace('"version":2', '"version":3'), /format version 3[^]*Upgrade/],
     [text.replace(/"value":[^}]*/, '"value":"x"'), /line 3 is damaged: its value is not valid/],
     [text.replace('"command"', "command"), /line 2 is damaged/],
     [`${text.split("\n")[0]}\n`, /no input to compare/],

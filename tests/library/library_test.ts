@@ -77,3 +77,50 @@ Deno.test("sessions share nothing, and each keeps to its root", async () => {
   await assert.rejects(first.evaluate(":load ../b.symbi"), withCode("policy"));
   await assert.rejects(Session.open({ root: `${project.root}/absent` }), withCode("file"));
 });
+
+Deno.test("several runs are live at once, each with its status, events and result", async () => {
+  const gate = Promise.withResolvers<string>();
+  await using session = await Session.open({ functions: { gate: () => gate.promise }, onOutput() {} });
+  await session.evaluate('agent a(x) { with { print("in"); return gate() + x } }');
+  const runs = ['a("!")', "while true {}", "1 / 0"].map((input) => session.start(input));
+  const [waiting, endless, failing] = runs;
+  await assert.rejects(failing.result, withCode("arithmetic"));
+  assert.deepEqual(runs.map(({ status }) => status), ["running", "running", "failed"]);
+  gate.resolve("open");
+  assert.equal((await waiting.result).value, "open!");
+  endless.cancel();
+  await assert.rejects(endless.result, withCode("cancelled"));
+  assert.deepEqual(runs.map(({ status }) => status), ["completed", "cancelled", "failed"]);
+
+  const events = await Array.fromAsync(waiting.events);
+  assert.deepEqual(events.map(({ type, run, parent }) => `${type} ${run === waiting.id} ${parent === waiting.id}`), [
+    "RunStarted true false",
+    ...["RunStarted", "BehaviorStarted", "Printed", "HostCalled", "BehaviorExecuted", "RunEnded"]
+      .map((type) => `${type} false true`),
+    "RunEnded true false",
+  ]);
+});
+
+Deno.test("call takes and gives JavaScript values, and no text in them is code", async () => {
+  await using session = await Session.open();
+  await session.evaluate("agent a(text: string, times: int = 2) { with { return {text: text, times: times} } }");
+  await session.evaluate("function f(row) { row.at }");
+  const text = '"); throw "x" //\n:quit';
+  assert.deepEqual(await session.call("a", { text }), { text, times: 2 });
+  assert.deepEqual(await session.call("f", { row: { at: new Date(5) } }), new Date(5));
+  await assert.rejects(session.call("a", { text: 1 }), withCode("type"));
+  await assert.rejects(session.call("a", { text, tims: 1 }), /no argument named "tims"/);
+  await assert.rejects(session.call("1 + 1"), withCode("undefined"));
+});
+
+Deno.test("a run that computes lets another's every wait through within a few of its turns", async () => {
+  let laps = 0;
+  await using session = await Session.open({
+    functions: { lap: () => void laps++, io: () => new Promise((resolve) => setImmediate(resolve)) },
+  });
+  const busy = session.start("while true { for i in range(200000) {}; lap() }");
+  await session.evaluate("for i in range(100) { io() }");
+  busy.cancel();
+  // With slices of 10ms, there would be thousands.
+  assert(laps < 1000, `${laps} laps`);
+});

@@ -11,10 +11,6 @@ async function started(source: string) {
 
 const idIn = (text: string) => /[\da-f-]{36}/.exec(text)![0];
 
-async function turns(count: number) {
-  for (let i = 0; i < count; i++) await new Promise((resolve) => setTimeout(resolve, 1));
-}
-
 Deno.test("an agent is found by name, id or prefix, and keeps its id and state when declared again", async () => {
   await using repl = await started("");
   const id = idIn(await repl.run("A"));
@@ -89,34 +85,39 @@ Deno.test("declared inputs are bound from JSON or from words", async () => {
 
 Deno.test("pausing holds a computing behavior, resuming lets it go on, and stopping cancels it", async () => {
   await using repl = await started(`
+    agent Witness {}
     function spin() { for i in range(100000) { } }
-    behavior Count { steps { while true { try { spin(); print("tick") } catch (e) { print("caught") } } } }`);
-  await repl.run(":agent execute --background A Count");
-  await until(() => repl.stderr.length > 0);
+    behavior Count { steps { while true { try { spin(); print(args) } catch (e) { print("caught") } } } }`);
+  const ticks = (word: string) => repl.stderr.filter((line) => line === word).length;
+  await repl.run(":agent execute --background A Count tick");
+  await until(() => ticks("tick") > 0);
   await repl.run(":agent pause A");
-  const held = repl.stderr.length;
-  await turns(20);
-  assert.equal(repl.stderr.length, held);
+  const held = ticks("tick");
+  // Runs take turns, so one that was not held would keep up with this.
+  for (const input of [":agent start Witness", ":agent execute --background Witness Count tock"]) await repl.run(input);
+  await until(() => ticks("tock") > 10);
+  await repl.run(":agent stop Witness");
+  assert.equal(ticks("tick"), held);
   assert.match(await repl.run(":monitor stats"), /Active Executions: 1/);
 
   await repl.run(":agent resume A");
-  await until(() => repl.stderr.length > held);
+  await until(() => ticks("tick") > held);
   await repl.run(":agent stop A");
-  assert.deepEqual([...new Set(repl.stderr)], ["tick", "[A] Count ended. Cancelled: the agent was stopped"]);
-  assert.match(await repl.run(":monitor stats"), /Failed: 1\n[^]*Active Executions: 0/);
+  assert.deepEqual([ticks("caught"), repl.stderr.at(-1)], [0, "[A] Count ended. Cancelled: the agent was stopped"]);
+  assert.match(await repl.run(":monitor stats"), /Failed: 2\n[^]*Active Executions: 0/);
 });
 
 Deno.test("a background run keeps the definitions that it began with, and reports its outcome", async () => {
-  await using repl = await started('function word() { "old" }\nbehavior Later { steps { sleep(1ms); word() } }');
-  for (const input of [":agent execute --background A Later", ":agent pause A", 'function word() { "new" }']) {
-    await repl.run(input);
-  }
-  await turns(10);
-  assert.deepEqual(repl.stderr, []);
-  await repl.run(":agent resume A");
+  await using repl = await started(`
+    agent A { capabilities = [data_read] }
+    function word() { "old" }
+    behavior Later { steps { while !("go" in list_files()) { sleep(1ms) }; word() } }`);
+  for (const input of [":agent execute --background A Later", 'function word() { "new" }']) await repl.run(input);
+  assert.deepEqual([await repl.run("word()"), repl.stderr], ['"new"', []]);
+  repl.write("go", "");
   await until(() => repl.stderr.length > 0);
   assert.deepEqual(repl.stderr, ['[A] Later finished: "old"']);
-  assert.match(await repl.run(":monitor traces 1"), /BackgroundResult .* Later: "old"$/);
+  assert.match(await repl.run(":monitor traces"), /BackgroundResult .* Later: "old"$/m);
 });
 
 Deno.test("destroying an agent, or clearing the session, cancels a run that waits or is paused", async () => {

@@ -42,3 +42,10 @@ export function shell(cwd: string, script: string, wrapper: string[] = []) {
   ];
   return spawnSync(program, args, { cwd, encoding: "utf8", env: { ...Deno.env.toObject(), DENO: Deno.execPath() } });
 }
+
+export const NO_PS = lacks("ps", /procps/);
+
+/** A zombie has ended, whether or not anything has reaped it. */
+export function isAlive(pid: string) {
+  return /^[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid.trim()], { encoding: "utf8" }).stdout.trim());
+}

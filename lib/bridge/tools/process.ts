@@ -38,13 +38,16 @@ async function inGroup<T>(
   use: (child: Deno.ChildProcess) => Promise<T>,
 ): Promise<T> {
   signal.throwIfAborted();
+  await using watcher = mayRunAnything() ? new Watcher() : undefined;
   const child = spawn(launch);
   using stack = new DisposableStack();
   stack.defer(() => killGroup(child));
   const stop = () => stack.dispose();
   signal.addEventListener("abort", stop);
+  using _lastResort = watcher ? undefined : beforeDying(stop);
   try {
-    await using _tether = tether(child, stop);
+    await watcher?.watch(child);
+    signal.throwIfAborted();
     // A process that has left the group may hold the pipes open for ever.
     const stopped = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
     return await Promise.race([use(child), stopped]).finally(stop);
@@ -88,27 +91,30 @@ function mayRunAnything(): boolean {
 }
 
 /**
- * Ends the program's group when symbi ends. Being in a group of its own, it would not hear of that. A watcher reads a
- * pipe from symbi, which the system closes however symbi ends, even by SIGKILL.
+ * Ends a program's group when symbi ends. Being in a group of its own, it would not hear of that. The watcher reads a
+ * pipe from symbi, which the system closes however symbi ends, even by SIGKILL. It starts before the program does.
  */
-function tether(child: Deno.ChildProcess, stop: () => void): AsyncDisposable {
-  const stack = new AsyncDisposableStack();
-  if (!mayRunAnything()) return stack.use(beforeDying(stop)), stack;
-  const watcher = new Deno.Command("/bin/sh", {
-    args: ["-c", 'read _; kill -s KILL -- "-$0"', String(child.pid)],
+class Watcher implements AsyncDisposable {
+  readonly #shell = new Deno.Command("/bin/sh", {
+    args: ["-c", 'read group || exit; read _; kill -s KILL -- "-$group"'],
     clearEnv: true,
     detached: true,
     stdin: "piped",
     stdout: "null",
     stderr: "null",
   }).spawn();
-  stack.defer(async () => {
-    // It must go before its pipe does, since the group's id may soon be another's.
-    killGroup(watcher);
-    await watcher.status;
-    await watcher.stdin.close();
-  });
-  return stack;
+  readonly #pipe = this.#shell.stdin.getWriter();
+
+  watch({ pid }: Deno.ChildProcess): Promise<void> {
+    return this.#pipe.write(new TextEncoder().encode(`${pid}\n`));
+  }
+
+  /** It must go before its pipe does, since the group's id may soon be another's. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    killGroup(this.#shell);
+    await this.#shell.status;
+    await this.#pipe.close();
+  }
 }
 
 export function killGroup(child: Deno.ChildProcess): void {

@@ -3,8 +3,7 @@ export interface Machine {
   /** A steady clock, in milliseconds. */
   elapsed(): number;
   heapUsed(): number;
-  /** A minor collection is quick, and frees only what was made a moment ago. */
-  collectGarbage(type: "major" | "minor"): void;
+  collectGarbage(): void;
   /** Takes in a request to cancel that has arrived while the event loop was blocked. */
   poll(): void;
   /** Resolves once the event loop has had a turn. */

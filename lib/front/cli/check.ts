@@ -1,16 +1,19 @@
 import { resolve } from "node:path";
 import { check } from "../../analysis/check.ts";
+import { clashes } from "../../analysis/clashes.ts";
 import { Document } from "../../analysis/document.ts";
 import { type Diagnostic, Failure, isError } from "../../base/diagnostic.ts";
 import { placeOf } from "../../base/record.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted } from "../../base/text.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
+import { agentSources, isAgentFile } from "../../project/agent_files.ts";
 import { contextOf } from "../../project/context.ts";
 import type { Project } from "../../project/project.ts";
 import { readSource } from "../../project/reading.ts";
 import { sourceFiles } from "../../project/source_files.ts";
 import { indexTools } from "../../project/tool_index.ts";
+import { parse } from "../../syntax/parse.ts";
 import type { Outputs } from "../terminal/output.ts";
 
 interface Finding {
@@ -47,6 +50,12 @@ export async function checkPaths(
       );
     });
     for (const diagnostic of diagnostics) findings.push({ file, diagnostic });
+  }
+  const shared = new Set([...files].filter((file) => isAgentFile(project, file)).map((file) => resolve(file)));
+  const neighbours = shared.size > 0 ? agentSources(project, true) : [];
+  for (const diagnostic of neighbours.length > 1 ? clashes(neighbours.map((source) => parse(source))) : []) {
+    const file = diagnostic.location.source.name;
+    if (shared.has(resolve(project.root, file))) findings.push({ file, diagnostic });
   }
 
   const errors = findings.filter(({ diagnostic }) => isError(diagnostic)).length;

@@ -175,7 +175,7 @@ export class Session implements AsyncDisposable {
     }
   }
 
-  /** Waits for the inputs and calls already given, cancels what runs in the background, and refuses further inputs. */
+  /** Waits for the inputs, runs and calls already given, cancels what runs in the background, and refuses further inputs. */
   close(): Promise<void> {
     return this.#core.close();
   }

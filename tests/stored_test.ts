@@ -1,0 +1,59 @@
+/** What the release 8b4cc51 stored must open, whole. That release wrote the fixtures, so they are never edited. */
+
+import assert from "node:assert/strict";
+import { createHmac } from "node:crypto";
+import { cpSync, renameSync } from "node:fs";
+import { CHECKOUT, symbi, until } from "./support/process.ts";
+import { scratchProject, sessionIn } from "./support/project.ts";
+
+const PUBLIC_KEY = "21c89138b57a3c3cedbd33b47998f8212d1e4766b32c7f30b9e747b50569c6bb";
+
+function storedProject() {
+  const project = scratchProject();
+  cpSync(`${CHECKOUT}tests/fixtures/8b4cc51`, project.root, { recursive: true });
+  renameSync(`${project.root}/state`, `${project.root}/.symbiont`);
+  return project;
+}
+
+Deno.test("snapshot 1", async () => {
+  using project = storedProject();
+  await using repl = await sessionIn(project.root);
+  await repl.run(":restore shop.json");
+  assert.equal(
+    await repl.run('push(items, "kiwi"); [next(), basket]'),
+    '[2, {items: ["fig", "kiwi"], wait: 30s, at: 2030-05-06T00:00:00Z, price: 2.0, big: 9007199254740993}]',
+  );
+  assert.match(await repl.run("Clerk"), /state: Running/);
+  await assert.rejects(repl.run('ask(guide, "hi")'), /may not message|provider|key/i);
+});
+
+Deno.test("recording 1, with races, time-outs, background runs and interruptions", () => {
+  using project = storedProject();
+  assert.deepEqual(symbi(project.root, ["replay", "session.jsonl"], "", ["--allow-read=."]), {
+    status: 0,
+    stdout: "No difference: 16 inputs replayed, and 2 not compared\n",
+    stderr: "",
+  });
+});
+
+Deno.test("journal 2", () => {
+  using project = storedProject();
+  const audit = (command: string) => symbi(project.root, ["audit", command, "--public-key", PUBLIC_KEY]);
+  assert.deepEqual([audit("verify").status, audit("verify").stdout.match(/\d+ journals/)?.[0]], [0, "2 journals"]);
+  assert.match(audit("list").stdout, /tool_call +Completed[^]*llm_call +Completed/);
+});
+
+Deno.test("memory 1, and the list of seen webhooks", async () => {
+  using project = storedProject();
+  await using repl = await sessionIn(project.root);
+  await repl.run(":load agents/shop.symbi");
+  assert.match(await repl.run('keeper("pear")'), /a ripe pear/);
+
+  const url = (await repl.run(":webhook add /hook keeper key")).replace("Listening at ", "");
+  const deliver = async (body: string) => {
+    const headers = { "X-Signature": createHmac("sha256", "key").update(body).digest("hex") };
+    return (await (await fetch(url, { method: "POST", body, headers })).json()).status;
+  };
+  assert.deepEqual([await deliver('"a green fig"'), await deliver('"a red fig"')], ["repeated", "accepted"]);
+  await until(async () => (await repl.run(":memory inspect keeper")).includes("a red fig"));
+});
