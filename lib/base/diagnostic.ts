@@ -71,6 +71,8 @@ export interface Diagnostic {
 export class Failure extends Error implements Diagnostic {
   readonly severity = "error";
   readonly frames: Frame[] = [];
+  /** It tells of work that was left half done, so it must not be dropped in silence. */
+  leavesWorkHalfDone = false;
 
   constructor(readonly code: Code, message: string, public hint?: string, public location?: Location) {
     super(message);

@@ -1,6 +1,6 @@
 /** Running tasks below the caller's. None outlives the call. */
 
-import type { Failure } from "../base/diagnostic.ts";
+import { Failure } from "../base/diagnostic.ts";
 import type { RunContext } from "./context.ts";
 import { type Cancellation, Interrupted } from "./tasks/cancellation.ts";
 import { isUncatchable } from "./tasks/faults.ts";
@@ -74,7 +74,13 @@ export function* firstSuccess<R>(cx: RunContext, tasks: readonly Branch<R>[]): T
   cx.fiber.throwIfCancelled(failures[0]);
   const fatal = !winner && failures.find(isUncatchable);
   if (fatal) throw fatal;
-  return winner ?? failures;
+  if (!winner) return failures;
+  // A loser's tool may finish, but its own deadline still holds.
+  const late = cx.fiber.withCutOffs(new Failure("timeout", "Its time ran out"));
+  for (const { message } of [...failures, late].filter((failure) => failure?.leavesWorkHalfDone)) {
+    cx.warn(`A task lost a race. ${message}`);
+  }
+  return winner;
 }
 
 /** When the wall clock runs out, the task is cancelled, and its caller gets `timedOut()` as an ordinary error. */

@@ -29,10 +29,11 @@ export interface Callee {
 
 /**
  * - `arguments` were written for this callee, so a stray key is a mistake.
+ * - `names` are a host's, which are never a value for a lone parameter.
  * - A `message` may have been written for anyone. It is never taken apart for a lone parameter, and what the callee
  *   has no parameter for is left out.
  */
-export type InputForm = "arguments" | "message";
+export type InputForm = "arguments" | "names" | "message";
 
 /** A map gives the arguments by name. Anything else, or a map that is meant as a value, is the first. */
 export function bindInput(callee: Callee, input: Value | undefined, form: InputForm): Arguments {
@@ -43,7 +44,7 @@ export function bindInput(callee: Callee, input: Value | undefined, form: InputF
   const typed = (value: Value, parameter?: tree.Parameter) => parameter ? fromText(value, parameter, callee) : value;
   if (!givesNames(input, parameters, callee, form)) return { args: [typed(input, parameters[0])] };
   const byName = new Map(parameters.map((parameter) => [parameter.name.text, parameter]));
-  const names = input.keys().filter((key) => form === "arguments" || byName.has(key));
+  const names = input.keys().filter((key) => form !== "message" || byName.has(key));
   return { args: names.map((name) => typed(input.get(name)!, byName.get(name))), names };
 }
 
@@ -56,7 +57,7 @@ function givesNames(
   if (!(input instanceof ScriptMap)) return false;
   const namesOne = parameters.some(({ name }) => input.has(name.text));
   if (form === "message") return parameters.length > 1 && namesOne;
-  if (parameters.length !== 1 || namesOne) return true;
+  if (form === "names" || parameters.length !== 1 || namesOne) return true;
   const [lone] = parameters;
   return (input.size === 0 && lone.fallback !== undefined) || ![undefined, "map"].includes(typeOf(lone, definitions));
 }

@@ -119,6 +119,11 @@ export class Run<T = unknown> implements RunScope {
     return this.#calls.values().some(({ subject }) => subject?.state === "Paused");
   }
 
+  /** Whether it is at work as that agent, or is waiting for it. */
+  involves(agent: AgentHandle): boolean {
+    return this.subject === agent || this.#calls.values().some(({ subject }) => subject === agent);
+  }
+
   /** Gives the function that sets it going, for a task or an arrival to call. */
   prepare(cx: RunContext, task: (cx: RunContext) => Task<T>): () => void {
     this.#cx = cx;

@@ -66,7 +66,7 @@ export class Runtime implements RunServices, RunStarter {
     const bridge = this.bridge = new Bridge(project, mocks);
     const natives = this.natives = createBuiltins(bridge);
     for (const [name, host] of Object.entries(hostFunctions)) natives.set(name, hostNative(name, host, bridge));
-    this.scheduler = new Scheduler(machine);
+    this.scheduler = new Scheduler(machine, () => this.live.size > 1 || [...this.live][0]?.kind === "delivery");
     this.#handler = mocks ? new MockHandler() : new LiveHandler();
     this.#memory = new MemoryGuard(project.config.limits.memory.amount, machine);
     this.#externals = externalsOf(this);

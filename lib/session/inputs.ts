@@ -25,6 +25,8 @@ import type { Workspace } from "./workspace.ts";
 export interface HostCall {
   readonly name: string;
   readonly input?: Value;
+  /** The keys of `input` are names, whatever the callee takes. */
+  readonly byName?: true;
 }
 
 export type Input = string | HostCall;
@@ -42,17 +44,18 @@ export function jobFor(workspace: Workspace, input: Input): Job {
   };
 }
 
-function callByName({ runtime }: Workspace, cx: RunContext, { name, input }: HostCall): Task {
+function callByName({ runtime }: Workspace, cx: RunContext, { name, input, byName }: HostCall): Task {
+  const form = byName ? "names" : "arguments";
   const { definitions } = cx;
   const { agents, functions, variables } = definitions;
   const agent = agents.get(name);
-  if (agent) return callAgent(runtime, cx, agent, argumentsFor(agent, definitions, input, "arguments"));
+  if (agent) return callAgent(runtime, cx, agent, argumentsFor(agent, definitions, input, form));
   const callee = [variables.get(name)?.value, cx.linker.constant(name)].find((each) => each instanceof Closure);
   if (!callee) {
     const hint = suggest(name, [...agents.names(), ...functions.names()]);
     throw new Failure("undefined", `There is no agent or function ${cite(name)}`, hint);
   }
-  const { args, names } = bindInput({ procedure: callee.routine.procedure, definitions }, input, "arguments");
+  const { args, names } = bindInput({ procedure: callee.routine.procedure, definitions }, input, form);
   return settled(startCall(cx, 1, callee, [...args], names));
 }
 
@@ -97,9 +100,7 @@ export function startInput<T>(workspace: Workspace, input: Input, present: Prese
 
   const task = String(++recorder.inputs);
   const command = isText ? withoutSecret(input) : `${input.name}(…)`;
-  const call = isText
-    ? undefined
-    : { name: input.name, input: input.input === undefined ? undefined : toStored(input.input) };
+  const call = isText ? undefined : { ...input, input: input.input === undefined ? undefined : toStored(input.input) };
   const isPlayed = !isText || isReplayed(input);
   const origin = {
     ...options,

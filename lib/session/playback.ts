@@ -83,7 +83,7 @@ export class Playback {
       player.giveUpOn(inputOf(task));
       this.#finish(this.#missed() ?? this.#compare(input, printed, "(It does not end)"));
     });
-    const given = call && { name: call.name, input: call.input === undefined ? undefined : fromStored(call.input) };
+    const given = call && { ...call, input: call.input === undefined ? undefined : fromStored(call.input) };
     const origin = { handler: player, taskPath: task, cooperative };
     const run = startJob(workspace, jobFor(workspace, given ?? command), () => {}, origin, (output) => {
       withdraw();

@@ -110,6 +110,8 @@ Deno.test("call takes and gives JavaScript values, and no text in them is code",
   assert.deepEqual(await session.call("f", { row: { at: new Date(5) } }), new Date(5));
   await assert.rejects(session.call("a", { text: 1 }), withCode("type"));
   await assert.rejects(session.call("a", { text, tims: 1 }), /no argument named "tims"/);
+  await assert.rejects(session.call("f", { rwo: 1 }), /no argument named "rwo"/);
+  await assert.rejects(session.call(undefined), withCode("argument"));
   await assert.rejects(session.call("1 + 1"), withCode("undefined"));
 });
 
@@ -123,4 +125,17 @@ Deno.test("a run that computes lets another's every wait through within a few of
   busy.cancel();
   // With slices of 10ms, there would be thousands.
   assert(laps < 1000, `${laps} laps`);
+});
+
+Deno.test("a run that computes inside builtins lets another's many turns of the event loop through", async () => {
+  let laps = 0;
+  const turns = async () => {
+    for (let i = 0; i < 100; i++) await new Promise((resolve) => setImmediate(resolve));
+  };
+  await using session = await Session.open({ functions: { lap: () => void laps++, turns } });
+  await session.evaluate("let rows = range(300000).map(str); 0");
+  const busy = session.start("while true { to_json(rows); lap() }");
+  await session.evaluate("turns()");
+  busy.cancel();
+  assert(laps < 50, `${laps} laps`);
 });

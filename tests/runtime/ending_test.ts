@@ -59,6 +59,23 @@ Deno.test("a tool that a deadline cuts off is named in the error that the caller
   assert.match(await repl.run("try { payer() } catch (e) { e.message }"), /timeout.*cut off the tool ..transfer/);
 });
 
+Deno.test("a race that is won still tells of a loser's tool that was cut off", async () => {
+  await using repl = await scratchSession(TRANSFER);
+  await repl.run(`agent payer(x) { with timeout = 3s { transfer() } }
+    agent quick(x) { capabilities = [data_read] with { ${AFTER_DEBIT}; return "won" } }`);
+  assert.equal(await repl.run('race(["payer", "quick"].map(name => ({agent: name, message: 1})))'), '"won"');
+  assert.match(repl.stderr.join(), /lost a race.*cut off the tool "transfer"/);
+});
+
+Deno.test("stopping an agent cancels the messages that it is working on", async () => {
+  await using repl = await scratchSession(PERMIT_ALL);
+  await repl.run('agent slow(x) { with { print("begun"); sleep(1h) } }');
+  for (const input of [":agent start slow", 'send_to("slow", 1)']) await repl.run(input);
+  await until(() => repl.stderr.includes("begun"));
+  await repl.run(":agent stop slow");
+  assert.equal(repl.stderr[1], 'Warning: The message to "slow" failed. Cancelled: the agent was stopped');
+});
+
 for (const signal of ["SIGTERM", "SIGKILL"] as const) {
   Deno.test(`a tool does not outlive a symbi that gets ${signal}`, { ignore: NO_PS }, async () => {
     using project = scratchProject(TRANSFER);

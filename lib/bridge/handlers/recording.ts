@@ -99,7 +99,7 @@ const LINES = {
     command: z.string(),
     task: INPUT,
     /** If the input was a host's call, and `command` only describes it. */
-    call: z.object({ name: z.string(), input: STORED_VALUE.optional() }).optional(),
+    call: z.object({ name: z.string(), input: STORED_VALUE.optional(), byName: z.literal(true).optional() }).optional(),
     cooperative: z.literal(true).optional(),
   }),
   output: z.object({ output: z.string(), task: INPUT }),

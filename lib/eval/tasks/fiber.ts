@@ -135,6 +135,7 @@ export class Fiber implements Runnable {
   withCutOffs(failure: Failure): Failure {
     const names = [...new Set(this.#cutOff.splice(0))];
     if (names.length === 0) return failure;
+    failure.leavesWorkHalfDone = true;
     failure.message += `. This cut off ${listed(names, "and")}, which may have done part of the work`;
     return failure;
   }

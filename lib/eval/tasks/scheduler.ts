@@ -13,6 +13,9 @@ import type { Machine } from "./machine.ts";
 /** An HTTP call takes dozens of turns of the event loop, and each may have to wait for one slice. */
 const SLICE_MS = 0.25;
 
+const AMENDS_SHARE = 0.2;
+const LONGEST_AMENDS_MS = 50;
+
 export interface Runnable {
   /** Runs until it must wait. If that is for plumbing, it gives a promise of being ready to be resumed. */
   resume(): Promise<void> | undefined;
@@ -36,7 +39,8 @@ export class Scheduler {
   #isInTurn = false;
   #sliceUsed = 0;
 
-  constructor(readonly machine: Machine) {}
+  /** `isShared` tells whether others than the run that computes may be waiting for the event loop. */
+  constructor(readonly machine: Machine, readonly isShared: () => boolean) {}
 
   /** Whether some task is running, or could be. */
   get isBusy(): boolean {
@@ -69,10 +73,7 @@ export class Scheduler {
 
   async #run(): Promise<void> {
     for (;;) {
-      if (this.#sliceUsed >= SLICE_MS && (this.hasReadyTasks || this.#arrivals.size > 0)) {
-        await this.machine.nextTurn();
-        this.#sliceUsed = 0;
-      }
+      if (this.#sliceUsed >= SLICE_MS && (this.hasReadyTasks || this.#arrivals.size > 0)) await this.#endSlice();
       this.admitArrivals();
       const lane = this.#lanes.shift();
       if (!lane) {
@@ -89,5 +90,13 @@ export class Scheduler {
       else lane.isScheduled = false;
     }
     this.#isRunning = false;
+  }
+
+  /** A builtin cannot be preempted. The longer one has kept the event loop waiting, the more turns that now gets. */
+  async #endSlice(): Promise<void> {
+    const amends = this.isShared() ? Math.min((this.#sliceUsed - SLICE_MS) * AMENDS_SHARE, LONGEST_AMENDS_MS) : 0;
+    const until = this.machine.elapsed() + amends;
+    do await this.machine.nextTurn(); while (this.machine.elapsed() < until);
+    this.#sliceUsed = 0;
   }
 }

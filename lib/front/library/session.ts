@@ -1,3 +1,4 @@
+import { Failure } from "../../base/diagnostic.ts";
 import { toRecord } from "../../base/record.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { processMachine } from "../../bridge/machine.ts";
@@ -113,7 +114,7 @@ export class Session implements AsyncDisposable {
    * and then none of its declarations has taken effect.
    */
   evaluate(input: string, { signal }: EvaluateOptions = {}): Promise<Evaluation> {
-    return this.#core.evaluate(input, asEvaluation, { signal, cooperative: signal && true }).catch(rethrow);
+    return this.#core.evaluate(text(input), asEvaluation, { signal, cooperative: signal && true }).catch(rethrow);
   }
 
   /**
@@ -132,7 +133,7 @@ export class Session implements AsyncDisposable {
    * ```
    */
   start(input: string): Run {
-    const run = this.#core.start(input, asEvaluation, { cooperative: true });
+    const run = this.#core.start(text(input), asEvaluation, { cooperative: true });
     const result = run.result.catch(rethrow);
     result.catch(() => {});
     return {
@@ -169,7 +170,8 @@ export class Session implements AsyncDisposable {
       const given = Object.entries(args ?? {}).filter(([, value]) => value !== undefined);
       const input = given.length > 0 ? fromPlain(new Map(given)) : undefined;
       const options = { signal, cooperative: signal && true };
-      return await this.#core.start({ name, input }, ({ value }) => toPlain(value), options).result;
+      return await this.#core.start({ name: text(name), input, byName: true }, ({ value }) => toPlain(value), options)
+        .result;
     } catch (thrown) {
       return rethrow(thrown);
     }
@@ -186,6 +188,12 @@ export class Session implements AsyncDisposable {
   }
 }
 
+/** A caller in JavaScript has no types to stop it. */
+function text(given: string): string {
+  if (typeof given === "string") return given;
+  return rethrow(new Failure("argument", `An input or a name must be a string, not ${typeof given}`));
+}
+
 function rethrow(thrown: unknown): never {
-  throw new SymbiError(toRecord(asFailure(thrown)));
+  throw thrown instanceof SymbiError ? thrown : new SymbiError(toRecord(asFailure(thrown)));
 }

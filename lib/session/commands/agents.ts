@@ -67,7 +67,14 @@ function transitionCommand(transition: Transition, summary: string): Command {
       cx.emit({ type: `Agent${done}`, agent: handle, detail: handle.name });
       if (to === "Destroyed") workspace.forgetAgent(handle);
       if (to === "Stopped" || to === "Destroyed") {
-        yield* stopAll(cx, workspace.executions(handle), cancelledBecause(`the agent was ${done.toLowerCase()}`));
+        const messages = workspace.runtime.live.values().filter((run) =>
+          run.kind === "message" && run.involves(handle)
+        );
+        yield* stopAll(
+          cx,
+          [...workspace.executions(handle), ...messages],
+          cancelledBecause(`the agent was ${done.toLowerCase()}`),
+        );
       }
       return report(`${done} agent ${cite(handle.name)}`);
     },
