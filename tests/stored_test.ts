@@ -36,6 +36,17 @@ Deno.test("recording 1, with races, time-outs, background runs and interruptions
   });
 });
 
+Deno.test("source in snapshot 1 and recording 1 means what it did, where the language has changed", async () => {
+  using project = storedProject();
+  const recorded = project.read("habits.jsonl").split("\n").find((line) => line.includes('"output"'))!;
+  await using repl = await sessionIn(project.root);
+  for (const command of [":restore habits.json", ":snapshot today.json", ":restore today.json"]) {
+    await repl.run(command);
+    assert.equal(await repl.run("all_of_them()"), JSON.parse(recorded).output);
+  }
+  assert.equal(symbi(project.root, ["replay", "habits.jsonl"]).stdout, "No difference: 6 inputs replayed\n");
+});
+
 Deno.test("journal 2", () => {
   using project = storedProject();
   const audit = (command: string) => symbi(project.root, ["audit", command, "--public-key", PUBLIC_KEY]);

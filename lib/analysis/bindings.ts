@@ -42,6 +42,8 @@ export interface Procedure {
   /** Each use and each declaration of a local in its own code. */
   readonly bindings: Map<tree.Name, Binding>;
   readonly children: Map<tree.Lambda | tree.FunctionDeclaration, Procedure>;
+  /** The types that its program throws as `throw Late { }`. They need no declaration. */
+  readonly thrownTypes: ReadonlySet<string>;
   /** Of a script: the top-level variables that it, or a lambda in it, declares or assigns. */
   variables?: ReadonlySet<string>;
 }

@@ -93,8 +93,11 @@ function callsField(callee: tree.Member, document: Document, site: Site): boolea
   if (functionOf(callee, document, site)) return true;
   // A host may supply a function under a dotted name.
   if (object.kind === "name" && !document.value(object, site)) return undefined;
-  const { callable, changed } = document.fact(fieldNames);
-  return callable.has(field.text) || changed.has(field.text) ? undefined : false;
+  return mayHoldFunction(document.fact(fieldNames), field.text) ? undefined : false;
+}
+
+export function mayHoldFunction({ callable, changed }: FieldNames, field: string): boolean {
+  return callable.has(field) || changed.has(field);
 }
 
 interface FieldNames {
@@ -112,8 +115,12 @@ export function fieldNames({ parts }: Document): FieldNames {
 }
 
 function fieldNamesIn({ program }: Unit): FieldNames {
+  return fieldNamesAmong(program.items);
+}
+
+export function fieldNamesAmong(items: readonly tree.Item[]): FieldNames {
   const names: FieldNames = { written: new Set(), callable: new Set(), changed: new Set() };
-  walk(program.items, (node, _, field) => {
+  walk(items, (node, _, field) => {
     if (node.kind === "member" && field === "target") names.changed.add(node.field.text);
     else if (node.kind === "literal" && field !== "key") names.changed.add(tree.wordOf(node) ?? "");
     for (const { key, value } of node.kind === "record" ? node.entries : []) {

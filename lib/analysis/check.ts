@@ -13,11 +13,12 @@ import { lackedCapabilities } from "./checks/capabilities.ts";
 import type { Context } from "./checks/context.ts";
 import { unreachableCode, unusedVariables } from "./checks/dead_code.ts";
 import { asFinding, type Finding } from "./checks/finding.ts";
+import { foreignHabits } from "./checks/habits.ts";
 import { undefinedNames } from "./checks/names.ts";
 import { unportableSyntax } from "./checks/portability.ts";
 import { bareTimeouts, idleRules, unattachedPolicies } from "./checks/rules.ts";
 import { wrongTypes } from "./checks/types.ts";
-import { lostUpdates, unsetReads } from "./checks/unset.ts";
+import { unsetReads } from "./checks/unset.ts";
 import { type Document, placed } from "./document.ts";
 import { unenforcedError, unenforcedIn } from "./safeguards.ts";
 import type { Part, Unit } from "./unit.ts";
@@ -40,7 +41,7 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
     return always.concat(
       undefinedIn(part),
       unsetReads(document, part),
-      lostUpdates(document, part),
+      foreignHabits(document, part, context),
       wrongCalls(document, part, context),
       wrongTypes(document, part),
       lackedCapabilities(document, part, context),

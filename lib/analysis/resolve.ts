@@ -42,6 +42,7 @@ class Resolver {
   readonly #procedures = new Map<Declared, Procedure>();
   readonly #guards = new Map<tree.Expression, Procedure>();
   readonly #declaredVariables = new Set<string>();
+  readonly #thrownTypes = new Set<string>();
   readonly #diagnostics: Diagnostic[] = [];
   readonly #reads: Use[] = [];
   readonly #assigned: tree.Name[] = [];
@@ -67,7 +68,7 @@ class Resolver {
     const variables = top.procedure.variables = this.#settleWrites();
     const free = this.#reads.filter(({ name, scope }) => {
       const binding = this.#link(name, scope);
-      // Until it is assigned, an implicit variable reads as the top-level one.
+      // Until it is assigned, an implicit variable reads as the function of that name.
       if (!binding || binding.origin === "implicit") scope.procedure.free.add(name.text);
       return !binding;
     });
@@ -169,6 +170,7 @@ class Resolver {
       required: [],
       bindings: new Map(),
       children: new Map(),
+      thrownTypes: this.#thrownTypes,
     };
     this.#writes.set(procedure, []);
     return new Scope(procedure, body, outer);
@@ -245,7 +247,9 @@ class Resolver {
       case "index":
         return this.#visitAll([node.object, node.index], scope);
       case "return":
+        return this.#visit(node.value, scope);
       case "throw":
+        if (node.value.kind === "record" && node.value.type) this.#thrownTypes.add(node.value.type.text);
         return this.#visit(node.value, scope);
       case "require":
         scope.procedure.required.push(...node.capabilities);

@@ -7,6 +7,7 @@ import { assertions } from "./assertions.ts";
 import { CORE } from "./core.ts";
 import { data } from "./data.ts";
 import { files } from "./files.ts";
+import { format } from "./format.ts";
 import { governed } from "./governed.ts";
 import { hashes } from "./hashes.ts";
 import { HIGHER_ORDER } from "./higher_order.ts";
@@ -23,6 +24,7 @@ export function implementations(bridge: Bridge): Implementations {
   return {
     ...CORE,
     ...TEXT,
+    format,
     ...patterns(),
     ...LISTS,
     ...HIGHER_ORDER,

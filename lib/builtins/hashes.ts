@@ -21,7 +21,8 @@ export function hashes(): Implementations {
 
     base64_decode(_cx, text: string): string {
       try {
-        return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(Uint8Array.fromBase64(text));
+        const bytes = Uint8Array.fromBase64(text, { alphabet: /[-_]/.test(text) ? "base64url" : "base64" });
+        return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
       } catch {
         throw new Failure("value", `Cannot decode ${cite(text)}: it is not the Base64 of UTF-8 text`);
       }

@@ -1,6 +1,8 @@
 /** The builtins that call a function back. Each is a task, but waits only if that function does. */
 
+import { NO_COMPARATOR } from "../analysis/habits/messages.ts";
 import { Failure } from "../base/diagnostic.ts";
+import { requiredCount } from "../catalog/signature.ts";
 import { FieldSite } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { type Callback, callback } from "../eval/calls.ts";
@@ -76,6 +78,9 @@ export const HIGHER_ORDER: Implementations = {
   },
 
   *sort_by(cx, given: Value[], key: Selector, descending: boolean = false): Task {
+    if (typeof key !== "string" && requiredCount(key.signature) > 1) {
+      throw new Failure("argument", NO_COMPARATOR.message, NO_COMPARATOR.hint);
+    }
     const items = given.slice();
     const keys = yield* mapped(items, selecting(cx, key));
     const order = sortOrder(cx, descending);

@@ -11,6 +11,9 @@ import { join } from "./text.ts";
 
 const MAX_REMEMBERED = 100;
 
+/** To a group, as JavaScript, Go or Python writes it. */
+const REFERENCE = /(\$[$&]|[$\\][1-9]\d?|\$0(?![\d.])|\$\{\w+\}|(?:\$|\\g)<\w+>)/;
+
 export function patterns(): Implementations {
   const library = onDemand(() => import("re2js"));
   const remembered = new Map<string, RE2JS>();
@@ -51,13 +54,31 @@ export function patterns(): Implementations {
     },
 
     *replace_pattern(cx, text: string, pattern: string, replacement: string): Task {
-      const kept: string[] = [];
+      const pieces = piecesOf(replacement, yield* compiled(pattern));
+      const parts: string[] = [];
       let from = 0;
       yield* eachMatch(cx, text, pattern, (match) => {
-        kept.push(text.slice(from, match.start()));
+        parts.push(text.slice(from, match.start()));
+        for (const piece of pieces) parts.push(typeof piece === "string" ? piece : match.group(piece) ?? "");
         from = match.end();
       });
-      return join(cx, [...kept, text.slice(from)], replacement);
+      return join(cx, [...parts, text.slice(from)], "");
     },
   };
+}
+
+/** Texts, and the numbers of groups. What names no group of the pattern is text, so a price stays a price. */
+function piecesOf(replacement: string, pattern: RE2JS): (string | number)[] {
+  const count = pattern.groupCount();
+  if (count === 0) return [replacement];
+  const named = new Map(Object.entries(pattern.namedGroups()));
+  return replacement.split(REFERENCE).flatMap((piece, i) => {
+    if (i % 2 === 0) return piece;
+    if (piece === "$$") return "$";
+    const word = piece === "$&" ? "0" : /(\w+)\W?$/.exec(piece)![1];
+    const group = /^\d+$/.test(word) ? Number(word) : named.get(word) ?? Infinity;
+    if (group <= count) return group;
+    // With fewer than ten groups, $10 is the first and then a zero.
+    return /^.\d\d$/.test(piece) && Number(word[0]) <= count ? [Number(word[0]), word[1]] : piece;
+  });
 }

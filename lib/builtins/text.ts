@@ -2,7 +2,7 @@ import { Failure } from "../base/diagnostic.ts";
 import type { Implementations } from "../eval/callables.ts";
 import type { Meter } from "../eval/meter.ts";
 import { showScalar, toText } from "../eval/show.ts";
-import { describe, Float, type Integer, isNumeric, type Numeric, type Value } from "../eval/values.ts";
+import type { Integer, Numeric, Value } from "../eval/values.ts";
 
 /** What a short string and its place in a list take. */
 const BYTES_PER_PIECE = 32;
@@ -12,8 +12,6 @@ const LONG_TEXT = 100_000;
 
 /** So few are joined sooner one by one than by the engine's own join. */
 const FEW_PARTS = 8;
-
-const PLACEHOLDER = /\{(?::\.(\d\d?)f?)?\}/g;
 
 const EMAIL = /^[^\s@]{1,64}@(?:[\p{L}\p{N}](?:[\p{L}\p{N}-]{0,61}[\p{L}\p{N}])?\.)+[\p{L}][\p{L}\p{N}-]{1,62}$/u;
 
@@ -28,18 +26,6 @@ export const TEXT: Implementations = {
   chars: (cx, text: string) => split(cx, text, ""),
   is_valid_email: (_cx, text: string) => text.length <= 254 && EMAIL.test(text),
   is_valid_url: (_cx, text: string) => !/\s/.test(text) && text.includes("://") && Boolean(URL.parse(text)?.host),
-
-  format(cx, template: string, ...values: Value[]): string {
-    let next = 0;
-    return template.replace(PLACEHOLDER, (written, decimals?: string) => {
-      const value = values[next++];
-      if (value === undefined) return written;
-      if (decimals === undefined) return toText(value, cx);
-      if (!isNumeric(value)) throw new Failure("type", `${written} needs a number, but was given ${describe(value)}`);
-      const digits = Number(decimals);
-      return value instanceof Float ? value.value.toFixed(digits) : `${value}${(0).toFixed(digits).slice(1)}`;
-    });
-  },
 
   split(cx, text: string, separator?: string): string[] {
     if (separator !== undefined) return split(cx, text, separator);
@@ -101,7 +87,7 @@ export function join(cx: Meter, parts: readonly string[], separator: string): st
   return joined;
 }
 
-function padding(cx: Meter, text: string, width: Integer, fill: string): string {
+export function padding(cx: Meter, text: string, width: Integer, fill: string): string {
   if (fill === "") throw new Failure("value", "The fill cannot be empty");
   const missing = Math.max(0, Number(width) - cx.codePoints.count(text));
   const size = cx.codePoints.count(fill);

@@ -11,6 +11,8 @@ export interface Entry {
   readonly effect?: EffectKind;
   /** Its effect is on what is the caller's own. */
   readonly needsNoCapability?: true;
+  /** It is no effect, and yet is called for what it does, so its result may be dropped. */
+  readonly acts?: true;
   /** It may have to wait: for time to pass, or for a library to load. An effect always may. */
   readonly waits?: true;
   /** Its cost does not grow with its arguments, so a call is not charged for their size. */

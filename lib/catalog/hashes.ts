@@ -27,7 +27,7 @@ export const HASHES: Page = {
     },
     {
       signature: "base64_decode(text: string) -> string",
-      doc: "The UTF-8 text that some Base64 holds.",
+      doc: "The UTF-8 text that some Base64 holds. The URL-safe alphabet is read too, and padding may be left out.",
       example: ['base64_decode("aGk=")', '"hi"'],
     },
     {

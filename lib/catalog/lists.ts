@@ -16,17 +16,20 @@ export const LISTS: Page = {
       example: ["push([1], 2)", "[1, 2]"],
       aliases: ["append"],
       constantTime: true,
+      acts: true,
     },
     {
       signature: "pop(items: list) -> any",
       doc: "Takes the last item off a list, in place, and gives it.",
       example: ["pop([1, 2])", "2"],
       constantTime: true,
+      acts: true,
     },
     {
       signature: "insert(items: list, index: integer, value: any) -> list",
       doc: "Puts a value in before an index, in place, and gives the list.",
       example: ["insert([1, 3], 1, 2)", "[1, 2, 3]"],
+      acts: true,
     },
     {
       signature: "first(items: list) -> any",

@@ -37,6 +37,7 @@ export const MAPS: Page = {
       doc: "Takes a key or index out, in place, and gives its value. A key that is not there gives null.",
       example: ['let m = {a: 1, b: 2}; remove(m, "a"); m', "{b: 2}"],
       constantTime: true,
+      acts: true,
     },
     {
       signature: "merge(...maps: map) -> map",

@@ -12,6 +12,7 @@ export const TEAMS: Page = {
         "Registers a system prompt under a name that messages can go to. Gives `{agent_id, name}`. The map form also takes `response_format`.",
       example: [`${GUIDE}.name`, '"guide"'],
       waits: true,
+      acts: true,
     },
     {
       signature: "ask(agent: string | agent | map, message?: any) -> any",
@@ -50,6 +51,7 @@ export const TEAMS: Page = {
         "As `map`, with up to `limit` calls (8) waiting at once. The first failure cancels the rest, but lets tools that have started finish.",
       example: ['parallel_map(["France"], country => llm_call("Capital of " + country), limit: 4)', '["Paris"]'],
       waits: true,
+      acts: true,
     },
   ],
 };

@@ -21,6 +21,7 @@ export const TESTING: Page = {
       doc:
         "Calls a function, which must throw an error that has the text in its message or as its code. Gives the error.",
       example: ['assert_fails(() => 1 / 0, "zero").code', '"arithmetic"'],
+      acts: true,
     },
     {
       signature: "run_as(agent: agent | string, behavior: function | string, ...args: any) -> any",
@@ -30,6 +31,7 @@ export const TESTING: Page = {
         '"agent"',
       ],
       waits: true,
+      acts: true,
     },
     {
       signature: "mock_llm(...replies: any) -> null",

@@ -19,8 +19,8 @@ export const TEXT: Page = {
     {
       signature: "format(template: string, ...values: any) -> string",
       doc:
-        "Fills each `{}` with the next value, and `{:.2f}` with a number to two decimals. Spare values are dropped, and spare `{}` stay.",
-      example: ['format("{} for {:.2f}", 3, 45.1)', '"3 for 45.10"'],
+        "Fills each `{}` with the next value. As in Python, a place can name its value and give a form, such as `{0}`, `{name}`, `{:>8}`, `{:05d}` or `{:,.2f}`. Spare values are dropped, and spare `{}` stay.",
+      example: ['format("{:03d} for {:,.2f}", 3, 4500.1)', '"003 for 4,500.10"'],
     },
     {
       signature: "trim(text: string) -> string",
@@ -101,8 +101,9 @@ export const TEXT: Page = {
     },
     {
       signature: "replace_pattern(text: string, pattern: string, new: string) -> string",
-      doc: "The text with every match of a regular expression replaced. The new text is taken literally.",
-      example: ['replace_pattern("a  b   c", " +", " ")', '"a b c"'],
+      doc:
+        "The text with every match of a regular expression replaced. In the new text, `$1` or `${name}` is one of the pattern's groups, and `$$` is then a dollar sign.",
+      example: ['replace_pattern("Lovelace, Ada", "(.+), (.+)", "$2 $1")', '"Ada Lovelace"'],
       waits: true,
     },
     {

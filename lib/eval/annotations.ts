@@ -49,6 +49,12 @@ export function checkStruct(record: ScriptMap, struct: tree.Struct, cx: RunConte
   if (found) throw new Failure("type", `Cannot make ${struct.name.text} from ${found}`);
 }
 
+/** Whether a literal of the struct could have made the map. */
+export function isInstance(record: ScriptMap, struct: tree.Struct, cx: RunContext): boolean {
+  const names = struct.fields.map(({ name }) => name.text);
+  return record.keys().every((key) => names.includes(key)) && !structMismatch(record, struct, cx);
+}
+
 /** What the value is, if it is not of the type. */
 export function mismatch(value: Value, type: tree.Type, cx: RunContext): string | undefined {
   const { name, args, optional } = type;

@@ -33,7 +33,8 @@ export function throwIfErrorValue(value: Value, cx: Meter): void {
 }
 
 export class Thrown extends Failure {
-  constructor(message: string, readonly value: ScriptMap) {
+  /** `value` is what `catch` binds, and `original` the map that was thrown, if it was one. */
+  constructor(message: string, readonly value: ScriptMap, readonly original?: ScriptMap) {
     super("thrown", message);
   }
 }
@@ -45,7 +46,7 @@ export function thrownFailure(value: Value, type: string | undefined, cx: Meter)
   const error = errorValue("thrown", message, typeof value === "string" || fields ? null : value);
   if (type !== undefined) error.set("type", type);
   for (const [key, field] of fields ?? []) error.set(key, field);
-  return new Thrown(message, error);
+  return new Thrown(message, error, fields);
 }
 
 /** The value that `catch` binds. What a script may not catch is thrown on. */
@@ -53,14 +54,4 @@ export function caughtValue(thrown: unknown): ScriptMap {
   const failure = asFailure(thrown);
   if (isUncatchable(failure)) throw failure;
   return failure instanceof Thrown ? failure.value : errorValue(failure.code, failure.message, failure.hint ?? null);
-}
-
-/**
- * Which `catch` clause takes an error, or -1. Real files name types that nothing declares (`catch (APIError e)`) and
- * expect to catch failed calls, so an error without a type goes to the first clause if no clause is general.
- */
-export function pickHandler(error: ScriptMap, clauses: readonly (string | undefined)[]): number {
-  const type = error.get("type");
-  const match = clauses.findIndex((clause) => clause === undefined || clause === "Error" || clause === type);
-  return match < 0 && type === undefined ? 0 : match;
 }

@@ -14,21 +14,29 @@ import { AgentHandle, DateTime, type Value } from "../eval/values.ts";
 import type { Program } from "../syntax/parse.ts";
 import { isDeclaration, type Item, wordOf } from "../syntax/tree.ts";
 import { declare, type Declared, extended, type Staged } from "./declare.ts";
+import { refuseHabits } from "./habits.ts";
 import { NOTHING, type Result } from "./result.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Of two files that declare one name, the first in order of their paths keeps it. */
 export function* evaluateFiles(workspace: Workspace, cx: RunContext, programs: readonly Program[]): Task<void> {
   const shadowed = Map.groupBy(clashes(programs), ({ location }) => location.source);
-  for (const program of programs) yield* evaluate(workspace, cx, program, shadowed.get(program.source));
+  for (const program of programs) yield* evaluate(workspace, cx, program, { shadowed: shadowed.get(program.source) });
 }
 
-/** Its declarations, `let` among them, take effect only if all of it succeeds, and unless they are `shadowed`. */
+export interface EvaluateOptions {
+  /** The declarations that do not take effect. */
+  readonly shadowed?: readonly Clash[];
+  /** It was accepted when it was written, so it is not checked for habits. */
+  readonly isStored?: boolean;
+}
+
+/** Its declarations, `let` among them, take effect only if all of it succeeds. */
 export function* evaluate(
   workspace: Workspace,
   cx: RunContext,
   program: Program,
-  shadowed: readonly Clash[] = [],
+  { shadowed = [], isStored = false }: EvaluateOptions = {},
 ): Task<Result> {
   throwIfAny(program.diagnostics);
   const last = program.items.findLast(({ kind }) => kind !== "test") ?? program.items.at(-1);
@@ -45,6 +53,7 @@ export function* evaluate(
       return new AgentHandle(id, name, new DateTime(Date.parse(created)), "Created");
     },
   });
+  if (!isStored) yield* refuseHabits(runtime, program, resolution, staged.definitions);
   for (const { message } of staged.warnings) cx.warn(message);
 
   const linker = cx.linker = runtime.linker(staged.definitions, cx.linker.cooperative);

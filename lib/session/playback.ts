@@ -1,9 +1,12 @@
+import type { Source } from "../base/source.ts";
 import type { Miss, Player } from "../bridge/handlers/player.ts";
 import type { Arrival, CommandLine, EffectLine, Line } from "../bridge/handlers/recording.ts";
 import { inputOf, isBackground, isWithin, strandOf } from "../bridge/handlers/strands.ts";
 import { fromStored } from "../eval/plain.ts";
+import { parse } from "../syntax/parse.ts";
 import { isReplayed } from "./commands/dispatch.ts";
-import { jobFor, onPrinted, startJob } from "./inputs.ts";
+import { evaluate } from "./evaluate.ts";
+import { type Job, jobFor, onPrinted, startJob } from "./inputs.ts";
 import type { Workspace } from "./workspace.ts";
 
 type Printed = Extract<Line, { printed: string }>;
@@ -15,6 +18,8 @@ export interface RecordedInput {
   to?: number;
   output?: string;
   readonly printed: Printed[];
+  /** Its code for today, if it is from an earlier format. */
+  migrated?: Source;
 }
 
 export interface Difference {
@@ -75,7 +80,7 @@ export class Playback {
 
   #start(input: RecordedInput): void {
     const { player, workspace } = this;
-    const { line: { command, call, task, cooperative = false }, to } = input;
+    const { line: { command, call, task, cooperative = false }, to, migrated } = input;
     const printed: Printed[] = [];
     this.#live.add(input);
     player.readStandingUpTo(to!);
@@ -85,7 +90,10 @@ export class Playback {
     });
     const given = call && { ...call, input: call.input === undefined ? undefined : fromStored(call.input) };
     const origin = { handler: player, taskPath: task, cooperative };
-    const run = startJob(workspace, jobFor(workspace, given ?? command), () => {}, origin, (output) => {
+    const job: Job = migrated
+      ? (cx) => evaluate(workspace, cx, parse(migrated), { isStored: true })
+      : jobFor(workspace, given ?? command);
+    const run = startJob(workspace, job, () => {}, origin, (output) => {
       withdraw();
       this.#live.delete(input);
       const difference = this.#isOver ? undefined : this.#compare(input, printed, output);

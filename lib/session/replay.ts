@@ -10,10 +10,10 @@ import { offline } from "../project/project.ts";
 import { orNone, readSource } from "../project/reading.ts";
 import type { RuntimeOptions } from "../runtime/runtime.ts";
 import { type Job, startJob } from "./inputs.ts";
+import { migrateInputs } from "./migrations/recording1.ts";
 import { type Comparison, inputsIn, Playback } from "./playback.ts";
 import { NOTHING } from "./result.ts";
-import { deserialise } from "./snapshot/format.ts";
-import { restore } from "./snapshot/restore.ts";
+import { readSnapshot, restore } from "./snapshot/restore.ts";
 import { SESSION_ENDED, Workspace } from "./workspace.ts";
 
 export interface Replay extends Comparison {
@@ -39,7 +39,7 @@ export async function replay(text: string, options: RuntimeOptions): Promise<Rep
   const workspace = new Workspace({ ...options, project, hostFunctions });
   const { runtime, bridge } = workspace;
 
-  const saved = deserialise(JSON.stringify(header.snapshot) ?? "");
+  const saved = readSnapshot(JSON.stringify(header.snapshot) ?? "");
   const setUp: Job = function* (cx) {
     yield* workspace.replace(cx, restore(saved, runtime, cx), "", saved.spawned);
     return NOTHING;
@@ -47,6 +47,7 @@ export async function replay(text: string, options: RuntimeOptions): Promise<Rep
   await startJob(workspace, setUp, () => {}, {}).result;
 
   const inputs = inputsIn(lines);
+  if (recording.legacy) migrateInputs(inputs, saved);
   const playback = new Playback(workspace, new Player(recording, new Arrivals(runtime.scheduler), plain), inputs);
   const outcome = await playback.play();
   for (const run of runtime.live) run.interrupt(SESSION_ENDED);

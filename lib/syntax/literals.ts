@@ -57,14 +57,16 @@ function outOfRange(text: string): Malformed {
   return { message: `The numeral ${cite(text)} is out of range` };
 }
 
-const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", r: "\r", "\\": "\\", '"': '"' };
+const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", r: "\r", "\\": "\\", '"': '"', "'": "'" };
+
+const ESCAPE = /\\(?:([ntr\\"'])|(u\{[\da-fA-F]{1,6}\}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|x[\da-fA-F]{2}))|\r\n/g;
 
 /** An unknown escape stays as written, which suits patterns such as `"\d+"`. A file's CRLF reads as a line feed. */
 export function readString(body: string): string {
-  return body.replace(/\\(?:([ntr\\"])|u\{([\da-fA-F]{1,6})\})|\r\n/g, (whole, letter?: string, digits?: string) => {
+  return body.replace(ESCAPE, (whole, letter?: string, numbered?: string) => {
     if (letter) return ESCAPES[letter];
-    if (!digits) return "\n";
-    const code = parseInt(digits, 16);
+    if (!numbered) return "\n";
+    const code = parseInt(numbered.replace(/^.\{?/, ""), 16);
     return code <= 0x10FFFF ? String.fromCodePoint(code) : whole;
   });
 }

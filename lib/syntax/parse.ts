@@ -1,6 +1,7 @@
 import { byPosition, type Diagnostic } from "../base/diagnostic.ts";
 import { exceedsSourceLimit, MAX_TOKENS } from "../base/limits.ts";
 import type { Source, Span } from "../base/source.ts";
+import { swallowedBrackets } from "./comments.ts";
 import { item } from "./grammar/declarations.ts";
 import { attempt } from "./grammar/recovery.ts";
 import { Abandoned, ParseState } from "./grammar/state.ts";
@@ -51,6 +52,7 @@ export function parse(source: Source): Program {
   } catch (thrown) {
     if (!(thrown instanceof Abandoned)) throw thrown;
   }
+  if (state.diagnostics.length > 0) state.diagnostics.push(...swallowedBrackets(source, tokens, comments));
   const errors = state.diagnostics.sort(byPosition);
   const mendable = state.errorsAtEnd + (unterminatedAt === undefined ? 0 : 1);
   const status = errors.length === 0 ? "complete" : errors.length === mendable ? "incomplete" : "invalid";

@@ -4,14 +4,16 @@ import type * as tree from "./tree.ts";
 export type AnyNode = tree.Item | tree.AgentMember | tree.Block | tree.Rule | tree.Type | tree.Variant;
 
 /** `field` is the property that holds the node, in its parent or in a part of that, such as an argument or an arm. */
-export type Visitor = (node: AnyNode, parent: AnyNode | undefined, field: string) => void;
+export type Visitor = (node: AnyNode, parent: AnyNode | undefined, field: string) => unknown;
 
-/** Visits each node before those inside it. */
+export const SKIP: unique symbol = Symbol("skip");
+
+/** Visits each node before those inside it, and leaves those out if the visitor gives `SKIP`. */
 export function walk(roots: readonly AnyNode[], visit: Visitor): void {
   function enter(value: object, parent: AnyNode | undefined, field: string): void {
     if (Array.isArray(value)) return value.forEach((item) => enter(item, parent, field));
     const node = "kind" in value ? value as AnyNode : undefined;
-    if (node) visit(node, parent, field);
+    if (node && visit(node, parent, field) === SKIP) return;
     if (node?.kind === "name" || node?.kind === "literal") return;
     for (const key in value) {
       const child = value[key as keyof object];

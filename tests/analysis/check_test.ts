@@ -92,7 +92,7 @@ function f(xs) { for x in xs { acc = acc + x; count += 1 }; print(b); b = 1 }`,
   "a read that some assignment may precede": [
     `function f(xs) { n += 1; for x in xs { if x { print(last) }; last = x }; let g = () => k; k = 1; g() }
 function h() { size = map([], len); len = 1; size }\nlet n = 0\nlet set = () => { m = 1 }\nset()\nprint(m)\nm = 2`,
-    ["warning unused n"],
+    ["error value n"],
   ],
   "the value of a body's last statement is its result": [
     `function f(a) -> int { if a { "s" } else { match a { 1 => 1, _ => [] } } }

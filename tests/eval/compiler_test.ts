@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import type { Procedure } from "../../lib/analysis/bindings.ts";
 import { resolve } from "../../lib/analysis/resolve.ts";
+import type { Failure } from "../../lib/base/diagnostic.ts";
 import { Source } from "../../lib/base/source.ts";
 import { quote } from "../../lib/base/text.ts";
 import { Bridge } from "../../lib/bridge/bridge.ts";
@@ -64,7 +65,8 @@ Deno.test("any program gives a value or an error of its own, the same in both fo
     });
   await fc.assert(
     fc.asyncProperty(programs(fc.constantFrom("a", "b", "c"), fc.constantFrom('"a"', '""')), async (body) => {
-      await repl.run(`function main(a, b, c) ${body}`);
+      const isHabit = ({ code, message }: Failure) => assert.notEqual(code, "internal", message);
+      fc.pre(await repl.run(`function main(a, b, c) ${body}`).catch(isHabit) !== undefined);
       assert.equal(await outcome(false), await outcome(true));
     }),
     runs(500),

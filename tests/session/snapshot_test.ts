@@ -42,7 +42,7 @@ Deno.test("a restored session saves as it was", async () => {
   await using repl = await scratchSession({ "old.json": VERSION_1 });
   await repl.run(":restore old.json");
   await repl.run(":snapshot new.json");
-  assert.equal(repl.read("new.json"), VERSION_1);
+  assert.equal(repl.read("new.json"), VERSION_1.replace('"version":1', '"version":2'));
 });
 
 Deno.test("a new process gets the session back, and nothing runs again", () => {
@@ -131,7 +131,7 @@ Deno.test("a damaged, newer or unsafe snapshot is refused, and the session stays
   const refusals: [string, RegExp][] = [
     [VERSION_1.slice(0, 900), /damaged: it is cut short/],
     [VERSION_1.replace("mine", "mind"), /damaged: its checksum does not match/],
-    [VERSION_1.replace('"version":1', '"version":2'), /format version 2, and this symbi reads up to version 1/],
+    [VERSION_1.replace('"version":1', '"version":3'), /format version 3, and this symbi reads up to version 2/],
     ["", /not a snapshot/],
     ["null", /not a snapshot/],
     [edited((session) => session.agents[0].state = "Flying"), /damaged: session.agents.0.state is not valid/],

@@ -92,21 +92,3 @@ function surelyEvaluated(node: tree.Expression): readonly tree.Expression[] {
       return [];
   }
 }
-
-/** A function cannot assign to a top-level variable, and gets a local of the same name instead. */
-export function lostUpdates({ globals }: Document, { unit }: Part): Finding[] {
-  return unit.fact(implicitLocals).filter(({ name, assignments }) =>
-    globals.variables.has(name.text) && assignments[0].operator
-  )
-    .map(({ name }) => ({
-      severity: "warning",
-      code: "unused",
-      message: `This changes a local ${cite(name.text)}, and not the top-level variable`,
-      hint: "Return the new value, or keep it in a field of a map",
-      span: name,
-    }));
-}
-
-function implicitLocals({ resolution }: Unit): Binding[] {
-  return resolution.all.flatMap(({ locals }) => locals.filter(({ origin }) => origin === "implicit"));
-}

@@ -1,4 +1,5 @@
 import type { Procedure } from "../../analysis/bindings.ts";
+import { keptLogicIn } from "../../analysis/positions.ts";
 import type { Failure } from "../../base/diagnostic.ts";
 import type { Span } from "../../base/source.ts";
 import type * as tree from "../../syntax/tree.ts";
@@ -35,6 +36,7 @@ export class Emitter extends Writer {
   readonly variables: Variables;
   /** Whether the code so far runs only once. */
   isOneOff: boolean;
+  #keptLogic?: ReadonlySet<tree.Binary>;
 
   constructor({ procedure, linker, suspends }: Routine) {
     super();
@@ -43,6 +45,10 @@ export class Emitter extends Writer {
     this.suspends = suspends;
     this.isOneOff = procedure.kind === "script";
     this.variables = new Variables(this);
+  }
+
+  get keptLogic(): ReadonlySet<tree.Binary> {
+    return this.#keptLogic ??= keptLogicIn(this.procedure);
   }
 
   /**

@@ -1,6 +1,8 @@
 /** Each expression becomes statements that leave its value in an operand, so one may hold a `return` or a loop. */
 
 import type { Procedure } from "../../analysis/bindings.ts";
+import { notTheOperand } from "../../analysis/habits/messages.ts";
+import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
 import type { Span } from "../../base/source.ts";
 import * as tree from "../../syntax/tree.ts";
@@ -9,6 +11,7 @@ import { checkStruct } from "../annotations.ts";
 import { Closure } from "../callables.ts";
 import { isIn } from "../compare.ts";
 import { ScriptMap, Shape } from "../map.ts";
+import { describe, type Value } from "../values.ts";
 import { emitCall } from "./calls.ts";
 import { type Emitter, NULL, type Operand, unknown } from "./emitter.ts";
 import { isArithmetic } from "./kinds.ts";
@@ -124,10 +127,11 @@ function not(out: Emitter, operand: Operand): Operand {
   return { code: out.temporary(`!${out.test(operand)}`), kind: "boolean" };
 }
 
-function emitBinary(out: Emitter, { first, rest }: tree.Binary): Operand {
+function emitBinary(out: Emitter, node: tree.Binary): Operand {
+  const { first, rest } = node;
   const { operator, operand: second } = rest[0];
   if (operator === "&&" || operator === "||" || operator === "??") {
-    return emitShortCircuit(out, operator, [first, ...rest.map(({ operand }) => operand)]);
+    return emitShortCircuit(out, operator, node);
   }
   let left = isNullTest(operator, second) ? emitLenient(out, first) : emitExpression(out, first);
   // One temporary carries the value along, however long the chain is.
@@ -154,7 +158,9 @@ function emitOperation(out: Emitter, operation: tree.Operation, left: Operand, r
   return { code: out.temporary(out.located(operation, test)), kind: "boolean" };
 }
 
-function emitShortCircuit(out: Emitter, operator: "&&" | "||" | "??", operands: readonly tree.Expression[]): Operand {
+function emitShortCircuit(out: Emitter, operator: "&&" | "||" | "??", node: tree.Binary): Operand {
+  const operands = [node.first, ...node.rest.map(({ operand }) => operand)];
+  const isKept = operator !== "??" && out.keptLogic.has(node);
   const result = out.temporary();
   const decided = { "&&": `!${result}`, "||": result, "??": `${result} !== null` }[operator];
   out.escapable((escape) =>
@@ -163,11 +169,22 @@ function emitShortCircuit(out: Emitter, operator: "&&" | "||" | "??", operands: 
         const isLast = i === operands.length - 1;
         const value = operator === "??" && !isLast ? emitLenient(out, operand) : emitExpression(out, operand);
         out.line(`${result} = ${operator === "??" ? out.boxed(value) : out.test(value)};`);
+        if (isKept && value.kind !== "boolean" && (isLast || operator === "||")) {
+          const check = out.call(refuseLostValue, out.boxed(value), out.constant(operator));
+          out.line(`if (${isLast || result}) ${out.located(operand, check)};`);
+        }
         if (!isLast) out.line(`if (${decided}) ${escape}`);
       })
     )
   );
   return { code: result, kind: operator === "??" ? "unknown" : "boolean" };
+}
+
+/** The operand that decides is turned into a boolean, and whoever keeps the result may have expected the operand. */
+function refuseLostValue(value: Value, operator: string): void {
+  if (value === null || typeof value === "boolean") return;
+  const { message, hint } = notTheOperand(operator, describe(value));
+  throw new Failure("type", message, hint);
 }
 
 function isNullTest(operator: tree.BinaryOperator, other: tree.Expression): boolean {

@@ -2,7 +2,8 @@
 
 import { cite } from "../../base/text.ts";
 import type * as tree from "../../syntax/tree.ts";
-import { caughtValue, isErrorValue, pickHandler, thrownFailure } from "../failures.ts";
+import { clauseFor, pickClause } from "../clauses.ts";
+import { caughtValue, isErrorValue, thrownFailure } from "../failures.ts";
 import { itemsOf, pairsOf, rangeOf } from "../iteration.ts";
 import { emitArguments, emitNativeArguments } from "./calls.ts";
 import { type Emitter, NULL, type Operand, type Sink, unknown } from "./emitter.ts";
@@ -145,7 +146,8 @@ function emitTry(out: Emitter, { body, handlers }: tree.Try, sink?: Sink): void 
   out.block("try", () => emitStatement(out, body, sink));
   out.block("catch (thrown)", () => {
     const error = out.temporary(out.call(caughtValue, "thrown"));
-    const chosen = out.temporary(out.call(pickHandler, error, out.constant(handlers.map(({ type }) => type?.text))));
+    const clauses = handlers.map(({ type }) => clauseFor(type?.text, out.procedure, out.linker.definitions));
+    const chosen = out.temporary(out.call(pickClause, "thrown", out.constant(clauses), "cx"));
     out.line(`if (${chosen} < 0) throw thrown;`);
     handlers.forEach(({ name, body }, i) =>
       out.block(`if (${chosen} === ${i})`, () => {

@@ -1,6 +1,7 @@
 /** Where each variable lives in generated code. */
 
 import { type Binding, needsCell, type Procedure } from "../../analysis/bindings.ts";
+import { notAssignable } from "../../analysis/habits/messages.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import type { Span } from "../../base/source.ts";
 import { suggest } from "../../base/suggest.ts";
@@ -89,13 +90,9 @@ export class Variables {
       const stable = !needsCell(binding) && binding.assignments.length === 0;
       return { code: stable ? this.#place(binding) : out.temporary(this.#place(binding)), kind: this.#kind(binding) };
     }
+    if (binding) return { code: out.temporary(this.#place(binding)), kind: "unknown" };
     const cell = this.#cell(name);
-    const topLevel = cell ? `${cell}.value` : "undefined";
-    const local = binding && this.#place(binding);
-    return {
-      code: out.temporary(local ? `${local} === undefined ? ${topLevel} : ${local}` : topLevel),
-      kind: "unknown",
-    };
+    return { code: out.temporary(cell ? `${cell}.value` : "undefined"), kind: "unknown" };
   }
 
   read(name: tree.Name): Operand {
@@ -142,6 +139,10 @@ export function undefinedName(
   from: Procedure,
   linker: Linker,
 ): Failure {
+  if (from.bindings.has(name) && linker.definitions.variables.get(name.text)) {
+    const { message, hint } = notAssignable(name.text);
+    return new Failure("value", message, hint);
+  }
   const locals: string[] = [];
   for (let scope: Procedure | undefined = from; scope; scope = scope.parent) {
     for (const local of scope.locals) locals.push(local.name.text);

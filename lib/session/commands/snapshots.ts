@@ -54,13 +54,11 @@ function* snapshot({ workspace, cx }: Call, given: string): Task<Result> {
 }
 
 function* restoreNamed({ workspace, cx }: Call, name: string): Task<Result> {
-  const [{ deserialise }, { restore }] = yield* wait(
-    Promise.all([import("../snapshot/format.ts"), import("../snapshot/restore.ts")]),
-  );
+  const { readSnapshot, restore } = yield* wait(import("../snapshot/restore.ts"));
   const text = cx.step({ effect: "snapshot", request: () => ({ name }) }, () => storeOf(workspace).read(name));
   try {
     cx.reserve(text.length * EXPANSION);
-    const saved = deserialise(text);
+    const saved = readSnapshot(text);
     yield* workspace.replace(cx, restore(saved, workspace.runtime, cx), "a snapshot was restored", saved.spawned);
     return report(`Restored snapshot ${cite(name)}: ${contents(workspace)}`);
   } catch (thrown) {

@@ -10,7 +10,7 @@ import { z } from "zod";
 import { Failure } from "../../base/diagnostic.ts";
 
 const FORMAT = "symbi-snapshot";
-const VERSION = 1;
+const VERSION = 2;
 
 /** A JSON number is an integer. `[7]` is the eighth entry of the heap. */
 export type Slot =
@@ -90,7 +90,7 @@ export function isSnapshot(text: string): boolean {
   return new RegExp(String.raw`^\s*\{\s*"format"\s*:\s*"${FORMAT}"`).test(text);
 }
 
-export function deserialise(text: string): SavedSession {
+export function deserialise(text: string): { version: number; session: SavedSession } {
   let file: Record<string, unknown> | null;
   try {
     file = JSON.parse(text);
@@ -102,12 +102,12 @@ export function deserialise(text: string): SavedSession {
     const reason = `it has format version ${file.version}, and this symbi reads up to version ${VERSION}`;
     throw new Failure("file", reason, "It was saved by a newer symbi. Upgrade to restore it");
   }
-  if (file.version !== VERSION) throw damaged("it has no valid version");
+  if (file.version !== VERSION && file.version !== 1) throw damaged("it has no valid version");
   // Of the compact form, so that a file survives a formatter or a change of line ends.
   if (file.sha256 !== digest(JSON.stringify(file.session) ?? "")) throw damaged("its checksum does not match");
   const { data, error } = SESSION.safeParse(file.session);
   if (error) throw damaged(`${["session", ...error.issues[0].path].join(".")} is not valid`);
-  return data;
+  return { version: file.version, session: data };
 }
 
 function notASnapshot(): Failure {

@@ -12,7 +12,8 @@ import type { Runtime } from "../../runtime/runtime.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 import * as tree from "../../syntax/tree.ts";
 import { declare, type Declared } from "../declare.ts";
-import type { SavedSession, SavedType } from "./format.ts";
+import { migrateSnapshot } from "../migrations/snapshot1.ts";
+import { deserialise, type SavedSession, type SavedType } from "./format.ts";
 import { found, Heap } from "./heap.ts";
 
 interface Unit {
@@ -22,6 +23,12 @@ interface Unit {
   readonly declarations: ReadonlyMap<number, tree.Item>;
   /** By where their bodies start. */
   readonly procedures: ReadonlyMap<number, Procedure>;
+}
+
+/** Of any version, as today's. */
+export function readSnapshot(text: string): SavedSession {
+  const { version, session } = deserialise(text);
+  return version === 1 ? migrateSnapshot(session) : session;
 }
 
 /** Changes nothing in the session. */

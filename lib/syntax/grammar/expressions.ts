@@ -155,10 +155,13 @@ export function expressionGrammar(forms: BlockForms): ExpressionGrammar {
     args: commaList("(", when(startsNamedArgument, namedArgument, plainArgument), "required"),
   });
 
-  const prefixed = P.seqMap(next, nested(P.lazy(() => unary)), ({ kind, start }, operand): tree.Unary => (
-    { kind: "unary", operator: kind === "-" ? "-" : "!", operand, start, end: operand.end }
-  ));
-  const unary: Parser<tree.Expression> = dispatch({ "!": prefixed, "not": prefixed, "-": prefixed }, postfix);
+  const prefixed = (operand: () => Parser<tree.Expression>) =>
+    P.seqMap(next, nested(P.lazy(operand)), ({ kind, start }, operand): tree.Unary => (
+      { kind: "unary", operator: kind === "-" ? "-" : "!", operand, start, end: operand.end }
+    ));
+  // As in Python, `not` takes a whole comparison.
+  const [tight, loose] = [prefixed(() => unary), prefixed(() => joinedByOperators(unary, "=="))];
+  const unary: Parser<tree.Expression> = dispatch({ "!": tight, "-": tight, "not": loose }, postfix);
 
   const binary = joinedByOperators(unary);
   const rightSide = nested(expression);

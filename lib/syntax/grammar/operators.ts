@@ -18,11 +18,10 @@ const PRECEDENCE: ReadonlyMap<TokenKind, number> = new Map(
   LOOSEST_FIRST.flatMap((operators, level) => operators.map((operator) => [operator, level] as const)),
 );
 
-function isBinaryOperator(kind: TokenKind): kind is BinaryOperator {
-  return PRECEDENCE.has(kind);
-}
-
-export function joinedByOperators(operand: Parser<Expression>): Parser<Expression> {
+/** It ends before any operator that is looser than `loosest`. */
+export function joinedByOperators(operand: Parser<Expression>, loosest: BinaryOperator = "??"): Parser<Expression> {
+  const operators = new Set<TokenKind>(LOOSEST_FIRST.slice(PRECEDENCE.get(loosest)).flat());
+  const isBinaryOperator = (kind: TokenKind): kind is BinaryOperator => operators.has(kind);
   return primitive((state, start) => {
     let reply = run(operand, state, start);
     if (!reply.status || !isBinaryOperator(state.tokens[reply.index].kind)) return reply;

@@ -1,0 +1,103 @@
+/** Builtins that are called as another language's function of that name would be. */
+
+import { cite } from "../../base/text.ts";
+import { type Builtin, BUILTINS } from "../../catalog/catalog.ts";
+import * as tree from "../../syntax/tree.ts";
+import type { Procedure } from "../bindings.ts";
+import { nameCalled } from "../positions.ts";
+import type { Resolution } from "../resolution.ts";
+import { NO_COMPARATOR } from "./messages.ts";
+import { fixBy, type Names, type Suspect, suspect } from "./suspect.ts";
+
+/** As seconds, this would be in the year 5138. */
+const LEAST_MILLISECONDS = 1e11;
+
+/** These give the items of their first argument, or some of them. */
+const REORDERING: readonly string[] = ["sort", "sort_by", "filter", "reverse", "slice", "unique"];
+
+const PAIR_LOOPS: Readonly<Record<string, string>> = {
+  entries: "Loop over the map itself: for key, value in m",
+  enumerate: "Loop over the list itself: for i, item in items",
+  zip: "Write for i, a in left, and take the other as right[i]",
+};
+
+export interface BuiltinCall extends Builtin {
+  /** With the receiver first. */
+  readonly args: readonly tree.Expression[];
+  /** Whether nothing hides the builtin. */
+  holds(names: Names): boolean;
+}
+
+export function builtinCalled(node: tree.Statement, { bindings, siblings }: Procedure): BuiltinCall | undefined {
+  const name = node.kind === "call" && nameCalled(node);
+  const builtin = name && !bindings.has(name) && !siblings?.has(name.text) && BUILTINS.get(name.text);
+  if (!builtin) return undefined;
+  const receiver = node.callee.kind === "member" ? node.callee.object : undefined;
+  // A name that is no variable is the first half of a dotted one, such as a host's.
+  const isValue = (names: Names) =>
+    receiver?.kind !== "name" || bindings.has(receiver) || names.isDeclared(receiver.text);
+  return {
+    ...builtin,
+    args: [...receiver ? [receiver] : [], ...node.args.map(({ value }) => value)],
+    holds: (names) => !names.isDeclared(name.text) && (!receiver || (isValue(names) && !names.mayBeMethod(name.text))),
+  };
+}
+
+export function misusedBuiltin(call: tree.Call, procedure: Procedure): Suspect[] {
+  if (!/^(?:sort_by|parse_time|format_time)$/.test(nameCalled(call)?.text ?? "")) return [];
+  const { signature, args = [], holds } = builtinCalled(call, procedure) ?? {};
+  return args.flatMap((argument) => {
+    if (signature!.name === "sort_by") {
+      const compares = argument.kind === "lambda" && argument.parameters.filter(({ fallback }) => !fallback).length > 1;
+      return compares ? suspect("argument", argument, NO_COMPARATOR, { holds }) : [];
+    }
+    if (argument.kind !== "literal" || argument.scalar.type !== "integer") return [];
+    const { value } = argument.scalar;
+    if (value < LEAST_MILLISECONDS) return [];
+    const mended = `div(${value}, 1000)`;
+    const advice = {
+      message: `${signature!.name}() takes seconds since 1970, and ${value} looks like milliseconds`,
+      hint: `Write ${mended}`,
+    };
+    return suspect("value", argument, advice, { holds, ...fixBy("Convert to seconds", argument, mended) });
+  });
+}
+
+/** In `for k, v in m.items()`, `k` would be the index and `v` the pair. */
+export function pairLoop({ key, item, iterable }: tree.For, procedure: Procedure): Suspect[] {
+  if (!key) return [];
+  const outer = builtinCalled(tree.ungrouped(iterable), procedure);
+  let source = outer;
+  while (source?.args[0] && REORDERING.includes(source.signature.name)) {
+    source = builtinCalled(source.args[0], procedure);
+  }
+  const hint = PAIR_LOOPS[source?.signature.name ?? ""];
+  if (!source || !hint) return [];
+  const message = `Here ${cite(key.text)} would be an index, and ${cite(item.text)} a whole pair`;
+  const isPlain = source === outer && source.args.length === 1;
+  return [suspect("value", iterable, {
+    message,
+    hint: isPlain || source === outer ? hint : "Write for pair in ..., and take pair[0] and pair[1]",
+  }, {
+    holds: source.holds,
+    ...isPlain && fixBy("Loop over it directly", iterable, procedure.source.slice(source.args[0])),
+  })];
+}
+
+/** The builtin would win, report success and run nothing. */
+export function hiddenTools({ free }: Resolution, { tools, isDeclared }: Names): Suspect[] {
+  if (!tools?.size) return [];
+  return free.flatMap(({ name: { text }, role, scope: { procedure }, call }) => {
+    if (role !== "callee" || !tools.has(text) || !BUILTINS.has(text)) return [];
+    if (isDeclared(text) || procedure.siblings?.has(text)) return [];
+    const { callee, args } = call!;
+    const asTool = args.length === 1 && !args[0].name && args[0].value.kind === "record";
+    const opening = { start: callee.start, end: args[0]?.value.start };
+    return suspect("tool", callee, {
+      message: `${cite(text)} is both a builtin and a tool`,
+      hint: `For the tool, write tool_call("${text}", {...}). For the builtin, write ${
+        args.length > 0 ? `x.${text}(...), with its first argument in front` : `(${text})()`
+      }`,
+    }, asTool ? fixBy("Call the tool", opening, `tool_call("${text}", `) : {});
+  });
+}

@@ -1,0 +1,50 @@
+/** Refusing, before any of it runs, an input that has a habit of another language. */
+
+import { fieldNamesAmong, mayHoldFunction } from "../analysis/callees.ts";
+import { confirmed, suspectsIn } from "../analysis/habits/habits.ts";
+import type { Resolution } from "../analysis/resolution.ts";
+import { byPosition, throwIfAny } from "../base/diagnostic.ts";
+import { BUILTINS } from "../catalog/catalog.ts";
+import type { Definitions } from "../eval/definitions.ts";
+import { ScriptMap } from "../eval/map.ts";
+import { type Task, wait } from "../eval/tasks/task.ts";
+import { Callable } from "../eval/values.ts";
+import { manifestFiles } from "../project/project.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { MAX_DIAGNOSTICS } from "../syntax/lexer.ts";
+import type { Program } from "../syntax/parse.ts";
+import { PROMPT } from "./declare.ts";
+
+/** `definitions` include the program's own. */
+export function* refuseHabits(
+  { bridge, natives }: Runtime,
+  program: Program,
+  resolution: Resolution,
+  definitions: Definitions,
+): Task<void> {
+  const { source } = program;
+  const { variables, functions, agents } = definitions;
+  const callsBuiltin = resolution.free.some(({ name, role }) => role === "callee" && BUILTINS.has(name.text));
+  const tools = callsBuiltin && bridge.current(manifestFiles).length > 0
+    ? bridge.current((yield* wait(import("../project/tool_index.ts"))).indexTools)
+    : [];
+  const methods = new Map<string, boolean>();
+  const findings = confirmed(suspectsIn(program, resolution), resolution, {
+    // Whether a file loads must not depend on what has been typed at the prompt.
+    isVariable: (name) => source.name === PROMPT ? variables.get(name) !== undefined : resolution.variables.has(name),
+    isDeclared: (name) =>
+      Boolean(variables.get(name) ?? functions.get(name) ?? agents.get(name) ?? natives.get(name)?.traits.fromHost),
+    mayBeMethod: (name) => methods.get(name) ?? methods.set(name, mayBeMethod(name, program, definitions)).get(name)!,
+    tools: new Set(tools.map(({ name }) => name)),
+  });
+  throwIfAny(
+    findings.map(({ span, ...finding }) => ({ ...finding, location: { source, span } })).sort(byPosition)
+      .slice(0, MAX_DIAGNOSTICS),
+  );
+}
+
+function mayBeMethod(name: string, { items }: Program, { variables, functions, agents }: Definitions): boolean {
+  const declared = [...functions.toMap().values(), ...agents.toMap().values()].map(({ node }) => node);
+  return mayHoldFunction(fieldNamesAmong([...items, ...declared]), name) ||
+    variables.toMap().values().some(({ value }) => value instanceof ScriptMap && value.get(name) instanceof Callable);
+}

@@ -1,0 +1,40 @@
+/** Comments that may have been meant as Python's floor division. */
+
+import type { Diagnostic } from "../base/diagnostic.ts";
+import type { Source, Span } from "../base/source.ts";
+import type { Token } from "./lexer.ts";
+
+export const NO_DIVISION = '"//" begins a comment, and does not divide';
+
+export interface TrailingComment extends Span {
+  /** What stands before it on its line. */
+  readonly operand: Token;
+  /** Without the slashes. */
+  readonly text: string;
+}
+
+/** The `//` comments that directly follow what could be a number. */
+export function commentsAfterOperands(
+  source: Source,
+  tokens: readonly Token[],
+  comments: readonly Span[],
+): TrailingComment[] {
+  let at = 0;
+  return comments.flatMap(({ start, end }) => {
+    while (tokens[at + 1]?.start < start) at++;
+    const operand = tokens[at];
+    const isNumeral = operand.scalar?.type === "integer" || operand.scalar?.type === "number";
+    if (operand.end > start || !(isNumeral || ["name", ")", "]"].includes(operand.kind))) return [];
+    const isTrailing = source.text.startsWith("//", start) && !/[^ \t]/.test(source.text.slice(operand.end, start));
+    return isTrailing ? { start, end, operand, text: source.text.slice(start + 2, end) } : [];
+  });
+}
+
+/** For a text that does not parse. In `xs[n // 2]`, the cause is the comment, and no further line would mend it. */
+export function swallowedBrackets(source: Source, tokens: readonly Token[], comments: readonly Span[]): Diagnostic[] {
+  const swallowing = commentsAfterOperands(source, tokens, comments)
+    .find(({ text }) => /^ *[\w.]+(?:\([^()]*\))?(?: *(?:[-+*/%,<>]|[<>=!]=) *[\w.]+)* *(?:[)\]}]|\{ *$)/.test(text));
+  if (!swallowing) return [];
+  const location = { source, span: { start: swallowing.start, end: swallowing.end } };
+  return [{ severity: "error", code: "syntax", message: NO_DIVISION, hint: "Write floor(a / b)", location }];
+}
