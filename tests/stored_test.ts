@@ -36,6 +36,12 @@ Deno.test("recording 1, with races, time-outs, background runs and interruptions
   });
 });
 
+Deno.test("recording 1 runs today's text of a file that it had loaded", () => {
+  using project = storedProject();
+  project.write("agents/shop.symbi", project.read("agents/shop.symbi").replace("search(note)", 'search("fig")'));
+  assert.match(symbi(project.root, ["replay", "session.jsonl"]).stdout, /^Input 10 differs: .*keeper/);
+});
+
 Deno.test("source in snapshot 1 and recording 1 means what it did, where the language has changed", async () => {
   using project = storedProject();
   const recorded = project.read("habits.jsonl").split("\n").find((line) => line.includes('"output"'))!;

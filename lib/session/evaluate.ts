@@ -13,7 +13,7 @@ import { settled, type Task, wait } from "../eval/tasks/task.ts";
 import { AgentHandle, DateTime, type Value } from "../eval/values.ts";
 import type { Program } from "../syntax/parse.ts";
 import { isDeclaration, type Item, wordOf } from "../syntax/tree.ts";
-import { declare, type Declared, extended, type Staged } from "./declare.ts";
+import { declare, type Declared, extended, PROMPT, type Staged } from "./declare.ts";
 import { refuseHabits } from "./habits.ts";
 import { NOTHING, type Result } from "./result.ts";
 import type { Workspace } from "./workspace.ts";
@@ -62,6 +62,7 @@ export function* evaluate(
   cx.fiber.throwIfCancelled();
 
   adopt(workspace, cx, before, staged, shadowed);
+  if (program.source.name !== PROMPT) workspace.files.set(program.source.name, program.source);
   for (const hook of switches.withoutWebhooks ? [] : staged.webhooks) {
     if (!shadowed.some(({ kind, name }) => kind === "webhook" && name === hook.name)) {
       yield* listen(workspace, cx, hook);

@@ -1,18 +1,20 @@
 /** Running a recording's inputs again, with today's files and policy, and nothing else of today's. */
 
-import { readBoundary } from "../bridge/boundary.ts";
+import { Source } from "../base/source.ts";
 import { MASK, readEnvironment } from "../bridge/environment.ts";
 import { Arrivals } from "../bridge/handlers/arrivals.ts";
 import { Player } from "../bridge/handlers/player.ts";
 import { readRecording } from "../bridge/handlers/read_recording.ts";
 import { inputOf } from "../bridge/handlers/strands.ts";
 import { offline } from "../project/project.ts";
-import { orNone, readSource } from "../project/reading.ts";
 import type { RuntimeOptions } from "../runtime/runtime.ts";
+import { PROMPT } from "./declare.ts";
 import { type Job, startJob } from "./inputs.ts";
 import { migrateInputs } from "./migrations/recording1.ts";
 import { type Comparison, inputsIn, Playback } from "./playback.ts";
+import { outline, reload } from "./reload.ts";
 import { NOTHING } from "./result.ts";
+import { deserialise } from "./snapshot/format.ts";
 import { readSnapshot, restore } from "./snapshot/restore.ts";
 import { SESSION_ENDED, Workspace } from "./workspace.ts";
 
@@ -20,8 +22,6 @@ export interface Replay extends Comparison {
   readonly inputs: number;
   /** The first that has no output, since the recording ends in the middle of it. */
   readonly cutShort?: number;
-  /** The files that the starting state came from, and that have been edited since. */
-  readonly stale: readonly string[];
   /** The secrets that read as a stand-in today. */
   readonly unset: readonly string[];
 }
@@ -37,26 +37,28 @@ export async function replay(text: string, options: RuntimeOptions): Promise<Rep
   // The player answers for them.
   const hostFunctions = Object.fromEntries(header.functions.map((name) => [name, () => null]));
   const workspace = new Workspace({ ...options, project, hostFunctions });
-  const { runtime, bridge } = workspace;
+  const { runtime } = workspace;
 
-  const saved = readSnapshot(JSON.stringify(header.snapshot) ?? "");
+  const snapshot = JSON.stringify(header.snapshot) ?? "";
+  const saved = readSnapshot(snapshot);
+  const files = header.files ?? deserialise(snapshot).session.sources.filter(({ name }) => name !== PROMPT)
+    .map(({ name, text }) => outline(new Source(name, text)));
   const setUp: Job = function* (cx) {
     yield* workspace.replace(cx, restore(saved, runtime, cx), "", saved.spawned);
+    yield* reload(workspace, cx, files);
     return NOTHING;
   };
-  await startJob(workspace, setUp, () => {}, {}).result;
+  // With no lines, a player refuses every effect.
+  const arrivals = new Arrivals(runtime.scheduler);
+  await startJob(workspace, setUp, () => {}, { handler: new Player({ header, lines: [] }, arrivals, plain) }).result;
 
   const inputs = inputsIn(lines);
   if (recording.legacy) migrateInputs(inputs, saved);
-  const playback = new Playback(workspace, new Player(recording, new Arrivals(runtime.scheduler), plain), inputs);
+  const playback = new Playback(workspace, new Player(recording, arrivals, plain), inputs);
   const outcome = await playback.play();
   for (const run of runtime.live) run.interrupt(SESSION_ENDED);
   await runtime.idle();
 
-  const boundary = bridge.current(readBoundary);
-  const stale = saved.sources.filter(({ name, text }) =>
-    orNone(() => [readSource(boundary.admit(name, "read"))]).some((today) => today.text !== text)
-  ).map(({ name }) => name);
   const [whole, cut] = [true, false].map((isWhole) => inputs.filter(({ to }) => (to !== undefined) === isWhole));
-  return { ...outcome, stale, unset, inputs: whole.length, cutShort: cut[0] && inputOf(cut[0].line.task) };
+  return { ...outcome, unset, inputs: whole.length, cutShort: cut[0] && inputOf(cut[0].line.task) };
 }

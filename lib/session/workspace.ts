@@ -1,5 +1,6 @@
 /** What a session has declared and opened. Inputs and commands act on it. */
 
+import type { Source } from "../base/source.ts";
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Recorder } from "../bridge/handlers/recorder.ts";
 import type { RunContext } from "../eval/context.ts";
@@ -23,6 +24,8 @@ export class Workspace {
   readonly bridge: Bridge;
   readonly monitor: Monitor = new Monitor();
   metadata: Metadata = new Map();
+  /** The files that have been run, by name, in that order. */
+  readonly files: Map<string, Source> = new Map();
   ended = false;
   /** Absent until there has been a use for them. */
   webhooks?: Webhooks;
@@ -75,6 +78,7 @@ export class Workspace {
     const affected = runtime.live.values().filter(({ kind }) => kind === "execution" || kind === "input");
     yield* stopAll(cx, affected, cancelledBecause(reason));
     this.bridge.ephemeral.clear();
+    this.files.clear();
     [runtime.definitions, this.metadata] = [declared.definitions, declared.metadata];
     const unclaimed = spawned.filter(({ name }) => !declared.definitions.agents.get(name));
     runtime.spawned = new Table(new Map(unclaimed.map((agent) => [agent.name, { agent }])));

@@ -291,9 +291,25 @@ Deno.test("a recording of format version 1 replays", () => {
   assertSame(`${CHECKOUT}tests/fixtures/recording-v1`);
 });
 
-Deno.test("an edit to a file that was loaded before the recording is warned of", async () => {
-  using project = await recorded([":load a.symbi", ":record on r.jsonl", "f()"], { "a.symbi": "function f() { 1 }" });
-  assertSame(project.root, 1);
-  project.write("a.symbi", "function f() { 2 }");
-  assert.match(replay(project.root).stderr, /"a.symbi" has changed, but was loaded before :record on/);
+Deno.test("a file that was loaded before the recording is replayed as it is today", async () => {
+  const original = `let rate = 2; let twice = rate * 2; let seen = []; let note = read_file("in.txt")
+    function f() { [twice, g(), seen, mine()] }\nfunction g() { 1 }\nfunction mine() { 0 }\nprint("loaded")`;
+  using project = await recorded(
+    [":load a.symbi", "push(seen, 7)", "function mine() { 5 }", ":record on r.jsonl", "f()"],
+    { "a.symbi": original, "in.txt": "" },
+  );
+  const after = (old: string, edited: string) => {
+    project.write("a.symbi", original.replace(old, edited));
+    const { status, stdout, stderr } = replay(project.root);
+    return `${status} ${stdout}${stderr}`;
+  };
+  assert.match(after("function g() {", "# Says one\nfunction  g( ) {"), /^0 No difference: 1 input replayed\n$/);
+  assert.match(after("{ 0 }", "{ 9 }"), /^0 No difference/);
+  assert.match(after("{ 1 }", "{ 3 }"), /^1 Input 1 differs[^]*\+ \[4, 3, \[7\], 5\]/);
+  assert.match(after("rate = 2", "rate = 5"), /^1 Input 1 differs[^]*\+ \[10, 1, \[7\], 5\]/);
+  assert.match(after("function g() { 1 }", ""), /^1 Input 1 differs[^]*Unknown function "g"/);
+  assert.match(after("in.txt", "other.txt"), /^1 .*needs an effect for its value/);
+  assert.match(after('print("loaded")', "push(seen, 1)"), /^1 .*a statement of "a.symbi" has changed/);
+  Deno.removeSync(join(project.root, "a.symbi"));
+  assert.match(replay(project.root).stderr, /Cannot replay.*"a.symbi"/);
 });

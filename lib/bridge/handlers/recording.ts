@@ -58,6 +58,11 @@ const HEADER = z.object({
   functions: TEXTS,
   /** The starting state, as a snapshot file has it. */
   snapshot: z.unknown(),
+  /** Those that had been loaded into it: a digest of each item, and what the item declares. */
+  files: z.array(z.object({
+    name: z.string(),
+    items: z.array(z.object({ digest: z.string(), kind: z.string(), name: z.string().optional() })),
+  })).optional(),
 });
 
 const ERROR = z.object({
@@ -109,6 +114,7 @@ const LINES = {
 };
 
 export type Header = z.infer<typeof HEADER>;
+export type FileOutline = NonNullable<Header["files"]>[number];
 export type Line = z.infer<typeof LINES[keyof typeof LINES]>;
 export type Arrival = z.infer<typeof ARRIVAL>;
 export type CommandLine = z.infer<typeof LINES.command>;

@@ -69,6 +69,8 @@ export interface ExecutionContext {
   run?: string;
   parent_run?: string;
   root_run?: string;
+  /** The chain across journals must list it. */
+  chained?: true;
 }
 
 export interface Events {

@@ -49,7 +49,7 @@ export function* journaled<T>(
   cx.check();
   const { id: agent_id, name: agent_name } = callerOf(cx);
   const { id: run, parentId: parent_run, rootId: root_run } = cx.run;
-  const execution_context = { agent_name, operation, run, parent_run, root_run };
+  const execution_context = { agent_name, operation, run, parent_run, root_run, chained: true } as const;
   const journal = open(bridge, cx, { agent_id, config: { ...SINGLE_STEP, ...settings }, execution_context });
   let result: T;
   try {

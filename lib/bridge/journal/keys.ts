@@ -7,6 +7,7 @@ import type { Project } from "../../project/project.ts";
 import { entryAt } from "../../project/reading.ts";
 import { preparedStatePath, statePath } from "../state_folder.ts";
 import { withDraft, writeDurably } from "../writing.ts";
+import { CHAIN_FILE } from "./chain.ts";
 
 export const FOLDER = "governed";
 const KEY_FILE = "audit-signing.key";
@@ -43,7 +44,9 @@ export function openSigner(project: Project): Signer {
     const { uid } = file.statSync();
     requirePrivate(folder, "isDirectory", uid);
     if (entryAt(path)) return uid;
-    if (Deno.readDirSync(folder).some(({ name }) => name.endsWith(".jsonl"))) throw new LostKey();
+    if (Deno.readDirSync(folder).some(({ name }) => name.endsWith(".jsonl") || name === CHAIN_FILE)) {
+      throw new LostKey();
+    }
     writeDurably(file, randomBytes(SEED_BYTES));
     Deno.renameSync(draft, path);
     return uid;

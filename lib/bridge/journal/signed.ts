@@ -5,13 +5,13 @@
  * is waited for, which lets the journals of parallel calls reach the disk together.
  */
 
-import { Buffer } from "node:buffer";
-import { sign } from "node:crypto";
-import { join } from "node:path";
+import type { Buffer } from "node:buffer";
+import { basename, join } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { systemReason } from "../../project/reading.ts";
 import { withDraft, writeAll } from "../writing.ts";
 import { canonicalJson, sha256 } from "./canonical.ts";
+import { addToChain, CHAIN_FILE } from "./chain.ts";
 import {
   duration,
   type Entry,
@@ -24,6 +24,7 @@ import {
 } from "./events.ts";
 import { Journal } from "./journal.ts";
 import { requirePrivate, type Signer } from "./keys.ts";
+import { signedLine } from "./lines.ts";
 
 export class SignedJournal extends Journal {
   readonly #openedAt = performance.now();
@@ -31,7 +32,7 @@ export class SignedJournal extends Journal {
   #sequence = 0;
   #previousHash = FIRST_HASH;
   #length = 0;
-  #folderSynced?: Promise<void>;
+  #listingSynced?: Promise<unknown>;
   #broken?: Failure;
 
   constructor(readonly signer: Signer, started: Events["Started"], readonly mask: (text: string) => string) {
@@ -45,6 +46,7 @@ export class SignedJournal extends Journal {
       writeAll(file, first);
       Deno.renameSync(draft, path);
     });
+    addToChain(signer.folder, signer.key, basename(path));
     this.#file = Deno.openSync(path, { append: true });
     this.#count(first);
   }
@@ -69,8 +71,7 @@ export class SignedJournal extends Journal {
       { entry, previous_hash: this.#previousHash, run_id, version: JOURNAL_VERSION },
       this.mask,
     );
-    const signature = sign(null, Buffer.from(payload), this.signer.key).toString("base64");
-    const line = Buffer.from(`{"payload":${payload},"signature":"${signature}"}\n`);
+    const line = signedLine(payload, this.signer.key);
     // Room is kept for the last line.
     const room = Math.min(
       MAX_LINE_BYTES,
@@ -90,7 +91,7 @@ export class SignedJournal extends Journal {
   override async flush(): Promise<void> {
     const outcomes = await Promise.allSettled([
       this.#file.sync(),
-      this.#folderSynced ??= syncFolder(this.signer.folder),
+      this.#listingSynced ??= Promise.all([".", CHAIN_FILE].map((name) => sync(join(this.signer.folder, name)))),
     ]);
     const failed = outcomes.find((outcome) => outcome.status === "rejected");
     if (failed) throw this.#broken = unwritable(systemReason(failed.reason));
@@ -106,9 +107,9 @@ export class SignedJournal extends Journal {
   }
 }
 
-async function syncFolder(path: string): Promise<void> {
-  using folder = Deno.openSync(path);
-  await folder.sync();
+async function sync(path: string): Promise<void> {
+  using file = Deno.openSync(path);
+  await file.sync();
 }
 
 function unwritable(reason: string): Failure {

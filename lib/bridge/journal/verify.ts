@@ -1,15 +1,11 @@
 /** Checking a journal against a key that is trusted by other means, and saying what it proves. */
 
 import { Buffer } from "node:buffer";
-import { type KeyObject, verify } from "node:crypto";
+import type { KeyObject } from "node:crypto";
 import { Failure } from "../../base/diagnostic.ts";
 import { sha256 } from "./canonical.ts";
-import { type Entry, FIRST_HASH, JOURNAL_VERSION, MAX_LINE_BYTES, type Reason } from "./events.ts";
-
-const OPENING = '{"payload":';
-
-/** The last digit of a signature has spare bits, which must be zero or the line could change unnoticed. */
-const LINE = /^\{"payload":(\{.*\}),"signature":"([A-Za-z0-9+/]{85}[AQgw]==)"\}\n$/s;
+import { type Entry, FIRST_HASH, JOURNAL_VERSION, type Reason } from "./events.ts";
+import { authenticLines, invalid, OPENING } from "./lines.ts";
 
 export interface RecordedEffect {
   readonly identity: Readonly<Record<string, string>>;
@@ -43,7 +39,7 @@ export function hasNotBegun(bytes: Uint8Array): boolean {
 /** Throws if the journal is not authentic. */
 export function inspect(bytes: Uint8Array, key: KeyObject, runId: string): { first: Entry; inspection: Inspection } {
   const verified_bytes = bytes.lastIndexOf(0x0A) + 1;
-  const entries = authenticEntries(Buffer.from(bytes.subarray(0, verified_bytes)), key, runId);
+  const entries = authenticEntries(bytes, key, runId);
   const effects = effectsIn(entries);
   const terminal_reason = entries.at(-1)!.event.Terminated?.reason ?? null;
   const journal_complete = terminal_reason !== null && verified_bytes === bytes.length;
@@ -71,26 +67,20 @@ export function inspect(bytes: Uint8Array, key: KeyObject, runId: string): { fir
   };
 }
 
-function invalid(sequence: number, fault: string): Failure {
-  return new Failure("audit", `line ${sequence + 1} ${fault}`);
+interface Payload {
+  readonly entry: Entry;
+  readonly previous_hash: string;
+  readonly run_id: string;
+  readonly version: number;
 }
 
-function authenticEntries(bytes: Buffer, key: KeyObject, runId: string): Entry[] {
-  if (bytes.length === 0) throw new Failure("audit", "it has no complete line");
+function authenticEntries(bytes: Uint8Array, key: KeyObject, runId: string): Entry[] {
   const entries: Entry[] = [];
+  const demand = (condition: unknown, fault: string) => {
+    if (!condition) throw invalid(entries.length, fault);
+  };
   let previousHash = FIRST_HASH;
-  for (let start = 0; start < bytes.length;) {
-    const line = bytes.subarray(start, bytes.indexOf(0x0A, start) + 1);
-    start += line.length;
-    const demand = (condition: unknown, fault: string) => {
-      if (!condition) throw invalid(entries.length, fault);
-    };
-    // In Latin-1 a character is a byte, so the signed bytes are taken as they stand.
-    const match = line.length <= MAX_LINE_BYTES ? LINE.exec(line.toString("latin1")) : null;
-    demand(match, "is not a signed record");
-    const signed = line.subarray(OPENING.length, OPENING.length + match![1].length);
-    demand(verify(null, signed, key, Buffer.from(match![2], "base64")), "has a signature that does not match");
-    const { entry, previous_hash, run_id, version } = JSON.parse(signed.toString());
+  for (const { line, payload: { entry, previous_hash, run_id, version } } of authenticLines<Payload>(bytes, key)) {
     demand(version === JOURNAL_VERSION, `is not of format version ${JOURNAL_VERSION}`);
     demand(run_id === runId, "belongs to another run");
     demand(previous_hash === previousHash && entry.sequence === entries.length, "does not follow the line before it");
@@ -103,6 +93,7 @@ function authenticEntries(bytes: Buffer, key: KeyObject, runId: string): Entry[]
     entries.push(entry);
     previousHash = sha256(line);
   }
+  if (entries.length === 0) throw new Failure("audit", "it has no complete line");
   return entries;
 }
 

@@ -27,6 +27,7 @@ Options:
   --filter TEXT                 For test: run only the tests whose names have this text
   --junit FILE                  For test: also write the results as JUnit XML
   --public-key HEX              For audit: the key to trust, instead of the project's own
+  --head HEX                    For audit verify: a head of the chain of journals that it printed earlier
   --run-id UUID                 For audit inspect: the run to expect, instead of that in the file's name
   -h, --help                    Show this help
   -V, --version                 Show the version
@@ -46,6 +47,7 @@ const OPTIONS = {
   filter: { type: "string" },
   junit: { type: "string" },
   "public-key": { type: "string" },
+  head: { type: "string" },
   "run-id": { type: "string" },
 } as const;
 
@@ -63,7 +65,7 @@ const COMMANDS = {
   fmt: { options: ["check"], operand: undefined, most: Infinity },
   init: { options: [], operand: undefined, most: 0 },
   "audit list": { options: ["public-key"], operand: undefined, most: 0 },
-  "audit verify": { options: ["public-key"], operand: undefined, most: 0 },
+  "audit verify": { options: ["public-key", "head"], operand: undefined, most: 0 },
   "audit inspect": { options: ["public-key", "run-id"], operand: "JOURNAL", most: 1 },
 } as const;
 

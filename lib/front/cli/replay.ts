@@ -23,16 +23,11 @@ export async function replayFile(project: Project, file: string, { stdout, stder
     return decode(Deno.readFileSync(file), file);
   });
   const runtimeOptions = { project, machine: processMachine(), writeLine() {} };
-  const { inputs, compared, cutShort, stale, unset, difference, unused } = await replay(text, runtimeOptions)
+  const { inputs, compared, cutShort, unset, difference, unused } = await replay(text, runtimeOptions)
     .catch((thrown) => {
       if (!(thrown instanceof Failure) || thrown.code !== "file") throw thrown;
       throw new Failure("file", `Cannot replay ${cite(file)}: ${thrown.message}`, thrown.hint);
     });
-  for (const name of stale) {
-    stderr.writeLine(
-      `Warning: ${cite(name)} has changed, but was loaded before :record on, so its old text is replayed`,
-    );
-  }
   const omitted = unused.filter((line) => line !== difference?.miss?.recorded);
   const omissions = listOf("Recorded, and not done now:", omitted.map(summaryOf));
   if (difference) {
