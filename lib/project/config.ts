@@ -18,6 +18,8 @@ export interface Config {
   readonly allowedHosts: readonly string[];
   /** The sandbox that tools must run in, if one is asked for. */
   readonly sandboxTier?: string;
+  /** `[schemapin] mode = "strict"`, which cannot be enforced. */
+  readonly requiresSignedSchemas?: boolean;
 }
 
 export interface Limits {

@@ -2,7 +2,7 @@
 
 import { getHeapStatistics } from "node:v8";
 import { z } from "zod";
-import { type Diagnostic, Failure, messageOf } from "../base/diagnostic.ts";
+import { Failure, messageOf } from "../base/diagnostic.ts";
 import { Quantity } from "../base/quantity.ts";
 import { Source } from "../base/source.ts";
 import { suggest } from "../base/suggest.ts";
@@ -38,10 +38,21 @@ function fitsTheHeap({ amount }: Quantity): boolean {
   return amount <= DEFAULT_CONFIG.limits.memory.amount || amount <= 0.75 * getHeapStatistics().heap_size_limit;
 }
 
-/** An unknown key in one of these is most likely a slip. */
-const OWN_TABLES = {
-  capabilities: z.object({ allow: z.array(z.string("must be a string"), "must be a list").optional() }, TABLE),
-  limits: z.object({
+/** A key that Symbiont writes, and that changes nothing here. */
+const HARMLESS = z.unknown().optional();
+
+/** One whose other values would ask for something that is not done. */
+function only(value: string | boolean, why: string): z.ZodOptional<z.ZodLiteral> {
+  return z.literal(value, `can only be ${JSON.stringify(value)}: ${why}`).optional();
+}
+
+function harmless(...keys: string[]): z.ZodObject {
+  return z.strictObject(Object.fromEntries(keys.map((key) => [key, HARMLESS])), TABLE);
+}
+
+const TABLES = {
+  capabilities: z.strictObject({ allow: z.array(z.string("must be a string"), "must be a list").optional() }, TABLE),
+  limits: z.strictObject({
     depth: COUNT,
     timeout: quantity("duration", "300s"),
     memory: quantity("size", "1GB").refine(
@@ -52,7 +63,7 @@ const OWN_TABLES = {
     tasks: COUNT,
     runs: COUNT,
   }, TABLE).partial(),
-  provider: z.object({
+  provider: z.strictObject({
     kind: z.enum(["openai", "openrouter", "anthropic"], 'must be "openai", "openrouter" or "anthropic"'),
     base_url: z.url({ protocol: /^https?$/, error: "must be a URL that begins with http:// or https://" }),
     model: z.string("must be a string"),
@@ -61,33 +72,48 @@ const OWN_TABLES = {
     timeout: quantity("duration", "120s").refine(({ amount }) => amount <= DAY_MS, "must be at most a day"),
     retries: z.int("must be a whole number").nonnegative("must not be negative"),
   }, TABLE).partial(),
-  network: z.object({ allow: z.array(HOST, "must be a list").optional() }, TABLE),
-};
-
-/** The Rust reference writes these and others, with many keys that mean nothing here. */
-const SHARED_TABLES = {
-  policy: z.object({ policy_dir: FOLDER }, TABLE),
-  governance: z.object({ policy_dir: FOLDER, agents_dir: FOLDER, tools_dir: FOLDER }, TABLE),
-  http: z.object({ bind: z.string("must be a string"), port: z.int("must be a port").min(0).max(65_535) }, TABLE)
-    .partial(),
+  network: z.strictObject({ allow: z.array(HOST, "must be a list").optional() }, TABLE),
+  policy: z.strictObject(
+    { policy_dir: FOLDER, engine: only("cedar", "there is no other"), enforcement: HARMLESS },
+    TABLE,
+  ),
+  governance: z.strictObject({ policy_dir: FOLDER, agents_dir: FOLDER, tools_dir: FOLDER }, TABLE),
+  http: z.strictObject({
+    bind: z.string("must be a string"),
+    port: z.int("must be a port").min(0).max(65_535),
+    enabled: only(true, "symbi listens only while a webhook is declared"),
+  }, TABLE).partial(),
   secrets: z.record(
     z.string(),
     z.string("must be a string").regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, not the secret itself"),
     TABLE,
   ),
-  sandbox: z.object({ tier: z.string("must be a string").optional() }, TABLE),
+  sandbox: z.strictObject({
+    tier: z.string("must be a string").optional(),
+    mode: only("dev", "it is the tier that chooses the sandbox"),
+    // It goes with a tier under which no tool runs.
+    firecracker: HARMLESS,
+  }, TABLE),
+  schemapin: z.strictObject(
+    { mode: z.enum(["tofu", "strict", "disabled"], 'must be "tofu", "strict" or "disabled"') },
+    TABLE,
+  ).partial(),
+  runtime: harmless("mode", "hot_reload", "log_level"),
+  project: harmless("name", "version", "description"),
+  storage: harmless("type", "path"),
 };
 
-const SCHEMA = z.object({ ...OWN_TABLES, ...SHARED_TABLES }, TABLE).partial();
+const SCHEMA = z.strictObject({ ...TABLES, $schema: HARMLESS }, TABLE).partial();
 
-export async function readConfig(source: Source): Promise<{ config: Config; warnings: Diagnostic[] }> {
-  const document = await readDocument(source);
-  const { data, error } = SCHEMA.safeParse(document);
+export async function readConfig(source: Source): Promise<Config> {
+  const { data, error } = SCHEMA.safeParse(await readDocument(source));
   if (error) {
-    const problems = error.issues.map(({ path, message }) => `${path.join(".") || "the top level"} ${message}`);
-    throw new Failure("config", `Cannot use ${cite(source.name)}: ${problems.join("; ")}`);
+    const problems = error.issues.flatMap(problemsOf);
+    const hints = problems.flatMap(({ hint }) => hint ?? []).join("\n");
+    const message = `Cannot use ${cite(source.name)}: ${problems.map(({ text }) => text).join("; ")}`;
+    throw new Failure("config", message, hints || undefined);
   }
-  const config: Config = {
+  return {
     limits: { ...DEFAULT_CONFIG.limits, ...data.limits },
     allowedCapabilities: data.capabilities?.allow,
     governedFolders: Object.values({ ...data.governance, policies: data.policy?.policy_dir })
@@ -102,8 +128,8 @@ export async function readConfig(source: Source): Promise<{ config: Config; warn
     provider: { ...DEFAULT_CONFIG.provider, ...data.provider },
     allowedHosts: data.network?.allow ?? [],
     sandboxTier: /^(?:tier0|none)$/i.test(data.sandbox?.tier ?? "none") ? undefined : data.sandbox?.tier,
+    requiresSignedSchemas: data.schemapin?.mode === "strict",
   };
-  return { config, warnings: slips(document as Record<string, object>, source) };
 }
 
 async function readDocument({ name, text }: Source): Promise<unknown> {
@@ -115,25 +141,15 @@ async function readDocument({ name, text }: Source): Promise<unknown> {
   }
 }
 
-function slips(document: Record<string, object>, { name }: Source): Diagnostic[] {
-  const warnings: Diagnostic[] = [];
-  function warn(what: string, hint: string): void {
-    warnings.push({ severity: "warning", code: "config", message: `Unknown ${what} in ${cite(name)}`, hint });
-  }
-
-  const tables = new Map(Object.entries(OWN_TABLES).map(([table, { shape }]) => [table, Object.keys(shape)]));
-  for (const [table, content] of Object.entries(document)) {
-    const known = tables.get(table);
-    const home = [...tables].find(([, keys]) => keys.includes(table))?.[0];
-    const hint = home ? `It belongs under [${home}]` : suggest(table, Object.keys(SCHEMA.shape));
-    if (!Object.hasOwn(SCHEMA.shape, table) && hint) warn(`${home ? "key" : "table"} ${cite(table)}`, hint);
-    for (const key of known ? Object.keys(content).filter((key) => !known.includes(key)) : []) {
-      warn(`key ${cite(`${table}.${key}`)}`, suggest(key, known!) ?? `Expected ${listed(known!, "or")}`);
-    }
-  }
-  for (const key of Object.keys(document.sandbox ?? {}).filter((key) => !["tier", "mode"].includes(key))) {
-    const message = `Not enforced: ${cite(`sandbox.${key}`)} in ${cite(name)}`;
-    warnings.push({ severity: "warning", code: "config", message, hint: "The sandbox has no setting but its tier" });
-  }
-  return warnings;
+function problemsOf(issue: z.core.$ZodIssue): { text: string; hint?: string }[] {
+  const { path, message } = issue;
+  if (issue.code !== "unrecognized_keys") return [{ text: `${path.join(".") || "the top level"} ${message}` }];
+  const keysOf = (table: z.ZodType) => table instanceof z.ZodObject ? Object.keys(table.shape) : [];
+  const known = path.length > 0 ? keysOf(TABLES[path[0] as keyof typeof TABLES]) : Object.keys(TABLES);
+  return issue.keys.map((key) => {
+    const home = Object.entries(TABLES).find(([, table]) => keysOf(table).includes(key))?.[0];
+    const hint = suggest(key, known) ??
+      (home ? `${cite(key)} belongs under [${home}]` : `Expected ${listed(known, "or")}`);
+    return { text: `${cite([...path, key].join("."))} is not a known setting`, hint };
+  });
 }

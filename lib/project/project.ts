@@ -41,7 +41,8 @@ export async function openProject(folder: string, configName?: string, switches:
   }
   const configFile = resolve(root, names[0]);
   const { readConfig } = await import("./config_file.ts");
-  const { config, warnings } = await readConfig(readSource(configFile, names[0]));
+  const config = await readConfig(readSource(configFile, names[0]));
+  const warnings: Diagnostic[] = [];
   if (switches.allowUnenforced && config.sandboxTier && !isSandboxTier(config.sandboxTier)) {
     const message = `Not enforced: the sandbox tier ${cite(config.sandboxTier)}. Tools run in bubblewrap instead`;
     warnings.push({ severity: "warning", code: "config", message });

@@ -184,12 +184,9 @@ Deno.test("a secret is masked when it is cut short, or escaped again", async () 
   assert.deepEqual(repl.stderr, ['Warning: The text of a secret was replaced by [secret] in "a.csv"']);
 });
 
-Deno.test("what the configuration asks of the sandbox in vain is listed", () => {
-  using project = scratchProject({ "symbiont.toml": '[sandbox]\ntier = "tier3"\nmemory_limit = "1GB"' });
-  assert.match(
-    symbi(project.root, ["--allow-unenforced"]).stderr,
-    /"sandbox.memory_limit"[^]*the sandbox tier "tier3"/,
-  );
+Deno.test("a sandbox tier that is waived is named", () => {
+  using project = scratchProject({ "symbiont.toml": '[sandbox]\ntier = "tier3"' });
+  assert.match(symbi(project.root, ["--allow-unenforced"]).stderr, /Not enforced: the sandbox tier "tier3"/);
 });
 
 Deno.test(":agent debug shows all of a file's metadata", async () => {
@@ -215,10 +212,10 @@ Deno.test("nothing gets round the boundary between agents: a thrown function, a 
 });
 
 Deno.test("a safeguard that is written where it would do nothing is refused", async () => {
-  await using repl = await scratchSession({ "symbiont.toml": '[sandbx]\ntier = "tier1"' });
+  await using repl = await scratchSession();
   await assert.rejects(repl.run("agent a() { timeout = 1s; with { 1 } }"), { hint: "Write with timeout = 1s { ... }" });
   await assert.rejects(repl.run("agent a() { policy p { deny: read or write } }"), /read or write cannot be enforced/);
   repl.write("p.symbi", "policy p { deny: write }");
   const { stdout, stderr } = symbi(repl.root, ["check", "p.symbi"]);
-  assert.match(stderr + stdout, /Did you mean "sandbox"[^]*would govern nothing/);
+  assert.match(stderr + stdout, /would govern nothing/);
 });

@@ -26,25 +26,46 @@ Deno.test("TOML and JSONC say the same, however they are saved", async () => {
   }
 });
 
-Deno.test("the tables that the Rust reference writes load without a word", async () => {
-  const toml = '[runtime]\nmode = "dev"\n[policy]\nengine = "cedar"\npolicy_dir = "rules"\n[http]\nport = 8081\n';
-  const { config, warnings } = await open({ "symbiont.toml": toml });
-  assert.deepEqual([config.governedFolders, warnings], [["rules"], []]);
+Deno.test("what Symbiont's init writes loads without a word", async () => {
+  for (
+    const toml of [
+      `[runtime]\nmode = "dev"\nhot_reload = true\nlog_level = "info"
+      [policy]\nengine = "cedar"\nenforcement = "strict"\npolicy_dir = "rules"\n[schemapin]\nmode = "strict"
+      [sandbox]\ntier = "tier3"\n[sandbox.firecracker]\nvcpus = 1\nmem_mib = 512
+      [storage]\ntype = "sqlite"\npath = "./symbi.db"\n[http]\nenabled = true\nport = 8081\nbind = "127.0.0.1"`,
+      `[project]\nname = ""\nversion = "0.1.0"\n[governance]\npolicy_dir = "rules"
+      [schemapin]\nmode = "tofu"\n[sandbox]\ntier = "tier1"\nmode = "dev"`,
+    ]
+  ) {
+    const { config, warnings } = await open({ "symbiont.toml": toml });
+    assert.deepEqual([config.policyFolder, warnings], ["rules", []]);
+  }
 });
 
-Deno.test("a slip gets a warning with a suggestion", async () => {
-  const { warnings } = await open({
-    "symbiont.toml": 'depth = 5\n[limits]\ntimout = "1s"\n[Capabilities]\nallow = []',
-  });
-  assert.deepEqual(warnings.map(({ message, hint }) => `${message}. ${hint}`), [
-    'Unknown key "depth" in "symbiont.toml". It belongs under [limits]',
-    'Unknown key "limits.timout" in "symbiont.toml". Did you mean "timeout"?',
-    'Unknown table "Capabilities" in "symbiont.toml". Did you mean "capabilities"?',
-  ]);
+Deno.test("a key or a table that is not known is an error, with a suggestion", async () => {
+  const hints = {
+    "depth = 5": '"depth" belongs under [limits]',
+    '[provider]\nbaseurl = "http://localhost"': 'Did you mean "base_url"?',
+    "[Capabilities]\nallow = []": 'Did you mean "capabilities"?',
+    '[sandbox.docker]\nnetwork_mode = "none"': "Expected tier, mode or firecracker",
+    "[http]\nprot = 1": 'Did you mean "port"?',
+  };
+  for (const [toml, hint] of Object.entries(hints)) {
+    await assert.rejects(open({ "symbiont.toml": toml }), { message: /is not a known setting/, hint });
+  }
+});
+
+Deno.test("so is one in a builtin's options, and nothing is sent", async () => {
+  await using repl = await scratchSession();
+  for (const call of ['llm_call("a", {temprature: 0})', 'reason({system: "s", user: "u", max_iteration: 1})']) {
+    await assert.rejects(repl.run(call), { message: /has no option/, hint: /Did you mean/ });
+  }
 });
 
 Deno.test("a configuration that cannot be followed is refused", async () => {
   const refusals = {
+    '[sandbox]\nmode = "docker"': /sandbox.mode can only be "dev"/,
+    "[http]\nenabled = false": /http.enabled can only be true/,
     "[limits": /Cannot read "symbiont.toml"/,
     "[limits]\ndepth = 0": /limits.depth must be above zero/,
     "[limits]\ntimeout = 30": /limits.timeout must be a duration/,

@@ -2,20 +2,14 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
-import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
-import type { RunContext } from "../../eval/context.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toDouble } from "../../eval/numbers.ts";
 import type { Numeric, Value } from "../../eval/values.ts";
 import { type Options, type OptionTypes, readOptions } from "../options.ts";
 
-/**
- * Arguments by position fill the fields in order, and a map among them gives fields by name. Programs written for
- * Symbiont may have keys that it ignores, so an unknown one is only warned of.
- */
+/** Arguments by position fill the fields in order, and a map among them gives fields by name. */
 export function readFields<const T extends OptionTypes, Needed extends keyof T & string = never>(
-  cx: RunContext,
   callee: string,
   args: readonly (Value | undefined)[],
   known: T,
@@ -25,10 +19,7 @@ export function readFields<const T extends OptionTypes, Needed extends keyof T &
   const given = args.flatMap((value, i): [string, Value][] =>
     value instanceof ScriptMap ? [...value] : value === undefined ? [] : [[names[i], value]]
   );
-  for (const [name] of given.filter(([name]) => !names.includes(name))) {
-    cx.warn(`${callee}() ignores ${cite(name)}. ${suggest(name, names) ?? `It takes ${names.join(", ")}`}`);
-  }
-  const fields = readOptions(callee, ScriptMap.from(given.filter(([name]) => names.includes(name))), known);
+  const fields = readOptions(callee, ScriptMap.from(given), known);
   const missing = needed.find((name) => fields[name] === undefined);
   if (missing) throw new Failure("argument", `Missing ${cite(missing)} for ${callee}()`, `See :help ${callee}`);
   return fields as Options<T> & Required<Pick<Options<T>, Needed>>;

@@ -19,7 +19,7 @@ const ATTEMPTS = 3;
 const PURPOSE = { operation: "llm_call" };
 
 export function* llmCall(bridge: Bridge, cx: RunContext, ...args: (Value | undefined)[]): Task {
-  const { prompt, system, model, temperature, max_tokens, returns } = readFields(cx, "llm_call", args, {
+  const { prompt, system, model, temperature, max_tokens, returns } = readFields("llm_call", args, {
     prompt: ["string"],
     system: ["string"],
     model: ["string"],

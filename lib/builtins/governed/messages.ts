@@ -43,11 +43,11 @@ type Delivery = Admitted<Principal, Value>;
 type Arguments = (Value | undefined)[];
 
 export function* ask(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
-  return yield* (yield* address(bridge, cx, readLetter(cx, "ask", args), "ask")).run(cx);
+  return yield* (yield* address(bridge, cx, readLetter("ask", args), "ask")).run(cx);
 }
 
 export function* delegate(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
-  const { timeout: given, ...letter } = readFields(cx, "delegate", named(args), {
+  const { timeout: given, ...letter } = readFields("delegate", named(args), {
     ...ENVELOPE,
     timeout: ["duration", "number"],
   }, ["agent", "message"]);
@@ -68,7 +68,7 @@ export function* sendTo(bridge: Bridge, cx: RunContext, ...args: Arguments): Tas
     return wasWaiting;
   }
 
-  const letter = readLetter(cx, "send_to", args);
+  const letter = readLetter("send_to", args);
   const { run, permit } = yield* address(bridge, cx, letter, "send_to", () => tellSender({ value: null }));
   cx.check();
   yield* cx.linker.externals.send(cx, function* (sent) {
@@ -120,8 +120,8 @@ function named([agent, message]: Arguments): Arguments {
   return message === undefined ? [agent] : [ScriptMap.of({ agent: agent!, message })];
 }
 
-function readLetter(cx: RunContext, callee: string, args: Arguments): Letter {
-  return readFields(cx, callee, named(args), ENVELOPE, ["agent", "message"]);
+function readLetter(callee: string, args: Arguments): Letter {
+  return readFields(callee, named(args), ENVELOPE, ["agent", "message"]);
 }
 
 function* addressAll(bridge: Bridge, cx: RunContext, operation: string, tasks: readonly Value[]): Task<Delivery[]> {
@@ -135,7 +135,7 @@ function* addressAll(bridge: Bridge, cx: RunContext, operation: string, tasks: r
     );
   }
   const letters = tasks.map((task, i) => {
-    if (task instanceof ScriptMap) return readLetter(cx, operation, [task]);
+    if (task instanceof ScriptMap) return readLetter(operation, [task]);
     throw new Failure("type", `Task ${i} of ${operation}() must be a map {agent, message}, but is ${describe(task)}`);
   });
   const deliveries: Delivery[] = [];

@@ -34,13 +34,13 @@ function paragraphs(...parts: string[]): string {
 }
 
 export function* chain(bridge: Bridge, cx: RunContext, given: Value): Task {
-  const { steps } = readFields(cx, "chain", [given], { steps: ["list"] }, ["steps"]);
+  const { steps } = readFields("chain", [given], { steps: ["list"] }, ["steps"]);
   if (steps.length === 0) throw new Failure("value", "chain() needs at least one step");
   const links = steps.map((step, i) => {
     if (typeof step !== "string" && !(step instanceof ScriptMap)) {
       throw new Failure("type", `Step ${i} of chain() must be a string or a map, but is ${describe(step)}`);
     }
-    return readFields(cx, "chain", [step], { prompt: ["string"], system: ["string"] });
+    return readFields("chain", [step], { prompt: ["string"], system: ["string"] });
   });
   const replies: string[] = [];
   for (const [i, { prompt = "Work on this input.", system = ASSISTANT }] of links.entries()) {
@@ -65,7 +65,6 @@ export function* chain(bridge: Bridge, cx: RunContext, given: Value): Task {
 
 export function* debate(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
   const { writer_prompt, critic_prompt, topic, rounds = 3, writer_model, critic_model, convergence } = readFields(
-    cx,
     "debate",
     [given],
     {
@@ -127,7 +126,7 @@ function hasConverged(history: readonly Round[], convergence?: string | Numeric)
 
 export function* mapReduce(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
   const fields = { inputs: ["list"], mapper: ["string"], reducer: ["string"] } as const;
-  const { inputs, mapper, reducer } = readFields(cx, "map_reduce", [given], fields, [
+  const { inputs, mapper, reducer } = readFields("map_reduce", [given], fields, [
     "inputs",
     "mapper",
     "reducer",
@@ -145,13 +144,13 @@ export function* mapReduce(bridge: Bridge, cx: RunContext, given: ScriptMap): Ta
 
 export function* director(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
   const fields = { orchestrator_prompt: ["string"], task: ["string"], workers: ["list"] } as const;
-  const { orchestrator_prompt, task, workers } = readFields(cx, "director", [given], fields, [
+  const { orchestrator_prompt, task, workers } = readFields("director", [given], fields, [
     "orchestrator_prompt",
     "task",
     "workers",
   ]);
   const systems = new Map(workers.map((worker) => {
-    const { name = "worker", system = ASSISTANT } = readFields(cx, "director", [worker], {
+    const { name = "worker", system = ASSISTANT } = readFields("director", [worker], {
       name: ["string"],
       system: ["string"],
     });

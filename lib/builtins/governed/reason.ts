@@ -9,7 +9,7 @@ import { readFields } from "./fields.ts";
 import { runLoop } from "./loop.ts";
 
 export function* reason(bridge: Bridge, cx: RunContext, ...args: (Value | undefined)[]): Task {
-  const { system, user, max_iterations, max_tokens } = readFields(cx, "reason", args, {
+  const { system, user, max_iterations, max_tokens } = readFields("reason", args, {
     system: ["string"],
     user: ["string"],
     max_iterations: ["integer"],

@@ -9,7 +9,7 @@ import { oneOf } from "../options.ts";
 import { readFields } from "./fields.ts";
 
 export function spawnAgent(_bridge: Bridge, cx: RunContext, ...args: (Value | undefined)[]): Value {
-  const { name, system, tools = [], response_format = "text" } = readFields(cx, "spawn_agent", args, {
+  const { name, system, tools = [], response_format = "text" } = readFields("spawn_agent", args, {
     name: ["string"],
     system: ["string"],
     tools: ["list"],
