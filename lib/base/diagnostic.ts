@@ -71,6 +71,8 @@ export interface Diagnostic {
 export class Failure extends Error implements Diagnostic {
   readonly severity = "error";
   readonly frames: Frame[] = [];
+  /** More for `catch` to give, beside the code and the message. */
+  fields?: Readonly<Record<string, string | number>>;
   /** It tells of work that was left half done, so it must not be dropped in silence. */
   leavesWorkHalfDone = false;
 

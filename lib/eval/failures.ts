@@ -53,5 +53,8 @@ export function thrownFailure(value: Value, type: string | undefined, cx: Meter)
 export function caughtValue(thrown: unknown): ScriptMap {
   const failure = asFailure(thrown);
   if (isUncatchable(failure)) throw failure;
-  return failure instanceof Thrown ? failure.value : errorValue(failure.code, failure.message, failure.hint ?? null);
+  if (failure instanceof Thrown) return failure.value;
+  const error = errorValue(failure.code, failure.message, failure.hint ?? null);
+  for (const [name, field] of Object.entries(failure.fields ?? {})) error.set(name, field);
+  return error;
 }

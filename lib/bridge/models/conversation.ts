@@ -5,9 +5,27 @@ import type { FinishReason, ToolCall, Usage } from "../journal/events.ts";
 import type { Provider } from "./provider.ts";
 
 export type Message =
-  | { readonly role: "system" | "user"; readonly content: string }
-  | { readonly role: "assistant"; readonly content: string; readonly calls?: readonly ToolCall[] }
+  | { readonly role: "system"; readonly content: string }
+  | { readonly role: "user"; readonly content: string; readonly attachments?: readonly Attachment[] }
+  | { readonly role: "assistant" } & Turn
   | { readonly role: "tool"; readonly content: string; readonly call_id: string };
+
+/** What a model said. */
+export interface Turn {
+  /** Without its reasoning. */
+  readonly content: string;
+  /** Each has an id that no other call of the conversation has. Its name and arguments are as the model gave them. */
+  readonly calls?: readonly ToolCall[];
+  /** All else that its provider wants back, such as thinking and signatures, as plain JSON. Only the wires read it. */
+  readonly native?: unknown;
+}
+
+/** An image or a PDF. */
+export interface Attachment {
+  readonly name: string;
+  readonly media_type: string;
+  readonly base64: string;
+}
 
 export interface ToolOffer {
   readonly name: string;
@@ -17,11 +35,14 @@ export interface ToolOffer {
 }
 
 export interface ModelOptions {
+  /** A name under `[models]`, or else the provider's own name for a model. */
   readonly model?: string;
   readonly max_tokens: number;
   readonly temperature?: number;
   /** Asks for a JSON object, where the wire has a way to. */
   readonly json?: boolean;
+  /** The JSON Schema of the answer, which need not be of an object. The system prompt has it too. */
+  readonly schema?: Readonly<Record<string, unknown>>;
   readonly tools?: readonly ToolOffer[];
 }
 
@@ -30,8 +51,7 @@ export interface ModelRequest {
   readonly options: ModelOptions;
 }
 
-export interface Reply {
-  readonly content: string;
+export interface Reply extends Turn {
   readonly calls: readonly ToolCall[];
   readonly finish: FinishReason;
   readonly usage: Usage;
