@@ -10,7 +10,7 @@ Deno.test("the examples pass symbi check", () => {
 
 Deno.test("the help desk passes its tests and replays, with no key", () => {
   const run = (...args: string[]) => symbi(`${CHECKOUT}examples/helpdesk`, args, "", ["--allow-read=."]).stdout;
-  assert.match(run("test"), /4 passed, 0 failed/);
+  assert.match(run("test"), /5 passed, 0 failed/);
   assert.equal(run("replay", "monday.jsonl"), "No difference: 2 inputs replayed\n");
 });
 

@@ -25,6 +25,8 @@ export interface Procedure {
   readonly kind: "script" | "function" | "behavior" | "lambda" | "guard";
   readonly name: string;
   readonly source: Source;
+  /** Where its declaration begins, if it has one. */
+  readonly declaredAt?: number;
   readonly parameters: readonly tree.Parameter[];
   readonly returns?: tree.Type;
   readonly body: tree.Block | tree.Expression;

@@ -36,7 +36,7 @@ export function resolveArguments({ source, name, parameters, siblings, body: { s
   return new Resolver(source, () => false).runAlone({ kind: "function", name, parameters, siblings, body });
 }
 
-type Outline = Pick<Procedure, "kind" | "name" | "parameters" | "returns" | "body" | "siblings">;
+type Outline = Pick<Procedure, "kind" | "name" | "parameters" | "returns" | "body" | "siblings" | "declaredAt">;
 
 class Resolver {
   readonly #procedures = new Map<Declared, Procedure>();
@@ -108,7 +108,7 @@ class Resolver {
     const head = kind === "behavior"
       ? { parameters: behaviorParameters(node) }
       : { parameters: node.parameters, returns: node.returns };
-    const procedure = this.#enter({ kind, name: name.text, body, siblings, ...head }).procedure;
+    const procedure = this.#enter({ kind, name: name.text, body, siblings, declaredAt: node.start, ...head }).procedure;
     this.#procedures.set(node, procedure);
     return procedure;
   }
@@ -153,11 +153,12 @@ class Resolver {
     }
   }
 
-  #open({ kind, name, parameters, returns, body, siblings }: Outline, outer?: Scope): Scope {
+  #open({ kind, name, declaredAt, parameters, returns, body, siblings }: Outline, outer?: Scope): Scope {
     const procedure: Procedure = {
       kind,
       name,
       source: this.source,
+      declaredAt,
       parameters,
       returns,
       body,
@@ -270,7 +271,10 @@ class Resolver {
       }
       case "function":
         this.#declare(scope, { name: node.name, origin: "let", declaration: node, recursive: true }, node.start);
-        return void scope.procedure.children.set(node, this.#enter({ ...node, name: node.name.text }, scope).procedure);
+        return void scope.procedure.children.set(
+          node,
+          this.#enter({ ...node, name: node.name.text, declaredAt: node.start }, scope).procedure,
+        );
       case "lambda":
         return void scope.procedure.children.set(node, this.#enter({ ...node, name: "lambda" }, scope).procedure);
       case "if":

@@ -7,6 +7,7 @@ import { readEnvironment } from "./environment.ts";
 import type { Mocks } from "./handlers/mocks.ts";
 import { maskedValue } from "./masking.ts";
 import type { Decision } from "./policy/decision.ts";
+import { Threads } from "./threads.ts";
 
 /** How soon an edit reaches a run that is under way, so that a right can be revoked. */
 const FRESH_MS = 1000;
@@ -18,6 +19,7 @@ export class Bridge {
   readonly ephemeral: Map<string, string[]> = new Map();
   /** The real paths of those that the session has written to. */
   readonly memoryFolders: Set<string> = new Set();
+  readonly threads: Threads = new Threads();
   lastDecision?: Decision;
   readonly #current = new Map<(project: Project) => unknown, { value: unknown; readAt: number }>();
 

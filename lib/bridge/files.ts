@@ -15,6 +15,9 @@ import { perform } from "./perform.ts";
 import { maskStored } from "./secrets.ts";
 import { DRAFT, writeAtomically } from "./writing.ts";
 
+/** Providers take no more. */
+const MAX_ATTACHMENT_BYTES = 20 * 2 ** 20;
+
 interface Operation<T> {
   readonly kind: Access;
   step(): Step;
@@ -30,6 +33,19 @@ export function readFile(bridge: Bridge, cx: RunContext, name: string, path: str
       if (written?.has(real)) return decode(new TextEncoder().encode(written.get(real)), path, encoding);
       cx.aside().reserve(requirePlainFile(real, path, MAX_DATA_BYTES).size);
       return decode(Deno.readFileSync(real), path, encoding);
+    },
+  });
+}
+
+/** Its bytes, in Base64. */
+export function readAttachment(bridge: Bridge, cx: RunContext, name: string, path: string): Task<string> {
+  return performOnFile(bridge, cx, name, path, {
+    kind: "read",
+    step: () => ({ effect: "attachment", request: () => ({ path }) }),
+    act(real, written): string {
+      if (written?.has(real)) return new TextEncoder().encode(written.get(real)).toBase64();
+      cx.aside().reserve(2 * requirePlainFile(real, path, MAX_ATTACHMENT_BYTES).size);
+      return Deno.readFileSync(real).toBase64();
     },
   });
 }

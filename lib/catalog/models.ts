@@ -7,14 +7,14 @@ export const MODELS: Page = {
     {
       signature: "llm_call(prompt: string | map, options?: map) -> any",
       doc:
-        "One call to the model, which gives its reply. Options, or fields of the map: `system`, `model`, `temperature`, `max_tokens`, and `returns`, a type that the reply is checked against.",
+        "One call to the model, which gives its reply. Options, or fields of the map: `system`, `model`, `temperature`, `max_tokens`, `returns` (a type that the reply must have), `thread` (a key under which the conversation goes on) and `attach` (paths of images and PDFs).",
       example: ['llm_call("Capital of France?")', '"Paris"'],
       effect: "model",
     },
     {
-      signature: "reason(system: string | map, user?: string, max_iterations?: integer) -> map",
+      signature: "reason(system: string | map, user?: string, max_iterations?: integer | map) -> map",
       doc:
-        "Lets the model work with the project's tools, as far as policy allows. Gives `{response, iterations, total_tokens, termination_reason, audit}`. The map form also takes `max_tokens`.",
+        "Lets the model work with tools, as far as policy allows. Gives `{response, iterations, total_tokens, termination_reason, audit}`, and with `returns` also `value`. A map, first or last, takes the options of `llm_call`, and `tools`: names of manifests, functions and agents.",
       example: ['reason("Be brief.", "Capital of France?").response', '"Paris"'],
       effect: "model",
     },

@@ -177,7 +177,7 @@ function* reasonFor(
   { handle: { name }, details }: AgentDefinition,
   task: Value,
 ): Task {
-  const { answerBy } = yield* wait(import("../builtins/governed/loop.ts"));
+  const { answerBy } = yield* wait(import("../builtins/governed/loop/loop.ts"));
   const system = details.get("description") ?? `You are the agent ${name}.`;
   return yield* answerBy(bridge, cx, name, {
     purpose: { operation: "reason" },

@@ -46,7 +46,7 @@ export function externalsOf(runtime: Registry): Externals {
 
     *send(caller, task): Task<void> {
       const { outbox } = runOf(caller);
-      yield* outbox.reserve(caller.fiber);
+      yield* outbox.acquire(caller.fiber);
       runtime.start({ origin: { kind: "message", caller }, task }).onEnd(() => outbox.release());
     },
 

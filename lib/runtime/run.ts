@@ -10,6 +10,7 @@ import { type Cancellation, cancelledBecause, Interrupted } from "../eval/tasks/
 import { asFailure } from "../eval/tasks/faults.ts";
 import { type Settlement, unwrap } from "../eval/tasks/fiber.ts";
 import { Lane, type Scheduler } from "../eval/tasks/scheduler.ts";
+import { Semaphore } from "../eval/tasks/semaphore.ts";
 import type { Task } from "../eval/tasks/task.ts";
 import type { TokenBudget } from "../eval/tokens.ts";
 import type { AgentHandle, Value } from "../eval/values.ts";
@@ -17,7 +18,6 @@ import type { Limits } from "../project/config.ts";
 import type { Budget } from "./budget.ts";
 import { EventStream } from "./events.ts";
 import type { Lifecycle } from "./lifecycle.ts";
-import { Outbox } from "./outbox.ts";
 
 /** Later releases may add more. */
 export type RunStatus = "running" | "completed" | "failed" | "cancelled";
@@ -70,7 +70,7 @@ export class Run<T = unknown> implements RunScope {
   /** The live calls below the outermost. */
   readonly #calls: Set<Run>;
   #cx!: RunContext;
-  #outbox?: Outbox;
+  #outbox?: Semaphore;
   #watchers?: Set<() => void>;
   #result?: Promise<T>;
 
@@ -103,9 +103,12 @@ export class Run<T = unknown> implements RunScope {
     return this.budget.limits;
   }
 
-  /** A call shares its caller's. Most of the limit on runs is left for what the recipients do. */
-  get outbox(): Outbox {
-    return this.#top.#outbox ??= new Outbox(Math.ceil(this.limits.runs / 10));
+  /**
+   * A place for each message that it, or an agent that it calls, has on its way. A sender that is faster than its
+   * recipients waits for one, so that a loop over many customers is not taken for a runaway.
+   */
+  get outbox(): Semaphore {
+    return this.#top.#outbox ??= new Semaphore(Math.ceil(this.limits.runs / 10));
   }
 
   /** Settles once nothing of the run is left: no task, no process and no open journal. It need not be awaited. */

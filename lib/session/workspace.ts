@@ -78,6 +78,7 @@ export class Workspace {
     const affected = runtime.live.values().filter(({ kind }) => kind === "execution" || kind === "input");
     yield* stopAll(cx, affected, cancelledBecause(reason));
     this.bridge.ephemeral.clear();
+    this.bridge.threads.clear();
     this.files.clear();
     [runtime.definitions, this.metadata] = [declared.definitions, declared.metadata];
     const unclaimed = spawned.filter(({ name }) => !declared.definitions.agents.get(name));

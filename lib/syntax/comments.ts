@@ -1,4 +1,4 @@
-/** Comments that may have been meant as Python's floor division. */
+/** Comments that mean something: those that describe a declaration, and those meant as Python's floor division. */
 
 import type { Diagnostic } from "../base/diagnostic.ts";
 import type { Source, Span } from "../base/source.ts";
@@ -37,4 +37,19 @@ export function swallowedBrackets(source: Source, tokens: readonly Token[], comm
   if (!swallowing) return [];
   const location = { source, span: { start: swallowing.start, end: swallowing.end } };
   return [{ severity: "error", code: "syntax", message: NO_DIVISION, hint: "Write floor(a / b)", location }];
+}
+
+/** The comments that end on the line before the declaration at `start`, without their marks. */
+export function commentAbove(source: Source, start: number): string {
+  let line = source.lineAround(start);
+  if (source.slice({ start: line.start, end: start }).trim() !== "") return "";
+  const lines: string[] = [];
+  for (let inBlock = false; line.start > 1;) {
+    const text = source.slice(line = source.lineAround(line.start - 1)).trim();
+    inBlock ||= text.endsWith("*/") && !/^[^/*].*\/\*/.test(text);
+    if (!inBlock && !/^(?:#|\/\/)/.test(text)) break;
+    lines.unshift(text.replace(/\*\/$/, "").replace(/^(?:#+|\/\/+|\/?\*+) ?/, "").trimEnd());
+    if (text.includes("/*")) inBlock = false;
+  }
+  return lines.join("\n").trim();
 }

@@ -125,7 +125,7 @@ Deno.test("a spawned agent is offered only its tools, and uses them as its calle
   await using repl = await team(provider, { ...ECHO, ...TOUCH, "policies/tools.cedar": policy });
   assert.match(await repl.run('ask(spawn_agent("b", "s", ["echo"]), "m")'), /There is no tool \\"touch/);
   assert.deepEqual(provider.heard[0].body.tools.map((tool: Json) => tool.function.name), ["echo"]);
-  assert.match(provider.heard[1].body.messages.at(-2).content, /"raw_output": "hi"/);
+  assert.match(provider.heard[1].body.messages.at(-2).content, /^hi$/);
   assert.throws(() => repl.read("ran"));
 });
 

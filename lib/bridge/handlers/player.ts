@@ -175,8 +175,9 @@ export class Player extends LiveHandler {
   }
 
   #keyOf({ effect, request = {}, task }: EffectLine, strand: string): string {
+    const compared = this.recording.legacy?.comparable(effect, request) ?? request;
     // A cancellation is meant for one run, and for no other of its strand.
-    return `${effect === "cancel" ? task : strand} ${effect} ${canonicalJson(request, this.plain)}`;
+    return `${effect === "cancel" ? task : strand} ${effect} ${canonicalJson(compared, this.plain)}`;
   }
 
   strandOf(taskPath: string): string {

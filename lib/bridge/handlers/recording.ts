@@ -36,6 +36,8 @@ const VALUES = new Map<string, z.ZodType>(Object.entries({
   /** Null if there was nobody to ask. */
   approval: z.boolean().nullable(),
   snapshot: z.string(),
+  thread: z.array(z.looseObject({ role: z.enum(["user", "assistant", "tool"]), content: z.string() })),
+  attachment: z.string(),
   clock: z.int().min(-8.64e15).max(8.64e15),
   random: z.number().min(0).lt(1),
   id: z.string(),
@@ -130,6 +132,8 @@ export interface Recording {
 /** What stands in for the facts that an earlier format does not have. */
 export interface Legacy {
   strandOf(taskPath: string): string;
+  /** The part of a request that symbi still words as it did. */
+  comparable(effect: string, request: Record<string, unknown>): object;
   /** Why the task's input was stopped, at a point that is not known. */
   stopOf(taskPath: string): Cancellation | undefined;
   /** Such a strand may get further today than it did. */

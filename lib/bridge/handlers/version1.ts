@@ -45,6 +45,17 @@ export class Version1 implements Legacy {
     return [{ ...row, task, ...hasArrived && arrival() }];
   }
 
+  /** What a model is told of tools and of its own turns has changed. What the script gave it has not. */
+  comparable(effect: string, request: Row): object {
+    const { conversation, tools, ...others } = request;
+    if (effect !== "model" || !Array.isArray(conversation)) return request;
+    const turns = conversation.filter((message) => message?.role === "assistant").length;
+    const opening = conversation.slice(0, conversation.findIndex((message) => message?.role === "user") + 1);
+    const offered = Array.isArray(tools) ? tools.map((tool) => [tool?.name, tool?.description]) : [];
+    // Old turns were dropped from a long loop.
+    return { opening, hasTurns: turns > 0, offered, model: others.model, temperature: others.temperature };
+  }
+
   stopOf(taskPath: string): Cancellation | undefined {
     return isBackground(taskPath) ? undefined : this.#stops.get(inputOf(taskPath));
   }

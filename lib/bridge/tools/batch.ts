@@ -2,45 +2,78 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { shorten } from "../../base/text.ts";
+import { inParallel } from "../../eval/concurrency.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { asFailure, isUncatchable } from "../../eval/tasks/faults.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import type { Bridge } from "../bridge.ts";
-import type { Admitted } from "../effect.ts";
 import { duration, type Observation, type ToolCall } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
 import { admit } from "../perform.ts";
 import { isDenial } from "../policy/decision.ts";
 import { toolEffect } from "./call.ts";
-import type { ToolPermit, ToolResult } from "./permit.ts";
+import type { ToolResult } from "./permit.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 /** How much of a turn's results is journaled in the clear. Their hashes cover the rest. */
 const JOURNALED_TEXT = 128 * 1024;
 
+const READS_AT_ONCE = 8;
+
+/** A call that has been allowed: of a manifest's tool, a function or an agent. */
+export interface Cleared {
+  /** As it will get them. */
+  readonly arguments: string;
+  readonly approval: {
+    readonly fingerprint: string;
+    readonly rules: readonly string[];
+    readonly human_approval: boolean;
+  };
+  /** It may run beside others of its kind. */
+  readonly isReadOnly?: boolean;
+  /** A failure of it leaves no doubt of what was done, so the work can go on. */
+  readonly failsCleanly?: boolean;
+  run(cx: RunContext): Task<ToolResult>;
+}
+
+/** Throws if the call may not be made, or its arguments are wrong. */
+export type Gate = (call: ToolCall) => Task<Cleared>;
+
 export interface Settled {
   /** With its arguments as the tool got them, if it ran. */
   readonly call: ToolCall;
-  /** Only the first two have run. After an error, the calls that remain are skipped. */
+  /** Only the first two have run. */
   readonly status: "success" | "error" | "denied" | "invalid" | "skipped";
   readonly text: string;
+  /** It failed, and may have done part of its work. The calls after it are skipped. */
+  readonly isUnconfirmed?: boolean;
 }
 
-export function* runBatch(
-  bridge: Bridge,
-  cx: RunContext,
-  journal: Journal,
-  toolbox: Toolbox,
-  asked: readonly ToolCall[],
-): Task<Settled[]> {
+interface Gated {
+  readonly call: ToolCall;
+  readonly verdict: Cleared | Failure;
+}
+
+export function manifestGate(bridge: Bridge, cx: RunContext, journal: Journal, toolbox: Toolbox): Gate {
+  return function* (call) {
+    const { permit, run } = yield* admit(bridge, cx, toolEffect(bridge, cx, journal, toolbox, call));
+    const { fingerprint, decision, tool: { manifest: { tool: { human_approval, read_only } } } } = permit;
+    return {
+      arguments: JSON.stringify(Object.fromEntries(permit.args)),
+      approval: { fingerprint, rules: decision.rules.map(({ place }) => place), human_approval },
+      isReadOnly: read_only,
+      failsCleanly: read_only,
+      run,
+    };
+  };
+}
+
+export function* runBatch(cx: RunContext, journal: Journal, gate: Gate, asked: readonly ToolCall[]): Task<Settled[]> {
   const { iteration } = journal;
-  const gated: { call: ToolCall; verdict: Admitted<ToolPermit, ToolResult> | Failure }[] = [];
+  const gated: Gated[] = [];
   for (const call of asked) {
-    const verdict = yield* orFailure(admit(bridge, cx, toolEffect(bridge, cx, journal, toolbox, call)));
-    const normalised = verdict instanceof Failure
-      ? call.arguments
-      : JSON.stringify(Object.fromEntries(verdict.permit.args));
-    gated.push({ call: { ...call, arguments: normalised }, verdict });
+    const verdict = yield* orFailure(gate(call));
+    gated.push({ call: verdict instanceof Failure ? call : { ...call, arguments: verdict.arguments }, verdict });
   }
   const share = JOURNALED_TEXT / asked.length;
   const denied_calls = gated.flatMap(({ call, verdict }) =>
@@ -48,12 +81,9 @@ export function* runBatch(
       ? { action: { ToolCall: { ...call, arguments: shorten(call.arguments, share) } }, reason: verdict.message }
       : []
   );
-  const approved_calls = gated.flatMap(({ call, verdict }) => {
-    if (verdict instanceof Failure) return [];
-    const { fingerprint, decision, tool } = verdict.permit;
-    const rules = decision.rules.map(({ place }) => place);
-    return { action: { ToolCall: call }, fingerprint, rules, human_approval: tool.manifest.tool.human_approval };
-  });
+  const approved_calls = gated.flatMap(({ call, verdict }) =>
+    verdict instanceof Failure ? [] : { action: { ToolCall: call }, ...verdict.approval }
+  );
   journal.record({
     PolicyEvaluated: {
       iteration,
@@ -66,16 +96,10 @@ export function* runBatch(
 
   const started = performance.now();
   const settled: Settled[] = [];
-  for (const { call, verdict } of gated) {
-    if (verdict instanceof Failure) {
-      settled.push({ call, status: isDenial(verdict) ? "denied" : "invalid", text: verdict.message });
-    } else if (settled.some(({ status }) => status === "error")) {
-      settled.push({ call, status: "skipped", text: "An earlier call failed" });
-    } else {
-      const result = yield* orFailure(verdict.run(cx));
-      const { failed, text } = result instanceof Failure ? { failed: true, text: result.message } : result;
-      settled.push({ call, status: failed ? "error" : "success", text });
-    }
+  for (const group of groupsOf(gated)) {
+    const isSkipped = settled.some(({ isUnconfirmed }) => isUnconfirmed);
+    const each = (cx: RunContext, one: Gated) => settle(cx, one, isSkipped);
+    settled.push(...group.length > 1 ? yield* inParallel(cx, group, READS_AT_ONCE, each) : [yield* each(cx, group[0])]);
   }
   const observations = settled.map((each) => observationOf(each, share));
   const took = duration(performance.now() - started);
@@ -86,13 +110,39 @@ export function* runBatch(
   return settled;
 }
 
-function observationOf({ call, status, text }: Settled, room: number): Observation {
+/** Neighbours that only read go together. No call passes one that may write. */
+function groupsOf(gated: readonly Gated[]): Gated[][] {
+  const reads = ({ verdict }: Gated) => !(verdict instanceof Failure) && verdict.isReadOnly;
+  const groups: Gated[][] = [];
+  gated.forEach((each, i) =>
+    i > 0 && reads(each) && reads(gated[i - 1]) ? groups.at(-1)!.push(each) : groups.push([each])
+  );
+  return groups;
+}
+
+function* settle(cx: RunContext, { call, verdict }: Gated, isSkipped: boolean): Task<Settled> {
+  if (verdict instanceof Failure) {
+    return { call, status: isDenial(verdict) ? "denied" : "invalid", text: verdict.message };
+  }
+  if (isSkipped) return { call, status: "skipped", text: "An earlier call failed" };
+  const result = yield* orFailure(verdict.run(cx));
+  const { failed, text } = result instanceof Failure ? { failed: true, text: result.message } : result;
+  const wasCutOff = result instanceof Failure && result.leavesWorkHalfDone;
+  return {
+    call,
+    status: failed ? "error" : "success",
+    text,
+    isUnconfirmed: failed && (!verdict.failsCleanly || wasCutOff),
+  };
+}
+
+function observationOf({ call, status, text, isUnconfirmed }: Settled, room: number): Observation {
   return {
     source: status === "denied" ? "policy_gate" : call.name,
     content: shorten(text, room),
     is_error: status !== "success",
     call_id: call.call_id,
-    metadata: status === "error" ? { effect_outcome: "unknown" } : {},
+    metadata: isUnconfirmed ? { effect_outcome: "unknown" } : {},
   };
 }
 

@@ -101,7 +101,7 @@ export function toolEffect(
       effect: "tool",
       request: () => recordedForm(permit),
       waitsFor: call.name,
-      unbroken: `the tool ${cite(call.name)}`,
+      unbroken: permit.tool.manifest.tool.read_only ? undefined : `the tool ${cite(call.name)}`,
     }),
     mock: mockedResult,
   };

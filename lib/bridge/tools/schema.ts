@@ -58,6 +58,10 @@ export const MANIFEST = z.strictObject({
     timeout_seconds: z.number().positive().max(86_400).default(30),
     risk_tier: z.string().default("low"),
     human_approval: z.boolean().default(false),
+    /** It changes nothing. */
+    read_only: z.boolean().optional(),
+    /** To call it twice with the same arguments is to call it once. */
+    idempotent: z.boolean().optional(),
     cedar: table({ resource: z.string().regex(/^[A-Za-z_]\w*(?:::[A-Za-z_]\w*)*$/), action: z.string() }).optional(),
     evidence: table({
       output_dir: z.string(),

@@ -1,10 +1,10 @@
 /** A model call outside a reasoning loop. It has a journal of its own, which `:audit` lists. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { shorten } from "../../base/text.ts";
+import { cite, shorten } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { journaled } from "../../bridge/journal/journaled.ts";
-import { type Message, type ModelOptions, USUAL_TEMPERATURE } from "../../bridge/models/conversation.ts";
+import { type Message, type ModelOptions, type Reply, USUAL_TEMPERATURE } from "../../bridge/models/conversation.ts";
 import { infer, type Purpose, requireProvider } from "../../bridge/models/infer.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { Task } from "../../eval/tasks/task.ts";
@@ -17,7 +17,7 @@ export function* complete(
   purpose: Purpose,
   conversation: readonly Message[],
   given: Partial<ModelOptions> = {},
-): Task<string> {
+): Task<Reply> {
   // Without a provider there is nothing to journal.
   requireProvider(bridge, cx);
   const { operation } = purpose;
@@ -30,11 +30,8 @@ export function* complete(
   return yield* journaled(bridge, cx, { operation, settings }, function* (journal) {
     journal.iterations = 1;
     const reply = yield* infer(bridge, cx, journal, { conversation, options }, withAuditEntry(bridge, purpose));
-    if (reply.finish === "refusal" || reply.finish === "content_filter") throw refusal(reply.content);
-    if (reply.finish === "max_tokens") {
-      cx.warn(`The reply to ${operation}() was cut off at ${options.max_tokens} tokens`);
-    }
-    return reply.content;
+    refuseUnlessWhole(reply);
+    return reply;
   });
 }
 
@@ -49,12 +46,29 @@ export function withAuditEntry(bridge: Bridge, purpose: Purpose): Purpose {
   };
 }
 
-export function refusal(words: string): Failure {
-  return new Failure("provider", `The model refused to answer${words && `: ${shorten(words, 500)}`}`);
+/** Half an answer can look like a whole one, as the "12" of "1250" does. */
+export function refuseUnlessWhole({ content, calls, finish }: Reply): void {
+  if (finish === "refusal" || finish === "content_filter") {
+    throw new Failure("provider", `The model refused to answer${content && `: ${shorten(content, 500)}`}`);
+  }
+  if (finish !== "max_tokens" && (calls.length > 0 || content.trim() !== "")) return;
+  const failure = finish === "max_tokens"
+    ? new Failure(
+      "provider",
+      content
+        ? `The reply was cut off after ${cite([...content.slice(-200)].slice(-50).join(""))}`
+        : "The reply was cut off before its answer began",
+      "Raise max_tokens. A model that thinks spends it on thinking too",
+    )
+    : new Failure("provider", "The model replied with neither text nor tool calls");
+  throw Object.assign(failure, { fields: { partial: content } });
 }
 
-/** Models put JSON in a Markdown fence whatever they are told. */
-export function unfenced(reply: string): string {
-  const text = reply.trim();
-  return /^["[{]/.test(text) ? text : /```\w*\n?(.*)```/s.exec(text)?.[1] ?? text;
+/** As it goes back to the model. */
+export function turnOf({ content, calls, native }: Reply): Message {
+  return { role: "assistant", content, ...calls.length > 0 && { calls }, ...native !== undefined && { native } };
+}
+
+export function withSystem(system: string | undefined, messages: readonly Message[]): Message[] {
+  return system ? [{ role: "system", content: system }, ...messages] : [...messages];
 }

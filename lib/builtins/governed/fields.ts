@@ -8,6 +8,15 @@ import { toDouble } from "../../eval/numbers.ts";
 import type { Numeric, Value } from "../../eval/values.ts";
 import { type Options, type OptionTypes, readOptions } from "../options.ts";
 
+/** Of `llm_call` and `reason`. */
+export const SHARED_FIELDS = {
+  model: ["string"],
+  temperature: ["number"],
+  returns: ["string", "list"],
+  thread: ["string"],
+  attach: ["list", "string"],
+} as const;
+
 /** Arguments by position fill the fields in order, and a map among them gives fields by name. */
 export function readFields<const T extends OptionTypes, Needed extends keyof T & string = never>(
   callee: string,

@@ -189,6 +189,12 @@ function* answer(
   const { name, tools, json } = purpose.recipient;
   // OpenAI refuses its JSON mode unless a message asks for JSON.
   const system = purpose.recipient.system + (json ? "\n\nAnswer with one JSON object." : "");
-  if (tools.length === 0) return yield* complete(bridge, cx, purpose, opening(system, user), { json });
-  return yield* (yield* wait(import("./loop.ts"))).answerBy(bridge, cx, name, { purpose, system, user, tools, json });
+  if (tools.length === 0) return (yield* complete(bridge, cx, purpose, opening(system, user), { json })).content;
+  return yield* (yield* wait(import("./loop/loop.ts"))).answerBy(bridge, cx, name, {
+    purpose,
+    system,
+    user,
+    tools,
+    json,
+  });
 }

@@ -1,12 +1,10 @@
 /** Fixed arrangements of model calls. They send no messages, so they need no permit. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { JsonError } from "../../base/json.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { type ModelOptions, opening } from "../../bridge/models/conversation.ts";
 import { inParallel } from "../../eval/concurrency.ts";
 import type { RunContext } from "../../eval/context.ts";
-import { readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toDouble } from "../../eval/numbers.ts";
@@ -14,7 +12,8 @@ import { asFailure, isUncatchable } from "../../eval/tasks/faults.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { describe, type Numeric, type Value } from "../../eval/values.ts";
 import { atLeast } from "../options.ts";
-import { complete, unfenced } from "./direct.ts";
+import { jsonIn } from "./answers.ts";
+import { complete } from "./direct.ts";
 import { readFields } from "./fields.ts";
 
 const ASSISTANT = "You are a helpful assistant.";
@@ -26,7 +25,9 @@ const LONGEST_ASSIGNMENT = 4000;
 type Call = (cx: RunContext, system: string, user: string, options?: Partial<ModelOptions>) => Task<string>;
 
 function caller(bridge: Bridge, operation: string): Call {
-  return (cx, system, user, options) => complete(bridge, cx, { operation }, opening(system, user), options);
+  return function* (cx, system, user, options) {
+    return (yield* complete(bridge, cx, { operation }, opening(system, user), options)).content;
+  };
 }
 
 function paragraphs(...parts: string[]): string {
@@ -167,7 +168,7 @@ export function* director(bridge: Bridge, cx: RunContext, given: ScriptMap): Tas
     { json: true },
   );
 
-  const assignments = readPlan(plan) ?? [...systems.keys()].map((worker) => ({ worker, subtask: task }));
+  const assignments = readPlan(plan, cx) ?? [...systems.keys()].map((worker) => ({ worker, subtask: task }));
   const results: { worker: string; subtask: string; result: string }[] = [];
   for (const { worker, subtask } of assignments) {
     results.push({ worker, subtask, result: yield* call(cx, systems.get(worker) ?? ASSISTANT, subtask) });
@@ -182,15 +183,10 @@ export function* director(bridge: Bridge, cx: RunContext, given: ScriptMap): Tas
 }
 
 /** Undefined if it is no plan. Malformed assignments are skipped. */
-function readPlan(plan: string): { worker: string; subtask: string }[] | undefined {
-  let document: Value;
-  try {
-    document = readJson(unfenced(plan), { relaxed: true });
-  } catch (thrown) {
-    if (thrown instanceof JsonError) return undefined;
-    throw thrown;
-  }
-  const items = document instanceof ScriptMap && document.get("assignments");
+function readPlan(plan: string, cx: RunContext): { worker: string; subtask: string }[] | undefined {
+  const items = jsonIn(plan, cx).map((each) => each instanceof ScriptMap && each.get("assignments")).findLast(
+    Array.isArray,
+  ) as Value[] | undefined;
   if (!Array.isArray(items)) return undefined;
   if (items.length > MOST_ASSIGNMENTS) {
     throw new Failure("limit", `The plan has more than ${MOST_ASSIGNMENTS} assignments`);

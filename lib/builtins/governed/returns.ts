@@ -11,7 +11,7 @@ import { Float, type Value } from "../../eval/values.ts";
 import { parse } from "../../syntax/parse.ts";
 import type * as tree from "../../syntax/tree.ts";
 
-type Schema = Readonly<Record<string, unknown>>;
+export type Schema = Readonly<Record<string, unknown>>;
 
 /** A declared type's name is a string as a value, so `Ticket`, `[Ticket]` and `"list<Ticket>"` all come to text. */
 export function readType(given: Value): tree.Type {

@@ -3,7 +3,7 @@ import { shorten } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { duration } from "../../bridge/journal/events.ts";
 import { journaled } from "../../bridge/journal/journaled.ts";
-import { runBatch } from "../../bridge/tools/batch.ts";
+import { manifestGate, runBatch } from "../../bridge/tools/batch.ts";
 import { readToolbox } from "../../bridge/tools/toolbox.ts";
 import { bindArguments } from "../../catalog/signature.ts";
 import type { ArgumentNames } from "../../eval/callables.ts";
@@ -24,7 +24,7 @@ export function toolCall(
   const toolbox = bridge.current(readToolbox);
   const settings = { tool_timeout: duration(1000 * (toolbox.tools.get(name)?.manifest.tool.timeout_seconds ?? 0)) };
   return journaled(bridge, cx, { operation: "tool_call", settings }, function* (journal) {
-    const [{ call, status, text }] = yield* runBatch(bridge, cx, journal, toolbox, [asked]);
+    const [{ call, status, text }] = yield* runBatch(cx, journal, manifestGate(bridge, cx, journal, toolbox), [asked]);
     journal.iterations = 1;
     if (status === "denied") journal.reason = { PolicyDenial: { reason: text } };
     else if (status !== "success") journal.reason = { Error: { message: shorten(text, 1000) } };

@@ -1,9 +1,10 @@
 /** What a name means, in words for hover, completion and signature help. */
 
 import { signatureFor } from "../../analysis/checks/calls.ts";
-import { type Definition, type Document, type Meaning, placed } from "../../analysis/document.ts";
+import { type Document, type Meaning, placed } from "../../analysis/document.ts";
 import { heldBy } from "../../analysis/static_types.ts";
 import { shorten } from "../../base/text.ts";
+import { commentAbove } from "../../syntax/comments.ts";
 
 const LONGEST_DECLARATION = 600;
 
@@ -21,26 +22,11 @@ export function headline(meaning: Meaning, document: Document): string {
 
 /** Markdown. */
 export function documentation(meaning: Meaning, document: Document): string {
-  if (meaning.kind !== "builtin") return commentAbove(meaning, document);
+  if (meaning.kind !== "builtin") {
+    return meaning.node ? commentAbove(document.source, placed(meaning.part, meaning.node).start) : "";
+  }
   const { doc, example: [input, shows] } = meaning.builtin.entry;
   return `${doc}\n\n${codeBlock(`${input} # ${shows}`)}`;
-}
-
-/** The comments that end on the line before a declaration, without their marks. */
-function commentAbove({ node, part }: Definition, { source }: Document): string {
-  if (!node) return "";
-  const { start } = placed(part, node);
-  let line = source.lineAround(start);
-  if (source.slice({ start: line.start, end: start }).trim() !== "") return "";
-  const lines: string[] = [];
-  for (let inBlock = false; line.start > 1;) {
-    const text = source.slice(line = source.lineAround(line.start - 1)).trim();
-    inBlock ||= text.endsWith("*/") && !/^[^/*].*\/\*/.test(text);
-    if (!inBlock && !/^(?:#|\/\/)/.test(text)) break;
-    lines.unshift(text.replace(/\*\/$/, "").replace(/^(?:#+|\/\/+|\/?\*+) ?/, "").trimEnd());
-    if (text.includes("/*")) inBlock = false;
-  }
-  return lines.join("\n").trim();
 }
 
 /** The fence is longer than any in the code. */

@@ -50,6 +50,7 @@ function* snapshot({ workspace, cx }: Call, given: string): Task<Result> {
     ...busy.map((name) => `What agent ${cite(name)} is running in the background is not part of it`),
     ...workspace.webhooks?.hooks.size ? ["Webhooks are not part of it"] : [],
     ...workspace.bridge.ephemeral.size > 0 ? ["Ephemeral memory is not part of it"] : [],
+    ...workspace.bridge.threads.size > 0 ? ["Threads are not part of it"] : [],
   );
 }
 

@@ -1,11 +1,8 @@
-import type { Fiber } from "../eval/tasks/fiber.ts";
-import type { Task } from "../eval/tasks/task.ts";
+import type { Fiber } from "./fiber.ts";
+import type { Task } from "./task.ts";
 
-/**
- * The messages that one run has on their way. A sender that is faster than its recipients waits here, so that a loop
- * over many customers is not taken for a runaway. A message never waits for its sender, so this cannot deadlock.
- */
-export class Outbox {
+/** So many places, which tasks get in the order that they ask. */
+export class Semaphore {
   #free: number;
   readonly #waiting = new Set<() => void>();
 
@@ -14,7 +11,7 @@ export class Outbox {
   }
 
   /** Takes a place, which `release` gives back. */
-  *reserve(fiber: Fiber): Task<void> {
+  *acquire(fiber: Fiber): Task<void> {
     if (this.#free > 0) return void this.#free--;
     yield* fiber.waitFor<void>((settle) => {
       const admit = () => settle({ value: undefined });
