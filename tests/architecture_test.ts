@@ -23,7 +23,7 @@ const modules = new Map(
 );
 
 const rank = (path: string) => ORDER.findIndex((folder) => path.startsWith(`${folder}/`));
-const STATIC = /^(?:import|export) (?!type )[^;]*? from "(.+)";/gm;
+const STATIC = /^(?:import|export) (?!type |defer )[^;]*? from "(.+)";/gm;
 const AT_RUN_TIME = /^(?:import|export) (?!type )[^;]*? from "(.+)";|(?<!typeof )import\("(.+?)"\)/gm;
 const ANY = /from "(.+)";|import\("(.+?)"\)/g;
 

@@ -1,7 +1,8 @@
 /** The operator's variables, and the secrets among them. No script reads these. */
 
+// Deferred, since it is needed without a wait, and only by a project that has a `.env`.
+import defer * as dotenv from "dotenv";
 import { join } from "node:path";
-import { parseEnv } from "node:util";
 import type { Project } from "../project/project.ts";
 import { entryAt, readSource } from "../project/reading.ts";
 
@@ -30,7 +31,7 @@ export class Environment {
     this.#standIn = switches.offline ? MASK : undefined;
     const path = join(root, ".env");
     // A folder of that name is Python's.
-    const saved = entryAt(path)?.isDirectory === false ? parseEnv(readSource(path, ".env").text) : {};
+    const saved = entryAt(path)?.isDirectory === false ? parseDotenv(readSource(path, ".env").text) : {};
     const granted = Deno.permissions.querySync({ name: "env" }).state === "granted";
     const all = [...Object.entries(saved), ...granted ? Object.entries(Deno.env.toObject()) : []];
     const variables = all.flatMap(([name, value]) => value?.trim() ? [[name, value.trim()] as const] : []);
@@ -86,6 +87,11 @@ export class Environment {
 
 export function readEnvironment(project: Project): Environment {
   return new Environment(project);
+}
+
+function parseDotenv(text: string): Record<string, string> {
+  // The library would take the line after a bare `KEY:` for its value. Its other parser takes quadratic time.
+  return dotenv.parse(text.replace(/^[\w.-]+:$/gm, "$& "), { fast: true });
 }
 
 /** As it is, and as JSON, JSON inside JSON, CSV and a URL have it. Recordings refer to these by their place. */
