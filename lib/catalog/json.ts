@@ -25,8 +25,7 @@ export const JSON_PAGE: Page = {
     },
     {
       signature: "json.validate(value: any, schema: map | string) -> boolean",
-      doc:
-        "Whether a value meets a JSON Schema. A string in either place is read as JSON. A schema with patterns is refused.",
+      doc: "Whether a value meets a JSON Schema. A string in either place is read as JSON. Patterns run on RE2.",
       example: ['json.validate("[1]", {type: "array"})', "true"],
       waits: true,
     },
