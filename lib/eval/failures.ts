@@ -1,7 +1,7 @@
 /** How failures leave script code, and what `throw` and `catch` make of them. */
 
 import type { Procedure } from "../analysis/bindings.ts";
-import { Failure } from "../base/diagnostic.ts";
+import { type Code, Failure } from "../base/diagnostic.ts";
 import type { Span } from "../base/source.ts";
 import { ScriptMap } from "./map.ts";
 import type { Meter } from "./meter.ts";
@@ -39,6 +39,13 @@ export class Thrown extends Failure {
   }
 }
 
+/** A failure with data for the script that catches it. */
+export class DetailedFailure extends Failure {
+  constructor(code: Code, message: string, readonly details: Value) {
+    super(code, message);
+  }
+}
+
 /** A thrown map keeps its fields, and gains the ones that every caught error has. `type` is that of `throw T { }`. */
 export function thrownFailure(value: Value, type: string | undefined, cx: Meter): Failure {
   const fields = value instanceof ScriptMap ? value : undefined;
@@ -53,5 +60,7 @@ export function thrownFailure(value: Value, type: string | undefined, cx: Meter)
 export function caughtValue(thrown: unknown): ScriptMap {
   const failure = asFailure(thrown);
   if (isUncatchable(failure)) throw failure;
-  return failure instanceof Thrown ? failure.value : errorValue(failure.code, failure.message, failure.hint ?? null);
+  if (failure instanceof Thrown) return failure.value;
+  const details = failure instanceof DetailedFailure ? failure.details : failure.hint;
+  return errorValue(failure.code, failure.message, details ?? null);
 }

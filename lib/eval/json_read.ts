@@ -13,12 +13,14 @@ export interface JsonOptions {
   readonly onOffset?: (offset: number) => void;
   /** Lets the records of several texts share their keys. */
   readonly records?: RecordMaker;
+  /** What a number that the language cannot hold becomes. Without this, it is an error. */
+  readonly oversized?: (written: string) => Value;
 }
 
 const OFFSETS_APART = 64 * 1024;
 
 export function readJson(text: string, options: JsonOptions = {}): Value {
-  const { relaxed = false, charge, onOffset, records = new RecordMaker() } = options;
+  const { relaxed = false, charge, onOffset, oversized, records = new RecordMaker() } = options;
   let reported = 0;
   const enclosing: { keys: string[]; values: Value[] }[] = [];
   let current: typeof enclosing[number] = { keys: [], values: [] };
@@ -45,13 +47,14 @@ export function readJson(text: string, options: JsonOptions = {}): Value {
 
   function numeral(rounded: number, offset: number, length: number): Value {
     const written = text.slice(offset, offset + length);
+    const tooLarge = (reason: string) => oversized ? oversized(written) : fail(reason, offset);
     if (/[.eE]/.test(written)) {
-      return Number.isFinite(rounded) ? new Float(rounded) : fail("the number is too large", offset);
+      return Number.isFinite(rounded) ? new Float(rounded) : tooLarge("the number is too large");
     }
     if (Number.isSafeInteger(rounded)) return rounded + 0;
     // Twenty-one digits are enough to overflow, and a million would take seconds to convert.
     const exact = BigInt(written.slice(0, 22));
-    return BigInt.asIntN(64, exact) === exact ? exact : fail("integer overflow: it does not fit in 64 bits", offset);
+    return BigInt.asIntN(64, exact) === exact ? exact : tooLarge("integer overflow: it does not fit in 64 bits");
   }
 
   visitJson(text, relaxed, {
@@ -64,6 +67,11 @@ export function readJson(text: string, options: JsonOptions = {}): Value {
       add(typeof value === "number" ? numeral(value, offset, length) : value),
   });
   return current.values[0];
+}
+
+/** For what another program has sent, and will not send again. A number that is too large keeps its digits, as text. */
+export function readForeignJson(text: string): Value {
+  return readJson(text, { oversized: (written) => written });
 }
 
 /** Text that is not JSON stays text. */

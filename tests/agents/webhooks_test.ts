@@ -1,5 +1,6 @@
 import { sign } from "@octokit/webhooks-methods";
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { spawn } from "node:child_process";
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
@@ -16,7 +17,7 @@ const hook = (provider: string, more = "") =>
   `webhook ${provider} { path "/${provider}" provider ${provider} secret "vault://hooks/key" agent taker ${more} }\n`;
 const TAKER = 'agent taker(event: JSON) { with { print("took", event) } }';
 
-const hmac = (text: string, secret = SECRET) => createHmac("sha256", secret).update(text).digest("hex");
+const hmac = (text: string | Uint8Array, secret = SECRET) => createHmac("sha256", secret).update(text).digest("hex");
 const now = () => Math.floor(Date.now() / 1000);
 
 const SIGNERS: Record<string, (body: string, secret: string, time: number) => Promise<HeadersInit>> = {
@@ -155,4 +156,47 @@ Deno.test("symbi serve refuses files that declare the same agent", () => {
   const { status, stderr } = symbi(project.root, ["serve"]);
   assert.equal(status, 1);
   assert.match(stderr, /The agent "taker" is also declared at agents\/a.symbi/);
+});
+
+/** Gives, for a body in Latin-1, what the agent got or else the answer. */
+async function receiving(filter = "") {
+  const repl = await scratchSession(CONFIG);
+  await repl.run(hook("custom", filter) + TAKER);
+  const url = urlIn(repl.stderr.pop()!);
+  async function send(text: string, headers: Record<string, string> = {}) {
+    const body = Buffer.from(text, "latin1");
+    const response = await fetch(url, { method: "POST", headers: { "X-Signature": hmac(body), ...headers }, body });
+    const answer = Object.values(await response.json()).join(": ");
+    if (response.status !== 202) return `${response.status} ${answer}`;
+    await until(() => repl.stderr.length > 0);
+    return repl.stderr.pop()!.replace("took ", "");
+  }
+  return { ...repl, send };
+}
+
+Deno.test("a number that is too large keeps its digits, and a filter never drops what it cannot read", async () => {
+  await using hooks = await receiving('filter { json_path "$.id" equals "18446744073709551615" }');
+  const json = '{"id": 18446744073709551615, "n": 9223372036854775807, "x": 1e999}';
+  const taken = '{id: "18446744073709551615", n: 9223372036854775807, x: "1e999"}';
+  assert.equal(await hooks.send(json), taken);
+  assert.equal(await hooks.send(`payload=${encodeURIComponent(json)}`), taken);
+  assert.equal(await hooks.send('{"id": 18446744073709551614}'), "200 filtered");
+  assert.match(await hooks.send('{"id": NaN}'), /^400 unreadable: Invalid JSON at line 1, column 8/);
+  assert.match(await hooks.run(`:webhook test custom ${json}`), /taker finished/);
+});
+
+Deno.test("a form keeps every value, and a body is text in its charset or is refused", async () => {
+  await using hooks = await receiving();
+  const charset = (name: string) => ({ "content-type": `text/plain; charset=${name}` });
+  assert.equal(
+    await hooks.send("a+b=1&c=x=y&a+b=%C3%A0&d&2=50%\n"),
+    '{"a b": ["1", "à"], c: "x=y", d: "", "2": "50%"}',
+  );
+  assert.equal(await hooks.send("payload=1&payload=2"), '{payload: ["1", "2"]}');
+  assert.equal(await hooks.send("to=%93%FA%96%7B", charset("Shift_JIS")), '{to: "日本"}');
+  assert.equal(await hooks.send('["café"]', charset("ISO-8859-1")), '["café"]');
+  assert.equal(await hooks.send('["caf\xC3\xA9"]', charset("ISO-8859-1")), '["café"]');
+  for (const body of ['["thé"]', "a=th%E9"]) assert.match(await hooks.send(body), /^400 .*line 1 is not UTF-8 text/);
+  assert.match(await hooks.send("thé", charset("klingon")), /^400 .*Unknown encoding "klingon"/);
+  assert.equal(await hooks.send("\x1F\x8B", { "content-encoding": "gzip" }), "415 compressed");
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { isPublic, judge } from "../../lib/bridge/network/destinations.ts";
-import { exchange } from "../../lib/bridge/network/exchange.ts";
+import { exchange } from "../../lib/bridge/network/client.ts";
 import { scratchSession } from "../support/project.ts";
 import { journalsIn, loopback, manifest, never, PERMIT_ALL } from "../support/provider.ts";
 

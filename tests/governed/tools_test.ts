@@ -54,7 +54,7 @@ Deno.test("a value is exactly one argument, and a template's own text is split",
   await using tools = await withTools({ [file]: text + tables });
   const output = async (args: Json) => (await tools.call("args", args)).envelope.results.raw_output;
   assert.equal(await output({}), "[d1][d2][k= {x}]");
-  assert.equal(await output({ a: "", b: "b b", mode: "y" }), "[d1][d2][y1][y2][-b][b b][][k= {x}]");
+  assert.equal(await output({ a: "", b: "b b", mode: "y" }), "[d1][d2][y1][y2][-b][b b][k= {x}]");
   for (const a of ["x; touch ran", "$(touch ran) `id` *", "\" ' \\", " a\nb ", "{b} {d} $&", "- item"]) {
     assert.equal(await output({ a, b: "B" }), `[d1][d2][${a}][k=${a} {x}]`);
   }
@@ -79,7 +79,7 @@ Deno.test("arguments are validated before the gate", async () => {
   const cases: [declaration: string, given: Json, expected: string | RegExp][] = [
     ['type = "string"', " a b ", "a b"],
     ['type = "string"', "a (b)", /must not hold "\("\. For free text, give it the type "text"/],
-    ['type = "string"', "", /must not be empty/],
+    ['type = "string"\nrequired = true', "", /must not be empty/],
     ['type = "text"', "a\0", /must be valid text/],
     ['type = "text"\nsanitize = ["injection"]', "a;", /must not hold ";"/],
     ['type = "string"\nrequired = true', null, /must be given/],
@@ -196,7 +196,7 @@ Deno.test("output is parsed, checked, capped and kept as evidence, and a failure
     ...command(
       "json",
       `printf '{"n": 1}'`,
-      '[tool.evidence]\noutput_dir = "{evidence_dir}/{scan_id}-j"\n[output]\nformat = "json"\nschema = {required = ["m"]}',
+      '[tool.evidence]\noutput_dir = "{evidence_dir}/{scan_id}-j"\n[output]\nformat = "json"\nschema = {required = ["n"]}',
     ),
     ...command("bad", "echo x", '[output]\nformat = "jsonl"'),
     ...command("fails", "sh -c 'echo no >&2; exit 3'", '[output]\nformat = "json"'),
@@ -204,9 +204,8 @@ Deno.test("output is parsed, checked, capped and kept as evidence, and a failure
     ...command("absent", "symbi-no-such-program"),
   });
   assert.deepEqual((await tools.call("csv")).envelope.results, [{ a: "x,y", b: "1" }]);
-  const { results, schema_warnings, scan_id } = (await tools.call("json")).envelope;
-  assert.deepEqual([results.n, schema_warnings.length, tools.read(`.symbiont/evidence/${scan_id}-j/output.txt`)], [
-    1,
+  const { results, scan_id } = (await tools.call("json")).envelope;
+  assert.deepEqual([results.n, tools.read(`.symbiont/evidence/${scan_id}-j/output.txt`)], [
     1,
     '{"n": 1}',
   ]);
@@ -301,4 +300,82 @@ Deno.test("a negative integer is not taken for an option, unless its manifest ex
   await using repl = await scratchSession({ ...PERMIT_ALL, ...tool("free", ""), ...tool("bounded", "min = -9") });
   await assert.rejects(repl.run("free(-9)"), /would be taken for an option/);
   assert.equal(await repl.run("bounded(-9).raw_output"), '"-9"');
+});
+
+Deno.test("an empty optional argument is an omitted one, and an empty required one is not", async () => {
+  const parameters = '[args.n]\ntype = "integer"\n[args.s]\ntype = "string"\ndefault = "usual"\n' +
+    '[args.t]\ntype = "text"\nrequired = true\n[args.m]\ntype = "integer"\nrequired = true';
+  await using tools = await withTools(command("args", 'printf "[%s]" {n} {s} {t} {m}', parameters));
+  assert.equal((await tools.call("args", { n: "", s: " ", t: "", m: 1 })).envelope.results.raw_output, "[usual][][1]");
+  assert.equal((await tools.call("args", { t: "", m: "" })).text, 'Argument "m" must be an integer');
+});
+
+Deno.test("a command's bytes are text in its encoding or an error, and its complaints are always shown", async () => {
+  await using tools = await withTools({
+    ...command("latin", String.raw`printf 'a\ncaf\351'`),
+    ...command("declared", String.raw`printf 'caf\351'`, '[output]\nencoding = "windows-1252"'),
+    ...command("unknown", "true", '[output]\nencoding = "klingon"'),
+    ...command("warns", String.raw`sh -c 'printf ok; printf "é caf\351" >&2'`),
+    ...command("fails", String.raw`sh -c 'printf "\377"; exit 1'`),
+  });
+  assert.match(
+    (await tools.call("latin")).text,
+    /^The tool ran, but in its output, line 2 is not UTF-8 text.*encoding/,
+  );
+  assert.equal((await tools.call("declared")).envelope.results.raw_output, "café");
+  assert.match((await tools.call("unknown")).text, /output.encoding: Expected an encoding/);
+  const { results } = (await tools.call("warns")).envelope;
+  assert.deepEqual(results, { raw_output: "ok", exit_code: 0, stderr: "é caf\\xE9" });
+  assert.equal((await tools.call("fails")).envelope.results.raw_output, "\\xFF");
+});
+
+Deno.test("an unusable schema breaks its tool, and output that does not fit one is an error", async () => {
+  const output = (schema: string) => `[output]\nformat = "json"\nschema = ${schema}`;
+  await using tools = await withTools({
+    ...command("dangling", "touch ran", output('{properties = {a = {"$ref" = "#/$defs/a"}}}')),
+    ...command("misfit", `printf '{"id": "b-1"}'`, output('{properties = {id = {pattern = "^A-"}}}')),
+    ...command("wide", `printf '[18446744073709551615]'`, output('{items = {type = "integer"}}')),
+  });
+  assert.match(await tools.run(":tools"), /output.schema: properties.a.\$ref: "#\/\$defs\/a" is not in this schema/);
+  assert.equal((await tools.call("dangling")).status, "error");
+  assert.throws(() => tools.read("ran"));
+  const { status, text } = await tools.call("misfit");
+  assert.deepEqual([status, text], [
+    "error",
+    'The tool ran, but its output does not fit its schema at "/id": String does not match pattern "^A-"',
+  ]);
+  assert.equal(await tools.run("wide()"), '["18446744073709551615"]');
+});
+
+Deno.test("an MCP tool's schema describes its answer, which must be UTF-8", async () => {
+  const server = `for await (const line of (await import("node:readline")).createInterface(process.stdin)) {
+    const { id, method, params } = JSON.parse(line);
+    const result = method === "initialize"
+      ? { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "s", version: "1" } }
+      : JSON.parse(params?.arguments?.result ?? "{}");
+    if (id !== undefined) process.stdout.write(JSON.stringify({ jsonrpc: "2.0", id, result }) + "\\n", "latin1");
+  }`;
+  await using tools = await withTools({
+    "tools/server.js": server,
+    "mcp-config.toml": `[servers.s]\ncommand = ${JSON.stringify(Deno.execPath())}\nargs = ["run", "tools/server.js"]`,
+    ...manifest(
+      "t",
+      '[args.result]\ntype = "text"\n[mcp]\nserver = "s"\ntool = "t"\n[output]\nformat = "json"\nschema = {required = ["n"]}',
+    ),
+  });
+  const answer = (text: string, structuredContent?: Json) =>
+    tools.call("t", { result: { content: [{ type: "text", text }], structuredContent } });
+  assert.equal((await answer('{"n": 1}')).status, "success");
+  assert.equal((await answer("One", { n: 1 })).status, "success");
+  assert.match((await answer('{"m": 1}')).text, /does not fit its schema at "\/": .* "n"/);
+  assert.match((await answer("café", { n: 1 })).text, /not UTF-8 text/);
+});
+
+Deno.test("a call of a tool whose manifest is not TOML names the cause, even one that cannot be seen", async () => {
+  await using tools = await withTools({
+    "tools/pasted.clad.toml": '[tool]\nname =\u00A0"pasted"',
+    "tools/classic.clad.toml": '[tool]\rname = "classic"\r',
+  });
+  await assert.rejects(tools.run("pasted()"), /pasted.clad.toml is not valid TOML: line 2.* no-break or wide space/);
+  await assert.rejects(tools.run("classic()"), /Lines end in CR alone/);
 });

@@ -16,6 +16,7 @@ const COUNT = z.int().nonnegative();
 const TEXTS = z.array(z.string());
 const STORED_VALUE = z.custom<unknown>(isStored);
 const INPUT = z.string().regex(/^[1-9]\d*$/);
+const RESPONSE = z.object({ status: COUNT, headers: z.record(z.string(), z.string()), body: z.string() });
 
 /** The `value` of each effect, so that a damaged file is refused. One that is not listed may have any. */
 const VALUES = new Map<string, z.ZodType>(Object.entries({
@@ -30,8 +31,8 @@ const VALUES = new Map<string, z.ZodType>(Object.entries({
     finish: z.enum(["stop", "tool_calls", "max_tokens", "content_filter", "refusal"]),
     usage: z.object({ prompt_tokens: COUNT, completion_tokens: COUNT, total_tokens: COUNT }),
   }),
-  tool: z.object({ failed: z.boolean(), text: z.string() }),
-  http: z.object({ status: COUNT, headers: z.record(z.string(), z.string()), body: z.string() }),
+  tool: z.object({ failed: z.boolean(), text: z.string(), details: RESPONSE.optional() }),
+  http: RESPONSE,
   host: STORED_VALUE,
   /** Null if there was nobody to ask. */
   approval: z.boolean().nullable(),

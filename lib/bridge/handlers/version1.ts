@@ -6,6 +6,7 @@
 import { jsonOrText } from "../../eval/json_read.ts";
 import { toStored } from "../../eval/plain.ts";
 import type { Cancellation } from "../../eval/tasks/cancellation.ts";
+import { withoutBlanks } from "../tools/omitted.ts";
 import type { Legacy, Line } from "./recording.ts";
 import { inputOf, isBackground, strandOf } from "./strands.ts";
 
@@ -41,6 +42,7 @@ export class Version1 implements Legacy {
     }
     if (row.effect === "cancel") return this.#cancelled.add(task), [];
     if (row.effect === "host" && typeof row.value === "string") row.value = toStored(jsonOrText(row.value));
+    if (row.effect === "tool" && row.request) row.request = withoutBlanks(row.request);
     const hasArrived = "effect" in row && !AT_ONCE.has(row.effect) && !row.unfinished;
     return [{ ...row, task, ...hasArrived && arrival() }];
   }

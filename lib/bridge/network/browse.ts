@@ -15,16 +15,16 @@ import { dispatchHooks } from "../journal/dispatch.ts";
 import type { Journal } from "../journal/journal.ts";
 import { journaled } from "../journal/journaled.ts";
 import { perform } from "../perform.ts";
+import { exchange } from "./client.ts";
 import {
   clear,
   type ClearedRequest,
-  exchange,
   type HttpRequest,
   type HttpResponse,
   parseUrl,
   requestRules,
   showUrl,
-} from "./exchange.ts";
+} from "./request.ts";
 
 const MOST_REDIRECTS = 5;
 const CREDENTIAL = /auth|cookie|key|secret|signature|token/;
@@ -111,6 +111,7 @@ function redirected(request: HttpRequest, { status, headers: { location } }: Htt
   const headers = Object.entries(request.headers)
     .filter(([name]) => name === "content-type" ? repeats : url.origin === request.url.origin);
   return {
+    ...request,
     method: repeats ? request.method : "GET",
     url,
     headers: Object.fromEntries(headers),

@@ -134,11 +134,15 @@ export function validate(
   }
   const args = new Map<string, string>();
   for (const [name, parameter] of Object.entries(parameters)) {
-    const value = given.get(name) ?? parameter.default;
+    const own = given.get(name);
+    // Models send "" for an argument that they have no use for.
+    const isBlank = (parameter.type === "text" ? own : own?.trim()) === "";
+    const isGiven = own !== undefined && !(isBlank && isOptional(parameter));
+    const value = isGiven ? own : parameter.default;
     try {
       demand(value !== undefined || !parameter.required, "be given");
       // Manifests use an empty default for "not given".
-      if (value === undefined || (value === "" && !given.has(name))) continue;
+      if (value === undefined || (value === "" && !isGiven)) continue;
       args.set(name, normalised(value, parameter, boundary));
     } catch (thrown) {
       throw thrown instanceof Invalid ? new Failure("tool", `Argument ${cite(name)} ${thrown.message}`) : thrown;
@@ -146,6 +150,10 @@ export function validate(
     if (parameter.scope_check || parameter.type === "scope_target") requireInScope(project, args.get(name)!);
   }
   return args;
+}
+
+export function isOptional(parameter: Parameter): boolean {
+  return !parameter.required || parameter.default !== undefined;
 }
 
 function normalised(given: string, parameter: Parameter, boundary: Boundary): string {

@@ -1,5 +1,6 @@
 import type { Value } from "../../eval/values.ts";
 import type { Environment } from "../environment.ts";
+import type { HttpResponse } from "../network/request.ts";
 import type { Attributes } from "../policy/decision.ts";
 import type { Sandbox } from "./sandbox.ts";
 
@@ -31,6 +32,9 @@ export interface RawResult {
   readonly inResults?: Readonly<Record<string, Value>>;
   /** If the manifest has no say in it. */
   readonly format?: "json";
+  /** What the manifest's schema describes, if that is not the output. Null if there is nothing for it to describe. */
+  readonly answer?: Pick<RawResult, "output" | "format"> | null;
+  readonly details?: HttpResponse;
 }
 
 export type Backend = (args: Arguments, circumstances: Circumstances) => Plan;

@@ -9,6 +9,7 @@ import type { Bridge } from "../bridge.ts";
 import type { Admitted } from "../effect.ts";
 import { duration, type Observation, type ToolCall } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
+import type { HttpResponse } from "../network/request.ts";
 import { admit } from "../perform.ts";
 import { isDenial } from "../policy/decision.ts";
 import { toolEffect } from "./call.ts";
@@ -24,6 +25,7 @@ export interface Settled {
   /** Only the first two have run. After an error, the calls that remain are skipped. */
   readonly status: "success" | "error" | "denied" | "invalid" | "skipped";
   readonly text: string;
+  readonly details?: HttpResponse;
 }
 
 export function* runBatch(
@@ -73,8 +75,8 @@ export function* runBatch(
       settled.push({ call, status: "skipped", text: "An earlier call failed" });
     } else {
       const result = yield* orFailure(verdict.run(cx));
-      const { failed, text } = result instanceof Failure ? { failed: true, text: result.message } : result;
-      settled.push({ call, status: failed ? "error" : "success", text });
+      const { failed, ...told } = result instanceof Failure ? { failed: true, text: result.message } : result;
+      settled.push({ call, status: failed ? "error" : "success", ...told });
     }
   }
   const observations = settled.map((each) => observationOf(each, share));

@@ -18,7 +18,7 @@ import { readEnvironment } from "../environment.ts";
 import { dispatchHooks } from "../journal/dispatch.ts";
 import type { ToolCall } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
-import { requestRules } from "../network/exchange.ts";
+import { requestRules } from "../network/request.ts";
 import { conclude } from "../policy/denial.ts";
 import { consult, enforce } from "../policy/gate.ts";
 import { checkRules, type PolicyAction } from "../policy/inline.ts";
@@ -30,6 +30,7 @@ import type { Arguments, Plan } from "./backend.ts";
 import { envelope } from "./envelope.ts";
 import { evidencePath } from "./evidence.ts";
 import { mockedResult } from "./mocked.ts";
+import { withoutBlanks } from "./omitted.ts";
 import type { ToolPermit, ToolResult } from "./permit.ts";
 import { nameOnlyQuestion, toolQuestion } from "./question.ts";
 import { refuseIfBroken, type Tool, type Toolbox } from "./toolbox.ts";
@@ -81,7 +82,8 @@ export function toolEffect(
     });
     if (evidence) onFile("keep the evidence of", tool.name, () => writeAtomically(evidence(), raw.output));
     const duration_ms = Math.round(elapsed());
-    return { failed: raw.failed, text: envelope(tool, raw, { scan_id: scanId, duration_ms, timestamp }) };
+    const text = envelope(tool, raw, { scan_id: scanId, duration_ms, timestamp });
+    return { failed: raw.failed, text, ...raw.details && { details: raw.details } };
   }
 
   const hooks = dispatchHooks<ToolPermit, ToolResult>(
@@ -110,7 +112,7 @@ export function toolEffect(
 /** With what it would run, so that an edited manifest is not given the old one's results. */
 function recordedForm({ tool: { name }, args, plan, scanId }: ToolPermit): object {
   const resolved = JSON.parse(JSON.stringify(plan.resolved).replaceAll(scanId, "{_scan_id}"));
-  return { name, arguments: Object.fromEntries(args), resolved };
+  return withoutBlanks({ name, arguments: Object.fromEntries(args), resolved });
 }
 
 /** A pattern with the tool's name binds its arguments, and one with its class binds its name. */

@@ -2,8 +2,10 @@
  * Command tools. Values go into words that have already been split, so each is never more or less than one argument.
  */
 
+import { Failure } from "../../base/diagnostic.ts";
 import { quote } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
+import { decodeComplaint, decodeOr } from "../decoding.ts";
 import { type Arguments, type Backend, PLACEHOLDER, type RawResult } from "./backend.ts";
 import { refuseValueAsCode, refuseValueAsOption } from "./command_guard.ts";
 import { evidenceRoot, makeEvidenceRoot } from "./evidence.ts";
@@ -50,10 +52,13 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
       // What the program has left running would keep its pipes open.
       const exit = child.status.finally(() => killGroup(child));
       const [stdout, stderr, { code }] = await Promise.all([readCapped(child.stdout), readCapped(child.stderr), exit]);
-      const inResults = { exit_code: code, ...stderr ? { stderr: environment.mask(stderr) } : {} };
+      const { encoding } = manifest.output;
+      const output = code === 0 ? decodeOr(stdout, encoding, refuseOutput) : decodeComplaint(stdout, encoding);
+      const complaint = environment.mask(decodeComplaint(stderr, encoding));
+      const inResults = { exit_code: code, ...complaint ? { stderr: complaint } : {} };
       return {
         failed: code !== 0,
-        output: environment.mask(stdout),
+        output: environment.mask(output),
         fields: { command: summary, ...inResults },
         inResults,
       };
@@ -68,4 +73,8 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
       },
     };
   };
+}
+
+function refuseOutput(cause: string): never {
+  throw new Failure("tool", `The tool ran, but in its output, ${cause}. If it is text, set encoding under [output]`);
 }

@@ -1,21 +1,22 @@
 /** A tool's result in the form that scripts and models get. */
 
-import { type Schema, Validator } from "@cfworker/json-schema";
 // @ts-types="@types/papaparse"
 import Papa from "papaparse";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
-import { readJson } from "../../eval/json_read.ts";
+import { readForeignJson, readJson } from "../../eval/json_read.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
-import type { Value } from "../../eval/values.ts";
+import { Float, type Value } from "../../eval/values.ts";
 import { sha256 } from "../journal/canonical.ts";
 import type { RawResult } from "./backend.ts";
 import type { Tool } from "./toolbox.ts";
 
+type ReadJson = (text: string) => Value;
+
 const PARSERS = {
   text: (output: string): Value => ScriptMap.of({ raw_output: output }),
-  json: (output: string): Value => readJson(output),
-  jsonl: (output: string): Value => output.split("\n").filter((line) => line.trim()).map((line) => readJson(line)),
+  json: (output: string, read: ReadJson): Value => read(output),
+  jsonl: (output: string, read: ReadJson): Value => output.split("\n").filter((line) => line.trim()).map(read),
   csv(output: string): Value {
     const { data: [names, ...rows], errors } = Papa.parse<string[]>(output, {
       delimiter: ",",
@@ -39,40 +40,45 @@ export interface Occasion {
 
 /** Indented JSON. */
 export function envelope(
-  { name, manifest }: Tool,
+  tool: Tool,
   raw: RawResult,
   { scan_id, ...timing }: Occasion,
 ): string {
   const { failed, output, fields, inResults = {} } = raw;
-  const format = raw.format ?? manifest.output.parser ?? manifest.output.format;
-  let results: Value;
-  try {
-    // As after an HTTP 204.
-    results = format === "json" && !failed && output.trim() === "" ? null : PARSERS[format](output);
-  } catch (thrown) {
-    // What a tool writes when it fails is seldom in its usual format, and says more than a parser's complaint.
-    if (!failed) throw new Failure("tool", `The tool's output is not ${format}: ${messageOf(thrown)}`);
-    results = PARSERS.text(output);
-  }
-  const { schema } = manifest.output;
-  const errors = schema && !failed && !raw.format
-    ? new Validator(withoutPatterns(schema)).validate(JSON.parse(writeJson(results, UNMETERED))).errors
-    : [];
+  const results = parsed(tool, raw, readForeignJson);
+  if (!failed) requireFit(tool, raw);
   for (const [key, value] of Object.entries(inResults)) {
     if (results instanceof ScriptMap && !results.has(key)) results.set(key, value);
   }
-  const warnings = errors.length > 0 ? { schema_warnings: errors.slice(0, 20).map(({ error }) => error) } : undefined;
-  const head = { status: failed ? "error" : "success", scan_id, tool: name, ...fields, ...timing };
+  const head = { status: failed ? "error" : "success", scan_id, tool: tool.name, ...fields, ...timing };
   return writeJson(
-    ScriptMap.of({ ...head, output_hash: `sha256:${sha256(output)}`, results, ...warnings }),
+    ScriptMap.of({ ...head, output_hash: `sha256:${sha256(output)}`, results }),
     UNMETERED,
     2,
   );
 }
 
-/** The validator would run them on JavaScript's regular expressions, which a tool's output could make hang. */
-function withoutPatterns(schema: object): Schema {
-  const isPattern = (key: string, value: unknown) =>
-    key === "patternProperties" || (key === "pattern" && typeof value === "string");
-  return JSON.parse(JSON.stringify(schema, (key, value) => isPattern(key, value) ? undefined : value));
+function parsed({ manifest }: Tool, raw: RawResult, read: ReadJson): Value {
+  const { failed, output, format = manifest.output.parser ?? manifest.output.format } = raw;
+  try {
+    // As after an HTTP 204.
+    return format === "json" && !failed && output.trim() === "" ? null : PARSERS[format](output, read);
+  } catch (thrown) {
+    // What a tool writes when it fails is seldom in its usual format, and says more than a parser's complaint.
+    if (failed) return PARSERS.text(output);
+    throw new Failure("tool", `The tool ran, but its output is not ${format}: ${messageOf(thrown)}`);
+  }
+}
+
+function requireFit(tool: Tool, raw: RawResult): void {
+  if (!tool.validator || raw.answer === null) return;
+  // To a schema, an integer past 64 bits is still an integer.
+  const read = (text: string) => readJson(text, { oversized: (written) => new Float(nearest(Number(written))) });
+  const answer = parsed(tool, raw.answer ? { ...raw, format: undefined, ...raw.answer } : raw, read);
+  const misfit = tool.validator.misfit(answer, UNMETERED);
+  if (misfit) throw new Failure("tool", `The tool ran, but its output does not fit its schema ${misfit}`);
+}
+
+function nearest(number: number): number {
+  return Number.isFinite(number) ? number : Math.sign(number) * Number.MAX_VALUE;
 }

@@ -3,8 +3,9 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
-import { clear, exchange, parseUrl } from "../network/exchange.ts";
+import { clear, parseUrl } from "../network/request.ts";
 import { type Backend, isClosed, PLACEHOLDER, type RawResult } from "./backend.ts";
+import { type IsOmitted, JSON_STRING, withoutFields, withoutMembers, withoutQueryFields } from "./omitted.ts";
 import type { Manifest } from "./schema.ts";
 
 /** The value is undefined for an argument that was not given. A secret's type is "text". */
@@ -18,11 +19,12 @@ const inJsonString: Escape = (value = "") => JSON.stringify(value).slice(1, -1);
 const asJsonValue: Escape = (value, type) =>
   value === undefined ? "null" : isClosed(type) && type !== "enum" ? value : JSON.stringify(value);
 
+const NO_CONTENT = 204;
 const SECRET = "_secret:";
 const AUTHORITY = /^(?:[^/]*\/\/)?[^/?#]*/;
 const DOT_SEGMENT = /\/(?:\.|%2e){1,2}(?=\/|$)/i;
 
-export function httpBackend({ http, args: parameters }: Manifest, { config }: Project): Backend {
+export function httpBackend({ http, args: parameters, output: { encoding } }: Manifest, { config }: Project): Backend {
   const { method, url: urlTemplate, body_template, success_status, error_status } = http!;
   const headerTemplates = Object.entries(http!.headers).map(([name, value]) => [name.toLowerCase(), value]);
   const contentType = Object.fromEntries(headerTemplates)["content-type"] ?? impliedType(body_template);
@@ -46,11 +48,15 @@ export function httpBackend({ http, args: parameters }: Manifest, { config }: Pr
         }
         return escape(environment.secret(variable), "text");
       });
-    const url = fillUrl(urlTemplate, fill);
-    const headers = Object.fromEntries(headerTemplates.map(([name, value]) => [name, fill(value, verbatim)]));
-    const body = body_template && fillBody(body_template, contentType, fill);
+    const omitted = Object.keys(parameters).filter((name) => !args.has(name)).map((name) => `{${name}}`);
+    const isOmitted: IsOmitted = (template) => omitted.includes(template);
+    const url = fillUrl(withoutQueryFields(urlTemplate, isOmitted), fill);
+    const headers = Object.fromEntries(
+      headerTemplates.filter(([, value]) => !isOmitted(value)).map(([name, value]) => [name, fill(value, verbatim)]),
+    );
+    const body = body_template && fillBody(body_template, contentType, fill, isOmitted);
     const request = clear(
-      { method, url, headers: body ? { "content-type": contentType, ...headers } : headers, body },
+      { method, url, headers: body ? { "content-type": contentType, ...headers } : headers, body, encoding },
       config.allowedHosts,
       "manifest",
     );
@@ -59,13 +65,17 @@ export function httpBackend({ http, args: parameters }: Manifest, { config }: Pr
       resolved,
       summary: `${method} ${url.href}`,
       async run(signal): Promise<RawResult> {
-        const { status, body } = await exchange(request, environment.mask, signal);
+        const { exchange } = await import("../network/client.ts");
+        const response = await exchange(request, environment.mask, signal);
+        const { status, body } = response;
         const succeeded = success_status.length > 0 ? success_status.includes(status) : status >= 200 && status < 300;
         const failed = !succeeded || error_status.includes(status);
         return {
           failed,
           output: body,
           fields: { ...resolved, http_status: status, exit_code: failed ? status : 0, stderr: "" },
+          answer: status === NO_CONTENT ? null : undefined,
+          details: failed ? response : undefined,
         };
       },
     };
@@ -92,13 +102,12 @@ function impliedType(bodyTemplate = ""): string {
   return /^\s*</.test(bodyTemplate) ? "application/xml" : "text/plain; charset=utf-8";
 }
 
-function fillBody(template: string, contentType: string, fill: Fill): string {
+function fillBody(template: string, contentType: string, fill: Fill, isOmitted: IsOmitted): string {
   if (/json/i.test(contentType)) {
-    return template.split(/("(?:[^"\\]|\\.)*")/s).map((part, i) => fill(part, i % 2 ? inJsonString : asJsonValue)).join(
-      "",
-    );
+    const parts = withoutMembers(template, isOmitted).split(new RegExp(`(${JSON_STRING.source})`, "s"));
+    return parts.map((part, i) => fill(part, i % 2 ? inJsonString : asJsonValue)).join("");
   }
-  if (/urlencoded/i.test(contentType)) return fill(template, percentEncoded);
+  if (/urlencoded/i.test(contentType)) return fill(withoutFields(template, isOmitted), percentEncoded);
   if (/xml|html/i.test(contentType)) return fill(template, inXml);
   if (/^text\/plain/i.test(contentType) || /^\{[\w-]+\}$/.test(template)) return fill(template, verbatim);
   throw new Failure("tool", `Not supported: escaping values for a body of the type ${cite(contentType)}`);

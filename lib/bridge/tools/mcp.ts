@@ -10,10 +10,11 @@ import { type Manifest, MCP_SERVER } from "./schema.ts";
 
 const FILE = "mcp-config.toml";
 
-export function mcpBackend({ mcp, args: parameters }: Manifest, project: Project): Backend {
+export function mcpBackend({ mcp, args: parameters, output }: Manifest, project: Project): Backend {
   const { server: mcp_server, tool: mcp_tool, field_map } = mcp!;
   const server = readToml(project.root, FILE, ["servers", mcp_server], MCP_SERVER);
   if (!server) throw new Failure("tool", `mcp.server: There is no server ${cite(mcp_server)} in ${FILE}`);
+  if (output.encoding) throw new Failure("tool", "output.encoding: Not supported: MCP is always UTF-8");
   const remoteNames = new Map(Object.entries(field_map));
 
   return (args, { environment, sandbox }) => {
@@ -35,7 +36,7 @@ export function mcpBackend({ mcp, args: parameters }: Manifest, project: Project
       summary: `${mcp_tool} on the MCP server ${cite(mcp_server)}`,
       async run(signal): Promise<RawResult> {
         const { callTool } = await import("./mcp_client.ts");
-        const { content, failed } = await withProcess(
+        const { content, structured, failed } = await withProcess(
           launch,
           signal,
           (child) => callTool(child, mcp_tool, upstream_arguments),
@@ -47,7 +48,10 @@ export function mcpBackend({ mcp, args: parameters }: Manifest, project: Project
           exit_code: Number(failed),
           stderr: "",
         };
-        return { failed, output: environment.mask(JSON.stringify(content)), fields, format: "json" };
+        const answer = structured === undefined
+          ? { output: environment.mask(content.flatMap(({ text }) => text ?? []).join("\n")) }
+          : { output: environment.mask(JSON.stringify(structured)), format: "json" as const };
+        return { failed, output: environment.mask(JSON.stringify(content)), fields, format: "json", answer };
       },
     };
   };

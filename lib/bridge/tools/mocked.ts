@@ -15,7 +15,7 @@ export function* mockedResult(
   const given = yield* mocks.answer(cx, tool.name, ScriptMap.from(args));
   const written = typeof given === "string"
     ? { output: given }
-    : { output: writeJson(given, cx), format: "json" as const };
+    : { output: writeJson(given, cx), format: "json" as const, ...tool.transport === "mcp" && { answer: null } };
   const fields = { exit_code: 0 };
   const inResults = tool.transport === "command" && typeof given === "string" ? fields : {};
   const occasion = { scan_id: scanId, duration_ms: 0, timestamp: new Date().toISOString() };

@@ -1,3 +1,4 @@
+import type { HttpResponse } from "../network/request.ts";
 import type { Decision } from "../policy/decision.ts";
 import type { Arguments, Plan } from "./backend.ts";
 import type { Tool } from "./toolbox.ts";
@@ -17,4 +18,6 @@ export interface ToolResult {
   readonly failed: boolean;
   /** The envelope. */
   readonly text: string;
+  /** Of an HTTP tool that failed. It is not in the envelope, since a model should not see the cookies. */
+  readonly details?: HttpResponse;
 }

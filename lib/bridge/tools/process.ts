@@ -126,10 +126,10 @@ export function killGroup(child: Deno.ChildProcess): void {
   }
 }
 
-export async function readCapped(stream: ReadableStream<Uint8Array>): Promise<string> {
+export async function readCapped(stream: ReadableStream<Uint8Array>): Promise<Uint8Array> {
   const bytes = await readAtMost(stream, MAX_OUTPUT_BYTES);
   if (!bytes) throw tooMuchOutput();
-  return new TextDecoder().decode(bytes);
+  return bytes;
 }
 
 export function tooMuchOutput(): Failure {

@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { suggest } from "../../base/suggest.ts";
 import { listed } from "../../base/text.ts";
+import { decoderFor } from "../decoding.ts";
 
 /** Words that a key has if it is meant to restrict a tool or to shape its request. */
 const SAFEGUARD =
@@ -21,6 +22,14 @@ function table<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.
 
 function unsupported(reason: string): z.ZodOptional<z.ZodNever> {
   return z.never(`Not supported: ${reason}`).optional();
+}
+
+function isEncoding(label: string): boolean {
+  try {
+    return Boolean(decoderFor(label));
+  } catch {
+    return false;
+  }
 }
 
 const TEXT = z.union([z.string(), z.number(), z.bigint(), z.boolean()]).transform(String);
@@ -86,6 +95,7 @@ export const MANIFEST = z.strictObject({
     format: FORMAT.default("text"),
     parser: z.string().regex(/^builtin:/, "Not supported: only the built-in parsers can be used")
       .transform((name) => name.slice("builtin:".length)).pipe(FORMAT).optional(),
+    encoding: z.string().refine(isEncoding, 'Expected an encoding, such as "shift_jis" or "windows-1252"').optional(),
     schema: z.record(z.string(), z.unknown()).optional(),
   }).default({ format: "text" }),
 }, {

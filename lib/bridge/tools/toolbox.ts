@@ -2,13 +2,15 @@
  * The project's tools. All that a manifest asks for is checked here, so that one that cannot be honoured never runs.
  */
 
+import { basename } from "node:path";
 import { isSandboxTier } from "../../analysis/safeguards.ts";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
+import { Validator } from "../../eval/schema/validator.ts";
 import { manifestFiles, type Project } from "../../project/project.ts";
 import { contentHash } from "../journal/canonical.ts";
 import type { ToolOffer } from "../models/conversation.ts";
-import { withBasicType } from "./arguments.ts";
+import { isOptional, withBasicType } from "./arguments.ts";
 import type { Backend } from "./backend.ts";
 import { commandBackend } from "./command.ts";
 import { httpBackend } from "./http.ts";
@@ -24,6 +26,8 @@ export interface Tool {
   readonly digest: string;
   readonly transport: "command" | "http" | "mcp";
   readonly plan: Backend;
+  /** Of its output. */
+  readonly validator?: Validator;
 }
 
 export interface Toolbox {
@@ -53,8 +57,14 @@ export function readToolbox(project: Project): Toolbox {
   return { tools, broken };
 }
 
-export function refuseIfBroken({ broken }: Toolbox, name: string): void {
-  const found = broken.find((each) => each.name === name);
+/** A manifest whose name cannot be read is known by that of its file. */
+export function brokenTool({ broken }: Toolbox, name: string): Toolbox["broken"][number] | undefined {
+  const stem = (file: string) => basename(file).split(".")[0];
+  return broken.find((each) => (each.name ?? stem(each.file)) === name);
+}
+
+export function refuseIfBroken(toolbox: Toolbox, name: string): void {
+  const found = brokenTool(toolbox, name);
   if (found) throw new Failure("tool", `The tool ${cite(name)} cannot be used. ${found.file}: ${found.fault}`);
 }
 
@@ -80,7 +90,18 @@ function readTool(project: Project, file: string): Tool {
     throw new Failure("tool", `Not supported: ${wish}. With --allow-unenforced, bubblewrap stands in`);
   }
   const plan = BACKENDS[transport](manifest, project);
-  return { name: manifest.tool.name, file, manifest, digest: contentHash(manifest), transport, plan };
+  const validator = manifest.output.schema && validatorOf(manifest.output.schema);
+  return { name: manifest.tool.name, file, manifest, digest: contentHash(manifest), transport, plan, validator };
+}
+
+function validatorOf(schema: object): Validator {
+  // TOML gives a bigint for an integer that a double cannot hold.
+  const json = JSON.stringify(schema, (_key, value) => typeof value === "bigint" ? Number(value) : value);
+  try {
+    return new Validator(json);
+  } catch (thrown) {
+    throw new Failure("tool", `output.schema: ${messageOf(thrown)}`);
+  }
 }
 
 /** As in Symbiont, a model is told that every argument is a string. Numbers and booleans are taken too. */
@@ -89,7 +110,7 @@ export function offerOf({ name, manifest: { tool, args } }: Tool): ToolOffer {
   const properties = entries.map(([name, { description, allowed, default: fallback }]) =>
     [name, { type: "string", description, enum: allowed, default: fallback }] as const
   );
-  const required = entries.filter(([, each]) => each.required && each.default === undefined).map(([name]) => name);
+  const required = entries.filter(([, each]) => !isOptional(each)).map(([name]) => name);
   return {
     name,
     description: tool.description,

@@ -4,10 +4,11 @@ import type { Bridge } from "../../bridge/bridge.ts";
 import { duration } from "../../bridge/journal/events.ts";
 import { journaled } from "../../bridge/journal/journaled.ts";
 import { runBatch } from "../../bridge/tools/batch.ts";
-import { readToolbox } from "../../bridge/tools/toolbox.ts";
+import { brokenTool, readToolbox } from "../../bridge/tools/toolbox.ts";
 import { bindArguments } from "../../catalog/signature.ts";
 import type { ArgumentNames } from "../../eval/callables.ts";
 import type { RunContext } from "../../eval/context.ts";
+import { DetailedFailure } from "../../eval/failures.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
@@ -24,7 +25,7 @@ export function toolCall(
   const toolbox = bridge.current(readToolbox);
   const settings = { tool_timeout: duration(1000 * (toolbox.tools.get(name)?.manifest.tool.timeout_seconds ?? 0)) };
   return journaled(bridge, cx, { operation: "tool_call", settings }, function* (journal) {
-    const [{ call, status, text }] = yield* runBatch(bridge, cx, journal, toolbox, [asked]);
+    const [{ call, status, text, details }] = yield* runBatch(bridge, cx, journal, toolbox, [asked]);
     journal.iterations = 1;
     if (status === "denied") journal.reason = { PolicyDenial: { reason: text } };
     else if (status !== "success") journal.reason = { Error: { message: shorten(text, 1000) } };
@@ -33,6 +34,7 @@ export function toolCall(
       arguments: call.arguments,
       status: status === "invalid" ? "error" : status,
       [status === "denied" ? "reason" : "result"]: text,
+      ...details && { details: ScriptMap.of({ ...details, headers: ScriptMap.of(details.headers) }) },
       audit: ScriptMap.of({ ...journal.reference }),
     });
   });
@@ -46,8 +48,9 @@ export function* callAsFunction(
   args: Value[],
   names?: ArgumentNames,
 ): Task<Value | undefined> {
-  const { tools, broken } = bridge.current(readToolbox);
-  if (!tools.has(name) && !broken.some((each) => each.name === name)) return undefined;
+  const toolbox = bridge.current(readToolbox);
+  const { tools } = toolbox;
+  if (!tools.has(name) && !brokenTool(toolbox, name)) return undefined;
   const keys = Object.keys(tools.get(name)?.manifest.args ?? {});
   const signature = {
     name,
@@ -67,7 +70,6 @@ export function* callAsFunction(
   );
   const [status, text] = [outcome.get("status"), (outcome.get("result") ?? outcome.get("reason")) as string];
   if (status === "success") return (readJson(text) as ScriptMap).get("results");
-  throw status === "denied"
-    ? new Failure("policy", text)
-    : new Failure("tool", `${name}() failed: ${shorten(text, 2000)}`);
+  if (status === "denied") throw new Failure("policy", text);
+  throw new DetailedFailure("tool", `${name}() failed: ${shorten(text, 2000)}`, outcome.get("details") ?? null);
 }

@@ -1,18 +1,43 @@
 /** The body of a delivery whose signature has been verified. */
 
+import { Buffer, isUtf8 } from "node:buffer";
 import type { WebhookSettings } from "../../analysis/blocks.ts";
-import { jsonOrText } from "../../eval/json_read.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { JsonError } from "../../base/json.ts";
+import { decodeOr } from "../../bridge/decoding.ts";
+import { readForeignJson } from "../../eval/json_read.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { showScalar } from "../../eval/show.ts";
 import type { Value } from "../../eval/values.ts";
+import { isForm, readForm, unescaped } from "./form.ts";
 
-/** JSON, a form or else text. The content type is not signed, so it has no say. */
-export function readPayload(body: Uint8Array): Value {
-  const text = new TextDecoder().decode(body);
-  if (!/^[\w.%[\]-]+=\S*$/.test(text)) return jsonOrText(text);
+/**
+ * JSON, a form or else text. The content type is not signed, so it has no say in which, and its `charset` cannot change
+ * what a body in UTF-8 means. Throws if the body is not text, or has no fields for the filter to look at.
+ */
+export function readPayload({ filter }: WebhookSettings, body: Uint8Array, charset?: string): Value {
+  const raw = Buffer.from(body).toString("latin1");
+  const isFields = isForm(raw);
+  const encoding = isUtf8(isFields ? unescaped(raw) : body) ? undefined : charset;
+  const textOf = (bytes: Uint8Array) =>
+    decodeOr(bytes, encoding, (cause) => {
+      throw new Failure("value", `In the body, ${cause}. Declare its charset in Content-Type`);
+    });
+
+  function jsonOrText(text: string): Value {
+    try {
+      return readForeignJson(text);
+    } catch (thrown) {
+      if (thrown instanceof JsonError && !filter?.path.length) return text;
+      throw thrown;
+    }
+  }
+
+  if (!isFields) return jsonOrText(textOf(body));
+  const form = readForm(raw, textOf);
   // GitHub and Slack both send JSON as the one field of a form.
-  const form = ScriptMap.from(new URLSearchParams(text));
-  return form.size === 1 && form.has("payload") ? jsonOrText(form.get("payload") as string) : form;
+  const only = form.size === 1 && form.get("payload");
+  return typeof only === "string" ? jsonOrText(only) : form;
 }
 
 export function passesFilter({ filter }: WebhookSettings, payload: Value): boolean {

@@ -4,6 +4,7 @@ import type { WebhookSettings } from "../../analysis/blocks.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { renderLocation } from "../../base/render.ts";
 import { cite, shorten } from "../../base/text.ts";
+import { isCompressed, mediaTypeOf } from "../../bridge/network/content.ts";
 import { isSecretReference, readSecret } from "../../bridge/secrets.ts";
 import { readAtMost } from "../../bridge/streams.ts";
 import { Seen } from "../../bridge/webhooks/seen.ts";
@@ -42,7 +43,7 @@ export class Receiver {
   async receive(request: Request, path: string, hook: WebhookSettings | undefined): Promise<Response> {
     const answer = (status: number, outcome: string, detail = "") => {
       this.log(path, status, outcome + (detail && `: ${detail}`));
-      return Response.json({ status: outcome }, {
+      return Response.json({ status: outcome, ...status === 400 && { reason: detail } }, {
         status,
         headers: status === 429 || status === 503 ? { "retry-after": "1" } : {},
       });
@@ -52,9 +53,11 @@ export class Receiver {
     try {
       const body = await readAtMost(request.body, MAX_BODY_BYTES);
       if (!body) return answer(413, "oversized");
+      if (isCompressed(request.headers.get("content-encoding"))) return answer(415, "compressed");
       const verdict = verifySignature(hook.provider, this.secretOf(hook), request.headers, body);
       if (verdict !== "genuine") return answer(401, verdict);
-      const payload = readPayload(body);
+      const payload = payloadOf(hook, body, request.headers);
+      if (payload instanceof Failure) return answer(400, "unreadable", payload.message);
       if (hook.provider === "slack" && payload instanceof ScriptMap && payload.get("type") === "url_verification") {
         this.log(path, 200, "challenge");
         return new Response(String(payload.get("challenge")));
@@ -127,5 +130,15 @@ export class Receiver {
         else this.#running--;
       },
     };
+  }
+}
+
+/** A failure here is the sender's, who is told of it. */
+function payloadOf(hook: WebhookSettings, body: Uint8Array, headers: Headers): Value | Failure {
+  try {
+    return readPayload(hook, body, mediaTypeOf(headers.get("content-type"))?.params.get("charset") ?? undefined);
+  } catch (thrown) {
+    if (thrown instanceof Failure) return thrown;
+    throw thrown;
   }
 }

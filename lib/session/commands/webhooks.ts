@@ -100,12 +100,12 @@ function list({ workspace: { webhooks } }: Call): Result {
 
 /** It is the operator's own, so it needs no signature and may be repeated. */
 function* test({ workspace, cx }: Call, name: string, json: string): Task<Result> {
-  const [webhooks, { passesFilter }, { readJson }] = yield* wait(Promise.all([
+  const [webhooks, { passesFilter }, { readForeignJson }] = yield* wait(Promise.all([
     workspace.openWebhooks(),
     import("../../runtime/webhooks/payload.ts"),
     import("../../eval/json_read.ts"),
   ]));
-  const [{ receiver }, hook, payload] = [webhooks, webhooks.find(name), readJson(json || "{}")];
+  const [{ receiver }, hook, payload] = [webhooks, webhooks.find(name), readForeignJson(json || "{}")];
   if (!passesFilter(hook, payload)) return report("The filter drops this payload");
   const agent = receiver.agentFor(hook);
   const perform = (signal: AbortSignal) => {

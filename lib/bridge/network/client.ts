@@ -1,0 +1,102 @@
+/** Sending a request and reading its response. `fetch` is no use here: it cannot say what address a name led to. */
+
+import { getEncoding } from "encoding-sniffer/sniffer";
+import got, { type PlainResponse } from "got";
+import { Buffer, isUtf8 } from "node:buffer";
+import { lookup } from "node:dns";
+import { once } from "node:events";
+import type { LookupFunction } from "node:net";
+import { Failure, messageOf } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
+import { decodeComplaint, decodeOr } from "../decoding.ts";
+import { readAtMost } from "../streams.ts";
+import { isCompressed, mediaTypeOf } from "./content.ts";
+import { isPublic, privateRefusal } from "./destinations.ts";
+import { type ClearedRequest, type HttpResponse, showUrl, tooLarge, violation } from "./request.ts";
+
+/** After decompression. */
+const MAX_RESPONSE_BYTES = 10 * 2 ** 20;
+
+const BYTE_ORDER_MARK_LENGTH = 3;
+
+/** One request, once. It follows no redirect. */
+export async function exchange(
+  request: ClearedRequest,
+  mask: (text: string) => string,
+  signal: AbortSignal,
+): Promise<HttpResponse> {
+  const { method, url, headers, body, mayBePrivate } = request;
+  try {
+    const stream = got.stream(url, {
+      method: method as "GET",
+      // Only gzip has a checksum that shows a body to be whole. A range of it could not be read.
+      headers: { "user-agent": "symbi", "accept-encoding": headers.range ? "identity" : "gzip", ...headers },
+      body,
+      allowGetBody: body !== undefined,
+      signal,
+      followRedirect: false,
+      throwHttpErrors: false,
+      // A connection that is kept would let a later request skip the check of its address.
+      agent: { http: false, https: false },
+      dnsLookup: mayBePrivate ? undefined : publicLookup(url),
+    });
+    if (body === undefined) stream.end();
+    const [[response], bytes] = await Promise.all([
+      once(stream, "response") as Promise<[PlainResponse]>,
+      readAtMost(stream, MAX_RESPONSE_BYTES),
+    ]);
+    if (!bytes) throw tooLarge("response", MAX_RESPONSE_BYTES);
+    const fields = Object.entries(response.headers).map(([name, value]) => [name, mask(headerText(name, value))]);
+    const head = { status: response.statusCode, headers: Object.fromEntries(fields) };
+    return { ...head, body: mask(bodyText(request, head, bytes)) };
+  } catch (thrown) {
+    const cause = thrown instanceof Error && thrown.cause instanceof Error ? thrown.cause : thrown;
+    if (cause instanceof Failure) throw cause;
+    const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
+    throw new Failure("network", `The request to ${cite(showUrl(url))} failed: ${mask(reason)}`);
+  }
+}
+
+/** The addresses that are checked are the ones that are connected to, so a name cannot change its answer in between. */
+function publicLookup(url: URL): LookupFunction {
+  return (hostname, options, callback) =>
+    lookup(hostname, { ...options, all: true }, (error, found) => {
+      if (error) callback(error, []);
+      else if (!found.every(({ address }) => isPublic(address))) callback(violation(url, privateRefusal(url)), []);
+      else if (options.all) callback(null, found);
+      else callback(null, found[0].address, found[0].family);
+    });
+}
+
+/** A header arrives as Latin-1, one character for each byte, though most that are not ASCII are UTF-8. */
+function headerText(name: string, value: string | string[] | undefined): string {
+  const raw = [value].flat().join(", ");
+  // The server must get back the very bytes that it sent.
+  if (name === "location") return raw.replace(/[\x80-\xff]/g, (byte) => `%${hexOf(byte)}`);
+  const bytes = Buffer.from(raw, "latin1");
+  return isUtf8(bytes) ? bytes.toString() : raw;
+}
+
+function hexOf(byte: string): string {
+  return byte.charCodeAt(0).toString(16).toUpperCase();
+}
+
+function bodyText(request: ClearedRequest, { status, headers }: Omit<HttpResponse, "body">, bytes: Uint8Array): string {
+  function refuse(cause: string): never {
+    throw new Failure("network", `${cite(showUrl(request.url))} answered ${status}, but ${cause}`);
+  }
+  // The client takes the header away when it decompresses.
+  if (bytes.length > 0 && isCompressed(headers["content-encoding"])) {
+    refuse(`its compression, ${cite(headers["content-encoding"])}, is not one of gzip, deflate, br and zstd`);
+  }
+  const type = mediaTypeOf(headers["content-type"]);
+  const encoding = request.encoding ?? getEncoding(bytes, {
+    transportLayerEncodingLabel: type?.params.get("charset") ?? undefined,
+    defaultEncoding: "utf-8",
+    // Only markup declares a charset of its own. In JSON, a <meta> is somebody's data.
+    maxBytes: /(?:^html|xml)$/.test(type?.subtype ?? "") ? 1024 : BYTE_ORDER_MARK_LENGTH,
+  });
+  if (status >= 300) return decodeComplaint(bytes, encoding);
+  const content = type ? `its body (${type.essence})` : "its body";
+  return decodeOr(bytes, encoding, (cause) => refuse(`in ${content}, ${cause}. If it is text, set encoding`));
+}
