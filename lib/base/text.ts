@@ -55,3 +55,15 @@ export function counted(count: number, noun: string): string {
 export function listed(words: readonly string[], conjunction: "and" | "or"): string {
   return words.length < 2 ? words.join("") : `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}`;
 }
+
+/** The names of a table's columns, with `_2`, `_3` and so on after those that repeat. No other name changes. */
+export function distinctNames(names: readonly string[]): string[] {
+  const taken = new Set(names);
+  const lastSuffix = new Map<string, number>();
+  return names.map((name) => {
+    let suffix = (lastSuffix.get(name) ?? 0) + 1;
+    while (suffix > 1 && taken.has(`${name}_${suffix}`)) suffix++;
+    lastSuffix.set(name, suffix);
+    return suffix === 1 ? name : `${name}_${suffix}`;
+  });
+}

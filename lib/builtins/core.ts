@@ -9,6 +9,7 @@ import type { ScriptMap } from "../eval/map.ts";
 import { float, integer, toDouble, wholeToInteger } from "../eval/numbers.ts";
 import { toText } from "../eval/show.ts";
 import { Float, type Integer, type Numeric, truthy, typeName, type Value } from "../eval/values.ts";
+import { readFigure, suggestsPoint } from "./figures.ts";
 
 type Sized = string | Value[] | ScriptMap;
 
@@ -35,14 +36,19 @@ export const CORE: Implementations = {
     const text = value.trim();
     // Twenty digits are enough to overflow, and a million would take seconds to convert.
     if (/^[+-]?\d+$/.test(text)) return integer(BigInt(text.replace(/(?<=^[+-]?)0+\B/, "").slice(0, 21)));
-    const hint = DECIMAL.test(text) ? "Read it with to_number() first" : undefined;
+    const hint = readFigure(text, true) ? "Read it with to_number() first" : undefined;
     throw new Failure("value", `Cannot read ${cite(value)} as an integer`, hint);
   },
 
   to_number(_cx, value: string | Numeric): Float {
     if (typeof value !== "string") return new Float(toDouble(value));
     if (DECIMAL.test(value.trim())) return float(Number(value));
-    throw new Failure("value", `Cannot read ${cite(value)} as a number`);
+    const figure = readFigure(value, true);
+    if (!figure) throw new Failure("value", `Cannot read ${cite(value)} as a number`);
+    if (figure.withComma === undefined || suggestsPoint(value, figure, true)) return new Float(toDouble(figure.value));
+    const cause = "the mark could be decimal or for thousands";
+    const hint = 'Take out a mark for thousands with replace(), as in replace(text, ",", "")';
+    throw new Failure("value", `Cannot read ${cite(value)} as a number: ${cause}`, hint);
   },
 
   error(cx, message: Value, details?: Value): Value {

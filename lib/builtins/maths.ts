@@ -1,5 +1,6 @@
 import { Failure } from "../base/diagnostic.ts";
 import { Quantity } from "../base/quantity.ts";
+import { cite } from "../base/text.ts";
 import { random } from "../bridge/ambient.ts";
 import { add, divide, negate } from "../eval/arithmetic.ts";
 import type { Implementation, Implementations } from "../eval/callables.ts";
@@ -99,6 +100,7 @@ function power(base: Numeric, exponent: Numeric): Numeric {
 export function extreme(cx: Meter, name: "min" | "max", given: Value): Value {
   const direction = name === "min" ? -1 : 1;
   const values = nonEmpty(name, Array.isArray(given) ? given : [given]);
+  if (values.some(isNumeric)) amounts(name, values);
   return values.reduce((best, value) => direction * compare(value, best, cx) > 0 ? value : best);
 }
 
@@ -111,7 +113,12 @@ function amounts(name: string, values: Value[]): Amount[] {
   const stray = values.findIndex((value) => !isNumeric(value) && !(value instanceof Quantity));
   if (stray < 0) return values as Amount[];
   const hint = values[stray] === null ? "Leave nulls out with filter(values, x => x != null)" : undefined;
-  throw new Failure("type", `${name}() needs numbers, but item ${stray} is ${describe(values[stray])}`, hint);
+  throw new Failure("type", `${name}() needs numbers, but item ${stray} is ${describeStray(values[stray])}`, hint);
+}
+
+/** A word among numbers is quoted, so that it can be found in the file that it came from. */
+export function describeStray(value: Value): string {
+  return typeof value === "string" ? `a string, ${cite(value)}` : describe(value);
 }
 
 export function sum(cx: Meter, values: readonly Amount[]): Value {

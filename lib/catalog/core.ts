@@ -54,8 +54,9 @@ export const CORE: Page = {
     },
     {
       signature: "to_number(value: string | number) -> number",
-      doc: "Reads a number from decimal text, or makes one of an integer.",
-      example: ['to_number("1.5e3")', "1500.0"],
+      doc:
+        "Reads a number from text as `read_csv` does, with any currency or percent sign, or makes one of an integer.",
+      example: ['map(["1.5e3", "$1,249.50", "45%"], to_number)', "[1500.0, 1249.5, 0.45]"],
       aliases: ["float"],
     },
     {

@@ -7,7 +7,7 @@ export const DATA: Page = {
     {
       signature: "read_csv(path: string, options?: map) -> list",
       doc:
-        "A table as a list of maps, with its delimiter, header and column types worked out. Options: `delimiter`, `decimal`, `header_row`, `types`, `ragged`, `encoding`.",
+        "A table as a list of maps, with its delimiter, header and column types worked out, and without totals and footers. Options: `delimiter`, `decimal`, `date_order`, `earliest_year`, `header_row`, `last_row`, `totals`, `types`, `ragged`, `encoding`.",
       example: ['read_csv(write_file("a.csv", "zip;kg\\n007;1,5"))', '[{zip: "007", kg: 1.5}]'],
       effect: "read",
     },

@@ -192,7 +192,7 @@ Deno.test("a tool that needs approval is refused without a terminal", async () =
 
 Deno.test("output is parsed, checked, capped and kept as evidence, and a failure is an error", async () => {
   await using tools = await withTools({
-    ...command("csv", `printf 'a,b\\n"x,y",1\\n'`, '[output]\nformat = "csv"'),
+    ...command("csv", `printf 'a,b,a\\n"x,y",1,z\\n'`, '[output]\nformat = "csv"'),
     ...command(
       "json",
       `printf '{"n": 1}'`,
@@ -203,7 +203,7 @@ Deno.test("output is parsed, checked, capped and kept as evidence, and a failure
     ...command("flood", "yes"),
     ...command("absent", "symbi-no-such-program"),
   });
-  assert.deepEqual((await tools.call("csv")).envelope.results, [{ a: "x,y", b: "1" }]);
+  assert.deepEqual((await tools.call("csv")).envelope.results, [{ a: "x,y", b: "1", a_2: "z" }]);
   const { results, scan_id } = (await tools.call("json")).envelope;
   assert.deepEqual([results.n, tools.read(`.symbiont/evidence/${scan_id}-j/output.txt`)], [
     1,

@@ -3,6 +3,7 @@
 // @ts-types="@types/papaparse"
 import Papa from "papaparse";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
+import { distinctNames } from "../../base/text.ts";
 import { readForeignJson, readJson } from "../../eval/json_read.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
@@ -25,7 +26,8 @@ const PARSERS = {
     if (errors.length > 0) throw new Error(errors[0].message);
     const ragged = rows.findIndex((cells) => cells.length !== names.length);
     if (ragged >= 0) throw new Error(`Row ${ragged + 1} does not have as many cells as the header`);
-    return rows.map((cells) => ScriptMap.from(names.map((name, i) => [name, cells[i]])));
+    const keys = distinctNames(names ?? []);
+    return rows.map((cells) => ScriptMap.from(keys.map((name, i) => [name, cells[i]])));
   },
 };
 

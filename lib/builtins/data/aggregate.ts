@@ -10,7 +10,7 @@ import type { Task } from "../../eval/tasks/task.ts";
 import { ValueIndex } from "../../eval/value_index.ts";
 import { Callable, describe, isNumeric, type Value } from "../../eval/values.ts";
 import { mapped } from "../higher_order.ts";
-import { type Amount, extreme, mean, median, sum } from "../maths.ts";
+import { type Amount, describeStray, extreme, mean, median, sum } from "../maths.ts";
 import { oneOf } from "../options.ts";
 import { cellReader, requireColumn } from "./columns.ts";
 
@@ -97,8 +97,10 @@ function summariser(cx: RunContext, rows: ScriptMap[], name: string, aggregate: 
 function numbers(summary: string, values: Value[], column: string): Amount[] {
   const stray = values.find((value) => !isNumeric(value) && !(value instanceof Quantity));
   if (stray === undefined) return values as Amount[];
-  const hint = `To find the cell that keeps it from being numbers, read the file with {types: {${
-    cite(column)
-  }: "number"}}`;
-  throw new Failure("type", `Cannot take the ${summary} of column ${cite(column)}: it holds ${describe(stray)}`, hint);
+  const hint = `To find its line, read the file with {types: {${cite(column)}: "number"}}`;
+  throw new Failure(
+    "type",
+    `Cannot take the ${summary} of column ${cite(column)}: it holds ${describeStray(stray)}`,
+    hint,
+  );
 }

@@ -5,7 +5,7 @@ import { ValueIndex } from "../../eval/value_index.ts";
 import { type Float, isNumeric, type Numeric, typeName, type Value } from "../../eval/values.ts";
 import { extreme, mean, median } from "../maths.ts";
 import { atLeast, readOptions } from "../options.ts";
-import { asRecords, column, columnNames, namesIn } from "./columns.ts";
+import { asRecords, columnNames, namesIn, requireColumn } from "./columns.ts";
 
 const COMMONEST_VALUES = 5;
 
@@ -15,13 +15,29 @@ export function analyze(cx: Meter, given: Value[], options?: ScriptMap): ScriptM
     top: ["integer"],
   });
   const rows = asRecords("analyze", given);
-  const names = columns === undefined ? columnNames(rows) : namesIn(columns, "columns");
-  const profiles = names.map((name) => [name, profile(cx, column(cx, rows, name), atLeast(0, top, "top"))] as const);
+  const filled = filledCells(cx, rows, columns === undefined ? undefined : namesIn(columns, "columns"));
+  const profiles = Array.from(
+    filled,
+    ([name, values]) => [name, profile(cx, values, rows.length, atLeast(0, top, "top"))] as const,
+  );
   return ScriptMap.of({ rows: rows.length, columns: ScriptMap.from(profiles) });
 }
 
-function profile(cx: Meter, cells: Value[], top: number): ScriptMap {
-  const values = cells.filter((cell) => cell !== null);
+/** By column, in one pass over the rows: a pass for each column is quadratic if every row has keys of its own. */
+function filledCells(cx: Meter, rows: readonly ScriptMap[], wanted?: readonly string[]): Map<string, Value[]> {
+  const all = new Set(columnNames(rows));
+  for (const name of wanted ?? []) if (!all.has(name)) requireColumn(rows, name);
+  const columns = new Map(Array.from(wanted ?? all, (name): [string, Value[]] => [name, []]));
+  for (const row of rows) {
+    cx.charge(row.size);
+    row.shape.slots.forEach((slot, name) => {
+      if (row.slots[slot] !== null) columns.get(name)?.push(row.slots[slot]);
+    });
+  }
+  return columns;
+}
+
+function profile(cx: Meter, values: Value[], rows: number, top: number): ScriptMap {
   const index = new ValueIndex(cx);
   const tally: { value: Value; count: number }[] = [];
   for (const value of values) {
@@ -33,7 +49,7 @@ function profile(cx: Meter, cells: Value[], top: number): ScriptMap {
   return ScriptMap.of({
     type: other === undefined ? type : numeric ? "number" : "mixed",
     count: values.length,
-    missing: cells.length - values.length,
+    missing: rows - values.length,
     distinct: tally.length,
     ...numeric
       ? statistics(cx, values)

@@ -7,6 +7,7 @@ import { ScriptMap } from "../../eval/map.ts";
 import type { Meter } from "../../eval/meter.ts";
 import { showScalar } from "../../eval/show.ts";
 import { AgentHandle, Callable, describe, isNumeric, type Value } from "../../eval/values.ts";
+import { guarded, tidied } from "./cells.ts";
 import { cellReader, columnNames } from "./columns.ts";
 
 type Format = (value: Value, cx: Meter) => string;
@@ -78,16 +79,13 @@ function rowText(
   };
 }
 
-/** Spreadsheets skip spaces before a formula, and some take the full-width signs too. */
-const FORMULA = /^(?:[\t\r]|\s*[-=+@＝＋－＠])/;
-
 /** Any common delimiter is quoted, since the program that opens the file may split at another than ours. */
 const NEEDS_QUOTES = /[",;|\t\r\n]/;
 
 function delimited(delimiter: string): Format {
   function escape(cell: string): string {
-    const text = FORMULA.test(cell) ? `'${cell}` : cell;
-    return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+    const text = guarded(cell);
+    return NEEDS_QUOTES.test(text) || tidied(text) !== text ? `"${text.replaceAll('"', '""')}"` : text;
   }
   return (value, cx) => {
     const grid = asGrid(value);

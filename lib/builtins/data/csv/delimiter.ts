@@ -1,9 +1,11 @@
 /** Which character separates the cells. Decimal commas and prose make counting useless, so each one is tried. */
 
 import { cite } from "../../../base/text.ts";
-import { isNumeral } from "./numerals.ts";
+import { readFigure } from "../../figures.ts";
+import { isMissing } from "./column.ts";
 import { Problem } from "./problem.ts";
-import { commonest, type Row, sampleRows } from "./sample.ts";
+import { withoutLongCells } from "./rows.ts";
+import { commonest, type Row, sampleRows, startOf } from "./sample.ts";
 
 const CANDIDATES = [",", ";", "\t", "|"];
 
@@ -16,7 +18,8 @@ interface Fit {
 }
 
 export function findDelimiter(text: string, firstLine: number): string {
-  const [best, second] = CANDIDATES.map((delimiter) => fit(delimiter, sampleRows(text, delimiter, firstLine)))
+  const start = withoutLongCells(startOf(text));
+  const [best, second] = CANDIDATES.map((delimiter) => fit(delimiter, sampleRows(start, delimiter, firstLine)))
     .sort(byMerit);
   if (best.run === 0) return ",";
   if (best.delimiter === "," && second.run === 0 && isOneColumnOfNumbers(text)) return ";";
@@ -41,5 +44,5 @@ function fit(delimiter: string, rows: readonly Row[]): Fit {
 /** With decimal commas, under a header that has no comma. */
 function isOneColumnOfNumbers(text: string): boolean {
   const [header, ...below] = sampleRows(text, ";", 1).map(({ cells }) => cells[0]);
-  return below.length > 0 && !header.includes(",") && below.every(isNumeral);
+  return below.length > 0 && !header.includes(",") && below.every((cell) => readFigure(cell) || isMissing(cell));
 }

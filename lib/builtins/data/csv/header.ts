@@ -6,6 +6,7 @@
  */
 
 import { evidence, isLikeRowsBelow, kindOf, namesColumns } from "./kinds.ts";
+import { isNote } from "./labels.ts";
 import { Problem } from "./problem.ts";
 import { commonest, type Row } from "./sample.ts";
 
@@ -23,7 +24,9 @@ export function findHeader(rows: readonly Row[]): Row {
   }
   const rival = rows.slice(0, at + MOST_NOTES).find((_, i) => i > at && isRival(rows, at, i));
   if (!rival) return rows[at];
-  const remedy = `Choose with {header_row: ${line}} or {header_row: ${rival.line}}`;
+  const before = rows[rows.indexOf(rival) - 1].line;
+  const first = before > line ? `{last_row: ${before}}` : `{header_row: ${line}}`;
+  const remedy = `Choose with ${first} or {header_row: ${rival.line}}`;
   throw new Problem(rival.line, `looks like a header or a row of units, below the header on line ${line}`, remedy);
 }
 
@@ -42,9 +45,13 @@ function pastWideTitles(rows: readonly Row[], at: number): number {
 
 /** Whether the rows above one are no part of its table. */
 function hasPreamble(rows: readonly Row[], at: number): boolean {
-  const [above, header, below] = [rows.slice(0, at), rows[at], rows.slice(at + 1)];
+  const [above, header] = [rows.slice(0, at), rows[at]];
+  const below = rows.slice(at + 1).filter(({ cells }) => !isNote(cells[0]));
   const titles = above.every(isCaption);
-  const isTableItself = above.some((_, i) => above.length - i > 2 && namesColumns(above, i));
+  const isGrid = (row: Row, i: number) => extent(row) > 2 && !isCaption(row) && extent(row) === extent(above[i + 1]);
+  const isTableItself = above.some((row, i) =>
+    (above.length - i > 2 && namesColumns(above, i)) || (above.length - i > 1 && isGrid(row, i))
+  );
   const isFilledIn = below.filter((row) => extent(row) > 1).length * 2 > below.length;
   if (above.length > MOST_NOTES || isTableItself || !isFilledIn) return false;
   if (namesColumns(rows, at)) return true;

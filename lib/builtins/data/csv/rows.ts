@@ -41,6 +41,37 @@ export function* batches(text: string, delimiter: string, firstLine = 1): Genera
   } while (start < text.length);
 }
 
+/** The line on which the row ends that has `line` in it. */
+export function lastLineOfRow(text: string, delimiter: string, firstLine: number, line: number): number | undefined {
+  for (const { lines, badQuote } of batches(text, delimiter, firstLine)) {
+    const next = [...lines, badQuote?.line ?? 0].find((start) => start > line);
+    if (next !== undefined) return next - 1;
+  }
+}
+
+const QUOTED = '"[^"]*(?:""[^"]*)*"';
+
+/** A quoted cell, whichever the delimiter is. */
+const ANY_QUOTED = `(?<![^,;|\\t\\r\\n])${QUOTED}`;
+
+/** Under the wrong delimiter, the lines of one cell would pass for rows. */
+export function withoutLongCells(text: string): string {
+  return text.replace(new RegExp(ANY_QUOTED, "g"), (cell) => cell.includes("\n") ? '"…"' : cell);
+}
+
+/** In a file whose first line ends in a bare line feed, a carriage return between quotes is part of the text. */
+export function withLineFeeds(text: string): string {
+  const firstReturn = text.indexOf("\r");
+  if (firstReturn < 0) return text;
+  if (!text.slice(0, firstReturn).includes("\n")) return text.replace(/\r\n?/g, "\n");
+  return text.replace(new RegExp(`(${ANY_QUOTED})|\r\n?`, "g"), (_, quoted) => quoted ?? "\n");
+}
+
+export function quotedCells(text: string, delimiter: string): IteratorObject<string> {
+  const quoted = new RegExp(`(?<=^|\n|${RegExp.escape(delimiter)})${QUOTED}`, "g");
+  return text.matchAll(quoted).map(([cell]) => cell.slice(1, -1).replaceAll('""', '"'));
+}
+
 const NOTHING_OR_A_RULE = /^\s*(?:[-=]{3,}\s*)?$/;
 
 /** A rule of dashes across the table is blank too. */
@@ -51,6 +82,6 @@ export function isBlank(cells: readonly string[]): boolean {
 /** People type `a, b`, but a quote opens a cell only directly after the delimiter. */
 export function withoutPadding(text: string, delimiter: string): string {
   const mark = RegExp.escape(delimiter);
-  const padding = new RegExp(`(^|${mark})(?: *("[^"]*(?:""[^"]*)*")| +)`, "gm");
+  const padding = new RegExp(`(^|${mark})(?: *(${QUOTED})| +)`, "gm");
   return text.replace(padding, "$1$2");
 }

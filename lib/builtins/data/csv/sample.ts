@@ -16,8 +16,7 @@ const SAMPLE_LENGTH = 256 * 1024;
 
 /** Blank rows are left out. */
 export function sampleRows(text: string, delimiter: string, firstLine: number): Row[] {
-  const end = text.indexOf("\n", SAMPLE_LENGTH);
-  const start = end < 0 ? text : text.slice(0, end);
+  const start = startOf(text);
   const written = start.split("\n");
   const sample: Row[] = [];
   let afterBlank = false;
@@ -31,6 +30,11 @@ export function sampleRows(text: string, delimiter: string, firstLine: number): 
     }
   }
   return sample;
+}
+
+export function startOf(text: string): string {
+  const end = text.indexOf("\n", SAMPLE_LENGTH);
+  return end < 0 ? text : text.slice(0, end);
 }
 
 /** Of several that are equally common, the largest. Zero if there are none. */

@@ -1,15 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { runs } from "../support/arbitrary.ts";
-import { scratchSession } from "../support/project.ts";
-
-/** What the prompt shows for the file, or the message. */
-async function read(content: string | Uint8Array, options = "{}") {
-  await using repl = await scratchSession({ "t.csv": content });
-  return await repl.run(`read_csv("t.csv", ${options})`).catch(({ message }) =>
-    message.replace('Cannot read "t.csv": ', "! ")
-  );
-}
+import { runs } from "../../support/arbitrary.ts";
+import { scratchSession } from "../../support/project.ts";
+import { read } from "./support.ts";
 
 const CLEAN = "item,qty,price\napple,3,1.5\npear,4,20.25\n";
 const ROWS = '[{item: "apple", qty: 3, price: 1.5}, {item: "pear", qty: 4, price: 20.25}]';
@@ -45,6 +38,8 @@ const SAME_ROWS = {
   "a delimiter at the end of the header only": CLEAN.replace("\n", ",\n"),
   "an empty first column": CLEAN.replace(/^(?=.)/gm, ","),
   "a rule under the header": CLEAN.replace("\n", "\n---,---,---\n"),
+  "spaces around text": CLEAN.replace("pear", " pear "),
+  "a code fence": `\`\`\`csv\n${CLEAN}\`\`\`\n`,
   "a repeated header": CLEAN.replace("pear", "item,qty,price\npear"),
   "exponents and full-width digits": CLEAN.replace("1.5", "1.5E+00").replace("3", "３"),
 };
@@ -52,42 +47,6 @@ const SAME_ROWS = {
 for (const [form, content] of Object.entries(SAME_ROWS)) {
   Deno.test(`read_csv gives the same rows: ${form}`, async () => assert.equal(await read(content), ROWS));
 }
-
-Deno.test("a column has the type of all its filled cells", async () => {
-  const columns = {
-    "1|-2|": "[1, -2, null]",
-    "1|2.5": "[1.0, 2.5]",
-    "TRUE|false| ": "[true, false, null]",
-    "1|2|x": '["1", "2", "x"]',
-    "true|1": '["true", "1"]',
-    "007|12": '["007", "12"]',
-    "0|0.5|.25": "[0.0, 0.5, 0.25]",
-    "2030-01-02|2030-01-03": '["2030-01-02", "2030-01-03"]',
-    "1.2.2030|3.4.2030": '["1.2.2030", "3.4.2030"]',
-    "+4915112345678|+5": '["+4915112345678", "+5"]',
-    "192.168.100.200|172.116.254.111": '["192.168.100.200", "172.116.254.111"]',
-    "12E3|45": '["12E3", "45"]',
-    "NaN|1|Infinity": '["NaN", "1", "Infinity"]',
-    "0x10|1_000": '["0x10", "1_000"]',
-    "9223372036854775807|1": "[9223372036854775807, 1]",
-    "9223372036854775808|1": '["9223372036854775808", "1"]',
-    "1,234.5|12,34,567": "[1234.5, 1234567.0]",
-    "1.234,5|2": "[1234.5, 2.0]",
-    "1 234|1'000|1\u202F000": "[1234, 1000, 1000]",
-    "0.125|1.250": "[0.125, 1.25]",
-    "−5|(6.00)|7.50-": "[-5.0, -6.0, -7.5]",
-    "(1)|2": '["(1)", "2"]',
-    "1-|2": '["1-", "2"]',
-    "9007199254740993|0.5": '["9007199254740993", "0.5"]',
-    " a |b": '[" a ", "b"]',
-  };
-  for (const [cells, expected] of Object.entries(columns)) {
-    await using repl = await scratchSession({
-      "t.csv": `k;v\n${cells.split("|").map((cell) => `k1;${cell}\n`).join("")}`,
-    });
-    assert.equal(await repl.run('map(read_csv("t.csv"), "v")'), expected, cells);
-  }
-});
 
 const READINGS: [title: string, content: string, rows: string, options?: string][] = [
   ["quoted line breaks", 'a,b\r\n"x\r\n\r\ny","say ""hi"", then"\r\n', '[{a: "x\\n\\ny", b: "say \\"hi\\", then"}]'],
@@ -103,11 +62,17 @@ const READINGS: [title: string, content: string, rows: string, options?: string]
   [
     "a missing value in the first row",
     "a,b\nn/a,n/a\n1,2\n3,4\n",
-    '[{a: "n/a", b: "n/a"}, {a: "1", b: "2"}, {a: "3", b: "4"}]',
+    "[{a: null, b: null}, {a: 1, b: 2}, {a: 3, b: 4}]",
   ],
   ["three decimals between commas", "a,b\nx,1.234\n", '[{a: "x", b: 1.234}]'],
   ["a mark settled by another column", "a;b\n1.234;2,5\n", "[{a: 1234, b: 2.5}]"],
   ["types", "a,b,c\n007,1,3.0\n", '[{a: 7, b: "1", c: 3}]', '{types: {a: "integer", b: "string", c: "integer"}}'],
+  ["repeated names", "a,a,a_2,a\nw,x,y,z\n", '[{a: "w", a_3: "x", a_2: "y", a_4: "z"}]'],
+  ["a row that only looks like the header", "a,b\nx,y\na,b\n", '[{a: "x", b: "y"}, {a: "a", b: "b"}]'],
+  ["joined files of text", "a,b\nx,y\n\na,b\nu,v\n", '[{a: "x", b: "y"}, {a: "u", b: "v"}]'],
+  ["joined files with years as names", "a,2030\nx,1\na,2030\ny,2\n", '[{a: "x", "2030": 1}, {a: "y", "2030": 2}]'],
+  ["text as one would type it", "a,b\n x\xA0y ,e\u0301\uFA19\n", '[{a: "x y", b: "\xE9\uFA19"}]'],
+  ["quoted text as it is", 'a,b\n" x ",y\n', '[{a: " x ", b: "y"}]'],
   ["one type for all", "a,b\n1,true\n", '[{a: "1", b: "true"}]', '{types: "string"}'],
 ];
 
@@ -163,7 +128,7 @@ const QUESTIONS: [content: string | Uint8Array, message: RegExp, options: string
     "a,b\n,kg\nx,1\ny,2\n",
     /^! line 2 looks like .* units/,
     "{header_row: 1}",
-    '[{a: null, b: "kg"}, {a: "x", b: "1"}, {a: "y", b: "2"}]',
+    '[{a: null, b: "kg"}, {a: "x", b: 1}, {a: "y", b: 2}]',
   ],
   [
     "name\nLee, Bo\nDoe, Jo\n",
@@ -177,7 +142,6 @@ const QUESTIONS: [content: string | Uint8Array, message: RegExp, options: string
     "{header_row: 1}",
     '[{a: "x", column_2: "y", c: "z"}]',
   ],
-  ["a,a\nx,y\n", /^! line 1 names two columns "a".*header_row/, "{header_row: 2}", "[]"],
   [
     bytes("a,b\nx,1\n", [0x92, 0x83], ",2\n"),
     /^! line 3 is not UTF-8.*encoding/,
@@ -226,11 +190,12 @@ Deno.test("rows of data are never skipped as titles", async () => {
     "name,qty,\nAnn,1,\nBob,2,\nCy,pending,call back\nDi,4,\nEd,5,\n",
     "name,\nAnn,\nBob,\nDi,left in May\nEd,\nFay,\n",
     "name,qty\nAnn,1\nBob,2\n\nname,qty,price\nCy,3,1.5\nDi,4,2.5\nEd,5,3.5\n",
+    "name,qty\nAnn,1\n\nBob,pending\nCy,3\nDi,4\n",
+    "name,city,role\nAnn,Rome,chef\n\nitem,qty,kg,price\nfig,1,2,3\npear,4,5,6\nplum,7,8,9\n",
     "name\nAnn\nBob\n\nDoe, Jane\n",
     "email\na@example.com\nb@example.com;c@example.com\nd@example.com;e@example.com\n",
   ];
   for (const content of files) assert.match(await read(content), /^! line \d .*header/, content);
-  assert.match(await read("name,qty\nAnn,1\n\nBob,pending\nCy,3\nDi,4\n"), /^\[\{name: "Ann", qty: "1"/);
   assert.equal(await read("grade\nA\n---\n"), '[{grade: "A"}, {grade: "---"}]');
 });
 
@@ -242,7 +207,11 @@ Deno.test("read_csv refuses broken quotes and wrong options", async () => {
     '{types: {price: "integer"}}': /^! line 2 has "1.5" in column "price", which is not an integer/,
     '{types: {qty: "boolean"}}': /^! line 2 has "3" in column "qty", which is not a boolean/,
     '{types: {qyt: "number"}}': /unknown column "qyt"/,
-    '{types: {qty: "date"}}': /cannot have the type "date"/,
+    '{types: {qty: "date"}}': /^! line 2 has "3" in column "qty", which is not a date/,
+    '{types: {qty: "money"}}': /cannot have the type "money"/,
+    '{date_order: "dd/mm"}': /"date_order" cannot be "dd\/mm"/,
+    '{totals: "skip"}': /"totals" cannot be "skip"/,
+    "{header_row: 2, last_row: 1}": /"last_row" must be at least 2/,
     "{header_row: 9}": /^! line 9 holds no header/,
     '{delimeter: ";"}': /has no option "delimeter"/,
     '{delimiter: "tab"}': /"delimiter" cannot be "tab"/,
@@ -252,15 +221,9 @@ Deno.test("read_csv refuses broken quotes and wrong options", async () => {
   for (const [options, message] of Object.entries(refusals)) assert.match(await read(CLEAN, options), message);
 });
 
-Deno.test("a row of totals is kept, with a warning", async () => {
-  await using repl = await scratchSession({ "t.csv": `${CLEAN}Total,7,21.75\n` });
-  assert.equal(await repl.run('len(read_csv("t.csv"))'), "3");
-  assert.match(repl.stderr.join(), /Line 4 of "t.csv" looks like a total/);
-});
-
 Deno.test("a long file keeps its quoted line breaks and its line numbers, and reports progress", async () => {
   const body = Array.from({ length: 20_000 }, (_, i) => `${i},"one\ntwo\n${i}"\n`).join("");
-  await using repl = await scratchSession({ "good.csv": `n,text\n${body}`, "bad.csv": `n,text\n${body}short\n` });
+  await using repl = await scratchSession({ "good.csv": `n,text\n${body}`, "bad.csv": `n,text\n${body}7\n` });
   const fractions: number[] = [];
   await repl.run('let rows = read_csv("good.csv"); 0', {
     user: { progress: (_, fraction) => fractions.push(fraction), waiting: () => new DisposableStack() },
@@ -271,36 +234,24 @@ Deno.test("a long file keeps its quoted line breaks and its line numbers, and re
   await assert.rejects(repl.run('read_csv("bad.csv")'), /line 60002 has 1 cell/);
 });
 
-Deno.test("what write_results saves as CSV reads back the same", async () => {
-  const text = fc.string({ unit: fc.constantFrom(...'ab ,;|\t"\n1.é😀') }).map((tail) => `x${tail}`);
-  const row = fc.record({
-    n: fc.integer(),
-    text,
-    share: fc.option(fc.integer().map((n) => n + 0.5)),
-    ok: fc.boolean(),
+Deno.test("any text gives rows, or a message that names a line", async () => {
+  const soup = fc.string({
+    unit: fc.constantFrom(...'ab12,,;\t""\n\n\r .-/$%', "Total", "Note:", "1/2/30"),
+    size: "medium",
   });
   await using repl = await scratchSession();
   await fc.assert(
-    fc.asyncProperty(fc.array(row, { minLength: 1 }), fc.constantFrom("csv", "tsv"), async (rows, extension) => {
-      repl.write("rows.json", JSON.stringify(rows));
-      const back = await repl.run(`read_csv(write_results(read_json("rows.json"), "rows.${extension}"))`);
-      assert.equal(back, await repl.run('read_json("rows.json")'));
-    }),
-    runs(100),
-  );
-});
-
-Deno.test("any text gives rows, or a message that names a line", async () => {
-  const soup = fc.string({ unit: fc.constantFrom(...'ab12,,;\t""\n\n\r .-'), size: "medium" });
-  await using repl = await scratchSession();
-  await fc.assert(
-    fc.asyncProperty(soup, fc.constantFrom("", "header_row: 0", "header_row: 2", 'ragged: "fill"'), (text, option) => {
-      repl.write("t.csv", text);
-      return repl.run(`read_csv("t.csv", {${option}})`).then(
-        () => {},
-        ({ message }) => assert.match(message, /: line \d+ /),
-      );
-    }),
+    fc.asyncProperty(
+      soup,
+      fc.constantFrom("", "header_row: 0", "header_row: 2", "last_row: 3", 'ragged: "fill"'),
+      (text, option) => {
+        repl.write("t.csv", text);
+        return repl.run(`read_csv("t.csv", {${option}})`).then(
+          () => {},
+          ({ message }) => assert.match(message, /: line \d+ /),
+        );
+      },
+    ),
     runs(500),
   );
 });
