@@ -40,6 +40,7 @@ const SAME_ROWS = {
   "a rule under the header": CLEAN.replace("\n", "\n---,---,---\n"),
   "spaces around text": CLEAN.replace("pear", " pear "),
   "a code fence": `\`\`\`csv\n${CLEAN}\`\`\`\n`,
+  "a dash for no unit": CLEAN.replace("\n", "\n,-,\n"),
   "a repeated header": CLEAN.replace("pear", "item,qty,price\npear"),
   "exponents and full-width digits": CLEAN.replace("1.5", "1.5E+00").replace("3", "３"),
 };
@@ -53,6 +54,7 @@ const READINGS: [title: string, content: string, rows: string, options?: string]
   ["a quote inside a cell", 'a,b\n5" nail,1\n', '[{a: "5\\" nail", b: 1}]'],
   ["an empty file", "", "[]"],
   ["a header alone", "a,b\n", "[]"],
+  ["a title and a header alone", "Orders;;\n;;\na;b;c\n", "[]"],
   ["one column", "n\n1\n\n2\n", "[{n: 1}, {n: 2}]"],
   ["one column of decimal commas", "n\n1,5\n2,5\n", "[{n: 1.5}, {n: 2.5}]"],
   ["a title over text alone", "People\nname,city\nAnn,Rome\n", '[{name: "Ann", city: "Rome"}]'],

@@ -4,7 +4,7 @@ import { runs } from "../../support/arbitrary.ts";
 import { scratchSession } from "../../support/project.ts";
 
 const order = fc.record({
-  firm: fc.constantFrom("Shell", "Total", "Total Energies", "NA", "Lee, Bo & Co", 'The "Inn"', "抹茶堂", "a;b"),
+  firm: fc.constantFrom<string>("Shell", "Total", "Total Energies", "NA", "Lee, Bo & Co", 'The "Inn"', "抹茶堂", "a;b"),
   day: fc.date({ min: new Date("1990-01-01"), max: new Date("2035-01-01"), noInvalidDate: true }),
   qty: fc.option(fc.integer({ min: 1, max: 99_999 })),
   cents: fc.integer({ min: -500_000, max: 500_000_000 }).filter((cents) => cents !== 0),

@@ -93,7 +93,7 @@ function agreedOrder(all: readonly Orders[], separator: string): DateOrder | und
   return other ? undefined : order;
 }
 
-const NAMES_DATES = /^date\b|\b(?:date|dob)$|datum$|^fecha\b|日付$/;
+const NAMES_DATES = /^date\b|\b(?:date|dob|birthday|created|updated|deadline|at|on)$|^day$|datum$|^fecha\b|日付$/;
 
 /** From 1954 to 2064. */
 const DAY_COUNT = /^[2-5]\d{4}(?:[.,]\d+)?$/;

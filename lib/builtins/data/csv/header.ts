@@ -53,6 +53,11 @@ function hasPreamble(rows: readonly Row[], at: number): boolean {
     (above.length - i > 2 && namesColumns(above, i)) || (above.length - i > 1 && isGrid(row, i))
   );
   const isFilledIn = below.filter((row) => extent(row) > 1).length * 2 > below.length;
+  // An export that found nothing still has its title, padded to the width of the table.
+  if (below.length === 0) {
+    return titles && header.afterBlank && above.length <= MOST_TITLES &&
+      above.every(({ cells }) => cells.length === header.cells.length);
+  }
   if (above.length > MOST_NOTES || isTableItself || !isFilledIn) return false;
   if (namesColumns(rows, at)) return true;
   // All that is left to go by is the layout. A single column of names or addresses can have delimiters in it.

@@ -79,6 +79,11 @@ export function isBlank(cells: readonly string[]): boolean {
   return cells.length === 1 ? cells[0].trim() === "" : cells.every((cell) => NOTHING_OR_A_RULE.test(cell));
 }
 
+/** Directly below the header, short dashes are a rule too, or say that a column has no unit. */
+export function isUnderline(cells: readonly string[]): boolean {
+  return cells.length > 1 && cells.every((cell) => /^-*$/.test(cell.trim()));
+}
+
 /** People type `a, b`, but a quote opens a cell only directly after the delimiter. */
 export function withoutPadding(text: string, delimiter: string): string {
   const mark = RegExp.escape(delimiter);

@@ -8,7 +8,7 @@ import { isValue, saysNothing } from "./kinds.ts";
 import { mayHaveLabels } from "./labels.ts";
 import type { Layout } from "./layout.ts";
 import { Problem } from "./problem.ts";
-import { batches, isBlank, quotedCells } from "./rows.ts";
+import { batches, isBlank, isUnderline, quotedCells } from "./rows.ts";
 
 /** Rows are counted from 0, and blank ones are not counted. */
 export interface Table {
@@ -41,7 +41,7 @@ export function* readTable(cx: RunContext, layout: Layout, progress: (fraction: 
   for (const batch of batches(text, delimiter, firstLine)) {
     batch.rows.forEach((row, i) => {
       if (batch.lines[i] <= headerLine) return;
-      if (isBlank(row)) return void afterGap.add(lines.length);
+      if (isBlank(row) || (lines.length === 0 && isUnderline(row))) return void afterGap.add(lines.length);
       if (isHeader(row)) likeHeader.push(lines.length);
       if (row.length < width || (row.length > names.length && !isBlank(row.slice(names.length)))) {
         ragged.set(lines.length, row.length);
