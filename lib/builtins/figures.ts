@@ -50,6 +50,8 @@ const LIKELY_CODE = /^[-+]?0\d|^\+\d[\d ]{6,}$|^\d+[eE]\d+$|^(?:(?:25[0-5]|2[0-4
 /** The negatives of accountants. Without a mark or a unit, `(1)` may be a footnote and `1-` a grade. */
 const NEGATIVE = /^\((\d.*)\)$|^(\d.*)-$/;
 
+const SCALE = / ?(?:(k)|(m|mn|million)|b|bn|billion)$/i;
+
 /** Undefined if the text is no number. Only when a number is `demanded` is a code taken for one. */
 export function readFigure(text: string, demanded = false): Figure | undefined {
   return plainFigure(text) ?? dressedFigure(text, demanded);
@@ -79,17 +81,26 @@ function plainFigure(text: string): Figure | undefined {
 }
 
 function dressedFigure(text: string, demanded: boolean): Figure | undefined {
-  if (text.length > LONGEST) return undefined;
+  if (text.length > LONGEST || !/[-\d０-９]/.test(text)) return undefined;
   const [written, unit] = splitUnit(inAscii(text));
+  const ordinary = unit === "%" ? undefined : ordinaryFigure(written);
+  if (ordinary) return { value: ordinary.value, unit, mark: ordinary.mark };
   const sure = demanded || unit !== "";
-  const signed = sure || /[.,]/.test(written) ? written.replace(NEGATIVE, "-$1$2") : written;
+  const [signed, shift] = splitScale(sure || /[.,]/.test(written) ? written.replace(NEGATIVE, "-$1$2") : written, unit);
   if (!sure && LIKELY_CODE.test(signed)) return undefined;
-  const shift = unit === "%" ? -2 : 0;
   const value = readNumeral(signed, ".", shift, demanded);
   if (!/[.,]/.test(signed)) return value === undefined ? undefined : { value, unit };
   const withComma = readNumeral(signed, ",", shift, demanded);
   if (value === undefined) return withComma === undefined ? undefined : { value: withComma, unit, mark: "," };
   return withComma === undefined ? { value, unit, mark: "." } : { value, unit, withComma };
+}
+
+/** A short cut for the usual ways to write money. */
+function ordinaryFigure(written: string): Figure | undefined {
+  if (/^-?[1-9]\d{0,2}(?:,\d{3})+\.\d\d$/.test(written)) return plainFigure(written.replaceAll(",", ""));
+  if (!/^-?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+),\d\d$/.test(written)) return plainFigure(written);
+  const figure = plainFigure(written.replaceAll(".", "").replace(",", "."));
+  return figure && { value: figure.value, unit: "", mark: "," };
 }
 
 /**
@@ -102,6 +113,7 @@ export function suggestsPoint(text: string, { unit }: Figure, plain: boolean): b
 }
 
 function inAscii(text: string): string {
+  if (/^[ -~£¥€]*$/.test(text)) return text.trim();
   return text.trim().replace(/[＄％（）＋-．０-９￡￥￦\xA0\u2009\u202F]/g, (wide) => wide.normalize("NFKC")).replace(
     "−",
     "-",
@@ -117,7 +129,14 @@ function splitUnit(text: string): [written: string, unit: string] {
   return [opening + digits + closing, after];
 }
 
-/** The point is moved in the text, since dividing would make 0.07 of 7% only by luck. */
+/** `$1.5M` is money, where a bare `3M` could be anything. */
+function splitScale(written: string, unit: string): [numeral: string, powerOfTen: number] {
+  if (unit === "" || unit === "%") return [written, unit === "%" ? -2 : 0];
+  const scale = SCALE.exec(written);
+  return scale ? [written.slice(0, scale.index), scale[1] ? 3 : scale[2] ? 6 : 9] : [written, 0];
+}
+
+/** The point is moved in the text, since 1.1 / 100 is not 0.011. */
 function readNumeral(text: string, mark: DecimalMark, shift: number, demanded: boolean): Numeric | undefined {
   const { sign, whole, fraction, exponent } = NUMERALS[mark].exec(text)?.groups ?? {};
   if (!(whole || fraction)) return undefined;

@@ -34,19 +34,23 @@ export function readDates(cx: Meter, column: Column, options: CsvOptions): Dates
     return orders.filter((order) => isoDate(date, order, options.earliestYear ?? EARLIEST_YEAR));
   };
 
-  const found = survey(cx, column, (cell) => {
-    if (ISO_DATE.test(cell)) return cell;
-    const date = writtenDate(cell);
-    if (!date) return type && numberAsDate(cell);
-    const [order, other] = possibleOrders(date);
-    if (!order && hasShortYear(date)) return undefined;
-    isIso = false;
-    if (!order || other) return cell;
-    const first = date.separator === "" ? undefined : shown.get(date.separator);
-    if (!first) shown.set(date.separator, { order, cell });
-    else if (first.order !== order) conflict ??= [first.cell, cell];
-    return cell;
-  });
+  const found = survey(
+    cx,
+    column,
+    remembered((cell) => {
+      if (ISO_DATE.test(cell)) return cell;
+      const date = writtenDate(cell);
+      if (!date) return type && numberAsDate(cell);
+      const [order, other] = possibleOrders(date);
+      if (!order && hasShortYear(date)) return undefined;
+      isIso = false;
+      if (!order || other) return cell;
+      const first = date.separator === "" ? undefined : shown.get(date.separator);
+      if (!first) shown.set(date.separator, { order, cell });
+      else if (first.order !== order) conflict ??= [first.cell, cell];
+      return cell;
+    }),
+  );
   // `20-45-67` shows that `20-11-03` is a bank's code.
   if (!found || (!options.dateOrder && found.strays.some((row) => writtenDate(cells[row]!)))) return undefined;
   if (conflict) {
@@ -56,31 +60,47 @@ export function readDates(cx: Meter, column: Column, options: CsvOptions): Dates
   }
   const orders: Orders = new Map(Array.from(shown, ([separator, { order }]) => [separator, order]));
 
-  function convert(date: WrittenDate, row: number, all: readonly Orders[]): string {
+  function convert(date: WrittenDate, cell: string, all: readonly Orders[]): string {
+    const problem = (cause: string, remedy: string) => cellProblem(column, cells.indexOf(cell), cause, remedy);
     const possible = possibleOrders(date);
     if (possible.length === 0) {
-      throw cellProblem(column, row, "but there is no such day", `Correct it, or set ${typeOption(column, "string")}`);
+      throw problem("but there is no such day", `Correct it, or set ${typeOption(column, "string")}`);
     }
     const order = possible.length === 1 || Number(date.parts[0]) === Number(date.parts[1])
       ? possible[0]
       : orders.get(date.separator) ?? agreedOrder(all, date.separator);
-    if (!order) throw cellProblem(column, row, "where the day or the month could be first", ORDER_REMEDY);
+    if (!order) throw problem("where the day or the month could be first", ORDER_REMEDY);
     const iso = isoDate(date, order, options.earliestYear ?? EARLIEST_YEAR)!;
     if (options.earliestYear === undefined && yearOf(date, order).length <= 2 && parseInt(iso) > LATEST_YEAR) {
       const remedy = "Set the earliest year that the file can mean, as in {earliest_year: 1930}";
-      throw cellProblem(column, row, "whose year could be of either century", remedy);
+      throw problem("whose year could be of either century", remedy);
     }
     return iso;
   }
 
-  return {
-    orders,
-    values: (all) =>
-      isIso ? found.values : found.values.map((value, row) => {
-        cx.charge(1);
-        const date = typeof value === "string" && !ISO_DATE.test(value) && writtenDate(value);
-        return date ? convert(date, row, all) : value;
-      }),
+  function values(all: readonly Orders[]): Value[] {
+    const converted = remembered((cell) => {
+      const date = !ISO_DATE.test(cell) && writtenDate(cell);
+      return date ? convert(date, cell, all) : cell;
+    });
+    return found!.values.map((value) => {
+      cx.charge(1);
+      return typeof value === "string" ? converted(value) : value;
+    });
+  }
+
+  return { orders, values: isIso ? () => found.values : values };
+}
+
+/** Decades of days. With more different cells than this, they have times and do not repeat. */
+const MOST_REMEMBERED = 20_000;
+
+function remembered<T>(read: (cell: string) => T): (cell: string) => T {
+  const known = new Map<string, T>();
+  return (cell) => {
+    if (known.size === MOST_REMEMBERED) return read(cell);
+    if (!known.has(cell)) known.set(cell, read(cell));
+    return known.get(cell)!;
   };
 }
 

@@ -22,20 +22,21 @@ const AT_AN_END = new RegExp(
   "i",
 );
 const ALONE = new RegExp(`^[*\\s]*(?:${SPACED}|${UNSPACED})(?: ?\\(.*\\))?[*:：\\s]*$`, "i");
-const ANYWHERE = new RegExp(`${SPACED}|${UNSPACED}`, "i");
 const NAME = new RegExp(`^(?:${NAMES})$`, "i");
 const AVERAGE = new RegExp(`${AVERAGES}|平均`, "i");
 
 const LONGEST = 80;
 
-/** One search of a file spares most files a look at every cell. */
-export function mayHaveLabels(text: string): boolean {
-  return ANYWHERE.test(text);
+export function labelIn(cell: Cell): Label | undefined {
+  if (
+    cell === null || cell.length > LONGEST || isDigit(cell[0]) && isDigit(cell[cell.length - 1]) ||
+    !AT_AN_END.test(cell)
+  ) return undefined;
+  return { alone: ALONE.test(cell), couldBeName: NAME.test(cell), isAverage: AVERAGE.test(cell) };
 }
 
-export function labelIn(cell: Cell): Label | undefined {
-  if (cell === null || cell.length > LONGEST || !AT_AN_END.test(cell)) return undefined;
-  return { alone: ALONE.test(cell), couldBeName: NAME.test(cell), isAverage: AVERAGE.test(cell) };
+function isDigit(character: string): boolean {
+  return character >= "0" && character <= "9";
 }
 
 const MADE = "exported|generated|printed|created|prepared|downloaded|retrieved|updated|last updated|run";

@@ -5,7 +5,7 @@ import type { Task } from "../../../eval/tasks/task.ts";
 import { LOOKALIKE, tidied } from "../cells.ts";
 import type { Cell } from "./column.ts";
 import { isValue, saysNothing } from "./kinds.ts";
-import { mayHaveLabels } from "./labels.ts";
+import { labelIn } from "./labels.ts";
 import type { Layout } from "./layout.ts";
 import { Problem } from "./problem.ts";
 import { batches, isBlank, isUnderline, quotedCells } from "./rows.ts";
@@ -21,8 +21,8 @@ export interface Table {
   readonly ragged: ReadonlyMap<number, number>;
   /** The rows that say what the header says. */
   readonly likeHeader: readonly number[];
-  /** False if no cell can be the label of a total. */
-  readonly mayHaveLabels: boolean;
+  /** The columns in which a cell could be the label of a total. */
+  readonly labelled: ReadonlySet<number>;
   /** For each column, whether it holds numbers, dates or booleans, to judge by its first rows. */
   readonly typed: readonly boolean[];
 }
@@ -35,7 +35,14 @@ export function* readTable(cx: RunContext, layout: Layout, progress: (fraction: 
   const afterGap = new Set<number>();
   const ragged = new Map<number, number>();
   const tidy = tidier(text, delimiter);
-  const keepers = names.map(() => cellKeeper(tidy));
+  const labelled = new Set<number>();
+  const keepers = names.map((_, at) =>
+    cellKeeper((cell) => {
+      const kept = tidy(cell);
+      if (labelIn(kept)) labelled.add(at);
+      return kept;
+    })
+  );
   const isHeader = (row: string[]) => headerLine > 0 && names.every((name, i) => (row[i] ?? "").trim() === name);
 
   for (const batch of batches(text, delimiter, firstLine)) {
@@ -62,7 +69,7 @@ export function* readTable(cx: RunContext, layout: Layout, progress: (fraction: 
   afterGap.delete(0);
   const [firstGap = Infinity] = afterGap;
   const typed = cells.map((column) => holdsValues(column, firstGap));
-  return { cells, lines, afterGap, ragged, likeHeader, typed, mayHaveLabels: mayHaveLabels(text) };
+  return { cells, lines, afterGap, ragged, likeHeader, typed, labelled };
 }
 
 export function rowOf({ cells }: Table, row: number): Cell[] {

@@ -46,7 +46,7 @@ export function findTotals(
   ignored: ReadonlySet<number>,
   dropsDoubtful: boolean,
 ): Set<number> {
-  const candidates = table.mayHaveLabels ? findCandidates(cx, table, end, ignored) : [];
+  const candidates = findCandidates(cx, table, end, ignored);
   const examiner = new Examiner(cx, table, end, ignored, candidates);
   const judged = candidates.map((candidate, i) => {
     const signs = examiner.signsOf(candidate, candidates[i + 1]?.row ?? end);
@@ -93,9 +93,10 @@ function verdictOn({ alone, couldBeName, isAverage }: Label, signs: Signs): Verd
 }
 
 /** In order, each with the first label of its row. */
-function findCandidates(cx: Meter, { cells }: Table, end: number, ignored: ReadonlySet<number>): Candidate[] {
+function findCandidates(cx: Meter, { cells, labelled }: Table, end: number, ignored: ReadonlySet<number>): Candidate[] {
   const found = new Map<number, Candidate>();
   cells.forEach((column, at) => {
+    if (!labelled.has(at)) return;
     cx.charge(end);
     for (let row = 0; row < end; row++) {
       const text = column[row];
@@ -146,6 +147,7 @@ class Examiner {
     const figures = cells.flatMap((cell, at) => at !== column && amount(cell) && !isDetail(cell, at) ? [at] : [])
       .filter((at) => at > column || cells[at] !== neighbour[at]);
     const hasHoles = cells.some((cell, at) => saysNothing(cell) && !saysNothing(neighbour[at]));
+    // A rate or an average may be smaller than the rows above it, but a count may not.
     const isLarge = (at: number) =>
       !(Math.abs(amount(cells[at])!) < Math.abs(amount(neighbour[at]) ?? 0)) || /[.,%]/.test(cells[at]!);
     return {
