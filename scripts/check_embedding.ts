@@ -54,7 +54,7 @@ function check(folder: string): void {
   // The folder is the measure, since Deno's graph would miss a module for the same reason as its compiler.
   const modules = new Set(embedded.flatMap(({ modules }) => modules));
   const missing = readdirSync(join(CHECKOUT, "lib"), { recursive: true, encoding: "utf8" })
-    .filter((path) => path.includes(".") && !path.startsWith("library/") && !modules.has(`lib/${path}`))
+    .filter((path) => path.includes(".") && !path.startsWith("front/library/") && !modules.has(`lib/${path}`))
     .filter((path) => !isOnlyTypes(path));
   assert.deepEqual(missing, [], `Neither executable holds these files of "lib": ${missing.join(", ")}`);
 

@@ -81,6 +81,7 @@ Deno.test("the library and the commands from the tarball", { ignore: lacks("tar"
   run(app.outside, ["tar", "-xzf", tarball]);
   const unpacked = join(app.outside, "package");
   assert.deepEqual(readdirSync(unpacked).filter((name) => !/^(?:cli|lsp|mod)\.(?:js|d\.ts)$/.test(name)).sort(), [
+    "CHANGELOG.md",
     "LICENSE",
     "README.md",
     "docs",
