@@ -9,6 +9,7 @@ import type { Task } from "../../eval/tasks/task.ts";
 import type { Bridge } from "../bridge.ts";
 import { duration, type Observation, type ToolCall } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
+import type { HttpResponse } from "../network/request.ts";
 import { admit } from "../perform.ts";
 import { isDenial } from "../policy/decision.ts";
 import { toolEffect } from "./call.ts";
@@ -47,6 +48,7 @@ export interface Settled {
   readonly text: string;
   /** It failed, and may have done part of its work. The calls after it are skipped. */
   readonly isUnconfirmed?: boolean;
+  readonly details?: HttpResponse;
 }
 
 interface Gated {
@@ -126,12 +128,12 @@ function* settle(cx: RunContext, { call, verdict }: Gated, isSkipped: boolean): 
   }
   if (isSkipped) return { call, status: "skipped", text: "An earlier call failed" };
   const result = yield* orFailure(verdict.run(cx));
-  const { failed, text } = result instanceof Failure ? { failed: true, text: result.message } : result;
+  const { failed, ...told } = result instanceof Failure ? { failed: true, text: result.message } : result;
   const wasCutOff = result instanceof Failure && result.leavesWorkHalfDone;
   return {
     call,
     status: failed ? "error" : "success",
-    text,
+    ...told,
     isUnconfirmed: failed && (!verdict.failsCleanly || wasCutOff),
   };
 }
