@@ -25,7 +25,9 @@ export function toolCall(
   const toolbox = bridge.current(readToolbox);
   const settings = { tool_timeout: duration(1000 * (toolbox.tools.get(name)?.manifest.tool.timeout_seconds ?? 0)) };
   return journaled(bridge, cx, { operation: "tool_call", settings }, function* (journal) {
-    const [{ call, status, text, details }] = yield* runBatch(cx, journal, manifestGate(bridge, cx, journal, toolbox), [asked]);
+    const [{ call, status, text, details }] = yield* runBatch(cx, journal, manifestGate(bridge, cx, journal, toolbox), [
+      asked,
+    ]);
     journal.iterations = 1;
     if (status === "denied") journal.reason = { PolicyDenial: { reason: text } };
     else if (status !== "success") journal.reason = { Error: { message: shorten(text, 1000) } };
