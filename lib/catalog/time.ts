@@ -11,14 +11,17 @@ export const TIME: Page = {
     },
     {
       signature: "parse_time(value: string | integer) -> datetime",
-      doc: "Reads an ISO 8601 date or time (UTC unless it has an offset), or seconds since 1970.",
+      doc:
+        "Reads an ISO 8601 date or time (UTC unless it has an offset), or seconds since 1970. Milliseconds are an error.",
       example: ['parse_time("2030-05-06T09:00+09:00")', "2030-05-06T00:00:00Z"],
     },
     {
       signature: "format_time(time: datetime | string | integer, pattern?: string) -> string",
-      doc: "A time in UTC, by a strftime pattern such as `%Y-%m-%d %H:%M:%S`. Without one, ISO 8601.",
+      doc: "A time in UTC, by a strftime pattern such as `%Y-%m-%d %H:%M:%S`. Without one, ISO 8601. " +
+        "Dates: `%Y %y %C %m %B %b %h %d %e %o %j %F %D %x %v`. Weeks: `%A %a %u %w %U %W`, and ISO's `%G %g %V`. " +
+        "Times: `%H %k %I %l %p %P %M %S %T %R %r %X %c %s %z %:z %Z`, `%L` for milliseconds and `%f` for microseconds. " +
+        "Also `%n %t %%`. `%-d` does not pad, and `%_d` pads with spaces.",
       example: ['format_time("2030-05-06", "%d %b %Y")', '"06 May 2030"'],
-      waits: true,
     },
     {
       signature: "timestamp(time?: datetime) -> integer",
