@@ -20,6 +20,7 @@ export class Bridge {
   readonly memoryFolders: Set<string> = new Set();
   lastDecision?: Decision;
   readonly #current = new Map<(project: Project) => unknown, { value: unknown; readAt: number }>();
+  readonly #kept = new Map<() => unknown, unknown>();
 
   /** Only a test has `mocks`. */
   constructor(readonly project: Project, readonly mocks?: Mocks) {}
@@ -31,6 +32,11 @@ export class Bridge {
     const value = read(this.project);
     this.#current.set(read, { value, readAt: performance.now() });
     return value;
+  }
+
+  /** Something that a builtin keeps between its calls, made when it is first wanted. */
+  kept<T>(make: () => T): T {
+    return this.#kept.getOrInsertComputed(make, make) as T;
   }
 
   /** From here on, edited files apply. */

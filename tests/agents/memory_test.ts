@@ -124,3 +124,48 @@ Deno.test("memory that is ambiguous or not UTF-8 gets a message that says so", a
   const blocks = 'memory m { path "m" }\nmemory n { path "n" }\n';
   await assert.rejects(repl.run(`${blocks}agent b() { with { memory_write(1) } }\nb()`), /several memory blocks/);
 });
+
+Deno.test("search finds a word whatever particle or article is written with it", async () => {
+  await using repl = await scratchSession();
+  const cases = [
+    ["창고는 월요일에 닫습니다", "창고", "창고가", "월요일"],
+    ["집에서는 쉽니다", "집", "집을"],
+    ["고양이가 잡니다", "고양이", "고양이를"],
+    ["L’entrepôt ferme", "entrepôt"],
+    ["İzmir'de yağmur var", "izmir", "İzmir'in"],
+    ["Ada's desk", "Ada"],
+    ["البضاعة بِالمستودع", "مستودع", "المستودع"],
+    ["הסחורה במחסן", "מחסן", "המחסן"],
+  ];
+  for (const [item] of cases) await repl.run(`memory_write("${item}")`);
+  for (const [item, ...queries] of cases) {
+    for (const query of queries) assert.equal(await repl.run(`memory_search("${query}")`), `["${item}"]`, query);
+  }
+});
+
+Deno.test("a large memory is added to at its end, and a person's edits are still seen", async () => {
+  const path = `data/agents/${memoryId("a")}/memory.md`;
+  const old = `\uFEFF# Agent Memory: é\r\nUpdated: 2020-01-01T00:00:00Z\r\n\r\n## Facts\r\n${"- old\r\n".repeat(3000)}`;
+  await using repl = await scratchSession({ [path]: old });
+  await repl.run('agent a(item, section) { with { memory_write("default", item, section); memory_search("fig") } }');
+  await repl.run('a("fig 1", "facts"); a("fig 2", "patterns")');
+  assert.equal(await repl.run('a("fig 3", "facts")'), '["fig 3", "fig 2", "fig 1"]');
+  const text = repl.read(path);
+  const added = "- fig 1\r\n\r\n## Learned Patterns\r\n- fig 2\r\n\r\n## Facts\r\n- fig 3\r\n";
+  assert.doesNotMatch(text, /2020/);
+  assert.equal(text.replace(/Updated: \S{20}/, "Updated: 2020-01-01T00:00:00Z"), old + added);
+  const logs = path.replace("memory.md", "logs");
+  const log = repl.read(`${logs}/${readdirSync(join(repl.root, logs)).sort().at(-1)}`);
+  assert.match(log, /Memory items: 1\n- Knowledge items: 3002\n\n$/);
+
+  repl.write(path, text.replace("- fig 2\r\n", "").trimEnd());
+  assert.equal(await repl.run('a("fig 4", "facts")'), '["fig 4", "fig 3", "fig 1"]');
+});
+
+Deno.test("memory is not written through a hard link", async () => {
+  await using repl = await scratchSession();
+  await repl.run(`${keeper("a")}\na("fig")`);
+  Deno.linkSync(join(repl.root, `data/agents/${memoryId("a")}/memory.md`), join(repl.root, "backup.md"));
+  assert.equal(await repl.run('a("pear", "pear")'), '["pear"]');
+  assert.doesNotMatch(repl.read("backup.md"), /pear/);
+});

@@ -21,7 +21,7 @@ export function withItem(text: string, id: string, time: string, section: Sectio
 
   const wanted = rank(SECTIONS[section]);
   const outline = withoutCode(lines);
-  const start = outline.findIndex((line) => rank(line) === wanted);
+  const start = outline.findLastIndex((line) => rank(line) === wanted);
   // The item goes at the end of its section, and a new section before those that follow it.
   let end = outline.findIndex((line, i) => start >= 0 ? i > start && HEADING.test(line) : rank(line) > wanted);
   if (end < 0) end = lines.length;
@@ -46,8 +46,49 @@ export function itemsIn(text: string): string[] {
     .map((line) => line.replace(/^(?:[-*+]|#{1,6})\s+/, ""));
 }
 
-export function logEntry(time: string, text: string): string {
-  const count = itemsIn(text).length;
-  const facts = itemsIn(/^## Facts\s*$([^]*?)(?=^#{1,2}\s|(?![^]))/im.exec(text)?.[1] ?? "").length;
-  return `### ${time}\n- Memory items: ${count - facts}\n- Knowledge items: ${facts}\n\n`;
+/** Where the date begins, if another can be written over it. */
+export function findStamp(text: string): number | undefined {
+  return /^(?:[^\n]*\n){0,2}Updated: (?=[\d-]{10}T[\d:]{8}Z\s)/.exec(text)?.[0].length;
+}
+
+/** What must be known of a text to add to its end without reading it again. */
+export class Outline {
+  readonly items: string[];
+  readonly #lineEnd: string;
+  /** Whether it ends in a whole line, outside any fence. */
+  readonly isClosed: boolean;
+  #lastSection = -1;
+  #facts = 0;
+
+  constructor(text: string) {
+    const lines = text.split(/\r?\n/);
+    const outline = withoutCode(lines);
+    this.items = itemsIn(text);
+    this.#lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
+    this.isClosed = text.endsWith("\n") && lines.filter((line) => FENCE.test(line)).length % 2 === 0;
+    lines.forEach((line, i) => {
+      if (HEADING.test(outline[i])) this.#lastSection = rank(line);
+      else if (this.endsIn("facts")) this.#facts += itemsIn(line).length;
+    });
+  }
+
+  endsIn(section: Section): boolean {
+    return this.#lastSection === rank(SECTIONS[section]);
+  }
+
+  /** What adds an item at the end, under a heading of its own if the last section is another. */
+  addition(section: Section, item: string): string {
+    return [...this.endsIn(section) ? [] : ["", SECTIONS[section]], `- ${item}`, ""].join(this.#lineEnd);
+  }
+
+  /** The addition has been written. */
+  add(section: Section, item: string): void {
+    this.#lastSection = rank(SECTIONS[section]);
+    this.items.push(...itemsIn(`- ${item}`));
+    if (section === "facts") this.#facts++;
+  }
+
+  logEntry(time: string): string {
+    return `### ${time}\n- Memory items: ${this.items.length - this.#facts}\n- Knowledge items: ${this.#facts}\n\n`;
+  }
 }

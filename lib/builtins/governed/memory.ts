@@ -1,13 +1,13 @@
 /** `memory_write` and `memory_search`. A caller reaches only the memory of its own name. */
 
-import MiniSearch from "minisearch";
 import { DEFAULT_MEMORY, type MemorySettings } from "../../analysis/blocks.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { cite, listed } from "../../base/text.ts";
 import { readBoundary } from "../../bridge/boundary.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
-import { MemoryFolder, memoryId } from "../../bridge/memory/folder.ts";
-import { itemsIn, type Section, SECTIONS } from "../../bridge/memory/markdown.ts";
+import { knownFiles, MemoryFolder, memoryId } from "../../bridge/memory/folder.ts";
+import { type Items, ITEMS_CODEC, itemsNow } from "../../bridge/memory/items.ts";
+import { type Section, SECTIONS } from "../../bridge/memory/markdown.ts";
 import { perform } from "../../bridge/perform.ts";
 import { callerOf } from "../../bridge/principal.ts";
 import { maskStored } from "../../bridge/secrets.ts";
@@ -18,14 +18,12 @@ import { writeJson } from "../../eval/json_write.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { describe, type Integer, type Value } from "../../eval/values.ts";
 import { atLeast, oneOf } from "../options.ts";
+import { MemoryIndex } from "./memory_index.ts";
 
 const USUAL_LIMIT = 10;
 
-/** It finds the words of Japanese and Chinese too, which have no spaces between them. */
-const WORDS = new Intl.Segmenter("ja", { granularity: "word" });
-
 interface Store {
-  items(): string[];
+  items(): Items;
   add(section: Section, item: string): void;
 }
 
@@ -57,33 +55,24 @@ export function* search(
     ? [first, second, third]
     : [undefined, first, second ?? third];
   const settings = settingsOf(cx, name);
-  const items = yield* perform<Store, string[]>(bridge, cx, {
+  const items = yield* perform<Store, Items>(bridge, cx, {
     kind: "read",
     name: "memory_search",
     target: settings.name,
     needsNoCapability: true,
     rules: { names: NARROW_NAMES.memoryRead },
     admit: () => storeOf(bridge, cx, settings),
-    step: () => ({ effect: "memory_search", request: () => ({ memory: settings.name }) }),
+    step: () => ({ effect: "memory_search", request: () => ({ memory: settings.name }), codec: ITEMS_CODEC }),
     act: (store) => store.items(),
     mock: () => ephemeralStore(bridge, cx, settings).items(),
   });
-  const index = new MiniSearch({ fields: ["text"], tokenize: words });
-  items.forEach((line, id) => {
-    cx.charge(line.length);
-    index.add({ id, text: line.replace(/\\[nrt]/g, " ") });
-  });
-  // Of two that match equally, the later says more about the present.
-  const found = index.search(query, { prefix: (term) => term.length > 3 }).sort((a, b) =>
-    b.score - a.score || b.id - a.id
-  );
-  return found.slice(0, atLeast(0, limit, "limit")).map(({ id }) => jsonOrText(items[id]));
+  const index = bridge.kept(indexes).getOrInsertComputed(keyOf(cx, settings), () => new MemoryIndex());
+  // How much is left to index depends on what came before a recording began.
+  return index.search(items, query, cx.aside()).slice(0, atLeast(0, limit, "limit")).map((line) => jsonOrText(line));
 }
 
-function words(text: string): string[] {
-  return [...WORDS.segment(text.normalize("NFKC"))].filter(({ isWordLike }) => isWordLike).map(({ segment }) =>
-    segment
-  );
+function indexes(): Map<string, MemoryIndex> {
+  return new Map();
 }
 
 /** Without a name, it is the agent's only block, or else the default. */
@@ -100,26 +89,32 @@ function settingsOf({ agent, definitions }: RunContext, name: Value | undefined)
   return all.find((each) => each.name === name)!;
 }
 
-function ephemeralStore({ ephemeral }: Bridge, cx: RunContext, { path }: MemorySettings): Store {
-  const key = `${memoryId(callerOf(cx).name)} ${path}`;
+function keyOf(cx: RunContext, { path }: MemorySettings): string {
+  return `${memoryId(callerOf(cx).name)} ${path}`;
+}
+
+function ephemeralStore({ ephemeral }: Bridge, cx: RunContext, settings: MemorySettings): Store {
+  const key = keyOf(cx, settings);
   const items = ephemeral.get(key) ?? ephemeral.set(key, []).get(key)!;
-  return { items: () => [...items], add: (_section, item) => void items.push(item) };
+  return { items: () => itemsNow(items), add: (_section, item) => void items.push(item) };
 }
 
 function storeOf(bridge: Bridge, cx: RunContext, settings: MemorySettings): Store {
   if (cx.agent?.safeguards.ephemeral) return ephemeralStore(bridge, cx, settings);
   const folder = new MemoryFolder(bridge.current(readBoundary), settings, memoryId(callerOf(cx).name));
+  const known = bridge.kept(knownFiles);
   return {
-    items: () => itemsIn(folder.read()),
+    items: () => itemsNow(folder.items(known)),
     add(section, item): void {
       bridge.memoryFolders.add(folder.realPath);
-      folder.add(section, item);
+      folder.add(section, item, known);
     },
   };
 }
 
 /** Plain text stands as it is. Anything else is JSON, which keeps it on its line and lets it be read back. */
 function asLine(value: Value, cx: RunContext): string {
-  const isPlain = typeof value === "string" && /^\S(?:.*\S)?$/.test(value) && jsonOrText(value) === value;
+  const isPlain = typeof value === "string" && value.isWellFormed() && /^\S(?:.*\S)?$/.test(value) &&
+    jsonOrText(value) === value;
   return isPlain ? value : writeJson(value, cx);
 }

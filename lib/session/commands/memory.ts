@@ -15,13 +15,13 @@ const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 /** All that one agent remembers. */
 interface Memory {
   readonly folders: readonly MemoryFolder[];
-  readonly ephemeral: readonly string[][];
+  readonly ephemeral: readonly { readonly items: readonly string[]; forget(): void }[];
 }
 
 export const MEMORY_COMMANDS: readonly Command[] = [
   memoryCommand("inspect", "Show an agent's memory", ({ folders, ephemeral }) => [
     ...folders.flatMap((folder) => [`${folder.name}/memory.md:`, folder.read().trimEnd()]),
-    ...ephemeral.flatMap((items) => ["Ephemeral:", ...items.map((item) => `- ${item}`)]),
+    ...ephemeral.flatMap(({ items }) => ["Ephemeral:", ...items.map((item) => `- ${item}`)]),
   ]),
   memoryCommand(
     "compact",
@@ -41,7 +41,10 @@ export const MEMORY_COMMANDS: readonly Command[] = [
       folder.purge();
       return `Deleted ${folder.name}`;
     }),
-    ...ephemeral.map((items) => `Forgot ${counted(items.splice(0).length, "ephemeral item")}`),
+    ...ephemeral.map(({ items, forget }) => {
+      forget();
+      return `Forgot ${counted(items.length, "ephemeral item")}`;
+    }),
   ]),
 ];
 
@@ -68,8 +71,8 @@ async function memoryOf(workspace: Workspace, id: string): Promise<Memory> {
     return {
       folders: [...new Map(folders.map((folder) => [folder.name, folder])).values()].filter(({ exists }) => exists),
       ephemeral: [...bridge.ephemeral].filter(([key, items]) => key.startsWith(folderId) && items.length > 0).map((
-        [, items],
-      ) => items),
+        [key, items],
+      ) => ({ items, forget: () => bridge.ephemeral.delete(key) })),
     };
   }
 
