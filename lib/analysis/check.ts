@@ -28,6 +28,7 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
   const { source, parts } = document;
   if (exceedsSourceLimit(source.text)) return [SOURCE_TOO_LARGE];
   const undefinedIn = undefinedNames(document, context);
+  const lackedIn = lackedCapabilities(document, context);
   const unportable = unportableSyntax(document);
   const counts = { error: 0, warning: 0, hint: 0 };
 
@@ -44,7 +45,7 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
       foreignHabits(document, part, context),
       wrongCalls(document, part, context),
       wrongTypes(document, part),
-      lackedCapabilities(document, part, context),
+      lackedIn(part),
       idleRules(document, part, context),
       unattachedPolicies(document, part),
       unit.fact(bareTimeouts),

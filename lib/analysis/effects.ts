@@ -20,7 +20,7 @@ export interface Need {
   readonly capabilities?: readonly string[];
   /** The builtin, tool or agent that is called, or "require". */
   readonly cause: string;
-  /** The functions on the way to it. */
+  /** The first few functions on the way to it. */
   readonly through: readonly string[];
   /** Where the way begins, in the code that was asked about. */
   readonly span: Span;
@@ -32,26 +32,102 @@ export interface Needs {
   readonly unknown: readonly string[];
 }
 
-interface Way {
+/** A procedure, and where it is. */
+export interface Code {
   readonly part: Part;
-  readonly through: readonly string[];
+  readonly procedure: Procedure;
+}
+
+/** A function that is only mentioned counts as called. One that is written inside another has no name or span. */
+interface Link extends Code {
+  readonly name?: string;
   readonly span?: Span;
 }
 
-/** A function that is only mentioned counts as called. Each need is given once, by its shortest way. */
+/** What a procedure's own code needs, and the functions that it leads to. */
+interface Own extends Needs {
+  readonly links: readonly Link[];
+}
+
+/** A way is told as far as this many functions. */
+const LONGEST_WAY = 8;
+
+/** Each need is given once, by its shortest way. */
 export function needsOf(document: Document, part: Part, root: Procedure, tools: ReadonlySet<string>): Needs {
   const needs = new Map<string, Need>();
   const unknown = new Set<string>();
-  const reached = new Map<Procedure, Way>([[root, { part, through: [] }]]);
-
-  function add(way: Way, span: Span, cause: string, effect?: EffectKind, capabilities?: readonly string[]): void {
-    const key = `${cause} ${capabilities}`;
-    if (!needs.has(key)) needs.set(key, { effect, capabilities, cause, through: way.through, span: way.span ?? span });
+  const ways = new Map<Procedure, readonly Link[]>([[root, []]]);
+  for (const [procedure, own] of reachedFrom([{ part, procedure: root }], document, tools)) {
+    const way = ways.get(procedure)!;
+    for (const link of own.links) {
+      if (!ways.has(link.procedure)) {
+        ways.set(link.procedure, link.name ? [...way, link].slice(0, LONGEST_WAY + 1) : way);
+      }
+    }
+    for (const need of own.needs) {
+      const key = `${need.cause} ${need.capabilities}`;
+      if (!needs.has(key)) needs.set(key, way.reduceRight(byWayOf, need));
+    }
+    for (const name of own.unknown) unknown.add(name);
   }
+  return { needs: [...needs.values()], unknown: [...unknown] };
+}
 
-  /** `way` leads to the place where the function is mentioned, as `name`. */
-  function reach(held: Held, way: Way, span: Span, name: string, call?: tree.Call): void {
-    const onward = { ...way, through: [...way.through, name], span: way.span ?? span };
+/**
+ * For each root, the nearest need of each capability, the nearest first. It works back from the needs, so that a
+ * function is passed once for a capability, however many roots reach it.
+ */
+export function capabilitiesNeeded(
+  roots: readonly Code[],
+  document: Document,
+  tools: ReadonlySet<string>,
+): Map<Procedure, Need[]> {
+  const callers = new Map<Procedure, [Procedure, Link][]>();
+  const nearest = new Map<string, Map<Procedure, { need: Need; distance: number }>>();
+  for (const [procedure, { needs, links }] of reachedFrom(roots, document, tools)) {
+    for (const link of links) callers.getOrInsert(link.procedure, []).push([procedure, link]);
+    for (const need of needs.filter(({ capabilities }) => capabilities)) {
+      nearest.getOrInsert(String(need.capabilities), new Map()).getOrInsert(procedure, { need, distance: 0 });
+    }
+  }
+  const found = new Map(roots.map(({ procedure }) => [procedure, [] as { need: Need; distance: number }[]]));
+  for (const reached of nearest.values()) {
+    for (const [procedure, { need, distance }] of reached) {
+      found.get(procedure)?.push({ need, distance });
+      for (const [caller, link] of callers.get(procedure) ?? []) {
+        const [known, offered] = [reached.get(caller), { need: byWayOf(need, link), distance: distance + 1 }];
+        if (!known || byNearness(offered, known) < 0) reached.set(caller, offered);
+      }
+    }
+  }
+  return new Map([...found].map(([root, needs]) => [root, needs.sort(byNearness).map(({ need }) => need)]));
+}
+
+function byNearness(a: { need: Need; distance: number }, b: typeof a): number {
+  return a.distance - b.distance || a.need.span.start - b.need.span.start;
+}
+
+function byWayOf(need: Need, { name, span }: Link): Need {
+  return name && span ? { ...need, through: [name, ...need.through].slice(0, LONGEST_WAY + 1), span } : need;
+}
+
+/** The nearest first. */
+function reachedFrom(roots: readonly Code[], document: Document, tools: ReadonlySet<string>): Map<Procedure, Own> {
+  const reached = new Map(roots.map((root) => [root.procedure, ownNeeds(root, document, tools)]));
+  for (const { links } of reached.values()) {
+    for (const link of links) reached.getOrInsertComputed(link.procedure, () => ownNeeds(link, document, tools));
+  }
+  return reached;
+}
+
+function ownNeeds({ part, procedure }: Code, document: Document, tools: ReadonlySet<string>): Own {
+  const site = { part, procedure };
+  const needs: Need[] = [];
+  const unknown: string[] = [];
+  const links: Link[] = Array.from(procedure.children.values(), (child) => ({ part, procedure: child }));
+
+  /** The function is mentioned as `name`. */
+  function reach(held: Held, span: Span, name: string, call?: tree.Call): void {
     if (held.kind === "builtin") {
       const { entry: { effect, needsNoCapability }, signature } = held.builtin;
       if (!effect) return;
@@ -59,41 +135,38 @@ export function needsOf(document: Document, part: Part, root: Procedure, tools: 
       const tool = first?.value.kind === "literal" && tree.wordOf(first.value);
       const isAlias = BUILTINS.get(name) !== held.builtin && !signature.name.endsWith(`.${name}`);
       const capabilities = needsNoCapability ? undefined : CAPABILITIES_FOR[effect];
-      add(isAlias ? onward : way, span, tool ? `tool ${tool}` : signature.name, effect, capabilities);
+      const cause = tool ? `tool ${tool}` : signature.name;
+      needs.push({ effect, capabilities, cause, through: isAlias ? [name] : [], span });
     } else if (held.kind === "agent") {
       // What another agent does, it does as itself.
-      if (call) add(way, span, held.procedure.name, "message");
-    } else if (!reached.has(held.procedure)) reached.set(held.procedure, { ...onward, part: held.part });
+      if (call) needs.push({ effect: "message", cause: held.procedure.name, through: [], span });
+    } else links.push({ part: held.part, procedure: held.procedure, name, span });
   }
 
-  for (const [procedure, way] of reached) {
-    const { part } = way;
-    for (const child of procedure.children.values()) if (!reached.has(child)) reached.set(child, way);
-    for (const capability of procedure.required) {
-      if (capability.kind === "literal") add(way, capability, "require", undefined, [tree.wordOf(capability) ?? ""]);
-    }
-    for (const use of part.unit.fact(usesByProcedure).get(procedure) ?? []) {
-      const { name, role } = use;
-      const site = { part, procedure };
-      const call = role === "callee" || role === "method" ? use.call : undefined;
-      const value = document.value(name, site);
-      const { meaning, receiver } = call ? document.target(call, site) : { meaning: value, receiver: undefined };
-      const span = call?.callee ?? name;
-      if (meaning?.kind === "builtin" || (meaning?.procedure && !meaning.binding)) {
-        reach(functionIn(meaning, document)!, way, span, name.text, call);
-      } else if (!meaning && role === "callee") {
-        if (tools.has(name.text)) add(way, span, `tool ${name.text}`, "execute");
-        else unknown.add(name.text);
-      }
-      // What a local holds was mentioned in the code that has been reached.
-      if (!isVariable(value) || value.binding || (role === "method" && !receiver)) continue;
-      const field = part.unit.fact(fieldsRead).get(name);
-      const { functions, isComplete } = contentsOf(value, field, document);
-      for (const held of functions) reach(held, way, span, field ? `${name.text}.${field}` : name.text, call);
-      if (!isComplete && role === "callee" && meaning === value) unknown.add(name.text);
-    }
+  for (const span of procedure.required) {
+    if (span.kind !== "literal") continue;
+    needs.push({ capabilities: [tree.wordOf(span) ?? ""], cause: "require", through: [], span });
   }
-  return { needs: [...needs.values()], unknown: [...unknown] };
+  for (const use of part.unit.fact(usesByProcedure).get(procedure) ?? []) {
+    const { name, role } = use;
+    const call = role === "callee" || role === "method" ? use.call : undefined;
+    const value = document.value(name, site);
+    const { meaning, receiver } = call ? document.target(call, site) : { meaning: value, receiver: undefined };
+    const span = call?.callee ?? name;
+    if (meaning?.kind === "builtin" || (meaning?.procedure && !meaning.binding)) {
+      reach(functionIn(meaning, document)!, span, name.text, call);
+    } else if (!meaning && role === "callee") {
+      if (tools.has(name.text)) needs.push({ effect: "execute", cause: `tool ${name.text}`, through: [], span });
+      else unknown.push(name.text);
+    }
+    // What a local holds was mentioned in the code that has been reached.
+    if (!isVariable(value) || value.binding || (role === "method" && !receiver)) continue;
+    const field = part.unit.fact(fieldsRead).get(name);
+    const { functions, isComplete } = contentsOf(value, field, document);
+    for (const held of functions) reach(held, span, field ? `${name.text}.${field}` : name.text, call);
+    if (!isComplete && role === "callee" && meaning === value) unknown.push(name.text);
+  }
+  return { needs, unknown, links };
 }
 
 /**
@@ -152,5 +225,6 @@ function usesByProcedure({ resolution }: Unit): Map<Procedure, Use[]> {
 
 /** "read_file, through load". */
 export function describeCause({ cause, through }: Need): string {
-  return through.length === 0 ? cause : `${cause}, through ${through.join(" → ")}`;
+  const way = through.length > LONGEST_WAY ? [...through.slice(0, LONGEST_WAY), "…"] : through;
+  return way.length === 0 ? cause : `${cause}, through ${way.join(" → ")}`;
 }

@@ -209,3 +209,13 @@ Deno.test("each fix mends what it is for", () => {
     assert.deepEqual(analysed(mended).filter(({ severity }) => severity !== "hint"), []);
   }
 });
+
+Deno.test("a long way to a capability is cut short, and each agent hears of its nearest", () => {
+  const chain = Array.from({ length: 20 }, (_, i) => `function f${i}() { f${i + 1}(); f0() }`).join("\n");
+  const text = `${chain}\nfunction f20() { read_file("a") }
+agent far() { with { f0() } }\nagent near() { with { f0(); f19() } }`;
+  assert.deepEqual(check(new Document(new Source("a", text))).map(({ message }) => message.split(", through ")[1]), [
+    "f0 → f1 → f2 → f3 → f4 → f5 → f6 → f7 → …",
+    "f19 → f20",
+  ]);
+});

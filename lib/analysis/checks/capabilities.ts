@@ -5,20 +5,34 @@ import type { Source } from "../../base/source.ts";
 import { cite, quote } from "../../base/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { canonicalMembers, profileAgent } from "../agents.ts";
+import type { Procedure } from "../bindings.ts";
 import type { Document } from "../document.ts";
-import { describeCause, needsOf } from "../effects.ts";
-import type { Part } from "../unit.ts";
+import { capabilitiesNeeded, describeCause, type Need } from "../effects.ts";
+import type { Part, Unit } from "../unit.ts";
 import type { Context } from "./context.ts";
 import type { Finding } from "./finding.ts";
 
-export function lackedCapabilities(document: Document, part: Part, { tools = new Set() }: Context): Finding[] {
-  const { program: { source, items }, resolution } = part.unit;
-  return items.filter((item) => item.kind === "agent").flatMap((agent) => {
-    const held = new Set(profileAgent(agent, source).capabilities.map(({ name }) => name));
+export function lackedCapabilities(document: Document, { tools = new Set() }: Context): (part: Part) => Finding[] {
+  const roots = document.parts.flatMap((part) =>
+    part.unit.fact(agentsIn).flatMap(({ procedures }) => procedures.map((procedure) => ({ part, procedure })))
+  );
+  const needed = capabilitiesNeeded(roots, document, tools);
+  return ({ unit }) => lackedIn(unit, needed);
+}
+
+/** Each with its body and its functions. */
+function agentsIn({ program, resolution }: Unit): { agent: tree.Agent; procedures: Procedure[] }[] {
+  return program.items.filter((item) => item.kind === "agent").map((agent) => {
     const body = resolution.procedures.get(agent);
-    const needs = (body ? [body, ...body.siblings!.values()] : []).flatMap((root) =>
-      needsOf(document, part, root, tools).needs
-    );
+    return { agent, procedures: body ? [body, ...body.siblings!.values()] : [] };
+  });
+}
+
+function lackedIn(unit: Unit, needed: ReadonlyMap<Procedure, readonly Need[]>): Finding[] {
+  const { source } = unit.program;
+  return unit.fact(agentsIn).flatMap(({ agent, procedures }) => {
+    const held = new Set(profileAgent(agent, source).capabilities.map(({ name }) => name));
+    const needs = procedures.flatMap((procedure) => needed.get(procedure)!);
     return needs.flatMap((need): Finding | [] => {
       const { capabilities, span } = need;
       if (!capabilities || capabilities.some((each) => held.has(each))) return [];
