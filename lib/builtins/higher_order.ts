@@ -5,7 +5,7 @@ import { Failure } from "../base/diagnostic.ts";
 import { requiredCount } from "../catalog/signature.ts";
 import { FieldSite } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
-import { type Callback, callback } from "../eval/calls.ts";
+import { type Callback, callback, withoutResult } from "../eval/calls.ts";
 import { inParallel } from "../eval/concurrency.ts";
 import type { RunContext } from "../eval/context.ts";
 import { ScriptMap } from "../eval/map.ts";
@@ -49,7 +49,7 @@ export const HIGHER_ORDER: Implementations = {
   },
 
   *each(cx, items: Value[], action: Callable): Task {
-    yield* mapped(items, callback(cx, action));
+    yield* mapped(items, callback(cx, withoutResult(cx, action)));
     return null;
   },
 

@@ -3,6 +3,7 @@ import { countCodePoints } from "../base/source.ts";
 import { existingIndex } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { compare, equals } from "../eval/compare.ts";
+import { insertAt } from "../eval/deque.ts";
 import { rangeOf } from "../eval/iteration.ts";
 import type { Meter } from "../eval/meter.ts";
 import { ValueIndex } from "../eval/value_index.ts";
@@ -36,7 +37,7 @@ export const LISTS: Implementations = {
   },
 
   insert(cx, items: Value[], index: Integer, value: Value): Value[] {
-    items.splice(index === items.length ? index : existingIndex(items, index, cx), 0, value);
+    insertAt(items, index === items.length ? index : existingIndex(items, index, cx), value, cx);
     return items;
   },
 

@@ -1,6 +1,7 @@
 import { Failure } from "../base/diagnostic.ts";
 import { asKey, existingIndex } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
+import { removeAt } from "../eval/deque.ts";
 import { ScriptMap } from "../eval/map.ts";
 import { describe, type Integer, type Value } from "../eval/values.ts";
 
@@ -19,8 +20,6 @@ export const MAPS: Implementations = {
 
   remove(cx, from: Value[] | ScriptMap, key: string | Integer): Value {
     if (from instanceof ScriptMap) return from.delete(asKey(key)) ?? null;
-    const index = existingIndex(from, key, cx);
-    cx.charge(from.length - index);
-    return from.splice(index, 1)[0];
+    return removeAt(from, existingIndex(from, key, cx), cx);
   },
 };

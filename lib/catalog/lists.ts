@@ -30,6 +30,7 @@ export const LISTS: Page = {
       doc: "Puts a value in before an index, in place, and gives the list.",
       example: ["insert([1, 3], 1, 2)", "[1, 2, 3]"],
       acts: true,
+      constantTime: true,
     },
     {
       signature: "first(items: list) -> any",

@@ -66,11 +66,13 @@ export const TEXT: Page = {
       signature: "starts_with(text: string, prefix: string) -> boolean",
       doc: "Whether a text begins with another.",
       example: ['starts_with("symbiont", "sym")', "true"],
+      constantTime: true,
     },
     {
       signature: "ends_with(text: string, suffix: string) -> boolean",
       doc: "Whether a text ends with another.",
       example: ['ends_with("report.csv", ".csv")', "true"],
+      constantTime: true,
     },
     {
       signature: "repeat(text: string, times: integer) -> string",

@@ -16,12 +16,13 @@ export class FieldSite {
   slot = 0;
 
   /** `lenient` makes a missing field null, as beside `== null` and `??`. */
-  constructor(readonly key: string, readonly lenient: boolean) {}
+  constructor(readonly key: string, readonly lenient: boolean, readonly borrows = false) {}
 
   read(object: Value, cx: Meter): Value {
     const { key } = this;
     if (object instanceof ScriptMap) {
       const slot = this.#find(object);
+      object.shape.growing?.get(key)?.read(cx.codePoints, this.borrows);
       if (slot !== undefined) return object.slots[slot];
       if (this.lenient) return null;
       if (key !== "length") throw missingKey("field", key, object);
@@ -37,7 +38,7 @@ export class FieldSite {
       throw new Failure("type", `Cannot set field ${cite(this.key)} of ${describe(object)}`);
     }
     const slot = this.#find(object);
-    if (slot === undefined) object.set(this.key, value);
+    if (slot === undefined || object.shape.growing) object.set(this.key, value);
     else object.slots[slot] = value;
   }
 
@@ -62,20 +63,24 @@ export function lengthOf(value: string | Value[] | ScriptMap, cx: Meter): number
 
 /** The function in a map's field, which `map.f()` calls in preference to `f(map)`. */
 export function methodOf(receiver: Value, key: string): Callable | undefined {
-  const field = receiver instanceof ScriptMap ? receiver.get(key) : undefined;
+  const field = receiver instanceof ScriptMap ? receiver.peek(key) : undefined;
   return field instanceof Callable ? field : undefined;
 }
 
 /** The item at an index or key, if there is one. */
-export function findItem(object: Value, index: Value, cx: Meter): Value | undefined {
-  if (object instanceof ScriptMap) return object.get(asKey(index));
+export function findItem(object: Value, index: Value, cx: Meter, borrows = false): Value | undefined {
+  if (object instanceof ScriptMap) {
+    const key = asKey(index);
+    object.shape.growing?.get(key)?.read(cx.codePoints, borrows);
+    return object.peek(key);
+  }
   if (Array.isArray(object)) return object.at(Number(asIndex(index, object)));
   if (typeof object === "string") return cx.codePoints.at(object, Number(asIndex(index, object)));
   throw new Failure("type", `Cannot index ${describe(object)}`);
 }
 
-export function readItem(object: Value, index: Value, cx: Meter): Value {
-  const item = findItem(object, index, cx);
+export function readItem(object: Value, index: Value, cx: Meter, borrows = false): Value {
+  const item = findItem(object, index, cx, borrows);
   if (item !== undefined) return item;
   if (object instanceof ScriptMap) throw missingKey("key", asKey(index), object);
   throw outOfBounds(index as Integer, object as string | Value[], cx);

@@ -81,7 +81,7 @@ export function mismatch(value: Value, type: tree.Type, cx: RunContext): string 
 function structMismatch(record: ScriptMap, { fields }: tree.Struct, cx: RunContext): string | undefined {
   cx.charge(fields.length);
   for (const { name, type } of fields) {
-    const field = record.get(name.text);
+    const field = record.peek(name.text);
     if (field === undefined) {
       if (!type || !isOption(type)) {
         return `a map without the field ${cite(name.text)}`;

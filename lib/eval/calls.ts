@@ -33,6 +33,12 @@ export function startCall(cx: RunContext, depth: number, callee: Value, args: Va
   return callee.run(cx, ...bound);
 }
 
+/** The same function, for a caller that drops its result. */
+export function withoutResult<T extends Value>(cx: RunContext, callee: T): T | Closure {
+  if (!(callee instanceof Closure)) return callee;
+  return new Closure(cx.linker.relink(callee.routine).withoutResult, callee.captures);
+}
+
 function withNamesCollected(args: Value[], names: ArgumentNames): Value[] {
   const named = names.flatMap((name, i) => name === undefined ? [] : [[name, args[i]] as const]);
   return [...args.filter((_, i) => names[i] === undefined), ScriptMap.from(named)];

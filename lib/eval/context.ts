@@ -1,7 +1,7 @@
 import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import type { Limits } from "../project/config.ts";
-import type { LastScan } from "./code_points.ts";
+import type { Scan } from "./code_points.ts";
 import type { AgentDefinition, Cell, Definitions } from "./definitions.ts";
 import type { EventReport } from "./events.ts";
 import { Globals } from "./globals.ts";
@@ -53,7 +53,7 @@ export interface ContextParts {
   readonly spawned: SpawnScope;
   /** An agent's copies of top-level values. */
   readonly globals?: Globals;
-  readonly lastScan?: LastScan;
+  readonly scans?: Scan[];
   /** Other tasks of its caller's go on beside it. */
   readonly isConcurrent?: boolean;
   /** It is evaluating a guard, which may have no effect. */
@@ -75,7 +75,7 @@ export class RunContext extends Meter implements StepSite {
   readonly isGuard: boolean;
 
   constructor(parts: ContextParts) {
-    super(parts.fiber, parts.lastScan);
+    super(parts.fiber, parts.scans);
     this.maxDepth = parts.run.limits.depth;
     this.linker = parts.linker;
     this.run = parts.run;
@@ -96,7 +96,7 @@ export class RunContext extends Meter implements StepSite {
 
   #with(changes: Partial<ContextParts>): RunContext {
     const { run, fiber, taskPath, linker, spawned, globals, isConcurrent, isGuard } = this;
-    const lastScan = this.codePoints.last;
+    const scans = this.codePoints.recent;
     return new RunContext({
       run,
       fiber,
@@ -104,7 +104,7 @@ export class RunContext extends Meter implements StepSite {
       linker,
       spawned,
       globals,
-      lastScan,
+      scans,
       isConcurrent,
       isGuard,
       ...changes,

@@ -3,6 +3,7 @@ import type { MemorySettings } from "../analysis/blocks.ts";
 import type { Safeguards } from "../analysis/safeguards.ts";
 import type { Source } from "../base/source.ts";
 import type * as tree from "../syntax/tree.ts";
+import type { Growth } from "./growth.ts";
 import { Table } from "./table.ts";
 import type { AgentHandle, Value } from "./values.ts";
 
@@ -10,8 +11,15 @@ import type { AgentHandle, Value } from "./values.ts";
 export class Cell {
   /** The annotation of a top-level variable's `let`, which later inputs must respect. */
   type: tree.Type | undefined = undefined;
+  growth: Growth | undefined = undefined;
 
   constructor(public value: Value | undefined) {}
+
+  /** Another variable, which starts out with the same value and type. */
+  fork(): Cell {
+    this.growth = undefined;
+    return Object.assign(new Cell(undefined), this);
+  }
 }
 
 export interface FunctionDefinition {

@@ -26,8 +26,14 @@ export type Code = (cx: RunContext, depth: number, captures: Captures, ...args: 
 export class Routine {
   code: Code | undefined = undefined;
   #signature?: Signature;
+  #withoutResult?: Routine;
 
-  constructor(readonly procedure: Procedure, readonly linker: Linker) {}
+  constructor(readonly procedure: Procedure, readonly linker: Linker, readonly dropsResult = false) {}
+
+  /** For a caller that drops the result. A list that a final `+=` would give can then go on growing in place. */
+  get withoutResult(): Routine {
+    return this.#withoutResult ??= this.procedure.returns ? this : new Routine(this.procedure, this.linker, true);
+  }
 
   get signature(): Signature {
     return this.#signature ??= signatureOf(this.procedure);

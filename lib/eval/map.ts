@@ -6,6 +6,7 @@
  * table's successor if that has the same key, and otherwise takes a table of its own, as a dictionary.
  */
 
+import type { Growth } from "./growth.ts";
 import type { Value } from "./values.ts";
 
 /** Each successor copies its table, so a growing dictionary soon leaves the chain. */
@@ -13,6 +14,8 @@ const WIDEST_SUCCESSOR = 64;
 
 export class Shape {
   successor: Shape | undefined = undefined;
+  /** Of a dictionary: the fields that `+=` is building up. Handing out such a value ends its growth. */
+  growing: Map<string, Growth> | undefined = undefined;
 
   constructor(readonly slots: Map<string, number>, readonly shared: boolean) {}
 
@@ -26,7 +29,7 @@ export class Shape {
 
 export class ScriptMap {
   declare shape: Shape;
-  /** In a dictionary, removal leaves gaps here. */
+  /** In a dictionary, removal leaves gaps here, and a value that is to be kept must be got by a method. */
   declare slots: Value[];
 
   constructor(shape: Shape, slots: Value[]) {
@@ -53,11 +56,18 @@ export class ScriptMap {
   }
 
   get(key: string): Value | undefined {
+    this.shape.growing?.delete(key);
+    return this.peek(key);
+  }
+
+  /** For a caller that does not keep the value, or else tells the field's growth of the read. */
+  peek(key: string): Value | undefined {
     const slot = this.shape.slots.get(key);
     return slot === undefined ? undefined : this.slots[slot];
   }
 
   set(key: string, value: Value): void {
+    this.shape.growing?.delete(key);
     const slot = this.shape.slots.get(key);
     if (slot !== undefined) return void (this.slots[slot] = value);
     if (this.shape.shared) this.shape = this.#shapeWith(key);
@@ -65,11 +75,19 @@ export class ScriptMap {
     this.slots.push(value);
   }
 
+  /** Compiled code reads a record's fields directly, so the map becomes a dictionary. */
+  setGrowing(key: string, growth: Growth): void {
+    this.set(key, growth.value as Value);
+    this.#ownShape();
+    (this.shape.growing ??= new Map()).set(key, growth);
+  }
+
   delete(key: string): Value | undefined {
     const slot = this.shape.slots.get(key);
     if (slot === undefined) return undefined;
     const value = this.slots[slot];
-    if (this.shape.shared) this.shape = new Shape(new Map(this.shape.slots), false);
+    this.#ownShape();
+    this.shape.growing?.delete(key);
     this.shape.slots.delete(key);
     this.slots[slot] = null;
     if (this.slots.length > 2 * this.size) [this.slots, this.shape] = [this.values(), Shape.of(this.keys(), false)];
@@ -81,17 +99,25 @@ export class ScriptMap {
   }
 
   values(): Value[] {
+    this.shape.growing = undefined;
     if (this.slots.length === this.size) return this.slots.slice();
     return Array.from(this.shape.slots.values(), (slot) => this.slots[slot]);
   }
 
   *[Symbol.iterator](): Generator<[string, Value]> {
-    for (const [key, slot] of this.shape.slots) yield [key, this.slots[slot]];
+    for (const [key, slot] of this.shape.slots) {
+      this.shape.growing?.delete(key);
+      yield [key, this.slots[slot]];
+    }
   }
 
   /** A map with the same keys and other values, one for each key in order. */
   withValues(values: Value[]): ScriptMap {
     return new ScriptMap(this.shape.shared ? this.shape : Shape.of(this.shape.slots.keys(), false), values);
+  }
+
+  #ownShape(): void {
+    if (this.shape.shared) this.shape = new Shape(new Map(this.shape.slots), false);
   }
 
   #shapeWith(key: string): Shape {

@@ -1,4 +1,4 @@
-import { CodePoints, LastScan } from "./code_points.ts";
+import { CodePoints, type Scan } from "./code_points.ts";
 import type { Fiber } from "./tasks/fiber.ts";
 import { weight } from "./values.ts";
 
@@ -12,10 +12,12 @@ export class Meter {
   /** Loops and calls count this down, and ask for a check when it runs out. */
   steps = STEPS_PER_CHECK;
   readonly codePoints: CodePoints;
+  /** How often all the items of a long list were moved, to change its front. */
+  longMoves = 0;
   #work = 0;
 
-  constructor(readonly fiber: Fiber, lastScan: LastScan = new LastScan()) {
-    this.codePoints = new CodePoints(lastScan, (text) => this.charge(weight(text)));
+  constructor(readonly fiber: Fiber, scans: Scan[] = []) {
+    this.codePoints = new CodePoints(scans, (text) => this.charge(weight(text)));
   }
 
   check(): void {

@@ -1,7 +1,7 @@
 /** What a program's declarations would make of a session's definitions. Nothing here changes the session. */
 
 import { capabilityRefusals, hasBody, profileAgent } from "../analysis/agents.ts";
-import { readBlocks, type WebhookSettings } from "../analysis/blocks.ts";
+import { type Blocks, readBlocks, type WebhookSettings } from "../analysis/blocks.ts";
 import type { Resolution } from "../analysis/resolution.ts";
 import { resolveArguments } from "../analysis/resolve.ts";
 import { governsNothing } from "../analysis/rules.ts";
@@ -56,27 +56,50 @@ export interface Staged extends Declared {
   readonly warnings: readonly Diagnostic[];
 }
 
+/** What a file says to each of its declarations. A snapshot declares them one by one, and so reads this only once. */
+export interface FileSetting extends Pick<Program, "source" | "items"> {
+  readonly metadata?: Metadata;
+  readonly blocks: Blocks;
+  readonly policies: readonly tree.Policy[];
+  readonly unenforced: readonly Unenforced[];
+  readonly memoriesIn: (nodes: readonly object[]) => Blocks["memories"];
+  readonly sharedMemories: Blocks["memories"];
+}
+
+export function settingOf({ source, items }: Program): FileSetting {
+  const blocks = readBlocks(items, source);
+  const byNode = new Map<object, Blocks["memories"][number]>(blocks.memories.map((memory) => [memory.node, memory]));
+  const memoriesIn = (nodes: readonly object[]) => nodes.flatMap((node) => byNode.get(node) ?? []);
+  return {
+    source,
+    items,
+    metadata: readMetadata(items, source),
+    blocks,
+    policies: items.filter((item) => item.kind === "policy"),
+    unenforced: items.flatMap((item) => unenforcedIn(item, source)),
+    memoriesIn,
+    sharedMemories: memoriesIn(items),
+  };
+}
+
 /** With `only`, just that is declared, in the setting of its file. */
 export function declare(
-  { source, items }: Program,
+  file: FileSetting,
   resolution: Resolution,
   before: Declared,
   registry: Registry,
   only?: tree.Item,
 ): Staged {
+  const { source, items, blocks, memoriesIn, policies: filePolicies, unenforced: fileUnenforced } = file;
   const base = before.definitions;
   const functions = new Map<string, FunctionDefinition>();
   const types = new Map<string, TypeDefinition>();
   const agents = new Map<string, AgentDefinition>();
   const variables = new Map<string, Cell | undefined>();
-  const metadata = readMetadata(items, source) ?? before.metadata;
-  const blocks = readBlocks(items, source);
+  const metadata = file.metadata ?? before.metadata;
   const diagnostics = [...blocks.diagnostics];
-  const filePolicies = items.filter((item) => item.kind === "policy");
-  const fileUnenforced = items.flatMap((item) => unenforcedIn(item, source));
-  const blocksIn = (nodes: readonly object[]) => blocks.memories.filter(({ node }) => nodes.includes(node));
   const memories = new Map(
-    (only ? blocksIn([only]) : blocks.memories).map((
+    (only ? memoriesIn([only]) : blocks.memories).map((
       { node, settings },
     ) => [settings.name, { node, source, settings }]),
   );
@@ -93,7 +116,7 @@ export function declare(
     diagnostics.push(...profile.refusals, ...capabilityRefusals(profile, source, registry.allowedCapabilities));
     waiveOrRefuse(`agent ${cite(name)}`, [...profile.unenforced, ...fileUnenforced]);
     const body = resolution.procedures.get(node)!;
-    const ownMemories = blocksIn(node.members);
+    const ownMemories = memoriesIn(node.members);
     return {
       handle: (agents.get(name) ?? base.agents.get(name))?.handle ?? registry.newAgent(name),
       node,
@@ -107,7 +130,7 @@ export function declare(
       safeguards: profile.safeguards,
       policies: [...filePolicies, ...node.members.filter((member) => member.kind === "policy")],
       guards: resolution.guards,
-      memories: (ownMemories.length > 0 ? ownMemories : blocksIn(items)).map(({ settings }) => settings),
+      memories: (ownMemories.length > 0 ? ownMemories : file.sharedMemories).map(({ settings }) => settings),
     };
   }
 
@@ -130,7 +153,7 @@ export function declare(
   for (const name of only ? [] : resolution.variables) {
     const old = variables.has(name) ? undefined : base.variables.get(name);
     // A `let` makes a new variable, so that runs under way keep the old one, and a failed input leaves it alone.
-    if (!old || resolution.declaredVariables.has(name)) variables.set(name, Object.assign(new Cell(undefined), old));
+    if (!old || resolution.declaredVariables.has(name)) variables.set(name, old?.fork() ?? new Cell(undefined));
   }
 
   const tests = testChanges(base.tests, source, only ? [only] : items, resolution, only !== undefined);

@@ -13,7 +13,7 @@ import { settled, type Task, wait } from "../eval/tasks/task.ts";
 import { AgentHandle, DateTime, type Value } from "../eval/values.ts";
 import type { Program } from "../syntax/parse.ts";
 import { isDeclaration, type Item, wordOf } from "../syntax/tree.ts";
-import { declare, type Declared, extended, type Staged } from "./declare.ts";
+import { declare, type Declared, extended, settingOf, type Staged } from "./declare.ts";
 import { refuseHabits } from "./habits.ts";
 import { NOTHING, type Result } from "./result.ts";
 import type { Workspace } from "./workspace.ts";
@@ -45,7 +45,7 @@ export function* evaluate(
   const resolution = resolve(program, (name) => before.definitions.variables.get(name) !== undefined);
   throwIfAny(resolution.diagnostics);
 
-  const staged = declare(program, resolution, before, {
+  const staged = declare(settingOf(program), resolution, before, {
     allowedCapabilities: config.allowedCapabilities,
     allowUnenforced: switches.allowUnenforced,
     newAgent(name): AgentHandle {
@@ -106,7 +106,7 @@ function release({ runtime }: Workspace, cx: RunContext, replaced: readonly Cell
   const holders = new Set(runtime.live.values().filter((run) => run !== cx.run).map(({ rootId }) => rootId));
   const releaseIfFree = () => {
     if (runtime.live.values().some(({ rootId }) => holders.has(rootId))) return;
-    for (const cell of replaced) cell.value = undefined;
+    for (const cell of replaced) cell.value = cell.growth = undefined;
     runtime.onEnd.delete(releaseIfFree);
   };
   runtime.onEnd.add(releaseIfFree);

@@ -28,6 +28,7 @@ export function cellReader(name: string): (row: ScriptMap) => Value {
   let shape: Shape | undefined;
   let slot: number | undefined;
   return (row) => {
+    if (!row.shape.shared) return row.get(name) ?? null;
     if (row.shape !== shape) slot = (shape = row.shape).slots.get(name);
     return slot === undefined ? null : row.slots[slot];
   };

@@ -7,7 +7,7 @@ import { bindArguments, parameterAt, type Signature } from "../../catalog/signat
 import type * as tree from "../../syntax/tree.ts";
 import { methodOf } from "../access.ts";
 import { type ArgumentNames, Native } from "../callables.ts";
-import { finish, startCall } from "../calls.ts";
+import { finish, startCall, withoutResult } from "../calls.ts";
 import type { Target } from "../linker.ts";
 import { isTask } from "../tasks/task.ts";
 import { Callable, describe, IS_OF_TYPE, type Value, weight } from "../values.ts";
@@ -26,18 +26,20 @@ export function emitArguments(out: Emitter, { args }: tree.Call): Arguments {
   return { values: args.map(({ value }) => emitValue(out, value)), names: args.map(({ name }) => name?.text) };
 }
 
-export function emitCall(out: Emitter, call: tree.Call): Operand {
+export function emitCall(out: Emitter, call: tree.Call, isKept = true): Operand {
   const result = out.temporary();
-  out.scoped(() => emitPlannedCall(out, call, result));
+  if (!isKept) out.borrowing.dropResultOf(call);
+  out.scoped(() => emitPlannedCall(out, call, result, isKept));
   return { code: result, kind: kindOfTypes(certainNative(call, out.procedure, out.linker)?.signature.returns) };
 }
 
-function emitPlannedCall(out: Emitter, call: tree.Call, result: string): void {
+function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: boolean): void {
   const { procedure, linker } = out;
   const { receiver, name, variable, target } = linker.plan(call, procedure);
+  const suited = (callee: string) => isKept ? callee : out.call(withoutResult, "cx", callee);
   if (!name) {
     const callee = emitValue(out, call.callee);
-    return emitDynamicCall(out, call, callee, emitArguments(out, call), result);
+    return emitDynamicCall(out, call, suited(callee), emitArguments(out, call), result);
   }
   const self = receiver && emitValue(out, receiver);
   const written = emitArguments(out, call);
@@ -49,18 +51,20 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string): void {
     if (self) {
       const method = out.temporary(out.call(methodOf, self, out.constant(name.text)));
       out.block(`if (${method} !== undefined)`, () => {
-        emitDynamicCall(out, span, method, written, result);
+        emitDynamicCall(out, span, suited(method), written, result);
         out.line(escape);
       });
     }
     const held = variable ? out.boxed(out.variables.peek(name)) : "undefined";
     if (variable) {
       out.block(`if (${held} instanceof ${out.constant(Callable)})`, () => {
-        emitDynamicCall(out, span, held, args, result);
+        emitDynamicCall(out, span, suited(held), args, result);
         out.line(escape);
       });
     }
-    if (target) return emitKnownCall(out, span, target, args, result);
+    if (target) {
+      return emitKnownCall(out, span, isKept || target instanceof Native ? target : target.withoutResult, args, result);
+    }
     if (!self) {
       const external = `${out.constant(linker.externals)}.call(cx, ${out.constant(name.text)}, [${args.values}], ${
         out.constant(args.names)

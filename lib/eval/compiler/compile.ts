@@ -12,7 +12,7 @@ import { cite } from "../../base/text.ts";
 import { unwind } from "../failures.ts";
 import type { Code, Routine } from "../linker.ts";
 import type { Task } from "../tasks/task.ts";
-import { Emitter, unknown } from "./emitter.ts";
+import { Emitter, NULL, type Sink, unknown } from "./emitter.ts";
 import { emitValue } from "./expressions.ts";
 import { emitReturn, emitStatement } from "./statements.ts";
 
@@ -49,11 +49,9 @@ export function generate(routine: Routine): Generated {
       out.variables.declare(name, unknown(`a${i}`));
     })
   );
-  emitStatement(
-    out,
-    body,
-    (value) => returns ? emitReturn(out, value, returns) : out.line(`return ${out.boxed(value)};`),
-  );
+  const give: Sink = (value) => returns ? emitReturn(out, value, returns) : out.line(`return ${out.boxed(value)};`);
+  emitStatement(out, body, routine.dropsResult ? undefined : give);
+  if (routine.dropsResult) give(NULL);
 
   const variables = ["at = 0", ...out.variables.declarations, ...out.temporaries];
   const unwinding = out.call(unwind, "thrown", out.constant(procedure), `${out.constant(out.spans)}[at]`);

@@ -6,6 +6,7 @@ import type * as tree from "../../syntax/tree.ts";
 import { basicTypeOf, checkType } from "../annotations.ts";
 import type { Linker, Routine } from "../linker.ts";
 import { Float, IS_OF_TYPE, truthy } from "../values.ts";
+import { Borrowing } from "./borrowing.ts";
 import type { Kind } from "./kinds.ts";
 import { Variables } from "./variables.ts";
 import { Writer } from "./writer.ts";
@@ -33,6 +34,7 @@ export class Emitter extends Writer {
   readonly linker: Linker;
   /** Whether the code is a generator. */
   readonly suspends: boolean;
+  readonly borrowing: Borrowing;
   readonly variables: Variables;
   /** Whether the code so far runs only once. */
   isOneOff: boolean;
@@ -44,6 +46,7 @@ export class Emitter extends Writer {
     this.linker = linker;
     this.suspends = suspends;
     this.isOneOff = procedure.kind === "script";
+    this.borrowing = new Borrowing(procedure, linker);
     this.variables = new Variables(this);
   }
 

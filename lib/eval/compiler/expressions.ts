@@ -4,22 +4,28 @@ import type { Procedure } from "../../analysis/bindings.ts";
 import { notTheOperand } from "../../analysis/habits/messages.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
-import type { Span } from "../../base/source.ts";
 import * as tree from "../../syntax/tree.ts";
-import { asKey, FieldSite, findItem, readItem, writeItem } from "../access.ts";
+import { asKey } from "../access.ts";
 import { checkStruct } from "../annotations.ts";
+import { emptyLike, isLongSequence, isLongText } from "../append.ts";
 import { Closure } from "../callables.ts";
 import { isIn } from "../compare.ts";
+import { isConstant, LiteralMaker } from "../literals.ts";
 import { ScriptMap, Shape } from "../map.ts";
 import { describe, type Value } from "../values.ts";
+import { type Append, operandOf } from "./borrowing.ts";
 import { emitCall } from "./calls.ts";
 import { type Emitter, NULL, type Operand, unknown } from "./emitter.ts";
 import { isArithmetic } from "./kinds.ts";
 import { emitArithmetic, emitEquality, emitNegation, emitOrder } from "./operators.ts";
+import { fieldPlace, itemPlace, type Place, variablePlace } from "./places.ts";
 import { emitStatement } from "./statements.ts";
 
 /** Beyond this, a literal is filled item by item, so that it does not hold a temporary for each. */
 const WIDEST_LITERAL = 32;
+
+/** Constants that are written in more characters than this are data, and are made from their tree without any code. */
+const LONGEST_COMPILED = 512;
 
 export function emitExpression(out: Emitter, node: tree.Expression): Operand {
   switch (node.kind) {
@@ -30,9 +36,9 @@ export function emitExpression(out: Emitter, node: tree.Expression): Operand {
     case "group":
       return emitExpression(out, node.inner);
     case "list":
-      return unknown(emitArray(out, node.items));
+      return isData([node]) ? emitData(out, node) : unknown(emitArray(out, node.items));
     case "record":
-      return emitRecord(out, node);
+      return isData([node]) ? emitData(out, node) : emitRecord(out, node);
     case "unary": {
       const operand = emitExpression(out, node.operand);
       return node.operator === "-" ? emitNegation(out, operand, node) : not(out, operand);
@@ -97,8 +103,32 @@ function emitArray(out: Emitter, items: readonly tree.Expression[]): string {
     return array;
   }
   out.line(`${array} = [];`);
-  for (const item of items) out.scoped(() => out.line(`${array}.push(${emitValue(out, item)});`));
+  for (const run of runsOfConstants(items)) {
+    if (isData(run)) out.line(`${out.constant(new LiteralMaker())}.addTo(${array}, ${out.constant(run)}, cx);`);
+    else for (const item of run) out.scoped(() => out.line(`${array}.push(${emitValue(out, item)});`));
+  }
   return array;
+}
+
+/** Cuts the items where a constant meets something else. */
+function runsOfConstants(items: readonly tree.Expression[]): tree.Expression[][] {
+  const runs: tree.Expression[][] = [];
+  let last: boolean | undefined;
+  for (const item of items) {
+    if (last !== (last = isConstant(item))) runs.push([]);
+    runs.at(-1)!.push(item);
+  }
+  return runs;
+}
+
+function isData(nodes: readonly tree.Expression[]): boolean {
+  return nodes.at(-1)!.end - nodes[0].start > LONGEST_COMPILED && nodes.every(isConstant);
+}
+
+function emitData(out: Emitter, node: tree.Expression): Operand {
+  return unknown(
+    out.temporary(out.located(node, `${out.constant(new LiteralMaker())}.make(${out.constant(node)}, cx)`)),
+  );
 }
 
 function emitRecord(out: Emitter, node: tree.RecordLiteral): Operand {
@@ -199,54 +229,46 @@ export function emitLenient(out: Emitter, node: tree.Expression): Operand {
     : emitExpression(out, node);
 }
 
-/** Something that can be read and assigned, whose parts have been evaluated once. */
-interface Place {
-  read(): Operand;
-  write(value: Operand, span: Span): void;
-}
-
 function emitPlace(out: Emitter, node: tree.Assignment["target"], lenient: boolean): Place {
-  if (node.kind === "name") {
-    return { read: () => out.variables.read(node), write: (value, span) => out.variables.assign(node, value, span) };
-  }
+  if (node.kind === "name") return variablePlace(out, node);
   const object = emitValue(out, node.object);
-  if (node.kind === "member") {
-    const site = out.constant(new FieldSite(node.field.text, lenient));
-    const [remembered, slot] = [`(${object})?.shape === ${site}.shape`, `(${object}).slots[${site}.slot]`];
-    return {
-      read: () =>
-        unknown(out.temporary(`${remembered} ? ${slot} : ${out.located(node.field, `${site}.read(${object}, cx)`)}`)),
-      write(operand) {
-        const value = out.boxed(operand);
-        out.line(`if (${remembered}) ${slot} = ${value};`);
-        out.line(`else ${out.located(node.field, `${site}.write(${object}, ${value})`)};`);
-      },
-    };
-  }
-  const index = emitValue(out, node.index);
-  const inList =
-    `Array.isArray(${object}) && typeof ${index} === "number" && ${index} >= 0 && ${index} < (${object}).length`;
-  return {
-    read() {
-      const general = lenient
-        ? `${out.call(findItem, object, index, "cx")} ?? null`
-        : out.call(readItem, object, index, "cx");
-      return unknown(out.temporary(`${inList} ? (${object})[${index}] : ${out.located(node, general)}`));
-    },
-    write(operand) {
-      const value = out.boxed(operand);
-      out.line(`if (${inList}) (${object})[${index}] = ${value};`);
-      out.line(`else ${out.located(node, out.call(writeItem, object, index, value, "cx"))};`);
-    },
-  };
+  return node.kind === "member"
+    ? fieldPlace(out, node, object, lenient)
+    : itemPlace(out, node, object, emitValue(out, node.index), lenient);
 }
 
-function emitAssignment(out: Emitter, node: tree.Assignment): Operand {
+/** `isKept` says whether its value is used. */
+export function emitAssignment(out: Emitter, node: tree.Assignment, isKept = true): Operand {
   const { target, operator } = node;
   const place = emitPlace(out, target, false);
+  const append = place.growing && out.borrowing.appendIn(node);
+  if (append) return emitAppend(out, node, append, place, isKept);
   const value = operator
     ? emitArithmetic(out, operator, place.read(), emitExpression(out, node.value), node)
     : emitExpression(out, node.value);
   place.write(value, node.value);
   return value;
+}
+
+/** The sum starts from the old value or, if that is long, from an empty one, and is then appended to it. */
+function emitAppend(out: Emitter, node: tree.Assignment, append: Append, place: Place, isKept: boolean): Operand {
+  const { additions } = append;
+  const growing = place.growing!;
+  const old = out.boxed(append.old ? emitExpression(out, append.old) : place.read());
+  // A list is copied at its first addition, and must not show what a later operand does to it.
+  const test = out.call(additions.length > 1 ? isLongText : isLongSequence, old);
+  const isLong = out.temporary(`typeof ${old} !== "number" && ${test}`);
+  const sum = unknown(out.temporary(`${isLong} ? ${out.call(emptyLike, old)} : ${old}`));
+  out.block("try", () => {
+    for (const addition of additions) {
+      out.scoped(() => {
+        const { code } = emitArithmetic(out, "+", sum, emitExpression(out, operandOf(addition)), addition);
+        out.line(`${sum.code} = ${code};`);
+      });
+    }
+  });
+  out.line(`catch (thrown) { ${growing.growth()}?.release(${old}); throw thrown; }`);
+  out.block(`if (${isLong})`, () => out.line(`${sum.code} = ${growing.append(old, sum.code, isKept, node.value)};`));
+  out.block("else", () => place.write(sum, node.value));
+  return sum;
 }

@@ -5,9 +5,9 @@ import type * as tree from "../../syntax/tree.ts";
 import { clauseFor, pickClause } from "../clauses.ts";
 import { caughtValue, isErrorValue, thrownFailure } from "../failures.ts";
 import { itemsOf, pairsOf, rangeOf } from "../iteration.ts";
-import { emitArguments, emitNativeArguments } from "./calls.ts";
+import { emitArguments, emitCall, emitNativeArguments } from "./calls.ts";
 import { type Emitter, NULL, type Operand, type Sink, unknown } from "./emitter.ts";
-import { emitClosure, emitExpression, emitLenient, emitValue } from "./expressions.ts";
+import { emitAssignment, emitClosure, emitExpression, emitLenient, emitValue } from "./expressions.ts";
 import { certainNative, isRangeLoop } from "./kinds.ts";
 import { emitEquality } from "./operators.ts";
 
@@ -63,12 +63,17 @@ export function emitStatement(out: Emitter, node: tree.Statement | tree.Block | 
           out.line(`${out.located(node, `cx.requireCapability(${emitValue(out, name)})`)};`);
         }
         return sink?.(NULL);
-      default: {
-        const value = emitExpression(out, node);
-        return sink?.(value);
-      }
+      default:
+        return sink ? sink(emitExpression(out, node)) : emitDropped(out, node);
     }
   });
+}
+
+function emitDropped(out: Emitter, node: tree.Expression): void {
+  if (node.kind === "group") emitStatement(out, node.inner);
+  else if (node.kind === "assignment") emitAssignment(out, node, false);
+  else if (node.kind === "call") emitCall(out, node, false);
+  else emitExpression(out, node);
 }
 
 export function emitReturn(out: Emitter, value: Operand, node: tree.Return | tree.Type): void {

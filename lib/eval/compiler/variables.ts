@@ -8,6 +8,7 @@ import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { checkType } from "../annotations.ts";
+import { append, checkAdded } from "../append.ts";
 import { Cell } from "../definitions.ts";
 import type { Linker } from "../linker.ts";
 import type { Emitter, Operand } from "./emitter.ts";
@@ -17,13 +18,19 @@ export class Variables {
   readonly #out: Emitter;
   readonly #kinds: ReadonlyMap<Binding, Kind>;
   readonly #locals = new Map<Binding, string>();
+  /** Where each local that is appended to has its `Growth`. A cell has its own. */
+  readonly #growths = new Map<Binding, string>();
   readonly #topLevel = new Map<Cell, string>();
 
   constructor(out: Emitter) {
     const { procedure, linker } = this.#out = out;
     this.#kinds = inferKinds(procedure, linker);
     for (const binding of [...procedure.captures, ...procedure.locals]) {
-      this.#locals.set(binding, `v${this.#locals.size}`);
+      const name = `v${this.#locals.size}`;
+      this.#locals.set(binding, name);
+      if (this.#kind(binding) === "unknown" && binding.assignments.some((each) => out.borrowing.appendIn(each))) {
+        this.#growths.set(binding, needsCell(binding) ? `${name}.growth` : `${name}g`);
+      }
     }
   }
 
@@ -34,7 +41,9 @@ export class Variables {
       if (binding.owner !== out.procedure) return `${name} = captures[${i}]`;
       return binding.origin === "implicit" && needsCell(binding) ? `${name} = ${this.#newCell("undefined")}` : name;
     });
-    return [...locals, ...[...this.#topLevel].map(([cell, name]) => `${name} = cx.own(${out.constant(cell)})`)];
+    const growths = [...this.#growths].flatMap(([binding, name]) => needsCell(binding) ? [] : name);
+    const cells = [...this.#topLevel].map(([cell, name]) => `${name} = cx.own(${out.constant(cell)})`);
+    return [...locals, ...growths, ...cells];
   }
 
   /** What a closure takes with it: cells as they are, and other variables by value. */
@@ -58,7 +67,9 @@ export class Variables {
     const binding = out.procedure.bindings.get(name);
     if (!binding) {
       const cell = this.#cell(name)!;
-      out.line(`${cell}.value = ${out.boxed(value)}; ${cell}.type = ${out.constant(type)};`);
+      out.line(
+        `${cell}.value = ${out.boxed(value)}; ${cell}.growth = undefined; ${cell}.type = ${out.constant(type)};`,
+      );
     } else if (needsCell(binding) && !binding.recursive) {
       out.line(`${this.#locals.get(binding)} = ${this.#newCell(out.boxed(value))};`);
     } else this.#store(binding, value);
@@ -78,7 +89,29 @@ export class Variables {
     const boxed = out.boxed(value);
     const check = out.call(checkType, boxed, `${cell}.type`, out.constant(subject), "cx");
     out.line(`if (${cell}.type !== undefined) ${out.located(span, check)};`);
-    out.line(`${cell}.value = ${boxed};`);
+    out.line(`${cell}.value = ${boxed}; ${cell}.growth = undefined;`);
+  }
+
+  /** Where a variable has its `Growth`, if it can have one. */
+  growthOf(name: tree.Name): string | undefined {
+    const binding = this.#out.procedure.bindings.get(name);
+    if (binding) return this.#growths.get(binding);
+    const cell = this.#cell(name);
+    return cell && `${cell}.growth`;
+  }
+
+  /** Assigns `old + added` to a variable that has a growth, and gives the code of that value. */
+  append(name: tree.Name, old: string, added: string, isKept: boolean, span: Span): string {
+    const out = this.#out;
+    const binding = out.procedure.bindings.get(name);
+    const [place, type] = binding
+      ? [this.#place(binding), out.constant(binding.type)]
+      : [`${this.#cell(name)}.value`, `${this.#cell(name)}.type`];
+    const growth = this.growthOf(name)!;
+    const check = out.call(checkAdded, old, added, type, out.constant(`Variable ${cite(name.text)}`), "cx");
+    out.line(`${out.at(span)}; if (${type} !== undefined) ${check};`);
+    out.line(`${growth} = ${out.call(append, growth, old, added, String(isKept), "cx")}; ${place} = ${growth}.value;`);
+    return place;
   }
 
   /** The value of the variable with this name, which is undefined at run time if there is none or it is unset. */
@@ -100,7 +133,12 @@ export class Variables {
     const { procedure, linker } = out;
     const variable = this.peek(name);
     const binding = procedure.bindings.get(name);
-    if (binding && binding.origin !== "implicit") return variable;
+    const isDeclared = binding && binding.origin !== "implicit";
+    const cell = isDeclared ? undefined : this.#cell(name);
+    for (const growth of [cell && `${cell}.growth`, binding && this.#growths.get(binding)]) {
+      if (growth) out.line(`${growth}?.read(cx.codePoints, ${out.borrowing.isBorrowed(name)});`);
+    }
+    if (isDeclared) return variable;
     const constant = linker.constant(name.text, procedure);
     out.block(`if (${variable.code} === undefined)`, () => {
       if (constant === undefined) out.fail(name, () => undefinedName("variable", name, procedure, linker));
@@ -120,6 +158,7 @@ export class Variables {
   #store(binding: Binding, value: Operand): void {
     const unboxed = value.kind === "float" ? value.code : `${value.code}.value`;
     this.#out.line(`${this.#place(binding)} = ${this.#kind(binding) === "float" ? unboxed : this.#out.boxed(value)};`);
+    if (this.#growths.has(binding)) this.#out.line(`${this.#growths.get(binding)} = undefined;`);
   }
 
   #newCell(value: string): string {
