@@ -3,7 +3,9 @@
  * has not touched. A unit's offsets count from its own start.
  */
 
+import { exceedsSourceLimit } from "../base/limits.ts";
 import { Source } from "../base/source.ts";
+import { exceedsTokenLimit } from "../syntax/lexer.ts";
 import { parse, type Program } from "../syntax/parse.ts";
 import type { Resolution } from "./resolution.ts";
 import { resolve } from "./resolve.ts";
@@ -46,7 +48,9 @@ export type Units = ReadonlyMap<string, Unit>;
 
 export function cut(source: Source, known: Units = new Map()): { parts: Part[]; units: Units } {
   const { name, text } = source;
-  const cuts = [0, ...text.matchAll(CUT).map(({ index }) => index + 1), text.length];
+  // The limits are those of the whole text, and parsing it whole is what refuses it.
+  const inner = exceedsSourceLimit(text) || exceedsTokenLimit(source) ? [] : text.matchAll(CUT).toArray();
+  const cuts = [0, ...inner.map(({ index }) => index + 1), text.length];
   const units = new Map<string, Unit>();
 
   function unitAt(start: number, end: number): Unit {

@@ -5,7 +5,7 @@
 
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { MAX_TOKENS } from "../base/limits.ts";
-import type { Source, Span } from "../base/source.ts";
+import { Source, type Span } from "../base/source.ts";
 import { cite } from "../base/text.ts";
 import { type Malformed, NUMERAL, readNumeral, readString } from "./literals.ts";
 import type { Scalar } from "./tree.ts";
@@ -47,6 +47,7 @@ export interface Lexed {
   readonly unterminatedAt?: number;
   /** Whether a bracket could still be closed by more text. */
   readonly hasOpenBracket: boolean;
+  readonly hasTooManyTokens?: true;
 }
 
 export const MAX_DIAGNOSTICS = 100;
@@ -66,6 +67,9 @@ const WORD_KINDS: ReadonlyMap<string, TokenKind> = new Map<string, TokenKind>([
 /** Indexed by the first character's code, longest first. */
 const SYMBOLS_BY_START = Array.from({ length: 128 }, (_, code) => SYMBOLS.filter((s) => s.charCodeAt(0) === code));
 
+/** The densest sources are lists of these, so they are shared. */
+const SHORT_INTEGERS = Array.from({ length: 100 }, (_, value): Scalar => ({ type: "integer", value }));
+
 const OPENERS = { ")": "(", "]": "[", "}": "{" } as const;
 
 const ASCII_WORD = /[A-Za-z_]\w*(?![\w:\u0080-\uFFFF])/y;
@@ -83,8 +87,18 @@ const STRAY_HINTS: Readonly<Record<string, string>> = {
   "^": "Use pow(base, exponent) for powers. There are no bit operators",
 };
 
+/** A text with too many tokens gives none. */
 export function lex(source: Source): Lexed {
-  return new Lexer(source).run();
+  if (!exceedsTokenLimit(source)) return new Lexer(source).run();
+  return { ...lex(new Source(source.name, "")), hasTooManyTokens: true };
+}
+
+/** It counts them without keeping them, since that many would take half a gigabyte. */
+export function exceedsTokenLimit(source: Source): boolean {
+  if (source.text.length <= MAX_TOKENS) return false;
+  const counter = new Lexer(source, true);
+  counter.run();
+  return counter.count > MAX_TOKENS + 1;
 }
 
 /** Whether a text could be written as a map key or a field without quotes. */
@@ -94,6 +108,7 @@ export function isWord(text: string): boolean {
 }
 
 class Lexer {
+  count = 0;
   readonly #text: string;
   readonly #tokens: Token[] = [];
   readonly #comments: Span[] = [];
@@ -105,13 +120,13 @@ class Lexer {
   #at = 0;
   #startsLine = true;
 
-  constructor(readonly source: Source) {
+  constructor(readonly source: Source, readonly onlyCounts = false) {
     this.#text = source.text;
   }
 
   run(): Lexed {
     const text = this.#text;
-    while (this.#at < text.length && this.#diagnostics.length < MAX_DIAGNOSTICS && this.#tokens.length <= MAX_TOKENS) {
+    while (this.#at < text.length && this.#diagnostics.length < MAX_DIAGNOSTICS && this.count <= MAX_TOKENS) {
       const character = text[this.#at];
       if (character === " ") this.#at++;
       else if (character === "\n" || character === "\r") this.#lineBreak();
@@ -138,6 +153,7 @@ class Lexer {
   }
 
   #push(kind: TokenKind, end: number, text = this.#text.slice(this.#at, end), scalar?: Scalar): void {
+    if (this.count++ > 0 && this.onlyCounts) this.#tokens.pop();
     this.#tokens.push({ kind, text, start: this.#at, end, startsLine: this.#startsLine, scalar, partner: -1 });
     this.#at = end;
     this.#startsLine = false;
@@ -159,6 +175,7 @@ class Lexer {
     for (const symbol of SYMBOLS_BY_START[code]) {
       if (symbol.length === 2 && symbol[1] !== this.#text[this.#at + 1]) continue;
       this.#push(symbol, this.#at + symbol.length, symbol);
+      if (this.onlyCounts) return true;
       if (symbol === "(" || symbol === "[" || symbol === "{") {
         this.#open.push(this.#tokens.length - 1);
         this.#openCounts[symbol]++;
@@ -205,7 +222,12 @@ class Lexer {
     const smallEnd = this.#reach(SMALL_INTEGER);
     if (smallEnd > 0) {
       const text = this.#text.slice(this.#at, smallEnd);
-      return this.#push("literal", smallEnd, text, { type: "integer", value: Number(text) });
+      return this.#push(
+        "literal",
+        smallEnd,
+        text,
+        SHORT_INTEGERS[Number(text)] ?? { type: "integer", value: Number(text) },
+      );
     }
     NUMERAL.lastIndex = this.#at;
     const match = NUMERAL.exec(this.#text)!;

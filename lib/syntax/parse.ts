@@ -39,8 +39,8 @@ function refused(source: Source, diagnostic: Diagnostic): Program {
 
 export function parse(source: Source): Program {
   if (exceedsSourceLimit(source.text)) return refused(source, SOURCE_TOO_LARGE);
-  const { tokens, comments, diagnostics, unterminatedAt, hasOpenBracket } = lex(source);
-  if (tokens.length > MAX_TOKENS + 1) return refused(source, TOO_MANY_TOKENS);
+  const { tokens, comments, diagnostics, unterminatedAt, hasOpenBracket, hasTooManyTokens } = lex(source);
+  if (hasTooManyTokens) return refused(source, TOO_MANY_TOKENS);
   const state = new ParseState(source, tokens, [...diagnostics]);
   const items: Item[] = [];
   try {

@@ -21,3 +21,9 @@ for (const [title, inputs] of Object.entries(CASES)) {
     }
   });
 }
+
+Deno.test("piped input: one that is over the size limit is not cut, so no line of it runs by itself", async () => {
+  const long = `if false {\n${`print("${"x".repeat(2 ** 20)}")\n`.repeat(20)}}`;
+  const inputs = await Array.fromAsync(gather(linesOf(ReadableStream.from([`${long}\n2\n`]))));
+  assert.deepEqual(inputs.map((input) => input.slice(0, 10)), ["if false {", "2"]);
+});

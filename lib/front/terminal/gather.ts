@@ -27,6 +27,9 @@ const CONTINUATION = /^\s*(?:(?:else|catch|in)\b|[.?+*%<>]|\/(?![/*])|&&|\|\||[=
 /** Stricter than at the start of an input, since the second half of a `?:` can begin a line too. */
 const INTERRUPTING_COMMAND = /^:[a-z]/;
 
+/** Only its closing bracket ends a longer input. Parsing it as it grows is costly, and a limit is no reason to end it. */
+const LONGEST_REPARSED = 2 ** 20;
+
 export async function* gather(lines: Lines): AsyncGenerator<string> {
   let draft = new Draft();
   for (let line; (line = await lines.next(draft.text !== "")) !== undefined;) {
@@ -65,14 +68,17 @@ class Draft {
     // What is kept is enough to be refused as too large.
     if (this.text.length <= MAX_SOURCE_BYTES) this.text += this.text === "" ? line : `\n${line}`;
     const source = new Source("", `${this.#opening}\n${line.slice(0, MAX_SOURCE_BYTES)}`);
-    const { tokens, unterminatedAt } = lex(source);
+    const { tokens, unterminatedAt, hasTooManyTokens } = lex(source);
     for (const { kind } of tokens) this.#depth += Number(/^[([{]$/.test(kind)) - Number(/^[)\]}]$/.test(kind));
     this.#opening = unterminatedAt === undefined ? "" : source.text[unterminatedAt] === '"' ? '"' : "/*";
     if (tokens.length > 1) this.#endsInOperator = /^(?:[-+*/%.]|&&|\|\||\?\?)$/.test(tokens.at(-2)!.kind);
+    // Such a line may have left anything open, so the indented lines after it stay with it.
+    if (hasTooManyTokens) this.#endsInOperator = true;
     return this;
   }
 
   endsBefore(next: string | undefined): boolean {
+    if (this.text.length > LONGEST_REPARSED && (this.#depth > 0 || this.inQuotes)) return false;
     if (this.inQuotes) return next === undefined && this.#status() === "invalid";
     if (next === undefined) return this.#status() !== "incomplete";
     if (CONTINUATION.test(next)) return false;
