@@ -59,6 +59,19 @@ export class Budget {
     [this.#computed, this.#resumedAt] = [this.#computedSoFar(), undefined];
   }
 
+  /** For work whose outcome takes the place of all that the session holds. That does not count, nor does the time. */
+  replacing(): Disposable {
+    const excused = this.memory.excuse();
+    this.#computed = -Infinity;
+    return {
+      [Symbol.dispose]: () => {
+        excused[Symbol.dispose]();
+        this.#computed = 0;
+        this.startClock();
+      },
+    };
+  }
+
   enforce(wantedBytes: number): void {
     if (this.#holders.size === 0) return;
     const { timeout } = this.limits;

@@ -43,6 +43,7 @@ export class MemoryGuard {
   /** The size of the heap up to which growth has been charged. */
   #charged = Infinity;
   #collectAbove = 0;
+  #excused = 0;
   /** While the heap is full and the blame is not settled. */
   #probes?: Probe[];
 
@@ -71,7 +72,7 @@ export class MemoryGuard {
   check(account: MemoryAccount, wanted: number): void {
     const { machine, limit } = this;
     if (this.#probes) {
-      if (wanted > 0 || machine.heapUsed() > this.#charged + NOISE) this.#collectAndJudge(account, wanted);
+      if (wanted > 0 || this.#used() > this.#charged + NOISE) this.#collectAndJudge(account, wanted);
     } else if (wanted > 0 || machine.elapsed() - account.sampledAt >= SAMPLE_EVERY_MS) {
       if (this.#sample() + wanted <= Math.max(limit, this.#collectAbove)) account.ceiling ??= limit;
       else this.#collectAndJudge(account, wanted);
@@ -79,8 +80,25 @@ export class MemoryGuard {
     }
   }
 
+  /** By the limit itself, with none of the margins that a running script gets. */
+  isExceeded(): boolean {
+    if (this.#used() > this.limit) this.machine.collectGarbage();
+    return this.#used() > this.limit;
+  }
+
+  /** Leaves out of the count all that the heap holds now, until it is disposed of. */
+  excuse(): Disposable {
+    this.#excused = this.machine.heapUsed();
+    this.#charged = Infinity;
+    return { [Symbol.dispose]: () => void ([this.#excused, this.#charged] = [0, Infinity]) };
+  }
+
+  #used(): number {
+    return this.machine.heapUsed() - this.#excused;
+  }
+
   #sample(): number {
-    const used = this.machine.heapUsed();
+    const used = this.#used();
     if (this.#current) this.#current.allocated += Math.max(0, used - this.#charged);
     return this.#charged = used;
   }
@@ -90,7 +108,7 @@ export class MemoryGuard {
     const { machine, limit } = this;
     const [before, used, probes] = [this.#charged, this.#sample(), this.#probes ?? []];
     machine.collectGarbage();
-    const live = this.#charged = machine.heapUsed();
+    const live = this.#charged = this.#used();
     if (this.#probes) probes.push({ account: asking, allocated: used - before, kept: live - before });
     this.#probes = undefined;
     // Without this margin, a script just under the limit would collect at every sample.

@@ -13,7 +13,8 @@ import { type Job, startJob } from "./inputs.ts";
 import { migrateInputs } from "./migrations/recording1.ts";
 import { type Comparison, inputsIn, Playback } from "./playback.ts";
 import { NOTHING } from "./result.ts";
-import { readSnapshot, restore } from "./snapshot/restore.ts";
+import type { SavedSession } from "./snapshot/format.ts";
+import { restore } from "./snapshot/restore.ts";
 import { SESSION_ENDED, Workspace } from "./workspace.ts";
 
 export interface Replay extends Comparison {
@@ -39,9 +40,9 @@ export async function replay(text: string, options: RuntimeOptions): Promise<Rep
   const workspace = new Workspace({ ...options, project, hostFunctions });
   const { runtime, bridge } = workspace;
 
-  const saved = readSnapshot(JSON.stringify(header.snapshot) ?? "");
+  let saved!: SavedSession;
   const setUp: Job = function* (cx) {
-    yield* workspace.replace(cx, restore(saved, runtime, cx), "", saved.spawned);
+    saved = yield* restore(workspace, cx, JSON.stringify(header.snapshot) ?? "");
     return NOTHING;
   };
   await startJob(workspace, setUp, () => {}, {}).result;

@@ -77,3 +77,26 @@ Deno.test("a source within 16MB that is too dense to hold or to compile is refus
     ],
   });
 });
+
+Deno.test("whatever is saved can be restored under the same limits, beside the session that it replaces", () => {
+  for (const make of ["map(range(n), i => {id: i, share: i / 7})", "map(range(n), _ => shared)"]) {
+    const attempts = [40_000, 150_000].flatMap((n) => [
+      `let shared = repeat("あ", 300); let n = ${n}; let big = null; 0`,
+      `big = ${make}; 0`,
+      ":snapshot s",
+      ":restore s",
+    ]);
+    const { shown, errors } = outcomes('memory = "56MB"', attempts);
+    const count = (start: RegExp) => shown.filter((line) => start.test(line)).length;
+    assert.deepEqual([count(/^(?:Saved|Replaced) /), count(/^Restored /)], [1, 2], `${make}: ${errors}`);
+  }
+});
+
+Deno.test("a snapshot that was saved under a higher memory limit is refused, and the session stays", () => {
+  using project = scratchProject();
+  symbi(project.root, [], "let rows = map(range(300000), i => {id: i, share: i / 7}); 0\n:snapshot s\n");
+  project.write("symbiont.toml", '[limits]\nmemory = "32MB"');
+  const { stdout, stderr } = symbi(project.root, [], "let x = 7; 0\n:restore s\nx\n");
+  assert.match(stderr, /Memory limit of 32MB exceeded/);
+  assert.equal(stdout, "0\n7\n");
+});

@@ -21,15 +21,14 @@ function* start({ workspace, cx }: Call, file: string): Task<Result> {
   if (recorder?.isOpen) {
     throw new Failure("command", `Already recording to ${cite(recorder.name)}`, "Stop with :record off");
   }
-  const [{ Recorder }, { serialise }, { save }] = yield* wait(Promise.all([
+  const [{ Recorder }, { save }] = yield* wait(Promise.all([
     import("../../bridge/handlers/recorder.ts"),
-    import("../snapshot/format.ts"),
     import("../snapshot/save.ts"),
   ]));
   const header = {
     root: bridge.project.root,
     functions: [...natives].filter(([, { traits }]) => traits.fromHost).map(([name]) => name),
-    snapshot: JSON.parse(serialise(save(workspace, cx))),
+    snapshot: JSON.parse(save(workspace, cx)),
   };
   const warn = (text: string) => runtime.print(`Warning: ${text}`);
   workspace.recorder = new Recorder(file, header, { bridge, scheduler, warn });

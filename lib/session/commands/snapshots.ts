@@ -10,9 +10,6 @@ import type { Workspace } from "../workspace.ts";
 import type { Call, Command } from "./command.ts";
 import { unquoted } from "./session.ts";
 
-/** Roughly how much larger a snapshot is in memory, while it is read, than on disk. */
-const EXPANSION = 3;
-
 const storeOf = ({ bridge }: Workspace) => new Store(bridge.project, "snapshot");
 const savedNames = (workspace: Workspace) => storeOf(workspace).list().map(({ name }) => name);
 
@@ -38,12 +35,12 @@ export const SNAPSHOT_COMMANDS: readonly Command[] = [
 ];
 
 function* snapshot({ workspace, cx }: Call, given: string): Task<Result> {
-  const [{ isSnapshot, serialise }, { save }] = yield* wait(
+  const [{ isSnapshot }, { save }] = yield* wait(
     Promise.all([import("../snapshot/format.ts"), import("../snapshot/save.ts")]),
   );
   const store = storeOf(workspace);
   const name = given || store.freshName(now(cx).stamp);
-  const replaced = store.write(name, serialise(save(workspace, cx)), isSnapshot);
+  const replaced = store.write(name, save(workspace, cx), isSnapshot);
   const busy = [...new Set(workspace.executions().map(({ subject }) => subject!.name))];
   return report(
     `${replaced ? "Replaced" : "Saved"} snapshot ${cite(name)}: ${contents(workspace)}`,
@@ -54,12 +51,10 @@ function* snapshot({ workspace, cx }: Call, given: string): Task<Result> {
 }
 
 function* restoreNamed({ workspace, cx }: Call, name: string): Task<Result> {
-  const { readSnapshot, restore } = yield* wait(import("../snapshot/restore.ts"));
+  const { restore } = yield* wait(import("../snapshot/restore.ts"));
   const text = cx.step({ effect: "snapshot", request: () => ({ name }) }, () => storeOf(workspace).read(name));
   try {
-    cx.reserve(text.length * EXPANSION);
-    const saved = readSnapshot(text);
-    yield* workspace.replace(cx, restore(saved, workspace.runtime, cx), "a snapshot was restored", saved.spawned);
+    yield* restore(workspace, cx, text);
     return report(`Restored snapshot ${cite(name)}: ${contents(workspace)}`);
   } catch (thrown) {
     // What today's checks say of its code keeps the words that it would have at the prompt.

@@ -7,17 +7,20 @@ import { throwIfAny } from "../../base/diagnostic.ts";
 import { Source } from "../../base/source.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { Cell, emptyDefinitions } from "../../eval/definitions.ts";
+import type { Task } from "../../eval/tasks/task.ts";
 import { AgentHandle, DateTime } from "../../eval/values.ts";
+import { runOf } from "../../runtime/run.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import { parse, type Program } from "../../syntax/parse.ts";
+import { parse } from "../../syntax/parse.ts";
 import * as tree from "../../syntax/tree.ts";
-import { declare, type Declared } from "../declare.ts";
+import { declare, type Declared, type FileSetting, settingOf } from "../declare.ts";
 import { migrateSnapshot } from "../migrations/snapshot1.ts";
+import type { Workspace } from "../workspace.ts";
 import { deserialise, type SavedSession, type SavedType } from "./format.ts";
 import { found, Heap } from "./heap.ts";
 
 interface Unit {
-  readonly program: Program;
+  readonly file: FileSetting;
   readonly resolution: Resolution;
   /** By where they start. */
   readonly declarations: ReadonlyMap<number, tree.Item>;
@@ -25,14 +28,21 @@ interface Unit {
   readonly procedures: ReadonlyMap<number, Procedure>;
 }
 
-/** Of any version, as today's. */
-export function readSnapshot(text: string): SavedSession {
+/**
+ * Replaces the session, or fails and changes nothing. Whatever was saved under the present limits fits them here: the
+ * session that is replaced does not count, nor does the time, which the file's size bounds. Gives what was saved.
+ */
+export function* restore(workspace: Workspace, cx: RunContext, text: string): Task<SavedSession> {
+  using _replacing = runOf(cx).budget.replacing();
+  cx.reserve(text.length);
   const { version, session } = deserialise(text);
-  return version === 1 ? migrateSnapshot(session) : session;
+  const saved = version === 1 ? migrateSnapshot(session) : session;
+  yield* workspace.replace(cx, rebuild(saved, workspace.runtime, cx), "a snapshot was restored", saved.spawned);
+  return saved;
 }
 
 /** Changes nothing in the session. */
-export function restore(saved: SavedSession, runtime: Runtime, cx: RunContext): Declared {
+function rebuild(saved: SavedSession, runtime: Runtime, cx: RunContext): Declared {
   const units = saved.sources.map(({ name, text, variables }) => {
     cx.aside().charge(text.length);
     return readUnit(new Source(name, text), new Set(variables));
@@ -43,11 +53,11 @@ export function restore(saved: SavedSession, runtime: Runtime, cx: RunContext): 
 
   let definitions = emptyDefinitions();
   for (const { source, start, agent, details } of saved.declarations) {
-    const { program, resolution, declarations } = found(units[source], "a source");
+    const { file, resolution, declarations } = found(units[source], "a source");
     const { config: { allowedCapabilities }, switches: { allowUnenforced } } = runtime.bridge.project;
     const registry = { allowedCapabilities, allowUnenforced, newAgent: () => found(agents[agent ?? -1], "an agent") };
     const staged = declare(
-      program,
+      file,
       resolution,
       { definitions, metadata: new Map(details) },
       registry,
@@ -81,7 +91,7 @@ function readUnit(source: Source, variables: ReadonlySet<string>): Unit {
     item.kind === "agent" ? item.members.filter((member) => member.kind === "section") : []
   );
   return {
-    program,
+    file: settingOf(program),
     resolution,
     declarations: new Map(
       [...program.items.filter(tree.isDeclaration), ...innerBlocks].map((item) => [item.start, item]),

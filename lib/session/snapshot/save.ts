@@ -2,17 +2,19 @@ import type { Procedure } from "../../analysis/bindings.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
 import type { Source } from "../../base/source.ts";
-import { cite } from "../../base/text.ts";
+import { cite, counted } from "../../base/text.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
 import { Closure, Native } from "../../eval/callables.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { Cell } from "../../eval/definitions.ts";
 import { ScriptMap, type Shape } from "../../eval/map.ts";
 import type { Meter } from "../../eval/meter.ts";
 import { type SpawnedAgent, SpawnHandle } from "../../eval/spawned.ts";
 import { type AgentHandle, DateTime, Float, type Value, weight } from "../../eval/values.ts";
+import { runOf } from "../../runtime/run.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { Workspace } from "../workspace.ts";
-import type { HeapEntry, SavedSession, SavedType, Slot } from "./format.ts";
+import { type HeapEntry, type SavedSession, type SavedType, serialise, type Slot } from "./format.ts";
 
 type Shared = Value[] | ScriptMap | Cell | Closure | AgentHandle;
 
@@ -23,7 +25,21 @@ class Numbering<T> extends Map<T, number> {
   }
 }
 
-export function save({ definitions, metadata, spawned, bridge }: Workspace, meter: Meter): SavedSession {
+/**
+ * The text of a snapshot. The session, its saved form and that text have to fit within the memory limit together.
+ * Restoring holds no more than that, so whatever is saved can be restored.
+ */
+export function save(workspace: Workspace, cx: RunContext): string {
+  const saved = savedForm(workspace, cx);
+  const text = serialise(saved);
+  const { memory, limits } = runOf(cx).budget;
+  if (!memory.isExceeded()) return text;
+  const held = counted(saved.variables.length, "variable");
+  const message = `Cannot save ${held} within the memory limit of ${limits.memory}, which restoring must fit too`;
+  throw new Failure("limit", message, "Nothing was saved. Set large variables to null, or raise memory under [limits]");
+}
+
+function savedForm({ definitions, metadata, spawned, bridge }: Workspace, meter: Meter): SavedSession {
   const { mask } = bridge.current(readEnvironment);
   const sources = new Numbering<Source>();
   const agents = new Numbering<AgentHandle>();
