@@ -4,6 +4,7 @@ import { alignColumns } from "../lib/base/style.ts";
 import { data } from "./bench/data.ts";
 import { editing } from "./bench/editing.ts";
 import { evaluator } from "./bench/evaluator.ts";
+import { growth } from "./bench/growth.ts";
 import type { Target } from "./bench/measure.ts";
 import { parallel } from "./bench/parallel.ts";
 import { parser } from "./bench/parser.ts";
@@ -18,6 +19,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>
   evaluator,
   parser,
   data,
+  growth,
   parallel,
   editing,
 };
