@@ -2,7 +2,7 @@
 
 import type { Procedure } from "../../analysis/bindings.ts";
 import * as tree from "../../syntax/tree.ts";
-import { type AnyNode, walk } from "../../syntax/walk.ts";
+import { type AnyNode, SKIP, walk } from "../../syntax/walk.ts";
 import { Native } from "../callables.ts";
 import type { Linker } from "../linker.ts";
 import { certainNative } from "./kinds.ts";
@@ -33,6 +33,7 @@ export class Borrowing {
   constructor(readonly procedure: Procedure, readonly linker: Linker) {
     const written = new Map<AnyNode, tree.Expression>();
     walk([procedure.body], (node, _, field) => {
+      if (node.kind === "lambda" || node.kind === "function") return SKIP;
       if (node.kind === "assignment") written.set(node.target, node.value);
       else if (node.kind === "member" && field !== "callee") this.#borrow(node.object);
       else if (node.kind === "index") this.#borrow(node.object, [node.index, written.get(node) ?? []].flat());

@@ -28,8 +28,9 @@ export class Variables {
     for (const binding of [...procedure.captures, ...procedure.locals]) {
       const name = `v${this.#locals.size}`;
       this.#locals.set(binding, name);
-      if (this.#kind(binding) === "unknown" && binding.assignments.some((each) => out.borrowing.appendIn(each))) {
-        this.#growths.set(binding, needsCell(binding) ? `${name}.growth` : `${name}g`);
+      if (needsCell(binding)) this.#growths.set(binding, `${name}.growth`);
+      else if (this.#kind(binding) === "unknown" && binding.assignments.some((each) => out.borrowing.appendIn(each))) {
+        this.#growths.set(binding, `${name}g`);
       }
     }
   }
@@ -133,12 +134,9 @@ export class Variables {
     const { procedure, linker } = out;
     const variable = this.peek(name);
     const binding = procedure.bindings.get(name);
-    const isDeclared = binding && binding.origin !== "implicit";
-    const cell = isDeclared ? undefined : this.#cell(name);
-    for (const growth of [cell && `${cell}.growth`, binding && this.#growths.get(binding)]) {
-      if (growth) out.line(`${growth}?.read(cx.codePoints, ${out.borrowing.isBorrowed(name)});`);
-    }
-    if (isDeclared) return variable;
+    const growth = this.growthOf(name);
+    if (growth) out.line(`${growth}?.read(cx.codePoints, ${out.borrowing.isBorrowed(name)});`);
+    if (binding && binding.origin !== "implicit") return variable;
     const constant = linker.constant(name.text, procedure);
     out.block(`if (${variable.code} === undefined)`, () => {
       if (constant === undefined) out.fail(name, () => undefinedName("variable", name, procedure, linker));
