@@ -20,16 +20,13 @@ const MOST_ADDED = 1 / 8;
 /** A text by code points, followed by what has been added to it since. */
 export class Scan {
   uses = 0;
-  /** The indices of the code points that take two units. */
-  readonly #wide: number[] = [];
+  readonly #wide: readonly number[];
   readonly #added: string[] = [];
   readonly #scanned: number;
 
-  constructor(public text: string) {
-    const wide = this.#wide;
-    for (let at = isNarrow(text) ? text.length : 0; at < text.length; at++) {
-      if (text.codePointAt(at)! > 0xFFFF) wide.push(at++ - wide.length);
-    }
+  /** `wide` has the indices of the code points that take two units. */
+  constructor(public text: string, wide: readonly number[] = wideIn(text)) {
+    this.#wide = wide;
     this.#scanned = text.length - wide.length;
   }
 
@@ -44,10 +41,17 @@ export class Scan {
   }
 
   slice(start: number, end = Infinity): string {
-    const [from, to] = [start, end].map((index) => index < 0 ? Math.max(0, index + this.length) : index);
+    const [from, to] = [this.#fromStart(start), this.#fromStart(end)];
     const scanned = this.#scanned;
     return this.text.slice(this.#offset(from), this.#offset(to)) +
       this.#added.slice(Math.max(0, from - scanned), Math.max(0, to - scanned)).join("");
+  }
+
+  /** The scan of one of its slices, which needs no look at the text. */
+  scanOf(slice: string, start: number, end = Infinity): Scan | undefined {
+    if (this.#added.length > 0) return undefined;
+    const [from, to] = [this.#fromStart(start), this.#fromStart(end)];
+    return new Scan(slice, this.#wide.slice(this.#wideBefore(from), this.#wideBefore(to)).map((at) => at - from));
   }
 
   /** Gives whether it could. The second half of a surrogate pair would change the code point before it. */
@@ -59,15 +63,31 @@ export class Scan {
     return true;
   }
 
+  #fromStart(index: number): number {
+    return index < 0 ? Math.max(0, index + this.length) : index;
+  }
+
   #offset(index: number): number {
+    return index + this.#wideBefore(index);
+  }
+
+  #wideBefore(index: number): number {
     let [low, high] = [0, this.#wide.length];
     while (low < high) {
       const middle = (low + high) >> 1;
       if (this.#wide[middle] < index) low = middle + 1;
       else high = middle;
     }
-    return index + low;
+    return low;
   }
+}
+
+function wideIn(text: string): number[] {
+  const wide: number[] = [];
+  for (let at = isNarrow(text) ? text.length : 0; at < text.length; at++) {
+    if (text.codePointAt(at)! > 0xFFFF) wide.push(at++ - wide.length);
+  }
+  return wide;
 }
 
 /** A value that `+=` is building up. Looking into such a text would make V8 copy all its pieces into one, each time. */
@@ -93,7 +113,13 @@ export class CodePoints {
   }
 
   slice(text: string, start: number, end?: number): string {
-    return this.#indexable(text).slice(start, end);
+    const whole = this.#indexable(text);
+    const part = whole.slice(start, end);
+    // A loop that cuts a little off a text looks at the rest next.
+    const scan = whole instanceof Scan && part.length >= Math.max(SHORT, text.length / 2) &&
+      whole.scanOf(part, start, end);
+    if (scan) this.#remember(scan);
+    return part;
   }
 
   startsWith(text: string, prefix: string): boolean {

@@ -73,6 +73,7 @@ const CASES: readonly Case[] = [
     `let a = repeat("あ😀", n / 2) + "a"; let b = repeat("あ😀", n / 2) + "b"
     let i = 0; while a[i] == b[i] { i += 1 }; i`,
   ),
+  script("s = slice(s, 1)", 100_000, 'let s = repeat("あ", n); let c = 0; while s { s = slice(s, 1); c += 1 }; c'),
   script(
     "memory_write and memory_search",
     500,

@@ -78,6 +78,8 @@ Deno.test("a scan indexes and slices as a list of code points does", () => {
   fc.assert(
     fc.property(text, index, index, (text, start, end) => {
       const [scan, characters] = [new Scan(text), [...text]];
+      const part = scan.scanOf(scan.slice(start, end), start, end)!;
+      assert.deepEqual(Array.from(part, (_, i) => part.at(i)), characters.slice(start, end));
       assert.deepEqual(
         [scan.length, scan.at(start), scan.slice(start), scan.slice(start, end)],
         [
