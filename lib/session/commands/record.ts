@@ -21,16 +21,15 @@ function* start({ workspace, cx }: Call, file: string): Task<Result> {
   if (recorder?.isOpen) {
     throw new Failure("command", `Already recording to ${cite(recorder.name)}`, "Stop with :record off");
   }
-  const [{ Recorder }, { serialise }, { save }, { outline }] = yield* wait(Promise.all([
+  const [{ Recorder }, { save }, { outline }] = yield* wait(Promise.all([
     import("../../bridge/handlers/recorder.ts"),
-    import("../snapshot/format.ts"),
     import("../snapshot/save.ts"),
     import("../reload.ts"),
   ]));
   const header = {
     root: bridge.project.root,
     functions: [...natives].filter(([, { traits }]) => traits.fromHost).map(([name]) => name),
-    snapshot: JSON.parse(serialise(save(workspace, cx))),
+    snapshot: JSON.parse(save(workspace, cx)),
     files: Array.from(workspace.files.values(), outline),
   };
   const warn = (text: string) => runtime.print(`Warning: ${text}`);
