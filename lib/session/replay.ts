@@ -14,8 +14,8 @@ import { migrateInputs } from "./migrations/recording1.ts";
 import { type Comparison, inputsIn, Playback } from "./playback.ts";
 import { outline, reload } from "./reload.ts";
 import { NOTHING } from "./result.ts";
-import { deserialise } from "./snapshot/format.ts";
-import { readSnapshot, restore } from "./snapshot/restore.ts";
+import { deserialise, type SavedSession } from "./snapshot/format.ts";
+import { restore } from "./snapshot/restore.ts";
 import { SESSION_ENDED, Workspace } from "./workspace.ts";
 
 export interface Replay extends Comparison {
@@ -40,11 +40,11 @@ export async function replay(text: string, options: RuntimeOptions): Promise<Rep
   const { runtime } = workspace;
 
   const snapshot = JSON.stringify(header.snapshot) ?? "";
-  const saved = readSnapshot(snapshot);
+  let saved!: SavedSession;
   const files = header.files ?? deserialise(snapshot).session.sources.filter(({ name }) => name !== PROMPT)
     .map(({ name, text }) => outline(new Source(name, text)));
   const setUp: Job = function* (cx) {
-    yield* workspace.replace(cx, restore(saved, runtime, cx), "", saved.spawned);
+    saved = yield* restore(workspace, cx, snapshot);
     yield* reload(workspace, cx, files);
     return NOTHING;
   };
