@@ -4,6 +4,7 @@ import type { Diagnostic } from "../base/diagnostic.ts";
 import type { Source } from "../base/source.ts";
 import { cite } from "../base/text.ts";
 import * as tree from "../syntax/tree.ts";
+import { SKIP, walk } from "../syntax/walk.ts";
 
 /** Which effects a rule is about. */
 export interface Selector {
@@ -81,4 +82,14 @@ export function governsNothing({ name }: tree.Policy, source: Source): Diagnosti
     hint: "A top-level policy applies to the agents that are declared with it, in one file or input",
     location: { source, span: name },
   };
+}
+
+/** The names that stand in a list, as a function or an agent does that a model is given as a tool. */
+export function listedNames(items: readonly tree.Item[]): Set<string> {
+  const names = new Set<string>();
+  walk(items, (node, parent) => {
+    if (node.kind === "rule") return SKIP;
+    if (node.kind === "name" && parent?.kind === "list") names.add(node.text);
+  });
+  return names;
 }

@@ -8,10 +8,10 @@ export function suggest(word: string, candidates: Iterable<string>): string | un
   return match === undefined ? undefined : `Did you mean ${cite(match)}?`;
 }
 
-export function closest(word: string, candidates: Iterable<string>): string | undefined {
+export function closest(word: string, candidates: Iterable<string>, mostEdits = Infinity): string | undefined {
   if (word.length > LONGEST_NAME) return undefined;
   const wanted = word.toLowerCase();
-  let allowed = Math.floor(word.length / 3);
+  let allowed = Math.min(Math.floor(word.length / 3), mostEdits);
   let best: string | undefined;
   for (const candidate of candidates) {
     if (candidate === word || Math.abs(candidate.length - word.length) > allowed) continue;
@@ -19,6 +19,18 @@ export function closest(word: string, candidates: Iterable<string>): string | un
     if (distance <= allowed) [best, allowed] = [candidate, distance - 1];
   }
   return best;
+}
+
+/**
+ * The name that a slip of the keys may have made this of. An error hangs on it, so it is stricter than a suggestion:
+ * `worker2` is not taken for `worker1`, nor `delete` for `delegate`.
+ */
+export function nearName(word: string, names: Iterable<string>): string | undefined {
+  const letters = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  const unnumbered = (name: string) => name.replace(/\d+/g, "0");
+  const others = [...names].filter((name) => name !== word);
+  return others.find((name) => letters(name) === letters(word) && letters(word) !== "") ??
+    closest(word, others.filter((name) => unnumbered(name) !== unnumbered(word)), word.length > 8 ? 2 : 1);
 }
 
 /** Swapping two neighbours, the commonest slip, counts as one edit. */

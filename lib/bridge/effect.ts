@@ -15,7 +15,8 @@ import type { Bridge } from "./bridge.ts";
 import type { Mocks } from "./handlers/mocks.ts";
 import { type JournalHooks, underJournal } from "./journal/hooks.ts";
 import { isDenial } from "./policy/decision.ts";
-import { checkRules, type PolicyAction } from "./policy/inline.ts";
+import { checkRules } from "./policy/inline.ts";
+import type { PolicyAction } from "./policy/operands.ts";
 import { beforeDying } from "./signals.ts";
 
 export type Effect<Permit, Outcome> =
@@ -47,7 +48,7 @@ export type Effect<Permit, Outcome> =
     }
   );
 
-type Rules = Partial<Omit<PolicyAction, "ownOperands" | "trusted">> & { readonly target?: string };
+type Rules = Partial<Omit<PolicyAction, "trusted">> & { readonly target?: string };
 
 /** What an effect that leaves the process must say, so that it can be done without leaving. */
 interface Outward<Permit, Outcome> {

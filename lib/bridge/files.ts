@@ -6,12 +6,13 @@ import { cite } from "../base/text.ts";
 import { NARROW_NAMES } from "../catalog/effects.ts";
 import type { RunContext } from "../eval/context.ts";
 import type { Step } from "../eval/handler.ts";
-import type { Task } from "../eval/tasks/task.ts";
+import { onDemand, type Task } from "../eval/tasks/task.ts";
 import { entryAt, onFile, requirePlainFile } from "../project/reading.ts";
 import { type Access, readBoundary } from "./boundary.ts";
 import type { Bridge } from "./bridge.ts";
 import { decode } from "./decoding.ts";
 import { perform } from "./perform.ts";
+import { obeyForbids } from "./policy/guarded.ts";
 import { maskStored } from "./secrets.ts";
 import { DRAFT, writeAtomically } from "./writing.ts";
 
@@ -68,7 +69,7 @@ export function writeFile(bridge: Bridge, cx: RunContext, name: string, path: st
 /**
  * Paths from the root, of the files that a script may read. No link to a folder is entered, so no walk is endless.
  */
-export function listFiles(
+export function* listFiles(
   bridge: Bridge,
   cx: RunContext,
   name: string,
@@ -90,7 +91,7 @@ export function listFiles(
     }
   }
 
-  return performOnFile(bridge, cx, name, folder, {
+  const paths = yield* performOnFile(bridge, cx, name, folder, {
     kind: "read",
     step: () => ({ effect: "list", request: () => ({ path: folder, recursive }) }),
     act(real, written): string[] {
@@ -102,6 +103,18 @@ export function listFiles(
       return Array.from(new Set([...found, ...added]), (path) => path.replaceAll(sep, "/")).sort();
     },
   });
+  yield* seeLabels(bridge, cx, paths);
+  return paths;
+}
+
+function* seeLabels(bridge: Bridge, cx: RunContext, paths: readonly string[]): Task<void> {
+  if (bridge.project.config.labels.size === 0) return;
+  const { readFileLabels } = yield* bridge.kept(labelling)();
+  cx.run.ledger.see(bridge.current(readFileLabels).of(paths));
+}
+
+function labelling(): () => Task<typeof import("./policy/labels.ts")> {
+  return onDemand(() => import("./policy/labels.ts"));
 }
 
 function performOnFile<T>(
@@ -123,7 +136,15 @@ function performOnFile<T>(
       spell: (text, place) => place === 0 ? boundary.leadsTo(text) : text,
     },
     step,
-    admit: () => boundary.admit(path, kind),
+    *admit(): Task<string> {
+      const real = boundary.admit(path, kind);
+      if (kind === "read") yield* seeLabels(bridge, cx, [path, real]);
+      else {
+        const context = { path: boundary.leadsTo(path) };
+        yield* obeyForbids(bridge, cx, "write", { description: `write ${cite(context.path)}`, context });
+      }
+      return real;
+    },
     act: (real) => onFile(kind, path, () => act(real)),
     mock: (real, { files }) => onFile(kind, path, () => act(real, files)),
   });

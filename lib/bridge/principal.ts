@@ -1,6 +1,7 @@
 import { cite } from "../base/text.ts";
 import type { RunContext } from "../eval/context.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
+import { OPERATOR_NAME } from "../project/config.ts";
 
 /** An agent or the operator, as policies and journals know it. */
 export interface Principal {
@@ -9,7 +10,11 @@ export interface Principal {
   readonly capabilities: readonly string[];
 }
 
-export const OPERATOR: Principal = { id: "00000000-0000-0000-0000-000000000000", name: "<prompt>", capabilities: [] };
+export const OPERATOR: Principal = {
+  id: "00000000-0000-0000-0000-000000000000",
+  name: OPERATOR_NAME,
+  capabilities: [],
+};
 
 export function callerOf({ agent }: RunContext): Principal {
   return agent ? principalOf(agent) : OPERATOR;

@@ -11,6 +11,8 @@ import { callerOf } from "./principal.ts";
 
 interface Thread {
   messages: readonly Message[];
+  /** On all that has gone into it. */
+  labels: readonly string[];
   readonly turn: Semaphore;
   holder?: Fiber;
 }
@@ -33,7 +35,8 @@ export class Threads {
   *carryOn<T>(cx: RunContext, key: string | undefined, use: (messages: Message[]) => Task<T>): Task<T> {
     if (key === undefined) return yield* use([]);
     const id = JSON.stringify([callerOf(cx).name, key]);
-    const thread = this.#threads.get(id) ?? this.#threads.set(id, { messages: [], turn: new Semaphore(1) }).get(id)!;
+    const thread = this.#threads.get(id) ??
+      this.#threads.set(id, { messages: [], labels: [], turn: new Semaphore(1) }).get(id)!;
     for (let fiber: Fiber | undefined = cx.fiber; fiber; fiber = fiber.parent) {
       if (fiber !== thread.holder) continue;
       throw new Failure("value", `The thread ${cite(key)} is waiting for this call`, "Give the inner call another key");
@@ -41,10 +44,15 @@ export class Threads {
     yield* thread.turn.acquire(cx.fiber);
     thread.holder = cx.fiber;
     try {
-      const messages = [...cx.step({ effect: "thread", request: () => ({ key }) }, () => thread.messages)];
-      thread.messages = messages;
+      const before = cx.step(
+        { effect: "thread", request: () => ({ key }) },
+        () => ({ messages: thread.messages, labels: thread.labels }),
+      );
+      cx.run.ledger.see(before.labels);
+      const messages = thread.messages = [...before.messages];
       return yield* use(messages);
     } finally {
+      thread.labels = [...new Set([...thread.labels, ...cx.run.ledger.seen])];
       thread.holder = undefined;
       thread.turn.release();
     }

@@ -6,6 +6,7 @@ import type { AgentDefinition, Cell, Definitions } from "./definitions.ts";
 import type { EventReport } from "./events.ts";
 import { Globals } from "./globals.ts";
 import type { AsyncStep, EffectHandler, Step, StepSite } from "./handler.ts";
+import type { Ledger } from "./ledger.ts";
 import type { Linker } from "./linker.ts";
 import { Meter } from "./meter.ts";
 import { SpawnScope } from "./spawned.ts";
@@ -38,6 +39,8 @@ export interface RunScope extends FiberHost {
   readonly inputs?: ReadonlyMap<string, Value>;
   readonly limits: Limits;
   readonly tokens: TokenBudget;
+  /** One for all the runs that have the same root. */
+  readonly ledger: Ledger;
   readonly handler: EffectHandler;
   readonly user?: UserInteraction;
   emit(report: EventReport, task: string): void;

@@ -57,9 +57,10 @@ export function thrownFailure(value: Value, type: string | undefined, cx: Meter)
 }
 
 /** The value that `catch` binds. What a script may not catch is thrown on. */
-export function caughtValue(thrown: unknown): ScriptMap {
+export function caughtValue(thrown: unknown, { agent }: { readonly agent?: object } = {}): ScriptMap {
   const failure = asFailure(thrown);
-  if (isUncatchable(failure)) throw failure;
+  // An agent that went on past a name that does not exist would report work that was never done.
+  if (isUncatchable(failure) || (agent && failure.code === "undefined")) throw failure;
   if (failure instanceof Thrown) return failure.value;
   const details = failure instanceof DetailedFailure ? failure.details : failure.hint;
   const error = errorValue(failure.code, failure.message, details ?? null);

@@ -16,6 +16,8 @@ export interface Config {
   readonly provider: ProviderSettings;
   /** The hosts that scripts may reach. */
   readonly allowedHosts: readonly string[];
+  /** For each label, the files that have it, as patterns of `.gitignore`. */
+  readonly labels: ReadonlyMap<string, readonly string[]>;
   /** The sandbox that tools must run in, if one is asked for. */
   readonly sandboxTier?: string;
   /** `[schemapin] mode = "strict"`, which cannot be enforced. */
@@ -43,6 +45,12 @@ export interface ProviderSettings {
   readonly retries: number;
 }
 
+/** What policies call whoever types at the prompt. */
+export const OPERATOR_NAME = "<prompt>";
+
+/** The label of what anyone may have written: a response, a delivery, or the result of an MCP tool. */
+export const UNTRUSTED = "untrusted";
+
 export const DEFAULT_CONFIG: Config = {
   limits: {
     depth: 1000,
@@ -60,6 +68,7 @@ export const DEFAULT_CONFIG: Config = {
   listener: { bind: "127.0.0.1", port: 8081 },
   provider: { timeout: quantity(120n, "s"), retries: 3 },
   allowedHosts: [],
+  labels: new Map(),
 };
 
 function quantity(amount: bigint, symbol: string): Quantity {

@@ -20,6 +20,12 @@ const HOST = z.string("must be a string").refine(
   'must be a host, such as "example.com", "*.example.com" or "localhost:8080"',
 );
 
+const PATTERN = z.string("must be a string").transform((text) => text.replaceAll("\\", "/").replace(/^\.\//, "/"))
+  .refine(
+    (text) => !/^$|^#|(?:^|\/)\.\.(?:\/|$)|\{.*,/.test(text),
+    'must be a pattern inside the root, such as "customers/**", with no braces',
+  );
+
 function quantity(dimension: Dimension, example: string): z.ZodType<Quantity, string> {
   const message = `must be a ${dimension} above zero, such as "${example}"`;
   return z.string(message).transform((text, context) => {
@@ -73,6 +79,7 @@ const TABLES = {
     retries: z.int("must be a whole number").nonnegative("must not be negative"),
   }, TABLE).partial(),
   network: z.strictObject({ allow: z.array(HOST, "must be a list").optional() }, TABLE),
+  labels: z.record(z.string(), z.array(PATTERN, 'must be a list, such as ["customers/**"]'), TABLE),
   policy: z.strictObject(
     { policy_dir: FOLDER, engine: only("cedar", "there is no other"), enforcement: HARMLESS },
     TABLE,
@@ -127,6 +134,7 @@ export async function readConfig(source: Source): Promise<Config> {
     listener: { ...DEFAULT_CONFIG.listener, ...data.http },
     provider: { ...DEFAULT_CONFIG.provider, ...data.provider },
     allowedHosts: data.network?.allow ?? [],
+    labels: new Map(Object.entries(data.labels ?? {})),
     sandboxTier: /^(?:tier0|none)$/i.test(data.sandbox?.tier ?? "none") ? undefined : data.sandbox?.tier,
     requiresSignedSchemas: data.schemapin?.mode === "strict",
   };

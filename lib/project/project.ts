@@ -27,6 +27,8 @@ export interface Switches {
   readonly offline?: boolean;
   /** It runs for its webhooks, and ends in good order on a signal. */
   readonly serving?: boolean;
+  /** It is `symbi run`, which has a folder of policies to itself. */
+  readonly running?: boolean;
 }
 
 const CONFIG_NAMES = ["symbiont.toml", "symbiont.jsonc"];

@@ -1,27 +1,79 @@
 /** What manifests say of their tools, for checks and editors. Whether one can run is the bridge's business. */
 
 import { resolve } from "node:path";
+import { UNTRUSTED } from "./config.ts";
 import { manifestFiles, type Project } from "./project.ts";
 import { orNone, readSource } from "./reading.ts";
 import { parseToml } from "./toml.ts";
 
+export interface ArgumentSummary {
+  /** A basic one. */
+  readonly type: string;
+  readonly position?: number;
+  readonly required?: boolean;
+  readonly default?: unknown;
+  readonly allowed?: readonly unknown[];
+  readonly items?: ArgumentSummary;
+  readonly fields?: Readonly<Record<string, ArgumentSummary>>;
+}
+
 export interface ToolSummary {
   readonly name: string;
   readonly description: string;
-  readonly args: readonly string[];
+  /** In order. */
+  readonly args: Readonly<Record<string, ArgumentSummary>>;
+  readonly transport: Transport;
+  readonly labels: readonly string[];
+  readonly needsApproval: boolean;
+  readonly cedar?: { readonly resource: string; readonly action: string };
   /** Absolute. */
   readonly path: string;
 }
 
+export type Transport = "command" | "http" | "mcp";
+
+/** What a server sends may be anyone's words. */
+export function labelsOf(transport: Transport, declared: readonly string[] | undefined): readonly string[] {
+  return declared ?? (transport === "command" ? [] : [UNTRUSTED]);
+}
+
+type Table = Readonly<Record<string, unknown>>;
+
 /** Leaves out what cannot be read. */
 export function indexTools(project: Project): ToolSummary[] {
-  return orNone(() => manifestFiles(project)).flatMap((file) =>
+  const read = (file: string) => parseToml(readSource(resolve(project.root, file)).text) as Record<string, Table>;
+  const files = orNone(() => manifestFiles(project));
+  const [types = {}] = files.length > 0 ? orNone(() => [read("toolclad.toml").types]) : [];
+  return files.flatMap((file) =>
     orNone(() => {
-      const path = resolve(project.root, file);
-      const { tool, args = {} } = parseToml(readSource(path).text) as { tool: Record<string, unknown>; args?: object };
-      return typeof tool.name === "string"
-        ? [{ name: tool.name, description: String(tool.description ?? ""), args: Object.keys(args), path }]
-        : [];
+      const { tool, args = {}, http, mcp } = read(file);
+      const transport = http ? "http" : mcp ? "mcp" : "command";
+      const cedar = tool.cedar as Table | undefined;
+      return typeof tool.name !== "string" ? [] : [{
+        name: tool.name,
+        description: String(tool.description ?? ""),
+        args: summarised(args, types),
+        transport,
+        labels: labelsOf(transport, Array.isArray(tool.labels) ? tool.labels.map(String) : undefined),
+        needsApproval: tool.human_approval === true,
+        cedar: cedar && { resource: String(cedar.resource), action: String(cedar.action) },
+        path: resolve(project.root, file),
+      }];
     })
   );
+}
+
+function summarised(args: Table, types: Table): Record<string, ArgumentSummary> {
+  const summary = (written: Table): ArgumentSummary => {
+    const { base, allowed, items, fields, ...rest } = { ...types[String(written.type)] as Table, ...written } as Table;
+    return {
+      ...rest,
+      type: String(base ?? written.type),
+      allowed: Array.isArray(allowed) ? allowed : undefined,
+      items: items ? summary(items as Table) : undefined,
+      fields: fields ? summarised(fields as Table, types) : undefined,
+    };
+  };
+  const entries = Object.entries(args).map(([name, written]) => [name, summary(written as Table)] as const);
+  return Object.fromEntries(entries.sort(([, a], [, b]) => (a.position ?? 0) - (b.position ?? 0)));
 }

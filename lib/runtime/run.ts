@@ -6,6 +6,7 @@ import type { RunContext, RunScope, UserInteraction } from "../eval/context.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
 import type { EventReport, RunEvent } from "../eval/events.ts";
 import type { EffectHandler } from "../eval/handler.ts";
+import { Ledger } from "../eval/ledger.ts";
 import { type Cancellation, cancelledBecause, Interrupted } from "../eval/tasks/cancellation.ts";
 import { asFailure } from "../eval/tasks/faults.ts";
 import { type Settlement, unwrap } from "../eval/tasks/fiber.ts";
@@ -58,6 +59,7 @@ export class Run<T = unknown> implements RunScope {
   readonly tokens: TokenBudget;
   readonly handler: EffectHandler;
   readonly user?: UserInteraction;
+  readonly ledger: Ledger;
   readonly lane: Lane = new Lane();
   /** A call shares its caller's. */
   readonly events: EventStream;
@@ -80,6 +82,7 @@ export class Run<T = unknown> implements RunScope {
     this.kind = kind;
     this.parentId = parent?.id;
     this.rootId = parent?.rootId ?? this.id;
+    this.ledger = parent?.ledger ?? new Ledger(kind === "delivery");
     this.agent = parts.agent;
     this.inputs = parts.inputs;
     this.subject = parts.subject;

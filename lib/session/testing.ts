@@ -5,7 +5,6 @@ import { renderFailure } from "../base/render.ts";
 import { type Paint, plain } from "../base/style.ts";
 import { counted, printable } from "../base/text.ts";
 import { Mocks } from "../bridge/handlers/mocks.ts";
-import { readPolicy } from "../bridge/policy/rules.ts";
 import { startCall } from "../eval/calls.ts";
 import type { RunContext } from "../eval/context.ts";
 import type { TestDefinition } from "../eval/definitions.ts";
@@ -69,10 +68,8 @@ export async function runTest(
   if (failure) giveUp();
   await runtime.idle();
   // A broken policy denies everything, so a test of a denial would pass.
-  const [broken] = bridge.lastDecision ? (await bridge.current(readPolicy)).faults : [];
-  failure = broken
-    ? new Failure("policy", `The policy cannot be used: ${broken}`)
-    : [...mocks.faults][0] ?? overdue ?? failure;
+  const { isFault, cause = "" } = bridge.lastDecision ?? {};
+  failure = isFault ? new Failure("policy", cause.replace("the", "The")) : [...mocks.faults][0] ?? overdue ?? failure;
   if (failure) bridge.maskFailure(failure);
   return { file, title, milliseconds: machine.elapsed() - started, failure, output };
 }

@@ -1,4 +1,5 @@
 import type { Document } from "../document.ts";
+import type { RuleSubjects } from "../idle_rules.ts";
 
 /** What the project adds to a file. */
 export interface Context {
@@ -6,6 +7,10 @@ export interface Context {
   readonly allowedCapabilities?: readonly string[];
   readonly allowUnenforced?: boolean;
   readonly tools?: ReadonlySet<string>;
+  /** For each tool, its arguments in order, with "string", "number" or "boolean" for those that are one. */
+  readonly toolArguments?: ReadonlyMap<string, ReadonlyMap<string, string>>;
+  /** The functions and agents of all its files. */
+  readonly callables?: () => RuleSubjects["callables"];
   /** The files of `agents/`, for one that is among them or has tests, and so can use their declarations. */
   readonly lendersTo?: (document: Document) => readonly Document[];
 }

@@ -37,7 +37,10 @@ const VALUES = new Map<string, z.ZodType>(Object.entries({
   /** Null if there was nobody to ask. */
   approval: z.boolean().nullable(),
   snapshot: z.string(),
-  thread: z.array(z.looseObject({ role: z.enum(["user", "assistant", "tool"]), content: z.string() })),
+  thread: z.object({
+    messages: z.array(z.looseObject({ role: z.enum(["user", "assistant", "tool"]), content: z.string() })),
+    labels: TEXTS,
+  }),
   attachment: z.string(),
   clock: z.int().min(-8.64e15).max(8.64e15),
   random: z.number().min(0).lt(1),

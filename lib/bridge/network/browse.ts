@@ -1,12 +1,13 @@
 /** A script's HTTP request. Each redirect is an effect of its own, so every rule applies to it again. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { cite } from "../../base/text.ts";
+import { cite, quote } from "../../base/text.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
 import type { Task } from "../../eval/tasks/task.ts";
+import { UNTRUSTED } from "../../project/config.ts";
 import type { Bridge } from "../bridge.ts";
 import { MASK, readEnvironment } from "../environment.ts";
 import type { Mocks } from "../handlers/mocks.ts";
@@ -15,7 +16,9 @@ import { dispatchHooks } from "../journal/dispatch.ts";
 import type { Journal } from "../journal/journal.ts";
 import { journaled } from "../journal/journaled.ts";
 import { perform } from "../perform.ts";
+import { obeyForbids } from "../policy/guarded.ts";
 import { exchange } from "./client.ts";
+import { hostOf } from "./destinations.ts";
 import {
   clear,
   type ClearedRequest,
@@ -36,6 +39,8 @@ export function browse(
   name: string,
   first: HttpRequest,
 ): Task<HttpResponse & { url: string }> {
+  let isSent = false;
+
   function hop(journal: Journal, request: HttpRequest): Task<HttpResponse> {
     const target = showUrl(request.url);
     const call = {
@@ -49,7 +54,17 @@ export function browse(
       target,
       rules: { target: request.url.href, spell: (text) => URL.parse(text)?.href ?? text, ...requestRules(request) },
       hooks: dispatchHooks(journal, () => call, (response) => ({ observation: response, failed: false })),
-      admit: () => clear(request, bridge.project.config.allowedHosts, "script"),
+      *admit(): Task<ClearedRequest> {
+        const { method, url, body } = request;
+        const cleared = clear(request, bridge.project.config.allowedHosts, "script");
+        yield* obeyForbids(bridge, cx, "http", {
+          description: `${method} ${cite(target)}`,
+          context: { host: hostOf(url), method },
+          particulars: () => [`  url: ${quote(url.href)}`, ...body === undefined ? [] : [`  body: ${quote(body)}`]],
+        });
+        return cleared;
+      },
+      onStart: () => isSent = true,
       step: () => ({
         effect: "http",
         request: () => recordedForm(request),
@@ -62,6 +77,8 @@ export function browse(
   }
 
   return journaled(bridge, cx, { operation: name }, function* (journal) {
+    // Only at the end, or a redirect would be judged by its own reply. An error can hold a server's words too.
+    using _labelled = { [Symbol.dispose]: () => cx.run.ledger.see(isSent ? [UNTRUSTED] : []) };
     for (let [request, redirects] = [first, 0]; redirects <= MOST_REDIRECTS; redirects++) {
       const response = yield* hop(journal, request);
       const next = redirected(request, response);

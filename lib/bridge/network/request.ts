@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { CLASS_NAMES, NARROW_NAMES } from "../../catalog/effects.ts";
-import type { PolicyAction } from "../policy/inline.ts";
+import type { PolicyAction } from "../policy/operands.ts";
 import { mediaTypeOf } from "./content.ts";
 import { judge } from "./destinations.ts";
 

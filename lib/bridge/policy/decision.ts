@@ -1,24 +1,14 @@
 /** What is put to policy, and what it answers. */
 
-import type { CedarValueJson, TypeAndId } from "@cedar-policy/cedar-wasm";
+import type { CedarValueJson } from "@cedar-policy/cedar-wasm";
 import type { Failure } from "../../base/diagnostic.ts";
+import type { ScriptMap } from "../../eval/map.ts";
+import type { Encoding } from "../../project/policy/actions.ts";
+import type { WrittenRule } from "../../project/policy/rules.ts";
+import type { RecordShape } from "../../project/policy/shapes.ts";
 import type { Principal } from "../principal.ts";
 
-export interface Rule {
-  /** `file:line`. */
-  readonly place: string;
-  readonly effect: "permit" | "forbid";
-  readonly text: string;
-}
-
 export type Attributes = Readonly<Record<string, CedarValueJson>>;
-
-/** One way to put a request to Cedar. */
-export interface Encoding {
-  readonly action: TypeAndId;
-  readonly resource: TypeAndId;
-  readonly attributes: Attributes;
-}
 
 export interface Question {
   readonly principal: Principal;
@@ -26,9 +16,27 @@ export interface Question {
   readonly description: string;
   /** One of them needs a permit, and none may be forbidden. */
   readonly encodings: readonly Encoding[];
+  /** Of a message. */
+  readonly recipient?: Principal;
+  /** Those of the resource, if it is no agent. */
+  readonly attributes?: Attributes;
+  /** Without what the run adds. */
   readonly context: Attributes;
+  readonly call?: Call;
   /** It needs no permit, though it can be forbidden. */
   readonly free?: true;
+  /** What a person is shown below the description, if one is asked. */
+  readonly particulars?: () => readonly string[];
+  /** Why a person must be asked, whatever Cedar says. Completes "because …". */
+  readonly needsApproval?: string;
+}
+
+/** Of a tool, or of a function or an agent that a model was given as one. */
+export interface Call {
+  readonly name: string;
+  readonly args: ScriptMap;
+  readonly shape: RecordShape;
+  readonly fingerprint: string;
 }
 
 export interface Decision {
@@ -36,10 +44,16 @@ export interface Decision {
   readonly allowed: boolean;
   /** Completes "because …". */
   readonly cause: string;
-  /** Those that decided. */
-  readonly rules: readonly Rule[];
+  /** Those that decided, or the one that nearly did. */
+  readonly rules: readonly WrittenRule[];
   /** A rule that would allow it, if one could. */
   readonly remedy?: string;
+  /** All that Cedar was given, if it was asked. */
+  readonly context?: Attributes;
+  /** It was decided as one that a person has approved. */
+  readonly isApproved?: boolean;
+  /** No rule was asked, as the policy cannot be used. */
+  readonly isFault?: true;
 }
 
 export function isDenial({ code }: Failure): boolean {

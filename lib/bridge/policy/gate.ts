@@ -1,105 +1,61 @@
-/** Asking Cedar, and putting its answer into words. */
+/** Asking Cedar, and then perhaps a person. */
 
-import type { EntityJson, TypeAndId } from "@cedar-policy/cedar-wasm";
-import { listed, quote } from "../../base/text.ts";
+import { listed } from "../../base/text.ts";
 import type { RunContext } from "../../eval/context.ts";
-import { type Task, wait } from "../../eval/tasks/task.ts";
+import type { Task } from "../../eval/tasks/task.ts";
+import { nameOf } from "../../project/policy/rules.ts";
 import type { Bridge } from "../bridge.ts";
-import type { Principal } from "../principal.ts";
-import type { Attributes, Decision, Question, Rule } from "./decision.ts";
+import { approval } from "./approval.ts";
+import { decide } from "./decide.ts";
+import type { Decision, Question } from "./decision.ts";
 import { conclude } from "./denial.ts";
-import { type Policy, readPolicy } from "./rules.ts";
+import { type InForce, policyInForce } from "./in_force.ts";
+import { amountsOf } from "./values.ts";
 
-export const DEFAULT_RESOURCE: TypeAndId = { type: "Resource", id: "default" };
+const DECISION = { effect: "decision", unrecorded: true } as const;
 
-export function agentAttributes({ name, capabilities }: Principal): Attributes {
-  return { name, capabilities: [...capabilities] };
-}
-
-/** Throws a denial. */
+/** Throws a denial. A call is counted as it is allowed, with no wait between, so calls side by side cannot overshoot. */
 export function* enforce(bridge: Bridge, cx: RunContext, question: Question): Task<Decision> {
-  return conclude(bridge, yield* consult(bridge, cx, question));
+  const { ledger } = cx.run;
+  let { decision, needsApproval } = yield* consult(bridge, cx, question);
+  if (needsApproval) {
+    const approved = yield* approval(bridge, cx, question);
+    const lack = approved === null ? "there is no terminal to ask in" : "it was not given";
+    if (!approved) conclude(bridge, { ...decision, allowed: false, cause: `${needsApproval}, and ${lack}` });
+    // The policy may have changed while the person thought, and so may the run.
+    const policy = yield* policyInForce(bridge, cx);
+    decision = cx.step(DECISION, () => decide(policy, question, ledger, true));
+    if (decision.allowed) decision = { ...decision, cause: `${decision.cause}, and ${needsApproval}` };
+  }
+  conclude(bridge, decision);
+  if (question.call) ledger.tallies.set(question.call.name, ledger.after(question.call.name, amountsOf(question.call)));
+  return decision;
 }
 
-/** The policy is today's, even in a replay or in a run that began before it was edited. */
-export function* consult(bridge: Bridge, cx: RunContext, question: Question): Task<Decision> {
-  const policy = yield* wait(bridge.current(readPolicy));
-  return cx.step({ effect: "decision", unrecorded: true }, () => decide(policy, question));
+export interface Advice {
+  /** As it would be with the approval, if that is needed. */
+  readonly decision: Decision;
+  /** Why. Nobody is asked to approve what is forbidden all the same. */
+  readonly needsApproval?: string;
 }
 
-export function decide(policy: Policy, question: Question): Decision {
-  const deny = (cause: string, rules: readonly Rule[] = [], remedy?: string) => ({
-    question,
-    allowed: false,
-    cause,
-    rules,
-    remedy,
+/** Asks nobody, and counts nothing. */
+export function* consult(bridge: Bridge, cx: RunContext, question: Question): Task<Advice> {
+  const policy = yield* policyInForce(bridge, cx);
+  return cx.step(DECISION, (): Advice => {
+    const alone = question.needsApproval ? undefined : decide(policy, question, cx.run.ledger, false);
+    if (alone && (alone.allowed || !heedsApproval(policy, question))) return { decision: alone };
+    const decision = decide(policy, question, cx.run.ledger, true);
+    if (!decision.allowed) return { decision };
+    if (!alone) return { decision, needsApproval: question.needsApproval };
+    const forbids = alone.rules.filter(({ effect }) => effect === "forbid");
+    const rules = forbids.length > 0 ? forbids : decision.rules;
+    const needsApproval = `it needs approval under ${listed(rules.map(nameOf), "and")}`;
+    return { decision: { ...decision, rules }, needsApproval };
   });
-  if (policy.faults.length > 0) return deny(`the policy cannot be used: ${policy.faults[0]}`);
-  const { matched, failed, refusal } = evaluate(policy, question);
-  if (refusal) return deny(`Cedar cannot take the request: ${refusal}`);
-
-  const places = (rules: readonly Rule[]) => listed(rules.map(({ place }) => place), "and");
-  const forbids = matched.filter(({ effect }) => effect === "forbid");
-  if (forbids.length > 0) return deny(`it is forbidden by ${places(forbids)}`, forbids);
-  // Cedar leaves out a rule that fails, which for a forbid would mean allowing.
-  const [brokenForbid, brokenPermit] = ["forbid", "permit"].map((effect) =>
-    failed.find(({ rule }) => rule.effect === effect)
-  );
-  if (brokenForbid) {
-    return deny(`the forbid at ${brokenForbid.rule.place} cannot be evaluated: ${brokenForbid.error}`, [
-      brokenForbid.rule,
-    ]);
-  }
-  if (matched.length > 0) {
-    return { question, allowed: true, cause: `it is permitted by ${places(matched)}`, rules: matched };
-  }
-  if (question.free) return { question, allowed: true, cause: "no rule forbids it", rules: [] };
-  const note = brokenPermit
-    ? ` (the permit at ${brokenPermit.rule.place} cannot be evaluated: ${brokenPermit.error})`
-    : "";
-  return deny(`no rule permits it${note}`, [], brokenPermit ? undefined : narrowestPermit(question));
 }
 
-interface Evaluation {
-  readonly matched: readonly Rule[];
-  readonly failed: readonly { readonly rule: Rule; readonly error: string }[];
-  readonly refusal?: string;
-}
-
-function evaluate({ cedar, rules }: Policy, { principal, encodings, context }: Question): Evaluation {
-  const matched = new Set<Rule>();
-  const failed: Evaluation["failed"][number][] = [];
-  const caller: EntityJson = {
-    uid: { type: "Agent", id: principal.id },
-    attrs: agentAttributes(principal),
-    parents: [],
-  };
-  for (const { action, resource, attributes } of cedar ? encodings : []) {
-    const answer = cedar!.isAuthorized({
-      principal: caller.uid,
-      action,
-      resource,
-      context,
-      entities: [caller, { uid: resource, attrs: attributes, parents: [] }],
-      policies: { staticPolicies: Object.fromEntries(rules.map(({ text }, i) => [i, text])) },
-    });
-    if (answer.type === "failure") return { matched: [], failed, refusal: answer.errors[0].message };
-    const { reason, errors } = answer.response.diagnostics;
-    for (const id of reason) matched.add(rules[Number(id)]);
-    failed.push(...errors.map(({ policyId, error }) => ({ rule: rules[Number(policyId)], error: error.message })));
-  }
-  return { matched: rules.filter((rule) => matched.has(rule)), failed };
-}
-
-/** Cedar's strings have the same escapes as the language's. */
-export function showEntity({ type, id }: TypeAndId): string {
-  return `${type}::${quote(id)}`;
-}
-
-/** Agents are matched by name, since an id lasts only as long as its session. */
-function narrowestPermit({ principal, encodings: [{ action, resource, attributes }] }: Question): string {
-  const conditions = [`principal.name == ${quote(principal.name)}`];
-  if (resource.type === "Agent") conditions.push(`resource.name == ${quote(attributes.name as string)}`);
-  return `permit (principal, action == ${showEntity(action)}, resource) when { ${conditions.join(" && ")} };`;
+function heedsApproval({ evaluator }: InForce, question: Question): boolean {
+  const { mentions } = evaluator?.panelFor(question) ?? {};
+  return mentions !== undefined && (mentions.has("has_human_approval") || mentions.has("approved_fingerprint"));
 }

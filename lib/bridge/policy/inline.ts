@@ -4,7 +4,8 @@
  */
 
 import { needsCell, type Procedure } from "../../analysis/bindings.ts";
-import { EVERYTHING, readRequirement, type Selector, selectorsOf } from "../../analysis/rules.ts";
+import { comparisonsIn } from "../../analysis/operands.ts";
+import { readRequirement, type Selector, selectorsOf } from "../../analysis/rules.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { renderLocation } from "../../base/render.ts";
 import { cite, listed } from "../../base/text.ts";
@@ -22,29 +23,8 @@ import type { Bridge } from "../bridge.ts";
 import { callerOf } from "../principal.ts";
 import type { Decision } from "./decision.ts";
 import { conclude } from "./denial.ts";
-
-/** An effect, as rules see it. */
-export interface PolicyAction {
-  /** Completes "may not …". */
-  readonly description: string;
-  /** All that a rule may call it. */
-  readonly names: readonly string[];
-  /** A name that a script chose, which must not earn it an allow. */
-  readonly deniedAs?: string;
-  /** What a pattern binds: the path or target first. */
-  readonly operands: readonly Value[];
-  /** What a pattern with its own name binds, if that differs. */
-  readonly ownOperands?: readonly Value[];
-  /** Gives a text in a pattern the one spelling that the operand in its place has. `named` is the pattern's name. */
-  readonly spell?: (text: string, place: number, named: string) => string;
-  /** A host's function is stopped only by a deny that names it. */
-  readonly trusted?: true;
-  /** What a guard sees as `request`, besides `name` and `target`. */
-  readonly request?: Readonly<Record<string, Value>>;
-}
-
-/** True, false, or why it could not be told. */
-type Truth = boolean | string;
+import { idleDeny } from "./idle.ts";
+import { faultOf, operandNamed, type PolicyAction, selects, type Truth } from "./operands.ts";
 
 interface Objection {
   readonly cause: string;
@@ -54,16 +34,34 @@ interface Objection {
 /** Throws if the calling agent's own rules object. With no action, only the conditions of `require` are checked. */
 export function* checkRules(bridge: Bridge, cx: RunContext, action?: () => PolicyAction): Task<void> {
   if (!cx.agent?.policies.length || cx.isGuard) return;
-  const denial = yield* objectionTo(cx, action?.());
+  const denial = yield* objectionTo(bridge, cx, action?.());
   if (denial) conclude(bridge, denial);
 }
 
-function* objectionTo(cx: RunContext, action?: PolicyAction): Task<Decision | undefined> {
+/** As `checkRules`, for a call that a person can approve. If only that would satisfy the rules, it gives the reason. */
+export function* checkRulesOrAsk(
+  bridge: Bridge,
+  cx: RunContext,
+  action: (isApproved: boolean) => PolicyAction,
+): Task<string | undefined> {
+  if (!cx.agent?.policies.length) return undefined;
+  const denial = yield* objectionTo(bridge, cx, action(false));
+  if (!denial) return undefined;
+  const asking = denial.rules.find(({ text }) => text.includes("has_human_approval"));
+  const standing = asking ? yield* objectionTo(bridge, cx, action(true)) : denial;
+  if (standing) conclude(bridge, standing);
+  return `it needs approval under ${asking!.place}`;
+}
+
+function* objectionTo(bridge: Bridge, cx: RunContext, action?: PolicyAction): Task<Decision | undefined> {
   const agent = cx.agent!;
   const placeOf = (span: tree.Rule | tree.Policy) => renderLocation({ source: agent.source, span });
   const judge = new RuleEvaluator(cx, agent, action);
+  const idle = action && (yield* idleDeny(bridge, cx));
   for (const policy of agent.policies) {
-    const objection = yield* judge.objection(policy, placeOf);
+    const objection = idle
+      ? { cause: `the deny at ${placeOf(idle.rule)} can match nothing: ${idle.reason}`, rules: [idle.rule] }
+      : yield* judge.objection(policy, placeOf);
     if (!objection) continue;
     const question = { principal: callerOf(cx), description: action?.description ?? "run", encodings: [], context: {} };
     const rules = objection.rules.map((
@@ -76,25 +74,6 @@ function* objectionTo(cx: RunContext, action?: PolicyAction): Task<Decision | un
     return { question, allowed: false, cause: objection.cause, rules };
   }
   return undefined;
-}
-
-function operandsFor(name: string, { names: [own], operands, ownOperands = operands }: PolicyAction): readonly Value[] {
-  return name === own ? ownOperands : operands;
-}
-
-function selects({ effect }: tree.Rule, { name, operands }: Selector, action: PolicyAction): Truth {
-  const isNamed = action.names.includes(name) || (effect === "deny" && name === action.deniedAs);
-  if (!isNamed && (name !== EVERYTHING || action.trusted)) return false;
-  const given = operandsFor(name, action);
-  const beyond = operands.findIndex((operand, i) => typeof operand === "string" && i >= given.length);
-  if (beyond >= 0 && !action.trusted) return noOperand(name, beyond);
-  return operands.every((operand, i) =>
-    typeof operand !== "string" || (action.spell?.(operand, i, name) ?? operand) === given[i]
-  );
-}
-
-function noOperand(name: string, place: number): string {
-  return `${name} has no operand ${place + 1}`;
 }
 
 class RuleEvaluator {
@@ -160,6 +139,10 @@ class RuleEvaluator {
     const cx = this.cx.forGuard();
     const procedure = this.agent.guards.get(guard)!;
     try {
+      for (const comparison of selector ? comparisonsIn(guard) : []) {
+        const fault = faultOf(comparison, selector!, this.action!);
+        if (fault) return fault;
+      }
       const names = procedure.parameters.map(({ name }) => name.text);
       const args = procedure.parameters.map(({ name }) =>
         isRead(name, procedure) ? deepCopy(this.#valueOf(name.text, selector), cx) : null
@@ -185,12 +168,8 @@ class RuleEvaluator {
 
   #valueOf(name: string, selector?: Selector): Value {
     const { action } = this;
-    const at = selector?.operands.findIndex((operand) => typeof operand !== "string" && operand.text === name) ?? -1;
-    if (at >= 0) {
-      const given = operandsFor(selector!.name, action!);
-      if (at >= given.length && !action!.trusted) throw new Failure("missing", noOperand(selector!.name, at));
-      return given[at] ?? null;
-    }
+    const operand = selector && operandNamed(name, selector, action!);
+    if (operand !== undefined) return operand;
     const request = ScriptMap.of(
       action ? { name: action.names[0], target: action.operands[0] ?? null, ...action.request } : {},
     );

@@ -11,7 +11,7 @@ import { duration, type Observation, type ToolCall } from "../journal/events.ts"
 import type { Journal } from "../journal/journal.ts";
 import type { HttpResponse } from "../network/request.ts";
 import { admit } from "../perform.ts";
-import { isDenial } from "../policy/decision.ts";
+import { type Decision, isDenial } from "../policy/decision.ts";
 import { toolEffect } from "./call.ts";
 import type { ToolResult } from "./permit.ts";
 import type { Toolbox } from "./toolbox.ts";
@@ -25,11 +25,7 @@ const READS_AT_ONCE = 8;
 export interface Cleared {
   /** As it will get them. */
   readonly arguments: string;
-  readonly approval: {
-    readonly fingerprint: string;
-    readonly rules: readonly string[];
-    readonly human_approval: boolean;
-  };
+  readonly decision: Decision;
   /** It may run beside others of its kind. */
   readonly isReadOnly?: boolean;
   /** A failure of it leaves no doubt of what was done, so the work can go on. */
@@ -56,13 +52,20 @@ interface Gated {
   readonly verdict: Cleared | Failure;
 }
 
+export function approvalOf(
+  fingerprint: string,
+  { rules, isApproved = false }: Decision,
+): { fingerprint: string; rules: string[]; human_approval: boolean } {
+  return { fingerprint, rules: rules.map(({ place }) => place), human_approval: isApproved };
+}
+
 export function manifestGate(bridge: Bridge, cx: RunContext, journal: Journal, toolbox: Toolbox): Gate {
   return function* (call) {
     const { permit, run } = yield* admit(bridge, cx, toolEffect(bridge, cx, journal, toolbox, call));
-    const { fingerprint, decision, tool: { manifest: { tool: { human_approval, read_only } } } } = permit;
+    const { decision, tool: { manifest: { tool: { read_only } } } } = permit;
     return {
       arguments: JSON.stringify(Object.fromEntries(permit.args)),
-      approval: { fingerprint, rules: decision.rules.map(({ place }) => place), human_approval },
+      decision,
       isReadOnly: read_only,
       failsCleanly: read_only,
       run,
@@ -84,7 +87,9 @@ export function* runBatch(cx: RunContext, journal: Journal, gate: Gate, asked: r
       : []
   );
   const approved_calls = gated.flatMap(({ call, verdict }) =>
-    verdict instanceof Failure ? [] : { action: { ToolCall: call }, ...verdict.approval }
+    verdict instanceof Failure
+      ? []
+      : { action: { ToolCall: call }, ...approvalOf(verdict.decision.question.call!.fingerprint, verdict.decision) }
   );
   journal.record({
     PolicyEvaluated: {

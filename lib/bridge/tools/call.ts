@@ -11,6 +11,7 @@ import { ScriptMap } from "../../eval/map.ts";
 import { CutOff } from "../../eval/tasks/cancellation.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { onFile } from "../../project/reading.ts";
+import { labelsOf } from "../../project/tool_index.ts";
 import { type Boundary, readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Effect } from "../effect.ts";
@@ -21,18 +22,19 @@ import type { Journal } from "../journal/journal.ts";
 import { requestRules } from "../network/request.ts";
 import { conclude } from "../policy/denial.ts";
 import { consult, enforce } from "../policy/gate.ts";
-import { checkRules, type PolicyAction } from "../policy/inline.ts";
+import { checkRulesOrAsk } from "../policy/inline.ts";
+import { readFileLabels } from "../policy/labels.ts";
+import type { PolicyAction } from "../policy/operands.ts";
 import { callerOf } from "../principal.ts";
 import { writeAtomically } from "../writing.ts";
-import { approval } from "./approval.ts";
 import { validate } from "./arguments.ts";
-import type { Arguments, Plan } from "./backend.ts";
+import type { Arguments } from "./backend.ts";
 import { envelope } from "./envelope.ts";
 import { evidencePath } from "./evidence.ts";
 import { mockedResult } from "./mocked.ts";
 import { withoutBlanks } from "./omitted.ts";
 import type { ToolPermit, ToolResult } from "./permit.ts";
-import { nameOnlyQuestion, toolQuestion } from "./question.ts";
+import { isPath, nameOnlyQuestion, type PlannedCall, toolQuestion, typedArguments } from "./question.ts";
 import { refuseIfBroken, type Tool, type Toolbox } from "./toolbox.ts";
 
 export function toolEffect(
@@ -55,16 +57,14 @@ export function toolEffect(
     const scanId = `${Math.floor(Date.now() / 1000)}-${crypto.getRandomValues(new Uint32Array(1))}`;
     const sandbox = sandboxed ? { ours: bridge.memoryFolders } : undefined;
     const plan = tool.plan(args, { environment, scanId, sandbox });
-    yield* checkRules(bridge, cx, () => actionOf(tool, args, plan, boundary));
+    const planned = { tool, args, typed: typedArguments(tool, args, boundary), plan, sandboxed };
+    const ownRule = yield* checkRulesOrAsk(bridge, cx, (isApproved) => actionOf(planned, boundary, isApproved));
     const evidence = evidencePath(tool.manifest, scanId, project, boundary);
-    const { question, fingerprint } = toolQuestion(caller, tool, args, plan, sandboxed);
-    const decision = yield* enforce(bridge, cx, question);
-    if (tool.manifest.tool.human_approval) {
-      const approved = yield* approval(bridge, cx, tool, args, plan);
-      const lack = approved === null ? "there is no terminal to ask in" : "it was not given";
-      const cause = `${tool.file} sets human_approval, and ${lack}`;
-      conclude(bridge, approved ? decision : { question, allowed: false, cause, rules: [] });
-    }
+    const question = toolQuestion(caller, planned);
+    const decision = yield* enforce(bridge, cx, { ...question, needsApproval: question.needsApproval ?? ownRule });
+    // From now, so that the later calls of a turn are decided as if its result had come.
+    cx.run.ledger.see(labelsOfCall(bridge, tool, args));
+    const { fingerprint } = question.call!;
     return { tool, args, plan, fingerprint, decision, scanId, evidence };
   }
 
@@ -115,26 +115,31 @@ function recordedForm({ tool: { name }, args, plan, scanId }: ToolPermit): objec
   return withoutBlanks({ name, arguments: Object.fromEntries(args), resolved });
 }
 
+function labelsOfCall(bridge: Bridge, { transport, manifest }: Tool, args: Arguments): string[] {
+  const paths = [...args].filter(([key]) => isPath(manifest.args[key]) && bridge.project.config.labels.size > 0);
+  const ofFiles = paths.flatMap(([key, real]) =>
+    onFile("read", key, () => bridge.current(readFileLabels).beneath(real))
+  );
+  return [...labelsOf(transport, manifest.tool.labels), ...ofFiles];
+}
+
 /** A pattern with the tool's name binds its arguments, and one with its class binds its name. */
 function actionOf(
-  { name, manifest }: Tool,
-  args: Arguments,
-  { resolved: { http_method, http_url } }: Plan,
+  { tool: { name, manifest }, typed, plan }: PlannedCall,
   boundary: Boundary,
+  isApproved: boolean,
 ): PolicyAction {
-  const keys = Object.keys(manifest.args);
-  // A rule sees a path from the root, as it does that of a file.
-  const spelt = (key: string, text: string) =>
-    ["path", "credential_file"].includes(manifest.args[key].type) ? boundary.leadsTo(text) : text;
-  const seen = ScriptMap.from(Array.from(args, ([key, text]) => [key, spelt(key, text)]));
+  const parameters = Object.values(manifest.args);
+  const { http_method, http_url } = plan.resolved;
   const http = http_url ? requestRules({ method: http_method as string, url: new URL(http_url as string) }) : undefined;
+  const args = ScriptMap.from(Object.keys(manifest.args).map((key) => [key, typed.get(key) ?? null]));
   return {
     description: `call the tool ${cite(name)}`,
     names: [name, "tool_call", ...CLASS_NAMES.execute, ...http?.names ?? []],
     operands: [name],
-    ownOperands: keys.map((key) => seen.get(key) ?? null),
-    spell: (text, place, named) => named === name ? spelt(keys[place], text) : text,
-    request: { ...http?.request, arguments: seen, needs_approval: manifest.tool.human_approval },
+    callee: { name, args, isTool: true },
+    spell: (text, place, named) => named === name && isPath(parameters[place]) ? boundary.leadsTo(text) : text,
+    request: { ...http?.request, arguments: typed, needs_approval: isApproved || manifest.tool.human_approval },
   };
 }
 
@@ -144,7 +149,7 @@ function* refuseUnknown(bridge: Bridge, cx: RunContext, toolbox: Toolbox, name: 
   const { tools, broken } = toolbox;
   const hint = suggest(name, tools.keys()) ?? (broken.length > 0 ? `${broken[0].file} is broken: see :tools` : "");
   const absence = `There is no tool ${cite(name)}${hint && `. ${hint}`}`;
-  const decision = yield* consult(bridge, cx, nameOnlyQuestion(callerOf(cx), name));
+  const { decision } = yield* consult(bridge, cx, nameOnlyQuestion(callerOf(cx), name));
   conclude(bridge, {
     ...decision,
     cause: `${decision.cause} (${absence})`,

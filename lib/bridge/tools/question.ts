@@ -1,40 +1,57 @@
-/** How a tool call is put to Cedar. Symbiont's releases have two encodings, and policies for either must work. */
+/** How a tool call is put to Cedar. */
 
-import { cite } from "../../base/text.ts";
+import { cite, quote } from "../../base/text.ts";
+import { readJson } from "../../eval/json_read.ts";
+import { ScriptMap } from "../../eval/map.ts";
+import { Float, type Value } from "../../eval/values.ts";
+import { toolEncodings } from "../../project/policy/actions.ts";
+import { manifestShape } from "../../project/policy/arguments.ts";
+import type { Shape } from "../../project/policy/shapes.ts";
+import type { Boundary } from "../boundary.ts";
 import { contentHash } from "../journal/canonical.ts";
-import type { Attributes, Encoding, Question } from "../policy/decision.ts";
-import { DEFAULT_RESOURCE } from "../policy/gate.ts";
+import type { Question } from "../policy/decision.ts";
 import type { Principal } from "../principal.ts";
 import type { Arguments, Plan } from "./backend.ts";
+import type { Parameter } from "./schema.ts";
 import type { Tool } from "./toolbox.ts";
 
-export function nameOnlyQuestion(
-  principal: Principal,
-  name: string,
-  attributes: Attributes = { tool_name: name },
-): Question {
-  const encoding = { action: { type: "Action", id: `tool_call::${name}` }, resource: DEFAULT_RESOURCE, attributes };
-  return {
-    principal,
-    description: `call the tool ${cite(name)}`,
-    encodings: [encoding],
-    context: { has_human_approval: false },
-  };
+export function nameOnlyQuestion(principal: Principal, name: string): Question {
+  const description = `call the tool ${cite(name)}`;
+  return { principal, description, encodings: toolEncodings(name), attributes: { tool_name: name }, context: {} };
 }
 
-/** A tool that needs approval is asked about as if it had it, so that nobody is asked to approve what is forbidden. */
-export function toolQuestion(
-  principal: Principal,
-  tool: Tool,
-  args: Arguments,
-  plan: Plan,
-  sandboxed: boolean,
-): { question: Question; fingerprint: string } {
-  const { name, digest, transport, manifest: { tool: { version, cedar, human_approval } } } = tool;
-  const [plain] = nameOnlyQuestion(principal, name).encodings;
-  const own = cedar &&
-    { action: { type: `${cedar.resource}::Action`, id: cedar.action }, resource: { type: cedar.resource, id: name } };
-  const { action, resource } = own ?? plain;
+export function isPath({ type }: Parameter): boolean {
+  return type === "path" || type === "credential_file";
+}
+
+/** As rules see them: each of its own type, and a path from the root, like that of a file. */
+export function typedArguments({ manifest }: Tool, args: Arguments, boundary: Boundary): ScriptMap {
+  const { fields } = manifestShape(manifest.args);
+  return ScriptMap.from(
+    Array.from(
+      args,
+      ([key, text]) => [key, isPath(manifest.args[key]) ? boundary.leadsTo(text) : typed(text, fields.get(key)!)],
+    ),
+  );
+}
+
+function typed(text: string, { type }: Shape): Value {
+  return type === "decimal" ? new Float(Number(text)) : type === "String" || type === "ipaddr" ? text : readJson(text);
+}
+
+export interface PlannedCall {
+  readonly tool: Tool;
+  readonly args: Arguments;
+  readonly typed: ScriptMap;
+  readonly plan: Plan;
+  readonly sandboxed: boolean;
+}
+
+export function toolQuestion(principal: Principal, { tool, args, typed, plan, sandboxed }: PlannedCall): Question {
+  const { name, digest, transport, file, manifest } = tool;
+  const { version, cedar, human_approval, risk_tier } = manifest.tool;
+  const encodings = toolEncodings(name, cedar);
+  const { uid: action, resource } = encodings.at(-1)!;
   const invocation = {
     action: { ToolCall: { name } },
     arguments: Object.fromEntries(args),
@@ -51,13 +68,18 @@ export function toolQuestion(
     resolved: { command_boundary: sandboxed ? "tier1" : "host", execution_transport: transport, ...plan.resolved },
   };
   const fingerprint = contentHash({ principal: principal.id, invocation });
-  // Both resources have the attributes, so that a forbid written for one encoding does not fail on the other.
-  const attributes = { tool_name: name, version, contract_hash: digest, call_fingerprint: fingerprint };
-  const encodings: Encoding[] = [plain, ...own ? [own] : []].map((encoding) => ({ ...encoding, attributes }));
-  const context = {
-    has_human_approval: human_approval,
-    ...human_approval && { approved_fingerprint: fingerprint },
-    invocation: { fingerprint, ...invocation },
+  return {
+    ...nameOnlyQuestion(principal, name),
+    encodings,
+    // Both resources have them, so that a forbid written for one encoding does not fail on the other.
+    attributes: { tool_name: name, version, contract_hash: digest, call_fingerprint: fingerprint },
+    context: { invocation: { fingerprint, ...invocation } },
+    call: { name, args: typed, shape: manifestShape(manifest.args), fingerprint },
+    particulars: () => [...showArguments(args), `It runs: ${plan.summary}`, `Its risk is ${risk_tier}`],
+    needsApproval: human_approval ? `${file} sets human_approval` : undefined,
   };
-  return { question: { ...nameOnlyQuestion(principal, name), encodings, context }, fingerprint };
+}
+
+export function showArguments(args: Iterable<[string, string]>): string[] {
+  return Array.from(args, ([name, value]) => `  ${name}: ${quote(value)}`);
 }

@@ -67,6 +67,8 @@ export const MANIFEST = z.strictObject({
     timeout_seconds: z.number().positive().max(86_400).default(30),
     risk_tier: z.string().default("low"),
     human_approval: z.boolean().default(false),
+    /** What a run has seen once it calls this. */
+    labels: z.array(z.string()).optional(),
     /** It changes nothing. */
     read_only: z.boolean().optional(),
     /** To call it twice with the same arguments is to call it once. */

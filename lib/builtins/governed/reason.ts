@@ -28,7 +28,7 @@ export function* reason(bridge: Bridge, cx: RunContext, ...args: (Value | undefi
       "See :help reason",
     );
   }
-  const { response, value, partial, iterations, tokens, reason, audit } = yield* runLoop(bridge, cx, {
+  const { response, value, partial, denials, iterations, tokens, reason, audit } = yield* runLoop(bridge, cx, {
     ...others,
     purpose: { operation: "reason" },
     user: user ?? prompt!,
@@ -44,6 +44,9 @@ export function* reason(bridge: Bridge, cx: RunContext, ...args: (Value | undefi
     iterations,
     total_tokens: tokens,
     termination_reason: showReason(reason),
+    denials: denials.map(({ call, text }) =>
+      ScriptMap.of({ tool: call.name, arguments: call.arguments, reason: text })
+    ),
     audit: ScriptMap.of({ ...audit }),
   });
 }

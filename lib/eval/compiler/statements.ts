@@ -150,7 +150,7 @@ function emitPattern(out: Emitter, pattern: tree.Pattern, subject: string, match
 function emitTry(out: Emitter, { body, handlers }: tree.Try, sink?: Sink): void {
   out.block("try", () => emitStatement(out, body, sink));
   out.block("catch (thrown)", () => {
-    const error = out.temporary(out.call(caughtValue, "thrown"));
+    const error = out.temporary(out.call(caughtValue, "thrown", "cx"));
     const clauses = handlers.map(({ type }) => clauseFor(type?.text, out.procedure, out.linker.definitions));
     const chosen = out.temporary(out.call(pickClause, "thrown", out.constant(clauses), "cx"));
     out.line(`if (${chosen} < 0) throw thrown;`);

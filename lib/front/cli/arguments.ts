@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { Failure } from "../../base/diagnostic.ts";
 import { suggest } from "../../base/suggest.ts";
-import { cite } from "../../base/text.ts";
+import { cite, listed } from "../../base/text.ts";
 
 export const HELP = `symbi: write, try and debug agents in the Symbiont language
 
@@ -15,6 +15,9 @@ Usage:
   symbi check [--json] PATH...  Check files, and the .symbi and .dsl files in folders
   symbi fmt [--check] [PATH...] Format files and folders in place, or stdin to stdout
   symbi init                    Write a starter project here, and overwrite nothing
+  symbi policy explain          Say whether --agent may call --tool, and why. Exits 1 if not
+  symbi policy matrix           Show which agent may call which tool, and on what condition
+  symbi policy schema           Print the Cedar schema that rules are checked against
   symbi audit list              List the project's journals
   symbi audit verify            Verify them all. Exits 1 if any is invalid, 2 if any is incomplete
   symbi audit inspect JOURNAL   Verify one, and print what it proves as JSON
@@ -22,8 +25,11 @@ Usage:
 Options:
   --config FILE                 Use this instead of symbiont.toml or symbiont.jsonc
   --allow-unenforced            List the safeguards that cannot be enforced, and go on
-  --agent NAME                  For run: the agent to call, if the file has several
-  --input JSON                  For run: the agent's arguments, as an object
+  --agent NAME                  For run: the agent to call, if the file has several. For explain: the caller
+  --input JSON                  For run and explain: the agent's arguments, as an object
+  --tool NAME, --args JSON      For explain: the call
+  --seen LABEL                  For explain: a label that the run has seen. It can be repeated
+  --under run|http-input        For explain and matrix: add the rules of that folder
   --filter TEXT                 For test: run only the tests whose names have this text
   --junit FILE                  For test: also write the results as JUnit XML
   --public-key HEX              For audit: the key to trust, instead of the project's own
@@ -44,6 +50,10 @@ const OPTIONS = {
   "allow-unenforced": { type: "boolean" },
   agent: { type: "string" },
   input: { type: "string" },
+  tool: { type: "string" },
+  args: { type: "string" },
+  seen: { type: "string", multiple: true },
+  under: { type: "string" },
   filter: { type: "string" },
   junit: { type: "string" },
   "public-key": { type: "string" },
@@ -52,7 +62,9 @@ const OPTIONS = {
 } as const;
 
 export type Options = {
-  readonly [Name in keyof typeof OPTIONS]?: typeof OPTIONS[Name]["type"] extends "string" ? string : boolean;
+  readonly [Name in keyof typeof OPTIONS]?: typeof OPTIONS[Name] extends { multiple: true } ? string[]
+    : typeof OPTIONS[Name]["type"] extends "string" ? string
+    : boolean;
 };
 
 const COMMANDS = {
@@ -64,6 +76,13 @@ const COMMANDS = {
   check: { options: ["json", "allow-unenforced"], operand: "PATH", most: Infinity },
   fmt: { options: ["check"], operand: undefined, most: Infinity },
   init: { options: [], operand: undefined, most: 0 },
+  "policy explain": {
+    options: ["agent", "tool", "args", "seen", "input", "under", "allow-unenforced"],
+    operand: undefined,
+    most: 0,
+  },
+  "policy matrix": { options: ["under"], operand: undefined, most: 0 },
+  "policy schema": { options: [], operand: undefined, most: 0 },
   "audit list": { options: ["public-key"], operand: undefined, most: 0 },
   "audit verify": { options: ["public-key", "head"], operand: undefined, most: 0 },
   "audit inspect": { options: ["public-key", "run-id"], operand: "JOURNAL", most: 1 },
@@ -84,7 +103,8 @@ export class UsageError extends Failure {
 export function readArguments(args: readonly string[]): Arguments {
   // Not strict, so that mistakes get our messages.
   const { values, positionals } = parseArgs({ args: [...args], options: OPTIONS, strict: false });
-  const words = positionals[0] === "audit" ? 2 : 1;
+  const group = Object.keys(COMMANDS).filter((name) => name.startsWith(`${positionals[0]} `));
+  const words = group.length > 0 ? 2 : 1;
   const [name, operands] = [positionals.slice(0, words).join(" ") || "repl", positionals.slice(words)];
   const options = values as Options;
   if (options.help || options.version || name === "help") {
@@ -94,8 +114,8 @@ export function readArguments(args: readonly string[]): Arguments {
     const hint = /\.(?:symbi|dsl)$/i.test(name)
       ? "Run a file with: symbi run FILE"
       : words === 2
-      ? "Use audit list, audit verify or audit inspect"
-      : suggest(name, [...Object.keys(COMMANDS), "audit"]);
+      ? `Use ${listed(group, "or")}`
+      : suggest(name, Object.keys(COMMANDS).map((each) => each.split(" ")[0]));
     throw new UsageError(`Unknown command ${cite(name)}`, hint);
   }
   const command = name as Arguments["command"];
@@ -113,7 +133,7 @@ function checkOption(option: string, value: unknown, command: string, allowed: r
     throw new UsageError(`symbi ${command} has no option ${cite(written)}`, hint);
   }
   const { type } = OPTIONS[option as keyof Options];
-  if ((typeof value === "string") !== (type === "string")) {
+  if ([value].flat().some((each) => (typeof each === "string") !== (type === "string"))) {
     throw new UsageError(`${written} ${type === "string" ? "needs a" : "takes no"} value`);
   }
 }

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { relative, resolve, sep } from "node:path";
 import { check } from "../../analysis/check.ts";
 import { clashes } from "../../analysis/clashes.ts";
 import { Document } from "../../analysis/document.ts";
@@ -10,7 +10,7 @@ import { asFailure } from "../../eval/tasks/faults.ts";
 import { agentSources, isAgentFile } from "../../project/agent_files.ts";
 import { contextOf } from "../../project/context.ts";
 import type { Project } from "../../project/project.ts";
-import { readSource } from "../../project/reading.ts";
+import { onFile, readSource } from "../../project/reading.ts";
 import { sourceFiles } from "../../project/source_files.ts";
 import { indexTools } from "../../project/tool_index.ts";
 import { parse } from "../../syntax/parse.ts";
@@ -37,8 +37,17 @@ export async function checkPaths(
       return [];
     }
   };
-  const files = new Set(paths.flatMap((path) => attempt(path, () => sourceFiles(path))));
-  if (paths.some((path) => resolve(path) === project.root)) findings.push(...await governanceFaults(project));
+  const isRoot = (path: string) => resolve(path) === project.root;
+  const policies = paths.filter((path) =>
+    isUnder(resolve(project.root, project.config.policyFolder), path) && !isRoot(path)
+  );
+  const sources = paths.filter((path) => !policies.includes(path));
+  const files = new Set(sources.flatMap((path) => attempt(path, () => sourceFiles(path))));
+  for (const path of policies) attempt(path, () => [onFile("read", path, () => Deno.statSync(path))]);
+  const policyFiles = paths.some(isRoot) || policies.length > 0
+    ? await checkPolicy(project, paths.some(isRoot) ? undefined : policies, findings)
+    : 0;
+  if (paths.some(isRoot)) findings.push(...await brokenManifests(project));
   const context = contextOf(project, indexTools(project));
   for (const file of files) {
     const diagnostics = attempt(file, () => {
@@ -68,18 +77,36 @@ export async function checkPaths(
       counted(warning.length, "warning"),
       ...hint.length > 0 ? [counted(hint.length, "hint")] : [],
     ];
-    stdout.writeLine(`Checked ${counted(files.size, "file")}: ${totals.join(", ")}`);
+    stdout.writeLine(`Checked ${counted(files.size + policyFiles, "file")}: ${totals.join(", ")}`);
   }
   return errors === 0;
 }
 
-async function governanceFaults(project: Project): Promise<Finding[]> {
-  const { faults } = await (await import("../../bridge/policy/rules.ts")).readPolicy(project);
+function isUnder(folder: string, path: string): boolean {
+  return `${resolve(path)}${sep}`.startsWith(resolve(folder) + sep);
+}
+
+/** Adds what is wrong in the policy, or in some of its files and folders. Gives how many files that is. */
+async function checkPolicy(
+  project: Project,
+  only: readonly string[] | undefined,
+  findings: Finding[],
+): Promise<number> {
+  const [{ readPolicy }, { problemsOf }] = await Promise.all([
+    import("../../project/policy/policy.ts"),
+    import("../../project/policy/review.ts"),
+  ]);
+  const policy = await readPolicy(project);
+  const isWanted = (file: string) => only?.some((path) => isUnder(path, file)) ?? true;
+  for (const diagnostic of problemsOf(project, policy).filter(({ file }) => isWanted(file))) {
+    findings.push({ file: relative(project.root, resolve(project.root, diagnostic.file)), diagnostic });
+  }
+  return policy.files.filter(({ name }) => isWanted(name)).length;
+}
+
+async function brokenManifests(project: Project): Promise<Finding[]> {
   const { broken } = (await import("../../bridge/tools/toolbox.ts")).readToolbox(project);
-  return [
-    ...faults.map((fault) => ({ file: project.config.policyFolder, diagnostic: new Failure("policy", fault) })),
-    ...broken.map(({ file, fault }) => ({ file, diagnostic: new Failure("tool", `${file}: ${fault}`) })),
-  ];
+  return broken.map(({ file, fault }) => ({ file, diagnostic: new Failure("tool", `${file}: ${fault}`) }));
 }
 
 function toJson({ file, diagnostic: { location, severity, code, message } }: Finding): object {

@@ -31,6 +31,7 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
     withoutWebhooks: command !== "repl",
     foreground: command !== "serve",
     serving: command === "serve",
+    running: command === "run" || options.under === "run",
   });
   for (const warning of project.warnings) stderr.writeLine(renderDiagnostic(warning, stderr.paint));
   switch (command) {
@@ -50,6 +51,13 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
       return await (await import("./fmt.ts")).fmt(operands, options.check === true, outputs) ? 0 : 1;
     case "init":
       (await import("./init.ts")).init(project, stdout);
+      return 0;
+    case "policy explain":
+      return await (await import("./explain.ts")).explain(project, options, outputs) ? 0 : 1;
+    case "policy matrix":
+      return await (await import("./policy.ts")).matrix(project, options, outputs) ? 0 : 1;
+    case "policy schema":
+      (await import("./policy.ts")).schema(project, stdout);
       return 0;
     case "audit list":
       return (await import("./audit.ts")).auditList(project, options, stdout);

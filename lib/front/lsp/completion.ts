@@ -79,7 +79,10 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
   }
   const opener = cursor.openers.at(-1) ?? 0;
   if (/[{,]$/.test(before) && /\btool_call \( "" , \{$/.test(cursor.textBefore(opener + 1))) {
-    return named(Field, (tools.get(cursor.before[opener - 2].text.slice(1, -1))?.args ?? []).map((name) => [name]));
+    return named(
+      Field,
+      Object.keys(tools.get(cursor.before[opener - 2].text.slice(1, -1))?.args ?? {}).map((name) => [name]),
+    );
   }
 
   const fields = /[{,]$/.test(before) || cursor.startsLine && !/[:=]$/.test(before)

@@ -1,8 +1,8 @@
 import * as lsp from "vscode-languageserver-protocol";
 import { check } from "../../analysis/check.ts";
+import type { Context } from "../../analysis/checks/context.ts";
 import type { Diagnostic } from "../../base/diagnostic.ts";
 import type { File } from "./file.ts";
-import type { Workspace } from "./workspace.ts";
 
 const SEVERITIES = {
   error: lsp.DiagnosticSeverity.Error,
@@ -10,11 +10,11 @@ const SEVERITIES = {
   hint: lsp.DiagnosticSeverity.Hint,
 } as const;
 
-export function diagnosticsOf(file: File, { context }: Workspace): lsp.Diagnostic[] {
+export function diagnosticsOf(file: File, context: Context): lsp.Diagnostic[] {
   return check(file.document, context).map((diagnostic) => toProtocol(file, diagnostic));
 }
 
-export function quickFixes(file: File, range: lsp.Range, { context }: Workspace): lsp.CodeAction[] {
+export function quickFixes(file: File, range: lsp.Range, context: Context): lsp.CodeAction[] {
   const [start, end] = [file.text.offsetAt(range.start), file.text.offsetAt(range.end)];
   return check(file.document, context).flatMap((diagnostic) => {
     const { fix, location } = diagnostic;
@@ -24,7 +24,7 @@ export function quickFixes(file: File, range: lsp.Range, { context }: Workspace)
   });
 }
 
-function toProtocol(file: File, { severity, code, message, hint, location }: Diagnostic): lsp.Diagnostic {
+export function toProtocol(file: File, { severity, code, message, hint, location }: Diagnostic): lsp.Diagnostic {
   return {
     range: file.range(location?.span ?? { start: 0, end: 0 }),
     severity: SEVERITIES[severity],

@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import type * as lsp from "vscode-languageserver-protocol";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { Document } from "../../analysis/document.ts";
@@ -42,5 +43,13 @@ export class File {
 
   workspaceEdit(edits: readonly Edit[]): lsp.WorkspaceEdit {
     return { changes: { [this.uri]: edits.map((edit) => ({ range: this.range(edit), newText: edit.text })) } };
+  }
+}
+
+export function pathOf(uri: string): string | undefined {
+  try {
+    return fileURLToPath(uri);
+  } catch {
+    return undefined;
   }
 }

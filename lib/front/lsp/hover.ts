@@ -33,7 +33,9 @@ export function hover(file: File, offset: number, workspace: Workspace): lsp.Hov
   const word = occurrence?.name ?? (cursor.string && { ...cursor.string, text: cursor.string.text.slice(1, -1) });
   if (!word) return null;
   const tool = (cursor.namesTool || occurrence?.use?.role === "callee") && workspace.tools.get(word.text);
-  if (tool) return shown(word, codeBlock(`tool ${tool.name}(${tool.args.join(", ")})`), escaped(tool.description));
+  if (tool) {
+    return shown(word, codeBlock(`tool ${tool.name}(${Object.keys(tool.args).join(", ")})`), escaped(tool.description));
+  }
   return shown(
     word,
     lookUp(

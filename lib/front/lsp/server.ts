@@ -10,6 +10,7 @@ import { formatting } from "./formatting.ts";
 import { hover } from "./hover.ts";
 import { definition, references } from "./navigation.ts";
 import { documentSymbols, foldingRanges, workspaceSymbols } from "./outline.ts";
+import { isPolicy } from "./policies.ts";
 import { prepareRename, rename } from "./rename.ts";
 import { LEGEND, semanticTokens } from "./semantic_tokens.ts";
 import { signatureHelp } from "./signature_help.ts";
@@ -32,6 +33,9 @@ const CAPABILITIES: lsp.ServerCapabilities = {
   foldingRangeProvider: true,
   documentFormattingProvider: true,
 };
+
+/** They are checked together. */
+const ALL_POLICIES = "*.cedar";
 
 /** Gives the exit status, once the client says to exit or has gone. */
 export function serve(connection: lsp.ProtocolConnection, inputEnded: Promise<unknown>): Promise<number> {
@@ -96,23 +100,24 @@ export function serve(connection: lsp.ProtocolConnection, inputEnded: Promise<un
     for (const uri of uris) stale.add(uri);
   }
 
-  function publish(): void {
-    const uris = [...stale];
+  async function publish(): Promise<void> {
+    const uris = phase === "running" ? [...stale] : [];
     stale.clear();
-    for (const uri of phase === "running" ? uris : []) {
+    const send = (uri: string, diagnostics: lsp.Diagnostic[]) => {
+      const version = workspace.holderOf(uri).get(uri)?.text.version;
+      connection.sendNotification(lsp.PublishDiagnosticsNotification.type, { uri, version, diagnostics });
+    };
+    for (const uri of uris.filter((uri) => !isPolicy(uri))) {
       const file = workspace.open.get(uri);
-      const diagnostics = file ? diagnosticsOf(file, workspace) : [];
-      connection.sendNotification(lsp.PublishDiagnosticsNotification.type, {
-        uri,
-        version: file?.text.version,
-        diagnostics,
-      });
+      send(uri, file ? diagnosticsOf(file, workspace.context) : []);
     }
+    if (!uris.some(isPolicy)) return;
+    for (const [uri, diagnostics] of await workspace.policies.diagnostics(workspace.project)) send(uri, diagnostics);
   }
 
   async function reload(): Promise<void> {
     await workspace.readProject();
-    publishSoon(...workspace.open.keys());
+    publishSoon(...workspace.open.keys(), ALL_POLICIES);
   }
 
   connection.onRequest(lsp.InitializeRequest.type, ({ workspaceFolders, rootUri, capabilities }) =>
@@ -143,11 +148,11 @@ export function serve(connection: lsp.ProtocolConnection, inputEnded: Promise<un
     return reload();
   });
   onNotification(lsp.DidChangeTextDocumentNotification.type, ({ textDocument: { uri, version }, contentChanges }) => {
-    workspace.open.get(uri)?.change(contentChanges, version);
+    workspace.holderOf(uri).get(uri)?.change(contentChanges, version);
     publishSoon(uri);
   });
   onNotification(lsp.DidCloseTextDocumentNotification.type, ({ textDocument: { uri } }) => {
-    workspace.open.delete(uri);
+    workspace.holderOf(uri).delete(uri);
     publishSoon(uri);
   });
   onNotification(lsp.DidSaveTextDocumentNotification.type, reload);
@@ -172,7 +177,7 @@ export function serve(connection: lsp.ProtocolConnection, inputEnded: Promise<un
   onRequest(lsp.FoldingRangeRequest.type, inFile(foldingRanges));
   onRequest(lsp.SemanticTokensRequest.type, inFile(semanticTokens));
   onRequest(lsp.DocumentFormattingRequest.type, inFile(formatting));
-  onRequest(lsp.CodeActionRequest.type, inFile((file, _, { range }) => quickFixes(file, range, workspace)));
+  onRequest(lsp.CodeActionRequest.type, inFile((file, _, { range }) => quickFixes(file, range, workspace.context)));
 
   connection.listen();
   return exit.promise;

@@ -1,21 +1,24 @@
 /** The open files, and what can be read of the project around them. It works on the open files alone if need be. */
 
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import type * as lsp from "vscode-languageserver-protocol";
 import type { Context } from "../../analysis/checks/context.ts";
 import { messageOf } from "../../base/diagnostic.ts";
 import { contextOf } from "../../project/context.ts";
-import { openProject } from "../../project/project.ts";
+import { openProject, type Project } from "../../project/project.ts";
 import { readSource } from "../../project/reading.ts";
 import { sourceFiles } from "../../project/source_files.ts";
 import { indexTools, type ToolSummary } from "../../project/tool_index.ts";
-import { File } from "./file.ts";
+import { File, pathOf } from "./file.ts";
+import { isPolicy, Policies } from "./policies.ts";
 
 export class Workspace {
   /** By URI. */
   readonly open: Map<string, File> = new Map();
   tools: ReadonlyMap<string, ToolSummary> = new Map();
   context: Context = {};
+  project?: Project;
+  readonly policies: Policies = new Policies();
   /** The first is the project's root. */
   #folders: string[] = [];
   /** By path, as last read. */
@@ -25,7 +28,12 @@ export class Workspace {
   constructor(readonly warn: (message: string) => void) {}
 
   didOpen({ uri, text, version }: lsp.TextDocumentItem): void {
-    this.open.set(uri, new File(uri, text, version));
+    this.holderOf(uri).set(uri, new File(uri, text, version));
+  }
+
+  /** A policy is not read as source. */
+  holderOf(uri: string): Map<string, File> {
+    return isPolicy(uri) ? this.policies.open : this.open;
   }
 
   async readProject(folderUris?: readonly string[]): Promise<void> {
@@ -35,7 +43,7 @@ export class Workspace {
     }
     if (this.#folders.length === 0) return;
     try {
-      const project = await openProject(this.#folders[0]);
+      const project = this.project = await openProject(this.#folders[0]);
       this.tools = new Map(indexTools(project).map((tool) => [tool.name, tool]));
       this.context = contextOf(project, [...this.tools.values()]);
     } catch (thrown) {
@@ -57,10 +65,6 @@ export class Workspace {
     }));
     return [...this.open.values(), ...this.#saved.values()];
   }
-}
-
-function pathOf(uri: string): string | undefined {
-  return orNothing(() => fileURLToPath(uri));
 }
 
 function orNothing<T>(read: () => T): T | undefined {

@@ -17,6 +17,7 @@ import { show } from "../../eval/show.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
+import { UNTRUSTED } from "../../project/config.ts";
 import { argumentsFor, callAgent, requireAvailable } from "../agents.ts";
 import type { Runtime } from "../runtime.ts";
 import { passesFilter, readPayload } from "./payload.ts";
@@ -103,6 +104,7 @@ export class Receiver {
 
   *#run(cx: RunContext, agent: AgentDefinition, payload: Value): Task<string> {
     const { runtime } = this;
+    cx.run.ledger.see([UNTRUSTED]);
     try {
       using _place = yield* this.#awaitPlace(cx);
       const value = yield* callAgent(runtime, cx, agent, argumentsFor(agent, cx.definitions, payload, "message"), true);

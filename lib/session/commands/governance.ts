@@ -1,8 +1,9 @@
 /** Looking at the tools, the policy and the journals. What reads them loads on first use. */
 
+import { isError } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
 import { printableJson, shorten } from "../../base/text.ts";
-import { describePrincipal } from "../../bridge/principal.ts";
+import { type Task, wait } from "../../eval/tasks/task.ts";
 import { report, type Result } from "../result.ts";
 import type { Call, Command } from "./command.ts";
 
@@ -17,10 +18,6 @@ export const GOVERNANCE_COMMANDS: readonly Command[] = [
   },
 ];
 
-function indented(text: string): string {
-  return text.replace(/^/gm, "  ");
-}
-
 async function tools({ workspace: { bridge } }: Call): Promise<Result> {
   const { tools, broken } = bridge.current((await import("../../bridge/tools/toolbox.ts")).readToolbox);
   const rows = [...tools.values()].map(({ name, transport, manifest: { tool, args } }) => [
@@ -34,11 +31,17 @@ async function tools({ workspace: { bridge } }: Call): Promise<Result> {
   return report(lines.join("\n") || `No tools. Describe one in ${bridge.project.config.toolFolder}/NAME.clad.toml`);
 }
 
-async function policy({ workspace: { bridge } }: Call): Promise<Result> {
-  const { rules, faults } = await bridge.current((await import("../../bridge/policy/rules.ts")).readPolicy);
+function* policy({ workspace: { bridge }, cx }: Call): Task<Result> {
+  const { checkedPolicy, describeProblem } = yield* wait(import("../../bridge/policy/in_force.ts"));
+  const { policy: { rules }, problems } = yield* checkedPolicy(bridge, cx.definitions);
+  const only = (surface?: string) => surface ? ` (only for ${surface === "run" ? "symbi run" : "deliveries"})` : "";
   const lines = [
-    ...faults.map((fault) => `Broken, so everything is denied: ${fault}`),
-    ...rules.flatMap(({ place, text }) => [place, indented(text)]),
+    ...problems.map((problem) =>
+      `${isError(problem) ? "Broken, so everything is denied" : "Warning"}${only(problem.surface)}: ${
+        describeProblem(problem)
+      }`
+    ),
+    ...rules.flatMap(({ place, text, surface }) => [place + only(surface), text.replace(/^/gm, "  ")]),
   ];
   const none =
     `No rules, so every tool call and message is denied. Rules go in ${bridge.project.config.policyFolder}/NAME.cedar`;
@@ -46,23 +49,7 @@ async function policy({ workspace: { bridge } }: Call): Promise<Result> {
 }
 
 async function why({ workspace: { bridge: { lastDecision } } }: Call): Promise<Result> {
-  if (!lastDecision) return report("Nothing has been decided yet");
-  const { showEntity } = await import("../../bridge/policy/gate.ts");
-  const { question: { principal, description, encodings, context }, allowed, cause, rules, remedy } = lastDecision;
-  const facts = [
-    [
-      "Principal",
-      `${showEntity({ type: "Agent", id: principal.id })} ${JSON.stringify({ ...principal, id: undefined })}`,
-    ],
-    ...encodings.map(({ action, resource }) => ["Action", `${showEntity(action)} on ${showEntity(resource)}`]),
-    ["Context", shorten(JSON.stringify(context), 2000)],
-  ];
   return report(
-    `${allowed ? "Allowed" : "Denied"}: ${describePrincipal(principal)} may ${
-      allowed ? "" : "not "
-    }${description}, because ${cause}`,
-    ...rules.flatMap(({ place, text }) => [place, indented(text)]),
-    ...remedy ? ["This would allow it:", indented(remedy)] : [],
-    ...encodings.length > 0 ? ["Cedar was asked:", ...alignColumns(facts).map(indented)] : [],
+    lastDecision ? (await import("../explain.ts")).showDecision(lastDecision) : "Nothing has been decided yet",
   );
 }

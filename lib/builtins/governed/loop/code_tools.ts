@@ -12,11 +12,11 @@ import { underJournal } from "../../../bridge/journal/hooks.ts";
 import type { Journal } from "../../../bridge/journal/journal.ts";
 import type { ToolOffer } from "../../../bridge/models/conversation.ts";
 import { enforce } from "../../../bridge/policy/gate.ts";
-import { checkRules } from "../../../bridge/policy/inline.ts";
+import { checkRulesOrAsk } from "../../../bridge/policy/inline.ts";
 import { callerOf } from "../../../bridge/principal.ts";
 import type { Cleared } from "../../../bridge/tools/batch.ts";
 import type { ToolResult } from "../../../bridge/tools/permit.ts";
-import { nameOnlyQuestion } from "../../../bridge/tools/question.ts";
+import { nameOnlyQuestion, showArguments } from "../../../bridge/tools/question.ts";
 import { checkType, isOption } from "../../../eval/annotations.ts";
 import { Closure } from "../../../eval/callables.ts";
 import { startCall } from "../../../eval/calls.ts";
@@ -27,6 +27,7 @@ import { textOrJson, writeJson } from "../../../eval/json_write.ts";
 import { ScriptMap } from "../../../eval/map.ts";
 import { settled, type Task } from "../../../eval/tasks/task.ts";
 import { AgentHandle, describe, type Value } from "../../../eval/values.ts";
+import { parameterShape } from "../../../project/policy/arguments.ts";
 import { commentAbove } from "../../../syntax/comments.ts";
 import type * as tree from "../../../syntax/tree.ts";
 import { recipientAt } from "../recipients.ts";
@@ -127,20 +128,30 @@ export function* clearCall(
 ): Task<Cleared> {
   const { name, call_id } = call;
   const args = argumentsFor(cx, tool, call.arguments);
-  const description = `call the tool ${cite(name)}`;
-  const operands = tool.parameters.map(({ name }) => args.get(name.text) ?? null);
-  yield* checkRules(
-    bridge,
-    cx,
-    () => ({ description, names: [name], operands, request: { arguments: args }, trusted: true }),
-  );
-
-  const texts = Object.fromEntries(Array.from(args, ([key, value]) => [key, textOrJson(value, cx)]));
-  const invocation = { action: { ToolCall: { name } }, arguments: texts };
   const caller = callerOf(cx);
+  const question = nameOnlyQuestion(caller, name);
+  const all = ScriptMap.from(tool.parameters.map(({ name }) => [name.text, args.get(name.text) ?? null]));
+  const needsApproval = yield* checkRulesOrAsk(bridge, cx, (isApproved) => ({
+    description: question.description,
+    names: [name],
+    operands: [],
+    callee: { name, args: all, isTool: true },
+    request: { arguments: args, needs_approval: isApproved },
+    trusted: true,
+  }));
+
+  const texts = Array.from(args, ([key, value]): [string, string] => [key, textOrJson(value, cx).toWellFormed()]);
+  const invocation = { action: { ToolCall: { name } }, arguments: Object.fromEntries(texts) };
   const fingerprint = contentHash({ principal: caller.id, invocation });
-  const context = { has_human_approval: false, invocation: { fingerprint, ...invocation } };
-  const { rules } = yield* enforce(bridge, cx, { ...nameOnlyQuestion(caller, name), context, free: true });
+  const shape = parameterShape(tool.parameters, (name) => cx.definitions.types.get(name)?.node);
+  const decision = yield* enforce(bridge, cx, {
+    ...question,
+    context: { invocation: { fingerprint, ...invocation } },
+    call: { name, args, shape, fingerprint },
+    free: true,
+    particulars: () => showArguments(texts),
+    needsApproval,
+  });
 
   const hooks = dispatchHooks<null, ToolResult>(
     journal,
@@ -149,7 +160,7 @@ export function* clearCall(
   );
   return {
     arguments: writeJson(args, cx),
-    approval: { fingerprint, rules: rules.map(({ place }) => place), human_approval: false },
+    decision,
     failsCleanly: true,
     run: (cx) =>
       underJournal(cx, hooks, null, function* () {

@@ -19,7 +19,7 @@ import type { Journal } from "../../../bridge/journal/journal.ts";
 import { journaled, reasonFor, SINGLE_STEP } from "../../../bridge/journal/journaled.ts";
 import type { Message, Reply } from "../../../bridge/models/conversation.ts";
 import { infer, type Purpose, requireProvider } from "../../../bridge/models/infer.ts";
-import { runBatch } from "../../../bridge/tools/batch.ts";
+import { runBatch, type Settled } from "../../../bridge/tools/batch.ts";
 import { within } from "../../../eval/concurrency.ts";
 import type { RunContext } from "../../../eval/context.ts";
 import { asFailure, isUncatchable } from "../../../eval/tasks/faults.ts";
@@ -62,6 +62,8 @@ export interface Answer {
   value: Value;
   /** What there was of a reply that broke off. */
   partial?: string;
+  /** The model was told of each, and went on. */
+  readonly denials: Settled[];
 }
 
 export interface Conclusion extends Readonly<Answer> {
@@ -129,7 +131,7 @@ export function* answerBy(bridge: Bridge, cx: RunContext, name: string, assignme
 type Bounds = Pick<typeof SINGLE_STEP, "max_iterations" | "max_total_tokens" | "context_token_budget">;
 
 class Loop {
-  readonly answer: Answer = { response: "", value: null };
+  readonly answer: Answer = { response: "", value: null, denials: [] };
   #isAskingAgain = false;
 
   /** `history` is what a thread keeps. `pending` joins it only with a call or an answer, so that it stays a dialogue. */
@@ -189,6 +191,10 @@ class Loop {
     );
     history.splice(-messages.length, messages.length, ...messages);
     this.#isAskingAgain = false;
+    for (const denial of results.filter(({ status }) => status === "denied")) {
+      this.answer.denials.push(denial);
+      cx.warn(`In ${this.assignment.purpose.operation}(): ${denial.text}`);
+    }
 
     const failed = results.findIndex(({ isUnconfirmed }) => isUnconfirmed);
     if (failed < 0) return undefined;

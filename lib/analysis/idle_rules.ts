@@ -1,0 +1,60 @@
+/** The names in an inline rule by which it can match nothing. `symbi check` and a run ask the same question. */
+
+import { nearName } from "../base/suggest.ts";
+import { cite } from "../base/text.ts";
+import { BUILTINS } from "../catalog/catalog.ts";
+import { CLASS_NAMES, RULE_NAMES } from "../catalog/effects.ts";
+import type * as tree from "../syntax/tree.ts";
+import { EVERYTHING, type Selector, selectorsOf } from "./rules.ts";
+
+/** What a rule can name, besides effects and their classes. */
+export interface RuleSubjects {
+  readonly tools: readonly string[];
+  /** Functions and agents. A function is an effect only when a model calls it, for which it must stand in a list. */
+  readonly callables: readonly { readonly name: string; readonly kind: string; readonly isListed: boolean }[];
+  readonly hostFunctions: readonly string[];
+}
+
+export interface IdleName {
+  readonly reason: string;
+  /** A `mistake` is close to a real name. Otherwise the rule is `dead`, or else `partial` if another name of it lives. */
+  readonly standing: "mistake" | "dead" | "partial";
+}
+
+const NAMES_A_TOOL: readonly string[] = [...CLASS_NAMES.execute, "tool_call"];
+const NAMES_AN_AGENT: readonly string[] = [...CLASS_NAMES.message, "ask", "delegate", "send_to"];
+
+export function isEffectName(name: string): boolean {
+  return name === EVERYTHING || RULE_NAMES.has(name) || BUILTINS.get(name)?.entry.effect !== undefined;
+}
+
+export function idleNames({ subject }: tree.Rule, { tools, callables, hostFunctions }: RuleSubjects): IdleName[] {
+  const agents = callables.filter(({ kind }) => kind !== "function").map(({ name }) => name);
+  const offered = callables.filter(({ isListed }) => isListed).map(({ name }) => name);
+  const others = [...tools, ...agents, ...offered, ...hostFunctions];
+
+  function faultOf({ name, operands: [first] }: Selector): { reason: string; meant?: string } | undefined {
+    const targets = NAMES_A_TOOL.includes(name) ? tools : NAMES_AN_AGENT.includes(name) ? agents : undefined;
+    if (targets && typeof first === "string" && !targets.includes(first)) {
+      const meant = nearName(first, targets);
+      // An agent may be spawned under any name.
+      const isTool = targets === tools;
+      return meant || isTool ? { reason: `there is no ${isTool ? "tool" : "agent"} ${cite(first)}`, meant } : undefined;
+    }
+    if (isEffectName(name) || others.includes(name)) return undefined;
+    if (BUILTINS.has(name) || callables.some((each) => each.name === name)) {
+      return { reason: `the function ${cite(name)} is not an effect` };
+    }
+    const effects = [...RULE_NAMES, ...BUILTINS.keys().filter(isEffectName)];
+    return {
+      reason: `no effect, class of effects or tool is called ${cite(name)}`,
+      meant: nearName(name, [...others, ...effects, "any"]),
+    };
+  }
+
+  const faults = (selectorsOf(subject) ?? []).map(faultOf);
+  const standing = faults.includes(undefined) ? "partial" : "dead";
+  return faults.filter((fault) => fault !== undefined).map(({ reason, meant }) =>
+    meant ? { reason: `${reason}. Did you mean ${cite(meant)}?`, standing: "mistake" } : { reason, standing }
+  );
+}

@@ -1,0 +1,36 @@
+/** The effects that need no permit, and obey a forbid that names them. */
+
+import type { RunContext } from "../../eval/context.ts";
+import { onDemand, type Task } from "../../eval/tasks/task.ts";
+import type { GuardedAction } from "../../project/policy/actions.ts";
+import { policyFiles } from "../../project/policy/files.ts";
+import type { Project } from "../../project/project.ts";
+import type { Bridge } from "../bridge.ts";
+import { callerOf } from "../principal.ts";
+import type { Question } from "./decision.ts";
+
+function newLoader(): () => Task<[typeof import("./gate.ts"), typeof import("../../project/policy/actions.ts")]> {
+  return onDemand(() => Promise.all([import("./gate.ts"), import("../../project/policy/actions.ts")]));
+}
+
+/** A folder that cannot be read may hold one, and the gate will say why it denies. */
+function mayHavePolicy(project: Project): boolean {
+  try {
+    return policyFiles(project).length > 0;
+  } catch {
+    return true;
+  }
+}
+
+/** Throws a denial. A project with no policy loads nothing for this. */
+export function* obeyForbids(
+  bridge: Bridge,
+  cx: RunContext,
+  action: GuardedAction,
+  question: Pick<Question, "description" | "context" | "particulars">,
+): Task<void> {
+  // A replay must number its steps alike, with a policy or without.
+  if (!bridge.current(mayHavePolicy)) return cx.step({ effect: "decision", unrecorded: true }, () => {});
+  const [{ enforce }, { guardedEncodings }] = yield* bridge.kept(newLoader)();
+  yield* enforce(bridge, cx, { ...question, principal: callerOf(cx), encodings: guardedEncodings(action), free: true });
+}

@@ -1,0 +1,29 @@
+/** What the runs of one tree have taken in and been allowed, for rules over a whole run. */
+
+export class Ledger {
+  /** The labels on all that has come in. */
+  readonly seen: Set<string> = new Set();
+  /** By tool. */
+  readonly tallies: Map<string, Tally> = new Map();
+
+  /** `isDelivery` is of the tree's first run. */
+  constructor(readonly isDelivery: boolean = false) {}
+
+  see(labels: Iterable<string>): void {
+    for (const label of labels) this.seen.add(label);
+  }
+
+  /** What a tool's tally would be after one more call. */
+  after(tool: string, amounts: Tally["sums"]): Tally {
+    const { calls = 0, sums: before } = this.tallies.get(tool) ?? {};
+    const sums = new Map(before);
+    for (const [name, amount] of amounts) sums.set(name, (sums.get(name) ?? 0n) + amount);
+    return { calls: calls + 1, sums };
+  }
+}
+
+export interface Tally {
+  readonly calls: number;
+  /** The magnitudes of each numeric argument, in ten-thousandths, which is what Cedar's decimals count. */
+  readonly sums: ReadonlyMap<string, bigint>;
+}

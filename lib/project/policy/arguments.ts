@@ -1,0 +1,83 @@
+/** The types that `context.args` has: of a manifest's arguments, and of a function's parameters. */
+
+import { basicTypeNamed, OPTIONS } from "../../analysis/type_names.ts";
+import type * as tree from "../../syntax/tree.ts";
+import type { ArgumentSummary } from "../tool_index.ts";
+import { type Names, namesOf } from "./names.ts";
+import { ANY, BOOL, DECIMAL, LONG, recordOf, type RecordShape, setOf, type Shape, STRING } from "./shapes.ts";
+
+/** A rule sees a path from the root, so one that is written any other way could match nothing. */
+export const PATHS: Names = {
+  doubt(text) {
+    const plain = text.replaceAll("\\", "/").replace(/^(?:\.?\/)+|\/+$/g, "").replace(/\/{2,}/g, "/");
+    const message = `No path is spelt ${JSON.stringify(text)}`;
+    if (text.includes("*")) return { message, hint: 'Only "like" reads * as a wildcard', isMistake: true };
+    if (plain === text) return undefined;
+    const hint = 'A path is from the project\'s root, with no slash at either end, as in "reports/q1.csv"';
+    return { message, hint, isMistake: true };
+  },
+};
+
+const OF_MANIFESTS: Readonly<Record<string, Shape>> = {
+  integer: LONG,
+  port: LONG,
+  duration: LONG,
+  number: DECIMAL,
+  boolean: BOOL,
+  ip_address: { type: "ipaddr" },
+  cidr: { type: "ipaddr" },
+  path: { type: "String", names: PATHS },
+  credential_file: { type: "String", names: PATHS },
+};
+
+const OF_FUNCTIONS: Readonly<Record<string, Shape>> = { integer: LONG, number: DECIMAL, boolean: BOOL, string: STRING };
+
+export function manifestShape(args: Readonly<Record<string, ArgumentSummary>>): RecordShape {
+  const entries = Object.entries(args);
+  // Manifests use an empty default for "not given".
+  const optional = entries.filter(([, each]) => each.default === "" || (!each.required && each.default === undefined));
+  return recordOf(Object.fromEntries(entries.map(([name, each]) => [name, argumentShape(each)])), {
+    optional: new Set(optional.map(([name]) => name)),
+  });
+}
+
+function argumentShape({ type, allowed, items, fields }: ArgumentSummary): Shape {
+  if (Object.hasOwn(OF_MANIFESTS, type)) return OF_MANIFESTS[type];
+  if (type === "array") return setOf(items ? argumentShape(items) : ANY);
+  if (type === "object") return fields ? manifestShape(fields) : recordOf({}, { others: ANY });
+  if (type === "any") return ANY;
+  return allowed
+    ? { type: "String", names: namesOf("allowed value", allowed.map(String), { isClosed: true }) }
+    : STRING;
+}
+
+export type TypeLookup = (name: string) => tree.Struct | tree.Alias | undefined;
+
+/** Also of a struct's fields. */
+export function parameterShape(
+  parameters: readonly tree.Parameter[],
+  declared: TypeLookup,
+  enclosing: readonly string[] = [],
+): RecordShape {
+  const mayLack = ({ type, fallback }: tree.Parameter) =>
+    fallback !== undefined || type?.optional || OPTIONS.includes(type?.name.text ?? "");
+  return recordOf(
+    Object.fromEntries(parameters.map(({ name, type }) => [name.text, typeShape(type, declared, enclosing)])),
+    { optional: new Set(parameters.filter(mayLack).map(({ name }) => name.text)) },
+  );
+}
+
+function typeShape(type: tree.Type | undefined, declared: TypeLookup, enclosing: readonly string[]): Shape {
+  if (!type || enclosing.includes(type.name.text)) return ANY;
+  const { name: { text }, args } = type;
+  const node = declared(text);
+  if (node?.kind === "alias") return typeShape(node.type, declared, [...enclosing, text]);
+  if (node) return parameterShape(node.fields, declared, [...enclosing, text]);
+  const [basic = "", inner] = [basicTypeNamed(text), typeShape(args.at(-1), declared, enclosing)];
+  if (OPTIONS.includes(text)) return inner;
+  return basic === "list"
+    ? setOf(inner)
+    : basic === "map"
+    ? recordOf({}, { others: inner })
+    : OF_FUNCTIONS[basic] ?? ANY;
+}
