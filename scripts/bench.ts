@@ -8,6 +8,7 @@ import { growth } from "./bench/growth.ts";
 import type { Target } from "./bench/measure.ts";
 import { parallel } from "./bench/parallel.ts";
 import { parser } from "./bench/parser.ts";
+import { policy } from "./bench/policy.ts";
 import { startup, trips } from "./bench/server.ts";
 import { crowd, memory } from "./bench/session.ts";
 
@@ -21,6 +22,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>
   data,
   growth,
   parallel,
+  policy,
   editing,
 };
 

@@ -24,7 +24,7 @@ function anchorsIn(text: string) {
 }
 
 Deno.test("every link leads somewhere, and the README links every page", () => {
-  for (const page of [...pages, "examples/helpdesk/README.md"]) {
+  for (const page of [...pages, "examples/helpdesk/README.md", "examples/injection/README.md"]) {
     for (const [link, file, anchor] of read(page).matchAll(/\]\((?!https:)([\w./-]*)(?:#([\w-]+))?\)/g)) {
       const target = file ? join(dirname(page), file) : page;
       assert(
@@ -43,7 +43,7 @@ const SNIPPETS: Record<string, (text: string) => unknown> = {
 
   async cedar(text) {
     await using repl = await scratchSession({ "policies/a.cedar": text });
-    assert.match(await repl.run(":policy"), /^policies\/a.cedar:1\n/);
+    assert.match(await repl.run(":policy"), /^(?:Warning: .*There is no .*\n)*policies\/a.cedar:\d+\n/);
   },
 
   async toml(text) {

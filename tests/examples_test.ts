@@ -14,6 +14,14 @@ Deno.test("the help desk passes its tests and replays, with no key", () => {
   assert.equal(run("replay", "monday.jsonl"), "No difference: 2 inputs replayed\n");
 });
 
+Deno.test("the injected page is obeyed, and only the rule over the run stops the mail", () => {
+  using project = scratchProject(EXAMPLES);
+  const [root, policy] = [`${project.root}/examples/injection`, "examples/injection/policies/assistant.cedar"];
+  assert.match(symbi(root, ["test"]).stdout, /2 passed, 0 failed/);
+  project.write(policy, project.read(policy).replace(/@id\("no-leak"\)[^;]*;/, ""));
+  assert.match(symbi(root, ["test"]).stdout, /audit@acme.example[^]*1 passed, 1 failed/);
+});
+
 Deno.test("the sales agent writes its report", () => {
   using project = scratchProject(EXAMPLES);
   const input =

@@ -21,6 +21,13 @@ export interface IdleName {
   readonly standing: "mistake" | "dead" | "partial";
 }
 
+interface Fault {
+  readonly reason: string;
+  readonly meant?: string;
+  /** An agent may be spawned under any name. */
+  readonly mayCome?: boolean;
+}
+
 const NAMES_A_TOOL: readonly string[] = [...CLASS_NAMES.execute, "tool_call"];
 const NAMES_AN_AGENT: readonly string[] = [...CLASS_NAMES.message, "ask", "delegate", "send_to"];
 
@@ -33,13 +40,11 @@ export function idleNames({ subject }: tree.Rule, { tools, callables, hostFuncti
   const offered = callables.filter(({ isListed }) => isListed).map(({ name }) => name);
   const others = [...tools, ...agents, ...offered, ...hostFunctions];
 
-  function faultOf({ name, operands: [first] }: Selector): { reason: string; meant?: string } | undefined {
+  function faultOf({ name, operands: [first] }: Selector): Fault | undefined {
     const targets = NAMES_A_TOOL.includes(name) ? tools : NAMES_AN_AGENT.includes(name) ? agents : undefined;
     if (targets && typeof first === "string" && !targets.includes(first)) {
-      const meant = nearName(first, targets);
-      // An agent may be spawned under any name.
-      const isTool = targets === tools;
-      return meant || isTool ? { reason: `there is no ${isTool ? "tool" : "agent"} ${cite(first)}`, meant } : undefined;
+      const reason = `there is no ${targets === tools ? "tool" : "agent"} ${cite(first)}`;
+      return { reason, meant: nearName(first, targets), mayCome: targets === agents };
     }
     if (isEffectName(name) || others.includes(name)) return undefined;
     if (BUILTINS.has(name) || callables.some((each) => each.name === name)) {
@@ -53,7 +58,7 @@ export function idleNames({ subject }: tree.Rule, { tools, callables, hostFuncti
   }
 
   const faults = (selectorsOf(subject) ?? []).map(faultOf);
-  const standing = faults.includes(undefined) ? "partial" : "dead";
+  const standing = faults.some((fault) => !fault || fault.mayCome) ? "partial" : "dead";
   return faults.filter((fault) => fault !== undefined).map(({ reason, meant }) =>
     meant ? { reason: `${reason}. Did you mean ${cite(meant)}?`, standing: "mistake" } : { reason, standing }
   );

@@ -113,8 +113,8 @@ function* seeLabels(bridge: Bridge, cx: RunContext, paths: readonly string[]): T
   cx.run.ledger.see(bridge.current(readFileLabels).of(paths));
 }
 
-function labelling(): () => Task<typeof import("./policy/labels.ts")> {
-  return onDemand(() => import("./policy/labels.ts"));
+function labelling(): () => Task<typeof import("../project/policy/labels.ts")> {
+  return onDemand(() => import("../project/policy/labels.ts"));
 }
 
 function performOnFile<T>(

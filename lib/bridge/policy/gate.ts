@@ -20,12 +20,16 @@ export function* enforce(bridge: Bridge, cx: RunContext, question: Question): Ta
   let { decision, needsApproval } = yield* consult(bridge, cx, question);
   if (needsApproval) {
     const approved = yield* approval(bridge, cx, question);
+    const asking = decision.rules;
     const lack = approved === null ? "there is no terminal to ask in" : "it was not given";
     if (!approved) conclude(bridge, { ...decision, allowed: false, cause: `${needsApproval}, and ${lack}` });
     // The policy may have changed while the person thought, and so may the run.
     const policy = yield* policyInForce(bridge, cx);
     decision = cx.step(DECISION, () => decide(policy, question, ledger, true));
-    if (decision.allowed) decision = { ...decision, cause: `${decision.cause}, and ${needsApproval}` };
+    if (decision.allowed) {
+      const rules = [...new Set([...decision.rules, ...asking])];
+      decision = { ...decision, rules, cause: `${decision.cause}, with a person's approval` };
+    }
   }
   conclude(bridge, decision);
   if (question.call) ledger.tallies.set(question.call.name, ledger.after(question.call.name, amountsOf(question.call)));

@@ -1,10 +1,11 @@
 /** An agent's `deny` that can match nothing. It was meant to stop something, so until it is mended it stops all. */
 
-import { idleNames, isEffectName, type RuleSubjects } from "../../analysis/idle_rules.ts";
+import { type IdleName, idleNames, isEffectName, type RuleSubjects } from "../../analysis/idle_rules.ts";
 import { selectorsOf } from "../../analysis/rules.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { AgentDefinition } from "../../eval/definitions.ts";
 import { type Task, wait } from "../../eval/tasks/task.ts";
+import type { Code } from "../../project/policy/declared.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { Bridge } from "../bridge.ts";
 
@@ -40,7 +41,7 @@ function* firstIdle(bridge: Bridge, cx: RunContext, denies: readonly tree.Rule[]
   const { allowUnenforced } = bridge.project.switches;
   const loaded = codeOf(cx.definitions);
 
-  function among(code: typeof loaded): IdleDeny | undefined {
+  function among(code: readonly Code[]): (IdleDeny & IdleName)[] {
     const subjects: RuleSubjects = {
       tools: bridge.current(indexTools).map(({ name }) => name),
       callables: [
@@ -49,10 +50,16 @@ function* firstIdle(bridge: Bridge, cx: RunContext, denies: readonly tree.Rule[]
       ],
       hostFunctions: [...cx.linker.natives].filter(([, { traits }]) => traits.fromHost).map(([name]) => name),
     };
-    const found = denies.flatMap((rule) => idleNames(rule, subjects).map((idle) => ({ rule, ...idle })));
-    return found.find(({ standing }) => standing === "mistake" || (standing === "dead" && !allowUnenforced));
+    return denies.flatMap((rule) => idleNames(rule, subjects).map((idle) => ({ rule, ...idle })));
   }
 
-  // The project's other files are read only if the session cannot account for a name.
-  return among(loaded) && among([...loaded, ...bridge.current(projectCode)]);
+  // The project's other files are read only if the session cannot account for a name, and again only for a fault.
+  const stops = ({ standing }: IdleName) => standing === "mistake" || (standing === "dead" && !allowUnenforced);
+  const files = bridge.kept(lastRead);
+  if (among(loaded).length === 0 || (files.code && !among([...loaded, ...files.code]).some(stops))) return undefined;
+  return among([...loaded, ...files.code = bridge.current(projectCode)]).find(stops);
+}
+
+function lastRead(): { code?: readonly Code[] } {
+  return {};
 }

@@ -8,6 +8,7 @@ import { type Task, wait } from "../../eval/tasks/task.ts";
 import { checkRules } from "../../project/policy/check.ts";
 import { type Code, declaredIn, projectCode } from "../../project/policy/declared.ts";
 import type { Surface } from "../../project/policy/files.ts";
+import { idleLabels } from "../../project/policy/labels.ts";
 import { type Policy, type Problem, readPolicy } from "../../project/policy/policy.ts";
 import { Vocabulary } from "../../project/policy/vocabulary.ts";
 import type { Project } from "../../project/project.ts";
@@ -89,7 +90,11 @@ export function* checkedPolicy(bridge: Bridge, definitions: Definitions): Task<C
     const { policy, tools } = cache as Required<Cache>;
     const against = (code: readonly Code[]): Checked => {
       const vocabulary = new Vocabulary(project.config, tools, declaredIn(code));
-      return { policy, vocabulary, problems: [...policy.problems, ...checkRules(policy.rules, vocabulary)] };
+      return {
+        policy,
+        vocabulary,
+        problems: [...policy.problems, ...checkRules(policy.rules, vocabulary), ...idleLabels(project)],
+      };
     };
     if (policy.rules.length === 0) return { policy, problems: policy.problems };
     const loaded = against(codeOf(definitions));

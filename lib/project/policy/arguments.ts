@@ -3,7 +3,7 @@
 import { basicTypeNamed, OPTIONS } from "../../analysis/type_names.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { ArgumentSummary } from "../tool_index.ts";
-import { type Names, namesOf } from "./names.ts";
+import { type Names, namesOf, ONLY_LIKE } from "./names.ts";
 import { ANY, BOOL, DECIMAL, LONG, recordOf, type RecordShape, setOf, type Shape, STRING } from "./shapes.ts";
 
 /** A rule sees a path from the root, so one that is written any other way could match nothing. */
@@ -11,7 +11,7 @@ export const PATHS: Names = {
   doubt(text) {
     const plain = text.replaceAll("\\", "/").replace(/^(?:\.?\/)+|\/+$/g, "").replace(/\/{2,}/g, "/");
     const message = `No path is spelt ${JSON.stringify(text)}`;
-    if (text.includes("*")) return { message, hint: 'Only "like" reads * as a wildcard', isMistake: true };
+    if (text.includes("*")) return { message, hint: ONLY_LIKE, isMistake: true };
     if (plain === text) return undefined;
     const hint = 'A path is from the project\'s root, with no slash at either end, as in "reports/q1.csv"';
     return { message, hint, isMistake: true };

@@ -8,7 +8,7 @@
 import { suggest } from "../../base/suggest.ts";
 import { cite, listed, withArticle } from "../../base/text.ts";
 import type { Encoding } from "./actions.ts";
-import type { Doubt, Names } from "./names.ts";
+import { type Doubt, FREE_TEXT, type Names } from "./names.ts";
 import { OPERATORS, typeClashHint } from "./operators.ts";
 import {
   ANY,
@@ -253,7 +253,7 @@ export class Inference {
   }
 
   #sameText(key: Term, { value }: Text, text: string | undefined, names: Names | undefined, leak: Leak): Truth {
-    if (this.#judge(key, text === undefined ? undefined : names?.doubt(text), leak)) return false;
+    if (this.#judge(key, text === undefined ? undefined : (names ?? FREE_TEXT).doubt(text), leak)) return false;
     return value === undefined || text === undefined ? undefined : value === text;
   }
 

@@ -1,6 +1,7 @@
 /** What policy says of an agent and a tool, whatever the arguments and the run. */
 
 import { profileAgent } from "../../analysis/agents.ts";
+import { idleNames } from "../../analysis/idle_rules.ts";
 import { EVERYTHING, readRequirement, type Selector, selectorsOf } from "../../analysis/rules.ts";
 import type { Source } from "../../base/source.ts";
 import { CLASS_NAMES, NARROW_NAMES } from "../../catalog/effects.ts";
@@ -51,6 +52,9 @@ export function standingOf(
   });
   const residues = (effect: Rule["effect"]) =>
     rules.filter((rule) => rule.effect === effect).flatMap((rule) => residuesOf(rule, request, principal, vocabulary));
+  const subjects = { tools: vocabulary.tools.map(({ name }) => name), ...vocabulary.declared, hostFunctions: [] };
+  const denies = caller.own?.policies.flatMap(({ rules }) => rules).filter(({ effect }) => effect === "deny") ?? [];
+  if (denies.some((rule) => idleNames(rule, subjects).some(({ standing }) => standing !== "partial"))) return "never";
   const parts = [
     needingOne(residues("permit")),
     needingNone(residues("forbid")),

@@ -18,6 +18,8 @@ export interface Names {
   doubt(text: string): Doubt | undefined;
 }
 
+export const ONLY_LIKE = 'Only "like" reads * as a wildcard';
+
 export interface NameOptions {
   readonly isClosed?: boolean;
   /** The one spelling that such a name has in a request. */
@@ -25,6 +27,14 @@ export interface NameOptions {
   /** Whether it can come, though it is not listed. */
   readonly admits?: (text: string) => boolean;
 }
+
+/** Any text can come, but one that looks like a pattern was probably meant as one. */
+export const FREE_TEXT: Names = {
+  doubt: (text) =>
+    /^\*.|.\*$/s.test(text)
+      ? { message: `${cite(text)} is compared as it is`, hint: ONLY_LIKE, isMistake: false }
+      : undefined,
+};
 
 const MOST_LISTED = 8;
 
@@ -35,7 +45,7 @@ export function namesOf(noun: string, all: Iterable<string>, options: NameOption
 
   function doubtOf(text: string): Doubt {
     const message = `There is no ${noun} ${cite(text)}`;
-    if (text.includes("*")) return { message, hint: 'Only "like" reads * as a wildcard', isMistake: true };
+    if (text.includes("*")) return { message, hint: ONLY_LIKE, isMistake: true };
     const spelt = respell(text);
     const meant = spelt !== text && (known.has(spelt) || admits?.(spelt)) ? spelt : nearName(spelt, known);
     if (meant !== undefined) return { message, hint: `Did you mean ${cite(meant)}?`, isMistake: true };

@@ -2,8 +2,11 @@
 
 import ignore from "ignore";
 import { relative, resolve, sep } from "node:path";
-import type { Project } from "../../project/project.ts";
-import { entryAt } from "../../project/reading.ts";
+import { nearName } from "../../base/suggest.ts";
+import { cite } from "../../base/text.ts";
+import type { Project } from "../project.ts";
+import { entryAt, filesIn, orNone } from "../reading.ts";
+import type { Problem } from "./policy.ts";
 
 export class FileLabels {
   readonly #patterns: [label: string, patterns: ignore.Ignore][];
@@ -41,6 +44,25 @@ export class FileLabels {
 
 export function readFileLabels(project: Project): FileLabels {
   return new FileLabels(project);
+}
+
+/** A pattern whose first folder is not there labels nothing. If that is by a slip, no rule about the label holds. */
+export function idleLabels({ root, config, configFile = "" }: Project): Problem[] {
+  const names = config.labels.size > 0 ? orNone(() => filesIn(root, ".", /./)).map(composed) : [];
+  return [...config.labels].flatMap(([label, patterns]) =>
+    patterns.flatMap((pattern): Problem[] => {
+      const [, folder] = /^\/?([^*?[!/]+)\//.exec(composed(pattern)) ?? [];
+      if (!folder || names.some((name) => name.toLowerCase() === folder.toLowerCase())) return [];
+      const meant = nearName(folder, names);
+      const message = `The label ${cite(label)} is on no file by ${cite(pattern)}: there is no folder ${cite(folder)}`;
+      const problem = { code: "policy", file: configFile } as const;
+      return [
+        meant
+          ? { ...problem, severity: "error", message: `${message}. Did you mean ${cite(meant)}?` }
+          : { ...problem, severity: "warning", message },
+      ];
+    })
+  );
 }
 
 /** A Mac spells an accent in a file's name differently from one that is typed. */

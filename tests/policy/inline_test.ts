@@ -1,4 +1,10 @@
 import assert from "node:assert/strict";
+import { check as checkDocument } from "../../lib/analysis/check.ts";
+import { Document } from "../../lib/analysis/document.ts";
+import { Source } from "../../lib/base/source.ts";
+import { contextOf } from "../../lib/project/context.ts";
+import { openProject } from "../../lib/project/project.ts";
+import { indexTools } from "../../lib/project/tool_index.ts";
 import { check, Session } from "../../mod.ts";
 import { scratchProject, scratchSession } from "../support/project.ts";
 import { ECHO, journalsIn, loopback, manifest, mockProvider, PERMIT_ALL } from "../support/provider.ts";
@@ -28,7 +34,7 @@ Deno.test("a rule names effects by builtin, tool, class or spelling", async () =
     ask: 'ask("s", "m")',
     call: "other()",
     memory: 'memory_search("a")',
-    pure: 'upper("a")',
+    pure: 'let _ = upper("a")',
   };
   const body = `let done = []\n${
     Object.entries(effects).map(([name, code]) => `try { ${code}; push(done, "${name}") } catch (e) {}`).join("\n")
@@ -147,8 +153,86 @@ Deno.test("check warns of a rule that can match nothing, and of a guard that can
       `${severity}: ${message.split(/[:,]/)[0]}`
     );
   assert.deepEqual(found, [
-    ...["reed", "upper", "other"].map((name) => `warning: This rule can match nothing by "${name}"`),
+    ...Array(3).fill("warning: This rule can match nothing by one name"),
     'warning: Undefined variable "user"',
     'warning: Unknown function "restart"',
   ]);
+});
+
+Deno.test("an operand has its argument's type, and one that is named like an argument is that argument", async () => {
+  const send = manifest(
+    "send",
+    '[args.invoice]\ntype = "integer"\nposition = 1\n[args.amount]\ntype = "integer"\nposition = 2\n[command]\ntemplate = "true"',
+  );
+  await using repl = await scratchSession({ ...send, ...PERMIT_ALL });
+  await repl.run('agent refunds(order: string, amount: int) { with { "success" } }');
+  const tool = 'tool_call("send", {invoice: 7, amount: n}).reason ?? "success"';
+  const message = 'try { refunds("A", n) } catch (e) { e.message }';
+  const cases: [rules: string, body: string, small: RegExp, large: RegExp][] = [
+    ["deny: send(amount) if amount > 50", tool, /success/, /denies it/],
+    ["deny: send(amount, invoice) if to_number(amount) > 50 && invoice == 7", tool, /success/, /denies it/],
+    ["deny: send(_, a) if a > 50", tool, /success/, /denies it/],
+    ['deny: send("7", "4000")', tool, /success/, /denies it/],
+    ["deny: send if request.arguments.amount > 50", tool, /success/, /denies it/],
+    ["deny: refunds(amount) if amount > 50", message, /success/, /denies it/],
+    ["deny: send(amuont) if amuont > 50", tool, /Did you mean \\"amount/, /cannot be evaluated/],
+    ["deny: send if request.arguments.amuont == 4000", tool, /Did you mean \\"amount/, /cannot be evaluated/],
+    ['deny: send(amount) if amount == "4000"', tool, /never equals/, /Write 4000/],
+    ['deny: send(amount) if amount in ["4000"]', tool, /never equals/, /Write 4000/],
+    [
+      'deny: write_file(text) if contains(text, "x")',
+      'try { write_file("a", "x") } catch (e) { e.message }',
+      /cannot see the argument/,
+      /cannot see/,
+    ],
+  ];
+  for (const [rules, body, small, large] of cases) {
+    await repl.run(agent(rules, body));
+    assert.match(await repl.run("a(40)"), small, rules);
+    assert.match(await repl.run("a(4000)"), large, rules);
+  }
+});
+
+Deno.test("a deny that can match nothing denies every effect, and check says so", async () => {
+  await using repl = await scratchSession({
+    ...ECHO,
+    ...PERMIT_ALL,
+    "in": "",
+    "agents/b.symbi": "agent elsewhere() { with { 1 } }",
+  });
+  const helpers = "function helper() { 1 }\nfunction offered() { 1 }\nfunction tools() { [offered] }\n";
+  const isDead = {
+    "deny: launch": true,
+    "deny: ecoh": true,
+    "deny: [write, file_system]": true,
+    'deny: execute("ecoh")': true,
+    'deny: message("elsewere")': true,
+    "deny: helper": true,
+    "deny: upper": true,
+    "deny: [write, launch]": false,
+    "deny: offered": false,
+    "deny: elsewhere": false,
+    'deny: message("anyone")': false,
+  };
+  for (const [rules, expected] of Object.entries(isDead)) {
+    const source = helpers + agent(rules, 'try { read_file("in") } catch (e) { e.message }');
+    await repl.run(source);
+    assert.equal(/can match nothing/.test(await repl.run("a()")), expected, rules);
+    repl.write("a.symbi", source);
+    const project = await openProject(repl.root);
+    const found = checkDocument(new Document(new Source("a.symbi", source)), contextOf(project, indexTools(project)));
+    assert.equal(found.some(({ severity }) => severity === "error"), expected, rules);
+  }
+});
+
+Deno.test("in an agent, catch cannot hide a name that does not exist", async () => {
+  await using repl = await scratchSession();
+  await repl.run("function careful(f) { try { f() } catch (e) { true } }");
+  for (const call of ["notify(1)", "n.notify()", "slack.post(1)", "parallel_map([1], x => notify(x))"]) {
+    for (const body of [`try { ${call} } catch (e) { true }`, `careful(() => ${call})`]) {
+      await repl.run(agent("audit: true", body).replace(/policy.*/, ""));
+      await assert.rejects(repl.run("a()"), /Unknown function|Undefined variable/, body);
+    }
+  }
+  assert.equal(await repl.run("try { a() } catch (e) { e.code }"), '"undefined"');
 });

@@ -45,7 +45,10 @@ Deno.test("a denial names its forbid by file and line, among many and past comme
     "policies/no.CEDAR": `\uFEFF${rules.join("\r\n")}`,
   });
   assert.match(await verdict(repl), /it is forbidden by policies\/no.CEDAR:13$/);
-  assert.deepEqual((await repl.run(":policy")).match(/(?<=CEDAR:)\d+/g), rules.slice(1).map((_, i) => String(i + 2)));
+  assert.deepEqual(
+    (await repl.run(":policy")).match(/(?<=^policies\/no.CEDAR:)\d+/gm),
+    rules.slice(1).map((_, i) => String(i + 2)),
+  );
 });
 
 Deno.test("what cannot be read, parsed or evaluated denies", async () => {
@@ -54,6 +57,13 @@ Deno.test("what cannot be read, parsed or evaluated denies", async () => {
     "forbid (principal == ?principal, action, resource);": /has a template/,
     '[{"name": "x"}]': /neither Cedar nor a JSON list/,
     "forbid (principal, action, resource) when { context.missing };":
+      /b.cedar:1:45: context has no attribute "missing"/,
+    [`forbid (principal, action, resource) when { ${"(".repeat(200)}true${")".repeat(200)} };`]: /nests brackets/,
+    [`forbid (principal, action, resource) when { 1 < ${"1 + ".repeat(1000)}1 };`]: /nested too deep/,
+    [`forbid (principal, action, resource) when { ${"if false then true else ".repeat(1000)}true };`]:
+      /nested too deep/,
+    [`forbid (principal, action, resource) ${"when { true } ".repeat(1000)};`]: /nested too deep/,
+    'forbid (principal, action, resource) when { context.message == "a" };':
       /the forbid at policies\/b.cedar:1 cannot be evaluated/,
   };
   await using repl = await scratchSession({ ...TOUCH, ...PERMIT_ALL });
