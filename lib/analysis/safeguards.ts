@@ -12,6 +12,7 @@ export interface Safeguards {
   /** Wall time, in milliseconds. */
   readonly timeout?: number;
   readonly tokens?: number;
+  readonly dollars?: number;
   readonly sandboxed?: boolean;
   readonly ephemeral?: boolean;
 }
@@ -53,6 +54,9 @@ export function readSafeguards(
     } else if (key === "budget_tokens") {
       if (scalar?.type === "integer") safeguards.tokens = Number(scalar.value);
       else refuse(value, "budget_tokens must be a whole number");
+    } else if (key === "budget_usd") {
+      if (scalar?.type === "integer" || scalar?.type === "number") safeguards.dollars = Number(scalar.value);
+      else refuse(value, "budget_usd must be a number of US dollars, such as 0.25");
     } else if (key === "sandbox") {
       // If a higher tier is waived, it still gets the best that there is.
       safeguards.sandboxed = word !== "tier0" && word !== "none";

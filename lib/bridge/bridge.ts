@@ -6,6 +6,7 @@ import { AuditIndex } from "./audit_index.ts";
 import { readEnvironment } from "./environment.ts";
 import type { Mocks } from "./handlers/mocks.ts";
 import { maskedValue } from "./masking.ts";
+import type { Concessions } from "./models/concessions.ts";
 import type { Decision } from "./policy/decision.ts";
 
 /** How soon an edit reaches a run that is under way, so that a right can be revoked. */
@@ -14,6 +15,8 @@ const FRESH_MS = 1000;
 /** What the effects of one session share: the project as it stands, and what they remember between calls. */
 export class Bridge {
   readonly audit: AuditIndex = new AuditIndex();
+  /** What each model has been found to refuse. */
+  readonly concessions: Map<string, Concessions> = new Map();
   /** The memory of agents that keep theirs off the disk. */
   readonly ephemeral: Map<string, string[]> = new Map();
   /** The real paths of those that the session has written to. */

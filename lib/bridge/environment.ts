@@ -16,6 +16,8 @@ export const REFERENCE = "[secret:";
 const SECRET_NAME = /^(?:OPENAI|OPENROUTER|ANTHROPIC)_API_KEY$|^TOOLCLAD_SECRET_/;
 
 export class Environment {
+  /** Those of `.env` alone. */
+  readonly saved: ReadonlyMap<string, string | undefined>;
   readonly #variables: ReadonlyMap<string, string | undefined>;
   readonly #secrets: readonly string[];
   readonly #standIn?: string;
@@ -35,8 +37,10 @@ export class Environment {
     const all = [...Object.entries(saved), ...granted ? Object.entries(Deno.env.toObject()) : []];
     const variables = all.flatMap(([name, value]) => value?.trim() ? [[name, value.trim()] as const] : []);
     this.#variables = new Map(variables);
+    this.saved = new Map(Object.entries(saved));
     const mapped = this.#mapped = [...config.secrets.values()];
-    const isKey = (name: string) => SECRET_NAME.test(name) || name === config.provider.api_key_env;
+    const providers = [config.provider, ...config.models.values()];
+    const isKey = (name: string) => SECRET_NAME.test(name) || providers.some(({ api_key_env }) => api_key_env === name);
     this.#secrets = variables
       .filter(([name, value]) => mapped.includes(name) || (isKey(name) && value.length >= SHORTEST_SECRET))
       .flatMap(([, value]) => [...new Set(spellings(value))])
@@ -77,6 +81,11 @@ export class Environment {
       if (name === undefined) return REFERENCE;
       return spellings(this.#mapped.includes(name) && this.get(name) || MASK)[Number(spelling)] ?? MASK;
     });
+
+  /** Each text that `mask` replaces. */
+  get secrets(): readonly string[] {
+    return this.#secrets;
+  }
 
   /** The variables that scripts may read, and that are not set. */
   get unset(): string[] {

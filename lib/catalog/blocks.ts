@@ -31,6 +31,7 @@ export const BLOCK_KEYS: Readonly<Record<string, Keys>> = {
   with: {
     timeout: "The longest that a run may take",
     budget_tokens: "The most model tokens that a run may use",
+    budget_usd: "The most US dollars that a run may spend on models",
     sandbox: "Where its tools run",
     memory: '"persistent" or "ephemeral"',
   },

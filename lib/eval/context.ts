@@ -3,7 +3,7 @@ import { cite } from "../base/text.ts";
 import type { Limits } from "../project/config.ts";
 import type { LastScan } from "./code_points.ts";
 import type { AgentDefinition, Cell, Definitions } from "./definitions.ts";
-import type { EventReport } from "./events.ts";
+import type { EventReport, RunEvent } from "./events.ts";
 import { Globals } from "./globals.ts";
 import type { AsyncStep, EffectHandler, Step, StepSite } from "./handler.ts";
 import type { Linker } from "./linker.ts";
@@ -22,6 +22,8 @@ export interface UserInteraction {
   progress(activity: string, fraction: number): void;
   /** Lasts until it is disposed of. */
   waiting(forWhat: string): Disposable;
+  /** Hears the events of the run. Absent if nobody would see them. */
+  readonly watch?: (event: RunEvent) => void;
   /** Absent if nobody can answer. */
   readonly confirm?: (question: string, signal: AbortSignal) => Promise<boolean>;
 }
@@ -40,6 +42,8 @@ export interface RunScope extends FiberHost {
   readonly tokens: TokenBudget;
   readonly handler: EffectHandler;
   readonly user?: UserInteraction;
+  /** Someone is reading its events as they come. */
+  readonly isWatched: boolean;
   emit(report: EventReport, task: string): void;
   /** The run's result waits for this, as for a process that has been killed. Its failure is ignored. */
   defer(cleanUp: Promise<unknown>): void;

@@ -19,6 +19,7 @@ export type RunEventType =
   | "MessageDelivered"
   | "EffectDenied"
   | "EffectFailed"
+  | "TextStreamed"
   | "TokensUsed"
   | `Agent${"Created" | "Spawned" | "Started" | "Stopped" | "Paused" | "Resumed" | "Destroyed"}`;
 
@@ -38,7 +39,7 @@ export interface RunEvent {
   readonly task: string;
   /** Who acted, or whose state changed. Absent for the operator. */
   readonly agent?: { readonly id: string; readonly name: string };
-  /** The text that was printed, the call that was made, the behavior's name, or the status that the run ended with. */
+  /** The text that was printed or streamed, the call that was made, the behavior's name, or the status that the run ended with. */
   readonly detail: string;
   /** The message, if it failed or was denied. */
   readonly error?: string;
@@ -46,7 +47,9 @@ export interface RunEvent {
   readonly milliseconds?: number;
   /** Of `TokensUsed`. */
   readonly tokens?: number;
+  /** Of `TokensUsed`, in US dollars, if the model's price is known. */
+  readonly cost?: number;
 }
 
 /** What the code that emits an event says. The run adds the rest. */
-export type EventReport = Pick<RunEvent, "type" | "detail" | "error" | "milliseconds" | "tokens" | "agent">;
+export type EventReport = Pick<RunEvent, "type" | "detail" | "error" | "milliseconds" | "tokens" | "cost" | "agent">;

@@ -14,6 +14,7 @@ export interface Config {
   readonly secrets: ReadonlyMap<string, string>;
   readonly listener: { readonly bind: string; readonly port: number };
   readonly provider: ProviderSettings;
+  readonly models: ReadonlyMap<string, ProviderSettings>;
   /** The hosts that scripts may reach. */
   readonly allowedHosts: readonly string[];
   /** The sandbox that tools must run in, if one is asked for. */
@@ -32,8 +33,12 @@ export interface Limits {
   readonly runs: number;
 }
 
+export type ProviderKind = "openai" | "openrouter" | "anthropic";
+export type WireName = "chat" | "responses" | "anthropic";
+
 export interface ProviderSettings {
-  readonly kind?: "openai" | "openrouter" | "anthropic";
+  readonly kind?: ProviderKind;
+  readonly wire?: WireName;
   readonly base_url?: string;
   readonly model?: string;
   /** The name of the variable that holds the key. */
@@ -41,6 +46,13 @@ export interface ProviderSettings {
   /** Of one attempt. */
   readonly timeout: Quantity;
   readonly retries: number;
+  /** More fields for the body of each request. */
+  readonly options?: Readonly<Record<string, unknown>>;
+  /** The limit on a reply, if the options had one. */
+  readonly max_tokens?: number;
+  readonly context_tokens?: number;
+  /** A name under `[models]`. */
+  readonly fallback?: string;
 }
 
 export const DEFAULT_CONFIG: Config = {
@@ -58,7 +70,8 @@ export const DEFAULT_CONFIG: Config = {
   agentFolder: "agents",
   secrets: new Map(),
   listener: { bind: "127.0.0.1", port: 8081 },
-  provider: { timeout: quantity(120n, "s"), retries: 3 },
+  provider: { timeout: quantity(300n, "s"), retries: 3 },
+  models: new Map(),
   allowedHosts: [],
 };
 

@@ -10,6 +10,7 @@ import { cite, listed } from "../base/text.ts";
 import type { Dimension } from "../base/units.ts";
 import { lex } from "../syntax/lexer.ts";
 import { type Config, DEFAULT_CONFIG, secretKey } from "./config.ts";
+import { faultyFallbacks, LIMIT_OPTIONS, readProviders, RESERVED_OPTIONS } from "./config_providers.ts";
 
 const COUNT = z.int("must be a whole number").positive("must be above zero");
 const FOLDER = z.string("must be a string").optional();
@@ -50,6 +51,23 @@ function harmless(...keys: string[]): z.ZodObject {
   return z.strictObject(Object.fromEntries(keys.map((key) => [key, HARMLESS])), TABLE);
 }
 
+const PROVIDER = z.strictObject({
+  kind: z.enum(["openai", "openrouter", "anthropic"], 'must be "openai", "openrouter" or "anthropic"'),
+  base_url: z.url({ protocol: /^https?$/, error: "must be a URL that begins with http:// or https://" }),
+  model: z.string("must be a string"),
+  api_key_env: z.string("must be a string").regex(/^\w+$/, "must be the name of a variable, not the key itself"),
+  api_key: z.never("cannot be kept in a file that scripts may read. Put it in .env, and name it in api_key_env"),
+  timeout: quantity("duration", "120s").refine(({ amount }) => amount <= DAY_MS, "must be at most a day"),
+  retries: z.int("must be a whole number").nonnegative("must not be negative"),
+  wire: z.enum(["chat", "responses", "anthropic"], 'must be "chat", "responses" or "anthropic"'),
+  options: z.object({
+    ...Object.fromEntries(RESERVED_OPTIONS.map((key) => [key, z.never("is set by symbi, and cannot be an option")])),
+    ...Object.fromEntries(LIMIT_OPTIONS.map((key) => [key, COUNT])),
+  }, TABLE).partial().catchall(z.json("must be a value that JSON can hold")),
+  context_tokens: COUNT,
+  fallback: z.string("must be a string"),
+}, TABLE).partial();
+
 const TABLES = {
   capabilities: z.strictObject({ allow: z.array(z.string("must be a string"), "must be a list").optional() }, TABLE),
   limits: z.strictObject({
@@ -63,15 +81,8 @@ const TABLES = {
     tasks: COUNT,
     runs: COUNT,
   }, TABLE).partial(),
-  provider: z.strictObject({
-    kind: z.enum(["openai", "openrouter", "anthropic"], 'must be "openai", "openrouter" or "anthropic"'),
-    base_url: z.url({ protocol: /^https?$/, error: "must be a URL that begins with http:// or https://" }),
-    model: z.string("must be a string"),
-    api_key_env: z.string("must be a string").regex(/^\w+$/, "must be the name of a variable, not the key itself"),
-    api_key: z.never("cannot be kept in a file that scripts may read. Put it in .env, and name it in api_key_env"),
-    timeout: quantity("duration", "120s").refine(({ amount }) => amount <= DAY_MS, "must be at most a day"),
-    retries: z.int("must be a whole number").nonnegative("must not be negative"),
-  }, TABLE).partial(),
+  provider: PROVIDER,
+  models: z.record(z.string(), PROVIDER, TABLE),
   network: z.strictObject({ allow: z.array(HOST, "must be a list").optional() }, TABLE),
   policy: z.strictObject(
     { policy_dir: FOLDER, engine: only("cedar", "there is no other"), enforcement: HARMLESS },
@@ -107,8 +118,8 @@ const SCHEMA = z.strictObject({ ...TABLES, $schema: HARMLESS }, TABLE).partial()
 
 export async function readConfig(source: Source): Promise<Config> {
   const { data, error } = SCHEMA.safeParse(await readDocument(source));
-  if (error) {
-    const problems = error.issues.flatMap(problemsOf);
+  const problems = error ? error.issues.flatMap(problemsOf) : faultyFallbacks(data);
+  if (error || problems.length > 0) {
     const hints = problems.flatMap(({ hint }) => hint ?? []).join("\n");
     const message = `Cannot use ${cite(source.name)}: ${problems.map(({ text }) => text).join("; ")}`;
     throw new Failure("config", message, hints || undefined);
@@ -125,7 +136,7 @@ export async function readConfig(source: Source): Promise<Config> {
       Object.entries(data.secrets ?? {}).map(([key, variable]) => [secretKey(key), variable]),
     ),
     listener: { ...DEFAULT_CONFIG.listener, ...data.http },
-    provider: { ...DEFAULT_CONFIG.provider, ...data.provider },
+    ...readProviders(data),
     allowedHosts: data.network?.allow ?? [],
     sandboxTier: /^(?:tier0|none)$/i.test(data.sandbox?.tier ?? "none") ? undefined : data.sandbox?.tier,
     requiresSignedSchemas: data.schemapin?.mode === "strict",
@@ -145,7 +156,8 @@ function problemsOf(issue: z.core.$ZodIssue): { text: string; hint?: string }[] 
   const { path, message } = issue;
   if (issue.code !== "unrecognized_keys") return [{ text: `${path.join(".") || "the top level"} ${message}` }];
   const keysOf = (table: z.ZodType) => table instanceof z.ZodObject ? Object.keys(table.shape) : [];
-  const known = path.length > 0 ? keysOf(TABLES[path[0] as keyof typeof TABLES]) : Object.keys(TABLES);
+  const table = path[0] === "models" ? PROVIDER : TABLES[path[0] as keyof typeof TABLES];
+  const known = path.length > 0 ? keysOf(table) : Object.keys(TABLES);
   return issue.keys.map((key) => {
     const home = Object.entries(TABLES).find(([, table]) => keysOf(table).includes(key))?.[0];
     const hint = suggest(key, known) ??

@@ -9,6 +9,8 @@ const BACKLOG = 1000;
 export class EventStream implements AsyncIterable<RunEvent> {
   /** How many there have been. */
   count = 0;
+  /** How many are reading them as they come, to show them. */
+  watchers = 0;
   #isClosed = false;
   readonly #backlog = new Ring<RunEvent>(BACKLOG);
   readonly #listeners = new Set<(event?: RunEvent) => void>();
@@ -22,6 +24,12 @@ export class EventStream implements AsyncIterable<RunEvent> {
   /** The listener gets undefined at the end. */
   listen(listener: (event?: RunEvent) => void): void {
     this.#listeners.add(listener);
+  }
+
+  /** For as long as the run lasts. */
+  watch(watcher: (event: RunEvent) => void): void {
+    this.watchers++;
+    this.listen((event) => event && watcher(event));
   }
 
   close(): void {
@@ -39,12 +47,14 @@ export class EventStream implements AsyncIterable<RunEvent> {
     };
     this.#backlog.toArray().forEach(listener);
     this.listen(listener);
+    this.watchers++;
     try {
       while (unread.size > 0 || !this.#isClosed) {
         if (unread.size > 0) yield unread.shift()!;
         else await new Promise<void>((resolve) => wake = resolve);
       }
     } finally {
+      this.watchers--;
       this.#listeners.delete(listener);
     }
   }

@@ -14,7 +14,7 @@ const LONGEST_DETAIL = 200;
 
 /** These are counted or shown elsewhere. */
 const UNTRACED: ReadonlySet<RunEventType> = new Set(
-  ["RunStarted", "RunEnded", "BehaviorStarted", "Printed", "Warned", "TokensUsed"] as const,
+  ["RunStarted", "RunEnded", "BehaviorStarted", "Printed", "Warned", "TextStreamed", "TokensUsed"] as const,
 );
 
 export class Tally {
@@ -37,16 +37,23 @@ export class Tally {
   }
 }
 
+export interface Spending {
+  tokens: number;
+  /** In US dollars, of the calls whose price is known. */
+  cost?: number;
+  hasUnpriced?: true;
+}
+
 export class Monitor {
   active = 0;
   total: Tally = new Tally();
   readonly behaviors: Map<string, Tally> = new Map();
   /** By the name of the caller. */
-  readonly tokens: Map<string, number> = new Map();
+  readonly spending: Map<string, Spending> = new Map();
   #traces = new Ring<RunEvent>(MAX_TRACES);
 
   readonly observe = (event: RunEvent): void => {
-    const { type, agent, detail, error, milliseconds = 0, tokens = 0 } = event;
+    const { type, agent, detail, error, milliseconds = 0, tokens = 0, cost } = event;
     if (type === "BehaviorStarted") this.active++;
     if (type === "BehaviorExecuted" || type === "BehaviorFailed") {
       this.active--;
@@ -55,7 +62,10 @@ export class Monitor {
     }
     if (type === "TokensUsed") {
       const caller = agent?.name ?? OPERATOR.name;
-      this.tokens.set(caller, (this.tokens.get(caller) ?? 0) + tokens);
+      const spent = this.spending.get(caller) ?? this.spending.set(caller, { tokens: 0 }).get(caller)!;
+      spent.tokens += tokens;
+      if (cost === undefined) spent.hasUnpriced = true;
+      else spent.cost = (spent.cost ?? 0) + cost;
     }
     if (UNTRACED.has(type)) return;
     const told = shorten(error === undefined ? detail : `${detail}: ${error}`, LONGEST_DETAIL);
@@ -71,7 +81,7 @@ export class Monitor {
   clear(): void {
     this.total = new Tally();
     this.behaviors.clear();
-    this.tokens.clear();
+    this.spending.clear();
     this.#traces = new Ring(MAX_TRACES);
   }
 }

@@ -114,6 +114,10 @@ export class Run<T = unknown> implements RunScope {
     return this.#result;
   }
 
+  get isWatched(): boolean {
+    return this.events.watchers > 0;
+  }
+
   /** Whether it cannot end until some agent is resumed. */
   get isHeld(): boolean {
     return this.#calls.values().some(({ subject }) => subject?.state === "Paused");

@@ -1,6 +1,6 @@
 /** Starts every run of a session, and knows which are live. */
 
-import { cite, printable } from "../base/text.ts";
+import { printable } from "../base/text.ts";
 import { Bridge } from "../bridge/bridge.ts";
 import { LiveHandler } from "../bridge/handlers/live.ts";
 import { MockHandler } from "../bridge/handlers/mock.ts";
@@ -117,6 +117,7 @@ export class Runtime implements RunServices, RunStarter {
   #admit<T>(origin: FromOutside, task: RunSpec<T>["task"]): Run<T> {
     const { kind, signal, cooperative = this.live.size > 0, user, handler = this.#handler, onArrival } = origin;
     const run = new Run<T>(this, { kind, handler, user, ...this.#newLimits() });
+    if (user?.watch) run.events.watch(user.watch);
     const cx = new RunContext({
       run,
       fiber: new Fiber(run),
@@ -163,10 +164,8 @@ export class Runtime implements RunServices, RunStarter {
   #call<T>({ caller, agent, inputs, globals, isPausable }: ChildCall, task: RunSpec<T>["task"]): Run<T> {
     const parent = runOf(caller);
     const { budget, handler, user } = parent;
-    const { handle, safeguards: { tokens: limit } } = agent;
-    const tokens = limit === undefined
-      ? parent.tokens
-      : new TokenBudget(limit, `It is the budget_tokens of agent ${cite(handle.name)}`, parent.tokens);
+    const { handle, safeguards } = agent;
+    const tokens = parent.tokens.narrowed(handle.name, safeguards);
     const subject = isPausable ? handle : undefined;
     const run = new Run<T>(this, { kind: "call", parent, agent, inputs, subject, budget, tokens, handler, user });
     const linker = this.linker(caller.definitions, caller.linker.cooperative || caller.isConcurrent);
@@ -176,6 +175,6 @@ export class Runtime implements RunServices, RunStarter {
 
   #newLimits(): Pick<RunParts, "budget" | "tokens"> {
     const { limits } = this.bridge.project.config;
-    return { budget: new Budget(limits, this.#memory), tokens: new TokenBudget(limits.tokens) };
+    return { budget: new Budget(limits, this.#memory), tokens: TokenBudget.of(limits.tokens) };
   }
 }

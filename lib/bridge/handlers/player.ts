@@ -9,7 +9,7 @@ import { type Cancellation, Interrupted } from "../../eval/tasks/cancellation.ts
 import { type Settlement, unwrap } from "../../eval/tasks/fiber.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { canonicalJson } from "../journal/canonical.ts";
-import { Overloaded } from "../models/request.ts";
+import { Adapted, Overloaded } from "../models/failures.ts";
 import type { Arrivals } from "./arrivals.ts";
 import { LiveHandler } from "./live.ts";
 import { type EffectLine, lineFor, type Recording } from "./recording.ts";
@@ -190,8 +190,11 @@ export class Player extends LiveHandler {
 
 function settlementIn<T>({ value, error }: EffectLine, codec?: AsyncStep<T>["codec"]): Settlement<T> {
   if (!error) return { value: codec ? codec.decode(value) : value as T };
-  const { code, message, hint, overloaded } = error;
-  return {
-    failure: overloaded ? new Overloaded(message, overloaded.retry_after) : new Failure(code as Code, message, hint),
-  };
+  const { code, message, hint, fields, overloaded, adapted } = error;
+  const failure = overloaded
+    ? new Overloaded(message, overloaded.retry_after)
+    : adapted
+    ? new Adapted(message)
+    : new Failure(code as Code, message, hint);
+  return { failure: Object.assign(failure, { fields }) };
 }

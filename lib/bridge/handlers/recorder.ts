@@ -15,7 +15,7 @@ import { entryAt, onFile, systemReason } from "../../project/reading.ts";
 import { readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
 import { readEnvironment } from "../environment.ts";
-import { Overloaded } from "../models/request.ts";
+import { Adapted, Overloaded } from "../models/failures.ts";
 import { writeAll } from "../writing.ts";
 import { LiveHandler } from "./live.ts";
 import {
@@ -186,5 +186,6 @@ function outcomeOf<T>(settlement: Settlement<T>, codec?: AsyncStep<T>["codec"]):
   if (!failure) return { value: codec ? codec.encode(settlement.value) : settlement.value ?? null };
   if (failure instanceof Interrupted) return { unfinished: true };
   const overloaded = failure instanceof Overloaded ? { retry_after: failure.retryAfter } : undefined;
-  return { error: { code: failure.code, message: failure.message, hint: failure.hint, overloaded } };
+  const { code, message, hint, fields } = failure;
+  return { error: { code, message, hint, fields, overloaded, adapted: failure instanceof Adapted || undefined } };
 }

@@ -13,6 +13,7 @@ export const FORMAT = "symbi-recording";
 export const VERSION = 2;
 
 const COUNT = z.int().nonnegative();
+const DOLLARS = z.number().nonnegative();
 const TEXTS = z.array(z.string());
 const STORED_VALUE = z.custom<unknown>(isStored);
 const INPUT = z.string().regex(/^[1-9]\d*$/);
@@ -29,7 +30,10 @@ const VALUES = new Map<string, z.ZodType>(Object.entries({
     calls: z.array(z.object({ call_id: z.string(), name: z.string(), arguments: z.string() })),
     finish: z.enum(["stop", "tool_calls", "max_tokens", "content_filter", "refusal"]),
     usage: z.object({ prompt_tokens: COUNT, completion_tokens: COUNT, total_tokens: COUNT }),
+    cost: DOLLARS.optional(),
   }),
+  /** Of a token. Null if it is not known. */
+  price: z.object({ input: DOLLARS, output: DOLLARS }).nullable(),
   tool: z.object({ failed: z.boolean(), text: z.string() }),
   http: z.object({ status: COUNT, headers: z.record(z.string(), z.string()), body: z.string() }),
   host: STORED_VALUE,
@@ -69,6 +73,9 @@ const ERROR = z.object({
   code: z.string(),
   message: z.string(),
   hint: z.string().optional(),
+  fields: z.record(z.string(), z.union([z.string(), z.number()])).optional(),
+  /** The provider refused a parameter of symbi's, so the call was made again without it. */
+  adapted: z.literal(true).optional(),
   /** The provider was overloaded, so the call was worth another attempt. */
   overloaded: z.object({ retry_after: z.number().optional() }).optional(),
 });

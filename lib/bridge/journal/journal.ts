@@ -10,6 +10,8 @@ export class Journal {
   readonly usage: Usage = { ...NO_USAGE };
   /** With estimates for what it has not. */
   tokens = 0;
+  /** In US dollars. Undefined once a model has answered whose price is not known. */
+  cost: number | undefined = 0;
   /** How the run will be said to have ended, unless it fails. */
   reason: Reason = "Completed";
 

@@ -2,7 +2,6 @@
 
 import { Buffer } from "node:buffer";
 import type { FinishReason, ToolCall, Usage } from "../journal/events.ts";
-import type { Provider } from "./provider.ts";
 
 export type Message =
   | { readonly role: "system"; readonly content: string }
@@ -37,7 +36,10 @@ export interface ToolOffer {
 export interface ModelOptions {
   /** A name under `[models]`, or else the provider's own name for a model. */
   readonly model?: string;
-  readonly max_tokens: number;
+  /** Only if the user gave one. */
+  readonly max_tokens?: number;
+  /** The reply may have no more tokens than this, but need not be allowed so many. */
+  readonly ceiling?: number;
   readonly temperature?: number;
   /** Asks for a JSON object, where the wire has a way to. */
   readonly json?: boolean;
@@ -55,25 +57,17 @@ export interface Reply extends Turn {
   readonly calls: readonly ToolCall[];
   readonly finish: FinishReason;
   readonly usage: Usage;
-}
-
-/** Makes one request, with no retry. A refusal by HTTP is thrown with the `status` and `headers` of the response. */
-export type Wire = (provider: Provider, request: ModelRequest, transport: Transport) => Promise<Reply>;
-
-export interface Transport {
-  readonly fetch: typeof fetch;
-  readonly signal: AbortSignal;
-  readonly timeout: number;
+  /** In US dollars, if the model's price is known. */
+  readonly cost?: number;
 }
 
 export const USUAL_TEMPERATURE = 0.3;
 
-/** OpenAI's reasoning models, and Anthropic's after 4.6, refuse a request that has a temperature. */
-const FIXED_TEMPERATURE = /(?:^|\/)(?:o\d|gpt-[5-9]|claude-[a-z]+-(?:4[-.][7-9]|[5-9]))/;
+/** A model's thinking counts toward it. */
+export const USUAL_MAX_TOKENS = 16_384;
 
-export function usualTemperature(model: string): number | undefined {
-  return FIXED_TEMPERATURE.test(model) ? undefined : USUAL_TEMPERATURE;
-}
+/** About what a large image or a page takes. */
+const ATTACHMENT_TOKENS = 1600;
 
 export function opening(system: string | undefined, user: string): Message[] {
   return [...system ? [{ role: "system", content: system } as const] : [], { role: "user", content: user }];
@@ -82,10 +76,16 @@ export function opening(system: string | undefined, user: string): Message[] {
 /** A little high for English. */
 export function estimateTokens(messages: readonly Message[]): number {
   return messages.reduce((total, message) => {
-    const calls = message.role === "assistant" ? message.calls ?? [] : [];
-    const bytes = Buffer.byteLength(message.content + calls.map((call) => call.name + call.arguments).join(""));
-    return total + Math.floor(bytes * 10 / 33) + 7;
+    const attached = message.role === "user" ? message.attachments?.length ?? 0 : 0;
+    const bytes = message.role === "assistant" ? bytesOf(message) : Buffer.byteLength(message.content);
+    return total + Math.floor(bytes * 10 / 33) + 7 + attached * ATTACHMENT_TOKENS;
   }, 0);
+}
+
+function bytesOf({ content, calls = [], native }: Turn): number {
+  const said = Buffer.byteLength(content + calls.map((call) => call.name + call.arguments).join(""));
+  // Signed or encrypted reasoning is much longer than the words that it stands for.
+  return Math.max(said, native ? Buffer.byteLength(JSON.stringify(native)) / 2 : 0);
 }
 
 /** Whatever a server sends, a count is a whole number that is not negative. */

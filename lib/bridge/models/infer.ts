@@ -1,191 +1,143 @@
-/** Calling a model: within the token budget, with each attempt an effect of its own. */
+/** Calling a model: within the budgets, again if the failure may pass, and then its fallback. */
 
 import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import type { RunContext } from "../../eval/context.ts";
-import type { SpawnedAgent } from "../../eval/spawned.ts";
+import { isUncatchable } from "../../eval/tasks/faults.ts";
 import type { Task } from "../../eval/tasks/task.ts";
+import type { Rates } from "../../eval/tokens.ts";
 import { sleep } from "../ambient.ts";
 import type { Bridge } from "../bridge.ts";
 import { readEnvironment } from "../environment.ts";
-import { contentHash, measure } from "../journal/canonical.ts";
-import { NO_USAGE } from "../journal/events.ts";
-import type { JournalHooks } from "../journal/hooks.ts";
 import type { Journal } from "../journal/journal.ts";
-import { reasonFor } from "../journal/journaled.ts";
-import { perform } from "../perform.ts";
-import { estimateTokens, type ModelRequest, type Reply } from "./conversation.ts";
-import { chooseProvider, type Provider } from "./provider.ts";
-import { Overloaded, sendRequest } from "./request.ts";
+import { attemptsAt, type Call, type Purpose } from "./attempt.ts";
+import { estimateTokens, type ModelRequest, type Reply, USUAL_MAX_TOKENS } from "./conversation.ts";
+import { Adapted, Overloaded } from "./failures.ts";
+import { chooseProvider, select, type Selection } from "./provider.ts";
 
-const MAX_REQUEST_BYTES = 2 ** 20;
+export type { Purpose };
+
+/** Few models that are still served have a smaller context. */
+const USUAL_CONTEXT_TOKENS = 128_000;
+
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 60_000;
 
-/** Why a model is called. */
-export interface Purpose {
-  readonly operation: string;
-  /** If that is not what the operation is called. */
-  readonly builtin?: string;
-  /** Of a message. */
-  readonly recipient?: SpawnedAgent;
-  /** Hears of each attempt, once its start is on the disk. */
-  readonly onAttempt?: (callId: string, journal: Journal) => void;
-}
-
-function currentProvider(bridge: Bridge): Provider {
-  return chooseProvider(bridge.project.config, bridge.current(readEnvironment));
-}
-
-/** Throws if there is none. */
-export function requireProvider(bridge: Bridge, { run }: RunContext): Pick<Provider, "name" | "model"> {
-  const found = run.handler.standing({ effect: "provider" }, () => {
-    if (bridge.project.switches.offline) return { name: "mock", model: "mock" };
-    const { name, model } = currentProvider(bridge);
+/** Throws if there is none. `model` is as a script gives it. */
+export function requireProvider(bridge: Bridge, cx: RunContext, model?: string): Call["provider"] {
+  const { config, switches } = bridge.project;
+  const { table, settings } = select(config, model);
+  const find = () => {
+    if (switches.offline) return { name: "mock", model: "mock" };
+    const { name, model } = chooseProvider(select(config, table), bridge.current(readEnvironment));
     return { name, model };
-  });
-  return { ...found, model: bridge.project.config.provider.model ?? found.model };
+  };
+  const found = table === undefined
+    ? cx.run.handler.standing({ effect: "provider" }, find)
+    : cx.step({ effect: "provider", request: () => ({ table }) }, find);
+  const contextTokens = settings.context_tokens ?? USUAL_CONTEXT_TOKENS;
+  return { name: found.name, model: settings.model ?? found.model, contextTokens };
 }
 
 export function* infer(
   bridge: Bridge,
   cx: RunContext,
   journal: Journal,
-  wanted: ModelRequest,
+  request: ModelRequest,
   purpose: Purpose,
 ): Task<Reply> {
-  const prompt = estimateTokens(wanted.conversation);
-  const grant = yield* cx.run.tokens.reserve(cx.fiber, prompt, wanted.options.max_tokens);
-  let spent = 0;
+  const earlier: string[] = [];
+  for (let { model } = request.options;;) {
+    const selection = select(bridge.project.config, model);
+    try {
+      const provider = requireProvider(bridge, cx, model);
+      return yield* withinBudget(bridge, cx, { journal, purpose, request, selection, provider });
+    } catch (thrown) {
+      if (!(thrown instanceof Failure)) throw thrown;
+      model = selection.settings.fallback;
+      if (thrown.code === "provider" && model !== undefined) {
+        earlier.push(`It fell back to ${cite(model)} after this: ${thrown.message}`);
+        continue;
+      }
+      if (earlier.length > 0 && !isUncatchable(thrown)) thrown.hint = [thrown.hint ?? [], earlier].flat().join("\n");
+      throw thrown;
+    }
+  }
+}
+
+function* withinBudget(bridge: Bridge, cx: RunContext, call: Omit<Call, "maxTokens">): Task<Reply> {
+  const { journal, purpose, request, selection, provider } = call;
+  const prompt = estimateTokens(request.conversation);
+  const wanted = wantedTokens(request, selection, prompt);
+  const rates = cx.run.tokens.countsDollars ? yield* ratesFor(bridge, cx, selection, provider.model, prompt) : null;
+  const grant = yield* cx.run.tokens.reserve(cx.fiber, { prompt, wanted, model: provider.model, rates });
+  const spent = { tokens: 0, dollars: 0 };
   try {
-    const request = { ...wanted, options: { ...wanted.options, max_tokens: grant.output } };
-    const reply = yield* persistently(bridge, cx, () => attempt(bridge, cx, journal, request, purpose));
+    const attempt = attemptsAt(bridge, cx, { ...call, maxTokens: grant.output });
+    const reply = yield* persistently(cx, selection.settings.retries, attempt);
+    const { usage, cost } = reply;
     for (const count of ["prompt_tokens", "completion_tokens", "total_tokens"] as const) {
-      journal.usage[count] += reply.usage[count];
+      journal.usage[count] += usage[count];
     }
     // A server that reports no usage does not make calls free.
-    spent = reply.usage.total_tokens || prompt + estimateTokens([{ role: "assistant", ...reply }]);
-    journal.tokens += spent;
-    cx.emit({ type: "TokensUsed", detail: purpose.operation, tokens: spent });
-    if (reply.finish === "max_tokens" && grant.output < wanted.options.max_tokens) throw grant.budget.exhausted();
+    spent.tokens = usage.total_tokens || prompt + estimateTokens([{ role: "assistant", ...reply }]);
+    // A mock's reply has no cost, and yet a test must be able to spend a budget.
+    spent.dollars = cost ?? (rates ? usage.prompt_tokens * rates.input + usage.completion_tokens * rates.output : 0);
+    journal.tokens += spent.tokens;
+    journal.cost = cost === undefined || journal.cost === undefined ? undefined : journal.cost + cost;
+    cx.emit({ type: "TokensUsed", detail: purpose.operation, tokens: spent.tokens, cost });
+    if (reply.finish === "max_tokens" && grant.output < wanted) {
+      throw Object.assign(grant.exhausted(), { fields: { partial: reply.content } });
+    }
     return reply;
   } finally {
     grant.settle(spent);
   }
 }
 
-function* persistently(bridge: Bridge, cx: RunContext, attempt: () => Task<Reply>): Task<Reply> {
-  const { retries } = bridge.project.config.provider;
-  for (let failures = 0;; failures++) {
-    try {
-      return yield* attempt();
-    } catch (thrown) {
-      if (!(thrown instanceof Overloaded) || failures === retries) throw thrown;
-      // The jitter keeps parallel calls from all coming back at once.
-      const backOff = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** failures * (1 - Math.random() / 4));
-      const pause = thrown.retryAfter ?? backOff;
-      if (pause > LONGEST_PAUSE_MS) {
-        throw new Failure("provider", thrown.message, `It asks for a wait of ${Math.ceil(pause / 1000)}s`);
-      }
-      yield* sleep(cx, pause);
-    }
-  }
+/** Some servers refuse a limit that would not fit in the context beside the prompt. */
+function wantedTokens({ options }: ModelRequest, { settings }: Selection, prompt: number): number {
+  const { context_tokens = Infinity } = settings;
+  const usual = Math.min(USUAL_MAX_TOKENS, Math.max(context_tokens - prompt, Math.ceil(context_tokens / 16)));
+  return Math.min(options.max_tokens ?? settings.max_tokens ?? usual, options.ceiling ?? Infinity);
 }
 
-function attempt(
+/** Null if the price is not known. It is a step, since prices change. */
+function ratesFor(
   bridge: Bridge,
   cx: RunContext,
-  journal: Journal,
-  request: ModelRequest,
-  purpose: Purpose,
-): Task<Reply> {
-  const provider = requireProvider(bridge, cx);
-  const model = request.options.model ?? provider.model;
-  const { operation, recipient, onAttempt } = purpose;
-  const call_id = crypto.randomUUID();
-  const { hash: request_hash, bytes: request_bytes } = measure(request);
-  if (request_bytes > MAX_REQUEST_BYTES) {
-    throw new Failure("limit", `The request to the model is larger than the limit of ${MAX_REQUEST_BYTES / 2 ** 20}MB`);
-  }
-
-  const hooks: JournalHooks<null, Reply> = {
-    journal,
-    before: () => ({
-      DirectInferenceRequested: {
-        call_id,
-        operation,
-        provider: provider.name,
-        model,
-        request_hash,
-        request_bytes,
-        recipient: recipient?.id ?? null,
-        recipient_definition_hash: recipient ? contentHash(recipient) : null,
-        communication: recipient ? communication(operation, request) : null,
-      },
-    }),
-    after(reply) {
-      const { hash: response_hash, bytes: response_bytes } = measure(reply);
-      const response = { call_id, response_hash, response_bytes };
-      return [
-        { DirectInferenceResponseReceived: response },
-        {
-          DirectInferenceFinished: {
-            ...response,
-            reason: "Completed",
-            finish_reason: reply.finish,
-            usage: reply.usage,
-          },
-        },
-      ];
-    },
-    failed: (failure) => [{
-      DirectInferenceFinished: {
-        call_id,
-        reason: reasonFor(failure),
-        response_hash: null,
-        response_bytes: 0,
-        finish_reason: null,
-        usage: NO_USAGE,
-      },
-    }],
-  };
-
-  return perform(bridge, cx, {
-    kind: "model",
-    name: operation,
-    target: model,
-    hooks,
-    // A rule that allows a message allows the call that answers it.
-    rules: {
-      description: `call the model in ${operation}()`,
-      target: recipient?.name,
-      names: recipient ? ["message", purpose.builtin ?? operation] : [],
-      deniedAs: recipient?.name,
-    },
-    // Cedar has no say in model calls: the operator chose the provider.
-    admit: () => null,
-    onStart: () => onAttempt?.(call_id, journal),
-    step: () => ({ effect: "model", request: () => recordedForm(request, model), waitsFor: model }),
-    mock: (_permit, mocks, cx) => mocks.reply(cx, request),
-    act(_permit, signal): Promise<Reply> {
-      const provider = currentProvider(bridge);
-      const { mask } = bridge.current(readEnvironment);
-      const { timeout } = bridge.project.config.provider;
-      return sendRequest(request, { provider, timeout, mask, signal });
+  selection: Selection,
+  model: string,
+  prompt: number,
+): Task<Rates | null> {
+  const { kind: name = "openai", base_url: baseUrl = "", options } = selection.settings;
+  return cx.awaitStep({
+    effect: "price",
+    request: () => ({ model }),
+    async perform(): Promise<Rates | null> {
+      const { ratesOf } = await import("./prices.ts");
+      // A test has no provider, and its mock is free unless a model is named.
+      if (bridge.project.switches.offline) return ratesOf({ name, baseUrl, model }, prompt) ?? { input: 0, output: 0 };
+      const provider = chooseProvider(selection, bridge.current(readEnvironment));
+      return ratesOf({ ...provider, tier: options?.service_tier }, prompt) ?? null;
     },
   });
 }
 
-/** Without `max_tokens`, which depends on what other calls hold of the budget at that moment. */
-function recordedForm({ conversation, options: { temperature, json, tools } }: ModelRequest, model: string): object {
-  return { conversation, model, temperature, json: json || undefined, tools };
-}
-
-function communication(operation: string, { conversation }: ModelRequest): object {
-  return {
-    request_type: operation === "send_to" ? "Direct" : "Request",
-    response_type: operation === "send_to" ? null : "Response",
-    // There is no message bus.
-    enqueue_request: false,
-    message_hash: contentHash(conversation.find(({ role }) => role === "user")?.content),
-  };
+function* persistently(cx: RunContext, retries: number, attempt: () => Task<Reply>): Task<Reply> {
+  for (let failures = 0;;) {
+    try {
+      return yield* attempt();
+    } catch (thrown) {
+      if (thrown instanceof Adapted) continue;
+      if (!(thrown instanceof Overloaded) || failures === retries) throw thrown;
+      // The jitter keeps parallel calls from all coming back at once.
+      const backOff = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** failures++ * (1 - Math.random() / 4));
+      const pause = thrown.retryAfter ?? backOff;
+      if (pause > LONGEST_PAUSE_MS) {
+        throw Object.assign(thrown, { hint: `It asks for a wait of ${Math.ceil(pause / 1000)}s` });
+      }
+      yield* sleep(cx, pause);
+    }
+  }
 }

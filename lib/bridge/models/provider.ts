@@ -1,67 +1,132 @@
-/** Which provider to call, from the configuration and the environment. */
+/** Which provider to call. The configuration decides, or else `.env`, or else the process's own variables. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import type { Config } from "../../project/config.ts";
+import { cite } from "../../base/text.ts";
+import type { Config, ProviderKind, ProviderSettings, WireName } from "../../project/config.ts";
 import type { Environment } from "../environment.ts";
 
 export interface Provider {
-  readonly name: string;
-  readonly wire: "openai" | "anthropic";
+  readonly name: ProviderKind;
+  readonly wire: WireName;
   readonly baseUrl: string;
+  /** The address is OpenAI's or Anthropic's own, and not that of a server that imitates one of them. */
+  readonly isOriginal: boolean;
   readonly model: string;
   /** A local server may need none. */
   readonly key?: string;
   readonly headers: Readonly<Record<string, string | undefined>>;
+  /** The setting or the variable that decided. */
+  readonly chosenBy: string;
 }
 
-/** In the order in which their keys are looked for. */
-const KNOWN = {
+/** What a request's `model` means. */
+export interface Selection {
+  /** The name under `[models]`. Without one, it is `[provider]`. */
+  readonly table?: string;
+  readonly settings: ProviderSettings;
+}
+
+interface Known {
+  readonly url: string;
+  readonly model: string;
+  /** The names of its variables. */
+  readonly variables: { readonly key: string; readonly url: string; readonly model: string };
+  /** From a header to its variable. */
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+/** In the order in which their variables are looked for. */
+const KNOWN: Readonly<Record<ProviderKind, Known>> = {
   openrouter: {
-    prefix: "OPENROUTER",
     url: "https://openrouter.ai/api/v1",
-    modelVariable: "OPENROUTER_MODEL",
-    model: "anthropic/claude-sonnet-4",
+    model: "anthropic/claude-sonnet-5.5",
+    variables: { key: "OPENROUTER_API_KEY", url: "OPENROUTER_BASE_URL", model: "OPENROUTER_MODEL" },
+    headers: { "http-referer": "OPENROUTER_REFERER", "x-title": "OPENROUTER_TITLE" },
   },
-  openai: { prefix: "OPENAI", url: "https://api.openai.com/v1", modelVariable: "CHAT_MODEL", model: "gpt-4o" },
+  openai: {
+    url: "https://api.openai.com/v1",
+    model: "gpt-6.1-sol",
+    variables: { key: "OPENAI_API_KEY", url: "OPENAI_BASE_URL", model: "CHAT_MODEL" },
+    headers: { "openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID" },
+  },
   anthropic: {
-    prefix: "ANTHROPIC",
     url: "https://api.anthropic.com/v1",
-    modelVariable: "ANTHROPIC_MODEL",
-    model: "claude-sonnet-4-20250514",
+    model: "claude-sonnet-5-5",
+    variables: { key: "ANTHROPIC_API_KEY", url: "ANTHROPIC_BASE_URL", model: "ANTHROPIC_MODEL" },
   },
-} as const;
+};
 
-type Kind = keyof typeof KNOWN;
+const KINDS = Object.keys(KNOWN) as ProviderKind[];
 
-export function chooseProvider({ provider: configured }: Config, environment: Environment): Provider {
-  const { kind, base_url, model, api_key_env } = configured;
-  const withKey = (Object.keys(KNOWN) as Kind[]).find((each) => environment.get(`${KNOWN[each].prefix}_API_KEY`));
-  const name = kind ?? (base_url ? undefined : withKey) ?? "openai";
+type Variables = Pick<Environment, "get" | "saved">;
+
+export function select({ provider, models }: Config, model?: string): Selection {
+  if (model === undefined) return { settings: provider };
+  return models.has(model) ? { table: model, settings: models.get(model)! } : { settings: { ...provider, model } };
+}
+
+/** As the configuration spells it. */
+export function tableOf({ table }: Selection): string {
+  return table === undefined ? "[provider]" : `[models.${/^[\w-]+$/.test(table) ? table : cite(table)}]`;
+}
+
+export function chooseProvider(selection: Selection, environment: Variables): Provider {
+  const { kind, base_url, api_key_env, model, wire } = selection.settings;
+  const read = (variable: string) => environment.saved.get(variable)?.trim() || environment.get(variable);
+  const [name, chosenBy] = kind || base_url || api_key_env
+    ? [configuredKind(selection.settings), tableOf(selection)]
+    : kindByVariables(environment);
   const known = KNOWN[name];
-  const chosenUrl = base_url ?? environment.get(`${known.prefix}_BASE_URL`);
+
+  const chosenUrl = base_url ?? read(known.variables.url);
   // A key goes to a configured address only if the configuration says whose key it is.
-  const keyVariable = api_key_env ?? (base_url && !kind ? undefined : `${known.prefix}_API_KEY`);
-  const key = keyVariable && environment.get(keyVariable);
-  if (!key && (api_key_env || !chosenUrl)) throw noProvider(kind || api_key_env ? keyVariable : undefined);
-  if (chosenUrl && !/^https?:$/.test(URL.parse(chosenUrl)?.protocol ?? "")) {
+  const isAnonymous = base_url !== undefined && kind === undefined;
+  const key = api_key_env ? environment.get(api_key_env) : isAnonymous ? undefined : read(known.variables.key);
+  if (!key && (api_key_env || !chosenUrl)) throw noProvider(api_key_env ?? known.variables.key);
+  const baseUrl = (chosenUrl ?? known.url).replace(/\/+$/, "");
+  const url = URL.parse(baseUrl);
+  if (!url || !/^https?:$/.test(url.protocol)) {
     throw new Failure("config", "The provider's base URL must begin with http:// or https://");
   }
+
+  const owner = KINDS.find((each) => new URL(KNOWN[each].url).origin === url.origin);
+  const headers = owner === name ? Object.entries(known.headers ?? {}) : [];
   return {
     name,
-    wire: name === "anthropic" ? name : "openai",
-    baseUrl: (chosenUrl ?? known.url).replace(/\/+$/, ""),
-    model: model ?? environment.get(known.modelVariable) ?? known.model,
+    wire: wire ?? (owner === "openai" ? "responses" : name === "anthropic" ? "anthropic" : "chat"),
+    baseUrl,
+    isOriginal: owner === "openai" || owner === "anthropic",
+    model: model ?? read(known.variables.model) ?? known.model,
     key,
-    headers: name === "openrouter"
-      ? { "HTTP-Referer": environment.get("OPENROUTER_REFERER"), "X-Title": environment.get("OPENROUTER_TITLE") }
-      : {},
+    headers: Object.fromEntries(headers.map(([header, variable]) => [header, read(variable)])),
+    chosenBy,
   };
 }
 
-function noProvider(variable?: string): Failure {
-  const remedy = variable
-    ? `set ${variable} in the environment or in .env`
-    : "set OPENAI_API_KEY, OPENROUTER_API_KEY or ANTHROPIC_API_KEY in the environment or in .env";
+function configuredKind({ kind, base_url, api_key_env, wire }: ProviderSettings): ProviderKind {
+  const origin = base_url && new URL(base_url).origin;
+  const isMeant = ({ url, variables }: Known) =>
+    origin ? new URL(url).origin === origin : variables.key === api_key_env;
+  return kind ?? KINDS.find((each) => isMeant(KNOWN[each])) ?? (wire === "anthropic" ? "anthropic" : "openai");
+}
+
+/** With the variable that decides. */
+function kindByVariables(environment: Variables): [ProviderKind, string] {
+  const usable = KINDS.filter((kind) => {
+    const { key, url } = KNOWN[kind].variables;
+    return environment.get(key) || environment.get(url);
+  });
+  for (const [place, variables] of [[".env", environment.saved], ["the environment", environment]] as const) {
+    for (const what of ["key", "url", "model"] as const) {
+      const kind = usable.find((each) => variables.get(KNOWN[each].variables[what])?.trim());
+      if (kind) return [kind, `${KNOWN[kind].variables[what]} in ${place}`];
+    }
+  }
+  throw noProvider("OPENAI_API_KEY, OPENROUTER_API_KEY or ANTHROPIC_API_KEY");
+}
+
+function noProvider(variables: string): Failure {
+  const message = `No inference provider configured: set ${variables} in the environment or in .env`;
   const hint = "For a local server, set OPENAI_BASE_URL and CHAT_MODEL, or base_url and model under [provider]";
-  return new Failure("provider", `No inference provider configured: ${remedy}`, hint);
+  return new Failure("provider", message, hint);
 }

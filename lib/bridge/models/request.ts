@@ -1,93 +1,106 @@
-/** One attempt at a provider's endpoint, with every way that it can fail put into words. */
+/** One request to a provider, with every way that it can fail put into words. */
 
 import { Failure, messageOf } from "../../base/diagnostic.ts";
-import type { Quantity } from "../../base/quantity.ts";
 import { shorten } from "../../base/text.ts";
-import type { ModelRequest, Reply, Wire } from "./conversation.ts";
-import type { Provider } from "./provider.ts";
+import type { Environment } from "../environment.ts";
+import { compose } from "./ask.ts";
+import { concede, type Concessions, NO_CONCESSIONS } from "./concessions.ts";
+import { estimateTokens, type ModelRequest, type Reply } from "./conversation.ts";
+import { Adapted, BrokenOff, Overloaded, ProviderError } from "./failures.ts";
+import { fieldsOf } from "./json.ts";
+import { LiveText } from "./live_text.ts";
+import { costOf } from "./prices.ts";
+import { chooseProvider, type Selection, tableOf } from "./provider.ts";
+import { unwrapped } from "./schema.ts";
+import { withoutThinking } from "./thinking.ts";
+import { MAX_REPLY_BYTES, post, tooLarge } from "./transport.ts";
+import { incoming } from "./turns.ts";
+import { anthropic } from "./wires/anthropic.ts";
+import { chat } from "./wires/chat.ts";
+import { responses } from "./wires/responses.ts";
 
-const MAX_REPLY_BYTES = 4 * 2 ** 20;
-
-const HINTS: Readonly<Record<number, string>> = {
-  401: "Check the API key",
-  404: "Check the base URL and the model, which may have been retired. Set model under [provider]",
-};
-
-/** A failure that may pass by itself. */
-export class Overloaded extends Failure {
-  /** `retryAfter` is in milliseconds. */
-  constructor(message: string, readonly retryAfter?: number) {
-    super("provider", message);
-  }
-}
+const WIRES = { chat, responses, anthropic };
+const LONGEST_CAUSE = 1000;
 
 export interface Attempt {
-  readonly provider: Provider;
-  readonly timeout: Quantity;
-  readonly mask: (text: string) => string;
+  readonly selection: Selection;
+  readonly environment: Environment;
+  /** What the budgets allow the reply. */
+  readonly maxTokens: number;
+  /** The session's, for each model. Only those that have led to an answer are kept there. */
+  readonly remembered: Map<string, Concessions>;
+  /** Shared by the attempts of one call. */
+  readonly trial: { concessions?: Concessions };
+  /** Hears the text as it comes. Without it, the reply is not asked to stream. */
+  readonly show?: (text: string) => void;
   readonly signal: AbortSignal;
 }
 
-export async function sendRequest(request: ModelRequest, { provider, timeout, mask, signal }: Attempt): Promise<Reply> {
-  const { send }: { send: Wire } =
-    await (provider.wire === "anthropic" ? import("./anthropic.ts") : import("./openai.ts"));
-  // The libraries' own time-out ends when the headers have come.
-  const deadline = AbortSignal.timeout(Math.ceil(timeout.amount));
-  const transport = {
-    fetch: boundedFetch,
-    signal: AbortSignal.any([signal, deadline]),
-    timeout: Math.ceil(2 * timeout.amount),
-  };
-  const { host } = new URL(provider.baseUrl);
+export async function sendRequest(request: ModelRequest, attempt: Attempt): Promise<Reply> {
+  const { selection, selection: { settings }, environment, maxTokens, remembered, trial, show } = attempt;
+  const provider = chooseProvider(selection, environment);
+  const wire = WIRES[provider.wire];
+  const speaker = { wire, identity: [provider.wire, provider.baseUrl, provider.model].join(" ") };
+  const concessions = trial.concessions ?? remembered.get(speaker.identity) ?? NO_CONCESSIONS;
+  const isWatched = show !== undefined;
+  const { ask, body, chosen } = compose(request, { provider, settings, speaker, concessions, maxTokens, isWatched });
+  const url = new URL(wire.endpoint(provider.baseUrl));
+  const deadline = AbortSignal.timeout(Math.ceil(settings.timeout.amount));
+  const live = new LiveText(environment, show);
   try {
-    const reply = await send(provider, request, transport);
-    const text = (value: unknown) => {
-      if (typeof value !== "string") throw new Error("The reply is malformed");
-      return mask(value);
-    };
-    const calls = reply.calls.map((call) => ({
-      call_id: text(call.call_id),
-      name: text(call.name),
-      arguments: text(call.arguments),
-    }));
-    return { ...reply, content: text(reply.content), calls };
+    const headers = { ...provider.headers, ...wire.headers(provider.key) };
+    const answer = await post(url, headers, body, AbortSignal.any([attempt.signal, deadline]));
+    const whole = "whole" in answer ? answer.whole : await wire.assemble(answer.events, live.hear);
+    const heard = wire.read(whole, ask);
+    if (heard.text.length > MAX_REPLY_BYTES) throw tooLarge(MAX_REPLY_BYTES);
+    const text = withoutThinking(heard.text);
+    if ("whole" in answer) live.hear(text);
+    if (heard.error) throw new ProviderError(heard.error);
+    live.end();
+
+    const { schema } = request.options;
+    const content = environment.mask(schema && ask.format?.type === "json_schema" ? unwrapped(text, schema) : text);
+    const turn = incoming(heard, content, request, speaker, environment.mask);
+    if (trial.concessions) remembered.set(speaker.identity, trial.concessions);
+    const { finish, usage, cached } = heard;
+    // A server that reports no usage does not make calls free.
+    const consumed = usage.total_tokens > 0
+      ? { input: usage.prompt_tokens, output: usage.total_tokens - usage.prompt_tokens, ...cached }
+      : { input: estimateTokens(request.conversation), output: estimateTokens([{ role: "assistant", ...turn }]) };
+    const tier = whole.service_tier ?? fieldsOf(settings.options).service_tier;
+    return { ...turn, finish, usage, cost: costOf({ ...provider, tier }, consumed) };
   } catch (thrown) {
-    if (deadline.aborted) {
-      throw new Failure(
-        "provider",
-        `The provider at ${host} did not answer within ${timeout}`,
-        "Raise timeout under [provider]",
-      );
-    }
-    const { status, headers } = thrown as { status?: number; headers?: Headers };
-    const cause = shorten(mask(messageOf(rootCause(thrown))), 500);
-    if (status === undefined) throw new Failure("provider", `The call to the provider at ${host} failed: ${cause}`);
-    const message = `The provider at ${host} answered ${cause}`;
-    if (status === 429 || status >= 500) throw new Overloaded(message, retryAfter(headers?.get("retry-after")));
-    throw new Failure("provider", message, HINTS[status]);
+    const next = thrown instanceof ProviderError ? concede(thrown, chosen, concessions) : undefined;
+    trial.concessions = next ?? trial.concessions;
+    const failure = deadline.aborted ? timedOut(url, selection) : failureOf(thrown, url, attempt, next !== undefined);
+    failure.fields = {
+      ...thrown instanceof ProviderError && { status: thrown.status },
+      ...live.shown && { partial: live.shown },
+    };
+    throw failure;
   }
 }
 
-function rootCause(thrown: unknown): unknown {
-  return thrown instanceof Error && thrown.cause ? rootCause(thrown.cause) : thrown;
+function timedOut({ host }: URL, selection: Selection): Failure {
+  const message = `The provider at ${host} did not answer within ${selection.settings.timeout}`;
+  return new Failure("provider", message, `Raise timeout under ${tableOf(selection)}`);
 }
 
-/** Seconds, or a date. */
-function retryAfter(header: string | null | undefined): number | undefined {
-  if (!header) return undefined;
-  const milliseconds = /^\d+(?:\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return Number.isNaN(milliseconds) ? undefined : Math.max(0, milliseconds);
+function failureOf(thrown: unknown, { host }: URL, { environment, selection }: Attempt, isAdapted: boolean): Failure {
+  const cause = shorten(environment.mask(messageOf(thrown)), LONGEST_CAUSE);
+  if (!(thrown instanceof ProviderError)) {
+    const message = `The call to the provider at ${host} failed: ${cause}`;
+    return thrown instanceof BrokenOff ? new Overloaded(message) : new Failure("provider", message);
+  }
+  const status = thrown.status === 200 ? "with an error:" : thrown.status;
+  const message = `The provider at ${host} answered ${status} ${cause}`.trimEnd();
+  if (isAdapted) return new Adapted(message);
+  if (thrown.mayPass) return new Overloaded(message, thrown.retryAfter);
+  return new Failure("provider", message, hintFor(thrown, tableOf(selection)));
 }
 
-/** A redirect is not followed, since the key would go with it. */
-const boundedFetch: typeof fetch = async (url, init) => {
-  const response = await fetch(url, { ...init, redirect: "manual" });
-  let bytes = 0;
-  const limit = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller): void {
-      if ((bytes += chunk.length) <= MAX_REPLY_BYTES) controller.enqueue(chunk);
-      else controller.error(new Error(`The reply is larger than ${MAX_REPLY_BYTES / 2 ** 20}MB`));
-    },
-  });
-  return new Response(response.body?.pipeThrough(limit), response);
-};
+function hintFor({ status, isOutOfCredit }: ProviderError, table: string): string | undefined {
+  if (isOutOfCredit) return "The account has no credit left, so waiting will not help";
+  if (status === 401) return "Check the API key";
+  if (status === 404) return `Check the base URL, the wire and the model, which may have been retired, under ${table}`;
+}

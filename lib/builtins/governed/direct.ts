@@ -4,27 +4,29 @@ import { Failure } from "../../base/diagnostic.ts";
 import { shorten } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { journaled } from "../../bridge/journal/journaled.ts";
-import { type Message, type ModelOptions, USUAL_TEMPERATURE } from "../../bridge/models/conversation.ts";
+import {
+  type Message,
+  type ModelOptions,
+  USUAL_MAX_TOKENS,
+  USUAL_TEMPERATURE,
+} from "../../bridge/models/conversation.ts";
 import { infer, type Purpose, requireProvider } from "../../bridge/models/infer.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { Task } from "../../eval/tasks/task.ts";
-
-const USUAL_MAX_TOKENS = 4096;
 
 export function* complete(
   bridge: Bridge,
   cx: RunContext,
   purpose: Purpose,
   conversation: readonly Message[],
-  given: Partial<ModelOptions> = {},
+  options: ModelOptions = {},
 ): Task<string> {
   // Without a provider there is nothing to journal.
-  requireProvider(bridge, cx);
+  requireProvider(bridge, cx, options.model);
   const { operation } = purpose;
-  const options = { ...given, max_tokens: given.max_tokens ?? USUAL_MAX_TOKENS };
   const settings = {
     max_total_tokens: Math.min(cx.run.tokens.limit, 2 ** 32 - 1),
-    max_output_tokens: options.max_tokens,
+    max_output_tokens: options.max_tokens ?? USUAL_MAX_TOKENS,
     temperature: options.temperature ?? USUAL_TEMPERATURE,
   };
   return yield* journaled(bridge, cx, { operation, settings }, function* (journal) {
@@ -32,7 +34,7 @@ export function* complete(
     const reply = yield* infer(bridge, cx, journal, { conversation, options }, withAuditEntry(bridge, purpose));
     if (reply.finish === "refusal" || reply.finish === "content_filter") throw refusal(reply.content);
     if (reply.finish === "max_tokens") {
-      cx.warn(`The reply to ${operation}() was cut off at ${options.max_tokens} tokens`);
+      cx.warn(`The reply to ${operation}() was cut off at ${settings.max_output_tokens} tokens`);
     }
     return reply.content;
   });

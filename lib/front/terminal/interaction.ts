@@ -22,6 +22,7 @@ export function attend(status: StatusLine, readAnswer?: ReadAnswer): UserInterac
   return {
     progress: status.progress,
     waiting: status.waiting,
+    watch: status.output.stream.isTerminal() ? status.watch : undefined,
     confirm: readAnswer && ((question, signal) => queue = queue.then(() => confirm(question, signal))),
   };
 }

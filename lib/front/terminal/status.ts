@@ -1,11 +1,13 @@
-import { truncate } from "../../base/style.ts";
+import { displayWidth, truncate } from "../../base/style.ts";
 import { printable } from "../../base/text.ts";
+import type { RunEvent } from "../../eval/events.ts";
 import type { Output } from "./output.ts";
 
 /** Work that ends sooner shows nothing. */
 const PATIENCE_MS = 250;
 
 const FRAME_MS = 100;
+const LONGEST_TAIL = 60;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const ERASE_LINE = "\r\x1b[K";
 
@@ -14,6 +16,8 @@ export class StatusLine {
   /** While a question is on the screen. */
   hidden = false;
   readonly #waits = new Set<{ forWhat: string; since: number }>();
+  /** The latest words of each task's reply. The first is shown. */
+  readonly #replies = new Map<string, string>();
   #timer?: ReturnType<typeof setInterval>;
   #workingSince?: number;
   #shown = "";
@@ -40,6 +44,13 @@ export class StatusLine {
     };
   };
 
+  /** Any other event of a task means that its reply is over. */
+  readonly watch = ({ type, task, detail }: RunEvent): void => {
+    if (type !== "TextStreamed") return void this.#replies.delete(task);
+    const words = ((this.#replies.get(task) ?? "") + detail).replace(/\s+/g, " ");
+    this.#replies.set(task, [...words.slice(-2 * LONGEST_TAIL)].slice(-LONGEST_TAIL).join(""));
+  };
+
   /** Writes in the line's place. */
   readonly writeLine = (line: string): void => {
     this.#show("");
@@ -52,7 +63,11 @@ export class StatusLine {
     if (elapsed < PATIENCE_MS && !this.#shown) return;
     const frame = SPINNER[Math.floor(this.clock() / FRAME_MS) % SPINNER.length];
     const more = others.length > 0 ? ` and ${others.length} more` : "";
-    this.#show(`${frame} Waiting for ${forWhat}${more}`, `${Math.floor(elapsed / 1000)}s`);
+    const label = `${frame} Waiting for ${forWhat}${more}`;
+    const [reply = ""] = this.#replies.values();
+    const tail = [...printable(reply)];
+    while (tail.length > 0 && displayWidth(`${label}: ${tail.join("")}`) > this.output.width - 6) tail.shift();
+    this.#show(tail.length > 0 ? `${label}: ${tail.join("")}` : label, `${Math.floor(elapsed / 1000)}s`);
   }
 
   #show(label: string, figure = ""): void {

@@ -8,6 +8,7 @@ import { VERSION } from "../../project/version.ts";
 import type { Presenter } from "../../session/inputs.ts";
 import { showResult } from "../../session/result.ts";
 import { Session } from "../../session/session.ts";
+import { providerLine } from "./banner.ts";
 import { Editor } from "./editor.ts";
 import { gather } from "./gather.ts";
 import { History } from "./history.ts";
@@ -59,6 +60,8 @@ export async function runTerminal(project: Project, { stdout, stderr }: Outputs)
   });
 
   stdout.writeLine(`symbi ${VERSION}. ${stdout.paint("dim", "Type :help for help, and :quit to leave.")}`);
+  const provider = providerLine(project);
+  if (provider) stdout.writeLine(stdout.paint("dim", provider));
   try {
     for await (const input of gather(editor)) {
       running = new AbortController();

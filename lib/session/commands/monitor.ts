@@ -2,6 +2,7 @@ import { Failure } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
 import { cite } from "../../base/text.ts";
 import type { RunEvent } from "../../eval/events.ts";
+import { showDollars } from "../../eval/tokens.ts";
 import type { Monitor } from "../../runtime/monitor.ts";
 import { report, type Result } from "../result.ts";
 import type { Command } from "./command.ts";
@@ -12,7 +13,7 @@ export const MONITOR_COMMANDS: readonly Command[] = [
   {
     name: "monitor stats",
     aliases: ["monitor"],
-    summary: "Show counts and times of executions, and each agent's tokens",
+    summary: "Show counts and times of executions, and each agent's tokens and cost",
     run: ({ workspace }) => report(stats(workspace.monitor)),
   },
   {
@@ -42,7 +43,7 @@ export const MONITOR_COMMANDS: readonly Command[] = [
   },
 ];
 
-function stats({ total: { runs, failures, milliseconds }, active, tokens }: Monitor): string {
+function stats({ total: { runs, failures, milliseconds }, active, spending }: Monitor): string {
   const perRun = (amount: number) => (runs === 0 ? 0 : amount / runs).toFixed(1);
   return [
     "Execution Monitor Statistics:",
@@ -53,7 +54,10 @@ function stats({ total: { runs, failures, milliseconds }, active, tokens }: Moni
     `Average Duration: ${perRun(milliseconds)}ms`,
     `Total Duration: ${Math.round(milliseconds)}ms`,
     `Active Executions: ${active}`,
-    ...[...tokens].sort(([, a], [, b]) => b - a).map(([caller, count]) => `Tokens of ${caller}: ${count}`),
+    ...[...spending].sort(([, a], [, b]) => b.tokens - a.tokens).flatMap(([caller, { tokens, cost, hasUnpriced }]) => [
+      `Tokens of ${caller}: ${tokens}`,
+      ...cost === undefined ? [] : [`Cost of ${caller}: ${hasUnpriced ? "at least " : ""}${showDollars(cost)}`],
+    ]),
   ].join("\n  ");
 }
 

@@ -1,0 +1,71 @@
+/** Deciding the parameters of one request: the script's, then the configuration's, then symbi's own. */
+
+import type { ProviderSettings } from "../../project/config.ts";
+import type { Choices, Concessions } from "./concessions.ts";
+import { type ModelOptions, type ModelRequest, USUAL_TEMPERATURE } from "./conversation.ts";
+import { type Fields, fieldsOf, isFields, without } from "./json.ts";
+import type { Provider } from "./provider.ts";
+import { formatFor } from "./schema.ts";
+import { outgoing, possibleName, type Speaker } from "./turns.ts";
+import type { Ask, Format } from "./wires/wire.ts";
+
+export interface Circumstances {
+  readonly provider: Provider;
+  readonly settings: ProviderSettings;
+  readonly speaker: Speaker;
+  readonly concessions: Concessions;
+  /** What the budgets allow the reply. */
+  readonly maxTokens: number;
+  readonly isWatched: boolean;
+}
+
+export function compose(request: ModelRequest, given: Circumstances): { ask: Ask; body: Fields; chosen: Choices } {
+  const { provider, settings, speaker, concessions: { refused, maxTokens: lowered = Infinity } } = given;
+  const { conversation, options } = request;
+  const extra = settings.options ?? {};
+  const hasOwnLimit = (options.max_tokens ?? settings.max_tokens) !== undefined;
+  const hasOwnTemperature = (options.temperature ?? extra.temperature) !== undefined;
+  const ask: Ask = {
+    model: provider.model,
+    messages: conversation.map((message) => outgoing(message, speaker, refused)),
+    tools: (options.tools ?? []).map((tool) => ({ ...tool, name: possibleName(tool.name) })),
+    maxTokens: hasOwnLimit ? given.maxTokens : Math.min(given.maxTokens, lowered),
+    temperature: options.temperature ?? (refused.has("temperature") ? undefined : USUAL_TEMPERATURE),
+    format: formatOf(options, provider, refused),
+    stream: given.isWatched && !refused.has("stream"),
+    refused,
+  };
+  const ours = speaker.wire.body(ask) as Fields;
+  const body = merged(ours, options.temperature === undefined ? extra : without(extra, "temperature"));
+
+  const echoed = ask.messages.flatMap((message) => message.role === "assistant" ? message.parts ?? [] : []);
+  const parameters = [
+    ...["stream_options", "include", "stream"].filter((name) => ours[name] && !(name in extra)),
+    ...hasOwnTemperature || ask.temperature === undefined ? [] : ["temperature"],
+    ...provider.wire === "chat" ? ["max_tokens", ...new Set(echoed.flatMap(unspecifiedFields))] : [],
+    ...provider.wire === "anthropic" && ours.system ? ["cache_control"] : [],
+    ...ask.format && (ours.response_format ?? ours.text ?? ours.output_config) ? [ask.format.type] : [],
+  ];
+  return { ask, body, chosen: { parameters, maxTokens: hasOwnLimit ? undefined : ask.maxTokens } };
+}
+
+function formatOf(options: ModelOptions, { isOriginal }: Provider, refused: ReadonlySet<string>): Format | undefined {
+  const { schema, json = schema?.type === "object", tools = [] } = options;
+  // Other servers hold the whole reply to the format, and then the model cannot call a tool.
+  if (tools.length > 0 && !isOriginal) return undefined;
+  if (schema && !refused.has("json_schema")) return formatFor(schema);
+  return json && !refused.has("json_object") ? { type: "json_object" } : undefined;
+}
+
+function unspecifiedFields(message: Fields): string[] {
+  return Object.keys(without(message, "content", "tool_calls"));
+}
+
+/** A table such as `text` or `output_config` may have fields of both. */
+function merged(ours: Fields, theirs: Fields): Fields {
+  const both = Object.entries(theirs).map(([name, value]) => [
+    name,
+    isFields(value) ? { ...fieldsOf(ours[name]), ...value } : value,
+  ]);
+  return { ...ours, ...Object.fromEntries(both) };
+}

@@ -1,0 +1,81 @@
+/** A model's turns, on their way in and back out. They stay whole, but for what would get a request refused. */
+
+import { canonicalJson, sha256 } from "../journal/canonical.ts";
+import type { ToolCall } from "../journal/events.ts";
+import type { Message, ModelRequest, Turn } from "./conversation.ts";
+import { fieldsOf, isFields, listOf, parse, stringify, textOf, without } from "./json.ts";
+import type { Heard, Outgoing, Wire } from "./wires/wire.ts";
+
+/** Masking could only damage these, and they are never shown. */
+const OPAQUE = /signature|encrypted|^(?:data|id|type)$/i;
+
+/** One model at one address, on one wire. */
+export interface Speaker {
+  readonly wire: Wire;
+  readonly identity: string;
+}
+
+/** `content` is the answer that has been read out of `heard`. */
+export function incoming(
+  heard: Heard,
+  content: string,
+  { conversation, options: { tools = [] } }: ModelRequest,
+  speaker: Speaker,
+  mask: (text: string) => string,
+): Turn & { readonly calls: ToolCall[] } {
+  const offered = new Map(tools.map(({ name }) => [possibleName(name), name]));
+  const unique = uniqueIds(conversation);
+  const calls = heard.calls.map(({ id, name, arguments: given }) => ({
+    call_id: unique(typeof id === "string" ? mask(id) : ""),
+    name: offered.get(textOf(name)) ?? mask(textOf(name)),
+    arguments: mask(argumentsOf(given)),
+  }));
+  const parts = JSON.parse(
+    JSON.stringify(heard.parts, (key, value) => typeof value === "string" && !OPAQUE.test(key) ? mask(value) : value),
+  );
+  const plain = { content, calls: calls.map(mended) };
+  const addsNothing = canonicalJson(speaker.wire.turn(plain)) === canonicalJson(speaker.wire.turn({ ...plain, parts }));
+  return addsNothing ? { content, calls } : { content, calls, native: { seal: sealOf(speaker, content), parts } };
+}
+
+/** `refused` are the fields of a turn that the server sends, but will not take back. */
+export function outgoing(message: Message, speaker: Speaker, refused: ReadonlySet<string>): Outgoing {
+  if (message.role !== "assistant") return message;
+  const { role, content, calls = [], native } = message;
+  const { seal, parts } = fieldsOf(native);
+  const own = seal === sealOf(speaker, content) ? listOf(parts) : undefined;
+  return { role, content, calls: calls.map(mended), parts: own?.map((part) => without(part, ...refused)) };
+}
+
+/** The hash keeps it apart from every other name. */
+export function possibleName(name: string): string {
+  return /^[\w-]{1,64}$/.test(name) ? name : `${name.replace(/[^\w-]/g, "_").slice(0, 55)}_${sha256(name).slice(0, 8)}`;
+}
+
+/** Native parts go only to the model that gave them, and only with the text that they came with. */
+function sealOf({ identity }: Speaker, content: string): string {
+  return sha256(`${identity}\n${content}`).slice(0, 32);
+}
+
+function argumentsOf(given: unknown): string {
+  const text = typeof given === "string" ? given : JSON.stringify(given ?? null);
+  return /^\s*(?:null\s*)?$/.test(text) ? "{}" : text;
+}
+
+/** Arguments that are no JSON object become one, so that the model can still see what it wrote. */
+function mended({ call_id, name, arguments: given }: ToolCall): ToolCall {
+  const parsed = parse(given);
+  const sound = !isFields(parsed) ? { invalid_arguments: given } : /\\ud[89a-f]/i.test(given) ? parsed : undefined;
+  return { call_id, name: possibleName(name), arguments: sound ? stringify(sound) : given };
+}
+
+/** Gives each call its own id, or else one of nine letters and digits, which is all that Mistral takes. */
+function uniqueIds(conversation: readonly Message[]): (id: string) => string {
+  const earlier = conversation.flatMap((message) => message.role === "assistant" ? message.calls ?? [] : []);
+  const taken = new Set(["", ...earlier.map(({ call_id }) => call_id)]);
+  return (id) => {
+    for (let n = taken.size; taken.has(id); n++) id = `call${String(n).padStart(5, "0")}`;
+    taken.add(id);
+    return id;
+  };
+}

@@ -1,0 +1,64 @@
+/** What `[provider]` and `[models.NAME]` come to, once each is known to be well formed. */
+
+import { suggest } from "../base/suggest.ts";
+import { cite } from "../base/text.ts";
+import { type Config, DEFAULT_CONFIG, type ProviderSettings } from "./config.ts";
+
+type Table = Partial<Omit<ProviderSettings, "max_tokens">>;
+
+export interface ProviderTables {
+  readonly provider?: Table;
+  readonly models?: Readonly<Record<string, Table>>;
+}
+
+/** What each wire calls the limit on a reply. Budgets must be able to lower it, so it is not sent as it stands. */
+export const LIMIT_OPTIONS: readonly string[] = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
+
+/** With these, the request would not be the one that was journaled and paid for. */
+export const RESERVED_OPTIONS: readonly string[] = [
+  ...["model", "models", "messages", "input", "system", "instructions", "tools", "stream", "n"],
+  ...["previous_response_id", "conversation", "background"],
+];
+
+/** A model with no address of its own is at the provider's, and what it leaves unsaid is as it is there. */
+export function readProviders({ provider = {}, models = {} }: ProviderTables): Pick<Config, "provider" | "models"> {
+  const base = { ...DEFAULT_CONFIG.provider, ...settingsOf(provider) };
+  const { timeout, retries } = base;
+  const named = Object.entries(models).map(([name, table]): [string, ProviderSettings] => {
+    const own = settingsOf(table);
+    if (table.kind || table.base_url) return [name, { timeout, retries, ...own }];
+    return [name, { ...base, fallback: undefined, ...own, options: { ...base.options, ...own.options } }];
+  });
+  return { provider: base, models: new Map(named) };
+}
+
+function settingsOf({ options = {}, ...table }: Table): Partial<ProviderSettings> {
+  const limit = LIMIT_OPTIONS.find((name) => name in options);
+  const others = Object.entries(options).filter(([name]) => !LIMIT_OPTIONS.includes(name));
+  return {
+    ...table,
+    ...limit && { max_tokens: options[limit] as number },
+    ...others.length > 0 && { options: Object.fromEntries(others) },
+  };
+}
+
+/** Those that lead nowhere, or round in a circle. */
+export function faultyFallbacks({ provider, models = {} }: ProviderTables): { text: string; hint?: string }[] {
+  const tables = new Map(Object.entries(models));
+  const all = [
+    ["provider", provider ?? {}] as const,
+    ...tables.entries().map(([name, table]) => [`models.${name}`, table] as const),
+  ];
+  return all.flatMap(([path, table]) => {
+    const { fallback } = table;
+    if (fallback === undefined) return [];
+    if (!tables.has(fallback)) {
+      const hint = suggest(fallback, tables.keys()) ?? "A fallback is the NAME of a [models.NAME] table";
+      return { text: `${path}.fallback names ${cite(fallback)}, which is not under [models]`, hint };
+    }
+    const reached = new Set([fallback]);
+    for (const name of reached) reached.add(tables.get(name)?.fallback ?? name);
+    const isCircle = reached.values().some((name) => tables.get(name) === table);
+    return isCircle ? { text: `${path}.fallback leads back to ${path}` } : [];
+  });
+}
