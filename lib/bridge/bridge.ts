@@ -8,6 +8,7 @@ import type { Mocks } from "./handlers/mocks.ts";
 import { maskedValue } from "./masking.ts";
 import type { Concessions } from "./models/concessions.ts";
 import type { Decision } from "./policy/decision.ts";
+import { Threads } from "./threads.ts";
 
 /** How soon an edit reaches a run that is under way, so that a right can be revoked. */
 const FRESH_MS = 1000;
@@ -21,8 +22,10 @@ export class Bridge {
   readonly ephemeral: Map<string, string[]> = new Map();
   /** The real paths of those that the session has written to. */
   readonly memoryFolders: Set<string> = new Set();
+  readonly threads: Threads = new Threads();
   lastDecision?: Decision;
   readonly #current = new Map<(project: Project) => unknown, { value: unknown; readAt: number }>();
+  readonly #kept = new Map<() => unknown, unknown>();
 
   /** Only a test has `mocks`. */
   constructor(readonly project: Project, readonly mocks?: Mocks) {}
@@ -34,6 +37,11 @@ export class Bridge {
     const value = read(this.project);
     this.#current.set(read, { value, readAt: performance.now() });
     return value;
+  }
+
+  /** Something that a builtin keeps between its calls, made when it is first wanted. */
+  kept<T>(make: () => T): T {
+    return this.#kept.getOrInsertComputed(make, make) as T;
   }
 
   /** From here on, edited files apply. */

@@ -17,6 +17,7 @@ const DOLLARS = z.number().nonnegative();
 const TEXTS = z.array(z.string());
 const STORED_VALUE = z.custom<unknown>(isStored);
 const INPUT = z.string().regex(/^[1-9]\d*$/);
+const RESPONSE = z.object({ status: COUNT, headers: z.record(z.string(), z.string()), body: z.string() });
 
 /** The `value` of each effect, so that a damaged file is refused. One that is not listed may have any. */
 const VALUES = new Map<string, z.ZodType>(Object.entries({
@@ -34,12 +35,14 @@ const VALUES = new Map<string, z.ZodType>(Object.entries({
   }),
   /** Of a token. Null if it is not known. */
   price: z.object({ input: DOLLARS, output: DOLLARS }).nullable(),
-  tool: z.object({ failed: z.boolean(), text: z.string() }),
-  http: z.object({ status: COUNT, headers: z.record(z.string(), z.string()), body: z.string() }),
+  tool: z.object({ failed: z.boolean(), text: z.string(), details: RESPONSE.optional() }),
+  http: RESPONSE,
   host: STORED_VALUE,
   /** Null if there was nobody to ask. */
   approval: z.boolean().nullable(),
   snapshot: z.string(),
+  thread: z.array(z.looseObject({ role: z.enum(["user", "assistant", "tool"]), content: z.string() })),
+  attachment: z.string(),
   clock: z.int().min(-8.64e15).max(8.64e15),
   random: z.number().min(0).lt(1),
   id: z.string(),
@@ -137,6 +140,8 @@ export interface Recording {
 /** What stands in for the facts that an earlier format does not have. */
 export interface Legacy {
   strandOf(taskPath: string): string;
+  /** The part of a request that symbi still words as it did. */
+  comparable(effect: string, request: Record<string, unknown>): object;
   /** Why the task's input was stopped, at a point that is not known. */
   stopOf(taskPath: string): Cancellation | undefined;
   /** Such a strand may get further today than it did. */

@@ -6,6 +6,7 @@
 import { jsonOrText } from "../../eval/json_read.ts";
 import { toStored } from "../../eval/plain.ts";
 import type { Cancellation } from "../../eval/tasks/cancellation.ts";
+import { withoutBlanks } from "../tools/omitted.ts";
 import type { Legacy, Line } from "./recording.ts";
 import { inputOf, isBackground, strandOf } from "./strands.ts";
 
@@ -41,8 +42,20 @@ export class Version1 implements Legacy {
     }
     if (row.effect === "cancel") return this.#cancelled.add(task), [];
     if (row.effect === "host" && typeof row.value === "string") row.value = toStored(jsonOrText(row.value));
+    if (row.effect === "tool" && row.request) row.request = withoutBlanks(row.request);
     const hasArrived = "effect" in row && !AT_ONCE.has(row.effect) && !row.unfinished;
     return [{ ...row, task, ...hasArrived && arrival() }];
+  }
+
+  /** What a model is told of tools and of its own turns has changed. What the script gave it has not. */
+  comparable(effect: string, request: Row): object {
+    const { conversation, tools, ...others } = request;
+    if (effect !== "model" || !Array.isArray(conversation)) return request;
+    const turns = conversation.filter((message) => message?.role === "assistant").length;
+    const opening = conversation.slice(0, conversation.findIndex((message) => message?.role === "user") + 1);
+    const offered = Array.isArray(tools) ? tools.map((tool) => [tool?.name, tool?.description]) : [];
+    // Old turns were dropped from a long loop.
+    return { opening, hasTurns: turns > 0, offered, model: others.model, temperature: others.temperature };
   }
 
   stopOf(taskPath: string): Cancellation | undefined {
