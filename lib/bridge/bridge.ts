@@ -6,7 +6,7 @@ import { AuditIndex } from "./audit_index.ts";
 import { readEnvironment } from "./environment.ts";
 import type { Mocks } from "./handlers/mocks.ts";
 import { maskedValue } from "./masking.ts";
-import type { Concessions } from "./models/concessions.ts";
+import type { Concession } from "./models/concessions.ts";
 import type { Decision } from "./policy/decision.ts";
 import { Threads } from "./threads.ts";
 
@@ -17,7 +17,7 @@ const FRESH_MS = 1000;
 export class Bridge {
   readonly audit: AuditIndex = new AuditIndex();
   /** What each model has been found to refuse. */
-  readonly concessions: Map<string, Concessions> = new Map();
+  readonly concessions: Map<string, readonly Concession[]> = new Map();
   /** The memory of agents that keep theirs off the disk. */
   readonly ephemeral: Map<string, string[]> = new Map();
   /** The real paths of those that the session has written to. */

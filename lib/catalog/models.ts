@@ -14,28 +14,28 @@ export const MODELS: Page = {
     {
       signature: "reason(system: string | map, user?: string, max_iterations?: integer | map) -> map",
       doc:
-        "Lets the model work with tools, as far as policy allows. Gives `{response, iterations, total_tokens, termination_reason, audit}`, and with `returns` also `value`. A map, first or last, takes the options of `llm_call`, and `tools`: names of manifests, functions and agents.",
+        "Lets the model work with tools, as far as policy allows. Gives `{response, iterations, total_tokens, cost_usd, termination_reason, audit}`, and with `returns` also `value`. A map, first or last, takes the options of `llm_call`, and `tools`: names of manifests, functions and agents.",
       example: ['reason("Be brief.", "Capital of France?").response', '"Paris"'],
       effect: "model",
     },
     {
       signature: "chain(steps: list | map) -> map",
       doc:
-        "Calls the model for each step, a prompt or `{system, prompt}`, with the reply before it. Gives `{output, steps}`.",
+        "Calls the model for each step, a prompt or `{system, prompt}`, with the reply before it. Gives `{output, steps, total_tokens, cost_usd}`.",
       example: ['chain(["Name a country.", "What is its capital?"]).output', '"Paris"'],
       effect: "model",
     },
     {
       signature: "debate(setup: map) -> map",
       doc:
-        "A writer drafts and a critic answers. Takes `writer_prompt`, `critic_prompt`, `topic`, and optionally `rounds`, `writer_model`, `critic_model` and `convergence`. Gives `{final_answer, rounds_completed, history}`.",
+        "A writer drafts and a critic answers. Takes `writer_prompt`, `critic_prompt`, `topic`, and optionally `rounds`, `writer_model`, `critic_model` and `convergence`. Gives `{final_answer, rounds_completed, history, total_tokens, cost_usd}`.",
       example: ['debate({writer_prompt: "Argue.", critic_prompt: "Doubt.", topic: "Best city"}).rounds_completed', "3"],
       effect: "model",
     },
     {
       signature: "map_reduce(setup: map) -> map",
       doc:
-        "Gives each of `inputs` to the model under the prompt `mapper`, eight at a time, and all the replies to it under `reducer`. Gives `{result, mapped_results}`.",
+        "Gives each of `inputs` to the model under the prompt `mapper`, eight at a time, and all the replies to it under `reducer`. Gives `{result, mapped_results, total_tokens, cost_usd}`.",
       example: [
         'map_reduce({inputs: ["France", "Peru"], mapper: "Its capital?", reducer: "The northmost?"}).result',
         '"Paris"',
@@ -45,7 +45,7 @@ export const MODELS: Page = {
     {
       signature: "director(setup: map) -> map",
       doc:
-        "Has the model divide `task` among `workers`, each `{name, system}`, and sum up, under `orchestrator_prompt`. Gives `{result, plan, worker_results}`.",
+        "Has the model divide `task` among `workers`, each `{name, system}`, and sum up, under `orchestrator_prompt`. Gives `{result, plan, worker_results, total_tokens, cost_usd}`.",
       example: [
         'director({orchestrator_prompt: "Plan.", task: "Pick a city", workers: [{name: "scout"}]}).result',
         '"Paris"',

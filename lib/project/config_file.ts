@@ -10,7 +10,7 @@ import { cite, listed } from "../base/text.ts";
 import type { Dimension } from "../base/units.ts";
 import { lex } from "../syntax/lexer.ts";
 import { type Config, DEFAULT_CONFIG, secretKey } from "./config.ts";
-import { faultyFallbacks, LIMIT_OPTIONS, readProviders, RESERVED_OPTIONS } from "./config_providers.ts";
+import { LIMIT_OPTIONS, problemsWithProviders, readProviders, RESERVED_OPTIONS } from "./config_providers.ts";
 
 const COUNT = z.int("must be a whole number").positive("must be above zero");
 const FOLDER = z.string("must be a string").optional();
@@ -118,7 +118,7 @@ const SCHEMA = z.strictObject({ ...TABLES, $schema: HARMLESS }, TABLE).partial()
 
 export async function readConfig(source: Source): Promise<Config> {
   const { data, error } = SCHEMA.safeParse(await readDocument(source));
-  const problems = error ? error.issues.flatMap(problemsOf) : faultyFallbacks(data);
+  const problems = error ? error.issues.flatMap(problemsOf) : problemsWithProviders(data);
   if (error || problems.length > 0) {
     const hints = problems.flatMap(({ hint }) => hint ?? []).join("\n");
     const message = `Cannot use ${cite(source.name)}: ${problems.map(({ text }) => text).join("; ")}`;

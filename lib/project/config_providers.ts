@@ -6,6 +6,8 @@ import { type Config, DEFAULT_CONFIG, type ProviderSettings } from "./config.ts"
 
 type Table = Partial<Omit<ProviderSettings, "max_tokens">>;
 
+type Problem = { text: string; hint?: string };
+
 export interface ProviderTables {
   readonly provider?: Table;
   readonly models?: Readonly<Record<string, Table>>;
@@ -42,8 +44,21 @@ function settingsOf({ options = {}, ...table }: Table): Partial<ProviderSettings
   };
 }
 
+export function problemsWithProviders(tables: ProviderTables): Problem[] {
+  return [...strayKeys(tables), ...faultyFallbacks(tables)];
+}
+
+/** Such a key would go to the address of `[provider]`, which may be someone else's. */
+function strayKeys({ models = {} }: ProviderTables): Problem[] {
+  return Object.entries(models).filter(([, { api_key_env, kind, base_url }]) => api_key_env && !kind && !base_url)
+    .map(([name]) => ({
+      text: `models.${name}.api_key_env names a key, but not where it goes`,
+      hint: "Give kind or base_url beside it",
+    }));
+}
+
 /** Those that lead nowhere, or round in a circle. */
-export function faultyFallbacks({ provider, models = {} }: ProviderTables): { text: string; hint?: string }[] {
+function faultyFallbacks({ provider, models = {} }: ProviderTables): Problem[] {
   const tables = new Map(Object.entries(models));
   const all = [
     ["provider", provider ?? {}] as const,

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { fitted } from "../../lib/builtins/governed/context_window.ts";
+import { fitted } from "../../lib/bridge/models/context_window.ts";
 import { scratchSession } from "../support/project.ts";
 import {
   ECHO,

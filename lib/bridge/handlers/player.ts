@@ -84,6 +84,7 @@ export class Player extends LiveHandler {
   }
 
   override standing<T>({ effect }: Step, live: () => T): T {
+    if (this.recording.legacy?.predates(effect)) return undefined as T;
     return this.#standing.has(effect) ? unwrap(settlementIn<T>(this.#standing.get(effect)!)) : live();
   }
 

@@ -91,7 +91,8 @@ export class Recorder extends LiveHandler {
     return noting(live, (outcome) => this.write({ ...lineFor(site, step), ...outcome }));
   }
 
-  override standing<T>({ effect }: Step, live: () => T): T {
+  override standing<T>({ effect, unrecorded }: Step, live: () => T): T {
+    if (unrecorded) return live();
     return noting(live, (outcome) => {
       if (this.#standing.get(effect) === JSON.stringify(outcome)) return;
       this.#standing.set(effect, JSON.stringify(outcome));

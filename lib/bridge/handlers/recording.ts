@@ -143,6 +143,8 @@ export interface Legacy {
   /** The part of a request that symbi still words as it did. */
   comparable(effect: string, request: Record<string, unknown>): object;
   /** Why the task's input was stopped, at a point that is not known. */
+  /** Such a step gives nothing. */
+  predates(effect: string): boolean;
   stopOf(taskPath: string): Cancellation | undefined;
   /** Such a strand may get further today than it did. */
   wasCancelled(strand: string): boolean;

@@ -58,6 +58,10 @@ export class Version1 implements Legacy {
     return { opening, hasTurns: turns > 0, offered, model: others.model, temperature: others.temperature };
   }
 
+  predates(effect: string): boolean {
+    return effect === "spending";
+  }
+
   stopOf(taskPath: string): Cancellation | undefined {
     return isBackground(taskPath) ? undefined : this.#stops.get(inputOf(taskPath));
   }

@@ -10,12 +10,18 @@ export class Journal {
   readonly usage: Usage = { ...NO_USAGE };
   /** With estimates for what it has not. */
   tokens = 0;
-  /** In US dollars. Undefined once a model has answered whose price is not known. */
-  cost: number | undefined = 0;
+  /** In US dollars. Null once a model has answered whose price is not known. */
+  cost: number | null = 0;
   /** How the run will be said to have ended, unless it fails. */
   reason: Reason = "Completed";
 
   constructor(readonly agentId: string, readonly reference: Reference) {}
+
+  count(usage: Usage, tokens: number, cost: number | undefined): void {
+    for (const kind of ["prompt_tokens", "completion_tokens", "total_tokens"] as const) this.usage[kind] += usage[kind];
+    this.tokens += tokens;
+    this.cost = cost === undefined || this.cost === null ? null : this.cost + cost;
+  }
 
   record(_event: Event): void {}
 

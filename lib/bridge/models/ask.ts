@@ -1,7 +1,7 @@
 /** Deciding the parameters of one request: the script's, then the configuration's, then symbi's own. */
 
 import type { ProviderSettings } from "../../project/config.ts";
-import type { Choices, Concessions } from "./concessions.ts";
+import { type Choices, type Concession, EARLIER_REASONING } from "./concessions.ts";
 import { type ModelOptions, type ModelRequest, USUAL_TEMPERATURE } from "./conversation.ts";
 import { type Fields, fieldsOf, isFields, without } from "./json.ts";
 import type { Provider } from "./provider.ts";
@@ -13,21 +13,23 @@ export interface Circumstances {
   readonly provider: Provider;
   readonly settings: ProviderSettings;
   readonly speaker: Speaker;
-  readonly concessions: Concessions;
+  readonly concessions: readonly Concession[];
   /** What the budgets allow the reply. */
   readonly maxTokens: number;
   readonly isWatched: boolean;
 }
 
 export function compose(request: ModelRequest, given: Circumstances): { ask: Ask; body: Fields; chosen: Choices } {
-  const { provider, settings, speaker, concessions: { refused, maxTokens: lowered = Infinity } } = given;
+  const { provider, settings, speaker, concessions } = given;
+  const refused = new Set(concessions.flatMap(({ refused }) => refused ?? []));
+  const lowered = Math.min(...concessions.map(({ maxTokens = Infinity }) => maxTokens));
   const { conversation, options } = request;
   const extra = settings.options ?? {};
   const hasOwnLimit = (options.max_tokens ?? settings.max_tokens) !== undefined;
   const hasOwnTemperature = (options.temperature ?? extra.temperature) !== undefined;
   const ask: Ask = {
     model: provider.model,
-    messages: conversation.map((message) => outgoing(message, speaker, refused)),
+    messages: outgoing(conversation, speaker, refused),
     tools: (options.tools ?? []).map((tool) => ({ ...tool, name: possibleName(tool.name) })),
     maxTokens: hasOwnLimit ? given.maxTokens : Math.min(given.maxTokens, lowered),
     temperature: options.temperature ?? (refused.has("temperature") ? undefined : USUAL_TEMPERATURE),
@@ -40,6 +42,7 @@ export function compose(request: ModelRequest, given: Circumstances): { ask: Ask
 
   const echoed = ask.messages.flatMap((message) => message.role === "assistant" ? message.parts ?? [] : []);
   const parameters = [
+    ...echoed.length > 0 ? [EARLIER_REASONING] : [],
     ...["stream_options", "include", "stream"].filter((name) => ours[name] && !(name in extra)),
     ...hasOwnTemperature || ask.temperature === undefined ? [] : ["temperature"],
     ...provider.wire === "chat" ? ["max_tokens", ...new Set(echoed.flatMap(unspecifiedFields))] : [],
@@ -50,9 +53,9 @@ export function compose(request: ModelRequest, given: Circumstances): { ask: Ask
 }
 
 function formatOf(options: ModelOptions, { isOriginal }: Provider, refused: ReadonlySet<string>): Format | undefined {
-  const { schema, json = schema?.type === "object", tools = [] } = options;
+  const { schema, json = schema?.type === "object", tools = [], mustAnswer } = options;
   // Other servers hold the whole reply to the format, and then the model cannot call a tool.
-  if (tools.length > 0 && !isOriginal) return undefined;
+  if (tools.length > 0 && !isOriginal && !mustAnswer) return undefined;
   if (schema && !refused.has("json_schema")) return formatFor(schema);
   return json && !refused.has("json_object") ? { type: "json_object" } : undefined;
 }

@@ -12,10 +12,10 @@ import type { JournalHooks } from "../journal/hooks.ts";
 import type { Journal } from "../journal/journal.ts";
 import { reasonFor } from "../journal/journaled.ts";
 import { perform } from "../perform.ts";
-import type { Concessions } from "./concessions.ts";
+import type { Concession } from "./concessions.ts";
 import type { Message, ModelRequest, Reply } from "./conversation.ts";
 import { type Fields, without } from "./json.ts";
-import type { Provider, Selection } from "./provider.ts";
+import type { Selection } from "./provider.ts";
 
 const MB = 2 ** 20;
 
@@ -42,35 +42,37 @@ export interface Call {
   readonly purpose: Purpose;
   readonly request: ModelRequest;
   readonly selection: Selection;
-  readonly provider: Pick<Provider, "name" | "model"> & { readonly contextTokens: number };
-  /** What the budgets allow the reply. */
-  readonly maxTokens: number;
+  readonly provider: { readonly name: string; readonly model: string; readonly contextTokens: number };
 }
 
-/** Gives the function that makes one more attempt. */
-export function attemptsAt(bridge: Bridge, cx: RunContext, call: Call): () => Task<Reply> {
-  const { request: { conversation, options }, provider: { contextTokens }, maxTokens } = call;
+/** Gives the function that makes one more attempt, with what the budgets allow its reply. */
+export function attemptsAt(bridge: Bridge, cx: RunContext, call: Call): (maxTokens: number) => Task<Reply> {
+  const { request: { conversation, options }, provider: { contextTokens } } = call;
   const described = conversation.map(withoutBytes);
-  const measured = measure({ conversation: described, options: { ...options, max_tokens: maxTokens } });
   const attached = conversation.flatMap((message) => message.role === "user" ? message.attachments ?? [] : []);
-  requireWithin("The request to the model is", measured.bytes, Math.ceil(contextTokens * BYTES_PER_TOKEN / MB) * MB);
   requireWithin(
     "The attachments are, in Base64,",
     attached.reduce((bytes, { base64 }) => bytes + base64.length, 0),
     MAX_ATTACHED_BYTES,
   );
-  const shared = { described, measured, trial: {} };
-  return () => attempt(bridge, cx, call, shared);
+  const trial: Concession[] = [];
+  return (maxTokens) => {
+    const measured = measure({ conversation: described, options: { ...options, max_tokens: maxTokens } });
+    requireWithin("The request to the model is", measured.bytes, Math.ceil(contextTokens * BYTES_PER_TOKEN / MB) * MB);
+    return attempt(bridge, cx, call, { described, measured, trial, maxTokens });
+  };
 }
 
-interface Shared {
+interface Prepared {
   readonly described: readonly object[];
   readonly measured: { readonly hash: string; readonly bytes: number };
-  readonly trial: { concessions?: Concessions };
+  readonly trial: Concession[];
+  readonly maxTokens: number;
 }
 
-function attempt(bridge: Bridge, cx: RunContext, call: Call, { described, measured, trial }: Shared): Task<Reply> {
-  const { journal, purpose, request, selection, provider, provider: { model }, maxTokens } = call;
+function attempt(bridge: Bridge, cx: RunContext, call: Call, prepared: Prepared): Task<Reply> {
+  const { described, measured, trial, maxTokens } = prepared;
+  const { journal, purpose, request, selection, provider, provider: { model } } = call;
   const { operation, recipient, onAttempt } = purpose;
   const { hash: request_hash, bytes: request_bytes } = measured;
   const call_id = crypto.randomUUID();

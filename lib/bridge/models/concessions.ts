@@ -5,14 +5,20 @@
 
 import type { ProviderError } from "./failures.ts";
 
-export interface Concessions {
-  /** Parameters, JSON modes, and fields of earlier turns. */
-  readonly refused: ReadonlySet<string>;
+export interface Concession {
+  /** A parameter, a JSON mode, a field of earlier turns, or `EARLIER_REASONING`. */
+  readonly refused?: string;
   /** A lower limit than the usual one. */
   readonly maxTokens?: number;
+  /** The fault lies with the model, and not with this request, so it is worth remembering. */
+  readonly lasts: boolean;
 }
 
-export const NO_CONCESSIONS: Concessions = { refused: new Set() };
+/**
+ * A signature may hold only while all before it is unchanged, so a shortened result or another system prompt spoils
+ * it. The conversation can go on without that reasoning.
+ */
+export const EARLIER_REASONING = "earlier reasoning";
 
 /** What a request had by symbi's own choice. */
 export interface Choices {
@@ -28,6 +34,7 @@ const JSON_MODE =
 
 /** How an error names each, where that is not just by its name. */
 const NAMED_BY: Readonly<Record<string, RegExp>> = {
+  [EARLIER_REASONING]: /(?:invalid|corrupt).{0,30}(?:signature|encrypted.content)|thinking.{0,60}cannot be modified/i,
   json_schema: JSON_MODE,
   json_object: JSON_MODE,
   include: /\binclude\b|encrypted.content/i,
@@ -38,25 +45,36 @@ const NAMED_BY: Readonly<Record<string, RegExp>> = {
 const LIMIT = /max_(?:completion_|output_|new_)?tokens|(?:output|completion) tokens|in the (?:completion|output)/i;
 const TOO_MANY = /too (?:large|high|big)|at most|less than|exceed|maximum|range|[<>]/i;
 
-/** Undefined if the error is about none of the choices. */
-export function concede(error: ProviderError, chosen: Choices, made: Concessions): Concessions | undefined {
+/** A JSON mode that is refused for one of these may still serve the next request. */
+const OF_THIS_REQUEST = /invalid schema|too (?:complex|large|many)|must contain|\b(?:tools?|functions?)\b/i;
+
+/** Undefined if the error is about none of the choices. Each is conceded once, so the attempts come to an end. */
+export function concede(error: ProviderError, chosen: Choices, made: readonly Concession[]): Concession | undefined {
   const { status, evidence } = error;
   if (status !== 400 && status !== 422) return undefined;
   if (LIMIT.test(evidence) && TOO_MANY.test(evidence)) {
-    const maxTokens = chosen.maxTokens && lowered(evidence, chosen.maxTokens);
-    return maxTokens && made.maxTokens === undefined ? { ...made, maxTokens } : undefined;
+    const isAboutContext = /context/i.test(evidence);
+    const maxTokens = chosen.maxTokens && lowered(isAboutContext ? "" : evidence, chosen.maxTokens);
+    const isFirst = made.every((earlier) => !earlier.maxTokens || earlier.lasts === isAboutContext);
+    return maxTokens && isFirst ? { maxTokens, lasts: !isAboutContext } : undefined;
   }
-  const named = chosen.parameters.find((name) =>
-    !made.refused.has(name) &&
-    (Object.hasOwn(NAMED_BY, name) ? NAMED_BY[name] : new RegExp(`\\b${RegExp.escape(name)}\\b`, "i")).test(evidence)
+  const refused = chosen.parameters.find((name) =>
+    !made.some(({ refused }) => refused === name) && names(evidence, name)
   );
-  return named === undefined ? undefined : { ...made, refused: new Set(made.refused).add(named) };
+  if (refused === undefined) return undefined;
+  const isPassing = refused === EARLIER_REASONING || (refused.startsWith("json_") && OF_THIS_REQUEST.test(evidence));
+  return { refused, lasts: !isPassing };
 }
 
-/** An error about the limit states it. One about the context has numbers that hold only for this prompt. */
+function names(evidence: string, name: string): boolean {
+  return (Object.hasOwn(NAMED_BY, name) ? NAMED_BY[name] : new RegExp(`\\b${RegExp.escape(name)}\\b`, "i")).test(
+    evidence,
+  );
+}
+
+/** An error about the limit states it. */
 function lowered(evidence: string, asked: number): number | undefined {
-  const numbers = Array.from(evidence.matchAll(/(?<![\w.-])\d{4,}\b/g), Number);
-  const stated = /context/i.test(evidence) ? [] : numbers.filter((number) => number < asked);
+  const stated = Array.from(evidence.matchAll(/(?<![\w.-])\d{4,}\b/g), Number).filter((number) => number < asked);
   if (stated.length > 0) return stated.reduce((a, b) => Math.max(a, b));
   return asked > MODEST_MAX_TOKENS ? MODEST_MAX_TOKENS : undefined;
 }

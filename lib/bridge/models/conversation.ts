@@ -46,6 +46,8 @@ export interface ModelOptions {
   /** The JSON Schema of the answer, which need not be of an object. The system prompt has it too. */
   readonly schema?: Readonly<Record<string, unknown>>;
   readonly tools?: readonly ToolOffer[];
+  /** The model is done with its tools, so it may be held to the schema even where that would keep it from them. */
+  readonly mustAnswer?: boolean;
 }
 
 export interface ModelRequest {
@@ -80,6 +82,10 @@ export function estimateTokens(messages: readonly Message[]): number {
     const bytes = message.role === "assistant" ? bytesOf(message) : Buffer.byteLength(message.content);
     return total + Math.floor(bytes * 10 / 33) + 7 + attached * ATTACHMENT_TOKENS;
   }, 0);
+}
+
+export function estimateOffers(tools: readonly ToolOffer[] = []): number {
+  return tools.length > 0 ? estimateTokens([{ role: "system", content: JSON.stringify(tools) }]) : 0;
 }
 
 function bytesOf({ content, calls = [], native }: Turn): number {

@@ -3,15 +3,16 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import type { RunContext } from "../../eval/context.ts";
-import { isUncatchable } from "../../eval/tasks/faults.ts";
+import { Interrupted } from "../../eval/tasks/cancellation.ts";
 import type { Task } from "../../eval/tasks/task.ts";
-import type { Rates } from "../../eval/tokens.ts";
+import type { Demand, Rates } from "../../eval/tokens.ts";
 import { sleep } from "../ambient.ts";
 import type { Bridge } from "../bridge.ts";
 import { readEnvironment } from "../environment.ts";
 import type { Journal } from "../journal/journal.ts";
 import { attemptsAt, type Call, type Purpose } from "./attempt.ts";
-import { estimateTokens, type ModelRequest, type Reply, USUAL_MAX_TOKENS } from "./conversation.ts";
+import { fitted } from "./context_window.ts";
+import { estimateOffers, estimateTokens, type ModelRequest, type Reply, USUAL_MAX_TOKENS } from "./conversation.ts";
 import { Adapted, Overloaded } from "./failures.ts";
 import { chooseProvider, select, type Selection } from "./provider.ts";
 
@@ -46,60 +47,82 @@ export function* infer(
   request: ModelRequest,
   purpose: Purpose,
 ): Task<Reply> {
-  const earlier: string[] = [];
   for (let { model } = request.options;;) {
     const selection = select(bridge.project.config, model);
     try {
       const provider = requireProvider(bridge, cx, model);
-      return yield* withinBudget(bridge, cx, { journal, purpose, request, selection, provider });
+      return yield* ask(bridge, cx, {
+        journal,
+        purpose,
+        request: withinContext(request, selection),
+        selection,
+        provider,
+      });
     } catch (thrown) {
-      if (!(thrown instanceof Failure)) throw thrown;
       model = selection.settings.fallback;
-      if (thrown.code === "provider" && model !== undefined) {
-        earlier.push(`It fell back to ${cite(model)} after this: ${thrown.message}`);
-        continue;
-      }
-      if (earlier.length > 0 && !isUncatchable(thrown)) thrown.hint = [thrown.hint ?? [], earlier].flat().join("\n");
-      throw thrown;
+      if (!(thrown instanceof Failure) || thrown.code !== "provider" || model === undefined) throw thrown;
+      cx.warn(`Falling back to the model ${cite(model)}. ${thrown.message}`);
     }
   }
 }
 
-function* withinBudget(bridge: Bridge, cx: RunContext, call: Omit<Call, "maxTokens">): Task<Reply> {
-  const { journal, purpose, request, selection, provider } = call;
-  const prompt = estimateTokens(request.conversation);
-  const wanted = wantedTokens(request, selection, prompt);
-  const rates = cx.run.tokens.countsDollars ? yield* ratesFor(bridge, cx, selection, provider.model, prompt) : null;
-  const grant = yield* cx.run.tokens.reserve(cx.fiber, { prompt, wanted, model: provider.model, rates });
-  const spent = { tokens: 0, dollars: 0 };
+function withinContext(request: ModelRequest, { settings }: Selection): ModelRequest {
+  const { conversation, options } = request;
+  // Nothing in a first message can be shortened, and its provider knows better than the usual figure whether it fits.
+  if (!settings.context_tokens && !conversation.some(({ role }) => role === "assistant")) return request;
+  const { context_tokens = USUAL_CONTEXT_TOKENS } = settings;
+  const reply = Math.min(options.max_tokens ?? settings.max_tokens ?? USUAL_MAX_TOKENS, Math.ceil(context_tokens / 8));
+  const room = Math.max(0, context_tokens - reply - estimateOffers(options.tools));
+  return { options, conversation: fitted(conversation, room) };
+}
+
+function* ask(bridge: Bridge, cx: RunContext, call: Call): Task<Reply> {
+  const { request: { conversation, options }, selection, selection: { settings }, provider: { model } } = call;
+  const prompt = estimateTokens(conversation) + estimateOffers(options.tools);
+  // Some servers refuse a limit that would not fit in the context beside the prompt.
+  const usual = Math.min(USUAL_MAX_TOKENS, (settings.context_tokens ?? Infinity) - prompt);
+  const wanted = Math.min(options.max_tokens ?? settings.max_tokens ?? usual, options.ceiling ?? Infinity);
+  const attempt = attemptsAt(bridge, cx, call);
+  const rates = cx.run.tokens.countsDollars ? yield* ratesFor(bridge, cx, selection, model, prompt) : null;
+  return yield* persistently(
+    cx,
+    settings.retries,
+    () => withinBudget(cx, call, { model, prompt, wanted, rates }, attempt),
+  );
+}
+
+function* withinBudget(
+  cx: RunContext,
+  { journal, purpose, request }: Call,
+  demand: Demand,
+  attempt: (maxTokens: number) => Task<Reply>,
+): Task<Reply> {
+  const { prompt, wanted, rates } = demand;
+  const priced = (input: number, output: number) => rates ? input * rates.input + output * rates.output : 0;
+  const grant = yield* cx.run.tokens.reserve(cx.fiber, demand);
+  let reply: Reply;
   try {
-    const attempt = attemptsAt(bridge, cx, { ...call, maxTokens: grant.output });
-    const reply = yield* persistently(cx, selection.settings.retries, attempt);
-    const { usage, cost } = reply;
-    for (const count of ["prompt_tokens", "completion_tokens", "total_tokens"] as const) {
-      journal.usage[count] += usage[count];
-    }
-    // A server that reports no usage does not make calls free.
-    spent.tokens = usage.total_tokens || prompt + estimateTokens([{ role: "assistant", ...reply }]);
-    // A mock's reply has no cost, and yet a test must be able to spend a budget.
-    spent.dollars = cost ?? (rates ? usage.prompt_tokens * rates.input + usage.completion_tokens * rates.output : 0);
-    journal.tokens += spent.tokens;
-    journal.cost = cost === undefined || journal.cost === undefined ? undefined : journal.cost + cost;
-    cx.emit({ type: "TokensUsed", detail: purpose.operation, tokens: spent.tokens, cost });
-    if (reply.finish === "max_tokens" && grant.output < wanted) {
-      throw Object.assign(grant.exhausted(), { fields: { partial: reply.content } });
-    }
-    return reply;
-  } finally {
-    grant.settle(spent);
+    reply = yield* attempt(grant.output);
+  } catch (thrown) {
+    // A provider charges for a reply that it has begun, though nobody hears the end of it.
+    const partial = thrown instanceof Interrupted ? "" : thrown instanceof Failure ? thrown.fields?.partial : undefined;
+    const dollars = typeof partial === "string"
+      ? priced(prompt, estimateTokens([{ role: "assistant", content: partial }]))
+      : 0;
+    grant.settle({ tokens: 0, dollars });
+    throw thrown;
   }
-}
-
-/** Some servers refuse a limit that would not fit in the context beside the prompt. */
-function wantedTokens({ options }: ModelRequest, { settings }: Selection, prompt: number): number {
-  const { context_tokens = Infinity } = settings;
-  const usual = Math.min(USUAL_MAX_TOKENS, Math.max(context_tokens - prompt, Math.ceil(context_tokens / 16)));
-  return Math.min(options.max_tokens ?? settings.max_tokens ?? usual, options.ceiling ?? Infinity);
+  const { usage, cost } = reply;
+  // A server that reports no usage does not make calls free.
+  const tokens = usage.total_tokens || estimateTokens([...request.conversation, { role: "assistant", ...reply }]);
+  // A mock's reply costs nothing, and yet a test must be able to spend a budget.
+  grant.settle({ tokens, dollars: cost || priced(usage.prompt_tokens, usage.completion_tokens) });
+  journal.count(usage, tokens, cost);
+  cx.emit({ type: "TokensUsed", detail: purpose.operation, tokens, cost });
+  if (reply.finish === "max_tokens" && grant.output < wanted) {
+    throw Object.assign(grant.exhausted(), { fields: { partial: reply.content } });
+  }
+  return reply;
 }
 
 /** Null if the price is not known. It is a step, since prices change. */

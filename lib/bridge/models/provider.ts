@@ -15,7 +15,7 @@ export interface Provider {
   /** A local server may need none. */
   readonly key?: string;
   readonly headers: Readonly<Record<string, string | undefined>>;
-  /** The setting or the variable that decided. */
+  /** The setting or the variable that decided on the address. */
   readonly chosenBy: string;
 }
 
@@ -72,35 +72,48 @@ export function tableOf({ table }: Selection): string {
 
 export function chooseProvider(selection: Selection, environment: Variables): Provider {
   const { kind, base_url, api_key_env, model, wire } = selection.settings;
-  const read = (variable: string) => environment.saved.get(variable)?.trim() || environment.get(variable);
-  const [name, chosenBy] = kind || base_url || api_key_env
-    ? [configuredKind(selection.settings), tableOf(selection)]
-    : kindByVariables(environment);
+  const isConfigured = Boolean(kind || base_url || api_key_env);
+  const [name, decider] = isConfigured ? [configuredKind(selection.settings), undefined] : kindByVariables(environment);
   const known = KNOWN[name];
+  const { variables } = known;
 
-  const chosenUrl = base_url ?? read(known.variables.url);
-  // A key goes to a configured address only if the configuration says whose key it is.
-  const isAnonymous = base_url !== undefined && kind === undefined;
-  const key = api_key_env ? environment.get(api_key_env) : isAnonymous ? undefined : read(known.variables.key);
-  if (!key && (api_key_env || !chosenUrl)) throw noProvider(api_key_env ?? known.variables.key);
+  const savedUrl = saved(environment, variables.url);
+  const chosenUrl = base_url ?? savedUrl ?? environment.get(variables.url);
   const baseUrl = (chosenUrl ?? known.url).replace(/\/+$/, "");
   const url = URL.parse(baseUrl);
   if (!url || !/^https?:$/.test(url.protocol)) {
-    throw new Failure("config", "The provider's base URL must begin with http:// or https://");
+    throw new Failure("config", `${variables.url} must begin with http:// or https://`);
+  }
+  const owner = KINDS.find((each) => new URL(KNOWN[each].url).origin === url.origin);
+
+  /** A key goes to its provider, to an address that was set beside it, or where the configuration sends it. */
+  function keyFor(): string | undefined {
+    if (api_key_env) return environment.get(api_key_env);
+    if (base_url) return kind || owner === name ? environment.get(variables.key) : undefined;
+    if (!savedUrl) return environment.get(variables.key);
+    return saved(environment, variables.key) ?? (kind || owner === name ? environment.get(variables.key) : undefined);
   }
 
-  const owner = KINDS.find((each) => new URL(KNOWN[each].url).origin === url.origin);
+  const key = keyFor();
+  if (!key && (api_key_env || owner === name)) throw noProvider(api_key_env ?? variables.key);
+  const chosenBy = !base_url && chosenUrl
+    ? `${variables.url} in ${savedUrl ? ".env" : "the environment"}`
+    : decider ?? tableOf(selection);
   const headers = owner === name ? Object.entries(known.headers ?? {}) : [];
   return {
     name,
     wire: wire ?? (owner === "openai" ? "responses" : name === "anthropic" ? "anthropic" : "chat"),
     baseUrl,
     isOriginal: owner === "openai" || owner === "anthropic",
-    model: model ?? read(known.variables.model) ?? known.model,
+    model: model ?? environment.get(variables.model) ?? known.model,
     key,
-    headers: Object.fromEntries(headers.map(([header, variable]) => [header, read(variable)])),
+    headers: Object.fromEntries(headers.map(([header, variable]) => [header, environment.get(variable)])),
     chosenBy,
   };
+}
+
+function saved(environment: Variables, variable: string): string | undefined {
+  return environment.saved.get(variable)?.trim() || undefined;
 }
 
 function configuredKind({ kind, base_url, api_key_env, wire }: ProviderSettings): ProviderKind {

@@ -4,13 +4,13 @@ import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { shorten } from "../../base/text.ts";
 import type { Environment } from "../environment.ts";
 import { compose } from "./ask.ts";
-import { concede, type Concessions, NO_CONCESSIONS } from "./concessions.ts";
+import { concede, type Concession, EARLIER_REASONING } from "./concessions.ts";
 import { estimateTokens, type ModelRequest, type Reply } from "./conversation.ts";
 import { Adapted, BrokenOff, Overloaded, ProviderError } from "./failures.ts";
 import { fieldsOf } from "./json.ts";
 import { LiveText } from "./live_text.ts";
 import { costOf } from "./prices.ts";
-import { chooseProvider, type Selection, tableOf } from "./provider.ts";
+import { chooseProvider, type Provider, type Selection, tableOf } from "./provider.ts";
 import { unwrapped } from "./schema.ts";
 import { withoutThinking } from "./thinking.ts";
 import { MAX_REPLY_BYTES, post, tooLarge } from "./transport.ts";
@@ -28,9 +28,9 @@ export interface Attempt {
   /** What the budgets allow the reply. */
   readonly maxTokens: number;
   /** The session's, for each model. Only those that have led to an answer are kept there. */
-  readonly remembered: Map<string, Concessions>;
-  /** Shared by the attempts of one call. */
-  readonly trial: { concessions?: Concessions };
+  readonly remembered: Map<string, readonly Concession[]>;
+  /** Those of this call, which its attempts add to. */
+  readonly trial: Concession[];
   /** Hears the text as it comes. Without it, the reply is not asked to stream. */
   readonly show?: (text: string) => void;
   readonly signal: AbortSignal;
@@ -41,15 +41,18 @@ export async function sendRequest(request: ModelRequest, attempt: Attempt): Prom
   const provider = chooseProvider(selection, environment);
   const wire = WIRES[provider.wire];
   const speaker = { wire, identity: [provider.wire, provider.baseUrl, provider.model].join(" ") };
-  const concessions = trial.concessions ?? remembered.get(speaker.identity) ?? NO_CONCESSIONS;
+  const concessions = [...remembered.get(speaker.identity) ?? [], ...trial];
   const isWatched = show !== undefined;
   const { ask, body, chosen } = compose(request, { provider, settings, speaker, concessions, maxTokens, isWatched });
-  const url = new URL(wire.endpoint(provider.baseUrl));
+  const url = new URL(provider.baseUrl);
+  url.pathname = wire.path(url.pathname.replace(/\/+$/, ""));
   const deadline = AbortSignal.timeout(Math.ceil(settings.timeout.amount));
   const live = new LiveText(environment, show);
+  let hasBegun = false;
   try {
     const headers = { ...provider.headers, ...wire.headers(provider.key) };
     const answer = await post(url, headers, body, AbortSignal.any([attempt.signal, deadline]));
+    hasBegun = true;
     const whole = "whole" in answer ? answer.whole : await wire.assemble(answer.events, live.hear);
     const heard = wire.read(whole, ask);
     if (heard.text.length > MAX_REPLY_BYTES) throw tooLarge(MAX_REPLY_BYTES);
@@ -60,22 +63,31 @@ export async function sendRequest(request: ModelRequest, attempt: Attempt): Prom
 
     const { schema } = request.options;
     const content = environment.mask(schema && ask.format?.type === "json_schema" ? unwrapped(text, schema) : text);
-    const turn = incoming(heard, content, request, speaker, environment.mask);
-    if (trial.concessions) remembered.set(speaker.identity, trial.concessions);
-    const { finish, usage, cached } = heard;
+    const turn = incoming(
+      heard,
+      { content, isAfresh: ask.refused.has(EARLIER_REASONING) },
+      request,
+      speaker,
+      environment.mask,
+    );
+    if (trial.length > 0) remembered.set(speaker.identity, concessions.filter(({ lasts }) => lasts));
+    const { finish, usage, cached, billed } = heard;
     // A server that reports no usage does not make calls free.
     const consumed = usage.total_tokens > 0
       ? { input: usage.prompt_tokens, output: usage.total_tokens - usage.prompt_tokens, ...cached }
       : { input: estimateTokens(request.conversation), output: estimateTokens([{ role: "assistant", ...turn }]) };
     const tier = whole.service_tier ?? fieldsOf(settings.options).service_tier;
-    return { ...turn, finish, usage, cost: costOf({ ...provider, tier }, consumed) };
+    const cost = (provider.name === "openrouter" ? billed : undefined) ?? costOf({ ...provider, tier }, consumed);
+    return { ...turn, finish, usage, cost };
   } catch (thrown) {
     const next = thrown instanceof ProviderError ? concede(thrown, chosen, concessions) : undefined;
-    trial.concessions = next ?? trial.concessions;
-    const failure = deadline.aborted ? timedOut(url, selection) : failureOf(thrown, url, attempt, next !== undefined);
+    if (next) trial.push(next);
+    const failure = deadline.aborted
+      ? timedOut(url, selection)
+      : failureOf(thrown, provider, attempt, next !== undefined);
     failure.fields = {
       ...thrown instanceof ProviderError && { status: thrown.status },
-      ...live.shown && { partial: live.shown },
+      ...(hasBegun || deadline.aborted) && { partial: live.shown },
     };
     throw failure;
   }
@@ -86,7 +98,13 @@ function timedOut({ host }: URL, selection: Selection): Failure {
   return new Failure("provider", message, `Raise timeout under ${tableOf(selection)}`);
 }
 
-function failureOf(thrown: unknown, { host }: URL, { environment, selection }: Attempt, isAdapted: boolean): Failure {
+function failureOf(
+  thrown: unknown,
+  provider: Provider,
+  { environment, selection }: Attempt,
+  isAdapted: boolean,
+): Failure {
+  const { host } = new URL(provider.baseUrl);
   const cause = shorten(environment.mask(messageOf(thrown)), LONGEST_CAUSE);
   if (!(thrown instanceof ProviderError)) {
     const message = `The call to the provider at ${host} failed: ${cause}`;
@@ -96,11 +114,15 @@ function failureOf(thrown: unknown, { host }: URL, { environment, selection }: A
   const message = `The provider at ${host} answered ${status} ${cause}`.trimEnd();
   if (isAdapted) return new Adapted(message);
   if (thrown.mayPass) return new Overloaded(message, thrown.retryAfter);
-  return new Failure("provider", message, hintFor(thrown, tableOf(selection)));
+  return new Failure("provider", message, hintFor(thrown, provider, tableOf(selection)));
 }
 
-function hintFor({ status, isOutOfCredit }: ProviderError, table: string): string | undefined {
+function hintFor({ status, isOutOfCredit }: ProviderError, { key }: Provider, table: string): string | undefined {
   if (isOutOfCredit) return "The account has no credit left, so waiting will not help";
-  if (status === 401) return "Check the API key";
+  if (status === 401) {
+    return key
+      ? "Check the API key"
+      : `No key was sent to this address. Name its variable in api_key_env under ${table}`;
+  }
   if (status === 404) return `Check the base URL, the wire and the model, which may have been retired, under ${table}`;
 }

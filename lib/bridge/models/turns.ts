@@ -2,6 +2,7 @@
 
 import { canonicalJson, sha256 } from "../journal/canonical.ts";
 import type { ToolCall } from "../journal/events.ts";
+import { EARLIER_REASONING } from "./concessions.ts";
 import type { Message, ModelRequest, Turn } from "./conversation.ts";
 import { fieldsOf, isFields, listOf, parse, stringify, textOf, without } from "./json.ts";
 import type { Heard, Outgoing, Wire } from "./wires/wire.ts";
@@ -15,10 +16,10 @@ export interface Speaker {
   readonly identity: string;
 }
 
-/** `content` is the answer that has been read out of `heard`. */
+/** `content` is the answer that has been read out of `heard`. `isAfresh` says that earlier reasoning was refused. */
 export function incoming(
   heard: Heard,
-  content: string,
+  { content, isAfresh }: { content: string; isAfresh: boolean },
   { conversation, options: { tools = [] } }: ModelRequest,
   speaker: Speaker,
   mask: (text: string) => string,
@@ -35,16 +36,24 @@ export function incoming(
   );
   const plain = { content, calls: calls.map(mended) };
   const addsNothing = canonicalJson(speaker.wire.turn(plain)) === canonicalJson(speaker.wire.turn({ ...plain, parts }));
-  return addsNothing ? { content, calls } : { content, calls, native: { seal: sealOf(speaker, content), parts } };
+  if (addsNothing && !isAfresh) return { content, calls };
+  return { content, calls, native: { seal: sealOf(speaker, content), parts, ...isAfresh && { afresh: true } } };
 }
 
-/** `refused` are the fields of a turn that the server sends, but will not take back. */
-export function outgoing(message: Message, speaker: Speaker, refused: ReadonlySet<string>): Outgoing {
-  if (message.role !== "assistant") return message;
-  const { role, content, calls = [], native } = message;
-  const { seal, parts } = fieldsOf(native);
-  const own = seal === sealOf(speaker, content) ? listOf(parts) : undefined;
-  return { role, content, calls: calls.map(mended), parts: own?.map((part) => without(part, ...refused)) };
+/** `refused` has the fields of a turn that the server sends, but will not take back. */
+export function outgoing(conversation: readonly Message[], speaker: Speaker, refused: ReadonlySet<string>): Outgoing[] {
+  const natives = conversation.map((message) => {
+    const native = fieldsOf(message.role === "assistant" && message.native);
+    return native.seal && native.seal === sealOf(speaker, message.content) ? native : undefined;
+  });
+  // A turn that was made without the reasoning before it must be sent back without it too.
+  const first = refused.has(EARLIER_REASONING) ? Infinity : natives.findLastIndex((native) => native?.afresh);
+  return conversation.map((message, i) => {
+    if (message.role !== "assistant") return message;
+    const { role, content, calls = [] } = message;
+    const parts = i >= first && natives[i] ? listOf(natives[i].parts) : undefined;
+    return { role, content, calls: calls.map(mended), parts: parts?.map((part) => without(part, ...refused)) };
+  });
 }
 
 /** The hash keeps it apart from every other name. */

@@ -4,10 +4,17 @@ import { Failure } from "../../base/diagnostic.ts";
 import { cite, shorten } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { journaled } from "../../bridge/journal/journaled.ts";
-import { type Message, type ModelOptions, type Reply, USUAL_MAX_TOKENS, USUAL_TEMPERATURE } from "../../bridge/models/conversation.ts";
+import {
+  type Message,
+  type ModelOptions,
+  type Reply,
+  USUAL_MAX_TOKENS,
+  USUAL_TEMPERATURE,
+} from "../../bridge/models/conversation.ts";
 import { infer, type Purpose, requireProvider } from "../../bridge/models/infer.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { Task } from "../../eval/tasks/task.ts";
+import type { Spending } from "./spending.ts";
 
 export function* complete(
   bridge: Bridge,
@@ -15,7 +22,7 @@ export function* complete(
   purpose: Purpose,
   conversation: readonly Message[],
   options: ModelOptions = {},
-): Task<Reply> {
+): Task<Reply & { readonly spent: Spending }> {
   // Without a provider there is nothing to journal.
   requireProvider(bridge, cx, options.model);
   const { operation } = purpose;
@@ -28,7 +35,7 @@ export function* complete(
     journal.iterations = 1;
     const reply = yield* infer(bridge, cx, journal, { conversation, options }, withAuditEntry(bridge, purpose));
     refuseUnlessWhole(reply);
-    return reply;
+    return { ...reply, spent: { tokens: journal.tokens, cost: journal.cost } };
   });
 }
 

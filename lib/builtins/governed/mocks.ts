@@ -108,5 +108,5 @@ function asReply(value: Value, { conversation }: ModelRequest, cx: RunContext): 
   }));
   const content = calls.length > 0 ? "" : textOrJson(value, cx);
   const usage = usageOf(estimateTokens(conversation), estimateTokens([{ role: "assistant", content, calls }]));
-  return { content, calls, finish: calls.length > 0 ? "tool_calls" : "stop", usage };
+  return { content, calls, finish: calls.length > 0 ? "tool_calls" : "stop", usage, cost: 0 };
 }

@@ -15,6 +15,7 @@ import { atLeast } from "../options.ts";
 import { jsonIn } from "./answers.ts";
 import { complete } from "./direct.ts";
 import { readFields } from "./fields.ts";
+import { type Spending, spendingFields } from "./spending.ts";
 
 const ASSISTANT = "You are a helpful assistant.";
 const MOST_ROUNDS = 20;
@@ -22,11 +23,18 @@ const MAPPERS_AT_ONCE = 8;
 const MOST_ASSIGNMENTS = 20;
 const LONGEST_ASSIGNMENT = 4000;
 
-type Call = (cx: RunContext, system: string, user: string, options?: Partial<ModelOptions>) => Task<string>;
+type Call = (cx: RunContext, system: string, user: string, options?: ModelOptions) => Task<string>;
 
-function caller(bridge: Bridge, operation: string): Call {
-  return function* (cx, system, user, options) {
-    return (yield* complete(bridge, cx, { operation }, opening(system, user), options)).content;
+/** `spent` grows with each call. */
+function caller(bridge: Bridge, operation: string): { call: Call; spent: readonly Spending[] } {
+  const spent: Spending[] = [];
+  return {
+    spent,
+    *call(cx, system, user, options): Task<string> {
+      const reply = yield* complete(bridge, cx, { operation }, opening(system, user), options);
+      spent.push(reply.spent);
+      return reply.content;
+    },
   };
 }
 
@@ -43,12 +51,13 @@ export function* chain(bridge: Bridge, cx: RunContext, given: Value): Task {
     }
     return readFields("chain", [step], { prompt: ["string"], system: ["string"] });
   });
+  const { call, spent } = caller(bridge, "chain");
   const replies: string[] = [];
   for (const [i, { prompt = "Work on this input.", system = ASSISTANT }] of links.entries()) {
     const previous = replies.at(-1);
     try {
       replies.push(
-        yield* caller(bridge, "chain")(
+        yield* call(
           cx,
           system,
           previous ? paragraphs(prompt, `Result of the previous step:\n${previous}`) : prompt,
@@ -56,12 +65,12 @@ export function* chain(bridge: Bridge, cx: RunContext, given: Value): Task {
       );
     } catch (thrown) {
       const failure = asFailure(thrown);
-      throw isUncatchable(failure)
-        ? failure
-        : new Failure(failure.code, `${failure.message} (in step ${i} of chain())`, failure.hint);
+      if (isUncatchable(failure)) throw failure;
+      const { code, message, hint, fields } = failure;
+      throw Object.assign(new Failure(code, `${message} (in step ${i} of chain())`, hint), { fields });
     }
   }
-  return ScriptMap.of({ output: replies.at(-1)!, steps: replies });
+  return ScriptMap.of({ output: replies.at(-1)!, steps: replies, ...spendingFields(cx, spent) });
 }
 
 export function* debate(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
@@ -82,7 +91,7 @@ export function* debate(bridge: Bridge, cx: RunContext, given: ScriptMap): Task 
   if (atLeast(0, rounds, "rounds") > MOST_ROUNDS) {
     throw new Failure("limit", `debate() takes at most ${MOST_ROUNDS} rounds`);
   }
-  const call = caller(bridge, "debate");
+  const { call, spent } = caller(bridge, "debate");
   const history: Round[] = [];
   function write(instruction: string): Task<string> {
     const last = history.at(-1);
@@ -105,7 +114,12 @@ export function* debate(bridge: Bridge, cx: RunContext, given: ScriptMap): Task 
     });
   }
   const final_answer = yield* write("Write the final answer.");
-  return ScriptMap.of({ final_answer, rounds_completed: history.length, history: history.map(ScriptMap.of) });
+  return ScriptMap.of({
+    final_answer,
+    rounds_completed: history.length,
+    history: history.map(ScriptMap.of),
+    ...spendingFields(cx, spent),
+  });
 }
 
 type Round = { round: number; writer: string; critic: string };
@@ -132,7 +146,7 @@ export function* mapReduce(bridge: Bridge, cx: RunContext, given: ScriptMap): Ta
     "mapper",
     "reducer",
   ]);
-  const call = caller(bridge, "map_reduce");
+  const { call, spent } = caller(bridge, "map_reduce");
   const texts = inputs.map((input) => textOrJson(input, cx));
   const mapped_results = yield* inParallel(cx, texts, MAPPERS_AT_ONCE, (branch, text) => call(branch, mapper, text));
   const result = yield* call(
@@ -140,7 +154,7 @@ export function* mapReduce(bridge: Bridge, cx: RunContext, given: ScriptMap): Ta
     reducer,
     paragraphs("Combine these results.", ...mapped_results.map((text, i) => `${i + 1}. ${text}`)),
   );
-  return ScriptMap.of({ result, mapped_results });
+  return ScriptMap.of({ result, mapped_results, ...spendingFields(cx, spent) });
 }
 
 export function* director(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
@@ -158,7 +172,7 @@ export function* director(bridge: Bridge, cx: RunContext, given: ScriptMap): Tas
     return [name, system];
   }));
   if (systems.size < workers.length) throw new Failure("value", "Each worker of director() needs a name of its own");
-  const call = caller(bridge, "director");
+  const { call, spent } = caller(bridge, "director");
   const request =
     'Divide the task among the workers. Answer in JSON: {"assignments":[{"worker":"name","subtask":"what to do"}]}';
   const plan = yield* call(
@@ -179,7 +193,7 @@ export function* director(bridge: Bridge, cx: RunContext, given: ScriptMap): Tas
     orchestrator_prompt,
     paragraphs(...reports, `From these results, answer the task: ${task}`),
   );
-  return ScriptMap.of({ result, plan, worker_results: results.map(ScriptMap.of) });
+  return ScriptMap.of({ result, plan, worker_results: results.map(ScriptMap.of), ...spendingFields(cx, spent) });
 }
 
 /** Undefined if it is no plan. Malformed assignments are skipped. */

@@ -10,6 +10,7 @@ import { atLeast } from "../options.ts";
 import { ExpectedAnswer } from "./answers.ts";
 import { readFields, SHARED_FIELDS } from "./fields.ts";
 import { runLoop } from "./loop/loop.ts";
+import { spendingFields } from "./spending.ts";
 
 export function* reason(bridge: Bridge, cx: RunContext, ...args: (Value | undefined)[]): Task {
   const { user, prompt, max_iterations, max_tokens, temperature, returns, ...others } = readFields("reason", args, {
@@ -28,7 +29,7 @@ export function* reason(bridge: Bridge, cx: RunContext, ...args: (Value | undefi
       "See :help reason",
     );
   }
-  const { response, value, partial, iterations, tokens, reason, audit } = yield* runLoop(bridge, cx, {
+  const { response, value, partial, iterations, tokens, cost, reason, audit } = yield* runLoop(bridge, cx, {
     ...others,
     purpose: { operation: "reason" },
     user: user ?? prompt!,
@@ -43,6 +44,7 @@ export function* reason(bridge: Bridge, cx: RunContext, ...args: (Value | undefi
     ...partial && { partial },
     iterations,
     total_tokens: tokens,
+    ...spendingFields(cx, [{ tokens, cost }]),
     termination_reason: showReason(reason),
     audit: ScriptMap.of({ ...audit }),
   });

@@ -16,7 +16,7 @@ const FINISHES = new Map<unknown, FinishReason>([
 
 export const anthropic: Wire = {
   // Symbiont's variable includes the version, and Anthropic's own of the same name does not.
-  endpoint: (baseUrl) => `${baseUrl.replace(/\/v1$/, "")}/v1/messages`,
+  path: (base) => `${base.replace(/\/v1$/, "")}/v1/messages`,
   headers: (key) => ({ "x-api-key": key, "anthropic-version": "2023-06-01" }),
 
   body({ model, messages, tools, maxTokens, temperature, format, stream, refused }: Ask): object {
@@ -68,7 +68,7 @@ export const anthropic: Wire = {
     return { ...message, content: [...content] };
   },
 
-  read({ content, stop_reason, usage, error }) {
+  read({ content, stop_reason, stop_details, usage, error }) {
     if (!Array.isArray(content) && !error) throw new Error("The reply is not a message");
     const blocks = listOf(content);
     const calls = blocks.filter(({ type }) => type === "tool_use")
@@ -77,7 +77,8 @@ export const anthropic: Wire = {
       fieldsOf(usage);
     const isUnfinished = stop_reason === "error" || stop_reason === "pause_turn";
     return {
-      text: blocks.map(({ type, text }) => type === "text" ? textOf(text) : "").join(""),
+      text: blocks.map(({ type, text }) => type === "text" ? textOf(text) : "").join("") ||
+        textOf(fieldsOf(stop_details).explanation),
       calls,
       parts: blocks.map((block) => block.type === "tool_use" ? without(block, "id", "name", "input") : block),
       finish: FINISHES.get(stop_reason) ?? (calls.length > 0 ? "tool_calls" : "stop"),

@@ -17,7 +17,7 @@ const FINISHES = new Map<unknown, FinishReason>([
 const FAILED = /error|abort|insufficient_system_resource|malformed/i;
 
 export const chat: Wire = {
-  endpoint: (baseUrl) => `${baseUrl}/chat/completions`,
+  path: (base) => `${base}/chat/completions`,
   headers: bearer,
   assemble,
 
@@ -66,10 +66,18 @@ export const chat: Wire = {
       finish: refusal ? "refusal" : FINISHES.get(finish_reason) ?? (calls.length > 0 ? "tool_calls" : "stop"),
       error: error || ownError || failed,
       usage: usageOf(prompt_tokens, completion_tokens, total_tokens),
+      billed: billed(fieldsOf(usage)),
       cached: { read: cached_tokens, written: cache_write_tokens },
     };
   },
 };
+
+/** With a key of the user's own, `cost` is only the fee. */
+function billed({ cost, is_byok, cost_details }: Fields): number | undefined {
+  const upstream = is_byok ? fieldsOf(cost_details).upstream_inference_cost : 0;
+  const total = typeof cost === "number" && typeof upstream === "number" ? cost + upstream : NaN;
+  return Number.isFinite(total) && total >= 0 ? total : undefined;
+}
 
 /** Servers fill a reply with empty fields that they would refuse in a request. */
 function kept(message: Fields): Fields {

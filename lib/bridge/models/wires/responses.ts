@@ -10,7 +10,7 @@ import { type Ask, bearer, dataUrl, isImage, type Outgoing, type Wire, withCalls
 const ENDS: ReadonlySet<unknown> = new Set(["response.completed", "response.incomplete", "response.failed"]);
 
 export const responses: Wire = {
-  endpoint: (baseUrl) => `${baseUrl}/responses`,
+  path: (base) => `${base}/responses`,
   headers: bearer,
 
   body({ model, messages, tools, maxTokens, temperature, format, stream, refused }: Ask): object {

@@ -5,7 +5,8 @@ import type { Attachment, Message, ToolOffer } from "../conversation.ts";
 import type { Fields } from "../json.ts";
 
 export interface Wire {
-  endpoint(baseUrl: string): string;
+  /** Given the path of the base URL. */
+  path(base: string): string;
   headers(key: string | undefined): Readonly<Record<string, string | undefined>>;
   body(ask: Ask): object;
   /** What stands for an assistant's turn in a request. */
@@ -53,6 +54,8 @@ export interface Heard {
   /** The provider's, if the reply ended in one. */
   readonly error?: unknown;
   readonly usage: Usage;
+  /** In US dollars, as OpenRouter states it. */
+  readonly billed?: number;
   /** How many of the prompt's tokens were read from a cache, and written to one. */
   readonly cached: { readonly read: unknown; readonly written: unknown };
 }
@@ -80,5 +83,5 @@ export function withCalls(
   const placed = parts.flatMap((part) =>
     part.type === type ? [...left.take(1)].map((call) => ({ ...part, ...write(call) })) : part
   );
-  return [...placed, ...left.map(write)];
+  return [...placed, ...[...left].map(write)];
 }

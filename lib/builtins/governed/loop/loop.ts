@@ -28,8 +28,8 @@ import { TokensExhausted } from "../../../eval/tokens.ts";
 import type { Value } from "../../../eval/values.ts";
 import type { ExpectedAnswer } from "../answers.ts";
 import { userMessage } from "../attachments.ts";
-import { fitted } from "../context_window.ts";
 import { refuseUnlessWhole, turnOf, withAuditEntry, withSystem } from "../direct.ts";
+import type { Spending } from "../spending.ts";
 import { gateAnswer } from "./answer_gate.ts";
 import { Offers } from "./offers.ts";
 import { CALL_IN_TEXT, holdsCall, resultFor } from "./results.ts";
@@ -64,16 +64,15 @@ export interface Answer {
   partial?: string;
 }
 
-export interface Conclusion extends Readonly<Answer> {
+export interface Conclusion extends Readonly<Answer>, Spending {
   readonly iterations: number;
-  readonly tokens: number;
   readonly reason: Reason;
   readonly audit: Reference;
 }
 
 export function* runLoop(bridge: Bridge, cx: RunContext, assignment: Assignment): Task<Conclusion> {
   const { purpose: { operation }, tools, user, attach, thread, maxIterations, maxTokens } = assignment;
-  requireProvider(bridge, cx);
+  const { contextTokens } = requireProvider(bridge, cx, assignment.model);
   const offers = new Offers(bridge, cx, tools);
   const task = yield* userMessage(bridge, cx, user, attach);
   const longestTool = Math.max(
@@ -85,7 +84,7 @@ export function* runLoop(bridge: Bridge, cx: RunContext, assignment: Assignment)
     max_total_tokens: Math.min(maxTokens ?? Infinity, LIMITS.tokens),
     timeout: duration(LIMITS.milliseconds),
     tool_timeout: duration(longestTool * 1000),
-    context_token_budget: 128_000,
+    context_token_budget: Math.min(contextTokens, 2 ** 32 - 1),
   };
 
   function* conclude(journal: Journal, history: Message[]): Task<Conclusion> {
@@ -105,8 +104,8 @@ export function* runLoop(bridge: Bridge, cx: RunContext, assignment: Assignment)
         ? "MaxTokens"
         : reasonFor(failure);
     }
-    const { iterations, tokens, reason, reference: audit } = journal;
-    return { ...loop.answer, iterations, tokens, reason, audit };
+    const { iterations, tokens, cost, reason, reference: audit } = journal;
+    return { ...loop.answer, iterations, tokens, cost, reason, audit };
   }
 
   return yield* bridge.threads.carryOn(
@@ -126,7 +125,7 @@ export function* answerBy(bridge: Bridge, cx: RunContext, name: string, assignme
   throw Object.assign(failure, { fields: partial ? { partial } : undefined });
 }
 
-type Bounds = Pick<typeof SINGLE_STEP, "max_iterations" | "max_total_tokens" | "context_token_budget">;
+type Bounds = Pick<typeof SINGLE_STEP, "max_iterations" | "max_total_tokens">;
 
 class Loop {
   readonly answer: Answer = { response: "", value: null };
@@ -162,15 +161,21 @@ class Loop {
     return "MaxIterations";
   }
 
-  #ask(cx: RunContext, { max_total_tokens, context_token_budget }: Bounds): Task<Reply> {
+  #ask(cx: RunContext, { max_total_tokens }: Bounds): Task<Reply> {
     const { bridge, journal, assignment: { purpose, system, model, temperature, json, expected } } = this;
     const tools = this.offers.described;
-    const whole = withSystem(expected?.instruct(system) ?? system, [...this.history, ...this.pending]);
-    // A local server that holds a model to a schema lets it call no tool.
-    const schema = tools.length === 0 || this.#isAskingAgain ? expected?.schema : undefined;
-    const max_tokens = Math.min(max_total_tokens - journal.tokens, SINGLE_STEP.max_output_tokens);
-    const options = { model, temperature, max_tokens, tools, json, schema };
-    return infer(bridge, cx, journal, { conversation: fitted(whole, context_token_budget), options }, purpose);
+    const conversation = withSystem(expected?.instruct(system) ?? system, [...this.history, ...this.pending]);
+    const ceiling = max_total_tokens - journal.tokens;
+    const options = {
+      model,
+      temperature,
+      ceiling,
+      tools,
+      json,
+      schema: expected?.schema,
+      mustAnswer: this.#isAskingAgain,
+    };
+    return infer(bridge, cx, journal, { conversation, options }, purpose);
   }
 
   *#act(cx: RunContext, reply: Reply): Task<Reason | undefined> {

@@ -53,6 +53,7 @@ function withoutEnvelope(text: string, failed: boolean, meter: Meter): string {
 
 /** A server that does not know a model's template hands its call on as text. */
 export function holdsCall(content: string, offered: readonly string[]): boolean {
+  if (offered.length > 0 && content.trimStart().search(CALL_MARKS) === 0) return true;
   if (!offered.some((name) => content.includes(name))) return false;
   if (CALL_MARKS.test(content)) return true;
   const json = jsonOrText(content.trim().replace(/^```\w*|```$/g, ""));

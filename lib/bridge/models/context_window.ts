@@ -1,6 +1,6 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { shorten } from "../../base/text.ts";
-import { estimateTokens, type Message } from "../../bridge/models/conversation.ts";
+import { estimateTokens, type Message } from "./conversation.ts";
 
 /** How much of an old result is kept. */
 const STUB = 200;
