@@ -1,6 +1,6 @@
 /**
- * llama.cpp's real server, with a model that is made here: one small layer of random weights over a vocabulary of bytes.
- * It knows nothing, but the server checks, templates, constrains and streams as it would for any other.
+ * llama.cpp's real server, with a model that is made here. It has one small layer, wired to recite one of three replies,
+ * and the server checks, templates, constrains, parses and streams as it would for any other.
  */
 
 import { Buffer } from "node:buffer";
@@ -9,17 +9,41 @@ import { lacks, until } from "./process.ts";
 
 export const NO_LLAMA = lacks("llama-server", /--jinja/, "--help");
 
+const END = "</s>";
+
+/** Each piece is one token. The first reply is given unless the prompt has a cue for another. */
+const REPLIES = [
+  ["Hello", " from", " llama"],
+  ['{"city": "Oslo",', ' "n": 2}'],
+  [
+    "<think>",
+    "It is dark",
+    "</think>",
+    "<tool_call>",
+    '\n{"name": "lamp", "arguments": {"on": true}}\n',
+    "</tool_call>",
+  ],
+];
+
+/** How much a token, anywhere in the prompt, speaks for each reply. A tool's result ends the calling. */
+const CUES: Record<string, number[]> = { "schema": [0, 1, 0], "<|tools|>": [0, 0, 3], "<|tool|>": [0, 0, -6] };
+
+const WORDS = [...REPLIES.flat(), ...Object.keys(CUES)];
+const BYTES = Array.from({ length: 256 }, (_, byte) => `<0x${byte.toString(16).toUpperCase().padStart(2, "0")}>`);
+const TOKENS = ["<unk>", "<s>", END, ...BYTES, ...WORDS];
+
+/** The first half of a vector says which word a token is, or 0 for none. The second has their shares of the prompt. */
 const WIDTH = 32;
+const HALF = WIDTH / 2;
 const ALIGNMENT = 32;
-const TOKENS = ["<unk>", "<s>", "</s>"]
-  .concat(Array.from({ length: 256 }, (_, byte) => `<0x${byte.toString(16).toUpperCase().padStart(2, "0")}>`));
 
 /** The server works out from this how the model writes its reasoning and its tool calls. */
-const TEMPLATE = `{%- if tools %}<|system|>
+const TEMPLATE = `{%- if tools %}<|tools|>
 {% for tool in tools %}{{ tool.function | tojson }}
 {% endfor %}{% endif %}
 {%- for message in messages %}<|{{ message.role }}|>
-{{ message.content or "" }}
+{% if message.reasoning_content %}<think>{{ message.reasoning_content }}</think>{% endif %}
+{{- message.content or "" }}
 {%- for call in message.tool_calls or [] %}<tool_call>
 {"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
 </tool_call>{% endfor %}</s>
@@ -49,34 +73,41 @@ const METADATA: Record<string, Buffer[]> = {
   "tokenizer.ggml.add_space_prefix": [u32(TYPE.boolean), Buffer.of(0)],
   "tokenizer.ggml.tokens": list(TYPE.text, TOKENS.map(text)),
   "tokenizer.ggml.scores": list(TYPE.f32, TOKENS.map(() => f32(0))),
-  // Unknown, control and byte.
-  "tokenizer.ggml.token_type": list(TYPE.i32, TOKENS.map((_, id) => u32(id === 0 ? 2 : id < 3 ? 3 : 6))),
+  // Unknown, control, byte, and one that is never divided.
+  "tokenizer.ggml.token_type": list(
+    TYPE.i32,
+    TOKENS.map((_, id) => u32(id === 0 ? 2 : id < 3 ? 3 : id < 3 + BYTES.length ? 6 : 4)),
+  ),
   "tokenizer.chat_template": [u32(TYPE.text), text(TEMPLATE)],
 };
 
-/** How much the model likes a token, whatever came before: letters, and whatever brings a reply to an end. */
-function liking(id: number): number {
-  if (TOKENS[id] === "</s>") return 8;
-  const character = id < 3 ? "" : String.fromCharCode(id - 3);
-  return /["\]}]/.test(character) ? 8 : /[a-z]/.test(character) ? 8 : /[!-~]/.test(character) ? 3 : 0;
+/** How much the model likes a token, for one dimension of what it has seen. */
+function liking(token: string, dimension: number): number {
+  const opens = REPLIES.findIndex(([first]) => first === token);
+  if (dimension === 0) return opens === 0 ? 20 : 0;
+  const word = WORDS[dimension % HALF - 1];
+  if (dimension >= HALF) return 1e4 * (CUES[word]?.[opens] ?? 0);
+  const reply = REPLIES.find((pieces) => pieces.includes(word));
+  return reply && token === (reply[reply.indexOf(word) + 1] ?? END) ? 1e4 : 0;
 }
 
 function tinyModel(): Buffer {
-  const filled = (value: number, ...shape: number[]) => ({
-    shape,
-    values: Array<number>(shape.reduce((a, b) => a * b)).fill(value),
+  const matrix = (rows: number, cell: (row: number, column: number) => number | boolean) => ({
+    shape: [WIDTH, rows],
+    values: Array.from({ length: rows * WIDTH }, (_, i) => Number(cell(Math.floor(i / WIDTH), i % WIDTH))),
   });
-  const layer = ["attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"];
+  const ones = { shape: [WIDTH], values: Array<number>(WIDTH).fill(1) };
+  // With no query and no key, attention takes the mean of the whole prompt.
+  const unused = ["attn_q", "attn_k", "ffn_gate", "ffn_up", "ffn_down"];
   const tensors = {
-    token_embd: filled(1, WIDTH, TOKENS.length),
-    output_norm: filled(1, WIDTH),
-    output: {
-      shape: [WIDTH, TOKENS.length],
-      values: TOKENS.flatMap((_, id) => filled(liking(id) / WIDTH, WIDTH).values),
-    },
-    "blk.0.attn_norm": filled(1, WIDTH),
-    "blk.0.ffn_norm": filled(1, WIDTH),
-    ...Object.fromEntries(layer.map((name) => [`blk.0.${name}`, filled(0, WIDTH, WIDTH)])),
+    token_embd: matrix(TOKENS.length, (id, column) => column === WORDS.indexOf(TOKENS[id]) + 1),
+    output_norm: ones,
+    output: matrix(TOKENS.length, (id, column) => liking(TOKENS[id], column)),
+    "blk.0.attn_norm": ones,
+    "blk.0.ffn_norm": ones,
+    "blk.0.attn_v": matrix(WIDTH, (row, column) => row === column),
+    "blk.0.attn_output": matrix(WIDTH, (row, column) => column > 0 && row === column + HALF ? WIDTH ** -0.5 : 0),
+    ...Object.fromEntries(unused.map((name) => [`blk.0.${name}`, matrix(WIDTH, () => 0)])),
   };
   const data: Buffer[] = [];
   const index = Object.entries(tensors).flatMap(([name, { shape, values }]) => {

@@ -62,3 +62,14 @@ export async function scratchSession(files?: Files) {
     },
   };
 }
+
+/** The options of an input that someone watches, and the text that is streamed to them, piece by piece. */
+export function watching() {
+  const streamed: string[] = [];
+  const user: RunOptions["user"] = {
+    progress() {},
+    waiting: () => ({ [Symbol.dispose]() {} }),
+    watch: ({ type, detail }) => type === "TextStreamed" && streamed.push(detail),
+  };
+  return { streamed, options: { user } };
+}

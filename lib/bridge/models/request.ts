@@ -71,7 +71,9 @@ export async function sendRequest(request: ModelRequest, attempt: Attempt): Prom
       environment.mask,
     );
     if (trial.length > 0) remembered.set(speaker.identity, concessions.filter(({ lasts }) => lasts));
-    const { finish, usage, cached, billed } = heard;
+    const { usage, cached, billed } = heard;
+    // On the Responses wire, llama.cpp does not say that a reply has run into the end of the context.
+    const finish = usage.total_tokens === settings.context_tokens ? "max_tokens" : heard.finish;
     // A server that reports no usage does not make calls free.
     const consumed = usage.total_tokens > 0
       ? { input: usage.prompt_tokens, output: usage.total_tokens - usage.prompt_tokens, ...cached }

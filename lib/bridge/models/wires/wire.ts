@@ -80,8 +80,8 @@ export function withCalls(
   write: (call: ToolCall) => object,
 ): object[] {
   const left = calls.values();
-  const placed = parts.flatMap((part) =>
+  const placed = parts.flatMap<object>((part) =>
     part.type === type ? [...left.take(1)].map((call) => ({ ...part, ...write(call) })) : part
   );
-  return [...placed, ...[...left].map(write)];
+  return [...placed, ...left.map(write)];
 }

@@ -12,11 +12,12 @@ import {
   duration,
   type Reason,
   type Reference,
+  type Settings,
   showReason,
   type ToolCall,
 } from "../../../bridge/journal/events.ts";
 import type { Journal } from "../../../bridge/journal/journal.ts";
-import { journaled, reasonFor, SINGLE_STEP } from "../../../bridge/journal/journaled.ts";
+import { journaled, reasonFor } from "../../../bridge/journal/journaled.ts";
 import type { Message, Reply } from "../../../bridge/models/conversation.ts";
 import { infer, type Purpose, requireProvider } from "../../../bridge/models/infer.ts";
 import { runBatch } from "../../../bridge/tools/batch.ts";
@@ -125,7 +126,7 @@ export function* answerBy(bridge: Bridge, cx: RunContext, name: string, assignme
   throw Object.assign(failure, { fields: partial ? { partial } : undefined });
 }
 
-type Bounds = Pick<typeof SINGLE_STEP, "max_iterations" | "max_total_tokens">;
+type Bounds = Pick<Settings, "max_iterations" | "max_total_tokens">;
 
 class Loop {
   readonly answer: Answer = { response: "", value: null };
