@@ -59,6 +59,9 @@ Deno.test({ name: "llama-server", ignore: NO_LLAMA }, async (t) => {
 
   await t.step("an error has the server's status and words", async () => {
     await using repl = await scratchSession(direct);
-    await assert.rejects(repl.run('llm_call("x" * 9000)'), /answered 400 .*exceeds the available context size/);
+    await assert.rejects(
+      repl.run(`llm_call("${"x".repeat(9000)}")`),
+      /answered 400 .*exceeds the available context size/,
+    );
   });
 });

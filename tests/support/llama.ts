@@ -43,7 +43,8 @@ const TEMPLATE = `{%- if tools %}<|tools|>
 {% endfor %}{% endif %}
 {%- for message in messages %}<|{{ message.role }}|>
 {% if message.reasoning_content %}<think>{{ message.reasoning_content }}</think>{% endif %}
-{{- message.content or "" }}
+{%- if message.content is string %}{{ message.content }}
+{%- else %}{% for part in message.content or [] %}{{ part.text }}{% endfor %}{% endif %}
 {%- for call in message.tool_calls or [] %}<tool_call>
 {"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
 </tool_call>{% endfor %}</s>

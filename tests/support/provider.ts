@@ -1,4 +1,4 @@
-/** A model provider on loopback that speaks both wire formats. Its replies are scripted. */
+/** A model provider on loopback with scripted replies. On the Responses wire, each must be a `Response`. */
 
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
@@ -64,8 +64,9 @@ export async function mockProvider(script: (heard: Heard, index: number) => Scri
   const heard: Heard[] = [];
   const server = await loopback(async (request, hungUp) => {
     const [path, headers, body] = [new URL(request.url).pathname, new Headers(request.headers), await request.json()];
-    const system = body.system?.[0].text ?? body.messages.find(({ role }: Json) => role === "system")?.content;
-    heard.push({ path, headers, body, system, user: body.messages.at(-1).content, hungUp });
+    const messages = body.messages ?? body.input;
+    const system = body.system?.[0].text ?? messages.find(({ role }: Json) => role === "system")?.content;
+    heard.push({ path, headers, body, system, user: messages.at(-1).content, hungUp });
     const reply = await script(heard.at(-1)!, heard.length - 1);
     if (reply instanceof Response) return reply;
     const { text, calls = [], tokens = 10, finish } = typeof reply === "string"
@@ -104,6 +105,19 @@ export async function mockProvider(script: (heard: Heard, index: number) => Scri
     files: (more = "") => ({ "symbiont.toml": `[provider]\nbase_url = "${server.url}/v1"\nmodel = "mock"\n${more}` }),
   };
 }
+
+export const refusal = (status: number, error: Json) =>
+  Response.json({ error }, { status, headers: { "retry-after": "0" } });
+
+/** A chat completion whose message has just these fields. */
+export const completion = (message: Json, finish_reason = "stop", more: Json = {}) =>
+  Response.json({ choices: [{ message: { role: "assistant", ...message }, finish_reason }], ...more });
+
+export const eventText = (...events: Json[]) =>
+  events.map((event) => `data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`).join("");
+
+export const eventStream = (...events: Json[]) =>
+  new Response(eventText(...events), { headers: { "content-type": "text/event-stream" } });
 
 /** Each journal of a project, oldest first, with the kind and the fields of each event. */
 export function journalsIn(root: string) {

@@ -38,6 +38,8 @@ export function ratesOf(priced: Priced, prompt: number): Rates | undefined {
 /** An address that the list does not have is taken for a gateway, if the model is one that only its maker sells. */
 function priceOf({ name, baseUrl, model, tier }: Priced, usage: Usage): PriceCalculation | undefined {
   const listed = findProvider({ providerApiUrl: baseUrl });
+  // OpenAI lists these, but has given them away for anyone to serve.
+  if (!listed && /gpt-oss/i.test(model)) return undefined;
   const priceContext = typeof tier === "string" ? { service_tier: tier } : undefined;
   for (const providerId of listed ? [listed.id] : [name, "openai", "anthropic"]) {
     const price = calcPrice(usage, model, { providerId, priceContext });

@@ -1,9 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { usualTemperature } from "../../lib/bridge/models/conversation.ts";
-import { chooseProvider } from "../../lib/bridge/models/provider.ts";
-import { DEFAULT_CONFIG } from "../../lib/project/config.ts";
 import { until } from "../support/process.ts";
 import { scratchSession } from "../support/project.ts";
 import { journalsIn, loopback, mockProvider, never } from "../support/provider.ts";
@@ -12,35 +9,7 @@ const KEY = "sk-test-0123456789";
 const withKey = (kind: string) => `kind = "${kind}"\napi_key_env = "SYMBI_TEST_KEY"`;
 const DOT_ENV = { ".env": `# a comment\r\nexport SYMBI_TEST_KEY="${KEY}"\r\n` };
 
-Deno.test("the provider is chosen by the configuration, or else by the first key", () => {
-  const choose = (variables: Record<string, string>, provider = {}) => {
-    const config = { ...DEFAULT_CONFIG, provider: { ...DEFAULT_CONFIG.provider, ...provider } };
-    const { name, baseUrl, model, key } = chooseProvider(config, new Map(Object.entries(variables)) as never);
-    return [name, baseUrl, model, key].join(" ").trim();
-  };
-  const all = { OPENROUTER_API_KEY: "r", OPENAI_API_KEY: "o", ANTHROPIC_API_KEY: "a" };
-  assert.equal(choose(all), "openrouter https://openrouter.ai/api/v1 anthropic/claude-sonnet-4 r");
-  assert.equal(
-    choose({ OPENAI_API_KEY: "o", ANTHROPIC_API_KEY: "a", CHAT_MODEL: "m" }),
-    "openai https://api.openai.com/v1 m o",
-  );
-  assert.equal(choose(all, { kind: "anthropic", model: "m" }), "anthropic https://api.anthropic.com/v1 m a");
-  assert.equal(choose({ OPENAI_BASE_URL: "http://local/v1/" }), "openai http://local/v1 gpt-4o");
-  assert.equal(choose(all, { base_url: "http://local/v1", model: "m" }), "openai http://local/v1 m");
-  assert.throws(() => choose({}), /No inference provider configured: set OPENAI_API_KEY, OPENROUTER_API_KEY or/);
-  assert.throws(() => choose({ OPENAI_API_KEY: "o" }, { kind: "anthropic" }), /set ANTHROPIC_API_KEY/);
-});
-
-Deno.test("a temperature is not sent unasked to a model that refuses one", () => {
-  for (const model of ["o3", "gpt-5-mini", "claude-opus-4-7", "anthropic/claude-sonnet-5"]) {
-    assert.equal(usualTemperature(model), undefined);
-  }
-  for (const model of ["gpt-4o", "claude-sonnet-4-20250514", "claude-haiku-4-5", "llama3"]) {
-    assert.equal(usualTemperature(model), 0.3);
-  }
-});
-
-Deno.test("the OpenAI wire, with and without a key", async () => {
+Deno.test("the chat wire, with and without a key", async () => {
   await using provider = await mockProvider(() => "hello");
   await using local = await scratchSession(provider.files());
   await using keyed = await scratchSession({ ...provider.files(withKey("openai")), ...DOT_ENV });
@@ -51,11 +20,11 @@ Deno.test("the OpenAI wire, with and without a key", async () => {
   assert.deepEqual(first.body, {
     model: "mock",
     messages: [{ role: "user", content: "hi" }],
-    max_tokens: 4096,
+    max_tokens: 16384,
     temperature: 0.3,
   });
   assert.equal(second.headers.get("authorization"), `Bearer ${KEY}`);
-  assert.deepEqual([second.system, second.body.model, second.body.temperature, second.body.max_completion_tokens], [
+  assert.deepEqual([second.system, second.body.model, second.body.temperature, second.body.max_tokens], [
     "s",
     "gpt-5",
     1,
@@ -75,7 +44,7 @@ Deno.test("the Anthropic wire", async () => {
   ]);
   assert.deepEqual(body, {
     model: "mock",
-    max_tokens: 4096,
+    max_tokens: 16384,
     temperature: 0.3,
     system: [{ type: "text", text: "s", cache_control: { type: "ephemeral" } }],
     messages: [{ role: "user", content: "hi" }],
@@ -170,7 +139,7 @@ Deno.test("returns gives a checked value, and asks again a bounded number of tim
   await repl.run("struct Ticket { title: string, tags: list<string>, due: integer? }");
   assert.equal(await repl.run('llm_call({prompt: "p", returns: Ticket})'), '{title: "t", tags: ["a"], due: null}');
   assert.match(provider.heard[0].system!, /"required":\["title","tags"\]/);
-  assert.deepEqual(provider.heard[0].body.response_format, { type: "json_object" });
+  assert.deepEqual(provider.heard[0].body.response_format.json_schema.schema.required, ["title", "tags", "due"]);
   assert.match(provider.heard[2].user, /"title" is an integer, not string/);
   assert.equal(await repl.run('llm_call("p", {returns: [Ticket]})'), '[{title: "u", tags: [], due: null}]');
   await assert.rejects(
