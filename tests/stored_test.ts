@@ -36,6 +36,12 @@ Deno.test("recording 1, with races, time-outs, background runs and interruptions
   });
 });
 
+Deno.test("recording 1, with results and errors of models that have since gained fields", () => {
+  using project = storedProject();
+  const { stdout } = symbi(project.root, ["replay", "models.jsonl"], "", ["--allow-read=."]);
+  assert.equal(stdout, "No difference: 7 inputs replayed, and 1 not compared\n");
+});
+
 Deno.test("recording 1 runs today's text of a file that it had loaded", () => {
   using project = storedProject();
   project.write("agents/shop.symbi", project.read("agents/shop.symbi").replace("search(note)", 'search("fig")'));

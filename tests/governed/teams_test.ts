@@ -152,19 +152,22 @@ Deno.test("chain, debate and map_reduce pass each reply on", async () => {
     provider.heard.splice(0).map(({ system, user, body }) =>
       `${body.model}|${system}|${user.match(/r\d|topic|\{.*|^p\d/g)}`
     );
-  assert.equal(await repl.run('chain(["p1", {system: "s", prompt: "p2"}])'), '{output: "r1", steps: ["r0", "r1"]}');
+  assert.equal(
+    await repl.run('chain(["p1", {system: "s", prompt: "p2"}])'),
+    '{output: "r1", steps: ["r0", "r1"], total_tokens: 20, cost_usd: null}',
+  );
   assert.equal(asked()[1], "mock|s|p2,r0");
   await repl.run(
     'let setup = {writer_prompt: "w", critic_prompt: "c", topic: "topic", critic_model: "big", convergence: "r3", rounds: 9}',
   );
   assert.equal(
     await repl.run("debate(setup)"),
-    '{final_answer: "r4", rounds_completed: 2, history: [{round: 1, writer: "r0", critic: "r1"}, {round: 2, writer: "r2", critic: "r3"}]}',
+    '{final_answer: "r4", rounds_completed: 2, history: [{round: 1, writer: "r0", critic: "r1"}, {round: 2, writer: "r2", critic: "r3"}], total_tokens: 50, cost_usd: null}',
   );
   assert.deepEqual(asked(), ["mock|w|topic", "big|c|r0", "mock|w|topic,r0,r1", "big|c|r2", "mock|w|topic,r2,r3"]);
   assert.equal(
     await repl.run('map_reduce({inputs: [{a: 1}], mapper: "m", reducer: "r"})'),
-    '{result: "r1", mapped_results: ["r0"]}',
+    '{result: "r1", mapped_results: ["r0"], total_tokens: 20, cost_usd: null}',
   );
   assert.deepEqual(asked(), ['mock|m|{"a":1}', "mock|r|r0"]);
   assert.equal(journalsIn(repl.root).length, 9);

@@ -40,7 +40,7 @@ Deno.test("tests see agents/ and their own file, and mocks leave capabilities an
         mock_tool("echo", {n: 1})
         mock_llm("a", {a: 1}, [{tool_call: "echo", arguments: {text: "x"}}], asked => asked.messages[-1].content)
         assert_eq([llm_call("1"), llm_call({prompt: "2", returns: Pair})], ["a", {a: 1}])
-        assert_eq(parse_json(reason("s", "u").response).results, {n: 1})
+        assert_eq(parse_json(reason("s", "u").response), {n: 1})
         assert_eq(llm_call("again"), "again")
         assert_fails(() => thrifty(), "budget")
         mock_llm(_ => { throw "down" })

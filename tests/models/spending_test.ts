@@ -52,7 +52,7 @@ Deno.test("budget_usd bounds each reply and stops parallel calls, and is refused
   await using repl = await scratchSession(provider.files(PRICED));
   const many = 'return parallel_map(range(9), n => llm_call("u", {model: "priced"}), limit: 9)';
   await assert.rejects(repl.run(spender("0.01", many)), { code: "limit", message: /^Budget of \$0.01 exceeded/ });
-  assert.deepEqual(provider.heard.map(({ body }) => body.max_tokens), [997, 596, 195]);
+  assert.deepEqual(provider.heard.map(({ body }) => body.max_tokens), [998, 596, 195]);
   await assert.rejects(
     repl.run(spender("5", 'return llm_call("u")')),
     /budget of \$5.00: the price of "mock" is not known/,

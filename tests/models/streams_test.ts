@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { LiveText } from "../../lib/bridge/models/live_text.ts";
 import { withoutThinking } from "../../lib/bridge/models/thinking.ts";
 import { runs } from "../support/arbitrary.ts";

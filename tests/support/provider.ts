@@ -43,7 +43,11 @@ export async function loopback(handle: (request: Request, hungUp: Promise<void>)
     // The loser of a race may hang up in the middle of its request.
     if (body === undefined || !incoming.complete) return;
     const response = await handle(
-      new Request(`http://${host}${url}`, { method, headers: headers as HeadersInit, body: body || undefined }),
+      new Request(new URL(url!, `http://${host}`), {
+        method,
+        headers: headers as HeadersInit,
+        body: body || undefined,
+      }),
       hungUp,
     );
     outgoing.writeHead(response.status, Object.fromEntries(response.headers)).end(await response.bytes());
