@@ -30,10 +30,10 @@ export interface Grant {
 
 export class TokensExhausted extends Failure {}
 
-/** To four significant digits, or to the cent. */
+/** To the cent, or below a dollar to four significant digits. */
 export function showDollars(amount: number): string {
-  const digits = { maximumSignificantDigits: 4, minimumFractionDigits: 2, roundingPriority: "morePrecision" } as const;
-  return `$${amount.toLocaleString("en-US", { ...digits, maximumFractionDigits: 2 })}`;
+  const places = amount > 0 && amount < 1 ? Math.min(20, 3 - Math.floor(Math.log10(amount))) : 2;
+  return `$${amount.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: places })}`;
 }
 
 /**

@@ -114,7 +114,13 @@ Deno.test("no call is forgotten: old results are shortened with a mark, and what
 Deno.test("a call that is left in the text is neither run nor the answer", async () => {
   const json = '{"name": "touch", "arguments": {}}';
   for (
-    const text of [`<tool_call>\n${json}\n</tool_call>`, json, `\`\`\`json\n[${json}]\n\`\`\``, "<function=touch>"]
+    const text of [
+      `<tool_call>\n${json}\n</tool_call>`,
+      json,
+      `\`\`\`json\n[${json}]\n\`\`\``,
+      "<function=touch>",
+      "<function=imagined>",
+    ]
   ) {
     await using provider = await mockProvider((_, i) => i === 0 ? text : "Use touch for that");
     await using repl = await scratchSession({ ...provider.files(), ...TOUCH, ...PERMIT_ALL });

@@ -110,7 +110,9 @@ function failureOf(
   const cause = shorten(environment.mask(messageOf(thrown)), LONGEST_CAUSE);
   if (!(thrown instanceof ProviderError)) {
     const message = `The call to the provider at ${host} failed: ${cause}`;
-    return thrown instanceof BrokenOff ? new Overloaded(message) : new Failure("provider", message);
+    if (thrown instanceof BrokenOff) return new Overloaded(message);
+    const isDown = /ECONNREFUSED|connection refused/i.test(cause);
+    return new Failure("provider", message, isDown ? "Check that the server is running, and its port" : undefined);
   }
   const status = thrown.status === 200 ? "with an error:" : thrown.status;
   const message = `The provider at ${host} answered ${status} ${cause}`.trimEnd();

@@ -15,8 +15,9 @@ import { conformed, jsonSchema, readType, type Schema } from "./returns.ts";
 
 const ATTEMPTS = 3;
 
-const STRING = /"(?:[^"\\]|\\[^])*"/g;
-const STRING_OR_BRACKET = /"(?:[^"\\]|\\[^])*"|[[\]{}]/g;
+/** One that is never closed takes the rest, or else each escaped quote in it would begin the search again. */
+const STRING = /"(?:[^"\\]|\\[^])*"?/g;
+const STRING_OR_BRACKET = /"(?:[^"\\]|\\[^])*"?|[[\]{}]/g;
 const FENCED = /```\w*\s([^]*?)```/g;
 
 /** How JSON begins, and prose in brackets does not. */
