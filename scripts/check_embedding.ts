@@ -24,10 +24,19 @@ function deno(args: string[], env: Record<string, string> = {}): string {
   return execFileSync(Deno.execPath(), args, { ...options, encoding: "utf8", stdio: "pipe" });
 }
 
-/** The name and version of each package that an entry point imports, at once or on first use. */
+interface Graph {
+  modules: { specifier: string; npmPackage?: string; dependencies?: { code?: { specifier: string } }[] }[];
+  redirects: Record<string, string | undefined>;
+}
+
+/** The name and version of each package that an entry point imports, at once or on first use, for more than types. */
 function packagesOf(entry: string): string[] {
-  const { modules }: { modules: { npmPackage?: string }[] } = JSON.parse(deno(["info", "--json", entry]));
-  const ids = modules.flatMap(({ npmPackage }) => npmPackage ?? []).filter((id) => !id.startsWith("@types/"));
+  const { modules, redirects }: Graph = JSON.parse(deno(["info", "--json", entry]));
+  const imported = modules.flatMap(({ dependencies = [] }) =>
+    dependencies.flatMap(({ code }) => code?.specifier ?? [])
+  );
+  const run = new Set(imported.map((specifier) => redirects[specifier] ?? specifier));
+  const ids = modules.filter(({ specifier }) => run.has(specifier)).flatMap(({ npmPackage }) => npmPackage ?? []);
   return [...new Set(ids.map((id) => id.replace(/(?<=.)@([^_]+).*/, "/$1")))];
 }
 
