@@ -2,6 +2,7 @@ import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import type { Limits } from "../project/config.ts";
 import type { Scan } from "./code_points.ts";
+import type { Connections } from "./connections.ts";
 import type { AgentDefinition, Cell, Definitions } from "./definitions.ts";
 import type { EventReport } from "./events.ts";
 import { Globals } from "./globals.ts";
@@ -39,6 +40,7 @@ export interface RunScope extends FiberHost {
   readonly limits: Limits;
   readonly tokens: TokenBudget;
   readonly handler: EffectHandler;
+  readonly connections: Connections;
   readonly user?: UserInteraction;
   emit(report: EventReport, task: string): void;
   /** The run's result waits for this, as for a process that has been killed. Its failure is ignored. */

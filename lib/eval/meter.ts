@@ -45,3 +45,6 @@ export class Meter {
     this.reserve(count * 8);
   }
 }
+
+/** For work on what is capped already, such as a tool's arguments and its output. */
+export const UNMETERED: Pick<Meter, "charge" | "reserve"> = { charge(): void {}, reserve(): void {} };

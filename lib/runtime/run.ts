@@ -2,6 +2,7 @@
 
 import type { Failure } from "../base/diagnostic.ts";
 import type { Bridge } from "../bridge/bridge.ts";
+import { Connections } from "../eval/connections.ts";
 import type { RunContext, RunScope, UserInteraction } from "../eval/context.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
 import type { EventReport, RunEvent } from "../eval/events.ts";
@@ -44,6 +45,8 @@ export interface RunParts {
   readonly tokens: TokenBudget;
   readonly handler: EffectHandler;
   readonly user?: UserInteraction;
+  /** By default its parent's, or else its own. */
+  readonly connections?: Connections;
 }
 
 export class Run<T = unknown> implements RunScope {
@@ -58,6 +61,7 @@ export class Run<T = unknown> implements RunScope {
   readonly tokens: TokenBudget;
   readonly handler: EffectHandler;
   readonly user?: UserInteraction;
+  readonly connections: Connections;
   readonly lane: Lane = new Lane();
   /** A call shares its caller's. */
   readonly events: EventStream;
@@ -87,6 +91,7 @@ export class Run<T = unknown> implements RunScope {
     this.tokens = parts.tokens;
     this.handler = parts.handler;
     this.user = parts.user;
+    this.connections = (parts.connections ?? parent?.connections ?? new Connections()).hold();
     this.events = caller?.events ?? new EventStream();
     this.#top = caller ? caller.#top : this;
     this.#cleanUps = caller ? caller.#cleanUps : new Set();
@@ -253,6 +258,8 @@ export class Run<T = unknown> implements RunScope {
       this.budget.remove(this);
       this.events.close();
     }
+    const closing = this.connections.release();
+    if (closing) this.defer(closing);
     for (const watcher of this.#watchers ?? []) watcher();
     this.#watchers = undefined;
   }

@@ -116,7 +116,7 @@ export class Runtime implements RunServices, RunStarter {
 
   #admit<T>(origin: FromOutside, task: RunSpec<T>["task"]): Run<T> {
     const { kind, signal, cooperative = this.live.size > 0, user, handler = this.#handler, onArrival } = origin;
-    const run = new Run<T>(this, { kind, handler, user, ...this.#newLimits() });
+    const run = new Run<T>(this, { kind, handler, user, connections: origin.connections, ...this.#newLimits() });
     const cx = new RunContext({
       run,
       fiber: new Fiber(run),

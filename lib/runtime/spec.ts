@@ -1,6 +1,7 @@
 /** What a run is started from. */
 
 import type { Bridge } from "../bridge/bridge.ts";
+import type { Connections } from "../eval/connections.ts";
 import type { RunContext, UserInteraction } from "../eval/context.ts";
 import type { AgentDefinition } from "../eval/definitions.ts";
 import type { Globals } from "../eval/globals.ts";
@@ -26,6 +27,8 @@ export interface FromOutside extends RunOptions {
   /** For one that is recorded or replayed. */
   readonly handler?: EffectHandler;
   readonly taskPath?: string;
+  /** For one that goes on with those of earlier inputs. */
+  readonly connections?: Connections;
   /** Called as it is let in. */
   readonly onArrival?: (cx: RunContext) => void;
 }

@@ -94,8 +94,9 @@ export function startInput<T>(workspace: Workspace, input: Input, present: Prese
   const { recorder } = workspace;
   const job = jobFor(workspace, input);
   const isText = typeof input === "string";
+  const connections = isText ? workspace.connections : undefined;
   if (!recorder?.isOpen || (isText && /^\s*(?::record\b|$)/.test(input))) {
-    return startJob(workspace, job, present, options);
+    return startJob(workspace, job, present, { ...options, connections });
   }
 
   const task = String(++recorder.inputs);
@@ -104,6 +105,7 @@ export function startInput<T>(workspace: Workspace, input: Input, present: Prese
   const isPlayed = !isText || isReplayed(input);
   const origin = {
     ...options,
+    connections,
     handler: isPlayed ? recorder : undefined,
     taskPath: task,
     onArrival: ({ linker }: RunContext) =>

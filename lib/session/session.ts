@@ -97,6 +97,7 @@ export class Session {
     giveUp(signal?.aborted ? runtime.live : workspace.executions());
     using _shown = user?.waiting("messages and deliveries (Ctrl-C gives them up)");
     await runtime.idle();
+    await workspace.releaseConnections();
     workspace.recorder?.close();
   }
 }

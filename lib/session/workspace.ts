@@ -3,6 +3,7 @@
 import type { Source } from "../base/source.ts";
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Recorder } from "../bridge/handlers/recorder.ts";
+import { Connections } from "../eval/connections.ts";
 import type { RunContext } from "../eval/context.ts";
 import type { Definitions } from "../eval/definitions.ts";
 import type { SpawnedAgent } from "../eval/spawned.ts";
@@ -26,6 +27,8 @@ export class Workspace {
   metadata: Metadata = new Map();
   /** The files that have been run, by name, in that order. */
   readonly files: Map<string, Source> = new Map();
+  /** The prompt's. A host's call, a file that is run and a delivery each have their own. */
+  connections: Connections = new Connections().hold();
   ended = false;
   /** Absent until there has been a use for them. */
   webhooks?: Webhooks;
@@ -64,6 +67,13 @@ export class Workspace {
     this.runtime.definitions = { ...definitions, agents: definitions.agents.with(new Map([[name, undefined]])) };
   }
 
+  /** Runs that are under way keep them until they end. */
+  async releaseConnections(): Promise<void> {
+    const { connections } = this;
+    this.connections = new Connections().hold();
+    await connections.release();
+  }
+
   /** Messages and deliveries go on. */
   *end(cx: RunContext): Task<void> {
     this.ended = true;
@@ -80,6 +90,8 @@ export class Workspace {
     this.bridge.ephemeral.clear();
     this.bridge.threads.clear();
     this.files.clear();
+    // The input that asks for this holds them too, and so waits for them to close.
+    this.releaseConnections();
     [runtime.definitions, this.metadata] = [declared.definitions, declared.metadata];
     const unclaimed = spawned.filter(({ name }) => !declared.definitions.agents.get(name));
     runtime.spawned = new Table(new Map(unclaimed.map((agent) => [agent.name, { agent }])));

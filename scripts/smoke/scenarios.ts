@@ -53,7 +53,7 @@ const PACKAGES: readonly Scenario[] = [{
     ["assert_eq([1, 2], [1, 3])", /^Error: Assertion failed/m],
     ['memory_write("Ripe pears"); memory_search("pears")', /^\["Ripe pears"\]$/m],
     // Cedar must permit the call, and the MCP client load, before the server can be found mute.
-    ['tool_call("absent").result', /The MCP server failed/],
+    ['tool_call("absent").result', /The MCP server .*mute.* failed/],
     ['llm_call("Say it")', /"Heard at \/v1\/chat\/completions"/],
   ],
 }, {

@@ -1,7 +1,7 @@
 /** Sending a request and reading its response. `fetch` is no use here: it cannot say what address a name led to. */
 
 import { getEncoding } from "encoding-sniffer/sniffer";
-import got, { type PlainResponse } from "got";
+import got, { type PlainResponse, type Request } from "got";
 import { Buffer, isUtf8 } from "node:buffer";
 import { lookup } from "node:dns";
 import { once } from "node:events";
@@ -25,22 +25,8 @@ export async function exchange(
   mask: (text: string) => string,
   signal: AbortSignal,
 ): Promise<HttpResponse> {
-  const { method, url, headers, body, mayBePrivate } = request;
   try {
-    const stream = got.stream(url, {
-      method: method as "GET",
-      // Only gzip has a checksum that shows a body to be whole. A range of it could not be read.
-      headers: { "user-agent": "symbi", "accept-encoding": headers.range ? "identity" : "gzip", ...headers },
-      body,
-      allowGetBody: body !== undefined,
-      signal,
-      followRedirect: false,
-      throwHttpErrors: false,
-      // A connection that is kept would let a later request skip the check of its address.
-      agent: { http: false, https: false },
-      dnsLookup: mayBePrivate ? undefined : publicLookup(url),
-    });
-    if (body === undefined) stream.end();
+    const stream = send(request, signal);
     const [[response], bytes] = await Promise.all([
       once(stream, "response") as Promise<[PlainResponse]>,
       readAtMost(stream, MAX_RESPONSE_BYTES),
@@ -50,11 +36,49 @@ export async function exchange(
     const head = { status: response.statusCode, headers: Object.fromEntries(fields) };
     return { ...head, body: mask(bodyText(request, head, bytes)) };
   } catch (thrown) {
-    const cause = thrown instanceof Error && thrown.cause instanceof Error ? thrown.cause : thrown;
-    if (cause instanceof Failure) throw cause;
-    const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
-    throw new Failure("network", `The request to ${cite(showUrl(url))} failed: ${mask(reason)}`);
+    throw failureOf(thrown, request.url, mask);
   }
+}
+
+/** As `exchange`, for a response that is read as it comes. The caller must limit it, and mask what it shows. */
+export async function openResponse(
+  request: ClearedRequest,
+  signal: AbortSignal,
+): Promise<Omit<HttpResponse, "body"> & { content: AsyncIterable<Uint8Array> }> {
+  try {
+    const content = send(request, signal);
+    const [{ statusCode, headers }] = await once(content, "response") as [PlainResponse];
+    const fields = Object.entries(headers).map(([name, value]) => [name, [value].flat().join(", ")]);
+    // Its reader hears of an error. Before there is one, an error would end the process.
+    return { status: statusCode, headers: Object.fromEntries(fields), content: content.on("error", () => {}) };
+  } catch (thrown) {
+    throw failureOf(thrown, request.url, (text) => text);
+  }
+}
+
+function send({ method, url, headers, body, mayBePrivate }: ClearedRequest, signal: AbortSignal): Request {
+  const stream = got.stream(url, {
+    method: method as "GET",
+    // Only gzip has a checksum that shows a body to be whole. A range of it could not be read.
+    headers: { "user-agent": "symbi", "accept-encoding": headers.range ? "identity" : "gzip", ...headers },
+    body,
+    allowGetBody: body !== undefined,
+    signal,
+    followRedirect: false,
+    throwHttpErrors: false,
+    // A connection that is kept would let a later request skip the check of its address.
+    agent: { http: false, https: false },
+    dnsLookup: mayBePrivate ? undefined : publicLookup(url),
+  });
+  if (body === undefined) stream.end();
+  return stream;
+}
+
+function failureOf(thrown: unknown, url: URL, mask: (text: string) => string): Failure {
+  const cause = thrown instanceof Error && thrown.cause instanceof Error ? thrown.cause : thrown;
+  if (cause instanceof Failure) return cause;
+  const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
+  return new Failure("network", `The request to ${cite(showUrl(url))} failed: ${mask(reason)}`);
 }
 
 /** The addresses that are checked are the ones that are connected to, so a name cannot change its answer in between. */

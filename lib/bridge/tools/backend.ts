@@ -1,16 +1,19 @@
+import type { Connections } from "../../eval/connections.ts";
 import type { Value } from "../../eval/values.ts";
 import type { Environment } from "../environment.ts";
 import type { HttpResponse } from "../network/request.ts";
 import type { Attributes } from "../policy/decision.ts";
 import type { Sandbox } from "./sandbox.ts";
+import type { Parameter } from "./schema.ts";
 
-/** Validated, and all as text. One that was not given and has no default is absent. */
+/** Validated, and all as text, which for a structure is JSON. One that was not given and has no default is absent. */
 export type Arguments = ReadonlyMap<string, string>;
 
 export interface Circumstances {
   readonly environment: Environment;
   readonly scanId: string;
   readonly sandbox?: Sandbox;
+  readonly connections: Connections;
 }
 
 /** A call in which nothing is left to decide. What policy and a person are shown is what runs. */
@@ -43,5 +46,32 @@ export const PLACEHOLDER = /\{([\w:-]+)\}/g;
 
 /** Types whose values the manifest's author has chosen, or that are only digits. */
 export function isClosed(type: string): boolean {
-  return ["enum", "integer", "port", "boolean", "duration"].includes(type);
+  return type === "enum" || type === "boolean" || isNumeric(type);
+}
+
+export function isNumeric(type: string): boolean {
+  return ["integer", "number", "port", "duration"].includes(type);
+}
+
+export function isStructure(type: string): boolean {
+  return ["array", "object", "any"].includes(type);
+}
+
+/** Types whose checked text is JSON as it stands. */
+export function isJson(type: string): boolean {
+  return type === "boolean" || isNumeric(type) || isStructure(type);
+}
+
+/** An array of plain items fills a word of a command, or a field of a query, once for each. */
+export function isList({ items }: Parameter): boolean {
+  return items !== undefined && !isStructure(items.type);
+}
+
+/** The checked text of each item of such an array. */
+export function itemsOf(json = "[]"): string[] {
+  return JSON.parse(
+    json,
+    (_key, value, context?: { source?: string }) =>
+      typeof value === "string" || Array.isArray(value) ? value : context!.source,
+  );
 }

@@ -6,7 +6,6 @@ import { cite } from "../../base/text.ts";
 import { CLASS_NAMES } from "../../catalog/effects.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
-import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { CutOff } from "../../eval/tasks/cancellation.ts";
 import type { Task } from "../../eval/tasks/task.ts";
@@ -51,10 +50,10 @@ export function toolEffect(
   function* admit(): Task<ToolPermit> {
     const tool = toolbox.tools.get(call.name) ?? (yield* refuseUnknown(bridge, cx, toolbox, call.name));
     const boundary = bridge.current(readBoundary);
-    const args = validate(readArguments(call.arguments, cx), tool.manifest.args, project, boundary);
+    const args = validate(readArguments(call.arguments), tool.manifest.args, project, boundary);
     const scanId = `${Math.floor(Date.now() / 1000)}-${crypto.getRandomValues(new Uint32Array(1))}`;
     const sandbox = sandboxed ? { ours: bridge.memoryFolders } : undefined;
-    const plan = tool.plan(args, { environment, scanId, sandbox });
+    const plan = tool.plan(args, { environment, scanId, sandbox, connections: cx.run.connections });
     yield* checkRules(bridge, cx, () => actionOf(tool, args, plan, boundary));
     const evidence = evidencePath(tool.manifest, scanId, project, boundary);
     const { question, fingerprint } = toolQuestion(caller, tool, args, plan, sandboxed);
@@ -153,10 +152,8 @@ function* refuseUnknown(bridge: Bridge, cx: RunContext, toolbox: Toolbox, name: 
   throw new Failure("tool", absence);
 }
 
-/** A null counts as not given, as models send it for that. */
-function readArguments(json: string, cx: RunContext): Arguments {
+function readArguments(json: string): ScriptMap {
   const given = readJson(json);
-  if (!(given instanceof ScriptMap)) throw new Failure("tool", "The arguments must be a JSON object");
-  const present = [...given].filter(([, value]) => value !== null);
-  return new Map(present.map(([name, value]) => [name, textOrJson(value, cx)]));
+  if (given instanceof ScriptMap) return given;
+  throw new Failure("tool", "The arguments must be a JSON object");
 }

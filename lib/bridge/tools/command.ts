@@ -6,7 +6,7 @@ import { Failure } from "../../base/diagnostic.ts";
 import { quote } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
 import { decodeComplaint, decodeOr } from "../decoding.ts";
-import { type Arguments, type Backend, PLACEHOLDER, type RawResult } from "./backend.ts";
+import { type Arguments, type Backend, itemsOf, PLACEHOLDER, type RawResult } from "./backend.ts";
 import { refuseValueAsCode, refuseValueAsOption } from "./command_guard.ts";
 import { evidenceRoot, makeEvidenceRoot } from "./evidence.ts";
 import { killGroup, readCapped, withProcess } from "./process.ts";
@@ -28,21 +28,25 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
       "_evidence_dir",
       () => evidenceRoot(project),
     ]]);
-    return soundWords(args).flatMap(({ text, names, open }, at, words) => {
-      const filled = text.replace(
-        PLACEHOLDER,
-        (written, name) => names.includes(name) ? args.get(name) ?? "" : ours.get(name)?.() ?? written,
-      );
-      // An integer may be negative only if its manifest gives it a min, and so has thought of that.
-      const isUnbounded = names.some((name) =>
-        manifest.args[name].type === "integer" && manifest.args[name].min === undefined
-      );
-      if (open || isUnbounded) refuseValueAsOption(words, at, filled);
+    return soundWords(args).flatMap(({ text, names, open, isUnbounded, list }, at, words) => {
+      function fill(item?: string): string {
+        const valueOf = (name: string) => name === list ? item! : args.get(name) ?? "";
+        const filled = text.replace(
+          PLACEHOLDER,
+          (written, name) => names.includes(name) ? valueOf(name) : ours.get(name)?.() ?? written,
+        );
+        if (open || isUnbounded) refuseValueAsOption(words, at, filled);
+        return filled;
+      }
+      if (list) return itemsOf(args.get(list)).map(fill);
+      const filled = fill();
       const isOmitted = filled === "" && names.length > 0 && !names.some((name) => args.has(name));
       return isOmitted ? [] : filled;
     });
   }
 
+  const { template, exec } = manifest.command!;
+  if (template !== undefined && exec) throw templateFault("has both template and exec. Keep one of them");
   soundWords();
   return (args, { environment, scanId, sandbox }) => {
     const argv = commandLine(args, scanId);

@@ -7,6 +7,7 @@ import { distinctNames } from "../../base/text.ts";
 import { readForeignJson, readJson } from "../../eval/json_read.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
+import { UNMETERED } from "../../eval/meter.ts";
 import { Float, type Value } from "../../eval/values.ts";
 import { sha256 } from "../journal/canonical.ts";
 import type { RawResult } from "./backend.ts";
@@ -30,9 +31,6 @@ const PARSERS = {
     return rows.map((cells) => ScriptMap.from(keys.map((name, i) => [name, cells[i]])));
   },
 };
-
-/** A tool's output is capped, and is put in its envelope while no task runs. */
-const UNMETERED = { charge(): void {}, reserve(): void {} };
 
 export interface Occasion {
   readonly scan_id: string;

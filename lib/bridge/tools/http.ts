@@ -4,8 +4,8 @@ import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
 import { clear, parseUrl } from "../network/request.ts";
-import { type Backend, isClosed, PLACEHOLDER, type RawResult } from "./backend.ts";
-import { type IsOmitted, JSON_STRING, withoutFields, withoutMembers, withoutQueryFields } from "./omitted.ts";
+import { type Backend, isClosed, isJson, isList, itemsOf, PLACEHOLDER, type RawResult } from "./backend.ts";
+import { type IsOmitted, JSON_STRING, withoutFields, withoutMembers, withQuery } from "./omitted.ts";
 import type { Manifest } from "./schema.ts";
 
 /** The value is undefined for an argument that was not given. A secret's type is "text". */
@@ -17,7 +17,7 @@ const percentEncoded: Escape = (value = "") => encodeURIComponent(value);
 const inXml: Escape = (value = "") => value.replace(/[<>&'"]/g, (character) => `&#${character.charCodeAt(0)};`);
 const inJsonString: Escape = (value = "") => JSON.stringify(value).slice(1, -1);
 const asJsonValue: Escape = (value, type) =>
-  value === undefined ? "null" : isClosed(type) && type !== "enum" ? value : JSON.stringify(value);
+  value === undefined ? "null" : isJson(type) ? value : JSON.stringify(value);
 
 const NO_CONTENT = 204;
 const SECRET = "_secret:";
@@ -50,11 +50,14 @@ export function httpBackend({ http, args: parameters, output: { encoding } }: Ma
       });
     const omitted = Object.keys(parameters).filter((name) => !args.has(name)).map((name) => `{${name}}`);
     const isOmitted: IsOmitted = (template) => omitted.includes(template);
-    const url = fillUrl(withoutQueryFields(urlTemplate, isOmitted), fill);
+    const listed = (name: string) =>
+      Object.hasOwn(parameters, name) && isList(parameters[name]) ? itemsOf(args.get(name)) : undefined;
+    const formOf = (form: string) => withoutFields(withLists(form, listed), isOmitted);
+    const url = fillUrl(withQuery(urlTemplate, formOf), fill);
     const headers = Object.fromEntries(
       headerTemplates.filter(([, value]) => !isOmitted(value)).map(([name, value]) => [name, fill(value, verbatim)]),
     );
-    const body = body_template && fillBody(body_template, contentType, fill, isOmitted);
+    const body = body_template && fillBody(body_template, contentType, fill, isOmitted, formOf);
     const request = clear(
       { method, url, headers: body ? { "content-type": contentType, ...headers } : headers, body, encoding },
       config.allowedHosts,
@@ -96,18 +99,32 @@ function fillUrl(template: string, fill: Fill): URL {
   return parseUrl(base + tail);
 }
 
+/** A field that is only an array of plain items is repeated for each, as in `tag=a&tag=b`. */
+function withLists(form: string, listed: (name: string) => string[] | undefined): string {
+  return form.split("&").flatMap((field) => {
+    const [, key, name = ""] = /^([^=]*)=\{([\w-]+)\}$/.exec(field) ?? [];
+    return listed(name)?.map((item) => `${key}=${encodeURIComponent(item)}`) ?? field;
+  }).join("&");
+}
+
 function impliedType(bodyTemplate = ""): string {
   if (/^\s*(?:\[|\{\s*["}])/.test(bodyTemplate)) return "application/json";
   if (/^[\w.-]+=\S*$/.test(bodyTemplate)) return "application/x-www-form-urlencoded";
   return /^\s*</.test(bodyTemplate) ? "application/xml" : "text/plain; charset=utf-8";
 }
 
-function fillBody(template: string, contentType: string, fill: Fill, isOmitted: IsOmitted): string {
+function fillBody(
+  template: string,
+  contentType: string,
+  fill: Fill,
+  isOmitted: IsOmitted,
+  formOf: (form: string) => string,
+): string {
   if (/json/i.test(contentType)) {
     const parts = withoutMembers(template, isOmitted).split(new RegExp(`(${JSON_STRING.source})`, "s"));
     return parts.map((part, i) => fill(part, i % 2 ? inJsonString : asJsonValue)).join("");
   }
-  if (/urlencoded/i.test(contentType)) return fill(withoutFields(template, isOmitted), percentEncoded);
+  if (/urlencoded/i.test(contentType)) return fill(formOf(template), percentEncoded);
   if (/xml|html/i.test(contentType)) return fill(template, inXml);
   if (/^text\/plain/i.test(contentType) || /^\{[\w-]+\}$/.test(template)) return fill(template, verbatim);
   throw new Failure("tool", `Not supported: escaping values for a body of the type ${cite(contentType)}`);

@@ -26,8 +26,8 @@ export function withoutFields(form: string, isOmitted: IsOmitted): string {
   return form.split("&").filter((field) => !isOmitted(field.slice(field.indexOf("=") + 1))).join("&");
 }
 
-export function withoutQueryFields(url: string, isOmitted: IsOmitted): string {
-  return url.replace(/\?([^#]+)/, (_, query) => withoutFields(query, isOmitted).replace(/^(?=.)/, "?"));
+export function withQuery(url: string, rewrite: (query: string) => string): string {
+  return url.replace(/\?([^#]+)/, (_, query) => rewrite(query).replace(/^(?=.)/, "?"));
 }
 
 /**
@@ -39,9 +39,10 @@ export function withoutBlanks(
 ): object {
   const { arguments: args = {}, resolved } = request;
   const url = resolved?.http_url;
+  const filledOnly = (query: string) => withoutFields(query, (text) => !text);
   return {
     ...request,
     arguments: Object.fromEntries(Object.entries(args).filter(([, text]) => text !== "")),
-    ...typeof url === "string" && { resolved: { ...resolved, http_url: withoutQueryFields(url, (text) => !text) } },
+    ...typeof url === "string" && { resolved: { ...resolved, http_url: withQuery(url, filledOnly) } },
   };
 }

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { suggest } from "../../base/suggest.ts";
 import { listed } from "../../base/text.ts";
 import { decoderFor } from "../decoding.ts";
+import { canonicalJson } from "../journal/canonical.ts";
 
 /** Words that a key has if it is meant to restrict a tool or to shape its request. */
 const SAFEGUARD =
@@ -34,7 +35,10 @@ function isEncoding(label: string): boolean {
 
 const TEXT = z.union([z.string(), z.number(), z.bigint(), z.boolean()]).transform(String);
 const TEXTS = z.record(z.string(), TEXT);
-const BOUND = z.union([z.int(), z.bigint()]).optional();
+const BOUND = z.union([z.number(), z.bigint()]).optional();
+const STRUCTURE = z.union([z.array(z.unknown()), z.record(z.string(), z.unknown())]).transform((data) =>
+  canonicalJson(data)
+);
 
 const CONSTRAINTS = {
   allowed: z.array(TEXT).optional(),
@@ -47,13 +51,26 @@ const CONSTRAINTS = {
   scope_check: z.boolean().optional(),
 };
 
-const PARAMETER = table({
+/** An argument, an array's items or a field of an object. */
+export interface Parameter extends z.infer<z.ZodObject<typeof CONSTRAINTS>> {
+  type: string;
+  position: number;
+  required: boolean;
+  description?: string;
+  default?: string;
+  items?: Parameter;
+  fields?: Record<string, Parameter>;
+}
+
+const PARAMETER: z.ZodType<Parameter> = table({
   ...CONSTRAINTS,
   type: z.string(),
   position: z.int().default(0),
   required: z.boolean().default(false),
   description: z.string().optional(),
-  default: TEXT.optional(),
+  default: z.union([TEXT, STRUCTURE]).optional(),
+  items: z.lazy(() => PARAMETER).optional(),
+  fields: z.record(z.string(), z.lazy(() => PARAMETER)).optional(),
 });
 
 const FORMAT = z.enum(["text", "json", "jsonl", "csv"], "Not supported: the formats are text, json, jsonl and csv");
@@ -81,6 +98,7 @@ export const MANIFEST = z.strictObject({
   args: z.record(z.string().regex(/^[A-Za-z][\w-]*$/), PARAMETER).default({}),
   command: table({
     template: z.string().optional(),
+    exec: z.array(TEXT).min(1).optional(),
     executor: unsupported("write the command as a template"),
     defaults: TEXTS.default({}),
     mappings: z.record(z.string(), TEXTS).default({}),
@@ -94,7 +112,15 @@ export const MANIFEST = z.strictObject({
     success_status: z.array(z.int()).default([]),
     error_status: z.array(z.int()).default([]),
   }).optional(),
-  mcp: table({ server: z.string(), tool: z.string(), field_map: TEXTS.default({}) }).optional(),
+  mcp: table({
+    server: z.string(),
+    tool: z.string(),
+    field_map: TEXTS.default({}),
+    /** Its results are the server's structured content, and not the list of content. */
+    structured: z.boolean().optional(),
+    /** What the server said of the tool, as JSON, since a schema may hold nulls. */
+    pinned: z.string().optional(),
+  }).optional(),
   output: table({
     format: FORMAT.default("text"),
     parser: z.string().regex(/^builtin:/, "Not supported: only the built-in parsers can be used")
@@ -110,9 +136,13 @@ export const MANIFEST = z.strictObject({
 const NO_SIGNATURES = unsupported("symbi does not check the signatures of MCP schemas");
 
 export const MCP_SERVER = table({
-  command: z.string(),
+  command: z.string().optional(),
   args: z.array(TEXT).default([]),
   env: TEXTS.default({}),
+  url: z.string().optional(),
+  headers: TEXTS.default({}),
+  /** The tools that get no manifest. */
+  skip: z.array(z.string()).default([]),
   public_key_url: NO_SIGNATURES,
   public_key_pem: NO_SIGNATURES,
 });
@@ -123,5 +153,5 @@ const NAMES = z.array(z.string()).default([]);
 export const SCOPE = table({ targets: NAMES, domains: NAMES, exclude: NAMES });
 
 export type Manifest = z.infer<typeof MANIFEST>;
-export type Parameter = z.infer<typeof PARAMETER>;
+export type McpServer = z.infer<typeof MCP_SERVER>;
 export type Scope = z.infer<typeof SCOPE>;

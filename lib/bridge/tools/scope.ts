@@ -22,12 +22,15 @@ export function requireInScope({ root }: Project, value: string): void {
   throw new Failure("policy", `Policy violation: the target ${cite(value)} ${reason}`);
 }
 
-/** A range must lie wholly inside one target, and touch nothing that is excluded. */
+/**
+ * A range must lie wholly inside one target, and touch nothing that is excluded. `*.example.com` errs on the safe side
+ * in both lists: it does not admit `example.com`, and does exclude it.
+ */
 export function isInScope(value: string, { targets, domains, exclude }: Scope): boolean {
   const url = value.includes("://") ? URL.parse(value) : null;
   const target = (url ? hostOf(url) : value).toLowerCase();
   return [...targets, ...domains].some((entry) => covers(entry, target)) &&
-    !exclude.some((entry) => covers(entry, target) || covers(target, entry));
+    !exclude.some((entry) => covers(entry, target) || covers(target, entry) || entry.toLowerCase() === `*.${target}`);
 }
 
 function covers(outer: string, inner: string): boolean {
@@ -38,7 +41,7 @@ function covers(outer: string, inner: string): boolean {
   if (wide && narrow) return narrow.prefix >= wide.prefix && addressSet([outer]).has(narrow.address);
   const [pattern, host] = [outer.toLowerCase(), inner.toLowerCase()];
   return pattern === host ||
-    (pattern.startsWith("*.") && /^[\w.-]+$/.test(host) && `.${host}`.endsWith(pattern.slice(1)));
+    (pattern.startsWith("*.") && /^[\w-][\w.-]*$/.test(host) && host.endsWith(pattern.slice(1)));
 }
 
 function bits(address: string): number {

@@ -9,8 +9,7 @@ import { cite } from "../../base/text.ts";
 import { Validator } from "../../eval/schema/validator.ts";
 import { manifestFiles, type Project } from "../../project/project.ts";
 import { contentHash } from "../journal/canonical.ts";
-import type { ToolOffer } from "../models/conversation.ts";
-import { isOptional, withBasicType } from "./arguments.ts";
+import { withBasicType } from "./arguments.ts";
 import type { Backend } from "./backend.ts";
 import { commandBackend } from "./command.ts";
 import { httpBackend } from "./http.ts";
@@ -82,8 +81,10 @@ function readTool(project: Project, file: string): Tool {
     .map(([name, parameter]) => [name, withBasicType(project, name, parameter)]);
   const manifest: Manifest = { ...written, args: Object.fromEntries(args) };
   const [transport, other] = (["http", "mcp", "command"] as const)
-    .filter((kind) => kind === "command" ? manifest.command?.template : manifest[kind]);
-  if (!transport || other) throw new Failure("tool", "It needs exactly one of command.template, [http] and [mcp]");
+    .filter((kind) => kind === "command" ? manifest.command?.template || manifest.command?.exec : manifest[kind]);
+  if (!transport || other) {
+    throw new Failure("tool", "It needs exactly one of command.template, command.exec, [http] and [mcp]");
+  }
   const { sandboxTier } = project.config;
   if (sandboxTier && !isSandboxTier(sandboxTier) && !project.switches.allowUnenforced && transport !== "http") {
     const wish = `the configuration asks for the sandbox tier ${cite(sandboxTier)}`;
@@ -102,18 +103,4 @@ function validatorOf(schema: object): Validator {
   } catch (thrown) {
     throw new Failure("tool", `output.schema: ${messageOf(thrown)}`);
   }
-}
-
-/** As in Symbiont, a model is told that every argument is a string. Numbers and booleans are taken too. */
-export function offerOf({ name, manifest: { tool, args } }: Tool): ToolOffer {
-  const entries = Object.entries(args);
-  const properties = entries.map(([name, { description, allowed, default: fallback }]) =>
-    [name, { type: "string", description, enum: allowed, default: fallback }] as const
-  );
-  const required = entries.filter(([, each]) => !isOptional(each)).map(([name]) => name);
-  return {
-    name,
-    description: tool.description,
-    parameters: { type: "object", properties: Object.fromEntries(properties), required },
-  };
 }

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { Failure } from "../../base/diagnostic.ts";
 import { suggest } from "../../base/suggest.ts";
-import { cite } from "../../base/text.ts";
+import { cite, listed } from "../../base/text.ts";
 
 export const HELP = `symbi: write, try and debug agents in the Symbiont language
 
@@ -15,6 +15,8 @@ Usage:
   symbi check [--json] PATH...  Check files, and the .symbi and .dsl files in folders
   symbi fmt [--check] [PATH...] Format files and folders in place, or stdin to stdout
   symbi init                    Write a starter project here, and overwrite nothing
+  symbi mcp add NAME -- CMD...  Add an MCP server, and write a manifest for each of its tools
+  symbi mcp sync [NAME...]      Show how servers' tools have changed, and update their manifests
   symbi audit list              List the project's journals
   symbi audit verify            Verify them all. Exits 1 if any is invalid, 2 if any is incomplete
   symbi audit inspect JOURNAL   Verify one, and print what it proves as JSON
@@ -26,6 +28,9 @@ Options:
   --input JSON                  For run: the agent's arguments, as an object
   --filter TEXT                 For test: run only the tests whose names have this text
   --junit FILE                  For test: also write the results as JUnit XML
+  --url URL                     For mcp add: the server's address, instead of a command
+  --env NAME=VALUE              For mcp add: a variable for the command. May be repeated
+  --header "NAME: VALUE"        For mcp add: a header for the address. May be repeated
   --public-key HEX              For audit: the key to trust, instead of the project's own
   --head HEX                    For audit verify: a head of the chain of journals that it printed earlier
   --run-id UUID                 For audit inspect: the run to expect, instead of that in the file's name
@@ -46,13 +51,18 @@ const OPTIONS = {
   input: { type: "string" },
   filter: { type: "string" },
   junit: { type: "string" },
+  url: { type: "string" },
+  env: { type: "string", multiple: true },
+  header: { type: "string", multiple: true },
   "public-key": { type: "string" },
   head: { type: "string" },
   "run-id": { type: "string" },
 } as const;
 
 export type Options = {
-  readonly [Name in keyof typeof OPTIONS]?: typeof OPTIONS[Name]["type"] extends "string" ? string : boolean;
+  readonly [Name in keyof typeof OPTIONS]?: typeof OPTIONS[Name] extends { multiple: true } ? string[]
+    : typeof OPTIONS[Name]["type"] extends "string" ? string
+    : boolean;
 };
 
 const COMMANDS = {
@@ -64,6 +74,8 @@ const COMMANDS = {
   check: { options: ["json", "allow-unenforced"], operand: "PATH", most: Infinity },
   fmt: { options: ["check"], operand: undefined, most: Infinity },
   init: { options: [], operand: undefined, most: 0 },
+  "mcp add": { options: ["url", "env", "header"], operand: "NAME", most: Infinity },
+  "mcp sync": { options: [], operand: undefined, most: Infinity },
   "audit list": { options: ["public-key"], operand: undefined, most: 0 },
   "audit verify": { options: ["public-key", "head"], operand: undefined, most: 0 },
   "audit inspect": { options: ["public-key", "run-id"], operand: "JOURNAL", most: 1 },
@@ -84,7 +96,8 @@ export class UsageError extends Failure {
 export function readArguments(args: readonly string[]): Arguments {
   // Not strict, so that mistakes get our messages.
   const { values, positionals } = parseArgs({ args: [...args], options: OPTIONS, strict: false });
-  const words = positionals[0] === "audit" ? 2 : 1;
+  const family = Object.keys(COMMANDS).filter((command) => command.startsWith(`${positionals[0]} `));
+  const words = family.length > 0 ? 2 : 1;
   const [name, operands] = [positionals.slice(0, words).join(" ") || "repl", positionals.slice(words)];
   const options = values as Options;
   if (options.help || options.version || name === "help") {
@@ -94,8 +107,8 @@ export function readArguments(args: readonly string[]): Arguments {
     const hint = /\.(?:symbi|dsl)$/i.test(name)
       ? "Run a file with: symbi run FILE"
       : words === 2
-      ? "Use audit list, audit verify or audit inspect"
-      : suggest(name, [...Object.keys(COMMANDS), "audit"]);
+      ? `Use ${listed(family, "or")}`
+      : suggest(name, [...Object.keys(COMMANDS), "audit", "mcp"]);
     throw new UsageError(`Unknown command ${cite(name)}`, hint);
   }
   const command = name as Arguments["command"];
@@ -109,11 +122,13 @@ export function readArguments(args: readonly string[]): Arguments {
 function checkOption(option: string, value: unknown, command: string, allowed: readonly string[]): void {
   const written = `${option.length === 1 ? "-" : "--"}${option}`;
   if (!allowed.includes(option)) {
-    const hint = suggest(written, [...allowed, "help", "version"].map((each) => `--${each}`));
+    const hint = command === "mcp add"
+      ? "Put -- before the server's command, so that its options are its own"
+      : suggest(written, [...allowed, "help", "version"].map((each) => `--${each}`));
     throw new UsageError(`symbi ${command} has no option ${cite(written)}`, hint);
   }
   const { type } = OPTIONS[option as keyof Options];
-  if ((typeof value === "string") !== (type === "string")) {
+  if ([value].flat().some((each) => (typeof each === "string") !== (type === "string"))) {
     throw new UsageError(`${written} ${type === "string" ? "needs a" : "takes no"} value`);
   }
 }

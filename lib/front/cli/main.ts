@@ -51,6 +51,11 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
     case "init":
       (await import("./init.ts")).init(project, stdout);
       return 0;
+    case "mcp add":
+      await (await import("./mcp.ts")).mcpAdd(project, operands, options, outputs);
+      return 0;
+    case "mcp sync":
+      return await (await import("./mcp.ts")).mcpSync(project, operands, outputs) ? 0 : 1;
     case "audit list":
       return (await import("./audit.ts")).auditList(project, options, stdout);
     case "audit verify":
