@@ -1,23 +1,9 @@
 import assert from "node:assert/strict";
-import { quote } from "../../lib/base/text.ts";
 import { isInScope } from "../../lib/bridge/tools/scope.ts";
 import { CHECKOUT, isAlive, NO_PS, symbi, until } from "../support/process.ts";
-import { type Files, scratchProject, scratchSession } from "../support/project.ts";
+import { scratchProject, scratchSession } from "../support/project.ts";
 import { ECHO, journalsIn, type Json, manifest, PERMIT_ALL, TOUCH } from "../support/provider.ts";
-
-async function withTools(files: Files) {
-  const repl = await scratchSession({ ...PERMIT_ALL, ...files });
-  const call = async (name: string, args: Json = {}) => {
-    const input = `to_json(tool_call("${name}", ${quote(JSON.stringify(args))}))`;
-    const outcome = JSON.parse(await repl.session.evaluate(input, ({ value }) => value as string));
-    return {
-      ...outcome,
-      text: outcome.result ?? outcome.reason,
-      envelope: outcome.result?.startsWith("{") && JSON.parse(outcome.result),
-    };
-  };
-  return { ...repl, call };
-}
+import { withTools } from "../support/tools.ts";
 
 const command = (name: string, template: string, more = "") =>
   manifest(name, `${more}\n[command]\ntemplate = '''${template}'''\n`);
@@ -116,14 +102,14 @@ Deno.test("scope covers addresses, ranges, hosts and URLs", () => {
   const scope = {
     targets: ["192.0.2.0/24", "2001:db8::/32"],
     domains: ["*.example.com"],
-    exclude: ["192.0.2.9", "secret.example.com"],
+    exclude: ["192.0.2.9", "secret.example.com", "*.internal.example.com"],
   };
   const inside = [
     "192.0.2.1",
     "192.0.2.128/25",
     "2001:db8::1",
-    "example.com",
     "A.Example.com",
+    "b.a.example.com",
     "https://a.example.com/x",
   ];
   const outside = [
@@ -132,6 +118,11 @@ Deno.test("scope covers addresses, ranges, hosts and URLs", () => {
     "192.0.2.0/25",
     "192.0.2.9",
     "badexample.com",
+    "example.com",
+    ".example.com",
+    "https://example.com/",
+    "internal.example.com",
+    "a.internal.example.com",
     "secret.example.com",
     "https://example.com@example.org",
   ];
@@ -281,7 +272,7 @@ Deno.test("a tool runs through the official filesystem server", async () => {
     text: "one",
   }]]);
   assert.equal((await tools.call("read", { file: "missing.txt" })).status, "error");
-  assert.match((await tools.call("dead")).text, /The MCP server failed/);
+  assert.match((await tools.call("dead")).text, /The MCP server "dead" failed: it ended with the status 0/);
 });
 
 Deno.test("symbi init writes a project that works, and overwrites nothing", () => {

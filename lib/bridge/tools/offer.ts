@@ -45,7 +45,7 @@ function schemaOf(parameter: Parameter, pinned?: Schema): Schema {
   };
   // Beside a reference or a choice, a second account of the same shape would only confuse.
   const isIndirect = pinned?.$ref ?? pinned?.anyOf ?? pinned?.oneOf ?? pinned?.allOf;
-  const shape = isIndirect && { type: undefined, items: undefined, properties: undefined, required: undefined };
+  const shape = isIndirect ? { type: undefined, items: undefined, properties: undefined, required: undefined } : {};
   return { ...pinned, ...withoutUndefined({ ...own, ...shape }) };
 }
 
