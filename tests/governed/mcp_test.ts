@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { showResult } from "../../lib/session/result.ts";
 import { mcpTool, SERVER_COMMAND, SERVER_FILE, serverConfig, withPackages } from "../support/mcp.ts";
-import { isAlive, NO_PS, symbi, until } from "../support/process.ts";
+import { isAlive, lacks, NO_PS, symbi, until } from "../support/process.ts";
 import type { Files } from "../support/project.ts";
 import { type Json, mockProvider } from "../support/provider.ts";
 import { withTools } from "../support/tools.ts";
@@ -124,6 +124,8 @@ Deno.test("a failure shows the server's data and stderr, and a malformed reply i
     const { status, text } = await tools.call("raw", args);
     assert.deepEqual([status, message.test(text)], ["error", true], text);
   }
+  const refusal = answer('{"content":[{"type":"text","text":"No row"}],"isError":true}');
+  await assert.rejects(tools.run(`raw(${JSON.stringify(refusal)})`), { message: "raw() failed: No row" });
   const noise = 'Listening\n{"level":30,"id":1}\n{"jsonrpc":"2.0","id":null,"error":{"code":-32601,"message":"No"}}\n';
   assert.equal((await tools.call("raw", { out: noise + answer('{"content":[]}') })).status, "success");
 });
@@ -218,4 +220,40 @@ Deno.test("a server that has only the protocol of 2026 is reached too", async ()
     ...serverConfig(withPackages("tools/modern.js")),
   });
   assert.deepEqual([await tools.text("tally"), await tools.text("tally")], ["1", "2"]);
+});
+
+Deno.test("a read that times out goes back to the model, and a write that fails ends the loop", async () => {
+  const failure = answer('{"content":[],"isError":true}');
+  const turns: [string, Json][] = [["look", {}], ["raw", { exit: "x" }], ["raw", { out: failure }]];
+  await using model = await mockProvider((_, index) => ({ calls: [turns[index]] }));
+  await using tools = await withServer({
+    ...mcpTool("look", "timeout_seconds = 0.3\nread_only = true", "raw"),
+    ...model.files(),
+  });
+  assert.notEqual(await tools.run('reason("s", "u").termination_reason'), '"Completed"');
+  assert.deepEqual(model.heard.slice(1).map(({ user }) => user), [
+    '[Error] The tool "look" timed out after 0.3s, and was stopped',
+    '[Schema validation failed] Argument "exit" must be an integer',
+  ]);
+});
+
+Deno.test(
+  "an agent in a sandbox shares no server with a caller outside",
+  { ignore: lacks("bwrap", /bubblewrap/) },
+  async () => {
+    await using tools = await withServer();
+    await tools.run(`agent boxed() { capabilities = ["execute"]\n with sandbox = "tier1" { return tally()[0].text } }`);
+    assert.equal(await tools.run("[tally()[0].text, boxed(), boxed(), tally()[0].text]"), '["1", "1", "2", "2"]');
+  },
+);
+
+Deno.test("a recording of calls replays without the server", async () => {
+  await using tools = await withServer(mcpTool("echo", '[args.id]\ntype = "integer"\n[args.of]\ntype = "array"'));
+  for (
+    const input of [":record on calls.jsonl", "tally()", "echo(9007199254740993, [1.5])", "tally()", ":record off"]
+  ) {
+    await tools.run(input);
+  }
+  const { status, stdout, stderr } = symbi(tools.root, ["replay", "calls.jsonl"]);
+  assert.deepEqual([status, tools.life()], [0, ["started"]], stdout + stderr);
 });

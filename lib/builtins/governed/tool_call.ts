@@ -9,11 +9,12 @@ import { bindArguments } from "../../catalog/signature.ts";
 import type { ArgumentNames } from "../../eval/callables.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { DetailedFailure } from "../../eval/failures.ts";
-import { readJson } from "../../eval/json_read.ts";
+import { jsonOrText, readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
+import { mcpText } from "./mcp_results.ts";
 
 export function toolCall(
   bridge: Bridge,
@@ -73,5 +74,7 @@ export function* callAsFunction(
   const [status, text] = [outcome.get("status"), (outcome.get("result") ?? outcome.get("reason")) as string];
   if (status === "success") return (readJson(text) as ScriptMap).get("results");
   if (status === "denied") throw new Failure("policy", text);
-  throw new DetailedFailure("tool", `${name}() failed: ${shorten(text, 2000)}`, outcome.get("details") ?? null);
+  const envelope = jsonOrText(text);
+  const cause = envelope instanceof ScriptMap && envelope.has("mcp_tool") ? mcpText(envelope, cx) : text;
+  throw new DetailedFailure("tool", `${name}() failed: ${shorten(cause, 2000)}`, outcome.get("details") ?? null);
 }

@@ -71,6 +71,7 @@ export class McpSession implements Connection {
       const result = await client.callTool({ name, arguments: args }, { ...options, toolDefinition });
       const failed = result.isError === true;
       const stderr = failed ? await peer.lastWords() : "";
+      if (!failed && peer.users === 1) peer.forgetWords();
       return { content: result.content, structured: structuredJson(result.structuredContent), failed, stderr };
     });
   }
@@ -146,6 +147,11 @@ class Peer {
       this.#lastWords = undefined;
       return this.#link?.takeStderr() ?? "";
     });
+  }
+
+  /** What went with a call that succeeded explains no later failure. */
+  forgetWords(): void {
+    this.#link?.takeStderr();
   }
 
   async #connect(mode: "legacy" | "auto"): Promise<Client> {

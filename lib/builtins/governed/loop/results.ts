@@ -6,7 +6,7 @@ import { jsonOrText } from "../../../eval/json_read.ts";
 import { textOrJson } from "../../../eval/json_write.ts";
 import { ScriptMap } from "../../../eval/map.ts";
 import type { Meter } from "../../../eval/meter.ts";
-import { mcpText } from "./mcp_results.ts";
+import { mcpText } from "../mcp_results.ts";
 
 const LONGEST_RESULT = 64 * 1024;
 
@@ -42,11 +42,11 @@ export function resultFor(
 function withoutEnvelope(text: string, failed: boolean, meter: Meter): string {
   const envelope = jsonOrText(text);
   if (!(envelope instanceof ScriptMap) || !envelope.has("results")) return text;
+  if (envelope.has("mcp_tool")) return mcpText(envelope, meter);
   const results = envelope.get("results")!;
-  const isMcp = envelope.has("mcp_tool");
-  const isText = !isMcp && results instanceof ScriptMap && results.has("raw_output");
-  const output = isMcp ? mcpText(envelope, meter) : isText ? results.get("raw_output")! : results;
-  const facts = (isMcp ? ["stderr"] : ["exit_code", "http_status", "stderr"]).flatMap((key) => {
+  const isText = results instanceof ScriptMap && results.has("raw_output");
+  const output = isText ? results.get("raw_output")! : results;
+  const facts = ["exit_code", "http_status", "stderr"].flatMap((key) => {
     const fact = envelope.get(key) ?? (isText ? results.get(key) : undefined);
     return fact && (failed || key === "stderr") ? `${key}: ${textOrJson(fact, meter)}` : [];
   });

@@ -1,10 +1,10 @@
-/** An MCP tool's answer as text. A model can do nothing with base64 but pay for it. */
+/** An MCP tool's answer as text, for a model or a message. Neither can do anything with base64. */
 
-import { jsonOrText } from "../../../eval/json_read.ts";
-import { textOrJson } from "../../../eval/json_write.ts";
-import { ScriptMap } from "../../../eval/map.ts";
-import type { Meter } from "../../../eval/meter.ts";
-import type { Value } from "../../../eval/values.ts";
+import { jsonOrText } from "../../eval/json_read.ts";
+import { textOrJson } from "../../eval/json_write.ts";
+import { ScriptMap } from "../../eval/map.ts";
+import type { Meter } from "../../eval/meter.ts";
+import type { Value } from "../../eval/values.ts";
 
 const DATA_URL = /data:([\w.+-]{1,64}\/[\w.+-]{1,64})?(?:;[\w.=-]{1,64}){0,4};base64,([\w+/=-]+)/g;
 
@@ -21,7 +21,8 @@ export function mcpText(envelope: ScriptMap, meter: Meter): string {
   const blocks = (content as ScriptMap[]).map((block) => blockText(block));
   const isAdded = structured !== undefined && !isRepeated(structured, blocks, meter);
   const texts = isAdded ? [...blocks, textOrJson(withoutBinary(structured), meter)] : blocks;
-  return withoutBase64(texts.join("\n"));
+  const stderr = envelope.get("stderr") ? [`stderr: ${envelope.get("stderr")}`] : [];
+  return withoutBase64([...texts, ...stderr].join("\n"));
 }
 
 function blockText(block: ScriptMap): string {
