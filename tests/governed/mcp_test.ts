@@ -188,6 +188,11 @@ Deno.test("a model gets the text and the structured content, once, and no base64
       { content: [text(`![](data:image/png;base64,QUJD) ${data}`)] },
       "![]([Not shown: 3 bytes of image/png]) [Not shown: 1800 bytes of binary data]",
     ],
+    [
+      { content: [text(`File\n${data.replace(/.{60}/g, "$&\n")}End`)] },
+      "File\n[Not shown: 1800 bytes of binary data]\nEnd",
+    ],
+    [{ content: [text("Id1\n".repeat(300))] }, "Id1\n".repeat(300)],
     [{ content: [text("ACGT".repeat(300))] }, "ACGT".repeat(300)],
     [{
       content: [
@@ -256,4 +261,13 @@ Deno.test("a recording of calls replays without the server", async () => {
   }
   const { status, stdout, stderr } = symbi(tools.root, ["replay", "calls.jsonl"]);
   assert.deepEqual([status, tools.life()], [0, ["started"]], stdout + stderr);
+});
+
+Deno.test("an error with megabytes of base64 in it is told in a line", async () => {
+  const out = answer('{"content":[{"type":"text","text":"BIG"}],"isError":true}');
+  await using tools = await withServer();
+  await assert.rejects(tools.run(`raw(${JSON.stringify(out)})`), {
+    message: "raw() failed: [Not shown: 6000000 bytes of binary data]",
+  });
+  assert.match((await tools.call("raw", { out: "BIGBIG" })).text, /larger than the limit of 10MB/);
 });

@@ -28,7 +28,8 @@ for await (const line of createInterface(process.stdin)) {
   else if (params.name === "raw") {
     const { out = "", err = "", exit } = params.arguments;
     process.stderr.write(err.replace("TOKEN", process.env.TOKEN));
-    process.stdout.write(out.replaceAll("ID", id), () => exit === undefined || process.exit(exit));
+    const text = out.replaceAll("ID", id).replaceAll("BIG", () => "aB1x".repeat(2e6));
+    process.stdout.write(text, () => exit === undefined || process.exit(exit));
   } else reply(id, { content: [{ type: "text", text: String((TOOLS[params.name] ?? TOOLS.echo)(params, line)) }] });
 }
 note("input ended");

@@ -8,9 +8,9 @@ import type { Value } from "../../eval/values.ts";
 
 const DATA_URL = /data:([\w.+-]{1,64}\/[\w.+-]{1,64})?(?:;[\w.=-]{1,64}){0,4};base64,([\w+/=-]+)/g;
 
-/** With the line breaks of MIME, as they are or as JSON has them. */
-const RUN = /(?:[A-Za-z\d+/]{60,}(?:\r?\n|(?:\\r)?\\n)?)+(?:[A-Za-z\d+/]*={1,2})?/g;
-const SHORTEST_RUN = 1000;
+/** Base64 may be wrapped, with its line breaks as they are or as JSON has them. */
+const [RUN, LINE_BREAK] = [/[A-Za-z\d+/\\\r\n]+={0,2}/g, /(\r?\n|(?:\\r)?\\n)/];
+const [SHORTEST_RUN, SHORTEST_LINE] = [1000, 60];
 
 /** The envelope has the content or the structured content as its results, and the other beside them. */
 export function mcpText(envelope: ScriptMap, meter: Meter): string {
@@ -55,10 +55,21 @@ function withoutBinary(value: Value): Value {
 }
 
 function withoutBase64(text: string): string {
-  // A long run of one kind of character is hexadecimal, say, or a gene.
-  const isMixed = (run: string) => [/[a-z]/, /[A-Z]/, /[\d+/]/].every((kind) => kind.test(run));
   return text.replace(DATA_URL, (_, type, data) => leftOut(data, type))
-    .replace(RUN, (run) => run.length >= SHORTEST_RUN && isMixed(run) ? leftOut(run) : run);
+    .replace(RUN, (run) => run.length < SHORTEST_RUN ? run : withoutEncodedLines(run));
+}
+
+/** Short words on lines of their own are a list. A long run of one kind of character is hexadecimal, say, or a gene. */
+function withoutEncodedLines(run: string): string {
+  const parts = run.split(LINE_BREAK);
+  const isLong = (part: string) => part.length >= SHORTEST_LINE;
+  const [first, last] = [parts.findIndex(isLong), parts.findLastIndex(isLong)];
+  const lines = parts.slice(first, last + 1).filter((_, i) => i % 2 === 0);
+  const data = lines.join("");
+  const isEven = lines.slice(0, -1).every(({ length }) => length === lines[0].length);
+  const isMixed = [/[a-z]/, /[A-Z]/, /[\d+/]/].every((kind) => kind.test(data));
+  if (data.length < SHORTEST_RUN || !isEven || !isMixed) return run;
+  return [...parts.slice(0, first), leftOut(data), ...parts.slice(last + 1)].join("");
 }
 
 function leftOut(base64: Value | undefined, type?: Value): string {
