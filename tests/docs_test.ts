@@ -47,6 +47,10 @@ const SNIPPETS: Record<string, (text: string) => unknown> = {
   },
 
   async toml(text) {
+    // These are parts of a manifest.
+    const head = '[tool]\nname = "a"\nversion = "1"\ndescription = ""\n';
+    if (text.startsWith("[output]")) text = `${head}[command]\nexec = ["true"]\n${text}`;
+    if (text.startsWith("[http]\nmethod")) text = head + text;
     const isManifest = text.startsWith("[tool]");
     await using repl = await scratchSession({ [isManifest ? "tools/a.clad.toml" : "symbiont.toml"]: text });
     assert.deepEqual((await openProject(repl.root)).warnings, []);
