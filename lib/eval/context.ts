@@ -2,6 +2,7 @@ import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import type { Limits } from "../project/config.ts";
 import type { Scan } from "./code_points.ts";
+import type { Connections } from "./connections.ts";
 import type { AgentDefinition, Cell, Definitions } from "./definitions.ts";
 import type { EventReport, RunEvent } from "./events.ts";
 import { Globals } from "./globals.ts";
@@ -41,6 +42,7 @@ export interface RunScope extends FiberHost {
   readonly limits: Limits;
   readonly tokens: TokenBudget;
   readonly handler: EffectHandler;
+  readonly connections: Connections;
   readonly user?: UserInteraction;
   /** Someone is reading its events as they come. */
   readonly isWatched: boolean;
