@@ -7,6 +7,8 @@ const FINER_UNITS = [["milliseconds", "1_000"], ["microseconds", "1_000_000"], [
 
 export interface EpochUnit {
   readonly name: string;
+  /** As it is written in code. */
+  readonly divisor: string;
   /** `code` is what gives the count. */
   hint(code: string): string;
 }
@@ -16,5 +18,5 @@ export function epochUnitOf(count: number | bigint): EpochUnit | undefined {
   const size = Math.abs(Number(count));
   if (size < MOST_SECONDS) return undefined;
   const [name, divisor] = FINER_UNITS.findLast((_, i) => size >= MOST_SECONDS * 1000 ** i)!;
-  return { name, hint: (code) => `Turn ${name} into seconds with div(${code}, ${divisor})` };
+  return { name, divisor, hint: (code) => `Turn ${name} into seconds with div(${code}, ${divisor})` };
 }

@@ -28,7 +28,7 @@ Deno.test("a rule names effects by builtin, tool, class or spelling", async () =
     ask: 'ask("s", "m")',
     call: "other()",
     memory: 'memory_search("a")',
-    pure: 'upper("a")',
+    pure: 'let _ = upper("a")',
   };
   const body = `let done = []\n${
     Object.entries(effects).map(([name, code]) => `try { ${code}; push(done, "${name}") } catch (e) {}`).join("\n")

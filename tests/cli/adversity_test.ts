@@ -11,7 +11,7 @@ const NO_BUBBLEWRAP = lacks("bwrap", /bubblewrap/);
 const WRITES = `write_file("old.txt", "new")
   :snapshot s
   :record on r.jsonl
-  memory_write("new")
+  memory_write("new" + repeat(" more", 2000))
   tool_call("touch")
   1 + 1
 `;
@@ -41,7 +41,7 @@ Deno.test(
 Deno.test("on a full disk each write is refused, and what was stored stays whole", { ignore: NO_BUBBLEWRAP }, () => {
   using project = scratchProject({ ...PERMIT_ALL, ...TOUCH, "in": WRITES, "small/keep": "" });
   const script = `cp -r policies tools small; cd small
-    sed s/new/old/ ../in | symbi > /dev/null; rm r.jsonl ran
+    sed 's/new/old/; s/2000/0/' ../in | symbi > /dev/null; rm r.jsonl ran
     cat /dev/zero > filler 2> /dev/null
     symbi < ../in
     rm filler; ls; find . -name '*.tmp'

@@ -120,5 +120,5 @@ Deno.test("check of the root finds broken policies and manifests, and an update 
   });
   const { status, stdout } = symbi(project.root, ["check", "--json", "."]);
   const found = JSON.parse(stdout).filter(({ severity }: { severity: string }) => severity !== "hint");
-  assert.deepEqual([status, found.map(({ code }: { code: string }) => code)], [1, ["policy", "tool", "unused"]]);
+  assert.deepEqual([status, found.map(({ code }: { code: string }) => code)], [1, ["policy", "tool", "value"]]);
 });

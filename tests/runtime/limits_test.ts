@@ -83,7 +83,7 @@ Deno.test("a run that fills the memory is stopped alone, beside one that makes g
   using project = scratchProject({ "symbiont.toml": '[limits]\nmemory = "128MB"' });
   const inputs = `agent A { capabilities = [filesystem] }
     behavior Hog { steps { let rows = []; while true { push(rows, range(100)) } } }
-    behavior Churn { steps { while !("go" in list_files()) { for i in range(200) { range(1000) } }; "churned" } }
+    behavior Churn { steps { while !("go" in list_files()) { for i in range(200) { let _ = range(1000) } }; "churned" } }
     behavior Wait { steps { let kept = range(100000); while !("go" in list_files()) { sleep(1ms) }; len(kept) } }
     :agent start A
     :agent execute --background A Churn

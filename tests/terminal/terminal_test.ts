@@ -87,7 +87,7 @@ test("a background run reports above the line that is being typed", async () => 
 });
 
 test("records are an aligned table, in which data cannot drive the terminal", async () => {
-  const csv = `name,qty,note\n抹茶,2,"\x1b]0;owned\x07"\nTea,100,${"long ".repeat(40)}end\n 7,,"a\nb"\n`;
+  const csv = `name,qty,note\n抹茶,2,"\x1b]0;owned\x07"\nTea,100,${"long ".repeat(40)}end\n" 7",,"a\nb"\n`;
   using project = scratchProject({ "t.csv": csv });
   await using terminal = await openTerminal(project.root);
   await terminal.type('read_csv("t.csv")\r', "(3 rows)\nsymbi>");

@@ -1,5 +1,6 @@
 /** Builtins that are called as another language's function of that name would be. */
 
+import { epochUnitOf } from "../../base/epoch.ts";
 import { cite } from "../../base/text.ts";
 import { type Builtin, BUILTINS } from "../../catalog/catalog.ts";
 import * as tree from "../../syntax/tree.ts";
@@ -8,9 +9,6 @@ import { nameCalled } from "../positions.ts";
 import type { Resolution } from "../resolution.ts";
 import { NO_COMPARATOR } from "./messages.ts";
 import { fixBy, type Names, type Suspect, suspect } from "./suspect.ts";
-
-/** As seconds, this would be in the year 5138. */
-const LEAST_MILLISECONDS = 1e11;
 
 /** These give the items of their first argument, or some of them. */
 const REORDERING: readonly string[] = ["sort", "sort_by", "filter", "reverse", "slice", "unique"];
@@ -53,10 +51,11 @@ export function misusedBuiltin(call: tree.Call, procedure: Procedure): Suspect[]
     }
     if (argument.kind !== "literal" || argument.scalar.type !== "integer") return [];
     const { value } = argument.scalar;
-    if (value < LEAST_MILLISECONDS) return [];
-    const mended = `div(${value}, 1000)`;
+    const unit = epochUnitOf(value);
+    if (!unit) return [];
+    const mended = `div(${value}, ${unit.divisor})`;
     const advice = {
-      message: `${signature!.name}() takes seconds since 1970, and ${value} looks like milliseconds`,
+      message: `${signature!.name}() takes seconds since 1970, and ${value} looks like ${unit.name}`,
       hint: `Write ${mended}`,
     };
     return suspect("value", argument, advice, { holds, ...fixBy("Convert to seconds", argument, mended) });

@@ -69,11 +69,11 @@ class Draft {
     if (this.text.length <= MAX_SOURCE_BYTES) this.text += this.text === "" ? line : `\n${line}`;
     const source = new Source("", `${this.#opening}\n${line.slice(0, MAX_SOURCE_BYTES)}`);
     const { tokens, unterminatedAt, hasTooManyTokens } = lex(source);
+    // What such a line leaves open is not known, so only the indented lines after it stay with it.
+    if (hasTooManyTokens || line.length > MAX_SOURCE_BYTES) return (this.#endsInOperator = true), this;
     for (const { kind } of tokens) this.#depth += Number(/^[([{]$/.test(kind)) - Number(/^[)\]}]$/.test(kind));
     this.#opening = unterminatedAt === undefined ? "" : source.text[unterminatedAt] === '"' ? '"' : "/*";
     if (tokens.length > 1) this.#endsInOperator = /^(?:[-+*/%.]|&&|\|\||\?\?)$/.test(tokens.at(-2)!.kind);
-    // Such a line may have left anything open, so the indented lines after it stay with it.
-    if (hasTooManyTokens) this.#endsInOperator = true;
     return this;
   }
 
