@@ -35,6 +35,8 @@ export interface Procedure {
   /** The locals of enclosing procedures that it, or one inside it, uses. */
   readonly captures: Set<Binding>;
   readonly calls: tree.Call[];
+  /** Those that its own code reads. */
+  readonly secrets: tree.Secret[];
   /** The names in its own code that may mean a top-level variable or function. */
   readonly free: Set<string>;
   /** The capabilities that its `require` statements name. */

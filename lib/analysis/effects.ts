@@ -18,7 +18,7 @@ export interface Need {
   readonly effect?: EffectKind;
   /** Any one of them will do. */
   readonly capabilities?: readonly string[];
-  /** The builtin, tool or agent that is called, or "require". */
+  /** The builtin, tool or agent that is called, the secret that is read, or "require". */
   readonly cause: string;
   /** The first few functions on the way to it. */
   readonly through: readonly string[];
@@ -147,6 +147,7 @@ function ownNeeds({ part, procedure }: Code, document: Document, tools: Readonly
     if (span.kind !== "literal") continue;
     needs.push({ capabilities: [tree.wordOf(span) ?? ""], cause: "require", through: [], span });
   }
+  for (const span of procedure.secrets) needs.push({ effect: "secret", cause: span.reference, through: [], span });
   for (const use of part.unit.fact(usesByProcedure).get(procedure) ?? []) {
     const { name, role } = use;
     const call = role === "callee" || role === "method" ? use.call : undefined;

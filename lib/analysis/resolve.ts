@@ -166,6 +166,7 @@ class Resolver {
       locals: [],
       captures: new Set(),
       calls: [],
+      secrets: [],
       free: new Set(),
       required: [],
       bindings: new Map(),
@@ -299,8 +300,10 @@ class Resolver {
       case "break":
       case "continue":
         return this.#inLoop ? undefined : this.#report(node, `Cannot use ${cite(node.kind)} outside a loop`);
+      case "secret":
+        return void scope.procedure.secrets.push(node);
       default:
-        node satisfies tree.Literal | tree.Secret | undefined;
+        node satisfies tree.Literal | undefined;
     }
   }
 

@@ -30,7 +30,7 @@ export function selectorsOf(subject: tree.Expression): Selector[] | undefined {
   }
   const name = dottedName(node.kind === "call" ? node.callee : node);
   const operands = (node.kind === "call" ? node.args : []).map(({ name, value }) =>
-    name ? undefined : value.kind === "name" ? value : tree.wordOf(value)
+    name ? undefined : value.kind === "name" ? value : value.kind === "secret" ? value.reference : tree.wordOf(value)
   );
   if (name === undefined || !operands.every((operand) => operand !== undefined)) return undefined;
   const [first, ...others] = operands;

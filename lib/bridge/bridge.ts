@@ -5,6 +5,7 @@ import type { Project } from "../project/project.ts";
 import { AuditIndex } from "./audit_index.ts";
 import { readEnvironment } from "./environment.ts";
 import type { Mocks } from "./handlers/mocks.ts";
+import { KnownSecrets, type Secret } from "./known_secrets.ts";
 import { maskedValue } from "./masking.ts";
 import type { Decision } from "./policy/decision.ts";
 
@@ -21,6 +22,9 @@ export class Bridge {
   lastDecision?: Decision;
   readonly #current = new Map<(project: Project) => unknown, { value: unknown; readAt: number }>();
   readonly #kept = new Map<() => unknown, unknown>();
+  /** By value. */
+  readonly #held = new Map<string, Secret>();
+  #inEnvironment: readonly Secret[] = [];
 
   /** Only a test has `mocks`. */
   constructor(readonly project: Project, readonly mocks?: Mocks) {}
@@ -44,9 +48,29 @@ export class Bridge {
     this.#current.clear();
   }
 
-  /** Only `[secrets]` can put a secret in a script's hands. */
+  /** Those of the environment, and those that the session has come to hold. */
+  get secrets(): KnownSecrets {
+    return this.current(this.#readSecrets);
+  }
+
+  readonly #readSecrets = (): KnownSecrets => {
+    try {
+      this.#inEnvironment = this.current(readEnvironment).known.all;
+    } catch {
+      // Whatever needs a variable reports a damaged `.env`, and that report must itself be masked and shown.
+    }
+    return new KnownSecrets([...this.#inEnvironment, ...this.#held.values()]);
+  };
+
+  /** It stays a secret for the session, whatever becomes of its variable. */
+  hold(secret: Secret): void {
+    if (this.#held.has(secret.value)) return;
+    this.#held.set(secret.value, secret);
+    this.#current.delete(this.#readSecrets);
+  }
+
   mask(text: string): string {
-    return this.project.config.secrets.size === 0 ? text : this.current(readEnvironment).mask(text);
+    return this.secrets.mask(text);
   }
 
   maskFailure(failure: Failure): Failure {
@@ -55,6 +79,6 @@ export class Bridge {
   }
 
   maskValue(value: Value, meter: Meter): Value {
-    return this.project.config.secrets.size === 0 ? value : maskedValue(value, (text) => this.mask(text), meter);
+    return maskedValue(value, this.secrets, meter);
   }
 }

@@ -14,6 +14,7 @@ import { settled, type Task } from "../eval/tasks/task.ts";
 import type { Bridge } from "./bridge.ts";
 import type { Mocks } from "./handlers/mocks.ts";
 import { type JournalHooks, underJournal } from "./journal/hooks.ts";
+import { refuseLeak } from "./leaks.ts";
 import { isDenial } from "./policy/decision.ts";
 import { checkRules, type PolicyAction } from "./policy/inline.ts";
 import { beforeDying } from "./signals.ts";
@@ -40,8 +41,9 @@ export type Effect<Permit, Outcome> =
     // A message stays in the session. What its recipient does comes here in turn.
     | { readonly kind: "message"; deliver(cx: RunContext): Task<Outcome> }
     // These are journaled only if a rule asks.
-    | Outward<Permit, Outcome> & { readonly kind: "read" | "write" | "host" }
-    | Outward<Permit, Outcome> & {
+    | Outward<Permit, Outcome> & { readonly kind: "read" | "secret" | "host" }
+    | Outward<Permit, Outcome> & Sending<Permit> & { readonly kind: "write" }
+    | Outward<Permit, Outcome> & Sending<Permit> & {
       readonly kind: "network" | "execute" | "model";
       readonly hooks: JournalHooks<Permit, Outcome>;
     }
@@ -59,6 +61,11 @@ interface Outward<Permit, Outcome> {
   readonly mock: ((permit: Permit, mocks: Mocks, cx: RunContext) => Outcome | Task<Outcome>) | "real";
 }
 
+interface Sending<Permit> {
+  /** All that it gives away, as JSON. It is refused if a secret is among that. */
+  sends(permit: Permit): unknown;
+}
+
 /** An effect that has been allowed, and not yet done. */
 export interface Admitted<Permit, Outcome> {
   readonly permit: Permit;
@@ -73,6 +80,7 @@ const EVENTS: Readonly<Record<EffectKind | "host", RunEventType>> = {
   execute: "ToolCalled",
   model: "ModelCalled",
   message: "MessageDelivered",
+  secret: "SecretRead",
   host: "HostCalled",
 };
 
@@ -123,7 +131,10 @@ export function* authorize<P, O>(bridge: Bridge, caller: RunContext, effect: Eff
     // A host's function is the operator's own code. Only its `admit` has a say.
     if (kind !== "host") {
       const capabilities = CAPABILITIES_FOR[kind];
-      if (caller.isGuard) throw new Failure("policy", `A guard may not call ${name}(), which is an effect`);
+      // A guard may compare with a secret, since all that it gives is a verdict.
+      if (caller.isGuard && kind !== "secret") {
+        throw new Failure("policy", `A guard may not call ${name}(), which is an effect`);
+      }
       if (caller.agent && capabilities && !effect.needsNoCapability) caller.requireCapability(...capabilities);
       if (effect.rules !== "own") {
         yield* checkRules(bridge, caller, () => actionOf(kind, name, target, effect.rules as Rules));
@@ -136,14 +147,21 @@ export function* authorize<P, O>(bridge: Bridge, caller: RunContext, effect: Eff
   }
 }
 
-function actOn<P, O>({ mocks }: Bridge, cx: RunContext, effect: Effect<P, O>, permit: P): Task<O> {
+function actOn<P, O>(bridge: Bridge, cx: RunContext, effect: Effect<P, O>, permit: P): Task<O> {
   effect.onStart?.();
   if (effect.kind === "message") return effect.deliver(cx);
   const { mock } = effect;
+  // This is part of the step, so that a replay ends as the run did, whether or not it knows the secret.
+  const cleared = (): P => {
+    if ("sends" in effect) {
+      refuseLeak(bridge.secrets, effect.kind, cite(bridge.mask(effect.target)), effect.sends(permit));
+    }
+    return permit;
+  };
   return cx.awaitStep({
     ...effect.step(permit),
-    perform: (signal) => effect.act(permit, signal),
-    mock: mock === "real" ? undefined : () => mock(permit, mocks!, cx),
+    perform: (signal) => effect.act(cleared(), signal),
+    mock: mock === "real" ? undefined : () => mock(cleared(), bridge.mocks!, cx),
   });
 }
 

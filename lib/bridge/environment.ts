@@ -3,28 +3,22 @@
 // Deferred, since it is needed without a wait, and only by a project that has a `.env`.
 import defer * as dotenv from "dotenv";
 import { join } from "node:path";
+import { unescape } from "node:querystring";
 import type { Project } from "../project/project.ts";
 import { entryAt, readSource } from "../project/reading.ts";
+import { isPlaceholder, KnownSecrets, MASK, type Secret } from "./known_secrets.ts";
 
-/** Masking a shorter key, such as the "none" that a local server is given, would garble ordinary text. */
-const SHORTEST_SECRET = 8;
+export const TOOL_SECRET_PREFIX = "TOOLCLAD_SECRET_";
 
-export const MASK = "[secret]";
-
-/** How a recording's reference to a secret begins. The whole is `[secret:VARIABLE:spelling]`. */
-export const REFERENCE = "[secret:";
-
-const SECRET_NAME = /^(?:OPENAI|OPENROUTER|ANTHROPIC)_API_KEY$|^TOOLCLAD_SECRET_/;
+const PROVIDER_KEY = /^(?:OPENAI|OPENROUTER|ANTHROPIC)_API_KEY$/;
+const PROXY = /^https?_proxy$/i;
 
 export class Environment {
   readonly #variables: ReadonlyMap<string, string | undefined>;
-  readonly #secrets: readonly string[];
   readonly #standIn?: string;
   /** The variables that scripts may read. */
   readonly #mapped: readonly string[];
-  /** What a recording has in the place of each text. */
-  readonly #references = new Map([[REFERENCE, `${REFERENCE}:`]]);
-  #concealed?: RegExp;
+  readonly known: KnownSecrets;
 
   /** The process's own variables come before those of `.env`. */
   constructor({ root, config, switches }: Project) {
@@ -37,16 +31,16 @@ export class Environment {
     const variables = all.flatMap(([name, value]) => value?.trim() ? [[name, value.trim()] as const] : []);
     this.#variables = new Map(variables);
     const mapped = this.#mapped = [...config.secrets.values()];
-    const isKey = (name: string) => SECRET_NAME.test(name) || name === config.provider.api_key_env;
-    this.#secrets = variables
-      .filter(([name, value]) => mapped.includes(name) || (isKey(name) && value.length >= SHORTEST_SECRET))
-      .flatMap(([, value]) => [...new Set(spellings(value))])
-      .sort((a, b) => b.length - a.length);
-    for (const name of mapped.filter((name) => this.get(name))) {
-      for (const [i, text] of spellings(this.get(name)!).entries()) {
-        if (!this.#references.has(text)) this.#references.set(text, `${REFERENCE}${name}:${i}]`);
-      }
-    }
+    const isKey = (name: string) => PROVIDER_KEY.test(name) || name === config.provider.api_key_env;
+    // A value of `.env` that the process's own hides is a secret still.
+    this.known = new KnownSecrets(
+      variables.flatMap(([name, value]): Secret | [] => {
+        if (mapped.includes(name)) return { name, value, isMapped: value === this.get(name) };
+        if (name.startsWith(TOOL_SECRET_PREFIX)) return { name, value };
+        const key = isKey(name) ? value : PROXY.test(name) ? passwordIn(value) : "";
+        return isPlaceholder(key) ? [] : { name, value: key };
+      }),
+    );
   }
 
   /** An empty variable counts as unset. */
@@ -59,25 +53,8 @@ export class Environment {
     return this.get(name) ?? this.#standIn;
   }
 
-  /** Applied to all that comes in from a provider, a tool or the network, and to all that is shown or stored. */
-  readonly mask = (text: string): string =>
-    this.#secrets.reduce((masked, secret) => withoutStubs(masked.replaceAll(secret, MASK), secret), text);
-
-  /** As `mask`, but a secret that scripts may read leaves a reference, so that a replay can see what the run saw. */
-  readonly conceal = (text: string): string => {
-    this.#concealed ??= new RegExp([REFERENCE, ...this.#secrets].map(RegExp.escape).join("|"), "g");
-    return this.#secrets.reduce(withoutStubs, text).replace(
-      this.#concealed,
-      (found) => this.#references.get(found) ?? MASK,
-    );
-  };
-
-  /** Undoes `conceal`. A secret that is not set reads as a script would read it. */
-  readonly reveal = (text: string): string =>
-    text.replace(/\[secret:(?::|(\w+):(\d)\])/g, (_found, name?: string, spelling?: string) => {
-      if (name === undefined) return REFERENCE;
-      return spellings(this.#mapped.includes(name) && this.get(name) || MASK)[Number(spelling)] ?? MASK;
-    });
+  /** For messages, and never for data. */
+  readonly mask = (text: string): string => this.known.mask(text);
 
   /** The variables that scripts may read, and that are not set. */
   get unset(): string[] {
@@ -94,20 +71,6 @@ function parseDotenv(text: string): Record<string, string> {
   return dotenv.parse(text.replace(/^[\w.-]+:$/gm, "$& "), { fast: true });
 }
 
-/** As it is, and as JSON, JSON inside JSON, CSV and a URL have it. Recordings refer to these by their place. */
-function spellings(secret: string): string[] {
-  const escaped = (text: string) => JSON.stringify(text).slice(1, -1);
-  const inJson = [escaped(secret), escaped(escaped(secret)), escaped(escaped(escaped(secret)))];
-  return [secret, ...inJson, secret.replaceAll('"', '""'), encodeURIComponent(secret)];
-}
-
-/** A message may have cut a secret short before it comes to be masked. */
-function withoutStubs(text: string, secret: string): string {
-  const opening = secret.slice(0, SHORTEST_SECRET);
-  if (!text.includes("…") || !text.includes(opening)) return text;
-  return text.split("…").map((part) => {
-    let at = part.indexOf(opening, part.length - secret.length);
-    while (at >= 0 && !secret.startsWith(part.slice(at))) at = part.indexOf(opening, at + 1);
-    return at < 0 ? part : part.slice(0, at) + MASK;
-  }).join("…");
+function passwordIn(proxy: string): string {
+  return unescape(/^(?:\w+:\/\/)?[^:/]*:(.*)@/.exec(proxy)?.[1] ?? "");
 }

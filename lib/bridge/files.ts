@@ -2,7 +2,6 @@
 
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { MAX_DATA_BYTES } from "../base/limits.ts";
-import { cite } from "../base/text.ts";
 import { NARROW_NAMES } from "../catalog/effects.ts";
 import type { RunContext } from "../eval/context.ts";
 import type { Step } from "../eval/handler.ts";
@@ -12,11 +11,12 @@ import { type Access, readBoundary } from "./boundary.ts";
 import type { Bridge } from "./bridge.ts";
 import { decode } from "./decoding.ts";
 import { perform } from "./perform.ts";
-import { maskStored } from "./secrets.ts";
 import { DRAFT, writeAtomically } from "./writing.ts";
 
 interface Operation<T> {
   readonly kind: Access;
+  /** Of a write. */
+  readonly text?: string;
   step(): Step;
   /** `written` is a test's files, by real path. They hide those of the project, which is then left alone. */
   act(real: string, written?: Map<string, string>): T;
@@ -37,13 +37,13 @@ export function readFile(bridge: Bridge, cx: RunContext, name: string, path: str
 export function writeFile(bridge: Bridge, cx: RunContext, name: string, path: string, text: string): Task<null> {
   return performOnFile(bridge, cx, name, path, {
     kind: "write",
+    text,
     step: () => ({ effect: "write", request: () => ({ path, text }) }),
     act: (real, written) => {
       if (/[\\/]$/.test(path)) throw new Error("It names a folder");
       if (entryAt(real)?.isDirectory) throw new Error("It is a folder");
-      const masked = maskStored(bridge, cx, text, cite(path));
-      if (written) written.set(real, masked);
-      else writeAtomically(real, masked);
+      if (written) written.set(real, text);
+      else writeAtomically(real, text);
       return null;
     },
   });
@@ -93,11 +93,11 @@ function performOnFile<T>(
   cx: RunContext,
   name: string,
   path: string,
-  { kind, step, act }: Operation<T>,
+  { kind, text, step, act }: Operation<T>,
 ): Task<T> {
   const boundary = bridge.current(readBoundary);
   return perform<string, T>(bridge, cx, {
-    kind,
+    ...kind === "write" ? { kind, sends: () => [path, text] } : { kind },
     name,
     target: path,
     rules: {

@@ -1,23 +1,33 @@
 import { ScriptMap } from "../eval/map.ts";
 import type { Meter } from "../eval/meter.ts";
 import type { Value } from "../eval/values.ts";
+import type { KnownSecrets } from "./known_secrets.ts";
 
-/** A copy in which every text is masked. What is shared or circular stays so. */
-export function maskedValue(
-  value: Value,
-  mask: (text: string) => string,
-  cx: Meter,
-  copies: Map<object, Value> = new Map(),
-): Value {
-  cx.charge(1);
-  if (typeof value === "string") return mask(value);
-  if (!Array.isArray(value) && !(value instanceof ScriptMap)) return value;
-  if (copies.has(value)) return copies.get(value)!;
-  const copy = Array.isArray(value) ? [] as Value[] : ScriptMap.from();
-  copies.set(value, copy);
-  for (const [key, item] of Array.isArray(value) ? value.entries() : value) {
-    if (Array.isArray(copy)) copy.push(maskedValue(item, mask, cx, copies));
-    else copy.set(mask(key as string), maskedValue(item, mask, cx, copies));
+/** The value itself if it holds no secret, and otherwise a masked copy. What is shared or circular stays so. */
+export function maskedValue(value: Value, secrets: KnownSecrets, meter: Meter): Value {
+  if (secrets.all.length === 0) return value;
+  const reached = new Set([value]);
+  let holdsOne = false;
+  const reach = (item: Value) => {
+    meter.charge(1);
+    if (typeof item === "string") holdsOne ||= secrets.mask(item) !== item;
+    else if (Array.isArray(item) || item instanceof ScriptMap) reached.add(item);
+  };
+  reach(value);
+  for (const each of reached) {
+    if (Array.isArray(each)) each.forEach(reach);
+    else if (each instanceof ScriptMap) { for (const entry of each) entry.forEach(reach); }
   }
-  return copy;
+  if (!holdsOne) return value;
+
+  const copies = new Map<Value, Value>();
+  for (const each of reached) {
+    if (typeof each !== "string") copies.set(each, Array.isArray(each) ? [] : ScriptMap.from());
+  }
+  const masked = (item: Value) => typeof item === "string" ? secrets.mask(item) : copies.get(item) ?? item;
+  for (const [original, copy] of copies) {
+    if (Array.isArray(copy)) { for (const item of original as Value[]) copy.push(masked(item)); }
+    else for (const [key, item] of original as ScriptMap) (copy as ScriptMap).set(secrets.mask(key), masked(item));
+  }
+  return masked(value);
 }

@@ -1,8 +1,8 @@
 /** The ways in which a script can act on the world, and what an agent must have declared for each. */
 
-export type EffectKind = "read" | "write" | "network" | "execute" | "model" | "message";
+export type EffectKind = "read" | "write" | "network" | "execute" | "model" | "message" | "secret";
 
-/** Any one of a kind's capabilities is enough. Tools and messages need none: Cedar decides on them. */
+/** Any one of a kind's capabilities is enough. Tools, messages and secrets need none: policy decides on them. */
 export const CAPABILITIES_FOR: Readonly<Partial<Record<EffectKind, readonly [string, ...string[]]>>> = {
   read: ["data_read", "filesystem"],
   write: ["data_write", "filesystem"],
@@ -17,6 +17,7 @@ export const CLASS_NAMES: Readonly<Record<EffectKind, readonly string[]>> = {
   execute: ["execute", "execute_code"],
   model: ["model", "use_llm"],
   message: ["message"],
+  secret: ["secret", "secrets", "read_secret"],
 };
 
 /** And what they may call some effects within a class. */

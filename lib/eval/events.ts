@@ -12,6 +12,7 @@ export type RunEventType =
   | "Warned"
   | "FileRead"
   | "FileWritten"
+  | "SecretRead"
   | "HttpRequested"
   | "ToolCalled"
   | "ModelCalled"

@@ -77,7 +77,7 @@ export interface Externals {
   send(cx: RunContext, task: (cx: RunContext) => Task<void>): Task<void>;
   /** Throws if the name is another's. */
   spawn(cx: RunContext, agent: SpawnedAgent): void;
-  secret(cx: RunContext, reference: string): Value;
+  secret(cx: RunContext, reference: string): Task;
 }
 
 export class Linker {
@@ -182,7 +182,7 @@ export class Linker {
 
   /** The procedures that one calls, or undefined if it suspends whatever they do. */
   #callees(procedure: Procedure): Procedure[] | undefined {
-    if (procedure.kind === "behavior") return undefined;
+    if (procedure.kind === "behavior" || procedure.secrets.length > 0) return undefined;
     const callees: Procedure[] = [];
     for (const call of procedure.calls) {
       const { receiver, variable, target } = this.plan(call, procedure);

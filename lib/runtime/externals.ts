@@ -42,7 +42,7 @@ export function externalsOf(runtime: Registry): Externals {
   }
 
   return {
-    secret: (cx, reference) => cx.step({ effect: "secret", unrecorded: true }, () => readSecret(bridge, reference)),
+    secret: (cx, reference) => readSecret(bridge, cx, reference),
 
     *send(caller, task): Task<void> {
       const { outbox } = runOf(caller);

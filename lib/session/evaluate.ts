@@ -6,6 +6,7 @@ import { resolve } from "../analysis/resolve.ts";
 import { messageOf, throwIfAny } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { identify } from "../bridge/ambient.ts";
+import { holdInlineKey } from "../bridge/secrets.ts";
 import type { RunContext } from "../eval/context.ts";
 import type { Cell } from "../eval/definitions.ts";
 import type { Linker } from "../eval/linker.ts";
@@ -53,6 +54,7 @@ export function* evaluate(
       return new AgentHandle(id, name, new DateTime(Date.parse(created)), "Created");
     },
   });
+  for (const hook of staged.webhooks) holdInlineKey(workspace.bridge, hook);
   if (!isStored) yield* refuseHabits(runtime, program, resolution, staged.definitions);
   for (const { message } of staged.warnings) cx.warn(message);
 

@@ -3,8 +3,9 @@
  * they say today. So their declarations are made again, with each variable that an edit has a bearing on.
  */
 
+import { withoutInlineKeys } from "../analysis/inline_keys.ts";
 import { Failure, throwIfAny } from "../base/diagnostic.ts";
-import type { Source } from "../base/source.ts";
+import { Source } from "../base/source.ts";
 import { cite } from "../base/text.ts";
 import { readBoundary } from "../bridge/boundary.ts";
 import type { FileOutline } from "../bridge/handlers/recording.ts";
@@ -41,8 +42,13 @@ const RECORD_AGAIN = "Record again, and :load the file after :record on";
 export function outline(source: Source): FileOutline {
   return {
     name: source.name,
-    items: piecesOf(parse(source)).map(({ digest, kind, name }) => ({ digest, kind, name })),
+    items: piecesOf(parseWithoutKeys(source)).map(({ digest, kind, name }) => ({ digest, kind, name })),
   };
+}
+
+/** A weak key could be guessed from a digest, and no webhook listens in a replay. */
+function parseWithoutKeys({ name, text }: Source): Program {
+  return parse(new Source(name, withoutInlineKeys(text)));
 }
 
 /** A digest is of tokens, so that a comment or the formatter changes nothing. */
@@ -100,7 +106,7 @@ export function* reload(workspace: Workspace, cx: RunContext, outlines: readonly
 }
 
 function readToday({ bridge }: Workspace, name: string): Program {
-  const program = parse(readSource(bridge.current(readBoundary).admit(name, "read"), name));
+  const program = parseWithoutKeys(readSource(bridge.current(readBoundary).admit(name, "read"), name));
   throwIfAny(program.diagnostics);
   return program;
 }

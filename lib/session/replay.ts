@@ -1,11 +1,12 @@
 /** Running a recording's inputs again, with today's files and policy, and nothing else of today's. */
 
 import { Source } from "../base/source.ts";
-import { MASK, readEnvironment } from "../bridge/environment.ts";
+import { readEnvironment } from "../bridge/environment.ts";
 import { Arrivals } from "../bridge/handlers/arrivals.ts";
 import { Player } from "../bridge/handlers/player.ts";
 import { readRecording } from "../bridge/handlers/read_recording.ts";
 import { inputOf } from "../bridge/handlers/strands.ts";
+import { MASK } from "../bridge/known_secrets.ts";
 import { offline } from "../project/project.ts";
 import type { RuntimeOptions } from "../runtime/runtime.ts";
 import { PROMPT } from "./declare.ts";
@@ -28,7 +29,7 @@ export interface Replay extends Comparison {
 
 export async function replay(text: string, options: RuntimeOptions): Promise<Replay> {
   const project = offline(options.project);
-  const { mask, reveal, unset } = readEnvironment(project);
+  const { known: { mask, reveal }, unset } = readEnvironment(project);
   const recording = readRecording(text, reveal);
   const { header, lines } = recording;
   const roots = [header.root, project.root].filter((root) => root.length > 1).sort((a, b) => b.length - a.length);

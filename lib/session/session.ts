@@ -68,6 +68,11 @@ export class Session {
     return result;
   }
 
+  /** For what a front end keeps, such as its history. */
+  mask(text: string): string {
+    return this.#workspace.bridge.mask(text);
+  }
+
   /** What could stand at the end of a text. */
   complete(text: string): Completions {
     return complete(this.#workspace, text);

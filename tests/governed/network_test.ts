@@ -61,7 +61,7 @@ Deno.test("a name is refused for the address that it leads to", async () => {
   await using server = await mirror();
   const request = { method: "GET", url: new URL(server.url.replace("127.0.0.1", "localhost")), headers: {} };
   const send = (mayBePrivate: boolean) =>
-    exchange({ ...request, mayBePrivate }, (text) => text, new AbortController().signal);
+    exchange({ ...request, mayBePrivate }, new Map(), new AbortController().signal);
   await assert.rejects(send(false), { code: "policy", message: /private address/ });
   assert.deepEqual(server.paths, []);
   assert.equal((await send(true)).status, 200);

@@ -1,5 +1,5 @@
 import { Failure } from "../../base/diagnostic.ts";
-import { REFERENCE } from "../environment.ts";
+import { REFERENCE } from "../known_secrets.ts";
 import { checkedHeader, checkedLine, FORMAT, type Recording, VERSION } from "./recording.ts";
 import { Version1 } from "./version1.ts";
 

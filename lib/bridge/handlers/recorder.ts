@@ -14,7 +14,6 @@ import type { Task } from "../../eval/tasks/task.ts";
 import { entryAt, onFile, systemReason } from "../../project/reading.ts";
 import { readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
-import { readEnvironment } from "../environment.ts";
 import { Overloaded } from "../models/request.ts";
 import { writeAll } from "../writing.ts";
 import { LiveHandler } from "./live.ts";
@@ -144,7 +143,7 @@ export class Recorder extends LiveHandler {
   #attempt(makeLine: () => Line): void {
     if (!this.#file) return;
     try {
-      const { conceal } = this.options.bridge.current(readEnvironment);
+      const { conceal } = this.options.bridge.secrets;
       const line: Record<string, unknown> = { timestamp: new Date(), ...makeLine() };
       const ours = [line, line.value, line.error];
       this.#append(JSON.stringify(line, function (this: unknown, key: string, value: unknown): unknown {

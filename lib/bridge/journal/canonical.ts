@@ -4,15 +4,19 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { isNarrow } from "../../base/source.ts";
 
-/** Compact, with keys in the order of their UTF-8 bytes. `rewrite` is applied to each string value. */
-export function canonicalJson(value: unknown, rewrite: (text: string) => string = (text) => text): string {
+/** Compact, with keys in the order of their UTF-8 bytes. `rewrite` is given each string value, and its key. */
+export function canonicalJson(
+  value: unknown,
+  rewrite: (text: string, key: string) => string = (text) => text,
+  key = "",
+): string {
   // A reader in another language could not hold half a surrogate pair.
-  if (typeof value === "string") return JSON.stringify(rewrite(value).toWellFormed());
+  if (typeof value === "string") return JSON.stringify(rewrite(value, key).toWellFormed());
   if (typeof value !== "object" || value === null) return String(value);
   if (Array.isArray(value)) return `[${value.map((item) => canonicalJson(item, rewrite))}]`;
   const entries = Object.entries(value).filter(([, item]) => item !== undefined)
     .sort(([a], [b]) => inByteOrder(a, b));
-  return `{${entries.map(([key, item]) => `${canonicalJson(key)}:${canonicalJson(item, rewrite)}`)}}`;
+  return `{${entries.map(([key, item]) => `${canonicalJson(key)}:${canonicalJson(item, rewrite, key)}`)}}`;
 }
 
 /** JavaScript's own order differs from it only where there are surrogates. */

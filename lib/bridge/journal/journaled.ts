@@ -8,7 +8,6 @@ import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { systemReason } from "../../project/reading.ts";
 import type { Bridge } from "../bridge.ts";
-import { readEnvironment } from "../environment.ts";
 import { isDenial } from "../policy/decision.ts";
 import { callerOf } from "../principal.ts";
 import { duration, type Events, type Reason, type Settings } from "./events.ts";
@@ -87,9 +86,8 @@ function open(bridge: Bridge, cx: RunContext, started: Events["Started"]): Journ
 }
 
 function openSigned(bridge: Bridge, started: Events["Started"]): Journal {
-  const { mask } = bridge.current(readEnvironment);
   try {
-    return new SignedJournal(bridge.current(openSigner), started, mask);
+    return new SignedJournal(bridge.current(openSigner), started, (text) => bridge.mask(text));
   } catch (thrown) {
     const advice = thrown instanceof LostKey
       ? thrown.hint

@@ -26,6 +26,9 @@ import { Journal } from "./journal.ts";
 import { requirePrivate, type Signer } from "./keys.ts";
 import { signedLine } from "./lines.ts";
 
+/** Times, ids and hashes hold nothing of the user's. A short secret could only damage them. */
+const OUR_FIELD = /^(?:timestamp|recipient|(?:agent|run|dispatch)_id|run_key|(?:\w+_)?(?:run|hash|fingerprint))$/;
+
 export class SignedJournal extends Journal {
   readonly #openedAt = performance.now();
   readonly #file: Deno.FsFile;
@@ -69,7 +72,7 @@ export class SignedJournal extends Journal {
     const entry: Entry = { sequence: this.#sequence, timestamp: new Date().toISOString(), agent_id, iteration, event };
     const payload = canonicalJson(
       { entry, previous_hash: this.#previousHash, run_id, version: JOURNAL_VERSION },
-      this.mask,
+      (text, key) => OUR_FIELD.test(key) ? text : this.mask(text),
     );
     const line = signedLine(payload, this.signer.key);
     // Room is kept for the last line.

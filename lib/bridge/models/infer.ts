@@ -12,6 +12,7 @@ import { NO_USAGE } from "../journal/events.ts";
 import type { JournalHooks } from "../journal/hooks.ts";
 import type { Journal } from "../journal/journal.ts";
 import { reasonFor } from "../journal/journaled.ts";
+import { withMaskedResults } from "../leaks.ts";
 import { perform } from "../perform.ts";
 import { estimateTokens, type ModelRequest, type Reply } from "./conversation.ts";
 import { chooseProvider, type Provider } from "./provider.ts";
@@ -57,7 +58,10 @@ export function* infer(
   const grant = yield* cx.run.tokens.reserve(cx.fiber, prompt, wanted.options.max_tokens);
   let spent = 0;
   try {
-    const request = { ...wanted, options: { ...wanted.options, max_tokens: grant.output } };
+    const request = {
+      ...withMaskedResults(bridge.secrets, wanted),
+      options: { ...wanted.options, max_tokens: grant.output },
+    };
     const reply = yield* persistently(bridge, cx, () => attempt(bridge, cx, journal, request, purpose));
     for (const count of ["prompt_tokens", "completion_tokens", "total_tokens"] as const) {
       journal.usage[count] += reply.usage[count];
@@ -163,6 +167,7 @@ function attempt(
     },
     // Cedar has no say in model calls: the operator chose the provider.
     admit: () => null,
+    sends: () => request,
     onStart: () => onAttempt?.(call_id, journal),
     step: () => ({ effect: "model", request: () => recordedForm(request, model), waitsFor: model }),
     mock: (_permit, mocks, cx) => mocks.reply(cx, request),

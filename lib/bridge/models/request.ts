@@ -43,7 +43,7 @@ export async function sendRequest(request: ModelRequest, { provider, timeout, ma
     const reply = await send(provider, request, transport);
     const text = (value: unknown) => {
       if (typeof value !== "string") throw new Error("The reply is malformed");
-      return mask(value);
+      return value;
     };
     const calls = reply.calls.map((call) => ({
       call_id: text(call.call_id),

@@ -8,12 +8,13 @@ import { ScriptMap } from "../../eval/map.ts";
 import { toText } from "../../eval/show.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import type { Bridge } from "../bridge.ts";
-import { MASK, readEnvironment } from "../environment.ts";
+import { readEnvironment } from "../environment.ts";
 import type { Mocks } from "../handlers/mocks.ts";
 import { contentHash } from "../journal/canonical.ts";
 import { dispatchHooks } from "../journal/dispatch.ts";
 import type { Journal } from "../journal/journal.ts";
 import { journaled } from "../journal/journaled.ts";
+import { MASK } from "../known_secrets.ts";
 import { perform } from "../perform.ts";
 import { exchange } from "./client.ts";
 import {
@@ -50,6 +51,7 @@ export function browse(
       rules: { target: request.url.href, spell: (text) => URL.parse(text)?.href ?? text, ...requestRules(request) },
       hooks: dispatchHooks(journal, () => call, (response) => ({ observation: response, failed: false })),
       admit: () => clear(request, bridge.project.config.allowedHosts, "script"),
+      sends: () => [request.url.href, request.headers, request.body],
       step: () => ({
         effect: "http",
         request: () => recordedForm(request),
@@ -57,7 +59,7 @@ export function browse(
         unbroken: request.method === "GET" ? undefined : `the ${call.call_id}`,
       }),
       mock: (_cleared, mocks, cx) => mockedResponse(mocks, cx, name, request),
-      act: (cleared, signal) => exchange(cleared, bridge.current(readEnvironment).mask, signal),
+      act: (cleared, signal) => exchange(cleared, bridge.current(readEnvironment), signal),
     });
   }
 

@@ -5,13 +5,17 @@ import got, { type PlainResponse } from "got";
 import { Buffer, isUtf8 } from "node:buffer";
 import { lookup } from "node:dns";
 import { once } from "node:events";
-import type { LookupFunction } from "node:net";
+import type { Agent } from "node:http";
+import type { Agent as HttpsAgent } from "node:https";
+import { isIP, type LookupFunction } from "node:net";
+import { promisify } from "node:util";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { decodeComplaint, decodeOr } from "../decoding.ts";
 import { readAtMost } from "../streams.ts";
 import { isCompressed, mediaTypeOf } from "./content.ts";
-import { isPublic, privateRefusal } from "./destinations.ts";
+import { hostOf, howToAllow, isPublic, privateRefusal } from "./destinations.ts";
+import { proxyFor, type Variables } from "./proxy.ts";
 import { type ClearedRequest, type HttpResponse, showUrl, tooLarge, violation } from "./request.ts";
 
 /** After decompression. */
@@ -22,11 +26,13 @@ const BYTE_ORDER_MARK_LENGTH = 3;
 /** One request, once. It follows no redirect. */
 export async function exchange(
   request: ClearedRequest,
-  mask: (text: string) => string,
+  variables: Variables,
   signal: AbortSignal,
 ): Promise<HttpResponse> {
   const { method, url, headers, body, mayBePrivate } = request;
+  const proxy = proxyFor(url, variables);
   try {
+    const agent = proxy ? await through(proxy, request, signal) : false;
     const stream = got.stream(url, {
       method: method as "GET",
       // Only gzip has a checksum that shows a body to be whole. A range of it could not be read.
@@ -37,7 +43,7 @@ export async function exchange(
       followRedirect: false,
       throwHttpErrors: false,
       // A connection that is kept would let a later request skip the check of its address.
-      agent: { http: false, https: false },
+      agent: { http: agent, https: agent as HttpsAgent | false },
       dnsLookup: mayBePrivate ? undefined : publicLookup(url),
     });
     if (body === undefined) stream.end();
@@ -46,15 +52,27 @@ export async function exchange(
       readAtMost(stream, MAX_RESPONSE_BYTES),
     ]);
     if (!bytes) throw tooLarge("response", MAX_RESPONSE_BYTES);
-    const fields = Object.entries(response.headers).map(([name, value]) => [name, mask(headerText(name, value))]);
+    const fields = Object.entries(response.headers).map(([name, value]) => [name, headerText(name, value)]);
     const head = { status: response.statusCode, headers: Object.fromEntries(fields) };
-    return { ...head, body: mask(bodyText(request, head, bytes)) };
+    return { ...head, body: bodyText(request, head, bytes) };
   } catch (thrown) {
     const cause = thrown instanceof Error && thrown.cause instanceof Error ? thrown.cause : thrown;
     if (cause instanceof Failure) throw cause;
     const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
-    throw new Failure("network", `The request to ${cite(showUrl(url))} failed: ${mask(reason)}`);
+    const way = proxy ? ` through the proxy at ${proxy.host}` : "";
+    throw new Failure("network", `The request to ${cite(showUrl(url))}${way} failed: ${reason}`);
   }
+}
+
+/** A name that must be at a public address is looked up here, since a proxy does not say where it leads. */
+async function through(proxy: URL, { url, mayBePrivate }: ClearedRequest, signal: AbortSignal): Promise<Agent> {
+  const { proxyAgent } = await import("./proxy_agent.ts");
+  if (mayBePrivate || isIP(hostOf(url))) return proxyAgent(proxy, url, undefined, signal);
+  const address = await promisify(publicLookup(url))(hostOf(url), { order: "ipv4first" }).catch((thrown) => {
+    if (thrown instanceof Failure) throw thrown;
+    throw violation(url, `its host cannot be looked up here, so its address may be private. ${howToAllow(url)}`);
+  });
+  return proxyAgent(proxy, url, address as string, signal);
 }
 
 /** The addresses that are checked are the ones that are connected to, so a name cannot change its answer in between. */

@@ -10,6 +10,9 @@ const NOT_PUBLIC = addressSet([
   ...["::/96", "64:ff9b::/32", "2002::/16", "fc00::/7", "fe80::/9", "ff00::/8"],
 ]);
 
+/** A connection to the unspecified address stays on this machine too. */
+const LOOPBACK = addressSet(["127.0.0.0/8", "0.0.0.0", "::1", "::"]);
+
 /** Each range is an address, with or without `/prefix`. */
 export function addressSet(ranges: readonly string[]): { has(address: string): boolean } {
   const family = (address: string) => isIP(address) === 6 ? "ipv6" : "ipv4";
@@ -28,6 +31,11 @@ export function isPublic(address: string): boolean {
 /** An IPv6 address is without its brackets. */
 export function hostOf({ hostname }: URL): string {
   return hostname.replace(/^\[(.*)\]$|\.$/, "$1");
+}
+
+export function isLoopback(url: URL): boolean {
+  const host = hostOf(url);
+  return isIP(host) ? LOOPBACK.has(host) : /(?:^|\.)localhost$/.test(host);
 }
 
 export type Verdict =
@@ -54,6 +62,6 @@ export function privateRefusal(url: URL): string {
   return `its host is at a private address. ${howToAllow(url)}`;
 }
 
-function howToAllow({ host }: URL): string {
+export function howToAllow({ host }: URL): string {
   return `Add "${host}" to allow under [network]`;
 }

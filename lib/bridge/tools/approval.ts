@@ -2,7 +2,6 @@ import { cite, quote } from "../../base/text.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import type { Bridge } from "../bridge.ts";
-import { readEnvironment } from "../environment.ts";
 import { callerOf, describePrincipal } from "../principal.ts";
 import type { Arguments, Plan } from "./backend.ts";
 import type { Tool } from "./toolbox.ts";
@@ -21,7 +20,7 @@ export function approval(
     ...Array.from(args, ([name, value]) => `  ${name}: ${quote(value)}`),
     `It runs: ${plan.summary}`,
   ];
-  const question = bridge.current(readEnvironment).mask(lines.join("\n"));
+  const question = bridge.mask(lines.join("\n"));
   return cx.awaitStep<boolean | null>({
     effect: "approval",
     request: () => ({ name, arguments: Object.fromEntries(args) }),

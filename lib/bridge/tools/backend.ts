@@ -22,7 +22,6 @@ export interface Plan {
   run(signal: AbortSignal): Promise<RawResult>;
 }
 
-/** With secrets masked. */
 export interface RawResult {
   readonly failed: boolean;
   readonly output: string;

@@ -79,7 +79,7 @@ export function* runBatch(
       settled.push({ call, status: failed ? "error" : "success", ...told });
     }
   }
-  const observations = settled.map((each) => observationOf(each, share));
+  const observations = settled.map((each) => observationOf({ ...each, text: bridge.mask(each.text) }, share));
   const took = duration(performance.now() - started);
   journal.record({ ToolBatchCompleted: { iteration, observations, duration: took } });
   const tool_count = settled.filter(({ status }) => status === "success" || status === "error").length;

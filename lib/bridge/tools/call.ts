@@ -77,10 +77,10 @@ export function toolEffect(
     // A process that has been killed has yet to be reaped.
     cx.run.defer(running);
     const raw = await running.finally(clearTimer).catch((thrown) => {
-      if (!overdue.signal.aborted) throw new Failure("tool", environment.mask(messageOf(thrown)));
+      if (!overdue.signal.aborted) throw new Failure("tool", bridge.mask(messageOf(thrown)));
       throw new CutOff("tool", `The tool ${cite(tool.name)} timed out after ${seconds}s, and was stopped`);
     });
-    if (evidence) onFile("keep the evidence of", tool.name, () => writeAtomically(evidence(), raw.output));
+    if (evidence) onFile("keep the evidence of", tool.name, () => writeAtomically(evidence(), bridge.mask(raw.output)));
     const duration_ms = Math.round(elapsed());
     const text = envelope(tool, raw, { scan_id: scanId, duration_ms, timestamp });
     return { failed: raw.failed, text, ...raw.details && { details: raw.details } };
@@ -98,6 +98,7 @@ export function toolEffect(
     rules: "own",
     hooks,
     admit,
+    sends: ({ args }) => [...args.values()],
     act,
     step: (permit) => ({
       effect: "tool",

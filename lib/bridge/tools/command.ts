@@ -11,13 +11,14 @@ import { refuseValueAsCode, refuseValueAsOption } from "./command_guard.ts";
 import { evidenceRoot, makeEvidenceRoot } from "./evidence.ts";
 import { killGroup, readCapped, withProcess } from "./process.ts";
 import type { Manifest } from "./schema.ts";
+import { commandVariables } from "./secrets.ts";
 import { templateFault, templateWords, type Word } from "./template.ts";
 
 export function commandBackend(manifest: Manifest, project: Project): Backend {
   function soundWords(args?: Arguments): Word[] {
     const words = templateWords(manifest, args);
     if (words.some(({ text }) => text.includes("{_secret:"))) {
-      throw templateFault("has a secret, which other users could see in a command line");
+      throw templateFault("has a secret, which other users could see in a command line. Use [command.env]");
     }
     refuseValueAsCode(words);
     return words;
@@ -44,8 +45,10 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
   }
 
   soundWords();
+  const variablesIn = commandVariables(manifest);
   return (args, { environment, scanId, sandbox }) => {
     const argv = commandLine(args, scanId);
+    const variables = variablesIn(environment);
     const summary = argv.map((word) => /^[\w./:=@%+,-]+$/.test(word) ? word : quote(word)).join(" ");
 
     async function collect(child: Deno.ChildProcess): Promise<RawResult> {
@@ -54,11 +57,11 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
       const [stdout, stderr, { code }] = await Promise.all([readCapped(child.stdout), readCapped(child.stderr), exit]);
       const { encoding } = manifest.output;
       const output = code === 0 ? decodeOr(stdout, encoding, refuseOutput) : decodeComplaint(stdout, encoding);
-      const complaint = environment.mask(decodeComplaint(stderr, encoding));
+      const complaint = decodeComplaint(stderr, encoding);
       const inResults = { exit_code: code, ...complaint ? { stderr: complaint } : {} };
       return {
         failed: code !== 0,
-        output: environment.mask(output),
+        output,
         fields: { command: summary, ...inResults },
         inResults,
       };
@@ -69,7 +72,7 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
       summary,
       run(signal): Promise<RawResult> {
         if (soundWords(args).some(({ text }) => text.includes("{_evidence_dir}"))) makeEvidenceRoot(project);
-        return withProcess({ argv, project, sandbox, environment, stdin: "null" }, signal, collect);
+        return withProcess({ argv, project, sandbox, environment, variables, stdin: "null" }, signal, collect);
       },
     };
   };

@@ -7,6 +7,7 @@ import { clear, parseUrl } from "../network/request.ts";
 import { type Backend, isClosed, PLACEHOLDER, type RawResult } from "./backend.ts";
 import { type IsOmitted, JSON_STRING, withoutFields, withoutMembers, withoutQueryFields } from "./omitted.ts";
 import type { Manifest } from "./schema.ts";
+import { SECRET, toolSecret } from "./secrets.ts";
 
 /** The value is undefined for an argument that was not given. A secret's type is "text". */
 type Escape = (value: string | undefined, type: string) => string;
@@ -20,7 +21,6 @@ const asJsonValue: Escape = (value, type) =>
   value === undefined ? "null" : isClosed(type) && type !== "enum" ? value : JSON.stringify(value);
 
 const NO_CONTENT = 204;
-const SECRET = "_secret:";
 const AUTHORITY = /^(?:[^/]*\/\/)?[^/?#]*/;
 const DOT_SEGMENT = /\/(?:\.|%2e){1,2}(?=\/|$)/i;
 
@@ -41,12 +41,7 @@ export function httpBackend({ http, args: parameters, output: { encoding } }: Ma
     const fill: Fill = (template, escape) =>
       template.replace(PLACEHOLDER, (written, name: string) => {
         if (Object.hasOwn(parameters, name)) return escape(args.get(name), parameters[name].type);
-        if (!name.startsWith(SECRET)) return written;
-        const variable = `TOOLCLAD_SECRET_${name.slice(SECRET.length).toUpperCase()}`;
-        if (!environment.secret(variable)) {
-          throw new Failure("tool", `The tool needs a secret: set ${variable} in the environment or in .env`);
-        }
-        return escape(environment.secret(variable), "text");
+        return name.startsWith(SECRET) ? escape(toolSecret(environment, name), "text") : written;
       });
     const omitted = Object.keys(parameters).filter((name) => !args.has(name)).map((name) => `{${name}}`);
     const isOmitted: IsOmitted = (template) => omitted.includes(template);
@@ -66,7 +61,7 @@ export function httpBackend({ http, args: parameters, output: { encoding } }: Ma
       summary: `${method} ${url.href}`,
       async run(signal): Promise<RawResult> {
         const { exchange } = await import("../network/client.ts");
-        const response = await exchange(request, environment.mask, signal);
+        const response = await exchange(request, environment, signal);
         const { status, body } = response;
         const succeeded = success_status.length > 0 ? success_status.includes(status) : status >= 200 && status < 300;
         const failed = !succeeded || error_status.includes(status);

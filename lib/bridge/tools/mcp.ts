@@ -49,9 +49,9 @@ export function mcpBackend({ mcp, args: parameters, output }: Manifest, project:
           stderr: "",
         };
         const answer = structured === undefined
-          ? { output: environment.mask(content.flatMap(({ text }) => text ?? []).join("\n")) }
-          : { output: environment.mask(JSON.stringify(structured)), format: "json" as const };
-        return { failed, output: environment.mask(JSON.stringify(content)), fields, format: "json", answer };
+          ? { output: content.flatMap(({ text }) => text ?? []).join("\n") }
+          : { output: JSON.stringify(structured), format: "json" as const };
+        return { failed, output: JSON.stringify(content), fields, format: "json", answer };
       },
     };
   };

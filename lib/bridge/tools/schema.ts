@@ -78,6 +78,7 @@ export const MANIFEST = z.strictObject({
   command: table({
     template: z.string().optional(),
     executor: unsupported("write the command as a template"),
+    env: TEXTS.optional(),
     defaults: TEXTS.default({}),
     mappings: z.record(z.string(), TEXTS).default({}),
     conditionals: z.record(z.string(), table({ when: z.string(), template: z.string() })).default({}),

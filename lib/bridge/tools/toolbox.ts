@@ -84,6 +84,9 @@ function readTool(project: Project, file: string): Tool {
   const [transport, other] = (["http", "mcp", "command"] as const)
     .filter((kind) => kind === "command" ? manifest.command?.template : manifest[kind]);
   if (!transport || other) throw new Failure("tool", "It needs exactly one of command.template, [http] and [mcp]");
+  if (manifest.command?.env && transport !== "command") {
+    throw new Failure("tool", "command.env: Only a tool with a command.template has variables");
+  }
   const { sandboxTier } = project.config;
   if (sandboxTier && !isSandboxTier(sandboxTier) && !project.switches.allowUnenforced && transport !== "http") {
     const wish = `the configuration asks for the sandbox tier ${cite(sandboxTier)}`;

@@ -10,7 +10,6 @@ import { type Items, ITEMS_CODEC, itemsNow } from "../../bridge/memory/items.ts"
 import { type Section, SECTIONS } from "../../bridge/memory/markdown.ts";
 import { perform } from "../../bridge/perform.ts";
 import { callerOf } from "../../bridge/principal.ts";
-import { maskStored } from "../../bridge/secrets.ts";
 import { NARROW_NAMES } from "../../catalog/effects.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { jsonOrText } from "../../eval/json_read.ts";
@@ -29,7 +28,7 @@ interface Store {
 
 export function* write(bridge: Bridge, cx: RunContext, first: Value, second?: Value, section = "facts"): Task {
   const settings = settingsOf(cx, second === undefined ? undefined : first);
-  const item = maskStored(bridge, cx, asLine(second === undefined ? first : second, cx), "memory");
+  const item = asLine(second === undefined ? first : second, cx);
   const heading = oneOf(section, Object.keys(SECTIONS) as Section[], "Memory has no section");
   yield* perform<Store, void>(bridge, cx, {
     kind: "write",
@@ -38,6 +37,7 @@ export function* write(bridge: Bridge, cx: RunContext, first: Value, second?: Va
     needsNoCapability: true,
     admit: () => storeOf(bridge, cx, settings),
     step: () => ({ effect: "memory_write", request: () => ({ memory: settings.name, section: heading, item }) }),
+    sends: () => item,
     act: (store) => store.add(heading, item),
     mock: () => ephemeralStore(bridge, cx, settings).add(heading, item),
   });

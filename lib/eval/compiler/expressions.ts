@@ -54,10 +54,14 @@ export function emitExpression(out: Emitter, node: tree.Expression): Operand {
       return emitCall(out, node);
     case "lambda":
       return emitClosure(out, out.procedure.children.get(node)!);
-    case "secret":
-      return unknown(
-        out.temporary(out.located(node, out.call(out.linker.externals.secret, "cx", out.constant(node.reference)))),
-      );
+    case "secret": {
+      const [result, read] = [
+        out.temporary(),
+        out.call(out.linker.externals.secret, "cx", out.constant(node.reference)),
+      ];
+      out.line(`${out.at(node)}; cx.depth = depth; ${result} = yield* ${read};`);
+      return unknown(result);
+    }
     case "conditional":
     case "if":
     case "match":

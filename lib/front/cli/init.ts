@@ -1,6 +1,8 @@
 /** `symbi init`: a starter project. */
 
 import { dirname, join } from "node:path";
+import { DEFAULT_MEMORY } from "../../analysis/blocks.ts";
+import { listed } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
 import { entryAt, onFile } from "../../project/reading.ts";
 import type { Output } from "../terminal/output.ts";
@@ -92,9 +94,10 @@ test "no other agent may use the tool" {
   assert_fails(() => run_as(Stranger, Today), "Policy violation")
 }
 `,
-
-  ".gitignore": ".env\n.symbiont/\n",
 };
+
+/** Keys, journals and what agents remember. */
+const IGNORED = [".env", ".symbiont/", `${DEFAULT_MEMORY.path}/`];
 
 const NEXT_STEPS = `
 Run symbi test. Then start symbi here, and try:
@@ -115,5 +118,18 @@ export function init({ root, configFile }: Project, stdout: Output): void {
     }
     stdout.writeLine(kept ? `Kept    ${kept.replace(`${root}/`, "")}` : `Created ${name}`);
   }
+  stdout.writeLine(onFile("write", ".gitignore", () => keepOutOfGit(join(root, ".gitignore"))));
   stdout.writeLine(NEXT_STEPS);
+}
+
+/** A file that is there is only added to. Gives what was done. */
+function keepOutOfGit(path: string): string {
+  const entry = entryAt(path);
+  if (entry && !entry.isFile) throw new Error("It is not a plain file");
+  const text = entry ? Deno.readTextFileSync(path) : "";
+  const lines = new Set(text.split("\n").map((line) => line.trimEnd()));
+  const lacking = IGNORED.filter((line) => !lines.has(line));
+  if (lacking.length === 0) return "Kept    .gitignore";
+  Deno.writeTextFileSync(path, `${/[^\n]$/.test(text) ? "\n" : ""}${lacking.join("\n")}\n`, { append: true });
+  return entry ? `Added   ${listed(lacking, "and")} to .gitignore` : "Created .gitignore";
 }

@@ -6,7 +6,7 @@ import { MAX_DATA_BYTES } from "../../base/limits.ts";
 import type { Paint } from "../../base/style.ts";
 import { cite, counted, printable, shorten } from "../../base/text.ts";
 import { decode } from "../../bridge/decoding.ts";
-import { MASK } from "../../bridge/environment.ts";
+import { MASK } from "../../bridge/known_secrets.ts";
 import type { EffectLine } from "../../bridge/handlers/recording.ts";
 import { processMachine } from "../../bridge/machine.ts";
 import type { Project } from "../../project/project.ts";

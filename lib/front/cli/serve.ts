@@ -8,6 +8,7 @@ import { processMachine } from "../../bridge/machine.ts";
 import type { Project } from "../../project/project.ts";
 import { readSource } from "../../project/reading.ts";
 import { sourceFiles } from "../../project/source_files.ts";
+import { requireSecrets } from "../../session/needed_secrets.ts";
 import { showResult } from "../../session/result.ts";
 import { Session } from "../../session/session.ts";
 import { parse } from "../../syntax/parse.ts";
@@ -27,6 +28,7 @@ export async function serve(project: Project, paths: readonly string[], { stdout
     const hint = "These files are loaded into one session. Rename one of the two";
     const twice = clashes(programs).map((clash) => ({ ...clash, severity: "error", hint } as const));
     throwIfAny([...programs.flatMap(({ diagnostics }) => diagnostics), ...twice]);
+    requireSecrets(project, programs);
     await session.load(programs, undefined, () => {}, { signal: stop.signal, cooperative: true });
     const hooks = programs.flatMap(({ items, source }) => readBlocks(items, source).webhooks);
     if (hooks.length === 0) {

@@ -12,7 +12,11 @@ const FILE = "history";
 export class History {
   #usable = true;
 
-  constructor(readonly project: Project, readonly warn: (warning: Diagnostic) => void) {}
+  constructor(
+    readonly project: Project,
+    readonly mask: (text: string) => string,
+    readonly warn: (warning: Diagnostic) => void,
+  ) {}
 
   /** Newest first. */
   load(): string[] {
@@ -31,7 +35,7 @@ export class History {
   add(line: string): void {
     if (line.trim() === "") return;
     this.#attempt(() =>
-      Deno.writeTextFileSync(preparedStatePath(this.project, FILE), `${withoutSecret(line)}\n`, {
+      Deno.writeTextFileSync(preparedStatePath(this.project, FILE), `${this.mask(withoutKeys(line))}\n`, {
         append: true,
         mode: 0o600,
       })
@@ -48,4 +52,12 @@ export class History {
       this.warn({ severity: "warning", code: "file", message });
     }
   }
+}
+
+/** A line may be one of a webhook block that is typed over several. */
+function withoutKeys(line: string): string {
+  const opening = /^\s*(?:path|provider|agent|secret)\b/.test(line) && /\bsecret[\s:=]*"/.test(line)
+    ? "webhook { "
+    : "";
+  return withoutSecret(opening + line).slice(opening.length);
 }

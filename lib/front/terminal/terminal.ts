@@ -33,7 +33,11 @@ export async function runTerminal(project: Project, { stdout, stderr }: Outputs)
   const user = attend(status, stderr.stream.isTerminal() ? answers.read : undefined);
   const editor = new Editor({
     inbox,
-    history: new History(project, (warning) => stderr.writeLine(renderDiagnostic(warning, stderr.paint))),
+    history: new History(
+      project,
+      (text) => session.mask(text),
+      (warning) => stderr.writeLine(renderDiagnostic(warning, stderr.paint)),
+    ),
     paint: stdout.paint,
     complete: (text) => session.complete(text),
   });

@@ -1,11 +1,12 @@
 /** What becomes of a delivery. It is acknowledged only once it has a place in the queue, and then it is run. */
 
 import type { WebhookSettings } from "../../analysis/blocks.ts";
+import { isSecretReference } from "../../analysis/inline_keys.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { renderLocation } from "../../base/render.ts";
 import { cite, shorten } from "../../base/text.ts";
 import { isCompressed, mediaTypeOf } from "../../bridge/network/content.ts";
-import { isSecretReference, readSecret } from "../../bridge/secrets.ts";
+import { secretValue } from "../../bridge/secrets.ts";
 import { readAtMost } from "../../bridge/streams.ts";
 import { Seen } from "../../bridge/webhooks/seen.ts";
 import { verifySignature } from "../../bridge/webhooks/signatures.ts";
@@ -34,9 +35,7 @@ export class Receiver {
   constructor(readonly runtime: Runtime, readonly log: (path: string, status: number, outcome: string) => void) {}
 
   secretOf({ secret }: WebhookSettings): string {
-    const key = isSecretReference(secret) ? readSecret(this.runtime.bridge, secret) : secret;
-    if (typeof key !== "string") throw new Failure("config", `${secret} is a folder of secrets, not one`);
-    return key;
+    return isSecretReference(secret) ? secretValue(this.runtime.bridge, secret) : secret;
   }
 
   /** The sender learns the status, and never the cause of a fault of ours. */

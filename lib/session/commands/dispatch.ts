@@ -1,11 +1,11 @@
 /** Reading a `:command` line by the table. */
 
+import { isSecretReference, withoutInlineKeys } from "../../analysis/inline_keys.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { Source } from "../../base/source.ts";
 import { closest, suggest } from "../../base/suggest.ts";
 import { cite, listed } from "../../base/text.ts";
-import { MASK } from "../../bridge/environment.ts";
-import { isSecretReference } from "../../bridge/secrets.ts";
+import { MASK } from "../../bridge/known_secrets.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { settled, type Task, wait } from "../../eval/tasks/task.ts";
 import { parse } from "../../syntax/parse.ts";
@@ -83,7 +83,7 @@ export function isReplayed(input: string): boolean {
 
 /** As it may be kept on the disk. A misspelling of a command that takes a secret is treated as that command. */
 export function withoutSecret(input: string): string {
-  if (!isCommand(input)) return input;
+  if (!isCommand(input)) return withoutInlineKeys(input);
   const [first, second, ...args] = input.trim().split(/\s+/);
   const typed = `${first} ${second}`;
   const meant = BY_NAME.get(typed) ?? BY_NAME.get(closest(typed, BY_NAME.keys()) ?? "");

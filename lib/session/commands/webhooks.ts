@@ -1,9 +1,10 @@
 import { WEBHOOK_PATH } from "../../analysis/blocks.ts";
+import { isSecretReference } from "../../analysis/inline_keys.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
 import { cite } from "../../base/text.ts";
-import { MASK } from "../../bridge/environment.ts";
-import { isSecretReference } from "../../bridge/secrets.ts";
+import { MASK } from "../../bridge/known_secrets.ts";
+import { holdInlineKey } from "../../bridge/secrets.ts";
 import { oneOf } from "../../builtins/options.ts";
 import { PROVIDERS } from "../../catalog/blocks.ts";
 import { type Task, wait } from "../../eval/tasks/task.ts";
@@ -75,6 +76,7 @@ async function add({ workspace }: Call, path: string, id: string, secret: string
     provider: oneOf(provider.toLowerCase() || "custom", PROVIDERS, "Unknown provider"),
   };
   if (hook.secret === "") throw new Failure("command", "A webhook's secret cannot be empty");
+  holdInlineKey(workspace.bridge, hook);
   const webhooks = await workspace.openWebhooks();
   webhooks.add(hook);
   return report(`Listening at ${webhooks.urlOf(hook)}`);

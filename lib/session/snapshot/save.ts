@@ -1,9 +1,9 @@
 import type { Procedure } from "../../analysis/bindings.ts";
+import { withoutInlineKeys } from "../../analysis/inline_keys.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
 import type { Source } from "../../base/source.ts";
 import { cite, counted } from "../../base/text.ts";
-import { readEnvironment } from "../../bridge/environment.ts";
 import { Closure, Native } from "../../eval/callables.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { Cell } from "../../eval/definitions.ts";
@@ -40,7 +40,7 @@ export function save(workspace: Workspace, cx: RunContext): string {
 }
 
 function savedForm({ definitions, metadata, spawned, bridge }: Workspace, meter: Meter): SavedSession {
-  const { mask } = bridge.current(readEnvironment);
+  const { secrets } = bridge;
   const sources = new Numbering<Source>();
   const agents = new Numbering<AgentHandle>();
   const shapes = new Numbering<Shape>();
@@ -52,7 +52,7 @@ function savedForm({ definitions, metadata, spawned, bridge }: Workspace, meter:
 
   function slot(value: Value | Cell | undefined): Slot {
     if (value === undefined) return ["unset"];
-    if (typeof value === "string" && mask(value) !== value) throw new Failure("value", "a secret");
+    if (typeof value === "string" && secrets.find(value)) throw new Failure("value", "a secret");
     if (typeof value === "bigint") return ["integer", String(value)];
     if (typeof value !== "object" || value === null) return value;
     if (value instanceof Float) return ["number", Object.is(value.value, -0) ? "-0" : String(value.value)];
@@ -108,21 +108,25 @@ function savedForm({ definitions, metadata, spawned, bridge }: Workspace, meter:
     ...[...definitions.tests.toMap().values()].flat().map(({ procedure, node }) => place(procedure.source, node)),
   ];
   const variables = Array.from(definitions.variables.toMap(), ([name, cell]) => variable(name, cell));
-  // Masking a source would move the offsets that point into it.
-  const tainted = sources.keys().find(({ text }) => mask(text) !== text);
-  if (tainted) throw new Failure("value", `Cannot save the code of ${tainted.name}: it holds the text of a secret`);
+  const everySpawned = [...held.difference(new Set(spawned)), ...spawned];
+  const savedSources = Array.from(sources.keys(), (source) => (
+    { name: source.name, text: withoutInlineKeys(source.text), variables: [...assignable.get(source) ?? []] }
+  ));
+  const texts = [
+    ...savedSources.map(({ name, text }) => [`the code of ${name}`, text]),
+    ...everySpawned.map(({ name, system }) => [`the agent ${cite(name)}`, `${name}\n${system}`]),
+    ...Array.from(metadata, ([key, value]) => [`the metadata ${cite(key)}`, value]),
+  ];
+  // Masked, it would be restored as something that it was not.
+  const [tainted] = texts.find(([, text]) => secrets.find(text)) ?? [];
+  if (tainted) throw new Failure("value", `Cannot save ${tainted}: it holds the text of a secret`);
   return {
-    sources: Array.from(sources.keys(), (source) => (
-      { name: source.name, text: source.text, variables: [...assignable.get(source) ?? []] }
-    )),
+    sources: savedSources,
     agents: Array.from(
       agents.keys(),
       ({ id, name, created, state }) => ({ id, name, created: String(created), state }),
     ),
-    spawned: [...held.difference(new Set(spawned)), ...spawned].map((agent) => ({
-      ...agent,
-      system: mask(agent.system),
-    })),
+    spawned: everySpawned,
     declarations,
     metadata: [...metadata],
     variables,
