@@ -36,6 +36,12 @@ Deno.test("recording 1, with races, time-outs, background runs and interruptions
   });
 });
 
+Deno.test("recording 1 replays a prompt that held a secret, also when the secret is set", () => {
+  using project = storedProject();
+  project.write(".env", "SYMBI_TEST_KEY=figs-and-pears");
+  assert.match(symbi(project.root, ["replay", "session.jsonl"]).stdout, /^No difference/);
+});
+
 Deno.test("recording 1 runs today's text of a file that it had loaded", () => {
   using project = storedProject();
   project.write("agents/shop.symbi", project.read("agents/shop.symbi").replace("search(note)", 'search("fig")'));

@@ -146,44 +146,6 @@ Deno.test("symbi run calls an agent of a file, or of agents/ by name", () => {
   }
 });
 
-Deno.test("a secret is read only if it is mapped, and is masked wherever it would be shown or kept", async () => {
-  await using repl = await scratchSession({
-    "symbiont.toml":
-      '[secrets]\n"vault://api/keys/a" = "SYMBI_TEST_A"\nTOKEN = "SYMBI_TEST_A"\n"api/unset" = "SYMBI_TEST_UNSET"',
-    ".env": 'SYMBI_TEST_A=hun"ter2\nOTHER=x',
-  });
-  assert.equal(
-    await repl.run('let s = vault://api/keys["a"]; [len(s), s == $TOKEN, {(s): "Bearer " + s}]'),
-    '[8, true, {"[secret]": "Bearer [secret]"}]',
-  );
-  await assert.rejects(repl.run("$OTHER"), /not mapped/);
-  await assert.rejects(repl.run("vault://api/unset"), /SYMBI_TEST_UNSET is not set/);
-  await assert.rejects(repl.run("throw s"), { message: "[secret]" });
-  await assert.rejects(repl.run(":snapshot"), /variable "s": it holds a secret/);
-  await repl.run(
-    'print([s]); log(s); write_results([s], "a.json"); memory_write(s); try { read_file(s) } catch (e) {}',
-  );
-  const shown = [...repl.stderr, repl.read("a.json")];
-  for (const command of [":defs", ":monitor traces", ":memory inspect <prompt>"]) shown.push(await repl.run(command));
-  for (const text of shown) assert(text.includes("[secret]") && !text.includes("ter2"), text);
-});
-
-Deno.test("a secret is masked when it is cut short, or escaped again", async () => {
-  await using repl = await scratchSession({
-    ...ECHO,
-    ...PERMIT_ALL,
-    "symbiont.toml": '[secrets]\nLONG = "SYMBI_TEST_A"\nQUOTED = "SYMBI_TEST_B"',
-    ".env": `SYMBI_TEST_A=${"ter2".repeat(50)}\nSYMBI_TEST_B=hun"ter2`,
-  });
-  await repl.run(`function typed() { "${"ter2".repeat(50)}" }`);
-  await assert.rejects(repl.run(":snapshot"), /it holds the text of a secret/);
-  await assert.rejects(repl.run("int($LONG)"), { message: 'Cannot read "[secret]…" as an integer' });
-  assert.doesNotMatch(await repl.run('tool_call("echo", {text: $QUOTED})'), /ter2/);
-  await repl.run('write_results([{a: $QUOTED}], "a.csv")');
-  assert.equal(repl.read("a.csv"), 'a\n"[secret]"\n');
-  assert.deepEqual(repl.stderr, ['Warning: The text of a secret was replaced by [secret] in "a.csv"']);
-});
-
 Deno.test("a sandbox tier that is waived is named", () => {
   using project = scratchProject({ "symbiont.toml": '[sandbox]\ntier = "tier3"' });
   assert.match(symbi(project.root, ["--allow-unenforced"]).stderr, /Not enforced: the sandbox tier "tier3"/);

@@ -148,11 +148,11 @@ Deno.test("a key that a provider sends back reaches no output, journal or snapsh
   await using repl = await scratchSession({ ...provider.files(withKey("openai")), ...DOT_ENV });
   await assert.rejects(repl.run('llm_call("a")'), /401 bad \[secret\]/);
   assert.match(await repl.run('let r = reason("s", "u")'), /it is \[secret\]/);
-  await repl.run(":snapshot s");
+  await assert.rejects(repl.run(":snapshot s"), /"r": it holds a secret/);
   const files = readdirSync(join(repl.root, ".symbiont"), { recursive: true, encoding: "utf8" }).filter((name) =>
     /\.jsonl?$/.test(name)
   );
-  assert.equal(files.length, 3);
+  assert.equal(files.length, 2);
   for (const text of [await repl.run(":monitor traces"), ...files.map((name) => repl.read(`.symbiont/${name}`))]) {
     assert(!text.includes(KEY));
   }

@@ -287,11 +287,11 @@ Deno.test("a tool runs through the official filesystem server", async () => {
 Deno.test("symbi init writes a project that works, and overwrites nothing", () => {
   using project = scratchProject({ ".gitignore": "mine" });
   const { stdout } = symbi(project.root, ["init"]);
-  assert.match(stdout, /Kept +\.gitignore/);
-  assert.equal(project.read(".gitignore"), "mine");
+  assert.match(stdout, /Added .* to \.gitignore/);
+  assert.equal(project.read(".gitignore"), "mine\n.env\n.symbiont/\ndata/agents/\n");
   assert.match(symbi(project.root, [], stdout.match(/:\w.*/g)!.join("\n")).stdout, /\n"\d{4}-\d\d-\d\d"\n$/);
   assert.equal(symbi(project.root, ["check", "agents"]).status, 0);
-  assert.doesNotMatch(symbi(project.root, ["init"]).stdout, /Created/);
+  assert.doesNotMatch(symbi(project.root, ["init"]).stdout, /Created|Added/);
 });
 
 Deno.test("a negative integer is not taken for an option, unless its manifest expects one", async () => {

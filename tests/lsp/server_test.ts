@@ -135,7 +135,7 @@ test("hover gives a signature, a doc comment, and effects through calls", async 
   );
   assert.match(await hover(`${library}pur|e()`), /\*\*Effects:\*\* none$/);
   const behavior = await hover(
-    `${library}/**\n * Does it.\n */\nbehavior |B { steps { require capability("audit"); map([], load); echo(); llm_call("a"); crm() } }`,
+    `${library}/**\n * Does it.\n */\nbehavior |B { steps { require capability("audit"); map([], load); echo(); llm_call("a"); crm(() => vault://pay/key) } }`,
   );
   for (
     const line of [
@@ -143,6 +143,7 @@ test("hover gives a signature, a doc comment, and effects through calls", async 
       "- read: read_file, through load",
       "- execute: tool echo",
       "- model: llm_call",
+      "- secret: vault://pay/key",
       "- data_read or filesystem: read_file",
       "- audit: require",
       "also calls crm",

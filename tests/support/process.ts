@@ -1,4 +1,6 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
 export const CHECKOUT = fileURLToPath(new URL("../../", import.meta.url));
@@ -13,6 +15,20 @@ export function symbiArguments(args: string[], permissions = PERMISSIONS) {
 export function symbi(cwd: string, args: string[], input = "", permissions = PERMISSIONS) {
   const options = { cwd, input, encoding: "utf8", maxBuffer: 2 ** 28 } as const;
   const { status, stdout, stderr } = spawnSync(Deno.execPath(), symbiArguments(args, permissions), options);
+  return { status, stdout, stderr };
+}
+
+/**
+ * As `symbi`, while this process goes on serving. It has only the variables that are given and those that Deno needs,
+ * and can reach only 127.0.0.1.
+ */
+export async function symbiBeside(cwd: string, args: string[], input = "", variables: Record<string, string> = {}) {
+  const needed = Object.entries(Deno.env.toObject()).filter(([name]) => /^(?:PATH|HOME|DENO_|XDG_|NPM_)/i.test(name));
+  const permissions = PERMISSIONS.map((flag) => flag === "--allow-net" ? `${flag}=127.0.0.1` : flag);
+  const env = { ...Object.fromEntries(needed), DENO_NO_UPDATE_CHECK: "1", ...variables };
+  const child = spawn(Deno.execPath(), symbiArguments(args, permissions), { cwd, env });
+  child.stdin.end(input);
+  const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
   return { status, stdout, stderr };
 }
 

@@ -54,6 +54,14 @@ test("history lasts, in a folder that keeps itself out of git", async () => {
   assert.equal(project.read(".symbiont/.gitignore"), "*\n");
 });
 
+test("the history keeps no secret", async () => {
+  using project = scratchProject({ ".env": "TOOLCLAD_SECRET_BANK=figs-and-pears" });
+  await using terminal = await openTerminal(project.root);
+  await terminal.type('len("figs-and-pears")\r', "14\nsymbi>");
+  await terminal.type('webhook w {\r  secret "plums"\r}\r', /needs a path[^]*symbi>$/);
+  assert.match(project.read(".symbiont/history"), /^len\("\[secret\]"\)\nwebhook w \{\n +secret "\*{5}"\n/);
+});
+
 test("a history that cannot be kept is a warning", async () => {
   using project = scratchProject({ "victim.txt": "" });
   Deno.mkdirSync(`${project.root}/.symbiont`);
