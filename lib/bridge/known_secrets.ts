@@ -23,6 +23,8 @@ const PLACEHOLDER_WORDS: ReadonlySet<string> = new Set([
   "lm studio lmstudio ollama llama cpp llamacpp vllm localai openai litellm",
 ].flatMap((line) => line.split(" ")));
 
+const ENTITIES: Readonly<Record<string, string>> = { "<": "lt", ">": "gt", "&": "amp", '"': "quot" };
+
 const WORD_CHARACTER = /[A-Za-z\d]/;
 
 /** Such as `\n` and `%20`, which end in a letter or digit and stand for none. */
@@ -86,7 +88,7 @@ export class KnownSecrets {
 
   /** Undoes `conceal`. A secret that is not set reads as a script would read it. */
   readonly reveal = (text: string): string =>
-    text.replace(/\[secret:(?::|(\w+):(\d\d?)\])/g, (_found, variable?: string, index?: string) => {
+    text.replace(/\[secret:(?::|(\w+):(\d+)\])/g, (_found, variable?: string, index?: string) => {
       if (variable === undefined) return REFERENCE;
       const value = this.all.find(({ name, isMapped }) => isMapped && name === variable)?.value;
       return spellings(value ?? MASK)[Number(index)] || MASK;
@@ -118,17 +120,26 @@ export function isPlaceholder(key: string): boolean {
 
 /** Recordings refer to these by their place, so a new one goes last. */
 function spellings(value: string): string[] {
-  const escaped = (text: string) => JSON.stringify(text).slice(1, -1);
-  return [
-    value,
-    ...[escaped(value), escaped(escaped(value)), escaped(escaped(escaped(value)))],
-    value.replaceAll('"', '""'),
-    encodeURIComponent(value.toWellFormed()),
-    ...[0, 1, 2].map((offset) => isDistinctive({ value }) ? inBase64(value, offset) : ""),
-    String(new URLSearchParams({ "": value })).slice(1),
-    escaped(value).replaceAll("/", "\\/"),
-    value.replace(/[<>&'"]/g, (character) => `&#${character.charCodeAt(0)};`),
+  const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
+  const escapes: ((text: string) => string)[] = [
+    inJson,
+    (text) => inJson(inJson(text)),
+    (text) => inJson(inJson(inJson(text))),
+    (text) => text.replaceAll('"', '""'),
+    (text) => encodeURIComponent(text.toWellFormed()),
+    (text) => String(new URLSearchParams({ "": text })).slice(1),
+    (text) => inJson(text).replaceAll("/", "\\/"),
+    (text) => text.replace(/[<>&'"]/g, (character) => `&#${character.charCodeAt(0)};`),
+    (text) => text.replace(/[<>&"]/g, (character) => `&${ENTITIES[character]};`),
   ];
+  // No escape changes most keys.
+  const escaped = (text: string) => escapes.map((escape) => /^[\w.-]*$/.test(text) ? text : escape(text));
+  const once = escaped(value);
+  const encoded = [value, inJson(value)].flatMap((text) =>
+    [0, 1, 2].map((offset) => isDistinctive({ value }) ? inBase64(text, offset) : "")
+  );
+  // One format is often inside another, as JSON is in a cell of CSV.
+  return [value, ...once, ...encoded, ...once.flatMap(escaped)];
 }
 
 /** The characters that depend on the value alone, when it begins so many bytes into a group of three. */
@@ -146,14 +157,26 @@ function* occurrences(text: string, spelling: Spelling): Generator<Occurrence> {
     if (counts) yield { ...spelling, start, end };
     start = text.indexOf(sought, counts ? end : start + 1);
   }
-  if (!isDistinctive(secret) || !text.includes("…")) return;
-  // A message may have cut a secret short before it comes to be masked.
-  const opening = sought.slice(0, DISTINCTIVE_LENGTH);
-  for (let [from, end] = [0, text.indexOf("…")]; end >= 0; [from, end] = [end, text.indexOf("…", end + 1)]) {
-    const tail = text.slice(Math.max(from, end - sought.length + 1), end);
-    let at = tail.indexOf(opening);
-    while (at >= 0 && !sought.startsWith(tail.slice(at))) at = tail.indexOf(opening, at + 1);
-    if (at >= 0) yield { ...spelling, start: end - tail.length + at, end };
+  if (isDistinctive(secret) && text.includes("…")) yield* remnants(text, spelling);
+}
+
+/** A message may have cut off a secret's end or its beginning before it comes to be masked. */
+function* remnants(text: string, spelling: Spelling): Generator<Occurrence> {
+  const { text: sought } = spelling;
+  const [opening, ending] = [sought.slice(0, DISTINCTIVE_LENGTH), sought.slice(-DISTINCTIVE_LENGTH)];
+  if (!text.includes(opening) && !text.includes(ending)) return;
+  for (let start = 0, end; start <= text.length; start = end + 1) {
+    const cut = text.indexOf("…", start);
+    end = cut < 0 ? text.length : cut;
+    const part = text.slice(start, end);
+    let at = cut < 0 ? -1 : part.indexOf(opening, part.length - sought.length + 1);
+    while (at >= 0 && !sought.startsWith(part.slice(at))) at = part.indexOf(opening, at + 1);
+    if (at >= 0) yield { ...spelling, start: start + at, end };
+    at = start === 0 ? -1 : part.lastIndexOf(ending, sought.length - ending.length - 1);
+    while (at >= 0 && !sought.endsWith(part.slice(0, at + ending.length))) {
+      at = part.slice(0, at + ending.length - 1).lastIndexOf(ending);
+    }
+    if (at >= 0) yield { ...spelling, start, end: start + at + ending.length };
   }
 }
 

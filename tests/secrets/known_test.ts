@@ -23,6 +23,7 @@ Deno.test("nothing is left of secrets that overlap, or of one that is cut short"
   const known = knowing("abcdefgh-1", "gh-1-ijklmn", "sk-proj-0123456789abcdef");
   assert.equal(known.mask("abcdefgh-1-ijklmn"), "[secret][secret]");
   assert.equal(known.mask("a… sk-proj-012…"), "a… [secret]…");
+  assert.equal(known.mask("- …6789abcdef b"), "- …[secret] b");
   assert.equal(known.find("Keys look like sk-proj-…"), undefined);
   assert.equal(known.find('"sk-proj-0123456789ab…"')?.name, "S2");
 });

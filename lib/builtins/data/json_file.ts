@@ -1,6 +1,6 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { JsonError } from "../../base/json.ts";
-import { cite } from "../../base/text.ts";
+import { cite, shorten } from "../../base/text.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { RecordMaker } from "../../eval/map.ts";
@@ -30,7 +30,7 @@ export function readJsonFile(cx: RunContext, path: string, text: string): Value 
   }
 
   function invalid({ column, reason }: JsonError, line: number, lines: readonly string[]): Failure {
-    const found = (lines[line - 1] ?? "").slice(column - 1, column + 19);
+    const found = shorten((lines[line - 1] ?? "").slice(column - 1), 20);
     const place = `at line ${line}, column ${column}: ${reason}${found === "" ? "" : ` at ${cite(found)}`}`;
     const hint = HINTS.find(([pattern]) => pattern.test(found))?.[1];
     return new Failure("value", `Cannot read ${cite(path)}: invalid JSON ${place}`, hint);
