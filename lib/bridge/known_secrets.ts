@@ -95,6 +95,8 @@ export class KnownSecrets {
     });
 
   #replace(text: string, standIn: (of: Spelling, found: string) => string, rest: (text: string) => string): string {
+    // Nearly every text ends here.
+    if (!text.includes("…") && !this.#spellings.some((each) => text.includes(each.text))) return rest(text);
     const found = this.#spellings.flatMap((each) => [...occurrences(text, each)]);
     let [result, at] = ["", 0];
     for (const each of found.sort((a, b) => a.start - b.start || b.end - a.end)) {

@@ -1,4 +1,4 @@
-import { ScriptMap } from "../eval/map.ts";
+import { ScriptMap, type Shape } from "../eval/map.ts";
 import type { Meter } from "../eval/meter.ts";
 import type { Value } from "../eval/values.ts";
 import type { KnownSecrets } from "./known_secrets.ts";
@@ -14,9 +14,15 @@ export function maskedValue(value: Value, secrets: KnownSecrets, meter: Meter): 
     else if (Array.isArray(item) || item instanceof ScriptMap) reached.add(item);
   };
   reach(value);
+  // Rows share their keys.
+  let lastShape: Shape | undefined;
   for (const each of reached) {
     if (Array.isArray(each)) each.forEach(reach);
-    else if (each instanceof ScriptMap) { for (const entry of each) entry.forEach(reach); }
+    else if (each instanceof ScriptMap) {
+      if (each.shape !== lastShape) each.keys().forEach(reach);
+      lastShape = each.shape;
+      each.values().forEach(reach);
+    }
   }
   if (!holdsOne) return value;
 
