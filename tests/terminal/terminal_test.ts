@@ -54,6 +54,14 @@ test("history lasts, in a folder that keeps itself out of git", async () => {
   assert.equal(project.read(".symbiont/.gitignore"), "*\n");
 });
 
+test("the history keeps no secret", async () => {
+  using project = scratchProject({ ".env": "TOOLCLAD_SECRET_BANK=figs-and-pears" });
+  await using terminal = await openTerminal(project.root);
+  await terminal.type('len("figs-and-pears")\r', "14\nsymbi>");
+  await terminal.type('webhook w {\r  secret "plums"\r}\r', /needs a path[^]*symbi>$/);
+  assert.match(project.read(".symbiont/history"), /^len\("\[secret\]"\)\nwebhook w \{\n +secret "\*{5}"\n/);
+});
+
 test("a history that cannot be kept is a warning", async () => {
   using project = scratchProject({ "victim.txt": "" });
   Deno.mkdirSync(`${project.root}/.symbiont`);
@@ -87,7 +95,7 @@ test("a background run reports above the line that is being typed", async () => 
 });
 
 test("records are an aligned table, in which data cannot drive the terminal", async () => {
-  const csv = `name,qty,note\n抹茶,2,"\x1b]0;owned\x07"\nTea,100,${"long ".repeat(40)}end\n 7,,"a\nb"\n`;
+  const csv = `name,qty,note\n抹茶,2,"\x1b]0;owned\x07"\nTea,100,${"long ".repeat(40)}end\n" 7",,"a\nb"\n`;
   using project = scratchProject({ "t.csv": csv });
   await using terminal = await openTerminal(project.root);
   await terminal.type('read_csv("t.csv")\r', "(3 rows)\nsymbi>");

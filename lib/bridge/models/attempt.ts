@@ -133,6 +133,7 @@ function attempt(bridge: Bridge, cx: RunContext, call: Call, prepared: Prepared)
     },
     // Cedar has no say in model calls: the operator chose the provider.
     admit: () => null,
+    sends: () => request,
     onStart: () => onAttempt?.(call_id, journal),
     step: () => ({ effect: "model", request: () => recordedForm(described, request, model), waitsFor: model }),
     mock: (_permit, mocks, cx) => mocks.reply(cx, request),

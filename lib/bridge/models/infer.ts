@@ -10,6 +10,7 @@ import { sleep } from "../ambient.ts";
 import type { Bridge } from "../bridge.ts";
 import { readEnvironment } from "../environment.ts";
 import type { Journal } from "../journal/journal.ts";
+import { withMaskedResults } from "../leaks.ts";
 import { attemptsAt, type Call, type Purpose } from "./attempt.ts";
 import { fitted } from "./context_window.ts";
 import { estimateOffers, estimateTokens, type ModelRequest, type Reply, USUAL_MAX_TOKENS } from "./conversation.ts";
@@ -54,7 +55,7 @@ export function* infer(
       return yield* ask(bridge, cx, {
         journal,
         purpose,
-        request: withinContext(request, selection),
+        request: withinContext(withMaskedResults(bridge.secrets, request), selection),
         selection,
         provider,
       });

@@ -1,6 +1,6 @@
 /** The text of a reply as it comes, fit to be shown: with no thinking, and no secret even if chunks divide one. */
 
-import type { Environment } from "../environment.ts";
+import type { KnownSecrets } from "../known_secrets.ts";
 import { ThinkingFilter } from "./thinking.ts";
 
 export class LiveText {
@@ -9,13 +9,13 @@ export class LiveText {
   readonly #thinking = new ThinkingFilter();
   #held = "";
 
-  constructor(readonly environment: Pick<Environment, "mask" | "secrets">, readonly show?: (text: string) => void) {}
+  constructor(readonly secrets: Pick<KnownSecrets, "mask" | "texts">, readonly show?: (text: string) => void) {}
 
   readonly hear = (chunk: string): void => {
-    const { mask, secrets } = this.environment;
+    const { mask, texts } = this.secrets;
     const text = this.#held + this.#thinking.push(chunk);
     const whole = text.length - Number(/[\uD800-\uDBFF]/.test(text.slice(-1)));
-    const cut = Math.min(whole, ...secrets.map((secret) => unfinishedAt(text, secret)));
+    const cut = Math.min(whole, ...texts.map((secret) => unfinishedAt(text, secret)));
     const ready = mask(text.slice(0, cut));
     // What may begin one secret may also end another.
     const dividesOne = cut < text.length && ready + mask(text.slice(cut)) !== mask(text);
@@ -25,7 +25,7 @@ export class LiveText {
 
   /** Not for a reply that broke off, which may have done so inside a secret. */
   end(): void {
-    this.#let(this.environment.mask(this.#held + this.#thinking.end()));
+    this.#let(this.secrets.mask(this.#held + this.#thinking.end()));
   }
 
   #let(text: string): void {

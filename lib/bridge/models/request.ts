@@ -3,6 +3,7 @@
 import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { shorten } from "../../base/text.ts";
 import type { Environment } from "../environment.ts";
+import { proxyFor } from "../network/proxy.ts";
 import { compose } from "./ask.ts";
 import { concede, type Concession, EARLIER_REASONING } from "./concessions.ts";
 import { estimateTokens, type ModelRequest, type Reply } from "./conversation.ts";
@@ -46,12 +47,13 @@ export async function sendRequest(request: ModelRequest, attempt: Attempt): Prom
   const { ask, body, chosen } = compose(request, { provider, settings, speaker, concessions, maxTokens, isWatched });
   const url = new URL(provider.baseUrl);
   url.pathname = wire.path(url.pathname.replace(/\/+$/, ""));
+  const proxy = proxyFor(url, environment);
   const deadline = AbortSignal.timeout(Math.ceil(settings.timeout.amount));
-  const live = new LiveText(environment, show);
+  const live = new LiveText(environment.known, show);
   let hasBegun = false;
   try {
     const headers = { ...provider.headers, ...wire.headers(provider.key) };
-    const answer = await post(url, headers, body, AbortSignal.any([attempt.signal, deadline]));
+    const answer = await post(url, proxy, headers, body, AbortSignal.any([attempt.signal, deadline]));
     hasBegun = true;
     const whole = "whole" in answer ? answer.whole : await wire.assemble(answer.events, live.hear);
     const heard = wire.read(whole, ask);
@@ -62,13 +64,12 @@ export async function sendRequest(request: ModelRequest, attempt: Attempt): Prom
     live.end();
 
     const { schema } = request.options;
-    const content = environment.mask(schema && ask.format?.type === "json_schema" ? unwrapped(text, schema) : text);
+    const content = schema && ask.format?.type === "json_schema" ? unwrapped(text, schema) : text;
     const turn = incoming(
       heard,
       { content, isAfresh: ask.refused.has(EARLIER_REASONING) },
       request,
       speaker,
-      environment.mask,
     );
     if (trial.length > 0) remembered.set(speaker.identity, concessions.filter(({ lasts }) => lasts));
     const { usage, cached, billed } = heard;

@@ -5,7 +5,6 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../../base/diagnostic.ts";
-import { isLoopback } from "../network/destinations.ts";
 import { BrokenOff, ProviderError } from "./failures.ts";
 import { type Fields, isFields, parse, stringify } from "./json.ts";
 
@@ -14,7 +13,6 @@ export const MAX_REPLY_BYTES = 4 * 2 ** 20;
 /** Each token of a stream comes in an envelope of a few hundred bytes. */
 const MAX_STREAM_BYTES = 64 * 2 ** 20;
 
-/** As Deno's `fetch` and `node:http` word it. */
 const RESET = /reset|broken pipe|EPIPE|hang up|closed before|connection error|stream error|unexpected.eof/i;
 
 /** The last of the events, if the server says that it is the last. */
@@ -35,15 +33,15 @@ interface Incoming {
 /** It is the server that decides whether to stream. No redirect is followed, since the key would go with it. */
 export async function post(
   url: URL,
+  proxy: URL | undefined,
   given: Readonly<Record<string, string | undefined>>,
   json: object,
   signal: AbortSignal,
 ): Promise<{ whole: Fields } | { events: AsyncIterable<Fields> }> {
   const all = Object.entries({ "content-type": "application/json", "user-agent": "symbi", ...given });
   const request = { headers: Object.fromEntries(all.filter(([, value]) => value)), body: stringify(json), signal };
-  const sent = isLoopback(url) ? direct(url, request) : fetch(url, { ...request, method: "POST", redirect: "manual" });
-  const { status, headers, body } = await sent.catch((thrown) => {
-    const cause = messageOf(rootCause(thrown));
+  const { status, headers, body } = await send(url, proxy, request).catch((thrown) => {
+    const cause = messageOf(rootCause(thrown)) + (proxy ? ` (through the proxy at ${proxy.host})` : "");
     throw RESET.test(cause) ? new BrokenOff(cause) : new Error(cause);
   });
   if (status < 300 && headers.get("content-type")?.includes("text/event-stream")) return { events: eventsIn(body) };
@@ -55,14 +53,10 @@ export async function post(
   return { whole };
 }
 
-/** `fetch` obeys `HTTP_PROXY` whatever the address, and has no way to be told not to. */
-async function direct(url: URL, { headers, body, signal }: Post): Promise<Incoming> {
-  const sent = (url.protocol === "https:" ? https : http).request(url, {
-    method: "POST",
-    headers,
-    signal,
-    agent: false,
-  });
+/** Not by `fetch`, which has a rule of its own for proxies, and would send a request to loopback through one. */
+async function send(url: URL, proxy: URL | undefined, { headers, body, signal }: Post): Promise<Incoming> {
+  const agent = proxy ? (await import("../network/proxy_agent.ts")).proxyAgent(proxy, url, undefined, signal) : false;
+  const sent = (url.protocol === "https:" ? https : http).request(url, { method: "POST", headers, signal, agent });
   // An error after the response has begun is also the response's.
   const [response] = await once(sent.on("error", () => {}).end(body), "response") as [IncomingMessage];
   return { status: response.statusCode!, headers: new Headers(response.headers as HeadersInit), body: response };

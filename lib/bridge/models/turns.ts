@@ -7,9 +7,6 @@ import type { Message, ModelRequest, Turn } from "./conversation.ts";
 import { fieldsOf, isFields, listOf, parse, stringify, textOf, without } from "./json.ts";
 import type { Heard, Outgoing, Wire } from "./wires/wire.ts";
 
-/** Masking could only damage these, and they are never shown. */
-const OPAQUE = /signature|encrypted|^(?:data|id|type)$/i;
-
 /** One model at one address, on one wire. */
 export interface Speaker {
   readonly wire: Wire;
@@ -22,18 +19,15 @@ export function incoming(
   { content, isAfresh }: { content: string; isAfresh: boolean },
   { conversation, options: { tools = [] } }: ModelRequest,
   speaker: Speaker,
-  mask: (text: string) => string,
 ): Turn & { readonly calls: ToolCall[] } {
   const offered = new Map(tools.map(({ name }) => [possibleName(name), name]));
   const unique = uniqueIds(conversation);
   const calls = heard.calls.map(({ id, name, arguments: given }) => ({
-    call_id: unique(typeof id === "string" ? mask(id) : ""),
-    name: offered.get(textOf(name)) ?? mask(textOf(name)),
-    arguments: mask(argumentsOf(given)),
+    call_id: unique(typeof id === "string" ? id : ""),
+    name: offered.get(textOf(name)) ?? textOf(name),
+    arguments: argumentsOf(given),
   }));
-  const parts = JSON.parse(
-    JSON.stringify(heard.parts, (key, value) => typeof value === "string" && !OPAQUE.test(key) ? mask(value) : value),
-  );
+  const { parts } = heard;
   const plain = { content, calls: calls.map(mended) };
   const addsNothing = canonicalJson(speaker.wire.turn(plain)) === canonicalJson(speaker.wire.turn({ ...plain, parts }));
   if (addsNothing && !isAfresh) return { content, calls };

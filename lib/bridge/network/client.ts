@@ -5,13 +5,17 @@ import got, { type PlainResponse, type Request } from "got";
 import { Buffer, isUtf8 } from "node:buffer";
 import { lookup } from "node:dns";
 import { once } from "node:events";
-import type { LookupFunction } from "node:net";
+import type { Agent } from "node:http";
+import type { Agent as HttpsAgent } from "node:https";
+import { isIP, type LookupFunction } from "node:net";
+import { promisify } from "node:util";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { decodeComplaint, decodeOr } from "../decoding.ts";
 import { readAtMost } from "../streams.ts";
 import { isCompressed, mediaTypeOf } from "./content.ts";
-import { isPublic, privateRefusal } from "./destinations.ts";
+import { hostOf, howToAllow, isPublic, privateRefusal } from "./destinations.ts";
+import { proxyFor, type Variables } from "./proxy.ts";
 import { type ClearedRequest, type HttpResponse, showUrl, tooLarge, violation } from "./request.ts";
 
 /** After decompression. */
@@ -22,41 +26,46 @@ const BYTE_ORDER_MARK_LENGTH = 3;
 /** One request, once. It follows no redirect. */
 export async function exchange(
   request: ClearedRequest,
-  mask: (text: string) => string,
+  variables: Variables,
   signal: AbortSignal,
 ): Promise<HttpResponse> {
+  const proxy = proxyFor(request.url, variables);
   try {
-    const stream = send(request, signal);
+    const stream = await send(request, proxy, signal);
     const [[response], bytes] = await Promise.all([
       once(stream, "response") as Promise<[PlainResponse]>,
       readAtMost(stream, MAX_RESPONSE_BYTES),
     ]);
     if (!bytes) throw tooLarge("response", MAX_RESPONSE_BYTES);
-    const fields = Object.entries(response.headers).map(([name, value]) => [name, mask(headerText(name, value))]);
+    const fields = Object.entries(response.headers).map(([name, value]) => [name, headerText(name, value)]);
     const head = { status: response.statusCode, headers: Object.fromEntries(fields) };
-    return { ...head, body: mask(bodyText(request, head, bytes)) };
+    return { ...head, body: bodyText(request, head, bytes) };
   } catch (thrown) {
-    throw failureOf(thrown, request.url, mask);
+    throw failureOf(thrown, request.url, proxy);
   }
 }
 
-/** As `exchange`, for a response that is read as it comes. The caller must limit it, and mask what it shows. */
+/** As `exchange`, for a response that is read as it comes. The caller must limit it. */
 export async function openResponse(
   request: ClearedRequest,
+  variables: Variables,
   signal: AbortSignal,
 ): Promise<Omit<HttpResponse, "body"> & { content: AsyncIterable<Uint8Array> }> {
+  const proxy = proxyFor(request.url, variables);
   try {
-    const content = send(request, signal);
+    const content = await send(request, proxy, signal);
     const [{ statusCode, headers }] = await once(content, "response") as [PlainResponse];
     const fields = Object.entries(headers).map(([name, value]) => [name, [value].flat().join(", ")]);
     // Its reader hears of an error. Before there is one, an error would end the process.
     return { status: statusCode, headers: Object.fromEntries(fields), content: content.on("error", () => {}) };
   } catch (thrown) {
-    throw failureOf(thrown, request.url, (text) => text);
+    throw failureOf(thrown, request.url, proxy);
   }
 }
 
-function send({ method, url, headers, body, mayBePrivate }: ClearedRequest, signal: AbortSignal): Request {
+async function send(request: ClearedRequest, proxy: URL | undefined, signal: AbortSignal): Promise<Request> {
+  const { method, url, headers, body, mayBePrivate } = request;
+  const agent = proxy ? await through(proxy, request, signal) : false;
   const stream = got.stream(url, {
     method: method as "GET",
     // Only gzip has a checksum that shows a body to be whole. A range of it could not be read.
@@ -67,18 +76,30 @@ function send({ method, url, headers, body, mayBePrivate }: ClearedRequest, sign
     followRedirect: false,
     throwHttpErrors: false,
     // A connection that is kept would let a later request skip the check of its address.
-    agent: { http: false, https: false },
+    agent: { http: agent, https: agent as HttpsAgent | false },
     dnsLookup: mayBePrivate ? undefined : publicLookup(url),
   });
   if (body === undefined) stream.end();
   return stream;
 }
 
-function failureOf(thrown: unknown, url: URL, mask: (text: string) => string): Failure {
+function failureOf(thrown: unknown, url: URL, proxy: URL | undefined): Failure {
   const cause = thrown instanceof Error && thrown.cause instanceof Error ? thrown.cause : thrown;
   if (cause instanceof Failure) return cause;
   const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
-  return new Failure("network", `The request to ${cite(showUrl(url))} failed: ${mask(reason)}`);
+  const way = proxy ? ` through the proxy at ${proxy.host}` : "";
+  return new Failure("network", `The request to ${cite(showUrl(url))}${way} failed: ${reason}`);
+}
+
+/** A name that must be at a public address is looked up here, since a proxy does not say where it leads. */
+async function through(proxy: URL, { url, mayBePrivate }: ClearedRequest, signal: AbortSignal): Promise<Agent> {
+  const { proxyAgent } = await import("./proxy_agent.ts");
+  if (mayBePrivate || isIP(hostOf(url))) return proxyAgent(proxy, url, undefined, signal);
+  const address = await promisify(publicLookup(url))(hostOf(url), { order: "ipv4first" }).catch((thrown) => {
+    if (thrown instanceof Failure) throw thrown;
+    throw violation(url, `its host cannot be looked up here, so its address may be private. ${howToAllow(url)}`);
+  });
+  return proxyAgent(proxy, url, address as string, signal);
 }
 
 /** The addresses that are checked are the ones that are connected to, so a name cannot change its answer in between. */

@@ -62,6 +62,6 @@ export function privateRefusal(url: URL): string {
   return `its host is at a private address. ${howToAllow(url)}`;
 }
 
-function howToAllow({ host }: URL): string {
+export function howToAllow({ host }: URL): string {
   return `Add "${host}" to allow under [network]`;
 }

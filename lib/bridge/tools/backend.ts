@@ -25,7 +25,6 @@ export interface Plan {
   run(signal: AbortSignal): Promise<RawResult>;
 }
 
-/** With secrets masked. */
 export interface RawResult {
   readonly failed: boolean;
   readonly output: string;

@@ -48,7 +48,7 @@ export function mcpBackend(manifest: Manifest, project: Project): Backend {
         const tools = pin && await session.listTools(signal);
         const definition = pin && requireUnchanged(pin, tools!, mcp_server, mcp_tool);
         const result = await session.callTool({ name: mcp_tool, args: sent, definition, isReadOnly }, signal);
-        return rawResult(mcp!, result, environment.mask);
+        return rawResult(mcp!, result);
       },
     };
   };
@@ -65,9 +65,9 @@ function exactly(json: string): ReturnType<typeof JSON.parse> {
   );
 }
 
-function rawResult(mcp: NonNullable<Manifest["mcp"]>, result: CallResult, mask: (text: string) => string): RawResult {
+function rawResult(mcp: NonNullable<Manifest["mcp"]>, result: CallResult): RawResult {
   const { failed, stderr } = result;
-  const [content, structured] = [mask(JSON.stringify(result.content)), result.structured && mask(result.structured)];
+  const [content, structured] = [JSON.stringify(result.content), result.structured];
   if (mcp.structured && !failed && !structured) {
     throw new Failure("tool", "The tool ran, but gave no structured content, which its manifest expects");
   }
@@ -84,6 +84,6 @@ function rawResult(mcp: NonNullable<Manifest["mcp"]>, result: CallResult, mask: 
   };
   const answer = structured
     ? { output: structured, format: "json" as const }
-    : { output: mask(result.content.flatMap((block) => block.type === "text" ? block.text : []).join("\n")) };
+    : { output: result.content.flatMap((block) => block.type === "text" ? block.text : []).join("\n") };
   return { failed, output: isStructured ? structured : content, fields, format: "json", answer };
 }

@@ -100,6 +100,7 @@ export const MANIFEST = z.strictObject({
     template: z.string().optional(),
     exec: z.array(TEXT).min(1).optional(),
     executor: unsupported("write the command as a template"),
+    env: TEXTS.optional(),
     defaults: TEXTS.default({}),
     mappings: z.record(z.string(), TEXTS).default({}),
     conditionals: z.record(z.string(), table({ when: z.string(), template: z.string() })).default({}),

@@ -85,6 +85,9 @@ function readTool(project: Project, file: string): Tool {
   if (!transport || other) {
     throw new Failure("tool", "It needs exactly one of command.template, command.exec, [http] and [mcp]");
   }
+  if (manifest.command?.env && transport !== "command") {
+    throw new Failure("tool", "command.env: Only a tool with a command has variables");
+  }
   const { sandboxTier } = project.config;
   if (sandboxTier && !isSandboxTier(sandboxTier) && !project.switches.allowUnenforced && transport !== "http") {
     const wish = `the configuration asks for the sandbox tier ${cite(sandboxTier)}`;

@@ -19,7 +19,7 @@ const REFERENCE = /\$\$\{|\$\{([^}]*)\}/g;
 
 /** A server, with its secrets filled in. */
 export type Address =
-  & { readonly name: string; readonly mask: (text: string) => string }
+  & { readonly name: string; readonly environment: Environment }
   & ({ readonly launch: Launch } | Pick<HttpRequest, "url" | "headers">);
 
 export function readServer(project: Project, name: string): McpServer | undefined {
@@ -46,6 +46,12 @@ export function requireSound(name: string, { command, args, env, url, headers }:
   }
 }
 
+/** The variables without which it cannot be reached. */
+export function secretsOfServer({ env, headers }: McpServer, { config }: Project): string[] {
+  return Object.values({ ...env, ...headers }).flatMap((text) => [...text.matchAll(REFERENCE)])
+    .flatMap(([, key]) => key === undefined ? [] : config.secrets.get(secretKey(key)) ?? []);
+}
+
 export function addressOf(
   name: string,
   server: McpServer,
@@ -68,14 +74,13 @@ export function addressOf(
   const filled = (texts: Record<string, string>, spell = (key: string) => key) =>
     Object.fromEntries(Object.entries(texts).map(([key, text]) => [spell(key), text.replace(REFERENCE, secret)]));
 
-  const { mask } = environment;
   if (server.url === undefined) {
     const [argv, variables] = [[server.command!, ...server.args], filled(server.env)];
-    return { name, mask, launch: { argv, project, sandbox, environment, variables, stdin: "piped" } };
+    return { name, environment, launch: { argv, project, sandbox, environment, variables, stdin: "piped" } };
   }
   const [url, headers] = [parseUrl(server.url), filled(server.headers, (key) => key.toLowerCase())];
   clearFor(url, { method: "POST", url, headers });
-  return { name, mask, url, headers };
+  return { name, environment, url, headers };
 }
 
 /**

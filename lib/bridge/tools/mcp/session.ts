@@ -97,7 +97,7 @@ export class McpSession implements Connection {
       const reason = explain(peer.broken.aborted ? peer.broken.reason : thrown);
       const when = wasLost ? " since its last call, and its session is lost. The next call starts another" : "";
       const message = `The MCP server ${cite(this.address.name)} failed${when}: ${reason}`;
-      throw new Failure("tool", this.address.mask(message + (stderr && `. Its stderr: ${stderr}`)));
+      throw new Failure("tool", this.address.environment.mask(message + (stderr && `. Its stderr: ${stderr}`)));
     } finally {
       peer.users--;
     }

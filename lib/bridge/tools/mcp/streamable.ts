@@ -5,6 +5,7 @@ import { createParser } from "eventsource-parser";
 import { cite } from "../../../base/text.ts";
 import { decodeComplaint, decodeOr, decoderFor } from "../../decoding.ts";
 import { openResponse } from "../../network/client.ts";
+import type { Variables } from "../../network/proxy.ts";
 import { mediaTypeOf } from "../../network/content.ts";
 import { type HttpRequest, showUrl } from "../../network/request.ts";
 import { readAtMost } from "../../streams.ts";
@@ -17,7 +18,10 @@ export class StreamableLink implements Link {
   readonly transport: StreamableHTTPClientTransport;
   readonly #inbox = new Inbox();
 
-  constructor(readonly server: Pick<HttpRequest, "url" | "headers">, readonly onBreak: OnBreak) {
+  constructor(
+    readonly server: Pick<HttpRequest, "url" | "headers"> & { environment: Variables },
+    readonly onBreak: OnBreak,
+  ) {
     const transport = this.transport = new StreamableHTTPClientTransport(server.url, {
       requestInit: { headers: server.headers },
       fetch: (url, init = {}) => this.#fetch(new URL(url), init),
@@ -50,7 +54,7 @@ export class StreamableLink implements Link {
     if (method === "GET" && !headers["last-event-id"]) return new Response(null, { status: NOT_ALLOWED });
     if (url.origin !== this.server.url.origin) throw new Error(`it redirects to ${cite(showUrl(url))}`);
     const request = clearFor(this.server.url, { method, url, headers, body: body as string | undefined });
-    const { content, ...head } = await openResponse(request, signal!);
+    const { content, ...head } = await openResponse(request, this.server.environment, signal!);
     if (head.status === NOT_FOUND && headers["mcp-session-id"]) this.onBreak("it has ended the session");
     const type = mediaTypeOf(head.headers["content-type"])?.essence;
     const isOk = head.status >= 200 && head.status < 300;

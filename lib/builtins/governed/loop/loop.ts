@@ -6,7 +6,6 @@
 import { Failure } from "../../../base/diagnostic.ts";
 import { cite, shorten } from "../../../base/text.ts";
 import type { Bridge } from "../../../bridge/bridge.ts";
-import { readEnvironment } from "../../../bridge/environment.ts";
 import {
   type Action,
   duration,
@@ -188,8 +187,8 @@ class Loop {
       turnOf(reply),
       ...reply.calls.map((call) => told(call, "[Interrupted] It may have run")),
     );
-    const results = yield* runBatch(cx, journal, offers.gate(cx, journal), reply.calls);
-    const { mask } = bridge.current(readEnvironment);
+    const results = yield* runBatch(bridge, cx, journal, offers.gate(cx, journal), reply.calls);
+    const { mask } = bridge.secrets;
     const messages = results.map((each) =>
       told(each.call, resultFor(each, offers.toolbox.tools.has(each.call.name), mask, cx))
     );
