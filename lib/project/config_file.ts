@@ -5,11 +5,11 @@ import { z } from "zod";
 import { Failure, messageOf } from "../base/diagnostic.ts";
 import { Quantity } from "../base/quantity.ts";
 import { Source } from "../base/source.ts";
-import { suggest } from "../base/suggest.ts";
-import { cite, listed } from "../base/text.ts";
+import { cite } from "../base/text.ts";
 import type { Dimension } from "../base/units.ts";
 import { lex } from "../syntax/lexer.ts";
 import { type Config, DEFAULT_CONFIG, secretKey } from "./config.ts";
+import { HARMLESS, hintForKey } from "./known_keys.ts";
 
 const COUNT = z.int("must be a whole number").positive("must be above zero");
 const FOLDER = z.string("must be a string").optional();
@@ -37,9 +37,6 @@ function quantity(dimension: Dimension, example: string): z.ZodType<Quantity, st
 function fitsTheHeap({ amount }: Quantity): boolean {
   return amount <= DEFAULT_CONFIG.limits.memory.amount || amount <= 0.75 * getHeapStatistics().heap_size_limit;
 }
-
-/** A key that Symbiont writes, and that changes nothing here. */
-const HARMLESS = z.unknown().optional();
 
 /** One whose other values would ask for something that is not done. */
 function only(value: string | boolean, why: string): z.ZodOptional<z.ZodLiteral> {
@@ -148,8 +145,6 @@ function problemsOf(issue: z.core.$ZodIssue): { text: string; hint?: string }[] 
   const known = path.length > 0 ? keysOf(TABLES[path[0] as keyof typeof TABLES]) : Object.keys(TABLES);
   return issue.keys.map((key) => {
     const home = Object.entries(TABLES).find(([, table]) => keysOf(table).includes(key))?.[0];
-    const hint = suggest(key, known) ??
-      (home ? `${cite(key)} belongs under [${home}]` : `Expected ${listed(known, "or")}`);
-    return { text: `${cite([...path, key].join("."))} is not a known setting`, hint };
+    return { text: `${cite([...path, key].join("."))} is not a known setting`, hint: hintForKey(key, known, home) };
   });
 }

@@ -63,12 +63,12 @@ Deno.test("a value is exactly one argument, and a template's own text is split",
   }
 });
 
-Deno.test("a value may follow an interpreter's script, and an informative key is ignored", async () => {
+Deno.test("a value may follow an interpreter's script, and Symbiont's informative keys load", async () => {
   await using tools = await withTools({
     ...command(
       "script",
       "sh tools/s.sh -c {v}",
-      'binary = "sh"\nauthor = "us"\n[args.v]\ntype = "text"\nfeeds_decision = true',
+      'binary = "sh"\n[args.v]\ntype = "text"\nfeeds_decision = true\n[output]\nenvelope = true',
     ),
     "tools/s.sh": 'printf %s "$2"',
   });
@@ -143,8 +143,14 @@ Deno.test("what a manifest asks for and cannot have is refused by name", async (
   const text = '[args.v]\ntype = "text"\n';
   const refusals = {
     [`mode = "session"\n${run}`]: /tool\.mode: Not supported/,
-    [`human_aproval = true\n${run}`]: /human_aproval: Unknown key\. Did you mean "human_approval"/,
-    [`${run}\n[filesystem]\nread = []`]: /Not supported: \[filesystem\]/,
+    [`human_aproval = true\n${run}`]: /tool: Unknown key "human_aproval"\. Did you mean "human_approval"/,
+    [`${run}\n[filesystem]\nread = []`]: /filesystem: Not supported: .* under \[confinement\]/,
+    [`human_review = true\n${run}`]: /Unknown key "human_review"\. Did you mean "human_approval"/,
+    [`enabled = false\n${run}`]: /Unknown key "enabled"\. Expected name, /,
+    [`${run}\n[confinment]`]: /Unknown key "confinment"\. Did you mean "confinement"/,
+    [`${run}\n[confinement]\nread = ["~/*.txt"]`]: /confinement\.read\.0: Expected one file or folder/,
+    [`${text}optional = true\n${run}`]: /args\.v: Unknown key "optional"/,
+    '[mcp]\nserver = "off"\ntool = "t"': /mcp-config\.toml: servers\.off: Unknown key "disabled"/,
     [`${run}\nexecutor = "x"`]: /command\.executor: Not supported/,
     [`${run}\n[output]\nformat = "xml"`]: /output\.format: Not supported/,
     [`${run}\n[output]\nparser = "custom:/bin/cat"`]: /output\.parser: Not supported/,
@@ -157,8 +163,8 @@ Deno.test("what a manifest asks for and cannot have is refused by name", async (
     [`[command]\ntemplate = "echo x | wc"`]: /there is no shell/,
     [`${text}${run}\n[command.conditionals.c]\nwhen = "v == 'a' or v == 'b'"\ntemplate = "-n"`]: /c\.when: Expected/,
     [`${text}${run}\n[command.conditionals.c]\nwhen = "w == 'a'"\ntemplate = "-n"`]: /no argument "w"/,
-    [`requires_approval = true\n${run}`]: /requires_approval: Unknown key/,
-    [`${run}\n[output]\nhuman_approval = true`]: /output\.human_approval: Unknown key/,
+    [`requires_approval = true\n${run}`]: /Unknown key "requires_approval"\. Did you mean "human_approval"/,
+    [`${run}\n[output]\nhuman_approval = true`]: /output: Unknown key "human_approval"/,
     [`${text}schemes = ["https"]\n${run}`]: /schemes for the type "text"/,
     [`[command]\ntemplate = "echo 'x"`]: /unmatched '/,
     [`${run}\n[mcp]\nserver = "s"\ntool = "t"`]: /exactly one of/,
@@ -168,7 +174,8 @@ Deno.test("what a manifest asks for and cannot have is refused by name", async (
   };
   await using tools = await withTools({
     ...ECHO,
-    "mcp-config.toml": '[servers.signed]\ncommand = "true"\npublic_key_url = "x"',
+    "mcp-config.toml": '[servers.signed]\ncommand = "true"\npublic_key_url = "x"\n' +
+      '[servers.off]\ncommand = "true"\ndisabled = true',
   });
   for (const [rest, message] of Object.entries(refusals)) {
     tools.write(...Object.entries(manifest("t", rest))[0]);
@@ -180,6 +187,26 @@ Deno.test("what a manifest asks for and cannot have is refused by name", async (
     await tools.run(":tools"),
     /^echo\(text: text\) +command +Does echo\nBroken: tools\/t.clad.toml: .*line 1/,
   );
+  assert.throws(() => tools.read("ran"));
+});
+
+Deno.test("a stray key or table beside a manifest stops the tools that depend on its file", async () => {
+  await using tools = await withTools({
+    ...command("aimed", "touch ran", '[args.v]\ntype = "scope_target"'),
+    ...command("typed", "touch ran", '[args.v]\ntype = "small"'),
+    ...manifest("served", '[args.v]\ntype = "text"\n[mcp]\nserver = "s"\ntool = "t"'),
+  });
+  const scope = '[scope]\ndomains = ["example.com"]\n';
+  const cases: [tool: string, file: string, text: string, expected: RegExp][] = [
+    ["aimed", "scope/scope.toml", `${scope}excluded = ["example.com"]`, /"excluded"\. Did you mean "exclude"/],
+    ["aimed", "scope/scope.toml", `exclude = ["example.com"]\n${scope}`, /Unknown key "exclude"\. Expected scope/],
+    ["typed", "toolclad.toml", '[types.small]\nbase = "text"\nlongest = 3', /Unknown key "longest"/],
+    ["served", "mcp-config.toml", '[server.s]\ncommand = "true"', /"server"\. Did you mean "servers"/],
+  ];
+  for (const [tool, file, text, expected] of cases) {
+    tools.write(file, text);
+    assert.match((await tools.call(tool, { v: "example.com" })).text, expected);
+  }
   assert.throws(() => tools.read("ran"));
 });
 

@@ -3,17 +3,24 @@ import type { z } from "zod";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { entryAt, readSource } from "../../project/reading.ts";
 import { parseToml } from "../../project/toml.ts";
+import { unknownKey } from "./schema.ts";
 
-/** What is at some keys of one of the project's TOML files. Undefined if there is no such file or key. */
+/**
+ * What is at some keys of one of the project's TOML files, whose only table is the first of them. Undefined if there is
+ * no such file or key.
+ */
 export function readToml<T>(root: string, file: string, keys: readonly string[], schema: z.ZodType<T>): T | undefined {
   if (!entryAt(resolve(root, file))) return undefined;
   const { text } = readSource(resolve(root, file), file);
-  let found: unknown;
+  let whole: object;
   try {
-    found = keys.reduce<unknown>((within, key) => new Map(Object.entries(within ?? {})).get(key), parseToml(text));
+    whole = parseToml(text) as object;
   } catch (thrown) {
     throw new Failure("tool", `${file} is not valid TOML: ${messageOf(thrown)}`);
   }
+  const stray = keys.length > 0 && Object.keys(whole).find((key) => key !== keys[0]);
+  if (stray) throw new Failure("tool", `${file}: ${unknownKey(stray, [keys[0]])}`);
+  const found = keys.reduce<unknown>((within, key) => new Map(Object.entries(within ?? {})).get(key), whole);
   if (found === undefined) return undefined;
   const { data, error } = schema.safeParse(found);
   if (!error) return data;

@@ -1,23 +1,25 @@
 /** The shape of a ToolClad manifest, and of the files that go with it. */
 
 import { z } from "zod";
-import { suggest } from "../../base/suggest.ts";
-import { listed } from "../../base/text.ts";
+import { cite } from "../../base/text.ts";
+import { HARMLESS, hintForKey } from "../../project/known_keys.ts";
 import { decoderFor } from "../decoding.ts";
 
-/** Words that a key has if it is meant to restrict a tool or to shape its request. */
-const SAFEGUARD =
-  /approv|confirm|requir|time|max|min|limit|allow|den[yi]|enum|only|sandbox|scope|secur|verif|net|body|head|auth(?!or)/i;
-
-/** Other keys are ignored, as Symbiont ignores them, unless one may be a safeguard that is misspelt or misplaced. */
-function table<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$loose> {
-  return z.looseObject(shape).superRefine((given, context) => {
-    for (const key of Object.keys(given).filter((key) => !Object.hasOwn(shape, key))) {
-      const hint = suggest(key, Object.keys(shape)) ??
-        (SAFEGUARD.test(key) && `Expected ${listed(Object.keys(shape), "or")}`);
-      if (hint) context.addIssue({ code: "custom", path: [key], message: `Unknown key. ${hint}` });
-    }
+/** Symbiont ignores other keys. Here each is an error, since it may be meant to restrict the tool. */
+function table<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const known = Object.keys(shape).filter((key) => !isUnsupported(shape[key]));
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys" ? issue.keys.map((key) => unknownKey(key, known)).join("; ") : undefined,
   });
+}
+
+export function unknownKey(key: string, known: readonly string[]): string {
+  return `Unknown key ${cite(key)}. ${hintForKey(key, known)}`;
+}
+
+function isUnsupported(type: z.core.$ZodType): boolean {
+  return type instanceof z.ZodOptional && type.unwrap() instanceof z.ZodNever;
 }
 
 function unsupported(reason: string): z.ZodOptional<z.ZodNever> {
@@ -54,15 +56,22 @@ const PARAMETER = table({
   required: z.boolean().default(false),
   description: z.string().optional(),
   default: TEXT.optional(),
+  feeds_decision: HARMLESS,
 });
 
 const FORMAT = z.enum(["text", "json", "jsonl", "csv"], "Not supported: the formats are text, json, jsonl and csv");
 
-export const MANIFEST = z.strictObject({
+const PATHS = z.array(
+  z.string().regex(/^[^\p{Cc}*~][^\p{Cc}*]*$|^~(?:\/[^\p{Cc}*]*)?$/u, "Expected one file or folder"),
+)
+  .default([]);
+
+export const MANIFEST = table({
   tool: table({
     name: z.string().regex(/^[\w-]{1,64}$/, "Providers allow up to 64 letters, digits, hyphens and underscores"),
     version: z.string(),
     description: z.string(),
+    binary: HARMLESS,
     mode: z.literal("oneshot", "Not supported: session and browser tools cannot be run").optional(),
     timeout_seconds: z.number().positive().max(86_400).default(30),
     risk_tier: z.string().default("low"),
@@ -97,11 +106,17 @@ export const MANIFEST = z.strictObject({
       .transform((name) => name.slice("builtin:".length)).pipe(FORMAT).optional(),
     encoding: z.string().refine(isEncoding, 'Expected an encoding, such as "shift_jis" or "windows-1252"').optional(),
     schema: z.record(z.string(), z.unknown()).optional(),
+    envelope: HARMLESS,
   }).default({ format: "text" }),
-}, {
-  error: (issue) =>
-    issue.code === "unrecognized_keys" ? `Not supported: ${issue.keys.map((key) => `[${key}]`).join(", ")}` : undefined,
+  confinement: table({ read: PATHS, write: PATHS }).optional(),
+  filesystem: unsupported("name what the tool needs under [confinement]"),
+  source: unsupported("write the command as a template"),
+  session: unsupported("session tools cannot be run"),
+  browser: unsupported("browser tools cannot be run"),
 });
+
+/** As much of a broken manifest as says which tool it is. */
+export const NAMED = z.object({ tool: z.object({ name: MANIFEST.shape.tool.shape.name }) });
 
 const NO_SIGNATURES = unsupported("symbi does not check the signatures of MCP schemas");
 
@@ -113,7 +128,7 @@ export const MCP_SERVER = table({
   public_key_pem: NO_SIGNATURES,
 });
 
-export const CUSTOM_TYPE = table({ ...CONSTRAINTS, base: z.string() });
+export const CUSTOM_TYPE = table({ ...CONSTRAINTS, base: z.string(), description: z.string().optional() });
 
 const NAMES = z.array(z.string()).default([]);
 export const SCOPE = table({ targets: NAMES, domains: NAMES, exclude: NAMES });

@@ -16,7 +16,7 @@ import { commandBackend } from "./command.ts";
 import { httpBackend } from "./http.ts";
 import { mcpBackend } from "./mcp.ts";
 import { readToml } from "./read_toml.ts";
-import { MANIFEST, type Manifest } from "./schema.ts";
+import { MANIFEST, type Manifest, NAMED } from "./schema.ts";
 
 export interface Tool {
   readonly name: string;
@@ -70,7 +70,7 @@ export function refuseIfBroken(toolbox: Toolbox, name: string): void {
 
 function nameIn({ root }: Project, file: string): string | undefined {
   try {
-    return readToml(root, file, ["tool", "name"], MANIFEST.shape.tool.shape.name);
+    return readToml(root, file, [], NAMED)?.tool.name;
   } catch {
     return undefined;
   }
