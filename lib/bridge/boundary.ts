@@ -9,54 +9,44 @@ import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import type { Project } from "../project/project.ts";
 import { entryAt, onFile } from "../project/reading.ts";
+import {
+  CONFIGURATION,
+  GOVERNED,
+  holdsPrivateKey,
+  MEMORY,
+  PRIVATE_KEY,
+  type Rule,
+  ruleForName,
+} from "./protected_files.ts";
 
 export type Access = "read" | "write";
 
-interface Rule {
-  /** A hidden file can be neither read nor written. Any other protected file can be read. */
-  readonly hidden: boolean;
-  readonly reason: string;
+/** What is protected for where it is, whatever its name. */
+export interface Place {
+  readonly path: string;
+  readonly rule: Rule;
 }
 
 const MAX_LINKS = 40;
 
-const decidesRights = (what: string): Rule => ({ hidden: false, reason: `no script may write ${what}` });
-const hidden = (what: string): Rule => ({ hidden: true, reason: `no script may touch ${what}` });
-
-const MEMORY = hidden("agents' memory");
-
-/** The third group of a memory folder's UUID. By it, such a folder is known wherever a block has put it. */
-export const MEMORY_MARK = "85b1";
-
-export interface ProtectedEntry {
-  readonly path: string;
-  readonly hidden: boolean;
-  readonly info: Deno.FileInfo;
-}
-
-/** Tested on each part of a path, in any letter case, since some file systems ignore it. */
-const RULES_BY_NAME: readonly (readonly [RegExp, Rule])[] = [
-  [/^\.symbiont$/i, hidden("the .symbiont folder")],
-  [/^\.git$/i, hidden("the .git folder")],
-  [/^\.env/i, hidden(".env files")],
-  [new RegExp(`^[\\da-f]{8}-[\\da-f]{4}-${MEMORY_MARK}-a[\\da-f]{3}-[\\da-f]{12}$`, "i"), MEMORY],
-  [/\.(?:symbi|dsl)$/i, decidesRights("agent source files")],
-  [/^symbiont\.|^(?:mcp-config|toolclad)\.toml$/i, decidesRights("configuration files")],
-  [/^(?:deno\.jsonc?|package\.json|node_modules)$/i, decidesRights("Deno's configuration or packages")],
-];
-
-const GOVERNED = decidesRights("the folders of policies, tools, scopes and agents");
+export const MEMORY_FOLDER = "data/agents";
 const GOVERNED_FOLDERS = ["policies", "tools", "agents", "scope"];
 
 /** The rules as the disk stands now. Make a new one for each input, since the operator may add a link at any time. */
 export class Boundary {
-  readonly #root: string;
-  readonly #places: { readonly path: string; readonly rule: Rule }[] = [];
+  readonly root: string;
+  readonly #places: Place[] = [];
+  readonly #lifted: Readonly<Record<Access, readonly string[]>>;
 
-  constructor({ root, config, configFile }: Project) {
-    this.#root = root;
-    this.#protect("data/agents", MEMORY);
-    if (configFile) this.#protect(configFile, decidesRights("configuration files"));
+  /** `lifted` has the protected paths that a tool's manifest names, for checking that tool's arguments. */
+  constructor(
+    { root, config, configFile }: Project,
+    lifted: Record<Access, readonly string[]> = { read: [], write: [] },
+  ) {
+    this.root = root;
+    this.#lifted = lifted;
+    this.#protect(MEMORY_FOLDER, MEMORY);
+    if (configFile) this.#protect(configFile, CONFIGURATION);
     for (const folder of [...GOVERNED_FOLDERS, ...config.governedFolders]) this.#protect(folder, GOVERNED, true);
     for (const { name, isSymlink } of onFile("read", ".", () => [...Deno.readDirSync(root)])) {
       const rule = isSymlink ? this.#ruleFor(join(root, name), "write") : undefined;
@@ -76,32 +66,32 @@ export class Boundary {
 
   /** From the root. A path that leads out of it is given as it is, and will be refused. */
   leadsTo(path: string): string {
-    const written = resolve(this.#root, path);
-    const real = isWithin(this.#root, written) && !path.includes("\0")
+    const written = resolve(this.root, path);
+    const real = isWithin(this.root, written) && !path.includes("\0")
       ? onFile("read", path, () => this.#follow(written))
       : undefined;
-    return real === undefined ? path : relative(this.#root, real).replaceAll(sep, "/") || ".";
+    return real === undefined ? path : relative(this.root, real).replaceAll(sep, "/") || ".";
   }
 
-  /** All that exists and is protected. Inside a protected folder, only what is hidden is listed too. */
-  protectedEntries(folder: string = this.#root, covered = false): ProtectedEntry[] {
-    return [...Deno.readDirSync(folder)].flatMap(({ name, isDirectory }) => {
-      const path = join(folder, name);
-      const hidden = this.#ruleFor(path, "read") !== undefined;
-      const isProtected = hidden || (!covered && this.#ruleFor(path, "write") !== undefined);
-      const inside = isDirectory && !hidden && name !== "node_modules"
-        ? this.protectedEntries(path, covered || isProtected)
-        : [];
-      return isProtected ? [{ path, hidden, info: Deno.lstatSync(path) }, ...inside] : inside;
-    });
+  get places(): readonly Place[] {
+    return this.#places;
+  }
+
+  /** The rules that cover an absolute path in the project, as it is written. */
+  rulesAt(path: string): Rule[] {
+    return [
+      ...relative(this.root, path).split(sep).flatMap((part) => ruleForName(part) ?? []),
+      ...this.#places.filter((place) => isWithin(fold(place.path), fold(path))).map(({ rule }) => rule),
+      ...holdsPrivateKey(path) ? [PRIVATE_KEY] : [],
+    ];
   }
 
   #admit(path: string, access: Access, exempt?: Rule): string {
     const refuse = (reason: string) =>
       new Failure("policy", `Policy violation: cannot ${access} ${cite(path)}: ${reason}`);
     if (path === "" || path.includes("\0")) throw new Failure("file", `Cannot ${access} ${cite(path)}: it is no path`);
-    const written = resolve(this.#root, path);
-    if (!isWithin(this.#root, written)) throw refuse("it is outside the project root");
+    const written = resolve(this.root, path);
+    if (!isWithin(this.root, written)) throw refuse("it is outside the project root");
     const real = onFile(access, path, () => this.#follow(written));
     if (real === undefined) throw refuse("a link leads outside the project root");
     const rule = this.#ruleFor(written, access, exempt) ?? this.#ruleFor(real, access, exempt);
@@ -123,8 +113,8 @@ export class Boundary {
 
   /** Protects a place, and wherever it leads. With `linksToo`, also wherever the links inside it lead. */
   #protect(place: string, rule: Rule, linksToo = false): void {
-    const written = resolve(this.#root, place);
-    const real = isWithin(this.#root, written) ? onFile("read", place, () => this.#follow(written)) : undefined;
+    const written = resolve(this.root, place);
+    const real = isWithin(this.root, written) ? onFile("read", place, () => this.#follow(written)) : undefined;
     if (real === undefined || this.#places.some((known) => known.path === real && known.rule === rule)) return;
     this.#places.push({ path: written, rule }, { path: real, rule });
     if (linksToo && entryAt(real)?.isDirectory) {
@@ -133,23 +123,20 @@ export class Boundary {
   }
 
   #ruleFor(path: string, access: Access, exempt?: Rule): Rule | undefined {
-    const parts = relative(this.#root, path).split(sep);
-    return [
-      ...RULES_BY_NAME.filter(([pattern]) => parts.some((part) => pattern.test(part))).map(([, rule]) => rule),
-      ...this.#places.filter((place) => isWithin(fold(place.path), fold(path))).map(({ rule }) => rule),
-    ].find((rule) => rule !== exempt && (rule.hidden || access === "write"));
+    if (this.#lifted[access].some((named) => isWithin(named, path))) return undefined;
+    return this.rulesAt(path).find((rule) => rule !== exempt && (rule.hidden || access === "write"));
   }
 
   /** Undefined if a link on the way, dangling or not, points outside the root. */
   #follow(path: string, linksFollowed = 0): string | undefined {
     if (linksFollowed > MAX_LINKS) throw new Error("Too many levels of links");
-    const parts = relative(this.#root, path).split(sep);
-    let reached = this.#root;
+    const parts = relative(this.root, path).split(sep);
+    let reached = this.root;
     for (const [i, part] of parts.entries()) {
       reached = join(reached, part);
       if (!entryAt(reached)?.isSymlink) continue;
       const target = resolve(dirname(reached), Deno.readLinkSync(reached), ...parts.slice(i + 1));
-      return isWithin(this.#root, target) ? this.#follow(target, linksFollowed + 1) : undefined;
+      return isWithin(this.root, target) ? this.#follow(target, linksFollowed + 1) : undefined;
     }
     return reached;
   }
@@ -159,7 +146,7 @@ export function readBoundary(project: Project): Boundary {
   return new Boundary(project);
 }
 
-function isWithin(folder: string, path: string): boolean {
+export function isWithin(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }

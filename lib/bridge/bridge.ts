@@ -16,8 +16,6 @@ export class Bridge {
   readonly audit: AuditIndex = new AuditIndex();
   /** The memory of agents that keep theirs off the disk. */
   readonly ephemeral: Map<string, string[]> = new Map();
-  /** The real paths of those that the session has written to. */
-  readonly memoryFolders: Set<string> = new Set();
   lastDecision?: Decision;
   readonly #current = new Map<(project: Project) => unknown, { value: unknown; readAt: number }>();
   readonly #kept = new Map<() => unknown, unknown>();

@@ -3,8 +3,9 @@
 // Deferred, since it is needed without a wait, and only by a project that has a `.env`.
 import defer * as dotenv from "dotenv";
 import { join } from "node:path";
+import { readUnasked } from "../project/held.ts";
 import type { Project } from "../project/project.ts";
-import { entryAt, readSource } from "../project/reading.ts";
+import { entryAt } from "../project/reading.ts";
 
 /** Masking a shorter key, such as the "none" that a local server is given, would garble ordinary text. */
 const SHORTEST_SECRET = 8;
@@ -31,7 +32,7 @@ export class Environment {
     this.#standIn = switches.offline ? MASK : undefined;
     const path = join(root, ".env");
     // A folder of that name is Python's.
-    const saved = entryAt(path)?.isDirectory === false ? parseDotenv(readSource(path, ".env").text) : {};
+    const saved = entryAt(path)?.isDirectory === false ? parseDotenv(readUnasked(root, ".env").text) : {};
     const granted = Deno.permissions.querySync({ name: "env" }).state === "granted";
     const all = [...Object.entries(saved), ...granted ? Object.entries(Deno.env.toObject()) : []];
     const variables = all.flatMap(([name, value]) => value?.trim() ? [[name, value.trim()] as const] : []);

@@ -6,8 +6,9 @@ import type { Source } from "../base/source.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
 import { wordOf } from "../syntax/tree.ts";
 import { walk } from "../syntax/walk.ts";
+import { readUnasked } from "./held.ts";
 import type { Project } from "./project.ts";
-import { entryAt, orNone, readSource } from "./reading.ts";
+import { entryAt, orNone } from "./reading.ts";
 import { sourcesUnder } from "./source_files.ts";
 
 /** In the order of their paths. What cannot be read is an error, unless the files are only a help. */
@@ -15,7 +16,7 @@ export function agentSources({ root, config }: Project, isOptional = false): Sou
   const attempt = isOptional ? orNone : <T>(read: () => T[]) => read();
   const folder = resolve(root, config.agentFolder);
   return attempt(() => entryAt(folder) ? sourcesUnder(folder) : [])
-    .flatMap((path) => attempt(() => [readSource(path, relative(root, path))]));
+    .flatMap((path) => attempt(() => [readUnasked(root, relative(root, path))]));
 }
 
 export function agentDocuments(project: Project): Document[] {

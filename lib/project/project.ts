@@ -3,6 +3,7 @@ import { isSandboxTier } from "../analysis/safeguards.ts";
 import { type Diagnostic, Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { type Config, DEFAULT_CONFIG } from "./config.ts";
+import { refuseIfHeld, refuseIfRemoved } from "./held.ts";
 import { entryAt, filesIn, onFile, readSource } from "./reading.ts";
 
 /** The folder that a session works in, and its settings. Neither changes while the session lasts. */
@@ -35,11 +36,13 @@ const CONFIG_NAMES = ["symbiont.toml", "symbiont.jsonc"];
 export async function openProject(folder: string, configName?: string, switches: Switches = {}): Promise<Project> {
   const root = onFile("open", folder, () => Deno.realPathSync(folder));
   const names = configName === undefined ? CONFIG_NAMES.filter((name) => entryAt(resolve(root, name))) : [configName];
+  if (names.length === 0) { for (const name of CONFIG_NAMES) refuseIfRemoved(root, name); }
   if (names.length === 0) return { root, config: DEFAULT_CONFIG, warnings: [], switches };
   if (names.length > 1) {
     throw new Failure("config", `Found both ${names.join(" and ")}`, "Keep one of them, or choose with --config");
   }
   const configFile = resolve(root, names[0]);
+  if (configName === undefined) refuseIfHeld(root, configFile);
   const { readConfig } = await import("./config_file.ts");
   const config = await readConfig(readSource(configFile, names[0]));
   const warnings: Diagnostic[] = [];

@@ -6,10 +6,13 @@ import type { MemorySettings } from "../../analysis/blocks.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../../base/limits.ts";
 import { cite } from "../../base/text.ts";
+import { refuseIfHeld } from "../../project/held.ts";
 import { entryAt, onFile, requirePlainFile } from "../../project/reading.ts";
-import { type Boundary, MEMORY_MARK } from "../boundary.ts";
+import type { Boundary } from "../boundary.ts";
+import { expect } from "../confinement/watch.ts";
 import { decode } from "../decoding.ts";
 import { sha256 } from "../journal/canonical.ts";
+import { MEMORY_MARK } from "../protected_files.ts";
 import { writeAll, writeAtomically, writeDurably } from "../writing.ts";
 import { findStamp, Outline, type Section, withItem } from "./markdown.ts";
 
@@ -37,15 +40,13 @@ export function memoryId(name: string): string {
 export class MemoryFolder {
   /** From the project's root. */
   readonly name: string;
+  readonly #root: string;
   readonly #base: string;
 
   constructor(boundary: Boundary, readonly settings: MemorySettings, readonly id: string) {
     this.name = join(settings.path, id);
+    this.#root = boundary.root;
     this.#base = boundary.admitMemory(settings.path);
-  }
-
-  get realPath(): string {
-    return join(this.#base, this.id);
   }
 
   get exists(): boolean {
@@ -56,6 +57,7 @@ export class MemoryFolder {
     return onFile("read", `${this.name}/memory.md`, () => {
       const path = this.#path("memory.md");
       if (!entryAt(path)) return "";
+      refuseIfHeld(this.#root, this.#path());
       requirePlainFile(path, this.name, MAX_DATA_BYTES);
       return decode(Deno.readFileSync(path), `${this.name}/memory.md`);
     });
@@ -71,6 +73,7 @@ export class MemoryFolder {
 
   add(section: Section, item: string, known: KnownFiles): void {
     onFile("write", this.name, () => {
+      if (!this.exists) expect(this.#root, this.#path());
       Deno.mkdirSync(this.#path("logs"), { recursive: true });
       using _lock = this.#lock(true);
       const time = new Date().toISOString().replace(/\.\d+/, "");

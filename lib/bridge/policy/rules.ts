@@ -2,12 +2,13 @@
 
 import type { DetailedError } from "@cedar-policy/cedar-wasm";
 import { Buffer } from "node:buffer";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { z } from "zod";
 import { messageOf } from "../../base/diagnostic.ts";
 import { Source } from "../../base/source.ts";
+import { readUnasked } from "../../project/held.ts";
 import type { Project } from "../../project/project.ts";
-import { filesIn, readSource } from "../../project/reading.ts";
+import { filesIn } from "../../project/reading.ts";
 import type { Rule } from "./decision.ts";
 
 export type Cedar = typeof import("@cedar-policy/cedar-wasm");
@@ -33,7 +34,7 @@ export async function readPolicy({ root, config: { policyFolder } }: Project): P
       for (const name of filesIn(root, folder, /\.cedar$/i)) {
         await noting(async () => {
           cedar ??= await import("@cedar-policy/cedar-wasm");
-          for (const source of sourcesIn(readSource(resolve(root, name), name))) rules.push(...rulesIn(source, cedar));
+          for (const source of sourcesIn(readUnasked(root, name))) rules.push(...rulesIn(source, cedar));
         });
       }
     });

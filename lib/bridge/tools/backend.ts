@@ -10,7 +10,7 @@ export type Arguments = ReadonlyMap<string, string>;
 export interface Circumstances {
   readonly environment: Environment;
   readonly scanId: string;
-  readonly sandbox?: Sandbox;
+  readonly sandbox: Sandbox;
 }
 
 /** A call in which nothing is left to decide. What policy and a person are shown is what runs. */

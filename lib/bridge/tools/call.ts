@@ -30,9 +30,11 @@ import type { Arguments, Plan } from "./backend.ts";
 import { envelope } from "./envelope.ts";
 import { evidencePath } from "./evidence.ts";
 import { mockedResult } from "./mocked.ts";
+import { pathsIn, writesEvidence } from "./needs.ts";
 import { withoutBlanks } from "./omitted.ts";
 import type { ToolPermit, ToolResult } from "./permit.ts";
 import { nameOnlyQuestion, toolQuestion } from "./question.ts";
+import { Sandbox } from "./sandbox.ts";
 import { refuseIfBroken, type Tool, type Toolbox } from "./toolbox.ts";
 
 export function toolEffect(
@@ -51,9 +53,17 @@ export function toolEffect(
   function* admit(): Task<ToolPermit> {
     const tool = toolbox.tools.get(call.name) ?? (yield* refuseUnknown(bridge, cx, toolbox, call.name));
     const boundary = bridge.current(readBoundary);
-    const args = validate(readArguments(call.arguments, cx), tool.manifest.args, project, boundary);
+    const { manifest } = tool;
+    const sandbox = new Sandbox(bridge, {
+      owner: manifest.mcp ? `server ${manifest.mcp.server}` : tool.name,
+      paths: tool.paths,
+      writesEvidence: writesEvidence(manifest),
+      isolated: sandboxed,
+      warn: (message) => cx.warn(message),
+    });
+    const args = validate(readArguments(call.arguments, cx), manifest.args, project, sandbox.boundary);
+    sandbox.given.push(...pathsIn(args, manifest));
     const scanId = `${Math.floor(Date.now() / 1000)}-${crypto.getRandomValues(new Uint32Array(1))}`;
-    const sandbox = sandboxed ? { ours: bridge.memoryFolders } : undefined;
     const plan = tool.plan(args, { environment, scanId, sandbox });
     yield* checkRules(bridge, cx, () => actionOf(tool, args, plan, boundary));
     const evidence = evidencePath(tool.manifest, scanId, project, boundary);
@@ -65,10 +75,11 @@ export function toolEffect(
       const cause = `${tool.file} sets human_approval, and ${lack}`;
       conclude(bridge, approved ? decision : { question, allowed: false, cause, rules: [] });
     }
-    return { tool, args, plan, fingerprint, decision, scanId, evidence };
+    return { tool, args, plan, fingerprint, decision, scanId, evidence, sandbox };
   }
 
-  async function act({ tool, plan, scanId, evidence }: ToolPermit, signal: AbortSignal): Promise<ToolResult> {
+  async function act(permit: ToolPermit, signal: AbortSignal): Promise<ToolResult> {
+    const { tool, plan, scanId, evidence, sandbox } = permit;
     const [elapsed, timestamp] = [cx.stopwatch(), new Date().toISOString()];
     const seconds = tool.manifest.tool.timeout_seconds;
     const overdue = new AbortController();
@@ -77,12 +88,20 @@ export function toolEffect(
     // A process that has been killed has yet to be reaped.
     cx.run.defer(running);
     const raw = await running.finally(clearTimer).catch((thrown) => {
-      if (!overdue.signal.aborted) throw new Failure("tool", environment.mask(messageOf(thrown)));
-      throw new CutOff("tool", `The tool ${cite(tool.name)} timed out after ${seconds}s, and was stopped`);
+      if (overdue.signal.aborted) {
+        throw new CutOff("tool", `The tool ${cite(tool.name)} timed out after ${seconds}s, and was stopped`);
+      }
+      const hint = tool.transport === "mcp" && !signal.aborted ? sandbox.failed() : undefined;
+      throw new Failure("tool", environment.mask(messageOf(thrown)) + (hint ? `\n${hint}` : ""));
     });
     if (evidence) onFile("keep the evidence of", tool.name, () => writeAtomically(evidence(), raw.output));
     const duration_ms = Math.round(elapsed());
-    const text = envelope(tool, raw, { scan_id: scanId, duration_ms, timestamp });
+    const hint = raw.failed ? sandbox.failed() : undefined;
+    const text = envelope(tool, hint ? { ...raw, fields: { hint, ...raw.fields } } : raw, {
+      scan_id: scanId,
+      duration_ms,
+      timestamp,
+    });
     return { failed: raw.failed, text, ...raw.details && { details: raw.details } };
   }
 

@@ -1,4 +1,4 @@
-/** Running a tool's program: with no shell, few variables, and nothing left running afterwards. */
+/** Running a tool's program: confined, with no shell, few variables, and nothing left running afterwards. */
 
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
@@ -7,7 +7,7 @@ import { systemReason } from "../../project/reading.ts";
 import type { Environment } from "../environment.ts";
 import { beforeDying } from "../signals.ts";
 import { readAtMost } from "../streams.ts";
-import { BUBBLEWRAP, inSandbox, type Sandbox } from "./sandbox.ts";
+import type { Prepared, Program, Sandbox } from "./sandbox.ts";
 
 export const MAX_OUTPUT_BYTES = 2 ** 20;
 
@@ -16,35 +16,36 @@ const INHERITED = ["PATH", "HOME", "LANG", "TZ", "TMPDIR"];
 export interface Launch {
   readonly argv: readonly string[];
   readonly project: Project;
-  readonly sandbox?: Sandbox;
+  readonly sandbox: Sandbox;
   readonly environment: Environment;
   readonly variables?: Readonly<Record<string, string>>;
   readonly stdin: "piped" | "null";
 }
 
-export function withProcess<T>(
-  launch: Launch,
-  signal: AbortSignal,
-  use: (child: Deno.ChildProcess) => Promise<T>,
-): Promise<T> {
-  const run = (argv: readonly string[]) => inGroup({ ...launch, argv }, signal, use);
-  return launch.sandbox ? inSandbox(launch.sandbox, launch.project, launch.argv, run) : run(launch.argv);
-}
-
-/** The program gets a process group of its own, which is killed when `use` ends or the signal fires. */
-async function inGroup<T>(
+/**
+ * The one way in which a tool's program is started. It gets a process group of its own, which is killed when `use` ends
+ * or the signal fires.
+ */
+export async function withProcess<T>(
   launch: Launch,
   signal: AbortSignal,
   use: (child: Deno.ChildProcess) => Promise<T>,
 ): Promise<T> {
   signal.throwIfAborted();
-  await using watcher = mayRunAnything() ? new Watcher() : undefined;
-  const child = spawn(launch);
+  using program = await launch.sandbox.prepare(programOf(launch));
+  signal.throwIfAborted();
+  // Bubblewrap ends with symbi by itself.
+  await using watcher = !program.isConfined && mayRunAnything() ? new Watcher() : undefined;
+  const child = spawn(program, launch);
   using stack = new DisposableStack();
   stack.defer(() => killGroup(child));
   const stop = () => stack.dispose();
   signal.addEventListener("abort", stop);
-  using _lastResort = watcher ? undefined : beforeDying(stop);
+  const isGuarded = program.isConfined || watcher !== undefined;
+  using _lastResort = isGuarded && !launch.project.switches.foreground ? undefined : beforeDying(() => {
+    stop();
+    program[Symbol.dispose]();
+  });
   try {
     await watcher?.watch(child);
     signal.throwIfAborted();
@@ -57,11 +58,15 @@ async function inGroup<T>(
   }
 }
 
-function spawn(
-  { argv: [program, ...args], project: { root: cwd }, environment, variables, stdin }: Launch,
-): Deno.ChildProcess {
+function programOf({ argv, environment, variables }: Launch): Program {
   const inherited = INHERITED.flatMap((name) => environment.get(name) ? [[name, environment.get(name)]] : []);
-  const env = { ...Object.fromEntries(inherited), ...variables };
+  return { argv, env: { ...Object.fromEntries(inherited), ...variables } };
+}
+
+function spawn(
+  { argv: [program, ...args], env }: Prepared,
+  { project: { root: cwd }, stdin }: Launch,
+): Deno.ChildProcess {
   try {
     return new Deno.Command(program, {
       args,
@@ -77,9 +82,7 @@ function spawn(
     const reason = thrown instanceof Deno.errors.NotCapable
       ? "symbi was started without --allow-run"
       : thrown instanceof Deno.errors.NotFound
-      ? program === BUBBLEWRAP
-        ? "the tool must run in a sandbox, and bubblewrap is not installed"
-        : "there is no such program"
+      ? "there is no such program"
       : systemReason(thrown);
     throw new Failure("tool", `Cannot run ${cite(program)}: ${reason}`);
   }

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import type { z } from "zod";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
-import { entryAt, readSource } from "../../project/reading.ts";
+import { readUnasked } from "../../project/held.ts";
+import { entryAt } from "../../project/reading.ts";
 import { parseToml } from "../../project/toml.ts";
 import { unknownKey } from "./schema.ts";
 
@@ -11,7 +12,7 @@ import { unknownKey } from "./schema.ts";
  */
 export function readToml<T>(root: string, file: string, keys: readonly string[], schema: z.ZodType<T>): T | undefined {
   if (!entryAt(resolve(root, file))) return undefined;
-  const { text } = readSource(resolve(root, file), file);
+  const { text } = readUnasked(root, file);
   let whole: object;
   try {
     whole = parseToml(text) as object;

@@ -1,87 +1,178 @@
-/**
- * Tier 1, which here is bubblewrap: no network, the system read-only, and the project writable but for its protected
- * files. A mount can cover only what exists, so a protected file that a tool creates is moved aside afterwards.
- */
+/** Confining a tool's program with bubblewrap, or guarding what can be guarded where that does not work. */
 
-import { join, relative, sep } from "node:path";
+import { join, resolve } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { cite, listed } from "../../base/text.ts";
-import type { Project } from "../../project/project.ts";
-import { Boundary, type ProtectedEntry } from "../boundary.ts";
-import { preparedStatePath } from "../state_folder.ts";
+import { fromRoot, type Held, type Zone } from "../../project/held.ts";
+import { Boundary, readBoundary } from "../boundary.ts";
+import type { Bridge } from "../bridge.ts";
+import { newHost } from "../confinement/host.ts";
+import { fileHolding, type Mount, mountArguments, mountsOf } from "../confinement/mounts.ts";
+import { type NamedPaths, type Paths, resolveNamed } from "../confinement/named_paths.ts";
+import { placePlaceholders } from "../confinement/placeholders.ts";
+import { socketFilter } from "../confinement/socket_filter.ts";
+import type { Inquiry, Surroundings } from "../confinement/surroundings.ts";
+import { foldersOutside, ISOLATION, NoBubblewrap } from "../confinement/survey.ts";
+import { refuseHiddenBeneath } from "../confinement/unconfined.ts";
+import { beginWatch, type Watch } from "../confinement/watch.ts";
+import { zonesOf } from "../confinement/zones.ts";
+import { readEnvironment } from "../environment.ts";
+import { sha256 } from "../journal/canonical.ts";
+import { evidenceRoot } from "./evidence.ts";
 
-export const BUBBLEWRAP = "bwrap";
+const MOST_NAMED = 5;
 
-/** `/dev` is the sandbox's own, and is gone with it. */
-const SCRATCH = "/dev/shm";
-
-const ISOLATION = [
-  ...[
-    "--unshare-all",
-    "--die-with-parent",
-    "--cap-drop",
-    "ALL",
-    "--ro-bind",
-    "/",
-    "/",
-    "--dev",
-    "/dev",
-    "--proc",
-    "/proc",
-  ],
-  // The sockets of the system's services are there.
-  ...["--tmpfs", "/run", "--setenv", "TMPDIR", SCRATCH],
-];
-
-export interface Sandbox {
-  /** The real paths of the memory folders that this session writes, which may appear while a tool runs. */
-  readonly ours: ReadonlySet<string>;
+export interface Needs {
+  /** The tool, or its MCP server. Each has caches of its own. */
+  readonly owner: string;
+  /** As the manifest has them. */
+  readonly paths: Paths;
+  readonly writesEvidence?: boolean;
+  /** Tier 1: no network, and no running without bubblewrap. */
+  readonly isolated: boolean;
+  warn(message: string): void;
 }
 
-export async function inSandbox<T>(
-  { ours }: Sandbox,
-  project: Project,
-  argv: readonly string[],
-  run: (argv: readonly string[]) => Promise<T>,
-): Promise<T> {
-  const { root } = project;
-  const before = new Boundary(project).protectedEntries();
-  // Hidden ones come last, as they may lie inside the others.
-  const mounts = before.filter(({ info }) => !info.isSymlink).sort((a, b) => Number(a.hidden) - Number(b.hidden))
-    .flatMap(({ path, hidden, info }) => {
-      if (!hidden) return ["--ro-bind", path, path];
-      return info.isDirectory ? ["--tmpfs", path, "--remount-ro", path] : ["--ro-bind", "/dev/null", path];
-    });
-  const [outcome] = await Promise.allSettled([
-    run([BUBBLEWRAP, ...ISOLATION, "--bind", root, root, ...mounts, "--chdir", root, "--", ...argv]),
-  ]);
-  quarantineNew(project, before, ours);
-  if (outcome.status === "rejected") throw outcome.reason;
-  return outcome.value;
+export interface Program {
+  readonly argv: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
 }
 
-/** A link cannot be mounted over, so it could have been replaced. */
-function identityOf({ path, info }: ProtectedEntry): string {
-  return info.isSymlink ? `${path}\0${info.ctime?.getTime()}` : path;
+/** Dispose of it once the program's processes are gone. */
+export interface Prepared extends Program, Disposable {
+  readonly isConfined: boolean;
 }
 
-function quarantineNew(project: Project, before: readonly ProtectedEntry[], ours: ReadonlySet<string>): void {
-  const known = new Set(before.map(identityOf));
-  const isOurs = (path: string) => ours.values().some((folder) => (folder + sep).startsWith(path + sep));
-  const made = new Boundary(project).protectedEntries()
-    .filter((entry) => !known.has(identityOf(entry)) && !isOurs(entry.path))
-    // What is inside a new folder goes with it.
-    .filter(({ path }, _, all) => !all.some((other) => path.startsWith(other.path + sep)))
-    .map(({ path }) => relative(project.root, path));
-  if (made.length === 0) return;
-  const batch = crypto.randomUUID();
-  for (const name of made) {
-    Deno.renameSync(join(project.root, name), preparedStatePath(project, "quarantine", batch, ...name.split("/")));
+/** Why tools cannot be confined here, if they cannot. */
+export function obstacleToConfinement(bridge: Bridge): Promise<string | undefined> {
+  return bridge.kept(newHost).obstacle(trustedFolders(bridge));
+}
+
+/** For one start of one program. */
+export class Sandbox {
+  /** The rules for the tool's arguments. */
+  readonly boundary: Boundary;
+  /** The real paths that its arguments name. */
+  readonly given: string[] = [];
+  readonly #named: NamedPaths;
+  #isConfined = false;
+
+  constructor(readonly bridge: Bridge, readonly needs: Needs) {
+    const boundary = bridge.current(readBoundary);
+    this.#named = resolveNamed(needs.paths, boundary, bridge.current(readEnvironment).get("HOME"));
+    this.boundary = this.#named.lifted.read.length > 0 ? new Boundary(bridge.project, this.#named.lifted) : boundary;
   }
-  throw new Failure(
-    "tool",
-    `The protected ${
-      listed(made.map(cite), "and")
-    } appeared while the tool ran, and went to .symbiont/quarantine/${batch}`,
-  );
+
+  /** Call it when the program has failed. Gives a hint, if confinement could be the cause. */
+  failed(): string | undefined {
+    if (!this.#isConfined) return undefined;
+    this.bridge.kept(newHost).forget();
+    return `The tool ran confined${
+      this.needs.isolated ? ", with no network" : ""
+    }. If it needs a path that is hidden, ` +
+      "read-only or outside the project, its manifest must list that under [confinement], in read or write";
+  }
+
+  /** What to start in the program's place. */
+  async prepare(program: Program): Promise<Prepared> {
+    const host = this.bridge.kept(newHost);
+    const found = await host.surroundings(this.#inquiry(program));
+    if (found instanceof NoBubblewrap) {
+      if (this.needs.isolated) throw new Failure("tool", `The tool must run in a sandbox, and ${found.message}`);
+      for (const path of this.given) refuseHiddenBeneath(this.boundary, path, found.message);
+    } else if (!found.hasProgram) {
+      host.forget();
+      throw new Failure("tool", `Cannot run ${cite(program.argv[0])}: there is no such program`);
+    }
+    const isConfined = this.#isConfined = !(found instanceof NoBubblewrap);
+    const watch = this.#watch();
+    using stack = new DisposableStack();
+    stack.defer(() => this.#report(watch.end()));
+    const started = found instanceof NoBubblewrap ? program : this.#wrapped(program, found, watch.zones);
+    const ending = stack.move();
+    return { ...started, isConfined, [Symbol.dispose]: () => ending.dispose() };
+  }
+
+  #inquiry({ argv: [name], env }: Program): Inquiry {
+    const { root } = this.bridge.project;
+    const home = this.bridge.current(readEnvironment).get("HOME");
+    const searched = name.includes("/") ? [""] : (env.PATH ?? "/usr/bin:/bin").split(":");
+    const { read, write } = this.#named.outside;
+    return {
+      root,
+      home: home && resolve("/", home),
+      trusted: trustedFolders(this.bridge),
+      folders: foldersOutside(root, env.PATH),
+      candidates: searched.map((folder) => resolve(root, folder, name)),
+      named: { read: read.filter((path) => !isDevice(path)), write: write.filter((path) => !isDevice(path)) },
+    };
+  }
+
+  #watch(): Watch {
+    const { root } = this.bridge.project;
+    const inner = (path: string) => fromRoot(root, path);
+    const places: Record<string, boolean> = {};
+    for (const { path, rule } of this.boundary.places) places[inner(path).toLowerCase()] ||= rule.hidden;
+    const census = this.bridge.kept(newHost).census(root, places);
+    const { lifted: { read, write }, plain } = this.#named;
+    const lifted = read.map((path): Zone => ({ path: inner(path), access: write.includes(path) ? "write" : "read" }))
+      .sort((a, b) => a.path.length - b.path.length);
+    const isPlain = (path: string) => this.boundary.rulesAt(path).length === 0;
+    const needed = [...plain, ...this.given.filter(isPlain)].map(inner);
+    return beginWatch(census, write.map(inner), () => {
+      if (this.#isConfined) placePlaceholders(root, write.map(inner));
+      return zonesOf(census, { lifted, needed });
+    });
+  }
+
+  #wrapped({ argv, env }: Program, { bubblewrap, mounts }: Surroundings, zones: readonly Zone[]): Program {
+    const { project, project: { root } } = this.bridge;
+    const { owner, isolated, writesEvidence } = this.needs;
+    const { lifted, outside } = this.#named;
+    // Git would commit an empty file in a hidden one's place, and refuses a device.
+    const standIn = lifted.write.includes(join(root, ".git"))
+      ? "/dev/null"
+      : fileHolding(root, "empty", new Uint8Array());
+    const all: Mount[] = [
+      ...mounts,
+      ...[...outside.read, ...outside.write].filter(isDevice).map((path) => ({ path, kind: "device" } as const)),
+      ...mountsOf(root, zones, standIn),
+      ...writesEvidence ? [{ path: evidenceRoot(project), kind: "write" } as const] : [],
+    ];
+    // These would have bubblewrap itself, which is not confined, load libraries that a tool could have written.
+    const { loader = [], others = [] } = Object.groupBy(
+      Object.entries(env),
+      ([name]) => /^(?:LD_|GCONV_PATH$)/.test(name) ? "loader" : "others",
+    );
+    const options = [
+      ...ISOLATION,
+      ...isolated ? ["--seccomp", "3"] : ["--share-net"],
+      ...mountArguments(root, sha256(owner).slice(0, 16), all),
+      ...[["TMPDIR", "/tmp"], ...loader].flatMap((variable) => ["--setenv", ...variable]),
+      ...["--chdir", root],
+    ];
+    // Deno hands a program no descriptor but the first three.
+    const opener = isolated ? ["/bin/sh", "-c", 'exec "$@" 3<"$0"', fileHolding(root, "filter", socketFilter())] : [];
+    return { argv: [...opener, bubblewrap, ...options, "--", ...argv], env: Object.fromEntries(others) };
+  }
+
+  #report(held: Held): void {
+    const names = Object.keys(held).sort().map((path) => cite(path.slice(1)));
+    if (names.length === 0) return;
+    const shown = names.length > MOST_NAMED
+      ? [...names.slice(0, MOST_NAMED), `${names.length - MOST_NAMED} more`]
+      : names;
+    this.needs.warn(
+      `The protected ${listed(shown, "and")} appeared or changed while a tool ran. If that was not you, look before ` +
+        "anything runs it. symbi loads no such file until you name it to symbi trust",
+    );
+  }
+}
+
+function trustedFolders(bridge: Bridge): string[] {
+  return foldersOutside(bridge.project.root, bridge.current(readEnvironment).get("PATH"));
+}
+
+function isDevice(path: string): boolean {
+  return path.startsWith("/dev/");
 }

@@ -8,6 +8,9 @@ import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { Validator } from "../../eval/schema/validator.ts";
 import { manifestFiles, type Project } from "../../project/project.ts";
+import { Boundary } from "../boundary.ts";
+import { type Paths, resolveNamed } from "../confinement/named_paths.ts";
+import { readEnvironment } from "../environment.ts";
 import { contentHash } from "../journal/canonical.ts";
 import type { ToolOffer } from "../models/conversation.ts";
 import { isOptional, withBasicType } from "./arguments.ts";
@@ -15,6 +18,7 @@ import type { Backend } from "./backend.ts";
 import { commandBackend } from "./command.ts";
 import { httpBackend } from "./http.ts";
 import { mcpBackend } from "./mcp.ts";
+import { pathsOf } from "./needs.ts";
 import { readToml } from "./read_toml.ts";
 import { MANIFEST, type Manifest, NAMED } from "./schema.ts";
 
@@ -26,6 +30,8 @@ export interface Tool {
   readonly digest: string;
   readonly transport: "command" | "http" | "mcp";
   readonly plan: Backend;
+  /** What it may reach though it is confined. */
+  readonly paths: Paths;
   /** Of its output. */
   readonly validator?: Validator;
 }
@@ -90,8 +96,13 @@ function readTool(project: Project, file: string): Tool {
     throw new Failure("tool", `Not supported: ${wish}. With --allow-unenforced, bubblewrap stands in`);
   }
   const plan = BACKENDS[transport](manifest, project);
+  if (transport === "http" && manifest.confinement) {
+    throw new Failure("tool", "confinement: An HTTP tool runs no program");
+  }
+  const paths = pathsOf(manifest);
+  if (manifest.confinement) resolveNamed(paths, new Boundary(project), readEnvironment(project).get("HOME"));
   const validator = manifest.output.schema && validatorOf(manifest.output.schema);
-  return { name: manifest.tool.name, file, manifest, digest: contentHash(manifest), transport, plan, validator };
+  return { name: manifest.tool.name, file, manifest, digest: contentHash(manifest), transport, plan, paths, validator };
 }
 
 function validatorOf(schema: object): Validator {

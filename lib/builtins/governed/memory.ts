@@ -105,10 +105,7 @@ function storeOf(bridge: Bridge, cx: RunContext, settings: MemorySettings): Stor
   const known = bridge.kept(knownFiles);
   return {
     items: () => itemsNow(folder.items(known)),
-    add(section, item): void {
-      bridge.memoryFolders.add(folder.realPath);
-      folder.add(section, item, known);
-    },
+    add: (section, item) => folder.add(section, item, known),
   };
 }
 

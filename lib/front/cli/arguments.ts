@@ -15,6 +15,7 @@ Usage:
   symbi check [--json] PATH...  Check files, and the .symbi and .dsl files in folders
   symbi fmt [--check] [PATH...] Format files and folders in place, or stdin to stdout
   symbi init                    Write a starter project here, and overwrite nothing
+  symbi trust [PATH...]         Let symbi load files that appeared while a tool ran, or list them
   symbi audit list              List the project's journals
   symbi audit verify            Verify them all. Exits 1 if any is invalid, 2 if any is incomplete
   symbi audit inspect JOURNAL   Verify one, and print what it proves as JSON
@@ -64,6 +65,7 @@ const COMMANDS = {
   check: { options: ["json", "allow-unenforced"], operand: "PATH", most: Infinity },
   fmt: { options: ["check"], operand: undefined, most: Infinity },
   init: { options: [], operand: undefined, most: 0 },
+  trust: { options: [], operand: undefined, most: Infinity },
   "audit list": { options: ["public-key"], operand: undefined, most: 0 },
   "audit verify": { options: ["public-key", "head"], operand: undefined, most: 0 },
   "audit inspect": { options: ["public-key", "run-id"], operand: "JOURNAL", most: 1 },

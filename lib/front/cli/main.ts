@@ -26,6 +26,12 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
     stdout.writeLine(options.help ? HELP : `symbi ${VERSION}`);
     return 0;
   }
+  if (command === "trust") {
+    // The project is not opened, since its configuration may be what is held.
+    const { describeHeld, trust } = await import("../../bridge/confinement/watch.ts");
+    stdout.writeLine(describeHeld(trust(Deno.realPathSync("."), operands)));
+    return 0;
+  }
   const project: Project = await openProject(".", options.config, {
     allowUnenforced: options["allow-unenforced"],
     withoutWebhooks: command !== "repl",

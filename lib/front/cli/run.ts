@@ -10,6 +10,7 @@ import { processMachine } from "../../bridge/machine.ts";
 import { isErrorValue } from "../../eval/failures.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { agentDocuments, filesNeededBy, isAgentFile } from "../../project/agent_files.ts";
+import { readUnasked } from "../../project/held.ts";
 import type { Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { declarationsOf } from "../../session/declare.ts";
@@ -50,7 +51,8 @@ export async function run(
   options: Options,
   { stdout, stderr }: Outputs,
 ): Promise<boolean> {
-  const program = parse(readSource(locate(project, operand)));
+  const file = locate(project, operand);
+  const program = parse(file === operand ? readSource(file) : readUnasked(project.root, file));
   const agent = options.agent ?? agentToCall(program, operand, options.input !== undefined);
   const input = options.input === undefined
     ? undefined

@@ -5,6 +5,7 @@ import { clashes } from "../../analysis/clashes.ts";
 import { Failure, throwIfAny } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { processMachine } from "../../bridge/machine.ts";
+import { readUnasked } from "../../project/held.ts";
 import type { Project } from "../../project/project.ts";
 import { readSource } from "../../project/reading.ts";
 import { sourceFiles } from "../../project/source_files.ts";
@@ -23,7 +24,7 @@ export async function serve(project: Project, paths: readonly string[], { stdout
   }
   try {
     const programs = (paths.length > 0 ? paths : [project.config.agentFolder]).flatMap(sourceFiles)
-      .map((file) => parse(readSource(file)));
+      .map((file) => parse(paths.includes(file) ? readSource(file) : readUnasked(project.root, file)));
     const hint = "These files are loaded into one session. Rename one of the two";
     const twice = clashes(programs).map((clash) => ({ ...clash, severity: "error", hint } as const));
     throwIfAny([...programs.flatMap(({ diagnostics }) => diagnostics), ...twice]);

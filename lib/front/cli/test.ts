@@ -10,6 +10,7 @@ import { writeAtomically } from "../../bridge/writing.ts";
 import type { TestDefinition } from "../../eval/definitions.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { agentSources } from "../../project/agent_files.ts";
+import { refuseIfHeld } from "../../project/held.ts";
 import type { Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { sourceFiles, sourcesUnder } from "../../project/source_files.ts";
@@ -30,6 +31,7 @@ export async function test(
 ): Promise<boolean> {
   if (junit !== undefined) requireReplaceable(junit);
   const found = paths.length > 0 ? paths.flatMap(sourceFiles) : sourcesUnder(".");
+  for (const file of found) if (!paths.includes(file)) refuseIfHeld(project.root, file);
   const files = new Set(found.map((path) => relative(project.root, resolve(path))));
   const cases = [...files].flatMap((file) => casesIn(file, filter, paths.length > 0));
   const agents = agentSources(project).map((source) => parse(source));

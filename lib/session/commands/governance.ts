@@ -1,13 +1,23 @@
 /** Looking at the tools, the policy and the journals. What reads them loads on first use. */
 
 import { alignColumns } from "../../base/style.ts";
-import { printableJson, shorten } from "../../base/text.ts";
+import { cite, listed, printableJson, shorten } from "../../base/text.ts";
 import { describePrincipal } from "../../bridge/principal.ts";
 import { report, type Result } from "../result.ts";
 import type { Call, Command } from "./command.ts";
+import { unquoted } from "./session.ts";
 
 export const GOVERNANCE_COMMANDS: readonly Command[] = [
   { name: "tools", summary: "List the project's tools, and any broken manifest", run: tools },
+  {
+    name: "trust",
+    parameters: [{ name: "path", optional: true }],
+    summary: "Let symbi load a file that appeared while a tool ran, or list such files",
+    async run({ workspace: { bridge } }, path): Promise<Result> {
+      const { describeHeld, trust } = await import("../../bridge/confinement/watch.ts");
+      return report(describeHeld(trust(bridge.project.root, path ? [unquoted(path)] : [])));
+    },
+  },
   { name: "policy", summary: "List the Cedar rules", run: policy },
   { name: "why", summary: "Explain the last decision of a policy", run: why },
   {
@@ -23,14 +33,23 @@ function indented(text: string): string {
 
 async function tools({ workspace: { bridge } }: Call): Promise<Result> {
   const { tools, broken } = bridge.current((await import("../../bridge/tools/toolbox.ts")).readToolbox);
-  const rows = [...tools.values()].map(({ name, transport, manifest: { tool, args } }) => [
+  const rows = [...tools.values()].map(({ name, transport, paths, manifest: { tool, args } }) => [
     `${name}(${
       Object.entries(args).map(([name, { type, required }]) => `${name}${required ? "" : "?"}: ${type}`).join(", ")
     })`,
-    transport + (tool.human_approval ? ", needs approval" : ""),
+    [
+      transport,
+      ...tool.human_approval ? ["needs approval"] : [],
+      ...paths.read.length > 0 ? [`reads ${listed(paths.read.map(cite), "and")}`] : [],
+      ...paths.write.length > 0 ? [`writes ${listed(paths.write.map(cite), "and")}`] : [],
+    ].join(", "),
     shorten(tool.description.trim().replace(/\s+/g, " "), 100),
   ]);
   const lines = [...alignColumns(rows), ...broken.map(({ file, fault }) => `Broken: ${file}: ${fault}`)];
+  if (tools.values().some(({ transport }) => transport !== "http")) {
+    const obstacle = await (await import("../../bridge/tools/sandbox.ts")).obstacleToConfinement(bridge);
+    if (obstacle) lines.push(`Programs are not confined, since ${obstacle}`);
+  }
   return report(lines.join("\n") || `No tools. Describe one in ${bridge.project.config.toolFolder}/NAME.clad.toml`);
 }
 

@@ -9,6 +9,7 @@ import type { RunContext } from "../../eval/context.ts";
 import { emptyDefinitions, type TypeDefinition } from "../../eval/definitions.ts";
 import { show } from "../../eval/show.ts";
 import type { Task } from "../../eval/tasks/task.ts";
+import { refuseIfHeld } from "../../project/held.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { sourcesUnder } from "../../project/source_files.ts";
 import { VERSION } from "../../project/version.ts";
@@ -67,7 +68,9 @@ function* load({ workspace, cx }: Call, name: string): Task<Result> {
   const real = boundary.admit(name, "read");
   const read = (file: string) => parse(readSource(boundary.admit(file, "read"), file));
   if (!onFile("read", name, () => entryAt(real)?.isDirectory)) return yield* evaluate(workspace, cx, read(name));
-  const files = sourcesUnder(real).map((path) => read(join(name, relative(real, path))));
+  const found = sourcesUnder(real);
+  for (const path of found) refuseIfHeld(boundary.root, path);
+  const files = found.map((path) => read(join(name, relative(real, path))));
   for (const clash of clashes(files)) workspace.runtime.print(renderDiagnostic(clash));
   yield* evaluateFiles(workspace, cx, files);
   return report(`Loaded ${counted(files.length, "file")} from ${cite(name)}`);
