@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { generateKeyPairSync } from "node:crypto";
 import { Boundary } from "../../lib/bridge/boundary.ts";
 import { openProject } from "../../lib/project/project.ts";
 import { scratchProject } from "../support/project.ts";
@@ -40,13 +41,34 @@ Deno.test("protected files are protected in any letter case and at any depth", a
   using project = scratchProject({ "conf/my.toml": '[governance]\ntools_dir = "bin/tools"' });
   await assertAccess(project.root, {
     ...each(".symbiont/history .git/config sub/.git .env .ENV.local data/agents/x/memory.md", ""),
-    ...each("a.symbi sub/B.DSL symbiont.toml mcp-config.toml toolclad.toml deno.json deno.jsonc package.json", "read"),
+    ...each("a.symbi sub/B.DSL symbiont.toml toolclad.toml deno.json deno.jsonc package.json", "read"),
     ...each(
       "node_modules/x scope/s.toml policies/p.cedar Policies/p tools/t agents/a conf/my.toml bin/tools/t",
       "read",
     ),
     ...each("data/a.csv results/tools.json environment.txt conf/other.toml", "read,write"),
   }, "conf/my.toml");
+});
+
+Deno.test("credentials cannot be read, nor what other programs execute be written", async () => {
+  const key = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }) as string;
+  using project = scratchProject({
+    "tls/server.pem": key,
+    "deploy_key": key,
+    "service-account.json": JSON.stringify({ private_key: key }),
+    "tls/ca.pem": key.replaceAll("PRIVATE KEY", "CERTIFICATE"),
+    "keys.txt": "A key begins with -----BEGIN PRIVATE KEY-----",
+  });
+  project.link("notes.txt", "deploy_key");
+  await assertAccess(project.root, {
+    ...each(
+      ".ssh/config a/.AWS/credentials .npmrc .netrc prod.env mcp-config.toml id_rsa a/id_ed25519_work b.key c.p12",
+      "",
+    ),
+    ...each("tls/server.pem deploy_key service-account.json notes.txt", ""),
+    ...each(".github/workflows/ci.yml a/.vscode/tasks.json .husky/pre-commit .gitlab-ci.yml .venv/bin/python", "read"),
+    ...each("tls/ca.pem keys.txt id_rsa.pub env.txt github.md", "read,write"),
+  });
 });
 
 Deno.test("a link is no way round, from either end", async () => {

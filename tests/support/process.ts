@@ -43,6 +43,9 @@ export function shell(cwd: string, script: string, wrapper: string[] = []) {
   return spawnSync(program, args, { cwd, encoding: "utf8", env: { ...Deno.env.toObject(), DENO: Deno.execPath() } });
 }
 
+export const NO_BUBBLEWRAP = !Deno.env.get("CI") &&
+  spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]).status !== 0;
+
 export const NO_PS = lacks("ps", /procps/);
 
 /** A zombie has ended, whether or not anything has reaped it. */

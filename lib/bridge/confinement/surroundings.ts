@@ -45,6 +45,8 @@ export interface Inquiry {
   readonly folders: readonly string[];
   /** Where its program may be. */
   readonly candidates: readonly string[];
+  /** The project's hidden files that are links. What they lead to is hidden too. */
+  readonly hiddenLinks: readonly string[];
   readonly named: Readonly<Record<Access, readonly string[]>>;
 }
 
@@ -55,13 +57,19 @@ export interface Surroundings {
 }
 
 export async function surroundingsOf(inquiry: Inquiry): Promise<Surroundings> {
-  const { root, home, trusted, folders, candidates, named } = inquiry;
+  const { root, home, trusted, folders, candidates, hiddenLinks, named } = inquiry;
   const bubblewraps = trusted.map((folder) => join(folder, "bwrap"));
   const toolchains = home ? TOOLCHAINS.map((name) => join(home, name)) : [];
   const wanted = [...SYSTEM_NEEDS, ...toolchains, ...folders];
   const links = folders.filter((folder) => !SYSTEM.test(folder)).map((folder) => `${folder}/`);
   const fixed = [...bubblewraps, ...COVERED, ...SCRATCH, ...home ? [home] : [], ...named.read, ...named.write];
-  const real = await realPaths([...fixed, ...wanted, ...candidates, ...links], trusted);
+  const real = await realPaths([
+    ...fixed,
+    ...wanted,
+    ...candidates,
+    ...links,
+    ...hiddenLinks.flatMap((link) => [link, `${link}/.`]),
+  ], trusted);
   const realOf = (paths: readonly string[]) => paths.flatMap((path) => real.get(path) ?? []);
 
   const realHome = realOf(home ? [home] : []).find((path) => !SYSTEM.test(path) && path !== root);
@@ -87,7 +95,13 @@ export async function surroundingsOf(inquiry: Inquiry): Promise<Surroundings> {
     if (layout.hides(path)) layout.put({ path, kind: "read" });
   }
 
-  for (const path of realOf(named.read)) if (layout.hides(path) || isPrivate(path)) layout.put({ path, kind: "read" });
+  for (const link of hiddenLinks) {
+    const path = real.get(link);
+    if (!path || layout.hides(path) || contains(root, path) || path === "/" || contains(path, root)) continue;
+    layout.put(real.has(`${link}/.`) ? { path, kind: "covered" } : { path, kind: "read", source: "/dev/null" });
+  }
+
+  for (const path of realOf(named.read)) layout.put({ path, kind: "read" });
   for (const path of named.write) {
     if (real.has(path)) layout.put({ path: real.get(path)!, kind: "write" });
     else throw new Failure("tool", `The manifest names ${cite(path)} under [confinement], and it does not exist`);

@@ -36,7 +36,9 @@ export function beginWatch(census: Census, expected: readonly string[], plan: ()
   const { root, places } = census;
   using _turn = takeTurn(root);
   settleAbandoned(root);
-  const zones = plan().map((zone) => ({ ...zone, identity: identityOf(root + zone.path) }));
+  const zones = plan().map((zone) => ({ ...zone, identity: identityOf(root + zone.path) })).filter((zone) =>
+    zone.identity
+  );
   const path = join(root, CALLS, `${crypto.randomUUID()}.jsonl`);
   const draft = join(root, CALLS, "draft");
   const file = Deno.openSync(draft, { write: true, create: true, truncate: true });
@@ -132,24 +134,22 @@ function stillThere(root: string, held: Held): Held {
 function changesSince({ zones, expected }: CallNote, census: Census): Held {
   const found: Held = {};
   const zoned = new Set(zones.map(({ path }) => path));
-  const hold = (path: string, event: Held[string]) => {
-    if (!expected.some((each) => contains(each, path))) found[path] = event;
-  };
+  const isUnexpected = ({ path }: { path: string }) => !expected.some((each) => contains(each, path));
 
   function search(folder: string): void {
-    for (const { path, kind, protection } of census.entriesOf(folder)) {
+    for (const { path, kind, protection } of census.entriesOf(folder).filter(isUnexpected)) {
       if (zoned.has(path)) continue;
       // symbi makes the folder of memories too, so each one in it is judged alone.
-      if (protection && !(kind === "folder" && path === `/${MEMORY_FOLDER}`)) hold(path, "appeared");
+      if (protection && !(kind === "folder" && path === `/${MEMORY_FOLDER}`)) found[path] = "appeared";
       else search(path);
     }
   }
 
-  for (const { path, access, identity } of zones) {
+  for (const { path, access, identity } of zones.filter(isUnexpected)) {
     const now = identityOf(census.root + path);
     if (access === "write") search(path);
-    else if (now === undefined && access === "link") hold(path, "was removed");
-    else if (now !== undefined && now !== identity) hold(path, "appeared");
+    else if (now === undefined && access === "link") found[path] = "was removed";
+    else if (now !== undefined && now !== identity) found[path] = "appeared";
   }
   return found;
 }

@@ -29,6 +29,7 @@ export function zonesOf(census: Census, { lifted, needed }: Wishes): Zone[] {
   const open = (folder: string) => add([{ path: folder, access: "write" }, ...guards(census, folder, true)]);
   const accessAt = (path: string) => innermost(zones.values(), path)!.access;
 
+  if ("" in census.places) return sealed("", guards(census, "", false));
   open("");
   if (accessAt("") === "read") {
     const folders = census.entriesOf("").filter(({ protection }) => !protection);

@@ -62,7 +62,7 @@ export function toolEffect(
       warn: (message) => cx.warn(message),
     });
     const args = validate(readArguments(call.arguments, cx), manifest.args, project, sandbox.boundary);
-    sandbox.given.push(...pathsIn(args, manifest));
+    sandbox.give(pathsIn(args, manifest));
     const scanId = `${Math.floor(Date.now() / 1000)}-${crypto.getRandomValues(new Uint32Array(1))}`;
     const plan = tool.plan(args, { environment, scanId, sandbox });
     yield* checkRules(bridge, cx, () => actionOf(tool, args, plan, boundary));

@@ -6,6 +6,7 @@ import { cite, listed } from "../../base/text.ts";
 import { fromRoot, type Held, type Zone } from "../../project/held.ts";
 import { Boundary, readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
+import type { Census } from "../confinement/census.ts";
 import { newHost } from "../confinement/host.ts";
 import { fileHolding, type Mount, mountArguments, mountsOf } from "../confinement/mounts.ts";
 import { type NamedPaths, type Paths, resolveNamed } from "../confinement/named_paths.ts";
@@ -52,15 +53,19 @@ export function obstacleToConfinement(bridge: Bridge): Promise<string | undefine
 export class Sandbox {
   /** The rules for the tool's arguments. */
   readonly boundary: Boundary;
-  /** The real paths that its arguments name. */
-  readonly given: string[] = [];
   readonly #named: NamedPaths;
+  #given: readonly string[] = [];
   #isConfined = false;
 
   constructor(readonly bridge: Bridge, readonly needs: Needs) {
     const boundary = bridge.current(readBoundary);
     this.#named = resolveNamed(needs.paths, boundary, bridge.current(readEnvironment).get("HOME"));
     this.boundary = this.#named.lifted.read.length > 0 ? new Boundary(bridge.project, this.#named.lifted) : boundary;
+  }
+
+  /** The real paths that the tool's arguments name, once `boundary` has admitted them. */
+  give(paths: readonly string[]): void {
+    this.#given = paths;
   }
 
   /** Call it when the program has failed. Gives a hint, if confinement could be the cause. */
@@ -79,7 +84,7 @@ export class Sandbox {
     const found = await host.surroundings(this.#inquiry(program));
     if (found instanceof NoBubblewrap) {
       if (this.needs.isolated) throw new Failure("tool", `The tool must run in a sandbox, and ${found.message}`);
-      for (const path of this.given) refuseHiddenBeneath(this.boundary, path, found.message);
+      for (const path of this.#given) refuseHiddenBeneath(this.boundary, path, found.message);
     } else if (!found.hasProgram) {
       host.forget();
       throw new Failure("tool", `Cannot run ${cite(program.argv[0])}: there is no such program`);
@@ -104,21 +109,29 @@ export class Sandbox {
       trusted: trustedFolders(this.bridge),
       folders: foldersOutside(root, env.PATH),
       candidates: searched.map((folder) => resolve(root, folder, name)),
+      hiddenLinks: this.#census().entriesOf("").flatMap(({ path, kind, protection }) =>
+        kind === "link" && protection === "hidden" ? root + path : []
+      ),
       named: { read: read.filter((path) => !isDevice(path)), write: write.filter((path) => !isDevice(path)) },
     };
+  }
+
+  #census(): Census {
+    const { root, places } = this.boundary;
+    const isHidden: Record<string, boolean> = {};
+    for (const { path, rule } of places) isHidden[fromRoot(root, path).toLowerCase()] ||= rule.hidden;
+    return this.bridge.kept(newHost).census(root, isHidden);
   }
 
   #watch(): Watch {
     const { root } = this.bridge.project;
     const inner = (path: string) => fromRoot(root, path);
-    const places: Record<string, boolean> = {};
-    for (const { path, rule } of this.boundary.places) places[inner(path).toLowerCase()] ||= rule.hidden;
-    const census = this.bridge.kept(newHost).census(root, places);
+    const census = this.#census();
     const { lifted: { read, write }, plain } = this.#named;
     const lifted = read.map((path): Zone => ({ path: inner(path), access: write.includes(path) ? "write" : "read" }))
       .sort((a, b) => a.path.length - b.path.length);
     const isPlain = (path: string) => this.boundary.rulesAt(path).length === 0;
-    const needed = [...plain, ...this.given.filter(isPlain)].map(inner);
+    const needed = [...plain, ...this.#given.filter(isPlain)].map(inner);
     return beginWatch(census, write.map(inner), () => {
       if (this.#isConfined) placePlaceholders(root, write.map(inner));
       return zonesOf(census, { lifted, needed });

@@ -11,7 +11,7 @@ export const GOVERNANCE_COMMANDS: readonly Command[] = [
   { name: "tools", summary: "List the project's tools, and any broken manifest", run: tools },
   {
     name: "trust",
-    parameters: [{ name: "path", optional: true }],
+    parameters: [{ name: "path", optional: true, rest: true }],
     summary: "Let symbi load a file that appeared while a tool ran, or list such files",
     async run({ workspace: { bridge } }, path): Promise<Result> {
       const { describeHeld, trust } = await import("../../bridge/confinement/watch.ts");
