@@ -1,6 +1,7 @@
 /** Runs the benchmarks that are named, or all. Exits 1 if a target is missed. Needs `python3` and `lua5.4`. */
 
 import { alignColumns } from "../lib/base/style.ts";
+import { confinement } from "./bench/confinement.ts";
 import { data } from "./bench/data.ts";
 import { editing } from "./bench/editing.ts";
 import { evaluator } from "./bench/evaluator.ts";
@@ -22,6 +23,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>
   growth,
   parallel,
   editing,
+  confinement,
 };
 
 function isMet({ measured, atLeast = -Infinity, atMost = Infinity }: Target): boolean {

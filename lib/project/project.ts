@@ -47,7 +47,7 @@ export async function openProject(folder: string, configName?: string, switches:
   const config = await readConfig(readSource(configFile, names[0]));
   const warnings: Diagnostic[] = [];
   if (switches.allowUnenforced && config.sandboxTier && !isSandboxTier(config.sandboxTier)) {
-    const message = `Not enforced: the sandbox tier ${cite(config.sandboxTier)}. Tools run in bubblewrap instead`;
+    const message = `Not enforced: the sandbox tier ${cite(config.sandboxTier)}. Tools run under tier1 instead`;
     warnings.push({ severity: "warning", code: "config", message });
   }
   return { root, configFile, switches, config, warnings };

@@ -44,8 +44,9 @@ export interface Client extends AsyncDisposable {
 }
 
 /** Starts a Deno program that answers each line with a line. */
-export function connect(args: readonly string[], cwd?: string): Client {
-  const server = spawn(Deno.execPath(), ["run", "-q", ...args], { cwd, stdio: ["pipe", "pipe", "inherit"] });
+export function connect(args: readonly string[], cwd?: string, variables: Record<string, string> = {}): Client {
+  const env = { ...Deno.env.toObject(), ...variables };
+  const server = spawn(Deno.execPath(), ["run", "-q", ...args], { cwd, env, stdio: ["pipe", "pipe", "inherit"] });
   const closed = once(server, "close");
   const replies = createInterface(server.stdout)[Symbol.asyncIterator]();
 

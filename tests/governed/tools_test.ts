@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { quote } from "../../lib/base/text.ts";
 import { isInScope } from "../../lib/bridge/tools/scope.ts";
+import { DENO_DIR } from "../support/confinement.ts";
 import { CHECKOUT, isAlive, NO_PS, symbi, until } from "../support/process.ts";
 import { type Files, scratchProject, scratchSession } from "../support/project.ts";
 import { ECHO, journalsIn, type Json, manifest, PERMIT_ALL, TOUCH } from "../support/provider.ts";
@@ -247,7 +248,9 @@ Deno.test("a program gets few variables, and with no permission to run is refuse
   using project = scratchProject({ ...PERMIT_ALL, ...command("env", "env"), ".env": "OTHER=1" });
   const input = 'print(parse_json(tool_call("env").result).results.raw_output)';
   const names = symbi(project.root, [], input).stderr.match(/^\w+(?==)/gm)!;
-  assert.deepEqual(names.filter((name) => !["HOME", "LANG", "TZ", "TMPDIR"].includes(name)), ["PATH"]);
+  assert.deepEqual(names.filter((name) => !["HOME", "LANG", "TZ", "TMPDIR", "PWD", "SHLVL", "_"].includes(name)), [
+    "PATH",
+  ]);
   assert.match(
     symbi(project.root, [], 'tool_call("env").result', ["--allow-read=.", "--allow-write=."]).stdout,
     /without --allow-run|no such program/,
@@ -258,7 +261,10 @@ Deno.test(
   "a time-out or a cancellation kills the program and its children",
   { ignore: NO_PS },
   async () => {
-    const template = (file: string) => `sh -c 'trap "" TERM; sleep 600 & echo $! > ${file}; wait'`;
+    function template(file: string) {
+      const seconds = 600 + Math.random();
+      return `sh -c 'trap "" TERM; sleep ${seconds} & echo ${seconds} > ${file}; wait'`;
+    }
     await using tools = await withTools({
       ...command("slow", template("a"), "timeout_seconds = 1"),
       ...command("long", template("b")),
@@ -291,11 +297,12 @@ Deno.test("a tool runs through the official filesystem server", async () => {
     "npm:@modelcontextprotocol/server-filesystem",
     ".",
   ];
-  const cache = Deno.env.has("DENO_DIR") ? `env = {DENO_DIR = ${JSON.stringify(Deno.env.get("DENO_DIR"))}}` : "";
+  const cache = `env = {DENO_DIR = ${JSON.stringify(DENO_DIR)}}`;
+  const paths = `[confinement]\nread = ${JSON.stringify([CHECKOUT, DENO_DIR])}`;
   const read =
     '[args.file]\ntype = "path"\n[args.head]\ntype = "integer"\n[mcp]\ntool = "read_text_file"\nfield_map = {file = "path"}';
   await using tools = await withTools({
-    ...manifest("read", `${read}\nserver = "files"`),
+    ...manifest("read", `${read}\nserver = "files"\n${paths}`),
     ...manifest("dead", `${read}\nserver = "dead"`),
     "mcp-config.toml": `[servers.dead]\ncommand = "true"\n[servers.files]\ncommand = ${
       JSON.stringify(Deno.execPath())

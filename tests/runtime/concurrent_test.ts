@@ -1,7 +1,6 @@
 /** Random concurrent programs. `SEED=1 RUNS=2000 deno task test --filter "random concurrent"` searches for longer. */
 
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
 import * as fc from "fast-check";
 import { processMachine } from "../../lib/bridge/machine.ts";
 import { openProject } from "../../lib/project/project.ts";
@@ -62,11 +61,12 @@ Deno.test("random concurrent programs replay, and leave nothing running", { igno
   await using provider = await mockProvider((_heard, i) =>
     new Promise((resolve) => setTimeout(resolve, i * 7 % 11, `reply ${i}`))
   );
+  const mark = String(600 + Math.random());
   const files = {
     ...provider.files(),
     ...PERMIT_ALL,
     ...manifest("nap", '[command]\ntemplate = "sh nap.sh"'),
-    "nap.sh": "sleep 600 >/dev/null 2>&1 & echo $! >> pids; sleep 0.02; echo $$",
+    "nap.sh": `sleep ${mark} >/dev/null 2>&1 & sleep 0.02; date +%N`,
   };
   const statuses = new Set<string>();
 
@@ -94,8 +94,7 @@ Deno.test("random concurrent programs replay, and leave nothing running", { igno
         );
         assert.deepEqual(run.budget.live, { tasks: 0, runs: 0 });
       }
-      const pids = existsSync(`${repl.root}/pids`) ? repl.read("pids").trim().split("\n") : [];
-      assert.deepEqual(pids.filter(isAlive), []);
+      assert(!isAlive(mark));
 
       const options = { project: await openProject(repl.root), machine: processMachine(), writeLine() {} };
       const { difference, compared, unused } = await replay(repl.read("r.jsonl"), options);

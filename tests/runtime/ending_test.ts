@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { pathWithOnly } from "../support/confinement.ts";
 import { isAlive, NO_PS, symbi, symbiArguments, until } from "../support/process.ts";
 import { scratchProject, scratchSession } from "../support/project.ts";
 import { manifest, PERMIT_ALL } from "../support/provider.ts";
@@ -11,8 +12,8 @@ import { manifest, PERMIT_ALL } from "../support/provider.ts";
 /** Between its debit and its credit, it waits for the file `go`. */
 const TRANSFER = {
   ...PERMIT_ALL,
-  ...manifest("transfer", '[command]\ntemplate = "sh transfer.sh"'),
-  "transfer.sh": "echo $$ > pid; mv pid debit; until [ -e go ]; do sleep 0.01; done; touch credit",
+  ...manifest("transfer", '[command]\ntemplate = "sh transfer.sh {_scan_id}"'),
+  "transfer.sh": "echo $1 > mark; mv mark debit; until [ -e go ]; do sleep 0.01; done; touch credit",
 };
 const AFTER_DEBIT = 'while !("debit" in list_files()) { sleep(5ms) }';
 
@@ -76,10 +77,14 @@ Deno.test("stopping an agent cancels the messages that it is working on", async 
   assert.equal(repl.stderr[1], 'Warning: The message to "slow" failed. Cancelled: the agent was stopped');
 });
 
-for (const signal of ["SIGTERM", "SIGKILL"] as const) {
-  Deno.test(`a tool does not outlive a symbi that gets ${signal}`, { ignore: NO_PS }, async () => {
+for (
+  const [signal, isBare] of [["SIGTERM", false], ["SIGKILL", false], ["SIGTERM", true], ["SIGKILL", true]] as const
+) {
+  const machine = isBare ? ", without bubblewrap" : "";
+  Deno.test(`a tool does not outlive a symbi that gets ${signal}${machine}`, { ignore: NO_PS }, async () => {
     using project = scratchProject(TRANSFER);
-    const child = spawn(Deno.execPath(), symbiArguments([]), { cwd: project.root });
+    const env = { ...Deno.env.toObject(), ...isBare && { PATH: pathWithOnly(project.outside, "sh", "mv", "sleep") } };
+    const child = spawn(Deno.execPath(), symbiArguments([]), { cwd: project.root, env });
     child.stdin.end(`parallel_map([1, 2], n => { if n == 1 { transfer() } else { ${AFTER_DEBIT}; print("now") } })`);
     await once(child.stderr, "data");
     child.kill(signal);

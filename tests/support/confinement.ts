@@ -18,7 +18,7 @@ export function attempt(code: string, tool = "shell", where = "") {
   }).raw_output) } catch (e) { return "failed" } })()`;
 }
 
-const DENO_DIR = JSON.parse(spawnSync(Deno.execPath(), ["info", "--json"], { encoding: "utf8" }).stdout).denoDir;
+export const DENO_DIR = JSON.parse(spawnSync(Deno.execPath(), ["info", "--json"], { encoding: "utf8" }).stdout).denoDir;
 
 /** Pipes input to symbi, with other variables. */
 export function symbiWith(root: string, variables: Record<string, string>, input: string) {

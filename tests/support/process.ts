@@ -48,7 +48,7 @@ export const NO_BUBBLEWRAP = !Deno.env.get("CI") &&
 
 export const NO_PS = lacks("ps", /procps/);
 
-/** A zombie has ended, whether or not anything has reaped it. */
-export function isAlive(pid: string) {
-  return /^[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid.trim()], { encoding: "utf8" }).stdout.trim());
+/** By its command line, since a confined program knows its id only within the sandbox. A zombie has none. */
+export function isAlive(mark: string) {
+  return spawnSync("ps", ["-eww", "-o", "args="], { encoding: "utf8" }).stdout.includes(mark.trim());
 }

@@ -95,16 +95,16 @@ export async function surroundingsOf(inquiry: Inquiry): Promise<Surroundings> {
     if (layout.hides(path)) layout.put({ path, kind: "read" });
   }
 
-  for (const link of hiddenLinks) {
-    const path = real.get(link);
-    if (!path || layout.hides(path) || contains(root, path) || path === "/" || contains(path, root)) continue;
-    layout.put(real.has(`${link}/.`) ? { path, kind: "covered" } : { path, kind: "read", source: "/dev/null" });
-  }
-
   for (const path of realOf(named.read)) layout.put({ path, kind: "read" });
   for (const path of named.write) {
     if (real.has(path)) layout.put({ path: real.get(path)!, kind: "write" });
     else throw new Failure("tool", `The manifest names ${cite(path)} under [confinement], and it does not exist`);
+  }
+  for (const link of hiddenLinks) {
+    const path = real.get(link);
+    if (!path || path === "/" || contains(path, root) || contains(root, path)) continue;
+    if (layout.hides(path) || realOf([...named.read, ...named.write]).includes(path)) continue;
+    layout.put(real.has(`${link}/.`) ? { path, kind: "covered" } : { path, kind: "read", source: "/dev/null" });
   }
   const written = [...home ? [home] : [], ...wanted, ...programs, ...named.read, ...named.write];
   for (const path of written.sort((a, b) => a.length - b.length)) {

@@ -23,6 +23,12 @@ import { evidenceRoot } from "./evidence.ts";
 
 const MOST_NAMED = 5;
 
+/**
+ * The sandbox's first process, with which the kernel ends all the others. Bubblewrap waits for this one, where it would
+ * not for its own, so nothing that the program has left running can write after the call.
+ */
+const INIT = ["--as-pid-1", "--", "/bin/sh", "-c", '(exec "$@"); exit', "sh"];
+
 export interface Needs {
   /** The tool, or its MCP server. Each has caches of its own. */
   readonly owner: string;
@@ -166,7 +172,7 @@ export class Sandbox {
     ];
     // Deno hands a program no descriptor but the first three.
     const opener = isolated ? ["/bin/sh", "-c", 'exec "$@" 3<"$0"', fileHolding(root, "filter", socketFilter())] : [];
-    return { argv: [...opener, bubblewrap, ...options, "--", ...argv], env: Object.fromEntries(others) };
+    return { argv: [...opener, bubblewrap, ...options, ...INIT, ...argv], env: Object.fromEntries(others) };
   }
 
   #report(held: Held): void {
