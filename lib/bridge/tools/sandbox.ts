@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { cite, listed } from "../../base/text.ts";
 import { fromRoot, type Held, type Zone } from "../../project/held.ts";
+import { onFile } from "../../project/reading.ts";
 import { Boundary, readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Census } from "../confinement/census.ts";
@@ -96,9 +97,9 @@ export class Sandbox {
       throw new Failure("tool", `Cannot run ${cite(program.argv[0])}: there is no such program`);
     }
     const isConfined = this.#isConfined = !(found instanceof NoBubblewrap);
-    const watch = this.#watch();
+    const watch = onFile("watch", ".", () => this.#watch());
     using stack = new DisposableStack();
-    stack.defer(() => this.#report(watch.end()));
+    stack.defer(() => this.#report(onFile("watch", ".", watch.end)));
     const started = found instanceof NoBubblewrap ? program : this.#wrapped(program, found, watch.zones);
     const ending = stack.move();
     return { ...started, isConfined, [Symbol.dispose]: () => ending.dispose() };
