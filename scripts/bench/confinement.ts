@@ -1,4 +1,7 @@
-/** What confinement adds to a tool call, over a call of the same program on a PATH that has no bubblewrap. */
+/**
+ * What confinement adds to a tool call. The baseline is the same call on a PATH that has no bubblewrap, and always in a
+ * small project, so that the search for protected files counts too.
+ */
 
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -24,19 +27,24 @@ const PROJECTS: Readonly<Record<string, readonly string[]>> = {
   "3,100 source files in 100 folders": files(3100, (i) => `src/d${i % 100}/f${i}.symbi`),
 };
 
+function projectWith(scratch: string, names: readonly string[]): string {
+  const root = Deno.makeTempDirSync({ dir: scratch });
+  for (const [name, text] of [...Object.entries(TOOL), ...names.map((name) => [name, ""])]) {
+    Deno.mkdirSync(dirname(join(root, name)), { recursive: true });
+    Deno.writeTextFileSync(join(root, name), text);
+  }
+  return root;
+}
+
 export async function confinement(scratch: string): Promise<Target[]> {
-  const rows = [["A tool call in", "Confined", "Without bubblewrap", "A session's first, confined", "and without"]];
+  const rows = [["A tool call in", "Confined", "Baseline", "A session's first, confined", "and the baseline's"]];
   const targets: Target[] = [];
   for (const [what, names] of Object.entries(PROJECTS)) {
-    const root = Deno.makeTempDirSync({ dir: scratch });
-    for (const [name, text] of [...Object.entries(TOOL), ...names.map((name) => [name, ""])]) {
-      Deno.mkdirSync(dirname(join(root, name)), { recursive: true });
-      Deno.writeTextFileSync(join(root, name), text);
-    }
+    const root = projectWith(scratch, names);
     // A folder that has only just changed is read again for each call.
     await setTimeout(2100);
     await using confined = connect(SERVER, root);
-    await using free = connect(SERVER, root, { PATH: scratch });
+    await using free = connect(SERVER, projectWith(scratch, []), { PATH: scratch });
     const times: number[][] = [[], []];
     for (const symbi of [confined, free]) await symbi.evaluate("1");
     for (let call = 0; call <= CALLS; call++) {

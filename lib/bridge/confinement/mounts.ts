@@ -1,7 +1,7 @@
 /** Spelling a tool's view of the files as bubblewrap's arguments. */
 
 import { basename } from "node:path";
-import type { Zone } from "../../project/held.ts";
+import { contains, type Zone } from "../../project/held.ts";
 import { entryAt } from "../../project/reading.ts";
 import { preparedStatePath } from "../state_folder.ts";
 
@@ -26,14 +26,18 @@ export function mountsOf(root: string, zones: readonly Zone[], standIn: string):
 export function mountArguments(root: string, owner: string, mounts: readonly Mount[]): string[] {
   const ordered = [...new Map(mounts.map((mount) => [mount.path, mount])).values()]
     .sort((a, b) => a.path.length - b.path.length);
+  // A mode does for a cover with nothing inside, and costs a tenth of what a read-only mount does.
+  const holdsMounts = (outer: string) => ordered.some(({ path }) => path !== outer && contains(outer, path));
+  const remounted = ordered.flatMap(({ path, kind }) => kind === "covered" && holdsMounts(path) ? path : []);
   const made = ordered.flatMap(({ path, kind, source = path }) => {
+    if (kind === "covered" && !remounted.includes(path)) return ["--perms", "0555", "--tmpfs", path];
     if (kind === "covered" || kind === "scratch") return ["--tmpfs", path];
     if (kind === "cache") return ["--bind", cacheFolder(root, owner, basename(path)), path];
     const option = { read: "--ro-bind", write: "--bind", link: "--symlink", device: "--dev-bind-try" }[kind];
     return [option, source, path];
   });
   // Only now, since the mount points inside them had to be made.
-  return [...made, ...ordered.flatMap(({ path, kind }) => kind === "covered" ? ["--remount-ro", path] : [])];
+  return [...made, ...remounted.flatMap((path) => ["--remount-ro", path])];
 }
 
 /** A file of symbi's own that bubblewrap is to read. Another process may be using it, so it changes in one step. */

@@ -12,6 +12,9 @@ export const ISOLATION: readonly string[] = [
   ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
 ];
 
+/** A bubblewrap before 0.5 does not know it, and so does not count as working. */
+const NEWEST_OPTION = ["--perms", "0555", "--tmpfs", "/dev/shm"];
+
 const PATIENCE_MS = 20_000;
 
 /** Prints the paths that exist, and then where each leads. One that ends in a slash stands for its links to programs. */
@@ -38,7 +41,7 @@ export function foldersOutside(root: string, path: string = "/usr/local/bin:/usr
 /** The real path of each that exists, in order. */
 export async function realPaths(paths: readonly string[], searched: readonly string[]): Promise<Map<string, string>> {
   const command = new Deno.Command("bwrap", {
-    args: [...ISOLATION, "--share-net", "--", "/bin/sh", "-c", SCRIPT, "sh", ...new Set(paths)],
+    args: [...ISOLATION, ...NEWEST_OPTION, "--share-net", "--", "/bin/sh", "-c", SCRIPT, "sh", ...new Set(paths)],
     cwd: "/",
     env: { PATH: searched.join(":") || "/usr/bin" },
     clearEnv: true,
