@@ -10,10 +10,11 @@ export function beforeDying(act: (signal: string) => void): Disposable {
   const listeners = new DisposableStack();
   for (const name of FATAL_SIGNALS) {
     const relay = () => {
-      listeners.dispose();
       try {
         act(name);
       } finally {
+        // Not sooner, or a signal that another listener has raised again would cut the act short.
+        listeners.dispose();
         Deno.kill(Deno.pid, name);
       }
     };

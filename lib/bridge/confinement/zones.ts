@@ -6,7 +6,7 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { contains, innermost, type Zone } from "../../project/held.ts";
 import { entryAt } from "../../project/reading.ts";
-import type { Census } from "./census.ts";
+import type { Census, Entry } from "./census.ts";
 
 const CROWD = 64;
 const CROWD_IN_ROOT = 256;
@@ -26,10 +26,11 @@ export interface Wishes {
 export function zonesOf(census: Census, { lifted, needed }: Wishes): Zone[] {
   const zones = new Map<string, Zone>();
   const add = (more: readonly Zone[]) => more.forEach((zone) => zones.set(zone.path, zone));
-  const open = (folder: string) => add([{ path: folder, access: "write" }, ...guards(census, folder, true)]);
+  const open = (folder: string) =>
+    add([{ path: folder, access: "write" }, ...folder === "" ? guardsInRoot(census) : guardsIn(census, folder, true)]);
   const accessAt = (path: string) => innermost(zones.values(), path)!.access;
 
-  if ("" in census.places) return sealed("", guards(census, "", false));
+  if ("" in census.places) return sealed("", guardsInRoot(census));
   open("");
   if (accessAt("") === "read") {
     const folders = census.entriesOf("").filter(({ protection }) => !protection);
@@ -52,25 +53,38 @@ export function zonesOf(census: Census, { lifted, needed }: Wishes): Zone[] {
   );
 }
 
-/** The zones inside a folder, or one for the folder itself. */
-function guards(census: Census, folder: string, isWritable: boolean): Zone[] {
-  const entries = census.entriesOf(folder);
-  if (folder !== "" && entries.filter(({ protection }) => protection === "hidden").length > CROWD) {
-    return [{ path: folder, access: "hidden" }];
-  }
-  const groups = entries.map(({ path, kind, protection }): Zone[] => {
-    if (kind === "link") return isWritable ? [{ path, access: "link" }] : [];
-    if (protection === "hidden") return [{ path, access: "hidden" }];
-    const own: Zone[] = isWritable && protection ? [{ path, access: "read" }] : [];
-    if (kind === "file" || PACKAGES.test(path)) return own;
-    return own.concat(guards(census, path, isWritable && !protection));
-  });
-  const zones = groups.flat();
-  if (folder !== "") return readOnlyIn(zones) > CROWD ? sealed(folder, zones) : zones;
-  if (readOnlyIn(zones) <= CROWD) return zones;
+function guardsInRoot(census: Census): Zone[] {
+  const entries = census.entriesOf("");
+  const groups = entries.map((entry) => guardsOf(census, entry, true));
+  if (readOnlyIn(groups.flat()) <= CROWD) return groups.flat();
   // Most tools write in the root, so its folders go first.
   const fewer = groups.flatMap((group, i) => readOnlyIn(group) > 1 ? sealed(entries[i].path, group) : group);
   return readOnlyIn(fewer) > CROWD_IN_ROOT ? sealed("", fewer) : fewer;
+}
+
+/** The zones inside a folder, or one for the folder itself. */
+function guardsIn(census: Census, folder: string, isWritable: boolean): Zone[] {
+  const zones: Zone[] = [];
+  let [readOnly, hidden] = [0, 0];
+  for (const entry of census.entriesOf(folder)) {
+    if (entry.protection === "hidden" && ++hidden > CROWD) return [{ path: folder, access: "hidden" }];
+    // Once it is crowded, only what is hidden is left to find.
+    const isOpen = isWritable && readOnly <= CROWD;
+    if (!isOpen && entry.kind === "file" && entry.protection === "read") continue;
+    for (const zone of guardsOf(census, entry, isOpen)) {
+      zones.push(zone);
+      if (zone.access === "read") readOnly++;
+    }
+  }
+  return readOnly > CROWD ? sealed(folder, zones) : zones;
+}
+
+function guardsOf(census: Census, { path, kind, protection }: Entry, isWritable: boolean): Zone[] {
+  if (kind === "link") return isWritable ? [{ path, access: "link" }] : [];
+  if (protection === "hidden") return [{ path, access: "hidden" }];
+  if (!protection) return guardsIn(census, path, isWritable);
+  const inside = kind === "folder" && !PACKAGES.test(path) ? guardsIn(census, path, false) : [];
+  return isWritable ? [{ path, access: "read" }, ...inside] : inside;
 }
 
 function readOnlyIn(zones: readonly Zone[]): number {
