@@ -21,8 +21,6 @@ export class Bridge {
   readonly concessions: Map<string, readonly Concession[]> = new Map();
   /** The memory of agents that keep theirs off the disk. */
   readonly ephemeral: Map<string, string[]> = new Map();
-  /** The real paths of those that the session has written to. */
-  readonly memoryFolders: Set<string> = new Set();
   readonly threads: Threads = new Threads();
   lastDecision?: Decision;
   readonly #current = new Map<(project: Project) => unknown, { value: unknown; readAt: number }>();

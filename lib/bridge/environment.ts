@@ -4,8 +4,9 @@
 import defer * as dotenv from "dotenv";
 import { join } from "node:path";
 import { unescape } from "node:querystring";
+import { readUnasked } from "../project/held.ts";
 import type { Project } from "../project/project.ts";
-import { entryAt, readSource } from "../project/reading.ts";
+import { entryAt } from "../project/reading.ts";
 import { isPlaceholder, KnownSecrets, MASK, type Secret } from "./known_secrets.ts";
 
 export const TOOL_SECRET_PREFIX = "TOOLCLAD_SECRET_";
@@ -27,7 +28,7 @@ export class Environment {
     this.#standIn = switches.offline ? MASK : undefined;
     const path = join(root, ".env");
     // A folder of that name is Python's.
-    const saved = entryAt(path)?.isDirectory === false ? parseDotenv(readSource(path, ".env").text) : {};
+    const saved = entryAt(path)?.isDirectory === false ? parseDotenv(readUnasked(root, ".env").text) : {};
     const granted = Deno.permissions.querySync({ name: "env" }).state === "granted";
     const all = [...Object.entries(saved), ...granted ? Object.entries(Deno.env.toObject()) : []];
     const variables = all.flatMap(([name, value]) => value?.trim() ? [[name, value.trim()] as const] : []);

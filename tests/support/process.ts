@@ -59,9 +59,12 @@ export function shell(cwd: string, script: string, wrapper: string[] = []) {
   return spawnSync(program, args, { cwd, encoding: "utf8", env: { ...Deno.env.toObject(), DENO: Deno.execPath() } });
 }
 
+export const NO_BUBBLEWRAP = !Deno.env.get("CI") &&
+  spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]).status !== 0;
+
 export const NO_PS = lacks("ps", /procps/);
 
-/** A zombie has ended, whether or not anything has reaped it. */
-export function isAlive(pid: string) {
-  return /^[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid.trim()], { encoding: "utf8" }).stdout.trim());
+/** By its command line, since a confined program knows its id only within the sandbox. A zombie has none. */
+export function isAlive(mark: string) {
+  return spawnSync("ps", ["-eww", "-o", "args="], { encoding: "utf8" }).stdout.includes(mark.trim());
 }

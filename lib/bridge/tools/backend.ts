@@ -12,7 +12,7 @@ export type Arguments = ReadonlyMap<string, string>;
 export interface Circumstances {
   readonly environment: Environment;
   readonly scanId: string;
-  readonly sandbox?: Sandbox;
+  readonly sandbox: Sandbox;
   readonly connections: Connections;
 }
 

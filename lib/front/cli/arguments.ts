@@ -17,6 +17,7 @@ Usage:
   symbi init                    Write a starter project here, and overwrite nothing
   symbi mcp add NAME -- CMD...  Add an MCP server, and write a manifest for each of its tools
   symbi mcp sync [NAME...]      Show how servers' tools have changed, and update their manifests
+  symbi trust [PATH...]         Let symbi load files that appeared while a tool ran, or list them
   symbi audit list              List the project's journals
   symbi audit verify            Verify them all. Exits 1 if any is invalid, 2 if any is incomplete
   symbi audit inspect JOURNAL   Verify one, and print what it proves as JSON
@@ -76,6 +77,7 @@ const COMMANDS = {
   init: { options: [], operand: undefined, most: 0 },
   "mcp add": { options: ["url", "env", "header"], operand: "NAME", most: Infinity },
   "mcp sync": { options: [], operand: undefined, most: Infinity },
+  trust: { options: [], operand: undefined, most: Infinity },
   "audit list": { options: ["public-key"], operand: undefined, most: 0 },
   "audit verify": { options: ["public-key", "head"], operand: undefined, most: 0 },
   "audit inspect": { options: ["public-key", "run-id"], operand: "JOURNAL", most: 1 },

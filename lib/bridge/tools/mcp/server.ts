@@ -57,7 +57,7 @@ export function addressOf(
   server: McpServer,
   project: Project,
   environment: Environment,
-  sandbox?: Sandbox,
+  sandbox: Sandbox,
 ): Address {
   function secret(written: string, key?: string): string {
     if (key === undefined) return "${";
@@ -95,6 +95,6 @@ export function clearFor(server: URL, request: HttpRequest): ClearedRequest {
 export function keyOf(address: Address): string {
   const { name } = address;
   if ("url" in address) return contentHash({ name, url: address.url.href, headers: address.headers });
-  const { argv, variables, sandbox } = address.launch;
-  return contentHash({ name, argv, variables, sandbox });
+  const { argv, variables, sandbox: { needs: { paths, isolated } } } = address.launch;
+  return contentHash({ name, argv, variables, paths, isolated });
 }

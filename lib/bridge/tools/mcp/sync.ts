@@ -6,8 +6,10 @@ import { cite } from "../../../base/text.ts";
 import { manifestFiles, type Project } from "../../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../../project/reading.ts";
 import { parseToml, writeToml } from "../../../project/toml.ts";
+import { Bridge } from "../../bridge.ts";
 import { readEnvironment } from "../../environment.ts";
 import { writeAtomically } from "../../writing.ts";
+import { Sandbox } from "../sandbox.ts";
 import { MCP_SERVER, type McpServer } from "../schema.ts";
 import { isTable, manifestFor, merge, type Table, writeManifest } from "./manifest.ts";
 import { changesIn, type Pin, pinOf, readPin } from "./pin.ts";
@@ -73,7 +75,12 @@ export function pinnedServers(project: Project): string[] {
 }
 
 async function listTools(project: Project, name: string, server: McpServer): Promise<Map<string, Pin>> {
-  const sandbox = project.config.sandboxTier === undefined ? undefined : { ours: new Set<string>() };
+  const needs = {
+    owner: `server ${name}`,
+    paths: { read: [], write: [] },
+    isolated: project.config.sandboxTier !== undefined,
+  };
+  const sandbox = new Sandbox(new Bridge(project), { ...needs, warn() {} });
   const session = new McpSession(addressOf(name, server, project, readEnvironment(project), sandbox));
   const overdue = AbortSignal.timeout(LISTING_SECONDS * 1000);
   try {

@@ -1,0 +1,34 @@
+/** What a manifest says that its tool needs of the file system. */
+
+import { basename } from "node:path";
+import type { Paths } from "../confinement/named_paths.ts";
+import { type Arguments, isStructure } from "./backend.ts";
+import type { Manifest, Parameter } from "./schema.ts";
+import { templateWords } from "./template.ts";
+
+/** To run git is to ask to read the repository. */
+export function pathsOf(manifest: Manifest): Paths {
+  const { read = [], write = [] } = manifest.confinement ?? {};
+  const runsGit = (manifest.command?.template || manifest.command?.exec) &&
+    basename(templateWords(manifest)[0].text) === "git";
+  return { read: runsGit && ![...read, ...write].includes(".git") ? [".git", ...read] : read, write };
+}
+
+export function writesEvidence(manifest: Manifest): boolean {
+  return JSON.stringify(manifest.command ?? {}).includes("{_evidence_dir}");
+}
+
+/** Those inside arrays and objects too. */
+export function pathsIn(args: Arguments, manifest: Manifest): string[] {
+  return [...args].flatMap(([name, text]) => {
+    const parameter = manifest.args[name];
+    return pathsWithin(isStructure(parameter.type) ? JSON.parse(text) : text, parameter);
+  });
+}
+
+function pathsWithin(value: unknown, parameter: Parameter | undefined): string[] {
+  if (typeof value === "string") return parameter?.type === "path" ? [value] : [];
+  return Object.entries(value ?? {}).flatMap(([key, item]) =>
+    pathsWithin(item, parameter?.items ?? parameter?.fields?.[key])
+  );
+}
