@@ -68,6 +68,11 @@ export class Session {
     return result;
   }
 
+  /** For what a front end keeps, such as its history. */
+  mask(text: string): string {
+    return this.#workspace.bridge.mask(text);
+  }
+
   /** What could stand at the end of a text. */
   complete(text: string): Completions {
     return complete(this.#workspace, text);
@@ -97,6 +102,7 @@ export class Session {
     giveUp(signal?.aborted ? runtime.live : workspace.executions());
     using _shown = user?.waiting("messages and deliveries (Ctrl-C gives them up)");
     await runtime.idle();
+    await workspace.releaseConnections();
     workspace.recorder?.close();
   }
 }

@@ -58,6 +58,16 @@ export class Version1 implements Legacy {
     return { opening, hasTurns: turns > 0, offered, model: others.model, temperature: others.temperature };
   }
 
+  predates(effect: string): boolean {
+    return effect === "spending" || effect === "denials";
+  }
+
+  /** A denial now names a forbid's `@id`, and the permit that nearly matched in place of one to copy. */
+  asWorded(text: string): string {
+    return text.replace(/(?<=no rule permits it)(?:\. To allow it, .*? \};| \(the permit .*? \}\))/g, "")
+      .replace(/\\*"[^"]*" at (?=\S+\.cedar)/gi, "");
+  }
+
   stopOf(taskPath: string): Cancellation | undefined {
     return isBackground(taskPath) ? undefined : this.#stops.get(inputOf(taskPath));
   }

@@ -73,7 +73,13 @@ export function manifestGate(bridge: Bridge, cx: RunContext, journal: Journal, t
   };
 }
 
-export function* runBatch(cx: RunContext, journal: Journal, gate: Gate, asked: readonly ToolCall[]): Task<Settled[]> {
+export function* runBatch(
+  bridge: Bridge,
+  cx: RunContext,
+  journal: Journal,
+  gate: Gate,
+  asked: readonly ToolCall[],
+): Task<Settled[]> {
   const { iteration } = journal;
   const gated: Gated[] = [];
   for (const call of asked) {
@@ -108,7 +114,7 @@ export function* runBatch(cx: RunContext, journal: Journal, gate: Gate, asked: r
     const each = (cx: RunContext, one: Gated) => settle(cx, one, isSkipped);
     settled.push(...group.length > 1 ? yield* inParallel(cx, group, READS_AT_ONCE, each) : [yield* each(cx, group[0])]);
   }
-  const observations = settled.map((each) => observationOf(each, share));
+  const observations = settled.map((each) => observationOf({ ...each, text: bridge.mask(each.text) }, share));
   const took = duration(performance.now() - started);
   journal.record({ ToolBatchCompleted: { iteration, observations, duration: took } });
   const tool_count = settled.filter(({ status }) => status === "success" || status === "error").length;

@@ -6,7 +6,6 @@ import { cite } from "../../base/text.ts";
 import { CLASS_NAMES } from "../../catalog/effects.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { readJson } from "../../eval/json_read.ts";
-import { textOrJson } from "../../eval/json_write.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { CutOff } from "../../eval/tasks/cancellation.ts";
 import type { Task } from "../../eval/tasks/task.ts";
@@ -32,9 +31,11 @@ import type { Arguments } from "./backend.ts";
 import { envelope } from "./envelope.ts";
 import { evidencePath } from "./evidence.ts";
 import { mockedResult } from "./mocked.ts";
+import { pathsIn, writesEvidence } from "./needs.ts";
 import { withoutBlanks } from "./omitted.ts";
 import type { ToolPermit, ToolResult } from "./permit.ts";
 import { isPath, nameOnlyQuestion, type PlannedCall, toolQuestion, typedArguments } from "./question.ts";
+import { Sandbox } from "./sandbox.ts";
 import { refuseIfBroken, type Tool, type Toolbox } from "./toolbox.ts";
 
 export function toolEffect(
@@ -53,10 +54,18 @@ export function toolEffect(
   function* admit(): Task<ToolPermit> {
     const tool = toolbox.tools.get(call.name) ?? (yield* refuseUnknown(bridge, cx, toolbox, call.name));
     const boundary = bridge.current(readBoundary);
-    const args = validate(readArguments(call.arguments, cx), tool.manifest.args, project, boundary);
+    const { manifest } = tool;
+    const sandbox = new Sandbox(bridge, {
+      owner: manifest.mcp ? `server ${manifest.mcp.server}` : tool.name,
+      paths: tool.paths,
+      writesEvidence: writesEvidence(manifest),
+      isolated: sandboxed,
+      warn: (message) => cx.warn(message),
+    });
+    const args = validate(readArguments(call.arguments), manifest.args, project, sandbox.boundary);
+    sandbox.give(pathsIn(args, manifest));
     const scanId = `${Math.floor(Date.now() / 1000)}-${crypto.getRandomValues(new Uint32Array(1))}`;
-    const sandbox = sandboxed ? { ours: bridge.memoryFolders } : undefined;
-    const plan = tool.plan(args, { environment, scanId, sandbox });
+    const plan = tool.plan(args, { environment, scanId, sandbox, connections: cx.run.connections });
     const planned = { tool, args, typed: typedArguments(tool, args, boundary), plan, sandboxed };
     const ownRule = yield* checkRulesOrAsk(bridge, cx, (isApproved) => actionOf(planned, boundary, isApproved));
     const evidence = evidencePath(tool.manifest, scanId, project, boundary);
@@ -65,10 +74,11 @@ export function toolEffect(
     // From now, so that the later calls of a turn are decided as if its result had come.
     cx.run.ledger.see(labelsOfCall(bridge, tool, args));
     const { fingerprint } = question.call!;
-    return { tool, args, plan, fingerprint, decision, scanId, evidence };
+    return { tool, args, plan, fingerprint, decision, scanId, evidence, sandbox };
   }
 
-  async function act({ tool, plan, scanId, evidence }: ToolPermit, signal: AbortSignal): Promise<ToolResult> {
+  async function act(permit: ToolPermit, signal: AbortSignal): Promise<ToolResult> {
+    const { tool, plan, scanId, evidence, sandbox } = permit;
     const [elapsed, timestamp] = [cx.stopwatch(), new Date().toISOString()];
     const seconds = tool.manifest.tool.timeout_seconds;
     const overdue = new AbortController();
@@ -77,12 +87,20 @@ export function toolEffect(
     // A process that has been killed has yet to be reaped.
     cx.run.defer(running);
     const raw = await running.finally(clearTimer).catch((thrown) => {
-      if (!overdue.signal.aborted) throw new Failure("tool", environment.mask(messageOf(thrown)));
-      throw new CutOff("tool", `The tool ${cite(tool.name)} timed out after ${seconds}s, and was stopped`);
+      if (overdue.signal.aborted) {
+        throw new CutOff("tool", `The tool ${cite(tool.name)} timed out after ${seconds}s, and was stopped`);
+      }
+      const hint = tool.transport === "mcp" && !signal.aborted ? sandbox.failed() : undefined;
+      throw new Failure("tool", bridge.mask(messageOf(thrown)) + (hint ? `\n${hint}` : ""));
     });
-    if (evidence) onFile("keep the evidence of", tool.name, () => writeAtomically(evidence(), raw.output));
+    if (evidence) onFile("keep the evidence of", tool.name, () => writeAtomically(evidence(), bridge.mask(raw.output)));
     const duration_ms = Math.round(elapsed());
-    const text = envelope(tool, raw, { scan_id: scanId, duration_ms, timestamp });
+    const hint = raw.failed ? sandbox.failed() : undefined;
+    const text = envelope(tool, hint ? { ...raw, fields: { hint, ...raw.fields } } : raw, {
+      scan_id: scanId,
+      duration_ms,
+      timestamp,
+    });
     return { failed: raw.failed, text, ...raw.details && { details: raw.details } };
   }
 
@@ -98,6 +116,7 @@ export function toolEffect(
     rules: "own",
     hooks,
     admit,
+    sends: ({ args }) => [...args.values()],
     act,
     step: (permit) => ({
       effect: "tool",
@@ -116,10 +135,8 @@ function recordedForm({ tool: { name }, args, plan, scanId }: ToolPermit): objec
 }
 
 function labelsOfCall(bridge: Bridge, { transport, manifest }: Tool, args: Arguments): string[] {
-  const paths = [...args].filter(([key]) => isPath(manifest.args[key]) && bridge.project.config.labels.size > 0);
-  const ofFiles = paths.flatMap(([key, real]) =>
-    onFile("read", key, () => bridge.current(readFileLabels).beneath(real))
-  );
+  const paths = bridge.project.config.labels.size > 0 ? pathsIn(args, manifest, isPath) : [];
+  const ofFiles = paths.flatMap((real) => onFile("read", real, () => bridge.current(readFileLabels).beneath(real)));
   return [...labelsOf(transport, manifest.tool.labels), ...ofFiles];
 }
 
@@ -158,10 +175,8 @@ function* refuseUnknown(bridge: Bridge, cx: RunContext, toolbox: Toolbox, name: 
   throw new Failure("tool", absence);
 }
 
-/** A null counts as not given, as models send it for that. */
-function readArguments(json: string, cx: RunContext): Arguments {
+function readArguments(json: string): ScriptMap {
   const given = readJson(json);
-  if (!(given instanceof ScriptMap)) throw new Failure("tool", "The arguments must be a JSON object");
-  const present = [...given].filter(([, value]) => value !== null);
-  return new Map(present.map(([name, value]) => [name, textOrJson(value, cx)]));
+  if (given instanceof ScriptMap) return given;
+  throw new Failure("tool", "The arguments must be a JSON object");
 }

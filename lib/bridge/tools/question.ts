@@ -3,15 +3,14 @@
 import { cite, quote } from "../../base/text.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { ScriptMap } from "../../eval/map.ts";
-import { Float, type Value } from "../../eval/values.ts";
+import type { Value } from "../../eval/values.ts";
 import { toolEncodings } from "../../project/policy/actions.ts";
 import { manifestShape } from "../../project/policy/arguments.ts";
-import type { Shape } from "../../project/policy/shapes.ts";
 import type { Boundary } from "../boundary.ts";
 import { contentHash } from "../journal/canonical.ts";
 import type { Question } from "../policy/decision.ts";
 import type { Principal } from "../principal.ts";
-import type { Arguments, Plan } from "./backend.ts";
+import { type Arguments, isJson, type Plan } from "./backend.ts";
 import type { Parameter } from "./schema.ts";
 import type { Tool } from "./toolbox.ts";
 
@@ -26,17 +25,17 @@ export function isPath({ type }: Parameter): boolean {
 
 /** As rules see them: each of its own type, and a path from the root, like that of a file. */
 export function typedArguments({ manifest }: Tool, args: Arguments, boundary: Boundary): ScriptMap {
-  const { fields } = manifestShape(manifest.args);
-  return ScriptMap.from(
-    Array.from(
-      args,
-      ([key, text]) => [key, isPath(manifest.args[key]) ? boundary.leadsTo(text) : typed(text, fields.get(key)!)],
-    ),
-  );
-}
-
-function typed(text: string, { type }: Shape): Value {
-  return type === "decimal" ? new Float(Number(text)) : type === "String" || type === "ipaddr" ? text : readJson(text);
+  function seen(value: Value, parameter: Parameter | undefined): Value {
+    if (!parameter) return value;
+    if (typeof value === "string") return isPath(parameter) ? boundary.leadsTo(value) : value;
+    if (Array.isArray(value)) return value.map((item) => seen(item, parameter.items));
+    if (!(value instanceof ScriptMap)) return value;
+    return ScriptMap.from(Array.from(value, ([key, item]) => [key, seen(item, parameter.fields?.[key])]));
+  }
+  return ScriptMap.from(Array.from(args, ([key, text]) => {
+    const parameter = manifest.args[key];
+    return [key, seen(isJson(parameter.type) ? readJson(text) : text, parameter)];
+  }));
 }
 
 export interface PlannedCall {

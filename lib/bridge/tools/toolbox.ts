@@ -8,15 +8,18 @@ import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { Validator } from "../../eval/schema/validator.ts";
 import { manifestFiles, type Project } from "../../project/project.ts";
+import { Boundary } from "../boundary.ts";
+import { type Paths, resolveNamed } from "../confinement/named_paths.ts";
+import { readEnvironment } from "../environment.ts";
 import { contentHash } from "../journal/canonical.ts";
-import type { ToolOffer } from "../models/conversation.ts";
-import { isOptional, withBasicType } from "./arguments.ts";
+import { withBasicType } from "./arguments.ts";
 import type { Backend } from "./backend.ts";
 import { commandBackend } from "./command.ts";
 import { httpBackend } from "./http.ts";
 import { mcpBackend } from "./mcp.ts";
+import { pathsOf } from "./needs.ts";
 import { readToml } from "./read_toml.ts";
-import { MANIFEST, type Manifest } from "./schema.ts";
+import { MANIFEST, type Manifest, NAMED } from "./schema.ts";
 
 export interface Tool {
   readonly name: string;
@@ -26,6 +29,8 @@ export interface Tool {
   readonly digest: string;
   readonly transport: "command" | "http" | "mcp";
   readonly plan: Backend;
+  /** What it may reach though it is confined. */
+  readonly paths: Paths;
   /** Of its output. */
   readonly validator?: Validator;
 }
@@ -70,7 +75,7 @@ export function refuseIfBroken(toolbox: Toolbox, name: string): void {
 
 function nameIn({ root }: Project, file: string): string | undefined {
   try {
-    return readToml(root, file, ["tool", "name"], MANIFEST.shape.tool.shape.name);
+    return readToml(root, file, [], NAMED)?.tool.name;
   } catch {
     return undefined;
   }
@@ -82,16 +87,26 @@ function readTool(project: Project, file: string): Tool {
     .map(([name, parameter]) => [name, withBasicType(project, name, parameter)]);
   const manifest: Manifest = { ...written, args: Object.fromEntries(args) };
   const [transport, other] = (["http", "mcp", "command"] as const)
-    .filter((kind) => kind === "command" ? manifest.command?.template : manifest[kind]);
-  if (!transport || other) throw new Failure("tool", "It needs exactly one of command.template, [http] and [mcp]");
+    .filter((kind) => kind === "command" ? manifest.command?.template || manifest.command?.exec : manifest[kind]);
+  if (!transport || other) {
+    throw new Failure("tool", "It needs exactly one of command.template, command.exec, [http] and [mcp]");
+  }
+  if (manifest.command?.env && transport !== "command") {
+    throw new Failure("tool", "command.env: Only a tool with a command has variables");
+  }
   const { sandboxTier } = project.config;
   if (sandboxTier && !isSandboxTier(sandboxTier) && !project.switches.allowUnenforced && transport !== "http") {
     const wish = `the configuration asks for the sandbox tier ${cite(sandboxTier)}`;
     throw new Failure("tool", `Not supported: ${wish}. With --allow-unenforced, bubblewrap stands in`);
   }
   const plan = BACKENDS[transport](manifest, project);
+  if (transport === "http" && manifest.confinement) {
+    throw new Failure("tool", "confinement: An HTTP tool runs no program");
+  }
+  const paths = pathsOf(manifest);
+  if (manifest.confinement) resolveNamed(paths, new Boundary(project), readEnvironment(project).get("HOME"));
   const validator = manifest.output.schema && validatorOf(manifest.output.schema);
-  return { name: manifest.tool.name, file, manifest, digest: contentHash(manifest), transport, plan, validator };
+  return { name: manifest.tool.name, file, manifest, digest: contentHash(manifest), transport, plan, paths, validator };
 }
 
 function validatorOf(schema: object): Validator {
@@ -102,18 +117,4 @@ function validatorOf(schema: object): Validator {
   } catch (thrown) {
     throw new Failure("tool", `output.schema: ${messageOf(thrown)}`);
   }
-}
-
-/** As in Symbiont, a model is told that every argument is a string. Numbers and booleans are taken too. */
-export function offerOf({ name, manifest: { tool, args } }: Tool): ToolOffer {
-  const entries = Object.entries(args);
-  const properties = entries.map(([name, { description, allowed, default: fallback }]) =>
-    [name, { type: "string", description, enum: allowed, default: fallback }] as const
-  );
-  const required = entries.filter(([, each]) => !isOptional(each)).map(([name]) => name);
-  return {
-    name,
-    description: tool.description,
-    parameters: { type: "object", properties: Object.fromEntries(properties), required },
-  };
 }

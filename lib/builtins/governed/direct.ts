@@ -4,34 +4,38 @@ import { Failure } from "../../base/diagnostic.ts";
 import { cite, shorten } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { journaled } from "../../bridge/journal/journaled.ts";
-import { type Message, type ModelOptions, type Reply, USUAL_TEMPERATURE } from "../../bridge/models/conversation.ts";
+import {
+  type Message,
+  type ModelOptions,
+  type Reply,
+  USUAL_MAX_TOKENS,
+  USUAL_TEMPERATURE,
+} from "../../bridge/models/conversation.ts";
 import { infer, type Purpose, requireProvider } from "../../bridge/models/infer.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { Task } from "../../eval/tasks/task.ts";
-
-const USUAL_MAX_TOKENS = 4096;
+import type { Spending } from "./spending.ts";
 
 export function* complete(
   bridge: Bridge,
   cx: RunContext,
   purpose: Purpose,
   conversation: readonly Message[],
-  given: Partial<ModelOptions> = {},
-): Task<Reply> {
+  options: ModelOptions = {},
+): Task<Reply & { readonly spent: Spending }> {
   // Without a provider there is nothing to journal.
-  requireProvider(bridge, cx);
+  requireProvider(bridge, cx, options.model);
   const { operation } = purpose;
-  const options = { ...given, max_tokens: given.max_tokens ?? USUAL_MAX_TOKENS };
   const settings = {
     max_total_tokens: Math.min(cx.run.tokens.limit, 2 ** 32 - 1),
-    max_output_tokens: options.max_tokens,
+    max_output_tokens: options.max_tokens ?? USUAL_MAX_TOKENS,
     temperature: options.temperature ?? USUAL_TEMPERATURE,
   };
   return yield* journaled(bridge, cx, { operation, settings }, function* (journal) {
     journal.iterations = 1;
     const reply = yield* infer(bridge, cx, journal, { conversation, options }, withAuditEntry(bridge, purpose));
     refuseUnlessWhole(reply);
-    return reply;
+    return { ...reply, spent: { tokens: journal.tokens, cost: journal.cost } };
   });
 }
 

@@ -26,6 +26,12 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
     stdout.writeLine(options.help ? HELP : `symbi ${VERSION}`);
     return 0;
   }
+  if (command === "trust") {
+    // The project is not opened, since its configuration may be what is held.
+    const { describeHeld, trust } = await import("../../bridge/confinement/watch.ts");
+    stdout.writeLine(describeHeld(trust(Deno.realPathSync("."), operands)));
+    return 0;
+  }
   const project: Project = await openProject(".", options.config, {
     allowUnenforced: options["allow-unenforced"],
     withoutWebhooks: command !== "repl",
@@ -59,6 +65,11 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
     case "policy schema":
       (await import("./policy.ts")).schema(project, stdout);
       return 0;
+    case "mcp add":
+      await (await import("./mcp.ts")).mcpAdd(project, operands, options, outputs);
+      return 0;
+    case "mcp sync":
+      return await (await import("./mcp.ts")).mcpSync(project, operands, outputs) ? 0 : 1;
     case "audit list":
       return (await import("./audit.ts")).auditList(project, options, stdout);
     case "audit verify":

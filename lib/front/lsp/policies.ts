@@ -4,10 +4,10 @@ import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type * as lsp from "vscode-languageserver-protocol";
 import { Source } from "../../base/source.ts";
+import { readUnasked } from "../../project/held.ts";
 import type { Policy } from "../../project/policy/policy.ts";
 import type { Vocabulary } from "../../project/policy/vocabulary.ts";
 import type { Project } from "../../project/project.ts";
-import { readSource } from "../../project/reading.ts";
 import { toProtocol } from "./diagnostics.ts";
 import { File, pathOf } from "./file.ts";
 
@@ -31,8 +31,10 @@ export class Policies {
       import("../../project/policy/review.ts"),
     ]);
     const opened = new Map(this.open.values().map((file) => [pathOf(file.uri), file]));
-    const read = (path: string, name: string) =>
-      opened.has(path) ? new Source(name, opened.get(path)!.text.getText()) : readSource(path, name);
+    const read = (root: string, name: string) => {
+      const file = opened.get(resolve(root, name));
+      return file ? new Source(name, file.text.getText()) : readUnasked(root, name);
+    };
     const policy = this.#policy = await readPolicy(project, this.#policy, read);
     // The project is opened anew on each save, and a keystroke in a policy changes nothing else.
     if (policy.rules.length > 0 && this.#known?.project !== project) {

@@ -6,6 +6,7 @@ import { jsonOrText } from "../../../eval/json_read.ts";
 import { textOrJson } from "../../../eval/json_write.ts";
 import { ScriptMap } from "../../../eval/map.ts";
 import type { Meter } from "../../../eval/meter.ts";
+import { mcpText } from "../mcp_results.ts";
 
 const LONGEST_RESULT = 64 * 1024;
 
@@ -41,6 +42,7 @@ export function resultFor(
 function withoutEnvelope(text: string, failed: boolean, meter: Meter): string {
   const envelope = jsonOrText(text);
   if (!(envelope instanceof ScriptMap) || !envelope.has("results")) return text;
+  if (envelope.has("mcp_tool")) return mcpText(envelope, meter);
   const results = envelope.get("results")!;
   const isText = results instanceof ScriptMap && results.has("raw_output");
   const output = isText ? results.get("raw_output")! : results;
@@ -53,6 +55,7 @@ function withoutEnvelope(text: string, failed: boolean, meter: Meter): string {
 
 /** A server that does not know a model's template hands its call on as text. */
 export function holdsCall(content: string, offered: readonly string[]): boolean {
+  if (offered.length > 0 && content.trimStart().search(CALL_MARKS) === 0) return true;
   if (!offered.some((name) => content.includes(name))) return false;
   if (CALL_MARKS.test(content)) return true;
   const json = jsonOrText(content.trim().replace(/^```\w*|```$/g, ""));
