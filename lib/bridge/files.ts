@@ -2,6 +2,7 @@
 
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { MAX_DATA_BYTES } from "../base/limits.ts";
+import { cite } from "../base/text.ts";
 import { NARROW_NAMES } from "../catalog/effects.ts";
 import type { RunContext } from "../eval/context.ts";
 import type { Step } from "../eval/handler.ts";

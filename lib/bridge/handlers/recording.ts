@@ -145,11 +145,11 @@ export interface Legacy {
   strandOf(taskPath: string): string;
   /** The part of a request that symbi still words as it did. */
   comparable(effect: string, request: Record<string, unknown>): object;
-  /** Why the task's input was stopped, at a point that is not known. */
   /** Such a step gives nothing. */
   predates(effect: string): boolean;
   /** A text, without the parts of symbi's own messages that have since been reworded. */
   asWorded(text: string): string;
+  /** Why the task's input was stopped, at a point that is not known. */
   stopOf(taskPath: string): Cancellation | undefined;
   /** Such a strand may get further today than it did. */
   wasCancelled(strand: string): boolean;
