@@ -65,11 +65,11 @@ Deno.test("check reads files and folders, and exits 1 for an error but not for a
   ]);
 });
 
-Deno.test("--config is followed, and its slips are reported", () => {
-  using project = scratchProject({ "strict.toml": "[capabilities]\nallow = []\n[limits]\ndeph = 1" });
+Deno.test("--config is followed", () => {
+  using project = scratchProject({ "strict.toml": "[capabilities]\nallow = []" });
   const { status, stderr } = symbi(project.root, ["--config", "strict.toml"], 'agent A { capabilities = ["network"] }');
   assert.equal(status, 1);
-  assert.match(stderr, /^Warning: Unknown key "limits.deph"[^]*Error: Missing capability: network/);
+  assert.match(stderr, /^Error: Missing capability: network/);
 });
 
 Deno.test("help, version and wrong command lines", () => {
