@@ -23,6 +23,7 @@ export type Code =
   | "provider"
   | "tool"
   | "audit"
+  | "store"
   | "host"
   | "limit"
   | "depth"
@@ -75,6 +76,10 @@ export class Failure extends Error implements Diagnostic {
   fields?: Readonly<Record<string, string | number>>;
   /** It tells of work that was left half done, so it must not be dropped in silence. */
   leavesWorkHalfDone = false;
+  /** A provider or the network was down, so the same may succeed later. */
+  isOutage = false;
+  /** It is of an effect that is known to have changed nothing. */
+  wasNotDone = false;
 
   constructor(readonly code: Code, message: string, public hint?: string, public location?: Location) {
     super(message);

@@ -9,6 +9,7 @@ import { KnownSecrets, type Secret } from "./known_secrets.ts";
 import { maskedValue } from "./masking.ts";
 import type { Concession } from "./models/concessions.ts";
 import type { Decision } from "./policy/decision.ts";
+import { StoreOnDemand } from "./store/opening.ts";
 import { Threads } from "./threads.ts";
 
 /** How soon an edit reaches a run that is under way, so that a right can be revoked. */
@@ -29,8 +30,12 @@ export class Bridge {
   readonly #held = new Map<string, Secret>();
   #inEnvironment: readonly Secret[] = [];
 
-  /** Only a test has `mocks`. */
-  constructor(readonly project: Project, readonly mocks?: Mocks) {}
+  /** Only a test has `mocks`. Sessions of one process can share a store. */
+  constructor(
+    readonly project: Project,
+    readonly mocks?: Mocks,
+    readonly store: StoreOnDemand = new StoreOnDemand(project),
+  ) {}
 
   /** Something that is read from the project: the policy, the tools, the environment. */
   current<T>(read: (project: Project) => T): T {

@@ -36,6 +36,8 @@ export interface RunScope extends FiberHost {
   readonly parentId?: string;
   /** The input or delivery that it all began with. */
   readonly rootId: string;
+  /** Its steps are kept, so it can be parked and resumed. */
+  readonly isStored: boolean;
   /** Who is calling. Without an agent it is the operator. */
   readonly agent?: AgentDefinition;
   /** The arguments that the agent's run began with. */
@@ -67,6 +69,17 @@ export interface ContextParts {
   readonly isConcurrent?: boolean;
   /** It is evaluating a guard, which may have no effect. */
   readonly isGuard?: boolean;
+  /** What it is inside of, if that may run several times and so may have no effect. */
+  readonly pureIn?: string;
+  /** The `once` calls around it. */
+  readonly claims?: readonly Claim[];
+}
+
+/** A key that must know whether anything unsafe has been done under it. */
+export interface Claim {
+  beforeUnsafe(cx: RunContext): Task<void>;
+  /** One such effect has failed, and changed nothing. */
+  wasNotDone(): void;
 }
 
 /** What one task of a run carries through compiled code and builtins. Called `cx`. */
@@ -82,6 +95,8 @@ export class RunContext extends Meter implements StepSite {
   readonly globals?: Globals;
   readonly isConcurrent: boolean;
   readonly isGuard: boolean;
+  readonly pureIn?: string;
+  readonly claims: readonly Claim[];
 
   constructor(parts: ContextParts) {
     super(parts.fiber, parts.scans);
@@ -93,6 +108,8 @@ export class RunContext extends Meter implements StepSite {
     this.globals = parts.globals;
     this.isConcurrent = parts.isConcurrent ?? false;
     this.isGuard = parts.isGuard ?? false;
+    this.pureIn = parts.pureIn;
+    this.claims = parts.claims ?? [];
   }
 
   get agent(): AgentDefinition | undefined {
@@ -104,7 +121,7 @@ export class RunContext extends Meter implements StepSite {
   }
 
   #with(changes: Partial<ContextParts>): RunContext {
-    const { run, fiber, taskPath, linker, spawned, globals, isConcurrent, isGuard } = this;
+    const { run, fiber, taskPath, linker, spawned, globals, isConcurrent, isGuard, pureIn, claims } = this;
     const scans = this.codePoints.recent;
     return new RunContext({
       run,
@@ -116,6 +133,8 @@ export class RunContext extends Meter implements StepSite {
       scans,
       isConcurrent,
       isGuard,
+      pureIn,
+      claims,
       ...changes,
     });
   }
@@ -130,6 +149,10 @@ export class RunContext extends Meter implements StepSite {
   /** On copies of its own, so that neither the body nor another guard can change what it sees. */
   forGuard(): RunContext {
     return this.#with({ isGuard: true, globals: new Globals() });
+  }
+
+  pure(inside: string): RunContext {
+    return this.#with({ pureIn: inside });
   }
 
   /** The same caller, for its code that another task calls, as a test's mock is. */
@@ -161,7 +184,7 @@ export class RunContext extends Meter implements StepSite {
     this.fiber.throwIfCancelled();
   }
 
-  step<T>(step: Step, live: () => T): T {
+  step<T>(step: Step<T>, live: () => T): T {
     this.taskPath.steps++;
     return this.run.handler.sync(this, step, live);
   }
@@ -171,9 +194,15 @@ export class RunContext extends Meter implements StepSite {
     this.fiber.throwIfCancelled();
     this.taskPath.steps++;
     using _shown = step.waitsFor === undefined ? undefined : this.run.user?.waiting(step.waitsFor);
+    using _untimed = step.isUntimed ? this.fiber.deadline?.pauseAll() : undefined;
     const outcome = yield* this.run.handler.async(this, step);
     if (!step.unbroken) this.fiber.throwIfCancelled();
     return outcome;
+  }
+
+  /** Names the step that is about to be taken, alike in every execution of a stored run. */
+  get nextStep(): { readonly run: string; readonly step: string } {
+    return { run: this.run.rootId, step: this.taskPath.idOf(this.taskPath.steps + 1) };
   }
 
   emit(report: EventReport): void {

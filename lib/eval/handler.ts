@@ -1,6 +1,6 @@
 /**
  * Whatever could differ between two executions is a step, and is asked of the run's `EffectHandler`. Those in
- * `bridge/handlers` do it, record it, replay it, or put a test's mock in its place.
+ * `bridge/handlers` do it, record it, replay it, store it, or put a test's mock in its place.
  */
 
 import type { Cancellation } from "./tasks/cancellation.ts";
@@ -14,16 +14,20 @@ export interface StepSite {
   readonly taskPath: TaskPath;
 }
 
-export interface Step {
+export interface Step<T = unknown> {
   /** Recordings store this name, and the shape of its request and outcome. */
   readonly effect: string;
   /** As plain data, made only if it is wanted: all that the outcome depends on, and all that the effect gives away. */
   readonly request?: () => object;
   /** A recording leaves it out, and a replay asks today's project. */
   readonly unrecorded?: true;
+  /** The store leaves it out, and a run that is resumed takes it again. It must not wait. */
+  readonly unstored?: true;
+  /** For an outcome that is not plain JSON. */
+  readonly codec?: { encode(outcome: T): unknown; decode(stored: unknown): T };
 }
 
-export interface AsyncStep<T> extends Step {
+export interface AsyncStep<T> extends Step<T> {
   /** Other tasks get a turn only if it gives a promise. */
   perform(signal: AbortSignal): T | Promise<T>;
   /** Stands in for `perform` in a test. */
@@ -32,12 +36,20 @@ export interface AsyncStep<T> extends Step {
   readonly unbroken?: string;
   /** What a terminal says that it is waiting for, if it takes long. */
   readonly waitsFor?: string;
-  /** For an outcome that is not plain JSON. */
-  readonly codec?: { encode(outcome: T): unknown; decode(stored: unknown): T };
+  /** What a person is told that it is, if it must not be done twice. */
+  readonly unsafe?: string;
+  /** It gives a file's content, and a large one is stored by its hash. */
+  readonly rereads?: true;
+  /** It waits for a person, which counts against no time limit. */
+  readonly isUntimed?: true;
+  /** It only waits for so many milliseconds. */
+  readonly sleeps?: number;
 }
 
 export interface EffectHandler {
-  sync<T>(site: StepSite, step: Step, live: () => T): T;
+  /** What the run now does it has done before, or will do again. None of it is shown or journaled. */
+  readonly isReplaying: boolean;
+  sync<T>(site: StepSite, step: Step<T>, live: () => T): T;
   async<T>(site: StepSite, step: AsyncStep<T>): Task<T>;
   /** For what is asked often and seldom changes. */
   standing<T>(step: Step, live: () => T): T;

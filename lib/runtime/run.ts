@@ -38,6 +38,7 @@ export interface RunServices {
 export interface RunParts {
   readonly kind: RunKind;
   readonly parent?: Run;
+  readonly storedAs?: string;
   readonly agent?: AgentDefinition;
   readonly inputs?: ReadonlyMap<string, Value>;
   /** The agent whose being paused holds it, or whose being stopped ends it. */
@@ -51,7 +52,8 @@ export interface RunParts {
 }
 
 export class Run<T = unknown> implements RunScope {
-  readonly id: string = crypto.randomUUID();
+  readonly id: string;
+  readonly isStored: boolean;
   readonly kind: RunKind;
   readonly parentId?: string;
   readonly rootId: string;
@@ -64,7 +66,7 @@ export class Run<T = unknown> implements RunScope {
   readonly user?: UserInteraction;
   readonly ledger: Ledger;
   readonly connections: Connections;
-  readonly lane: Lane = new Lane();
+  readonly lane: Lane;
   /** A call shares its caller's. */
   readonly events: EventStream;
   status: RunStatus = "running";
@@ -83,6 +85,9 @@ export class Run<T = unknown> implements RunScope {
   constructor(readonly services: RunServices, parts: RunParts) {
     const { kind, parent } = parts;
     const caller = this.#caller = kind === "call" ? parent : undefined;
+    this.id = parts.storedAs ?? crypto.randomUUID();
+    this.isStored = parent?.isStored ?? parts.storedAs !== undefined;
+    this.lane = new Lane(parent?.lane.group);
     this.kind = kind;
     this.parentId = parent?.id;
     this.rootId = parent?.rootId ?? this.id;
@@ -182,6 +187,7 @@ export class Run<T = unknown> implements RunScope {
   }
 
   emit(report: EventReport, task: string): void {
+    if (this.handler.isReplaying) return;
     const { bridge } = this.services;
     const handle = report.agent ?? this.agent?.handle;
     const event: RunEvent = {

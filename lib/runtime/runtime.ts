@@ -6,6 +6,7 @@ import { LiveHandler } from "../bridge/handlers/live.ts";
 import { MockHandler } from "../bridge/handlers/mock.ts";
 import type { Mocks } from "../bridge/handlers/mocks.ts";
 import { hostNative } from "../bridge/host.ts";
+import type { StoreOnDemand } from "../bridge/store/opening.ts";
 import { createBuiltins } from "../builtins/builtins.ts";
 import type { Native } from "../eval/callables.ts";
 import { compile } from "../eval/compiler/compile.ts";
@@ -37,6 +38,8 @@ export interface RuntimeOptions {
   readonly hostFunctions?: Readonly<Record<string, (...args: never[]) => unknown>>;
   /** For a test. */
   readonly mocks?: Mocks;
+  /** Another session's, which stays open when this one ends. */
+  readonly store?: StoreOnDemand;
 }
 
 export class Runtime implements RunServices, RunStarter {
@@ -62,8 +65,8 @@ export class Runtime implements RunServices, RunStarter {
   #started = 0;
 
   constructor(readonly options: RuntimeOptions) {
-    const { project, machine, hostFunctions = {}, mocks } = options;
-    const bridge = this.bridge = new Bridge(project, mocks);
+    const { project, machine, hostFunctions = {}, mocks, store } = options;
+    const bridge = this.bridge = new Bridge(project, mocks, store);
     const natives = this.natives = createBuiltins(bridge);
     for (const [name, host] of Object.entries(hostFunctions)) natives.set(name, hostNative(name, host, bridge));
     this.scheduler = new Scheduler(machine, () => this.live.size > 1 || [...this.live][0]?.kind === "delivery");
@@ -116,7 +119,7 @@ export class Runtime implements RunServices, RunStarter {
 
   #admit<T>(origin: FromOutside, task: RunSpec<T>["task"]): Run<T> {
     const { kind, signal, cooperative = this.live.size > 0, user, handler = this.#handler, onArrival } = origin;
-    const run = new Run<T>(this, { kind, handler, user, connections: origin.connections, ...this.#newLimits() });
+    const run = new Run<T>(this, { kind, handler, user, connections: origin.connections, storedAs: origin.storedAs, ...this.#newLimits() });
     if (user?.watch) run.events.watch(user.watch);
     const cx = new RunContext({
       run,

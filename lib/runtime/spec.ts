@@ -27,6 +27,8 @@ export interface FromOutside extends RunOptions {
   /** For one that is recorded or replayed. */
   readonly handler?: EffectHandler;
   readonly taskPath?: string;
+  /** Its id, if it is kept in the store. */
+  readonly storedAs?: string;
   /** For one that goes on with those of earlier inputs. */
   readonly connections?: Connections;
   /** Called as it is let in. */

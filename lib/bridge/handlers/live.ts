@@ -1,11 +1,16 @@
 import type { AsyncStep, EffectHandler, Step, StepSite } from "../../eval/handler.ts";
 import type { Cancellation } from "../../eval/tasks/cancellation.ts";
+import { Deadline } from "../../eval/tasks/deadline.ts";
 import { type Settlement, settlementOf } from "../../eval/tasks/fiber.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 
 /** Just does what it is asked. A subclass can pass a `note`, which hears of an arrival as it is let in. */
 export class LiveHandler implements EffectHandler {
-  sync<T>(_site: StepSite, _step: Step, live: () => T): T {
+  get isReplaying(): boolean {
+    return false;
+  }
+
+  sync<T>(_site: StepSite, _step: Step<T>, live: () => T): T {
     return live();
   }
 
@@ -32,19 +37,11 @@ export class LiveHandler implements EffectHandler {
   deadline({ fiber }: StepSite, milliseconds: number, expire: () => void): () => void {
     const { scheduler } = fiber.host;
     let isOver = false;
-    const own = {
-      at: scheduler.machine.elapsed() + milliseconds,
-      expire: () =>
-        scheduler.arrive(() => {
-          if (!isOver) expire();
-          isOver = true;
-        }),
-    };
-    if (own.at < (fiber.deadline?.at ?? Infinity)) fiber.deadline = own;
-    const clearTimer = scheduler.machine.after(milliseconds, own.expire);
+    const arrive = () => scheduler.arrive(() => isOver || expire());
+    const deadline = fiber.deadline = new Deadline(scheduler.machine, milliseconds, arrive, fiber.deadline);
     return () => {
       isOver = true;
-      clearTimer();
+      deadline.callOff();
     };
   }
 

@@ -3,15 +3,15 @@
  * those, it takes the first free line of its strand that has the same request.
  */
 
-import { type Code, Failure } from "../../base/diagnostic.ts";
+import { Failure } from "../../base/diagnostic.ts";
 import type { AsyncStep, Step, StepSite } from "../../eval/handler.ts";
 import { type Cancellation, Interrupted } from "../../eval/tasks/cancellation.ts";
-import { type Settlement, unwrap } from "../../eval/tasks/fiber.ts";
+import { unwrap } from "../../eval/tasks/fiber.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { canonicalJson } from "../journal/canonical.ts";
-import { Adapted, Overloaded } from "../models/failures.ts";
 import type { Arrivals } from "./arrivals.ts";
 import { LiveHandler } from "./live.ts";
+import { settlementIn } from "./outcomes.ts";
 import { type EffectLine, lineFor, type Recording } from "./recording.ts";
 import { inputOf, isBackground, strandOf, Timeouts } from "./strands.ts";
 
@@ -74,7 +74,7 @@ export class Player extends LiveHandler {
       .filter(({ effect, unfinished }) => !INCIDENTAL.has(effect) && !unfinished);
   }
 
-  override sync<T>(site: StepSite, step: Step, live: () => T): T {
+  override sync<T>(site: StepSite, step: Step<T>, live: () => T): T {
     if (step.unrecorded) return live();
     const asked = lineFor(site, step);
     const at = this.#take(asked);
@@ -188,15 +188,4 @@ export class Player extends LiveHandler {
   #lineAt(at: number): EffectLine {
     return this.recording.lines[at] as EffectLine;
   }
-}
-
-function settlementIn<T>({ value, error }: EffectLine, codec?: AsyncStep<T>["codec"]): Settlement<T> {
-  if (!error) return { value: codec ? codec.decode(value) : value as T };
-  const { code, message, hint, fields, overloaded, adapted } = error;
-  const failure = overloaded
-    ? new Overloaded(message, overloaded.retry_after)
-    : adapted
-    ? new Adapted(message)
-    : new Failure(code as Code, message, hint);
-  return { failure: Object.assign(failure, { fields }) };
 }

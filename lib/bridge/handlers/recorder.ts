@@ -8,15 +8,15 @@ import { cite } from "../../base/text.ts";
 import type { AsyncStep, Step, StepSite } from "../../eval/handler.ts";
 import { type Cancellation, Interrupted } from "../../eval/tasks/cancellation.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
-import type { Settlement } from "../../eval/tasks/fiber.ts";
+import { type Settlement, unwrap } from "../../eval/tasks/fiber.ts";
 import type { Scheduler } from "../../eval/tasks/scheduler.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { entryAt, onFile, systemReason } from "../../project/reading.ts";
 import { readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
-import { Adapted, Overloaded } from "../models/failures.ts";
 import { writeAll } from "../writing.ts";
 import { LiveHandler } from "./live.ts";
+import { attempted, plainOutcome } from "./outcomes.ts";
 import {
   type Arrival,
   type CommandLine,
@@ -85,7 +85,7 @@ export class Recorder extends LiveHandler {
     this.#work++;
   }
 
-  override sync<T>(site: StepSite, step: Step, live: () => T): T {
+  override sync<T>(site: StepSite, step: Step<T>, live: () => T): T {
     if (step.unrecorded || !this.isOpen) return live();
     return noting(live, (outcome) => this.write({ ...lineFor(site, step), ...outcome }));
   }
@@ -171,21 +171,11 @@ export class Recorder extends LiveHandler {
 }
 
 function noting<T>(live: () => T, note: (outcome: RecordedOutcome) => void): T {
-  try {
-    const value = live();
-    note(outcomeOf({ value }));
-    return value;
-  } catch (thrown) {
-    note(outcomeOf({ failure: asFailure(thrown) }));
-    throw thrown;
-  }
+  const settlement = attempted(live);
+  note(outcomeOf(settlement));
+  return unwrap(settlement);
 }
 
-function outcomeOf<T>(settlement: Settlement<T>, codec?: AsyncStep<T>["codec"]): RecordedOutcome {
-  const { failure } = settlement;
-  if (!failure) return { value: codec ? codec.encode(settlement.value) : settlement.value ?? null };
-  if (failure instanceof Interrupted) return { unfinished: true };
-  const overloaded = failure instanceof Overloaded ? { retry_after: failure.retryAfter } : undefined;
-  const { code, message, hint, fields } = failure;
-  return { error: { code, message, hint, fields, overloaded, adapted: failure instanceof Adapted || undefined } };
+function outcomeOf<T>(settlement: Settlement<T>, codec?: Step<T>["codec"]): RecordedOutcome {
+  return settlement.failure instanceof Interrupted ? { unfinished: true } : plainOutcome(settlement, codec);
 }

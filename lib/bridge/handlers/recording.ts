@@ -39,7 +39,7 @@ const VALUES = new Map<string, z.ZodType>(Object.entries({
   http: RESPONSE,
   host: STORED_VALUE,
   /** Null if there was nobody to ask. */
-  approval: z.boolean().nullable(),
+  approval: z.union([z.boolean(), z.object({ approved: z.boolean(), by: z.string().optional(), reason: z.string().optional() })]).nullable(),
   snapshot: z.string(),
   thread: z.object({
     messages: z.array(z.looseObject({ role: z.enum(["user", "assistant", "tool"]), content: z.string() })),
@@ -80,10 +80,11 @@ const ERROR = z.object({
   message: z.string(),
   hint: z.string().optional(),
   fields: z.record(z.string(), z.union([z.string(), z.number()])).optional(),
-  /** The provider refused a parameter of symbi's, so the call was made again without it. */
   adapted: z.literal(true).optional(),
-  /** The provider was overloaded, so the call was worth another attempt. */
   overloaded: z.object({ retry_after: z.number().optional() }).optional(),
+  cut_off: z.literal(true).optional(),
+  outage: z.literal(true).optional(),
+  not_done: z.literal(true).optional(),
 });
 
 /**
@@ -156,7 +157,7 @@ export interface Legacy {
   countsWork(taskPath: string, next: Line | undefined): boolean;
 }
 
-export function lineFor({ taskPath }: StepSite, { effect, request }: Step): EffectLine {
+export function lineFor({ taskPath }: StepSite, { effect, request }: Pick<Step, "effect" | "request">): EffectLine {
   return { effect, task: taskPath.text, step: taskPath.steps, request: request?.() as EffectLine["request"] };
 }
 

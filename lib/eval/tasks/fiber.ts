@@ -3,6 +3,7 @@
 import type { Failure } from "../../base/diagnostic.ts";
 import { listed } from "../../base/text.ts";
 import { type Cancellation, Interrupted } from "./cancellation.ts";
+import type { Deadline } from "./deadline.ts";
 import { asFailure } from "./faults.ts";
 import type { Lane, Runnable, Scheduler } from "./scheduler.ts";
 import type { Task, Wait } from "./task.ts";
@@ -35,8 +36,8 @@ export interface FiberHost {
 
 export class Fiber implements Runnable {
   cancellation?: Cancellation;
-  /** The earliest of those around it. A timer cannot fire while the task computes, so step checks look at this. */
-  deadline?: { readonly at: number; expire(): void };
+  /** The innermost of those around it. */
+  deadline?: Deadline;
   #state: "new" | "ready" | "suspended" | "ended" = "new";
   #task?: Task<unknown>;
   #onEnd?: (settlement: Settlement<never>) => void;
@@ -99,7 +100,7 @@ export class Fiber implements Runnable {
   look(): void {
     const { scheduler } = this.host;
     scheduler.machine.poll();
-    if (this.deadline && scheduler.machine.elapsed() > this.deadline.at) this.deadline.expire();
+    for (let deadline = this.deadline; deadline; deadline = deadline.outer) deadline.poll();
     this.host.enforceLimits(0);
     scheduler.admitArrivals();
     this.throwIfCancelled();

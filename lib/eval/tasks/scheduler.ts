@@ -28,6 +28,16 @@ export interface Runnable {
 export class Lane {
   readonly ready: Queue<Runnable> = new Queue();
   isScheduled = false;
+
+  constructor(readonly group: LaneGroup = new LaneGroup()) {}
+}
+
+/** The lanes of the runs that have one root. */
+export class LaneGroup {
+  /** How many have a task that is ready or running. */
+  scheduled = 0;
+  /** Called between two turns, when the last of them has had to wait. */
+  onQuiet?: () => void;
 }
 
 export class Scheduler {
@@ -68,6 +78,7 @@ export class Scheduler {
     lane.ready.push(task);
     if (lane.isScheduled) return;
     lane.isScheduled = true;
+    lane.group.scheduled++;
     this.#lanes.push(lane);
   }
 
@@ -87,7 +98,10 @@ export class Scheduler {
       this.#isInTurn = false;
       this.#sliceUsed += this.machine.elapsed() - started;
       if (lane.ready.size > 0) this.#lanes.push(lane);
-      else lane.isScheduled = false;
+      else {
+        lane.isScheduled = false;
+        if (--lane.group.scheduled === 0) lane.group.onQuiet?.();
+      }
     }
     this.#isRunning = false;
   }

@@ -13,6 +13,10 @@ export class TaskPath {
 
   constructor(readonly text: string) {}
 
+  idOf(step: number = this.steps): string {
+    return `${this.text}#${step}`;
+  }
+
   /** Gives the path of each task of one parallel call. */
   fork(): (index: number) => TaskPath {
     const prefix = `${this.text}/${++this.#forks}.`;

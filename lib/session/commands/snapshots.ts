@@ -2,7 +2,7 @@ import { Failure } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
 import { cite, counted } from "../../base/text.ts";
 import { now } from "../../bridge/ambient.ts";
-import { Store } from "../../bridge/store.ts";
+import { NamedFiles } from "../../bridge/named_files.ts";
 import { type Task, wait } from "../../eval/tasks/task.ts";
 import { DateTime } from "../../eval/values.ts";
 import { report, type Result } from "../result.ts";
@@ -10,7 +10,7 @@ import type { Workspace } from "../workspace.ts";
 import type { Call, Command } from "./command.ts";
 import { unquoted } from "./session.ts";
 
-const storeOf = ({ bridge }: Workspace) => new Store(bridge.project, "snapshot");
+const storeOf = ({ bridge }: Workspace) => new NamedFiles(bridge.project, "snapshot");
 const savedNames = (workspace: Workspace) => storeOf(workspace).list().map(({ name }) => name);
 
 export const SNAPSHOT_COMMANDS: readonly Command[] = [
@@ -78,7 +78,7 @@ function contents({ definitions: { agents, functions, types, variables }, spawne
   ].join(", ");
 }
 
-function listStored(store: Store): string[] {
+function listStored(store: NamedFiles): string[] {
   const rows = store.list().map(({ name, modified, bytes }) => [
     name,
     String(new DateTime(+modified - modified.getMilliseconds())),

@@ -11,7 +11,7 @@ import { type Access, Boundary } from "./boundary.ts";
 import { preparedStatePath, statePath } from "./state_folder.ts";
 import { writeAtomically } from "./writing.ts";
 
-export interface Stored {
+export interface NamedFile {
   readonly name: string;
   readonly modified: Date;
   readonly bytes: number;
@@ -23,12 +23,12 @@ const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .-]{0,59}$/u;
 /**
  * A plain name means a file in a folder under `.symbiont/`. One with a slash or `.json` means a file in the project.
  */
-export class Store {
+export class NamedFiles {
   /** `noun` is what one file is called, and its plural names the folder. */
   constructor(readonly project: Project, readonly noun: string) {}
 
   /** Oldest first. */
-  list(): Stored[] {
+  list(): NamedFile[] {
     return onFile("list", `${this.noun}s`, () => {
       const folder = statePath(this.project, `${this.noun}s`);
       const files = entryAt(folder) ? [...Deno.readDirSync(folder)] : [];

@@ -1,0 +1,177 @@
+/**
+ * What outlives a process: runs with their steps, approvals, and what agents keep by key. Several processes may use one
+ * store at once, so each method is one transaction. No text that it is given holds a secret.
+ */
+
+export interface Store {
+  readonly runs: Runs;
+  readonly approvals: Approvals;
+  readonly state: State;
+  readonly once: OnceKeys;
+  readonly threads: StoredThreads;
+  /** Lets go of every run that this process holds. */
+  close(): Promise<void>;
+}
+
+export const STATUSES = ["queued", "running", "waiting", "in_doubt", "completed", "failed", "cancelled"] as const;
+export type Status = typeof STATUSES[number];
+
+export interface StoredError {
+  readonly code: string;
+  readonly message: string;
+  readonly hint?: string;
+  /** `file:line:column`. */
+  readonly at?: string;
+}
+
+/** Times are in milliseconds since 1970. */
+export interface RunSummary {
+  readonly id: string;
+  /** Or the file, of a script. */
+  readonly agent: string;
+  readonly kind: "run" | "delivery";
+  readonly status: Status;
+  readonly created: number;
+  readonly updated: number;
+  /** When a server will take it up, if it will without anything else happening. */
+  readonly due?: number;
+  /** What it waits for, or what is in doubt. */
+  readonly note?: string;
+  /** How often it has been put off for an outage. */
+  readonly retries: number;
+}
+
+export interface StoredRun extends RunSummary {
+  /** What it is to do, in the words of whoever made it. */
+  readonly start: string;
+  /** JSON. */
+  readonly result?: string;
+  readonly error?: StoredError;
+}
+
+export interface NewRun extends Pick<StoredRun, "id" | "agent" | "kind" | "start"> {
+  /** The source and the variables that it begins with. Many runs share one. */
+  readonly image: { readonly digest: string; readonly text: string };
+}
+
+export interface Release extends Pick<StoredRun, "status" | "due" | "note" | "result" | "error"> {
+  readonly retries?: number;
+  /** It is due as soon as one of these is settled. */
+  readonly awaits?: readonly Topic[];
+}
+
+export type Topic = { readonly approval: string } | { readonly agent: string; readonly key: string };
+
+/** A process holds a run while it executes it, and no other can take it until that process lets go or dies. */
+export interface Runs {
+  /** It is on the disk when this resolves. */
+  add(run: NewRun, status: "queued" | "running"): Promise<void>;
+  /** Newest first. */
+  list(query: { readonly limit: number; readonly status?: Status; readonly prefix?: string }): Promise<RunSummary[]>;
+  get(id: string): Promise<StoredRun | undefined>;
+  /** False if a live process holds it, or it has completed or was cancelled. */
+  take(id: string): Promise<boolean>;
+  /** The one that has been due for longest, if any is. */
+  takeDue(): Promise<string | undefined>;
+  imageOf(id: string): Promise<NewRun["image"]>;
+  stepsOf(id: string): Promise<string[]>;
+  /** Gives whether the run is still wanted. With `isDurable`, not even a power cut loses this or what came before. */
+  append(id: string, steps: string, isDurable: boolean): Promise<boolean>;
+  isWanted(id: string): Promise<boolean>;
+  /** A run that was cancelled meanwhile stays so. */
+  release(id: string, release: Release): Promise<void>;
+  /** False if it had ended for good. */
+  cancel(id: string): Promise<boolean>;
+  /** Forgets the runs that ended before then, and the threads last used before then. Gives how many runs. */
+  prune(before: number): Promise<number>;
+}
+
+export interface Verdict {
+  readonly approved: boolean;
+  /** Absent if nobody answered in time. */
+  readonly by?: string;
+  readonly reason?: string;
+}
+
+export interface ApprovalRequest {
+  readonly run: string;
+  readonly step: string;
+  /** Of all that the person is asked to approve. If that changes, they are asked again. */
+  readonly digest: string;
+  readonly agent: string;
+  readonly tool: string;
+  readonly arguments: Readonly<Record<string, unknown>>;
+  /** As a terminal would put it. */
+  readonly question: string;
+  readonly expires: number;
+}
+
+export interface Approval extends ApprovalRequest {
+  readonly id: string;
+  readonly created: number;
+  readonly verdict?: Verdict;
+}
+
+export interface Approvals {
+  /** Asks, unless that has been done, and gives how it stands. */
+  ask(request: ApprovalRequest): Promise<Approval>;
+  /** Those that can still be decided, oldest first. */
+  pending(): Promise<Approval[]>;
+  find(prefix: string): Promise<Approval[]>;
+  /** False if it can no longer be decided. */
+  decide(id: string, verdict: Verdict): Promise<boolean>;
+}
+
+export interface Key {
+  readonly agent: string;
+  readonly key: string;
+}
+
+/** Who does something. To do it again under the same step changes nothing more. */
+export interface Actor {
+  readonly run: string;
+  readonly step: string;
+}
+
+export interface StateEntry extends Key {
+  readonly value: string;
+  /** No two writes have the same. */
+  readonly version: string;
+}
+
+export interface State {
+  get(key: Key): Promise<StateEntry | undefined>;
+  /** Without a value it deletes. Gives false, and does nothing, if `expected` is given and is not the version or "". */
+  put(key: Key, value: string | undefined, by: Actor, expected?: string): Promise<boolean>;
+  keys(agent: string): Promise<string[]>;
+  list(agent?: string): Promise<StateEntry[]>;
+  clear(agent: string, key?: string): Promise<number>;
+}
+
+/**
+ * - `busy`: a live process is at work on it.
+ * - `parked`: its run waits, or has yet to be resumed.
+ * - `in_doubt`: its run has done something unsafe, and has not finished.
+ */
+export type KeyStanding =
+  | { readonly standing: "done"; readonly value: string; readonly run: string }
+  | { readonly standing: "busy" | "parked" | "in_doubt"; readonly run: string };
+
+export interface OnceKeys {
+  /** Gives nothing if the key is now the actor's. One whose holder is gone, and did nothing unsafe, is taken from it. */
+  claim(key: Key, by: Actor): Promise<KeyStanding | undefined>;
+  /** From now on it cannot be taken. False if it has been already. */
+  pin(key: Key, by: Actor): Promise<boolean>;
+  /** False if it has been taken. */
+  finish(key: Key, by: Actor, value: string): Promise<boolean>;
+  fail(key: Key, by: Actor, isInDoubt: boolean): Promise<void>;
+  list(agent?: string): Promise<(Key & KeyStanding)[]>;
+  clear(agent: string, key?: string): Promise<number>;
+}
+
+export interface StoredThreads {
+  /** Its parts so far, or nothing while a run that is executing has the turn. */
+  takeTurn(key: Key, by: Actor): Promise<string[] | undefined>;
+  /** Ends the turn. */
+  addPart(key: Key, by: Actor, part: string): Promise<void>;
+}
