@@ -8,6 +8,10 @@ export class Queue<T> {
     return this.#incoming.length + this.#outgoing.length;
   }
 
+  get first(): T | undefined {
+    return this.#outgoing.length > 0 ? this.#outgoing.at(-1) : this.#incoming[0];
+  }
+
   push(item: T): void {
     this.#incoming.push(item);
   }

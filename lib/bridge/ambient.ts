@@ -27,5 +27,5 @@ export function sleep(cx: RunContext, milliseconds: number): Task<void> {
       const callOff = cx.run.scheduler.machine.after(milliseconds, resolve);
       signal.addEventListener("abort", () => resolve(callOff()));
     });
-  return cx.awaitStep({ effect: "sleep", perform });
+  return cx.awaitStep({ effect: "sleep", sleeps: milliseconds, perform });
 }

@@ -22,7 +22,7 @@ export class Bridge {
   readonly concessions: Map<string, readonly Concession[]> = new Map();
   /** The memory of agents that keep theirs off the disk. */
   readonly ephemeral: Map<string, string[]> = new Map();
-  readonly threads: Threads = new Threads();
+  readonly threads: Threads;
   lastDecision?: Decision;
   readonly #current = new Map<(project: Project) => unknown, { value: unknown; readAt: number }>();
   readonly #kept = new Map<() => unknown, unknown>();
@@ -35,7 +35,9 @@ export class Bridge {
     readonly project: Project,
     readonly mocks?: Mocks,
     readonly store: StoreOnDemand = new StoreOnDemand(project),
-  ) {}
+  ) {
+    this.threads = new Threads(store, () => this.secrets);
+  }
 
   /** Something that is read from the project: the policy, the tools, the environment. */
   current<T>(read: (project: Project) => T): T {

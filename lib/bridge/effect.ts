@@ -13,9 +13,10 @@ import { asFailure } from "../eval/tasks/faults.ts";
 import { settled, type Task } from "../eval/tasks/task.ts";
 import type { Bridge } from "./bridge.ts";
 import type { Mocks } from "./handlers/mocks.ts";
-import { type JournalHooks, underJournal } from "./journal/hooks.ts";
+import { type JournalHooks, stepUnderJournal, underJournal } from "./journal/hooks.ts";
+import type { Bracket } from "./journal/journal.ts";
 import { refuseLeak } from "./leaks.ts";
-import { isDenial } from "./policy/decision.ts";
+import { type Decision, isDenial } from "./policy/decision.ts";
 import { checkRules } from "./policy/inline.ts";
 import type { PolicyAction } from "./policy/operands.ts";
 import { beforeDying } from "./signals.ts";
@@ -56,6 +57,8 @@ type Rules = Partial<Omit<PolicyAction, "trusted">> & { readonly target?: string
 interface Outward<Permit, Outcome> {
   /** What a recording knows it by, and whether it must be allowed to finish. */
   step(permit: Permit): Omit<AsyncStep<Outcome>, "perform" | "mock">;
+  /** What allowed it, if Cedar had a say. */
+  decision?(permit: Permit): Decision | undefined;
   /** It takes no step of its own. */
   act(permit: Permit, signal: AbortSignal): Outcome | Promise<Outcome>;
   /** Stands in for `act` in a test. With "real", a test does it too. */
@@ -116,8 +119,8 @@ export function* authorize<P, O>(bridge: Bridge, caller: RunContext, effect: Eff
     let outcome: O;
     try {
       using _lastWords = hooks && kind !== "message" && foreground && !offline ? beforeDying(lastWords) : undefined;
-      const act = () => actOn(bridge, cx, effect, permit);
-      outcome = yield* hooks ? underJournal(cx, hooks, permit, act) : act();
+      const act = (bracket?: Bracket) => actOn(bridge, cx, effect, permit, bracket);
+      outcome = yield* hooks ? (kind === "message" ? underJournal : stepUnderJournal)(cx, hooks, permit, act) : act();
     } catch (thrown) {
       throw reported(cx, thrown, elapsed());
     }
@@ -129,6 +132,7 @@ export function* authorize<P, O>(bridge: Bridge, caller: RunContext, effect: Eff
 
   const elapsed = caller.stopwatch();
   try {
+    if (kind !== "secret") refuseIfPure(caller, name);
     // A host's function is the operator's own code. Only its `admit` has a say.
     if (kind !== "host") {
       const capabilities = CAPABILITIES_FOR[kind];
@@ -148,22 +152,42 @@ export function* authorize<P, O>(bridge: Bridge, caller: RunContext, effect: Eff
   }
 }
 
-function actOn<P, O>(bridge: Bridge, cx: RunContext, effect: Effect<P, O>, permit: P): Task<O> {
+export function refuseIfPure({ pureIn }: RunContext, name: string): void {
+  if (pureIn === undefined) return;
+  const hint = "It is called again if another run changes the value first. Do this before it, or after";
+  throw new Failure("value", `The function given to ${pureIn} may not call ${name}(), which is an effect`, hint);
+}
+
+function* actOn<P, O>(bridge: Bridge, cx: RunContext, effect: Effect<P, O>, permit: P, bracket?: Bracket): Task<O> {
   effect.onStart?.();
-  if (effect.kind === "message") return effect.deliver(cx);
+  if (effect.kind === "message") return yield* effect.deliver(cx);
   const { mock } = effect;
+  const step = effect.step(permit);
   // This is part of the step, so that a replay ends as the run did, whether or not it knows the secret.
   const cleared = (): P => {
-    if ("sends" in effect) {
-      refuseLeak(bridge.secrets, effect.kind, cite(bridge.mask(effect.target)), effect.sends(permit));
+    try {
+      effect.decision?.(permit)?.confirm?.();
+      if ("sends" in effect) {
+        refuseLeak(bridge.secrets, effect.kind, cite(bridge.mask(effect.target)), effect.sends(permit));
+      }
+    } catch (thrown) {
+      throw Object.assign(asFailure(thrown), { wasNotDone: true });
     }
     return permit;
   };
-  return cx.awaitStep({
-    ...effect.step(permit),
-    perform: (signal) => effect.act(cleared(), signal),
-    mock: mock === "real" ? undefined : () => mock(cleared(), bridge.mocks!, cx),
-  });
+  const act = (signal: AbortSignal) => effect.act(cleared(), signal);
+  const claims = step.unsafe === undefined ? [] : cx.claims;
+  for (const claim of claims) yield* claim.beforeUnsafe(cx);
+  try {
+    return yield* cx.awaitStep<O>({
+      ...step,
+      perform: (signal) => bracket?.catchUp && !step.unstored ? bracket.catchUp().then(() => act(signal)) : act(signal),
+      mock: mock === "real" ? undefined : () => mock(cleared(), bridge.mocks!, cx),
+    });
+  } catch (thrown) {
+    if (thrown instanceof Failure && thrown.wasNotDone) { for (const claim of claims) claim.wasNotDone(); }
+    throw thrown;
+  }
 }
 
 function actionOf(kind: EffectKind, name: string, target: string, rules: Rules = {}): PolicyAction {

@@ -62,6 +62,12 @@ export class Environment {
   /** For messages, and never for data. */
   readonly mask = (text: string): string => this.known.mask(text);
 
+  /** The name that whoever is at this machine has logged in with. `.env` has no say in it. */
+  get user(): string {
+    const names = ["USER", "LOGNAME", "USERNAME"].filter((name) => this.get(name) !== this.saved.get(name));
+    return names.map((name) => this.get(name)).find(Boolean) ?? "the operator";
+  }
+
   /** The variables that scripts may read, and that are not set. */
   get unset(): string[] {
     return [...new Set(this.#mapped)].filter((name) => !this.get(name));

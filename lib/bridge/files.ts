@@ -5,13 +5,14 @@ import { MAX_DATA_BYTES } from "../base/limits.ts";
 import { cite } from "../base/text.ts";
 import { NARROW_NAMES } from "../catalog/effects.ts";
 import type { RunContext } from "../eval/context.ts";
-import type { Step } from "../eval/handler.ts";
+import type { AsyncStep } from "../eval/handler.ts";
 import { onDemand, type Task } from "../eval/tasks/task.ts";
 import { entryAt, onFile, requirePlainFile } from "../project/reading.ts";
 import { type Access, readBoundary } from "./boundary.ts";
 import type { Bridge } from "./bridge.ts";
 import { decode } from "./decoding.ts";
 import { perform } from "./perform.ts";
+import type { Decision } from "./policy/decision.ts";
 import { obeyForbids } from "./policy/guarded.ts";
 import { DRAFT, writeAtomically } from "./writing.ts";
 
@@ -22,7 +23,7 @@ interface Operation<T> {
   readonly kind: Access;
   /** Of a write. */
   readonly text?: string;
-  step(): Step;
+  step(): Omit<AsyncStep<T>, "perform">;
   /** `written` is a test's files, by real path. They hide those of the project, which is then left alone. */
   act(real: string, written?: Map<string, string>): T;
 }
@@ -30,7 +31,7 @@ interface Operation<T> {
 export function readFile(bridge: Bridge, cx: RunContext, name: string, path: string, encoding = "utf-8"): Task<string> {
   return performOnFile(bridge, cx, name, path, {
     kind: "read",
-    step: () => ({ effect: "read", request: () => ({ path, encoding }) }),
+    step: () => ({ effect: "read", request: () => ({ path, encoding }), rereads: true }),
     act(real, written): string {
       if (written?.has(real)) return decode(new TextEncoder().encode(written.get(real)), path, encoding);
       cx.aside().reserve(requirePlainFile(real, path, MAX_DATA_BYTES).size);
@@ -43,7 +44,7 @@ export function readFile(bridge: Bridge, cx: RunContext, name: string, path: str
 export function readAttachment(bridge: Bridge, cx: RunContext, name: string, path: string): Task<string> {
   return performOnFile(bridge, cx, name, path, {
     kind: "read",
-    step: () => ({ effect: "attachment", request: () => ({ path }) }),
+    step: () => ({ effect: "attachment", request: () => ({ path }), rereads: true }),
     act(real, written): string {
       if (written?.has(real)) return new TextEncoder().encode(written.get(real)).toBase64();
       cx.aside().reserve(2 * requirePlainFile(real, path, MAX_ATTACHMENT_BYTES).size);
@@ -56,7 +57,7 @@ export function writeFile(bridge: Bridge, cx: RunContext, name: string, path: st
   return performOnFile(bridge, cx, name, path, {
     kind: "write",
     text,
-    step: () => ({ effect: "write", request: () => ({ path, text }) }),
+    step: () => ({ effect: "write", request: () => ({ path, text }), unsafe: `a write to ${cite(path)}` }),
     act: (real, written) => {
       if (/[\\/]$/.test(path)) throw new Error("It names a folder");
       if (entryAt(real)?.isDirectory) throw new Error("It is a folder");
@@ -126,6 +127,7 @@ function performOnFile<T>(
   { kind, text, step, act }: Operation<T>,
 ): Task<T> {
   const boundary = bridge.current(readBoundary);
+  let decision: Decision | undefined;
   return perform<string, T>(bridge, cx, {
     ...kind === "write" ? { kind, sends: () => [path, text] } : { kind },
     name,
@@ -137,12 +139,13 @@ function performOnFile<T>(
       spell: (text, place) => place === 0 ? boundary.leadsTo(text) : text,
     },
     step,
+    decision: () => decision,
     *admit(): Task<string> {
       const real = boundary.admit(path, kind);
       if (kind === "read") yield* seeLabels(bridge, cx, [path, real]);
       else {
         const context = { path: boundary.leadsTo(path) };
-        yield* obeyForbids(bridge, cx, "write", { description: `write ${cite(context.path)}`, context });
+        decision = yield* obeyForbids(bridge, cx, "write", { description: `write ${cite(context.path)}`, context });
       }
       return real;
     },

@@ -40,6 +40,7 @@ export function hostNative(name: string, host: (...args: never[]) => unknown, br
         effect: "host",
         request: () => ({ name, arguments: show(args, cx.aside()) }),
         unbroken: `${name}()`,
+        unsafe: `${name}()`,
         codec: { encode: toStored, decode: fromStored },
       }),
       act: () =>

@@ -101,21 +101,28 @@ export class KnownSecrets {
       text,
       ({ secret, text, index }, found) => {
         const from = text.startsWith(found) ? 0 : text.lastIndexOf(found);
-        return `${REFERENCE}${encodeURIComponent(secret.name)}:${index}${found === text ? "" : `:${from}+${found.length}`}]`;
+        return `${REFERENCE}${encodeURIComponent(secret.name)}:${index}${
+          found === text ? "" : `:${from}+${found.length}`
+        }]`;
       },
       (between) => between.replaceAll(REFERENCE, `${REFERENCE}:`),
     );
 
   /** Throws if a secret is no longer set. */
   readonly resolve = (text: string): string =>
-    text.replace(/\[secret:(?::|([^:\]]+):(\d+)(?::(\d+)\+(\d+))?\])/g, (_found, encoded?: string, ...numbers: string[]) => {
-      if (encoded === undefined) return REFERENCE;
-      const name = decodeURIComponent(encoded);
-      const secret = this.all.findLast((each) => each.name === name);
-      if (!secret) throw new Failure("config", `What was stored holds the secret ${name}, which is not set`, "Set it again");
-      const [index, from = 0, length = Infinity] = numbers.slice(0, 3).filter(Boolean).map(Number);
-      return spellings(secret.value)[index].slice(from, from + length);
-    });
+    text.replace(
+      /\[secret:(?::|([^:\]]+):(\d+)(?::(\d+)\+(\d+))?\])/g,
+      (_found, encoded?: string, ...numbers: string[]) => {
+        if (encoded === undefined) return REFERENCE;
+        const name = decodeURIComponent(encoded);
+        const secret = this.all.findLast((each) => each.name === name);
+        if (!secret) {
+          throw new Failure("config", `What was stored holds the secret ${name}, which is not set`, "Set it again");
+        }
+        const [index, from = 0, length = Infinity] = numbers.slice(0, 3).filter(Boolean).map(Number);
+        return spellings(secret.value)[index].slice(from, from + length);
+      },
+    );
 
   #replace(text: string, standIn: (of: Spelling, found: string) => string, rest: (text: string) => string): string {
     // Nearly every text ends here.

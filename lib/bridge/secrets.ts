@@ -25,7 +25,7 @@ export function* readSecret(bridge: Bridge, cx: RunContext, reference: string): 
   }
   const description = `read the secret ${cite(name)}`;
   // In a box, since a journal has the hash of an outcome that is text, from which a weak secret could be guessed.
-  const { value } = yield* perform<void, { value: string }>(bridge, cx, {
+  const { value } = yield* perform<unknown, { value: string }>(bridge, cx, {
     kind: "secret",
     name: "secret",
     target: name,
@@ -35,7 +35,7 @@ export function* readSecret(bridge: Bridge, cx: RunContext, reference: string): 
       spell: (text) => name.startsWith(`${secretKey(text).replace(/\/$/, "")}/`) ? name : secretKey(text),
     },
     admit: () => obeyForbids(bridge, cx, "secret", { description, context: { name } }),
-    step: () => ({ effect: "secret", unrecorded: true }),
+    step: () => ({ effect: "secret", unrecorded: true, unstored: true }),
     act: () => ({ value: secretValue(bridge, reference) }),
     mock: "real",
   });

@@ -1,24 +1,38 @@
-/** Conversations that are carried on from one call to the next. Each belongs to one caller and one key. */
+/**
+ * Conversations that are carried on from one call to the next. Each belongs to one caller and one key. Those of stored
+ * runs are in the store, and the others last as long as the session.
+ */
 
 import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import type { RunContext } from "../eval/context.ts";
-import type { Fiber } from "../eval/tasks/fiber.ts";
-import { Semaphore } from "../eval/tasks/semaphore.ts";
-import type { Task } from "../eval/tasks/task.ts";
+import { willResume } from "../eval/tasks/cancellation.ts";
+import { Locks } from "../eval/tasks/locks.ts";
+import { type Task, wait } from "../eval/tasks/task.ts";
+import type { KnownSecrets } from "./known_secrets.ts";
 import type { Message } from "./models/conversation.ts";
 import { callerOf } from "./principal.ts";
+import type { StoreOnDemand } from "./store/opening.ts";
+import { withReferences, withSecrets } from "./store/references.ts";
+import type { Key } from "./store/store.ts";
 
 interface Thread {
-  messages: readonly Message[];
+  readonly messages: readonly Message[];
   /** On all that has gone into it. */
-  labels: readonly string[];
-  readonly turn: Semaphore;
-  holder?: Fiber;
+  readonly labels: readonly string[];
+}
+
+/** One call's use of a thread. */
+interface Turn {
+  readonly before: Thread;
+  keep(added: Thread): Promise<void> | void;
 }
 
 export class Threads {
   readonly #threads = new Map<string, Thread>();
+  readonly #locks = new Locks();
+
+  constructor(readonly store: StoreOnDemand, readonly secrets: () => KnownSecrets) {}
 
   get size(): number {
     return this.#threads.size;
@@ -32,29 +46,53 @@ export class Threads {
    * Lends the messages so far, without a system prompt. What `use` adds to them is kept, even if it then fails. Calls on
    * one thread take turns. Without a key, there is nothing before and nothing is kept.
    */
-  *carryOn<T>(cx: RunContext, key: string | undefined, use: (messages: Message[]) => Task<T>): Task<T> {
-    if (key === undefined) return yield* use([]);
-    const id = JSON.stringify([callerOf(cx).name, key]);
-    const thread = this.#threads.get(id) ??
-      this.#threads.set(id, { messages: [], labels: [], turn: new Semaphore(1) }).get(id)!;
-    for (let fiber: Fiber | undefined = cx.fiber; fiber; fiber = fiber.parent) {
-      if (fiber !== thread.holder) continue;
-      throw new Failure("value", `The thread ${cite(key)} is waiting for this call`, "Give the inner call another key");
-    }
-    yield* thread.turn.acquire(cx.fiber);
-    thread.holder = cx.fiber;
+  *carryOn<T>(cx: RunContext, name: string | undefined, use: (messages: Message[]) => Task<T>): Task<T> {
+    if (name === undefined) return yield* use([]);
+    const [key, { isStored, ledger }] = [{ agent: callerOf(cx).name, key: name }, cx.run];
+    const deadlock = () =>
+      new Failure("value", `The thread ${cite(name)} is waiting for this call`, "Give the inner call another key");
+    using _lock = yield* (isStored ? ledger.locks : this.#locks).take(cx.fiber, JSON.stringify(key), deadlock);
+    const { before, keep } = isStored ? yield* this.#storedTurn(cx, key) : this.#turn(cx, key);
+    ledger.see(before.labels);
+    const messages = [...before.messages];
+    let isOver = true;
     try {
-      const before = cx.step(
-        { effect: "thread", request: () => ({ key }) },
-        () => ({ messages: thread.messages, labels: thread.labels }),
-      );
-      cx.run.ledger.see(before.labels);
-      const messages = thread.messages = [...before.messages];
       return yield* use(messages);
+    } catch (thrown) {
+      isOver = !willResume(thrown);
+      throw thrown;
     } finally {
-      thread.labels = [...new Set([...thread.labels, ...cx.run.ledger.seen])];
-      thread.holder = undefined;
-      thread.turn.release();
+      const keeping = isOver && keep({ messages: messages.slice(before.messages.length), labels: [...ledger.seen] });
+      if (keeping) yield* wait(keeping);
     }
   }
+
+  #turn(cx: RunContext, key: Key): Turn {
+    const id = JSON.stringify(key);
+    const before = cx.step(
+      { effect: "thread", request: () => ({ key: key.key }) },
+      () => this.#threads.get(id) ?? joined([]),
+    );
+    return { before, keep: (added) => void this.#threads.set(id, joined([before, added])) };
+  }
+
+  *#storedTurn(cx: RunContext, { agent, key: name }: Key): Task<Turn> {
+    const [key, by] = [{ agent, key: this.secrets().refer(name).toWellFormed() }, cx.nextStep];
+    const perform = async (signal: AbortSignal) => {
+      const [{ threads }, { pollUntil }] = await Promise.all([this.store.open(), import("./store/polling.ts")]);
+      const parts = await pollUntil(signal, () => threads.takeTurn(key, by));
+      return joined(parts.map((part) => withSecrets<Thread>(part, this.secrets())));
+    };
+    return {
+      before: yield* cx.awaitStep({ effect: "thread", request: () => ({ key: name }), perform }),
+      keep: async (added) => (await this.store.open()).threads.addPart(key, by, withReferences(added, this.secrets())),
+    };
+  }
+}
+
+function joined(parts: readonly Thread[]): Thread {
+  return {
+    messages: parts.flatMap(({ messages }) => messages),
+    labels: [...new Set(parts.flatMap(({ labels }) => labels))],
+  };
 }

@@ -1,5 +1,5 @@
 /**
- * The builtins for models, teams, tools, HTTP and their mocks. The work is done in `governed/`, which loads on first
+ * The builtins for models, teams, tools, HTTP, state and their mocks. The work is done in `governed/`, which loads on first
  * use.
  */
 
@@ -29,6 +29,14 @@ export function governed(bridge: Bridge): Implementations {
     ...from(() => import("./governed/tool_call.ts"), { tool_call: "toolCall" }),
     ...from(() => import("./governed/http.ts"), { "http.get": "get", "http.post": "post" }),
     ...from(() => import("./governed/memory.ts"), { memory_write: "write", memory_search: "search" }),
+    ...from(() => import("./governed/keeping/once.ts"), { once: "once" }),
+    ...from(() => import("./governed/keeping/state.ts"), {
+      "state.get": "get",
+      "state.set": "set",
+      "state.update": "update",
+      "state.delete": "remove",
+      "state.keys": "keys",
+    }),
     ...from(() => import("./governed/mocks.ts"), { mock_llm: "mockModel", mock_tool: "mockTool", run_as: "runAs" }),
     ...from(() => import("./governed/spawn.ts"), { spawn_agent: "spawnAgent" }),
     ...from(() => import("./governed/messages.ts"), {

@@ -6,6 +6,7 @@ import type { Entry, Page } from "./entry.ts";
 import { FILES } from "./files.ts";
 import { HASHES } from "./hashes.ts";
 import { JSON_PAGE } from "./json.ts";
+import { KEEPING } from "./keeping.ts";
 import { LISTS } from "./lists.ts";
 import { LOGS } from "./logs.ts";
 import { MAPS } from "./maps.ts";
@@ -33,6 +34,7 @@ export const PAGES: readonly Page[] = [
   TEAMS,
   TOOLS,
   MEMORY,
+  KEEPING,
   HASHES,
   LOGS,
   TESTING,

@@ -77,6 +77,10 @@ export interface ContextParts {
 
 /** A key that must know whether anything unsafe has been done under it. */
 export interface Claim {
+  readonly agent: string;
+  readonly key: string;
+  /** How often each call has been made under it. */
+  readonly calls: Map<string, number>;
   beforeUnsafe(cx: RunContext): Task<void>;
   /** One such effect has failed, and changed nothing. */
   wasNotDone(): void;
@@ -153,6 +157,10 @@ export class RunContext extends Meter implements StepSite {
 
   pure(inside: string): RunContext {
     return this.#with({ pureIn: inside });
+  }
+
+  claiming(claim: Claim): RunContext {
+    return this.#with({ claims: [...this.claims, claim] });
   }
 
   /** The same caller, for its code that another task calls, as a test's mock is. */

@@ -1,16 +1,25 @@
 /** What the runs of one tree have taken in and been allowed, for rules over a whole run. */
 
+import { Locks } from "./tasks/locks.ts";
+
 export class Ledger {
   /** The labels on all that has come in. */
   readonly seen: Set<string> = new Set();
   /** By tool. */
   readonly tallies: Map<string, Tally> = new Map();
+  /** On keys of the store, so that its own tasks do not contend there. */
+  readonly locks: Locks = new Locks();
 
   /** `isDelivery` is of the tree's first run. */
   constructor(readonly isDelivery: boolean = false) {}
 
   see(labels: Iterable<string>): void {
     for (const label of labels) this.seen.add(label);
+  }
+
+  /** Of what rules can see. */
+  copy(): Ledger {
+    return Object.assign(new Ledger(this.isDelivery), { seen: new Set(this.seen), tallies: new Map(this.tallies) });
   }
 
   /** What a tool's tally would be after one more call. */

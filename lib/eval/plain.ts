@@ -1,6 +1,8 @@
 /** Copies between script values and ordinary JavaScript data. What is shared or circular stays so. */
 
 import { Failure } from "../base/diagnostic.ts";
+import { Quantity } from "../base/quantity.ts";
+import { UNITS } from "../base/units.ts";
 import { dateTime } from "./arithmetic.ts";
 import { ScriptMap } from "./map.ts";
 import { float, integer } from "./numbers.ts";
@@ -56,10 +58,11 @@ function noCounterpart(what: string): Failure {
   return new Failure("type", `A script cannot hold ${what}`);
 }
 
-/** What a host can give, as JSON. A list or a map is tagged, so that a tag is never taken for data. */
+/** Data, as JSON that gives back just the same. A list or a map is tagged, so that a tag is never taken for data. */
 export function toStored(value: Value): unknown {
   if (typeof value === "bigint") return ["integer", String(value)];
-  if (value instanceof Float) return ["number", value.value];
+  if (value instanceof Float) return ["number", Object.is(value.value, -0) ? "-0" : value.value];
+  if (value instanceof Quantity) return ["quantity", [String(value.ticks), value.unit.symbol]];
   if (value instanceof DateTime) return ["datetime", value.epochMilliseconds];
   if (Array.isArray(value)) return ["list", value.map(toStored)];
   return value instanceof ScriptMap ? ["map", Array.from(value, ([key, item]) => [key, toStored(item)])] : value;
@@ -76,6 +79,8 @@ export function fromStored(stored: unknown): Value {
       return float(Number(content));
     case "datetime":
       return dateTime(Number(content));
+    case "quantity":
+      return new Quantity(BigInt(content[0]), UNITS.get(content[1])!);
     case "list":
       return (content as unknown[]).map(fromStored);
     case "map":

@@ -13,6 +13,8 @@ export interface Config {
   /** From a reference, without its `vault://` or `$`, to the variable that holds the secret. */
   readonly secrets: ReadonlyMap<string, string>;
   readonly listener: { readonly bind: string; readonly port: number };
+  readonly runs: RunSettings;
+  readonly approvals: { readonly expire: Quantity };
   readonly provider: ProviderSettings;
   readonly models: ReadonlyMap<string, ProviderSettings>;
   /** The hosts that scripts may reach. */
@@ -33,6 +35,16 @@ export interface Limits {
   /** How many may be live at once under one input. */
   readonly tasks: number;
   readonly runs: number;
+}
+
+export interface RunSettings {
+  readonly store: boolean;
+  /** How long after its end a run is forgotten. */
+  readonly keep: Quantity;
+  /** How many a server executes at once. */
+  readonly concurrency: number;
+  /** How often a server resumes one that an outage has failed. */
+  readonly retries: number;
 }
 
 export type ProviderKind = "openai" | "openrouter" | "anthropic";
@@ -78,6 +90,8 @@ export const DEFAULT_CONFIG: Config = {
   agentFolder: "agents",
   secrets: new Map(),
   listener: { bind: "127.0.0.1", port: 8081 },
+  runs: { store: true, keep: quantity(30n, "d"), concurrency: 10, retries: 6 },
+  approvals: { expire: quantity(7n, "d") },
   provider: { timeout: quantity(300n, "s"), retries: 3 },
   models: new Map(),
   allowedHosts: [],

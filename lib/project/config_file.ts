@@ -13,6 +13,7 @@ import { LIMIT_OPTIONS, problemsWithProviders, readProviders, RESERVED_OPTIONS }
 import { HARMLESS, hintForKey } from "./known_keys.ts";
 
 const COUNT = z.int("must be a whole number").positive("must be above zero");
+const RETRIES = z.int("must be a whole number").nonnegative("must not be negative");
 const FOLDER = z.string("must be a string").optional();
 const TABLE = "must be a table";
 const DAY_MS = 86_400_000;
@@ -61,7 +62,7 @@ const PROVIDER = z.strictObject({
   api_key_env: z.string("must be a string").regex(/^\w+$/, "must be the name of a variable, not the key itself"),
   api_key: z.never("cannot be kept in a file that scripts may read. Put it in .env, and name it in api_key_env"),
   timeout: quantity("duration", "120s").refine(({ amount }) => amount <= DAY_MS, "must be at most a day"),
-  retries: z.int("must be a whole number").nonnegative("must not be negative"),
+  retries: RETRIES,
   wire: z.enum(["chat", "responses", "anthropic"], 'must be "chat", "responses" or "anthropic"'),
   options: z.object({
     ...Object.fromEntries(RESERVED_OPTIONS.map((key) => [key, z.never("is set by symbi, and cannot be an option")])),
@@ -84,6 +85,13 @@ const TABLES = {
     tasks: COUNT,
     runs: COUNT,
   }, TABLE).partial(),
+  runs: z.strictObject({
+    store: z.boolean("must be true or false"),
+    keep: quantity("duration", "30d"),
+    concurrency: COUNT,
+    retries: RETRIES,
+  }, TABLE).partial(),
+  approvals: z.strictObject({ expire: quantity("duration", "7d") }, TABLE).partial(),
   provider: PROVIDER,
   models: z.record(z.string(), PROVIDER, TABLE),
   network: z.strictObject({ allow: z.array(HOST, "must be a list").optional() }, TABLE),
@@ -140,6 +148,8 @@ export async function readConfig(source: Source): Promise<Config> {
       Object.entries(data.secrets ?? {}).map(([key, variable]) => [secretKey(key), variable]),
     ),
     listener: { ...DEFAULT_CONFIG.listener, ...data.http },
+    runs: { ...DEFAULT_CONFIG.runs, ...data.runs },
+    approvals: { ...DEFAULT_CONFIG.approvals, ...data.approvals },
     ...readProviders(data),
     allowedHosts: data.network?.allow ?? [],
     labels: new Map(Object.entries(data.labels ?? {})),

@@ -119,7 +119,14 @@ export class Runtime implements RunServices, RunStarter {
 
   #admit<T>(origin: FromOutside, task: RunSpec<T>["task"]): Run<T> {
     const { kind, signal, cooperative = this.live.size > 0, user, handler = this.#handler, onArrival } = origin;
-    const run = new Run<T>(this, { kind, handler, user, connections: origin.connections, storedAs: origin.storedAs, ...this.#newLimits() });
+    const run = new Run<T>(this, {
+      kind,
+      handler,
+      user,
+      connections: origin.connections,
+      storedAs: origin.storedAs,
+      ...this.#newLimits(),
+    });
     if (user?.watch) run.events.watch(user.watch);
     const cx = new RunContext({
       run,

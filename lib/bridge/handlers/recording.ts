@@ -39,7 +39,10 @@ const VALUES = new Map<string, z.ZodType>(Object.entries({
   http: RESPONSE,
   host: STORED_VALUE,
   /** Null if there was nobody to ask. */
-  approval: z.union([z.boolean(), z.object({ approved: z.boolean(), by: z.string().optional(), reason: z.string().optional() })]).nullable(),
+  approval: z.union([
+    z.boolean(),
+    z.object({ approved: z.boolean(), by: z.string().optional(), reason: z.string().optional() }),
+  ]).nullable(),
   snapshot: z.string(),
   thread: z.object({
     messages: z.array(z.looseObject({ role: z.enum(["user", "assistant", "tool"]), content: z.string() })),

@@ -69,8 +69,18 @@ export interface ExecutionContext {
   run?: string;
   parent_run?: string;
   root_run?: string;
+  /** The `run_id` of the journal that this one goes on from, in a run that was resumed. */
+  resumes?: string;
   /** The chain across journals must list it. */
   chained?: true;
+}
+
+/** Why a call was allowed. */
+export interface Grounds {
+  fingerprint: string;
+  rules: readonly string[];
+  human_approval: boolean;
+  approved_by?: string;
 }
 
 export interface Events {
@@ -100,7 +110,7 @@ export interface Events {
     iteration: number;
     action_count: number;
     denied_count: number;
-    approved_calls: { action: Action; fingerprint: string; rules: readonly string[]; human_approval: boolean }[];
+    approved_calls: ({ action: Action } & Grounds)[];
     denied_calls: { action: Action; reason: string }[];
   };
   ToolDispatchStarted: {

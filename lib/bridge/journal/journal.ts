@@ -1,5 +1,14 @@
 import { type Event, NO_USAGE, type Reason, type Reference, type Usage } from "./events.ts";
 
+/** An effect whose start a journal has been told of. */
+export interface Bracket {
+  /** Resolves once the start is on the disk. */
+  flush(): Promise<void>;
+  /** Present while the start has only an earlier journal's word for it. If the effect goes on now, this comes first. */
+  readonly catchUp?: () => Promise<void>;
+  end(events: readonly Event[]): void;
+}
+
 /** The tally of one run. By itself it keeps no record, which will do only offline, where nothing is done. */
 export class Journal {
   /** Of the reasoning loop. Each line carries it. */
@@ -24,6 +33,11 @@ export class Journal {
   }
 
   record(_event: Event): void {}
+
+  begin(start: Event): Bracket {
+    this.record(start);
+    return { flush: () => this.flush(), end: (events) => events.forEach((event) => this.record(event)) };
+  }
 
   async flush(): Promise<void> {}
 

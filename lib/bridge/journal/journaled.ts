@@ -13,6 +13,7 @@ import { callerOf } from "../principal.ts";
 import { duration, type Events, type Reason, type Settings } from "./events.ts";
 import { Journal } from "./journal.ts";
 import { LostKey, openSigner } from "./keys.ts";
+import { ResumedJournal } from "./resumed.ts";
 import { SignedJournal } from "./signed.ts";
 
 /** The settings of a run of one step. A failed tool is never tried again, and loops do not delegate. */
@@ -82,7 +83,10 @@ function open(bridge: Bridge, cx: RunContext, started: Events["Started"]): Journ
     { effect: "journal" },
     () => bridge.project.switches.offline ? NO_REFERENCE : (signed = openSigned(bridge, started)).reference,
   );
-  return signed ?? new Journal(started.agent_id, reference);
+  if (signed || !cx.run.isStored) return signed ?? new Journal(started.agent_id, reference);
+  const sequel = { ...started, execution_context: { ...started.execution_context!, resumes: reference.run_id } };
+  const { handler } = cx.run;
+  return new ResumedJournal(started.agent_id, reference, () => handler.isReplaying, () => openSigned(bridge, sequel));
 }
 
 function openSigned(bridge: Bridge, started: Events["Started"]): Journal {

@@ -5,6 +5,8 @@ import { fieldsOf, isFields, listOf } from "./json.ts";
 
 /** A failure that may pass by itself. */
 export class Overloaded extends Failure {
+  override isOutage = true;
+
   /** `retryAfter` is in milliseconds. */
   constructor(message: string, readonly retryAfter?: number) {
     super("provider", message);
@@ -20,6 +22,9 @@ export class Adapted extends Failure {
 
 /** The connection was lost after it had been made. */
 export class BrokenOff extends Error {}
+
+/** No connection could be made. */
+export class Unreached extends Error {}
 
 /** Some providers say this with a 429, as if waiting would help. */
 const NO_CREDIT =

@@ -7,7 +7,7 @@ import { proxyFor } from "../network/proxy.ts";
 import { compose } from "./ask.ts";
 import { concede, type Concession, EARLIER_REASONING } from "./concessions.ts";
 import { estimateTokens, type ModelRequest, type Reply } from "./conversation.ts";
-import { Adapted, BrokenOff, Overloaded, ProviderError } from "./failures.ts";
+import { Adapted, BrokenOff, Overloaded, ProviderError, Unreached } from "./failures.ts";
 import { fieldsOf } from "./json.ts";
 import { LiveText } from "./live_text.ts";
 import { costOf } from "./prices.ts";
@@ -98,7 +98,8 @@ export async function sendRequest(request: ModelRequest, attempt: Attempt): Prom
 
 function timedOut({ host }: URL, selection: Selection): Failure {
   const message = `The provider at ${host} did not answer within ${selection.settings.timeout}`;
-  return new Failure("provider", message, `Raise timeout under ${tableOf(selection)}`);
+  const failure = new Failure("provider", message, `Raise timeout under ${tableOf(selection)}`);
+  return Object.assign(failure, { isOutage: true });
 }
 
 function failureOf(
@@ -113,7 +114,8 @@ function failureOf(
     const message = `The call to the provider at ${host} failed: ${cause}`;
     if (thrown instanceof BrokenOff) return new Overloaded(message);
     const isDown = /ECONNREFUSED|connection refused/i.test(cause);
-    return new Failure("provider", message, isDown ? "Check that the server is running, and its port" : undefined);
+    const hint = isDown ? "Check that the server is running, and its port" : undefined;
+    return Object.assign(new Failure("provider", message, hint), { isOutage: thrown instanceof Unreached });
   }
   const status = thrown.status === 200 ? "with an error:" : thrown.status;
   const message = `The provider at ${host} answered ${status} ${cause}`.trimEnd();

@@ -5,7 +5,7 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../../base/diagnostic.ts";
-import { BrokenOff, ProviderError } from "./failures.ts";
+import { BrokenOff, ProviderError, Unreached } from "./failures.ts";
 import { type Fields, isFields, parse, stringify } from "./json.ts";
 
 export const MAX_REPLY_BYTES = 4 * 2 ** 20;
@@ -42,7 +42,7 @@ export async function post(
   const request = { headers: Object.fromEntries(all.filter(([, value]) => value)), body: stringify(json), signal };
   const { status, headers, body } = await send(url, proxy, request).catch((thrown) => {
     const cause = messageOf(rootCause(thrown)) + (proxy ? ` (through the proxy at ${proxy.host})` : "");
-    throw RESET.test(cause) ? new BrokenOff(cause) : new Error(cause);
+    throw RESET.test(cause) ? new BrokenOff(cause) : new Unreached(cause);
   });
   if (status < 300 && headers.get("content-type")?.includes("text/event-stream")) return { events: eventsIn(body) };
 

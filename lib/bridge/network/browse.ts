@@ -17,6 +17,7 @@ import type { Journal } from "../journal/journal.ts";
 import { journaled } from "../journal/journaled.ts";
 import { MASK } from "../known_secrets.ts";
 import { perform } from "../perform.ts";
+import type { Decision } from "../policy/decision.ts";
 import { obeyForbids } from "../policy/guarded.ts";
 import { exchange } from "./client.ts";
 import { hostOf } from "./destinations.ts";
@@ -25,6 +26,7 @@ import {
   type ClearedRequest,
   type HttpRequest,
   type HttpResponse,
+  isOutage,
   parseUrl,
   requestRules,
   showUrl,
@@ -49,6 +51,8 @@ export function browse(
       tool_name: name,
       call_fingerprint: contentHash({ ...request, url: request.url.href }),
     };
+    const unsafe = request.method === "GET" ? undefined : `the ${call.call_id}`;
+    let decision: Decision | undefined;
     return perform<ClearedRequest, HttpResponse>(bridge, cx, {
       kind: "network",
       name,
@@ -58,7 +62,7 @@ export function browse(
       *admit(): Task<ClearedRequest> {
         const { method, url, body } = request;
         const cleared = clear(request, bridge.project.config.allowedHosts, "script");
-        yield* obeyForbids(bridge, cx, "http", {
+        decision = yield* obeyForbids(bridge, cx, "http", {
           description: `${method} ${cite(target)}`,
           context: { host: hostOf(url), method },
           particulars: () => [`  url: ${quote(url.href)}`, ...body === undefined ? [] : [`  body: ${quote(body)}`]],
@@ -71,8 +75,11 @@ export function browse(
         effect: "http",
         request: () => recordedForm(request),
         waitsFor: request.url.host,
-        unbroken: request.method === "GET" ? undefined : `the ${call.call_id}`,
+        unbroken: unsafe,
+        unsafe,
+        setback: ({ status }) => status < 400 ? undefined : isOutage(status) ? "outage" : "failure",
       }),
+      decision: () => decision,
       mock: (_cleared, mocks, cx) => mockedResponse(mocks, cx, name, request),
       act: (cleared, signal) => exchange(cleared, bridge.current(readEnvironment), signal),
     });

@@ -21,6 +21,8 @@ import { type ClearedRequest, type HttpResponse, showUrl, tooLarge, violation } 
 /** After decompression. */
 const MAX_RESPONSE_BYTES = 10 * 2 ** 20;
 
+const NEVER_CONNECTED: ReadonlySet<string> = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN"]);
+
 const BYTE_ORDER_MARK_LENGTH = 3;
 
 /** One request, once. It follows no redirect. */
@@ -86,9 +88,10 @@ async function send(request: ClearedRequest, proxy: URL | undefined, signal: Abo
 function failureOf(thrown: unknown, url: URL, proxy: URL | undefined): Failure {
   const cause = thrown instanceof Error && thrown.cause instanceof Error ? thrown.cause : thrown;
   if (cause instanceof Failure) return cause;
-  const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
+  const first = cause instanceof AggregateError ? cause.errors[0] : cause;
   const way = proxy ? ` through the proxy at ${proxy.host}` : "";
-  return new Failure("network", `The request to ${cite(showUrl(url))}${way} failed: ${reason}`);
+  const failure = new Failure("network", `The request to ${cite(showUrl(url))}${way} failed: ${messageOf(first)}`);
+  return Object.assign(failure, { isOutage: true, wasNotDone: NEVER_CONNECTED.has(first?.code) });
 }
 
 /** A name that must be at a public address is looked up here, since a proxy does not say where it leads. */

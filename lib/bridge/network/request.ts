@@ -92,3 +92,8 @@ export function violation(url: URL, reason: string): Failure {
 export function tooLarge(what: string, limit: number): Failure {
   return new Failure("limit", `The ${what} is larger than the limit of ${limit / 2 ** 20}MB`);
 }
+
+/** Whether a status says that the server may do better later. */
+export function isOutage(status: number): boolean {
+  return [408, 429, 500, 502, 503, 504].includes(status);
+}

@@ -52,6 +52,9 @@ export interface Decision {
   readonly context?: Attributes;
   /** It was decided as one that a person has approved. */
   readonly isApproved?: boolean;
+  readonly approver?: string;
+  /** Of one that a resumed run may have from its past: throws unless today's policy allows the same. */
+  readonly confirm?: () => void;
   /** No rule was asked, as the policy cannot be used. */
   readonly isFault?: true;
 }

@@ -7,7 +7,7 @@ import { policyFiles } from "../../project/policy/files.ts";
 import type { Project } from "../../project/project.ts";
 import type { Bridge } from "../bridge.ts";
 import { callerOf } from "../principal.ts";
-import type { Question } from "./decision.ts";
+import type { Decision, Question } from "./decision.ts";
 
 function newLoader(): () => Task<[typeof import("./gate.ts"), typeof import("../../project/policy/actions.ts")]> {
   return onDemand(() => Promise.all([import("./gate.ts"), import("../../project/policy/actions.ts")]));
@@ -28,9 +28,12 @@ export function* obeyForbids(
   cx: RunContext,
   action: GuardedAction,
   question: Pick<Question, "description" | "context" | "particulars">,
-): Task<void> {
-  // A replay must number its steps alike, with a policy or without.
-  if (!bridge.current(mayHavePolicy)) return cx.step({ effect: "decision", unrecorded: true }, () => {});
+): Task<Decision | undefined> {
+  // A replay must number its steps alike, with a policy or without. A run that is resumed may have had one.
+  if (!bridge.current(mayHavePolicy) && !cx.run.handler.isReplaying) {
+    return cx.step({ effect: "decision", unrecorded: true }, () => undefined);
+  }
   const [{ enforce }, { guardedEncodings }] = yield* bridge.kept(newLoader)();
-  yield* enforce(bridge, cx, { ...question, principal: callerOf(cx), encodings: guardedEncodings(action), free: true });
+  const encodings = guardedEncodings(action);
+  return yield* enforce(bridge, cx, { ...question, principal: callerOf(cx), encodings, free: true });
 }

@@ -16,6 +16,11 @@ export interface Store {
 export const STATUSES = ["queued", "running", "waiting", "in_doubt", "completed", "failed", "cancelled"] as const;
 export type Status = typeof STATUSES[number];
 
+/** Enough of an id to give to a command. */
+export function shortId(id: string): string {
+  return id.slice(0, 8);
+}
+
 export interface StoredError {
   readonly code: string;
   readonly message: string;
@@ -152,14 +157,15 @@ export interface State {
  * - `busy`: a live process is at work on it.
  * - `parked`: its run waits, or has yet to be resumed.
  * - `in_doubt`: its run has done something unsafe, and has not finished.
+ * - `deadlock`: it is busy, with work that waits for a key of the asker's.
  */
 export type KeyStanding =
   | { readonly standing: "done"; readonly value: string; readonly run: string }
-  | { readonly standing: "busy" | "parked" | "in_doubt"; readonly run: string };
+  | { readonly standing: "busy" | "parked" | "in_doubt" | "deadlock"; readonly run: string };
 
 export interface OnceKeys {
   /** Gives nothing if the key is now the actor's. One whose holder is gone, and did nothing unsafe, is taken from it. */
-  claim(key: Key, by: Actor): Promise<KeyStanding | undefined>;
+  claim(key: Key, by: Actor, holding: readonly Key[]): Promise<KeyStanding | undefined>;
   /** From now on it cannot be taken. False if it has been already. */
   pin(key: Key, by: Actor): Promise<boolean>;
   /** False if it has been taken. */

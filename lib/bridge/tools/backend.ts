@@ -12,6 +12,7 @@ export type Arguments = ReadonlyMap<string, string>;
 export interface Circumstances {
   readonly environment: Environment;
   readonly scanId: string;
+  readonly idempotencyKey: string;
   readonly sandbox: Sandbox;
   readonly connections: Connections;
 }

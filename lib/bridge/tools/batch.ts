@@ -7,6 +7,7 @@ import type { RunContext } from "../../eval/context.ts";
 import { asFailure, isUncatchable } from "../../eval/tasks/faults.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import type { Bridge } from "../bridge.ts";
+import { groundsOf } from "../journal/decided.ts";
 import { duration, type Observation, type ToolCall } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { HttpResponse } from "../network/request.ts";
@@ -52,13 +53,6 @@ interface Gated {
   readonly verdict: Cleared | Failure;
 }
 
-export function approvalOf(
-  fingerprint: string,
-  { rules, isApproved = false }: Decision,
-): { fingerprint: string; rules: string[]; human_approval: boolean } {
-  return { fingerprint, rules: rules.map(({ place }) => place), human_approval: isApproved };
-}
-
 export function manifestGate(bridge: Bridge, cx: RunContext, journal: Journal, toolbox: Toolbox): Gate {
   return function* (call) {
     const { permit, run } = yield* admit(bridge, cx, toolEffect(bridge, cx, journal, toolbox, call));
@@ -95,7 +89,7 @@ export function* runBatch(
   const approved_calls = gated.flatMap(({ call, verdict }) =>
     verdict instanceof Failure
       ? []
-      : { action: { ToolCall: call }, ...approvalOf(verdict.decision.question.call!.fingerprint, verdict.decision) }
+      : { action: { ToolCall: call }, ...groundsOf(verdict.decision.question.call!.fingerprint, verdict.decision) }
   );
   journal.record({
     PolicyEvaluated: {
@@ -139,6 +133,9 @@ function* settle(cx: RunContext, { call, verdict }: Gated, isSkipped: boolean): 
   }
   if (isSkipped) return { call, status: "skipped", text: "An earlier call failed" };
   const result = yield* orFailure(verdict.run(cx));
+  if (result instanceof Failure && isDenial(result) && result.wasNotDone) {
+    return { call, status: "denied", text: result.message };
+  }
   const { failed, ...told } = result instanceof Failure ? { failed: true, text: result.message } : result;
   const wasCutOff = result instanceof Failure && result.leavesWorkHalfDone;
   return {

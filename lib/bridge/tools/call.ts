@@ -5,6 +5,7 @@ import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import { CLASS_NAMES } from "../../catalog/effects.ts";
 import type { RunContext } from "../../eval/context.ts";
+import type { AsyncStep } from "../../eval/handler.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { CutOff } from "../../eval/tasks/cancellation.ts";
@@ -19,7 +20,7 @@ import { readEnvironment } from "../environment.ts";
 import { dispatchHooks } from "../journal/dispatch.ts";
 import type { ToolCall } from "../journal/events.ts";
 import type { Journal } from "../journal/journal.ts";
-import { requestRules } from "../network/request.ts";
+import { isOutage, requestRules } from "../network/request.ts";
 import { conclude } from "../policy/denial.ts";
 import { consult, enforce } from "../policy/gate.ts";
 import { checkRulesOrAsk } from "../policy/inline.ts";
@@ -30,6 +31,7 @@ import { validate } from "./arguments.ts";
 import type { Arguments } from "./backend.ts";
 import { envelope } from "./envelope.ts";
 import { evidencePath } from "./evidence.ts";
+import { idempotencyKey } from "./idempotency.ts";
 import { mockedResult } from "./mocked.ts";
 import { pathsIn, writesEvidence } from "./needs.ts";
 import { withoutBlanks } from "./omitted.ts";
@@ -65,7 +67,13 @@ export function toolEffect(
     const args = validate(readArguments(call.arguments), manifest.args, project, sandbox.boundary);
     sandbox.give(pathsIn(args, manifest));
     const scanId = `${Math.floor(Date.now() / 1000)}-${crypto.getRandomValues(new Uint32Array(1))}`;
-    const plan = tool.plan(args, { environment, scanId, sandbox, connections: cx.run.connections });
+    const plan = tool.plan(args, {
+      environment,
+      scanId,
+      idempotencyKey: idempotencyKey(cx, tool.name, args),
+      sandbox,
+      connections: cx.run.connections,
+    });
     const planned = { tool, args, typed: typedArguments(tool, args, boundary), plan, sandboxed };
     const ownRule = yield* checkRulesOrAsk(bridge, cx, (isApproved) => actionOf(planned, boundary, isApproved));
     const evidence = evidencePath(tool.manifest, scanId, project, boundary);
@@ -88,10 +96,13 @@ export function toolEffect(
     cx.run.defer(running);
     const raw = await running.finally(clearTimer).catch((thrown) => {
       if (overdue.signal.aborted) {
-        throw new CutOff("tool", `The tool ${cite(tool.name)} timed out after ${seconds}s, and was stopped`);
+        const failure = new CutOff("tool", `The tool ${cite(tool.name)} timed out after ${seconds}s, and was stopped`);
+        throw Object.assign(failure, { isOutage: tool.transport === "http" });
       }
       const hint = tool.transport === "mcp" && !signal.aborted ? sandbox.failed() : undefined;
-      throw new Failure("tool", bridge.mask(messageOf(thrown)) + (hint ? `\n${hint}` : ""));
+      const failure = new Failure("tool", bridge.mask(messageOf(thrown)) + (hint ? `\n${hint}` : ""));
+      const { isOutage, wasNotDone } = thrown instanceof Failure ? thrown : failure;
+      throw Object.assign(failure, { isOutage, wasNotDone });
     });
     if (evidence) onFile("keep the evidence of", tool.name, () => writeAtomically(evidence(), bridge.mask(raw.output)));
     const duration_ms = Math.round(elapsed());
@@ -118,13 +129,22 @@ export function toolEffect(
     admit,
     sends: ({ args }) => [...args.values()],
     act,
-    step: (permit) => ({
-      effect: "tool",
-      request: () => recordedForm(permit),
-      waitsFor: call.name,
-      unbroken: permit.tool.manifest.tool.read_only ? undefined : `the tool ${cite(call.name)}`,
-    }),
+    step: stepOf,
+    decision: ({ decision }) => decision,
     mock: mockedResult,
+  };
+}
+
+function stepOf(permit: ToolPermit): Omit<AsyncStep<ToolResult>, "perform"> {
+  const { name, manifest: { tool: { read_only, idempotent } } } = permit.tool;
+  const unbroken = read_only ? undefined : `the tool ${cite(name)}`;
+  return {
+    effect: "tool",
+    request: () => recordedForm(permit),
+    waitsFor: name,
+    unbroken,
+    unsafe: idempotent ? undefined : unbroken,
+    setback: ({ failed, details }) => !failed ? undefined : details && isOutage(details.status) ? "outage" : "failure",
   };
 }
 

@@ -50,9 +50,9 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
   if (template !== undefined && exec) throw templateFault("has both template and exec. Keep one of them");
   soundWords();
   const variablesIn = commandVariables(manifest);
-  return (args, { environment, scanId, sandbox }) => {
+  return (args, { environment, scanId, idempotencyKey, sandbox }) => {
     const argv = commandLine(args, scanId);
-    const variables = variablesIn(environment);
+    const variables = { ...variablesIn(environment), SYMBI_IDEMPOTENCY_KEY: idempotencyKey };
     const summary = argv.map((word) => /^[\w./:=@%+,-]+$/.test(word) ? word : quote(word)).join(" ");
 
     async function collect(child: Deno.ChildProcess): Promise<RawResult> {

@@ -37,7 +37,7 @@ export function httpBackend({ http, args: parameters, output: { encoding } }: Ma
     throw new Failure("tool", "http.url: A caller could choose the host that the secret is sent to");
   }
 
-  return (args, { environment }) => {
+  return (args, { environment, idempotencyKey }) => {
     const fill: Fill = (template, escape) =>
       template.replace(PLACEHOLDER, (written, name: string) => {
         if (Object.hasOwn(parameters, name)) return escape(args.get(name), parameters[name].type);
@@ -49,9 +49,10 @@ export function httpBackend({ http, args: parameters, output: { encoding } }: Ma
       Object.hasOwn(parameters, name) && isList(parameters[name]) ? itemsOf(args.get(name)) : undefined;
     const formOf = (form: string) => withoutFields(withLists(form, listed), isOmitted);
     const url = fillUrl(withQuery(urlTemplate, formOf), fill);
-    const headers = Object.fromEntries(
-      headerTemplates.filter(([, value]) => !isOmitted(value)).map(([name, value]) => [name, fill(value, verbatim)]),
-    );
+    const headers = Object.fromEntries([
+      ["idempotency-key", idempotencyKey],
+      ...headerTemplates.filter(([, value]) => !isOmitted(value)).map(([name, value]) => [name, fill(value, verbatim)]),
+    ]);
     const body = body_template && fillBody(body_template, contentType, fill, isOmitted, formOf);
     const request = clear(
       { method, url, headers: body ? { "content-type": contentType, ...headers } : headers, body, encoding },

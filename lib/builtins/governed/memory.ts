@@ -30,15 +30,23 @@ export function* write(bridge: Bridge, cx: RunContext, first: Value, second?: Va
   const settings = settingsOf(cx, second === undefined ? undefined : first);
   const item = asLine(second === undefined ? first : second, cx);
   const heading = oneOf(section, Object.keys(SECTIONS) as Section[], "Memory has no section");
+  // What is kept off the disk is written again by a run that is resumed, unless this process still has it.
+  const isEphemeral = cx.agent?.safeguards.ephemeral === true;
+  const occasion = isEphemeral && cx.run.isStored ? JSON.stringify(cx.nextStep) : undefined;
+  const isNew = () => occasion === undefined || bridge.kept(written).size < bridge.kept(written).add(occasion).size;
   yield* perform<Store, void>(bridge, cx, {
     kind: "write",
     name: "memory_write",
     target: settings.name,
     needsNoCapability: true,
     admit: () => storeOf(bridge, cx, settings),
-    step: () => ({ effect: "memory_write", request: () => ({ memory: settings.name, section: heading, item }) }),
+    step: () => ({
+      effect: "memory_write",
+      request: () => ({ memory: settings.name, section: heading, item }),
+      ...isEphemeral ? { unstored: true } : { unsafe: "a write to memory" },
+    }),
     sends: () => item,
-    act: (store) => store.add(heading, item),
+    act: (store) => isNew() ? store.add(heading, item) : undefined,
     mock: () => ephemeralStore(bridge, cx, settings).add(heading, item),
   });
   return null;
@@ -62,13 +70,24 @@ export function* search(
     needsNoCapability: true,
     rules: { names: NARROW_NAMES.memoryRead },
     admit: () => storeOf(bridge, cx, settings),
-    step: () => ({ effect: "memory_search", request: () => ({ memory: settings.name }), codec: ITEMS_CODEC }),
+    step: () => ({
+      effect: "memory_search",
+      request: () => ({ memory: settings.name }),
+      codec: ITEMS_CODEC,
+      unstored: true,
+    }),
     act: (store) => store.items(),
     mock: () => ephemeralStore(bridge, cx, settings).items(),
   });
   const index = bridge.kept(indexes).getOrInsertComputed(keyOf(cx, settings), () => new MemoryIndex());
   // How much is left to index depends on what came before a recording began.
-  return index.search(items, query, cx.aside()).slice(0, atLeast(0, limit, "limit")).map((line) => jsonOrText(line));
+  const find = () => index.search(items, query, cx.aside()).slice(0, atLeast(0, limit, "limit"));
+  // The store keeps what was found, where a recording keeps all that could be.
+  return (cx.run.isStored ? cx.step({ effect: "recall" }, find) : find()).map((line) => jsonOrText(line));
+}
+
+function written(): Set<string> {
+  return new Set();
 }
 
 function indexes(): Map<string, MemoryIndex> {

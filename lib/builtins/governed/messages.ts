@@ -70,6 +70,8 @@ export function* sendTo(bridge: Bridge, cx: RunContext, ...args: Arguments): Tas
 
   const letter = readLetter("send_to", args);
   const { run, permit } = yield* address(bridge, cx, letter, "send_to", () => tellSender({ value: null }));
+  // What a message goes on to do is out of its sender's sight.
+  for (const claim of cx.claims) yield* claim.beforeUnsafe(cx);
   cx.check();
   yield* cx.linker.externals.send(cx, function* (sent) {
     try {

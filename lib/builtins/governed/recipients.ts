@@ -21,7 +21,7 @@ export function recipientAt(cx: RunContext, address: Address): AgentDefinition |
   const { agents } = cx.definitions;
   const held = address instanceof SpawnHandle && address.agent.name === name ? address.agent : undefined;
   // Policies match on names, so a spawned agent cannot answer under one that a declared agent has since taken.
-  const found = agents.get(name) ?? held ?? cx.spawned.get(name);
+  const found = agents.get(name) ?? held ?? spawnedAs(cx, name);
   if (!found) {
     const hint = suggest(name, [...cx.spawned.visible.names(), ...agents.names()]) ??
       "Declare it, or make it with spawn_agent(name, system)";
@@ -29,6 +29,12 @@ export function recipientAt(cx: RunContext, address: Address): AgentDefinition |
   }
   if (id !== undefined && id !== ("handle" in found ? found.handle : found).id) throw gone(name);
   return found;
+}
+
+/** An earlier run may have spawned it, in a process that is gone by the time that this one is resumed. */
+function spawnedAs(cx: RunContext, name: string): SpawnedAgent | undefined {
+  const find = () => cx.spawned.get(name);
+  return cx.run.isStored ? cx.step({ effect: "spawned" }, find) ?? undefined : find();
 }
 
 export function declaredAs({ definitions }: RunContext, { id, name }: AgentHandle): AgentDefinition {

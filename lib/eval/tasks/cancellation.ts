@@ -7,6 +7,8 @@ export interface Cancellation {
   readonly hint?: string;
   /** An effect that has begun to change the world is allowed to finish. */
   readonly graceful?: boolean;
+  /** The run is stored and will go on later, so nothing that it holds is given up. */
+  readonly resumes?: true;
 }
 
 /** A string says why. */
@@ -24,6 +26,10 @@ export class Interrupted extends Failure {
 
 /** The ordinary error of an effect that its own time limit has stopped part of the way. */
 export class CutOff extends Failure {}
+
+export function willResume(thrown: unknown): boolean {
+  return thrown instanceof Interrupted && thrown.reason.resumes === true;
+}
 
 export function isCutOff(failure: Failure): boolean {
   return failure instanceof CutOff || (failure instanceof Interrupted && failure.cutOff);

@@ -27,10 +27,17 @@ import { Turnstile } from "./turnstile.ts";
 /** A larger request is known by its digest alone, and a larger file by its hash. */
 const LARGEST_KEPT = 2 ** 20;
 
+/** Once a run's steps take so much, so are all. */
+const ROOMY = 64 * 2 ** 20;
+
 /** How often a step that waits for someone else looks, while the run has other work. */
 const POLL_MS = 500;
 
-const PARKED: Cancellation = { code: "store", message: "The run was parked, and will go on in another journal" };
+const PARKED: Cancellation = {
+  code: "store",
+  message: "The run was parked, and will go on in another journal",
+  resumes: true,
+};
 
 /** What the operator says of the effects that are in doubt. */
 export type Settling = "retry" | "fail";
@@ -51,6 +58,8 @@ export interface DurableOptions {
   readonly longSleep: number;
   /** Hears of the first task of the run, and of each of its messages. */
   onBegin(site: StepSite): void;
+  /** Lasts while the run waits for something that may take long. */
+  whileWaiting?(): Disposable;
   /** Cancels all of those. */
   stop(reason: Cancellation): void;
 }
@@ -74,7 +83,10 @@ export class DurableHandler implements EffectHandler {
 
   constructor(readonly options: DurableOptions) {
     this.#unasked = new Set(options.history.steps.keys());
-    options.log.onStop = (failure) => this.stop({ ...failure ? reasonOf(failure) : cancelledBecause(), graceful: true });
+    options.log.onStop = (failure) => {
+      const reason = failure ? reasonOf(failure) : cancelledBecause();
+      this.stop({ ...reason, graceful: true, resumes: options.log.fault && true });
+    };
   }
 
   get isReplaying(): boolean {
@@ -144,7 +156,7 @@ export class DurableHandler implements EffectHandler {
     if (isHeld) yield* this.#awaitCatchingUp(fiber, past && step.unbroken);
     if (past && step.unsafe && this.options.settling !== "retry") return yield* this.#inDoubt(fiber, identity, step);
     const until = past?.intent?.until ?? (step.sleeps === undefined ? undefined : Date.now() + step.sleeps);
-    const kept = request && JSON.stringify(request).length <= LARGEST_KEPT ? request : undefined;
+    const kept = request && this.#hasRoomFor(JSON.stringify(request)) ? request : undefined;
     this.options.log.add({ type: "intent", ...identity, at: Date.now(), request: kept, unsafe: step.unsafe, until });
     const isOutward = (step.unsafe ?? step.unbroken) !== undefined;
     if (isOutward || isNoteworthy(step)) yield* wait(this.options.log.flush(isOutward));
@@ -190,7 +202,12 @@ export class DurableHandler implements EffectHandler {
     const past = this.options.history.steps.get(step);
     const then = past?.outcome ?? past?.intent;
     if (then && (then.effect !== effect || then.digest !== digest)) {
-      this.#fail(this.#differenceAt(step, then.effect === effect ? "asks for something else now" : `is now of the kind "${effect}"`));
+      this.#fail(
+        this.#differenceAt(
+          step,
+          then.effect === effect ? "asks for something else now" : `is now of the kind "${effect}"`,
+        ),
+      );
     }
     if (this.#unasked.delete(step) && this.#unasked.size === 0) this.#untilCaughtUp.dispose();
     return past;
@@ -224,7 +241,9 @@ export class DurableHandler implements EffectHandler {
     if (!today.failure && sha256(today.value as string) === hash) return today;
     const { path } = step.request!() as { path: string };
     const message = `Cannot resume the run: the file ${JSON.stringify(path)} has changed since it was read`;
-    this.#fail(new Failure("store", message, "A file of over 1MB is not stored. Put it back, and resume the run again"));
+    this.#fail(
+      new Failure("store", message, "A file of over 1MB is not stored. Put it back, and resume the run again"),
+    );
   }
 
   *#awaitCatchingUp(fiber: Fiber, unbroken: string | undefined): Task<void> {
@@ -239,8 +258,16 @@ export class DurableHandler implements EffectHandler {
   *#inDoubt<T>(fiber: Fiber, identity: Identity, step: AsyncStep<T>): Task<T> {
     if (this.options.settling === "fail") {
       const message = `The run was stopped during ${step.unsafe}, and the operator has marked that as failed`;
-      const failure = Object.assign(new Failure(step.effect === "tool" ? "tool" : "store", message), { wasNotDone: true });
-      return yield* this.#perform(fiber, identity, { ...step, perform: () => Promise.reject(failure) }, undefined, true);
+      const failure = Object.assign(new Failure(step.effect === "tool" ? "tool" : "store", message), {
+        wasNotDone: true,
+      });
+      return yield* this.#perform(
+        fiber,
+        identity,
+        { ...step, perform: () => Promise.reject(failure) },
+        undefined,
+        true,
+      );
     }
     const doubt = new NotYet(step.unsafe!);
     using _untimed = fiber.deadline?.pauseAll();
@@ -250,7 +277,13 @@ export class DurableHandler implements EffectHandler {
     throw new Interrupted(this.#stoppedBy);
   }
 
-  *#perform<T>(fiber: Fiber, identity: Identity, step: AsyncStep<T>, until: number | undefined, mustArrive: boolean): Task<T> {
+  *#perform<T>(
+    fiber: Fiber,
+    identity: Identity,
+    step: AsyncStep<T>,
+    until: number | undefined,
+    mustArrive: boolean,
+  ): Task<T> {
     const { scheduler, log, longSleep } = this.options;
     const controller = new AbortController();
     const { signal } = controller;
@@ -281,6 +314,7 @@ export class DurableHandler implements EffectHandler {
         }
       }
     };
+    using _waiting = isNoteworthy(step) ? this.options.whileWaiting?.() : undefined;
     return yield* fiber.waitFor<T>((settle) => {
       let withdraw = () => {};
       persist(() => unwrap(first)).then((settlement) =>
@@ -301,17 +335,29 @@ export class DurableHandler implements EffectHandler {
     }, step.unbroken);
   }
 
-  #kept<T>(identity: Identity, step: Step<T> & { rereads?: true }, settlement: Settlement<T>, arrives?: true): Settlement<T> {
+  #hasRoomFor({ length }: string): boolean {
+    return length <= LARGEST_KEPT && this.options.log.length <= ROOMY;
+  }
+
+  #kept<T>(
+    identity: Identity,
+    step: Omit<AsyncStep<T>, "perform">,
+    settlement: Settlement<T>,
+    arrives?: true,
+  ): Settlement<T> {
     const plain = plainOutcome(settlement, step.codec);
-    const isLarge = step.rereads && typeof plain.value === "string" && plain.value.length > LARGEST_KEPT;
+    const isLarge = step.rereads && typeof plain.value === "string" && !this.#hasRoomFor(plain.value);
     const outcome = isLarge ? { hash: sha256(plain.value as string) } : plain;
-    this.options.log.add({ type: "outcome", ...identity, at: Date.now(), ...outcome, arrives });
+    const setback = settlement.failure ? undefined : step.setback?.(settlement.value);
+    this.options.log.add({ type: "outcome", ...identity, at: Date.now(), ...outcome, setback, arrives });
     return settlement;
   }
 
   #onStill(): void {
     if (this.#stoppedBy) return;
-    if (this.#unasked.size > 0) return this.stop(reasonOf(this.#differenceAt([...this.#unasked][0], "does not happen now")));
+    if (this.#unasked.size > 0) {
+      return this.stop(reasonOf(this.#differenceAt([...this.#unasked][0], "does not happen now")));
+    }
     if (this.#held.size > 0) return this.#held.forEach((release) => release());
     const waits = [...this.#underWay.values()];
     if (waits.includes(undefined)) return;
@@ -325,15 +371,21 @@ export class DurableHandler implements EffectHandler {
       ...waits.flatMap(({ due }) => due ?? []),
       ...deadlines.filter(({ isRunning }) => isRunning).map(({ left }) => Math.ceil(now + left)),
     ];
-    const due = times.length > 0 && this.#doubts.size === 0 ? Math.ceil(times.reduce((a, b) => Math.min(a, b))) : undefined;
+    const due = times.length > 0 && this.#doubts.size === 0
+      ? Math.ceil(times.reduce((a, b) => Math.min(a, b)))
+      : undefined;
     this.options.log.add({ type: "parked", at: now, due, deadlines });
-    this.halt = this.#doubts.size > 0 ? { status: "in_doubt", waits: [...this.#doubts] } : { status: "waiting", waits, due };
+    this.halt = this.#doubts.size > 0
+      ? { status: "in_doubt", waits: [...this.#doubts] }
+      : { status: "waiting", waits, due };
     this.stop(PARKED);
   }
 }
 
 /** It is worth writing down at once, since to do it again would cost something. */
-function isNoteworthy({ request, rereads, effect, sleeps = 0 }: Pick<AsyncStep<unknown>, "request" | "rereads" | "effect" | "sleeps">): boolean {
+function isNoteworthy(
+  { request, rereads, effect, sleeps = 0 }: Pick<AsyncStep<unknown>, "request" | "rereads" | "effect" | "sleeps">,
+): boolean {
   return sleeps >= 1000 || (request !== undefined && !rereads && effect !== "list");
 }
 

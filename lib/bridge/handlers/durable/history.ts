@@ -29,6 +29,8 @@ export interface Outcome extends OfStep, PlainOutcome {
   readonly type: "outcome";
   /** It gave other tasks a turn. Such outcomes were let in in the order of their entries. */
   readonly arrives?: true;
+  /** The value tells of a failure. */
+  readonly setback?: "outage" | "failure";
   /** In place of the value, of a large file. */
   readonly hash?: string;
 }
@@ -78,7 +80,9 @@ export class History {
     if (entry.type === "standing") return void this.standing.set(entry.effect, entry.value);
     if (entry.type === "parked") {
       const slept = Math.max(0, Math.min(Date.now(), entry.due ?? entry.at) - entry.at);
-      return entry.deadlines.forEach(({ step, left, isRunning }) => this.timeLeft.set(step, left - (isRunning ? slept : 0)));
+      return entry.deadlines.forEach(({ step, left, isRunning }) =>
+        this.timeLeft.set(step, left - (isRunning ? slept : 0))
+      );
     }
     const past = this.steps.getOrInsert(entry.step, { from: place, to: place });
     if (entry.type === "busy") past.work = entry.work;

@@ -3,6 +3,7 @@
 import { Failure } from "../../../base/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../../../base/limits.ts";
 import type { KnownSecrets } from "../../known_secrets.ts";
+import { withReferences } from "../../store/references.ts";
 import type { Entry } from "./history.ts";
 
 /** Until so many have gathered, nothing but an effect is a reason to write. */
@@ -19,45 +20,45 @@ export interface LogOptions {
 export class StepLog {
   /** Hears that the run must stop: of why, or of nothing if it was cancelled. */
   onStop: (failure?: Failure) => void = () => {};
-  #unwritten: string[] = [];
-  #length: number;
+  /** Why a write has failed, if one has. */
+  fault?: Failure;
+  length: number;
+  readonly #unwritten: string[] = [];
+  #mustBeDurable = false;
   #written: Promise<void> = Promise.resolve();
-  #isBroken = false;
 
   constructor(readonly options: LogOptions) {
-    this.#length = options.length;
+    this.length = options.length;
   }
 
   add(entry: Entry): void {
     const text = withReferences(entry, this.options.secrets());
     // What has been done is written all the same.
-    if ((this.#length += text.length) > MAX_DATA_BYTES) {
+    if ((this.length += text.length) > MAX_DATA_BYTES) {
       const message = `The run's steps are larger than the limit of ${MAX_DATA_BYTES / 2 ** 20}MB`;
       this.onStop(new Failure("limit", message, "Split the work into several runs, or set store = false under [runs]"));
     }
-    if (this.#unwritten.push(text) >= MOST_UNWRITTEN) this.flush();
+    if (this.#unwritten.push(text) % MOST_UNWRITTEN === 0) this.flush();
   }
 
   /** It never rejects: `onStop` has heard by the time that it resolves. */
   flush(isDurable = false): Promise<void> {
-    if (this.#unwritten.length === 0) return this.#written;
-    const entries = `[${this.#unwritten.splice(0)}]`;
-    return this.#written = this.#written.then(async () => {
-      // After a gap, the store would no longer have a whole beginning.
-      if (!this.#isBroken && !await this.options.append(entries, isDurable)) this.onStop();
-    }).catch((thrown) => {
-      this.#isBroken = true;
-      this.onStop(thrown);
-    });
+    this.#mustBeDurable ||= isDurable;
+    return this.#written = this.#written.then(() => this.#write()).catch((thrown) => this.onStop(this.fault = thrown));
   }
-}
 
-/** As JSON, with a reference in the place of each secret. */
-export function withReferences(data: unknown, { refer }: KnownSecrets): string {
-  return JSON.stringify(data, (_key, value) => typeof value === "string" ? refer(value) : value);
-}
+  /** For the end of an execution. If it rejects, nothing is lost, and it can be called again. */
+  async drain(): Promise<void> {
+    await this.#written;
+    await this.#write();
+  }
 
-/** Throws if one of the secrets is no longer set. */
-export function withSecrets<T>(json: string, { resolve }: KnownSecrets): T {
-  return JSON.parse(json, (_key, value) => typeof value === "string" ? resolve(value) : value);
+  async #write(): Promise<void> {
+    const [{ length }, isDurable] = [this.#unwritten, this.#mustBeDurable];
+    if (length === 0) return;
+    this.#mustBeDurable = false;
+    const isWanted = await this.options.append(`[${this.#unwritten}]`, isDurable);
+    this.#unwritten.splice(0, length);
+    if (!isWanted) this.onStop();
+  }
 }

@@ -36,7 +36,9 @@ export class SqliteApprovals implements Approvals {
   decide(id: string, verdict: Verdict): Promise<boolean> {
     const [{ db }, now] = [this, Date.now()];
     return db.writeDurably(() => {
-      if (db.run(`UPDATE approvals SET verdict = ?2 WHERE id = ?3 AND ${IS_OPEN}`, now, JSON.stringify(verdict), id) === 0) {
+      if (
+        db.run(`UPDATE approvals SET verdict = ?2 WHERE id = ?3 AND ${IS_OPEN}`, now, JSON.stringify(verdict), id) === 0
+      ) {
         return false;
       }
       db.run(
@@ -50,6 +52,10 @@ export class SqliteApprovals implements Approvals {
 
   #where(test: string, ...parameters: (string | number)[]): Approval[] {
     return this.db.all<Row>(`SELECT * FROM approvals WHERE ${test}`, ...parameters)
-      .map((row) => ({ ...row, arguments: JSON.parse(row.arguments), verdict: row.verdict && JSON.parse(row.verdict) }));
+      .map((row) => ({
+        ...row,
+        arguments: JSON.parse(row.arguments),
+        verdict: row.verdict && JSON.parse(row.verdict),
+      }));
   }
 }

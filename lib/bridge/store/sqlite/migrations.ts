@@ -13,6 +13,7 @@ const FIRST = `
   CREATE INDEX runs_due ON runs (due) WHERE due IS NOT NULL;
   CREATE INDEX runs_held ON runs (holder) WHERE holder IS NOT NULL;
   CREATE INDEX runs_by_status ON runs (status);
+  CREATE INDEX runs_ended ON runs (updated) WHERE status IN ('completed', 'failed', 'cancelled');
   CREATE INDEX runs_by_image ON runs (image);
 
   -- These may be large, and a row is written whole whenever it changes.
@@ -39,7 +40,8 @@ const FIRST = `
 
   CREATE TABLE once (
     agent TEXT NOT NULL, key TEXT NOT NULL, run TEXT NOT NULL, step TEXT NOT NULL, holder TEXT NOT NULL,
-    pinned INTEGER NOT NULL DEFAULT 0, failed INTEGER NOT NULL DEFAULT 0, value TEXT, PRIMARY KEY (agent, key)
+    pinned INTEGER NOT NULL DEFAULT 0, failed INTEGER NOT NULL DEFAULT 0, value TEXT, awaits TEXT,
+    PRIMARY KEY (agent, key)
   ) STRICT;
   CREATE INDEX once_open ON once (run) WHERE value IS NULL;
   CREATE TABLE awaited_keys (

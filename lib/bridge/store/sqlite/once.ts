@@ -6,19 +6,39 @@ interface Row extends Key, Actor {
   readonly pinned: number;
   readonly failed: number;
   readonly value?: string;
+  readonly awaits?: string;
   /** Of its run if that is stored, and else of the process that claimed it. */
   readonly holder?: string;
   readonly status?: Status;
 }
 
-const ROWS = `SELECT once.agent, key, run, step, pinned, failed, value, status,
+const ROWS = `SELECT once.agent, key, run, step, pinned, failed, value, awaits, status,
   iif(status IS NULL, once.holder, runs.holder) AS holder FROM once LEFT JOIN runs ON id = run`;
 
 export class SqliteOnceKeys implements OnceKeys {
   constructor(readonly db: Database, readonly holders: Holders) {}
 
-  claim(key: Key, by: Actor): Promise<KeyStanding | undefined> {
-    return this.db.write(() => this.#claim(key, by));
+  claim(key: Key, by: Actor, holding: readonly Key[]): Promise<KeyStanding | undefined> {
+    return this.db.write(() => {
+      const found = this.#claim(key, by);
+      const isBusy = found?.standing === "busy";
+      const isStuck = isBusy && this.#awaitedBy(key).some((each) => holding.some((held) => nameOf(held) === each));
+      for (const { agent, key: held } of holding) {
+        const sql = "UPDATE once SET awaits = ? WHERE agent = ? AND key = ? AND run = ?";
+        this.db.run(sql, isBusy && !isStuck ? nameOf(key) : undefined, agent, held, by.run);
+      }
+      return isStuck ? { ...found, standing: "deadlock" } : found;
+    });
+  }
+
+  /** The key that its work waits for, then the one that the work of that waits for, and so on. */
+  #awaitedBy(first: Key): string[] {
+    const chain = new Set([nameOf(first)]);
+    for (const name of chain) {
+      const row = this.#row(JSON.parse(name));
+      if (row?.awaits && row.value === undefined) chain.add(row.awaits);
+    }
+    return [...chain];
   }
 
   pin(key: Key, by: Actor): Promise<boolean> {
@@ -45,13 +65,19 @@ export class SqliteOnceKeys implements OnceKeys {
   list(agent?: string): Promise<(Key & KeyStanding)[]> {
     return this.db.read(() =>
       this.db.all<Row>(`${ROWS} WHERE once.agent = coalesce(?, once.agent) ORDER BY once.agent, key`, agent)
-        .flatMap((row) => [this.#standing(row) ?? []].flat().map((each) => ({ agent: row.agent, key: row.key, ...each })))
+        .flatMap((row) =>
+          [this.#standing(row) ?? []].flat().map((each) => ({ agent: row.agent, key: row.key, ...each }))
+        )
     );
   }
 
   clear(agent: string, key?: string): Promise<number> {
     return this.db.writeDurably(() => {
-      const keys = this.db.all<Key>("SELECT agent, key FROM once WHERE agent = ? AND key = coalesce(?, key)", agent, key);
+      const keys = this.db.all<Key>(
+        "SELECT agent, key FROM once WHERE agent = ? AND key = coalesce(?, key)",
+        agent,
+        key,
+      );
       for (const each of keys) this.#free(each);
       return keys.length;
     });
@@ -108,6 +134,10 @@ export class SqliteOnceKeys implements OnceKeys {
       ...[Date.now(), agent, key],
     );
   }
+}
+
+function nameOf({ agent, key }: Key): string {
+  return JSON.stringify({ agent, key });
 }
 
 function isBy(row: Actor, { run, step }: Actor): boolean {

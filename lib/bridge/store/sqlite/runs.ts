@@ -22,7 +22,9 @@ export class SqliteRuns implements Runs {
   /** Inside a transaction. */
   insert({ id, agent, kind, start, image: { digest, text } }: NewRun, status: "queued" | "running"): void {
     const [{ db }, now] = [this, Date.now()];
-    if (!db.get("SELECT 1 FROM images WHERE digest = ?", digest)) db.run("INSERT INTO images VALUES (?, ?)", digest, text);
+    if (!db.get("SELECT 1 FROM images WHERE digest = ?", digest)) {
+      db.run("INSERT INTO images VALUES (?, ?)", digest, text);
+    }
     const [due, holder] = status === "queued" ? [now] : [undefined, this.holders.own];
     db.run(
       "INSERT INTO runs (id, agent, kind, status, created, updated, due, holder, image) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -57,7 +59,8 @@ export class SqliteRuns implements Runs {
 
   async takeDue(): Promise<string | undefined> {
     const { db } = this;
-    const next = () => db.get<{ id: string }>("SELECT id FROM runs WHERE due <= ? ORDER BY due, rowid LIMIT 1", Date.now())?.id;
+    const next = () =>
+      db.get<{ id: string }>("SELECT id FROM runs WHERE due <= ? ORDER BY due, rowid LIMIT 1", Date.now())?.id;
     await this.#recover();
     // An idle server takes no lock.
     if (await db.read(next) === undefined) return undefined;
@@ -70,7 +73,9 @@ export class SqliteRuns implements Runs {
        WHERE id = ? AND holder IS NULL AND status NOT IN ('completed', 'cancelled')`,
       ...[this.holders.own, Date.now(), id],
     ) > 0;
-    if (isTaken) for (const table of ["endings", "awaited_keys"]) this.db.run(`DELETE FROM ${table} WHERE run = ?`, id);
+    if (isTaken) {
+      for (const table of ["endings", "awaited_keys"]) this.db.run(`DELETE FROM ${table} WHERE run = ?`, id);
+    }
     return isTaken;
   }
 
@@ -90,7 +95,9 @@ export class SqliteRuns implements Runs {
   }
 
   imageOf(id: string): Promise<NewRun["image"]> {
-    return this.db.read(() => this.db.get("SELECT digest, text FROM images JOIN runs ON image = digest WHERE id = ?", id)!);
+    return this.db.read(() =>
+      this.db.get("SELECT digest, text FROM images JOIN runs ON image = digest WHERE id = ?", id)!
+    );
   }
 
   stepsOf(id: string): Promise<string[]> {
@@ -111,7 +118,11 @@ export class SqliteRuns implements Runs {
   }
 
   #statusOfHeld(id: string): Status {
-    const row = this.db.get<{ status: Status }>("SELECT status FROM runs WHERE id = ? AND holder = ?", id, this.holders.own);
+    const row = this.db.get<{ status: Status }>(
+      "SELECT status FROM runs WHERE id = ? AND holder = ?",
+      id,
+      this.holders.own,
+    );
     if (!row) throw new Failure("store", `This process no longer holds the run ${id}`);
     return row.status;
   }
@@ -158,13 +169,15 @@ export class SqliteRuns implements Runs {
   async prune(before: number): Promise<number> {
     const { db } = this;
     // A run that has left a key in doubt is the only account of what was done.
-    const old = `SELECT id FROM runs WHERE status IN ${ENDED} AND updated < ?1 AND holder IS NULL
+    const old = `SELECT id FROM runs INDEXED BY runs_ended WHERE status IN ${ENDED} AND updated < ?1 AND holder IS NULL
       AND id NOT IN (SELECT run FROM once WHERE value IS NULL) LIMIT ${PRUNED_AT_ONCE}`;
     let [total, count] = [0, 0];
-    do total += count = await db.write(() => db.run(`DELETE FROM runs WHERE id IN (${old})`, before));
-    while (count === PRUNED_AT_ONCE);
+    do total += count = await db.write(() => db.run(`DELETE FROM runs WHERE id IN (${old})`, before)); while (
+      count === PRUNED_AT_ONCE
+    );
     await db.write(() => {
       db.run("DELETE FROM threads WHERE updated < ? AND turn IS NULL", before);
+      if (total === 0) return;
       db.run("DELETE FROM images WHERE NOT EXISTS (SELECT 1 FROM runs WHERE image = digest)");
       db.giveBackSpace();
     });

@@ -32,10 +32,14 @@ export class SqliteState implements State {
   }
 
   list(agent?: string): Promise<StateEntry[]> {
-    return this.db.read(() => this.db.all("SELECT * FROM state WHERE agent = coalesce(?, agent) ORDER BY agent, key", agent));
+    return this.db.read(() =>
+      this.db.all("SELECT * FROM state WHERE agent = coalesce(?, agent) ORDER BY agent, key", agent)
+    );
   }
 
   clear(agent: string, key?: string): Promise<number> {
-    return this.db.writeDurably(() => this.db.run("DELETE FROM state WHERE agent = ? AND key = coalesce(?, key)", agent, key));
+    return this.db.writeDurably(() =>
+      this.db.run("DELETE FROM state WHERE agent = ? AND key = coalesce(?, key)", agent, key)
+    );
   }
 }

@@ -14,7 +14,8 @@ export class SqliteThreads implements StoredThreads {
         "INSERT INTO threads VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET turn = ?3, updated = ?4",
         ...[agent, key, run, Date.now()],
       );
-      const parts = "SELECT part FROM thread_parts WHERE agent = ? AND key = ? AND NOT (run = ? AND step = ?) ORDER BY id";
+      const parts =
+        "SELECT part FROM thread_parts WHERE agent = ? AND key = ? AND NOT (run = ? AND step = ?) ORDER BY id";
       return db.all<{ part: string }>(parts, agent, key, run, step).map(({ part }) => part);
     });
   }
@@ -26,7 +27,8 @@ export class SqliteThreads implements StoredThreads {
         "INSERT INTO threads VALUES (?1, ?2, NULL, ?4) ON CONFLICT DO UPDATE SET turn = nullif(turn, ?3), updated = ?4",
         ...[agent, key, run, Date.now()],
       );
-      db.run("INSERT OR REPLACE INTO thread_parts VALUES (NULL, ?, ?, ?, ?, ?)", agent, key, run, step, part);
+      const sql = "INSERT INTO thread_parts VALUES (NULL, ?, ?, ?, ?, ?5) ON CONFLICT DO UPDATE SET part = ?5";
+      db.run(sql, agent, key, run, step, part);
     });
   }
 }

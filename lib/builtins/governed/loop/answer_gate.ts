@@ -2,12 +2,12 @@ import { Failure } from "../../../base/diagnostic.ts";
 import { quote } from "../../../base/text.ts";
 import type { Bridge } from "../../../bridge/bridge.ts";
 import { contentHash } from "../../../bridge/journal/canonical.ts";
+import { groundsOf } from "../../../bridge/journal/decided.ts";
 import type { Action } from "../../../bridge/journal/events.ts";
 import type { Journal } from "../../../bridge/journal/journal.ts";
 import { isDenial } from "../../../bridge/policy/decision.ts";
 import { enforce } from "../../../bridge/policy/gate.ts";
 import { callerOf } from "../../../bridge/principal.ts";
-import { approvalOf } from "../../../bridge/tools/batch.ts";
 import type { RunContext } from "../../../eval/context.ts";
 import type { Task } from "../../../eval/tasks/task.ts";
 import { ANSWER_ENCODINGS } from "../../../project/policy/actions.ts";
@@ -29,7 +29,7 @@ export function* gateAnswer(bridge: Bridge, cx: RunContext, journal: Journal, ac
       free: true,
       particulars: () => "Respond" in action ? [`  answer: ${quote(action.Respond.content)}`] : [],
     });
-    const approval = { action, ...approvalOf(contentHash(action), decision) };
+    const approval = { action, ...groundsOf(contentHash(action), decision) };
     journal.record({ PolicyEvaluated: { ...verdict, approved_calls: [approval] } });
   } catch (thrown) {
     if (thrown instanceof Failure && isDenial(thrown)) {
