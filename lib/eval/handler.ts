@@ -23,6 +23,8 @@ export interface Step<T = unknown> {
   readonly unrecorded?: true;
   /** The store leaves it out, and a run that is resumed takes it again. It must not wait. */
   readonly unstored?: true;
+  /** Whether an outcome that is no error tells of a failure all the same, and of which kind. */
+  setback?(outcome: T): "outage" | "failure" | undefined;
   /** For an outcome that is not plain JSON. */
   readonly codec?: { encode(outcome: T): unknown; decode(stored: unknown): T };
 }
@@ -40,8 +42,6 @@ export interface AsyncStep<T> extends Step<T> {
   readonly unsafe?: string;
   /** It gives a file's content, and a large one is stored by its hash. */
   readonly rereads?: true;
-  /** Whether an outcome that is no error tells of a failure all the same, and of which kind. */
-  setback?(outcome: T): "outage" | "failure" | undefined;
   /** It waits for a person, which counts against no time limit. */
   readonly isUntimed?: true;
   /** It only waits for so many milliseconds. */

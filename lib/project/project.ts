@@ -13,6 +13,8 @@ export interface Project {
   readonly config: Config;
   /** Absolute. */
   readonly configFile?: string;
+  /** As the operator gave it, if they did. */
+  readonly configName?: string;
   readonly warnings: readonly Diagnostic[];
   readonly switches: Switches;
 }
@@ -52,7 +54,7 @@ export async function openProject(folder: string, configName?: string, switches:
     const message = `Not enforced: the sandbox tier ${cite(config.sandboxTier)}. Tools run under tier1 instead`;
     warnings.push({ severity: "warning", code: "config", message });
   }
-  return { root, configFile, switches, config, warnings };
+  return { root, configFile, configName, switches, config, warnings };
 }
 
 /** The project as a replay or a test has it. */

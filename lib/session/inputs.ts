@@ -64,7 +64,7 @@ export function startJob<T>(
   workspace: Workspace,
   job: Job,
   present: Presenter<T>,
-  origin: Omit<FromOutside, "kind">,
+  origin: Partial<FromOutside>,
   onOutput?: (output: string) => void,
 ): Run<T> {
   const { runtime, bridge } = workspace;
@@ -86,7 +86,7 @@ export function startJob<T>(
     return present(result, meter);
   }
   const cooperative = origin.cooperative ?? (workspace.webhooks?.hooks.size ? true : undefined);
-  return runtime.start({ origin: { ...origin, kind: "input", cooperative }, task });
+  return runtime.start({ origin: { kind: "input", ...origin, cooperative }, task });
 }
 
 /** Records it, if the session is being recorded. */

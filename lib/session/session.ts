@@ -1,13 +1,18 @@
 import type { WebhookSettings } from "../analysis/blocks.ts";
+import { toStored } from "../eval/plain.ts";
 import { Interrupted } from "../eval/tasks/cancellation.ts";
 import type { Run } from "../runtime/run.ts";
 import type { RuntimeOptions } from "../runtime/runtime.ts";
 import type { RunOptions } from "../runtime/spec.ts";
 import type { Program } from "../syntax/parse.ts";
 import { complete, type Completions } from "./complete.ts";
-import { evaluate, evaluateFiles } from "./evaluate.ts";
+import { evaluateFiles } from "./evaluate.ts";
 import { type Input, type Job, type Presenter, startInput, startJob } from "./inputs.ts";
 import { NOTHING } from "./result.ts";
+import type { Attendance } from "./stored/execution.ts";
+import type { Ending } from "./stored/held_run.ts";
+import type { Files, FileWork } from "./stored/work.ts";
+import type { Worker } from "./stored/worker.ts";
 import { SESSION_ENDED, Workspace } from "./workspace.ts";
 
 /** What the terminal, JSON-RPC and the library all talk to. Every failure that it gives is a `Failure`. */
@@ -16,6 +21,7 @@ export class Session {
   /** Settles when the inputs that were given in order have ended. */
   #queue?: Promise<unknown>;
   #hasLostWork = false;
+  #worker?: Worker;
 
   constructor(options: RuntimeOptions) {
     this.#workspace = new Workspace(options);
@@ -46,19 +52,34 @@ export class Session {
     return this.#inTurn(() => this.start(input, present, options));
   }
 
-  /** Runs some files and then, if there is one, the file whose result is wanted. Its declarations win over theirs. */
-  load<T>(
-    files: readonly Program[],
-    main: Program | undefined,
-    present: Presenter<T>,
-    options: RunOptions,
-  ): Promise<T> {
+  /** Runs some files. Of two that declare one name, the first keeps it. */
+  load(files: readonly Program[], options: RunOptions): Promise<void> {
     const workspace = this.#workspace;
     const job: Job = function* (cx) {
       yield* evaluateFiles(workspace, cx, files);
-      return main ? yield* evaluate(workspace, cx, main) : NOTHING;
+      return NOTHING;
     };
-    return this.#inTurn(() => startJob(workspace, job, present, options));
+    return this.#inTurn(() => startJob(workspace, job, () => {}, options));
+  }
+
+  /** Runs a script, or one of its agents, as a stored run. */
+  async runFiles(files: Files, work: FileWork, attendance: Attendance): Promise<Ending> {
+    return (await import("./stored/first_run.ts")).runFiles(this.#workspace, files, work, attendance);
+  }
+
+  async resume(id: string, attendance: Attendance): Promise<Ending> {
+    return (await import("./stored/by_hand.ts")).resume(this.#workspace, id, attendance);
+  }
+
+  /** From now on deliveries are stored, and the stored runs are executed as they fall due. */
+  async work(): Promise<void> {
+    const workspace = this.#workspace;
+    const [{ Worker }, { runs }] = await Promise.all([import("./stored/worker.ts"), workspace.bridge.store.open()]);
+    const worker = this.#worker = new Worker(workspace, runs);
+    (await workspace.openWebhooks()).receiver.keep = async ({ agent, path }, payload) => {
+      await runs.add(worker.newRun({ kind: "delivery", agent, path, payload: toStored(payload) }), "queued");
+      worker.nudge();
+    };
   }
 
   #inTurn<T>(start: () => Run<T>): Promise<T> {
@@ -91,6 +112,7 @@ export class Session {
   async close({ signal, user }: RunOptions = {}): Promise<void> {
     const workspace = this.#workspace;
     const { runtime } = workspace;
+    if (this.#worker) await Promise.all([workspace.webhooks?.close(), this.#worker.close(signal)]);
     const giveUp = (runs: Iterable<Run>) => [...runs].forEach((run) => run.interrupt(SESSION_ENDED));
     signal?.addEventListener("abort", () => giveUp(runtime.live));
     await this.#queue;
@@ -104,6 +126,7 @@ export class Session {
     await runtime.idle();
     await workspace.releaseConnections();
     workspace.recorder?.close();
+    if (!runtime.options.store) await workspace.bridge.store.close();
   }
 }
 

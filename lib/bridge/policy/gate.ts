@@ -87,10 +87,7 @@ function* asStep(
   const policy = yield* policyInForce(bridge, cx);
   const { handler, ledger } = cx.run;
   const then = handler.isReplaying ? ledger.copy() : undefined;
-  const advice = cx.step(
-    { effect: "decision", unrecorded: true, codec: codecFor(question) },
-    () => advise(policy, ledger),
-  );
+  const advice = cx.step(stepFor(question), () => advise(policy, ledger));
   if (!then) return advice;
   function confirm(): void {
     const { decision, needsApproval } = advise(policy, then!);
@@ -100,6 +97,11 @@ function* asStep(
     );
   }
   return { ...advice, decision: { ...advice.decision, confirm } };
+}
+
+function stepFor(question: Question): Step<Advice> {
+  const setback = ({ decision }: Advice) => decision.allowed ? undefined : "failure" as const;
+  return { effect: "decision", unrecorded: true, codec: codecFor(question), setback };
 }
 
 /** Null is stored where there was no policy to ask. */

@@ -49,6 +49,8 @@ export interface RunSummary {
 export interface StoredRun extends RunSummary {
   /** What it is to do, in the words of whoever made it. */
   readonly start: string;
+  /** The digest of its image. */
+  readonly image: string;
   /** JSON. */
   readonly result?: string;
   readonly error?: StoredError;
@@ -78,13 +80,13 @@ export interface Runs {
   take(id: string): Promise<boolean>;
   /** The one that has been due for longest, if any is. */
   takeDue(): Promise<string | undefined>;
-  imageOf(id: string): Promise<NewRun["image"]>;
+  imageOf(id: string): Promise<string>;
   stepsOf(id: string): Promise<string[]>;
   /** Gives whether the run is still wanted. With `isDurable`, not even a power cut loses this or what came before. */
   append(id: string, steps: string, isDurable: boolean): Promise<boolean>;
   isWanted(id: string): Promise<boolean>;
-  /** A run that was cancelled meanwhile stays so. */
-  release(id: string, release: Release): Promise<void>;
+  /** Gives the status that it then has: a run that was cancelled meanwhile stays so. */
+  release(id: string, release: Release): Promise<Status>;
   /** False if it had ended for good. */
   cancel(id: string): Promise<boolean>;
   /** Forgets the runs that ended before then, and the threads last used before then. Gives how many runs. */

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { Failure } from "../../base/diagnostic.ts";
 import { suggest } from "../../base/suggest.ts";
-import { cite, listed } from "../../base/text.ts";
+import { cite, listed, withArticle } from "../../base/text.ts";
 
 export const HELP = `symbi: write, try and debug agents in the Symbiont language
 
@@ -10,6 +10,14 @@ Usage:
   symbi repl --stdio            Serve JSON-RPC 2.0 on stdin and stdout
   symbi run FILE|NAME           Run a script or an agent, and print the result as JSON
   symbi serve [PATH...]         Serve the webhooks of these files, or of agents/, until SIGTERM
+  symbi runs [list]             List the stored runs, newest first
+  symbi runs show|cancel ID     Show or cancel one. The start of its id is enough
+  symbi runs resume ID          Go on with one, and print its result
+  symbi runs prune              Forget those that ended longer ago than [runs] keep
+  symbi approvals [list]        List the calls that wait for a person
+  symbi approvals approve ID    Allow one, or refuse it with deny ID
+  symbi state [list [AGENT]]    Show what agents keep with state.set and once
+  symbi state clear AGENT [KEY] Forget one key of an agent's, or all
   symbi test [PATH...]          Run the test blocks of these files and folders, or of the project
   symbi replay FILE             Run a recording again, offline, and show the first input that differs
   symbi check [--json] PATH...  Check files, and the .symbi and .dsl files in folders
@@ -30,6 +38,10 @@ Options:
   --allow-unenforced            List the safeguards that cannot be enforced, and go on
   --agent NAME                  For run: the agent to call, if the file has several. For explain: the caller
   --input JSON                  For run and explain: the agent's arguments, as an object
+  --json                        For check, runs, approvals and state: print JSON
+  --status NAME, --limit N      For runs list: only those with this status, and so many
+  --retry, --fail               For runs resume: repeat the call that is in doubt, or have it fail
+  --reason TEXT                 For approvals deny: why, for the agent and the journal
   --tool NAME, --args JSON      For explain: the call
   --seen LABEL                  For explain: a label that the run has seen. It can be repeated
   --under run|http-input        For explain and matrix: add the rules of that folder
@@ -56,6 +68,11 @@ const OPTIONS = {
   "allow-unenforced": { type: "boolean" },
   agent: { type: "string" },
   input: { type: "string" },
+  status: { type: "string" },
+  limit: { type: "string" },
+  retry: { type: "boolean" },
+  fail: { type: "boolean" },
+  reason: { type: "string" },
   tool: { type: "string" },
   args: { type: "string" },
   seen: { type: "string", multiple: true },
@@ -80,6 +97,16 @@ const COMMANDS = {
   repl: { options: ["stdio", "allow-unenforced"], operand: undefined, most: 0 },
   run: { options: ["agent", "input", "allow-unenforced"], operand: "FILE", most: 1 },
   serve: { options: ["allow-unenforced"], operand: undefined, most: Infinity },
+  "runs list": { options: ["json", "status", "limit"], operand: undefined, most: 0 },
+  "runs show": { options: ["json"], operand: "ID", most: 1 },
+  "runs resume": { options: ["retry", "fail"], operand: "ID", most: 1 },
+  "runs cancel": { options: [], operand: "ID", most: 1 },
+  "runs prune": { options: [], operand: undefined, most: 0 },
+  "approvals list": { options: ["json"], operand: undefined, most: 0 },
+  "approvals approve": { options: [], operand: "ID", most: 1 },
+  "approvals deny": { options: ["reason"], operand: "ID", most: 1 },
+  "state list": { options: ["json"], operand: undefined, most: 1 },
+  "state clear": { options: [], operand: "AGENT", most: 2 },
   test: { options: ["filter", "junit", "allow-unenforced"], operand: undefined, most: Infinity },
   replay: { options: ["allow-unenforced"], operand: "FILE", most: 1 },
   check: { options: ["json", "allow-unenforced"], operand: "PATH", most: Infinity },
@@ -100,6 +127,9 @@ const COMMANDS = {
   "audit inspect": { options: ["public-key", "run-id"], operand: "JOURNAL", most: 1 },
 } as const;
 
+/** Alone, these mean their `list`. */
+const LISTING = ["runs", "approvals", "state"];
+
 export interface Arguments {
   readonly command: keyof typeof COMMANDS;
   readonly operands: readonly string[];
@@ -115,6 +145,7 @@ export class UsageError extends Failure {
 export function readArguments(args: readonly string[]): Arguments {
   // Not strict, so that mistakes get our messages.
   const { values, positionals } = parseArgs({ args: [...args], options: OPTIONS, strict: false });
+  if (positionals.length === 1 && LISTING.includes(positionals[0])) positionals.push("list");
   const group = Object.keys(COMMANDS).filter((name) => name.startsWith(`${positionals[0]} `));
   const words = group.length > 0 ? 2 : 1;
   const [name, operands] = [positionals.slice(0, words).join(" ") || "repl", positionals.slice(words)];
@@ -133,7 +164,7 @@ export function readArguments(args: readonly string[]): Arguments {
   const command = name as Arguments["command"];
   const { options: own, operand, most } = COMMANDS[command];
   for (const [option, value] of Object.entries(values)) checkOption(option, value, command, ["config", ...own]);
-  if (operand && operands.length === 0) throw new UsageError(`symbi ${command} needs a ${operand}`);
+  if (operand && operands.length === 0) throw new UsageError(`symbi ${command} needs ${withArticle(operand)}`);
   if (operands.length > most) throw new UsageError(`Unexpected argument ${cite(operands[most])}`);
   return { command, operands, options };
 }

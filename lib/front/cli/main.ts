@@ -7,7 +7,7 @@ import { VERSION } from "../../project/version.ts";
 import { Output, type Outputs } from "../terminal/output.ts";
 import { HELP, readArguments, UsageError } from "./arguments.ts";
 
-/** Gives the exit status: 0 for success, 1 for a failure, 2 for a wrong command line. */
+/** Gives the exit status: 0 for success, 1 for a failure, 2 for a wrong command line, 3 for a run that waits. */
 export async function main(args: readonly string[]): Promise<number> {
   const outputs = { stdout: new Output(Deno.stdout), stderr: new Output(Deno.stderr) };
   try {
@@ -21,7 +21,8 @@ export async function main(args: readonly string[]): Promise<number> {
 
 async function dispatch(args: readonly string[], outputs: Outputs): Promise<number> {
   const { stdout, stderr } = outputs;
-  const { command, operands, options } = readArguments(args);
+  const given = readArguments(args);
+  const { command, operands, options } = given;
   if (options.help || options.version) {
     stdout.writeLine(options.help ? HELP : `symbi ${VERSION}`);
     return 0;
@@ -44,7 +45,9 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
     case "repl":
       return await (await import("./repl.ts")).repl(project, options.stdio === true, outputs) ? 0 : 1;
     case "run":
-      return await (await import("./run.ts")).run(project, operands[0], options, outputs) ? 0 : 1;
+      return await (await import("./run.ts")).run(project, operands[0], options, outputs);
+    case "runs resume":
+      return await (await import("./runs.ts")).resume(project, operands[0], options, outputs);
     case "serve":
       return await (await import("./serve.ts")).serve(project, operands, outputs) ? 0 : 1;
     case "test":
@@ -76,5 +79,8 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
       return (await import("./audit.ts")).auditVerify(project, options, stdout);
     case "audit inspect":
       return (await import("./audit.ts")).auditInspect(project, operands[0], options, stdout);
+    default:
+      await (await import("./store.ts")).onStore(project, given, stdout);
+      return 0;
   }
 }

@@ -1,77 +1,35 @@
 import { join } from "node:path";
-import process from "node:process";
 import { canonicalMembers } from "../../analysis/agents.ts";
 import { clashes } from "../../analysis/clashes.ts";
 import { Document } from "../../analysis/document.ts";
-import { Failure } from "../../base/diagnostic.ts";
+import { Failure, throwIfAny } from "../../base/diagnostic.ts";
 import { renderDiagnostic } from "../../base/render.ts";
-import { cite, counted, listed, printableJson } from "../../base/text.ts";
-import { processMachine } from "../../bridge/machine.ts";
-import { isErrorValue } from "../../eval/failures.ts";
-import { writeJson } from "../../eval/json_write.ts";
+import { cite, counted, listed } from "../../base/text.ts";
 import { agentDocuments, filesNeededBy, isAgentFile } from "../../project/agent_files.ts";
 import { readUnasked } from "../../project/held.ts";
 import type { Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { declarationsOf } from "../../session/declare.ts";
-import type { Presenter } from "../../session/inputs.ts";
-import { Session } from "../../session/session.ts";
 import { isWord } from "../../syntax/lexer.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 import { isDeclaration } from "../../syntax/tree.ts";
-import { attend, type ReadAnswer } from "../terminal/interaction.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
-import { StatusLine } from "../terminal/status.ts";
 import type { Options } from "./arguments.ts";
+import { follow } from "./follow.ts";
 
-interface Ending {
-  readonly json?: string;
-  readonly isError: boolean;
-}
-
-const asEnding: Presenter<Ending> = ({ kind, value }, meter) =>
-  kind === "value" && value !== null
-    ? { json: printableJson(writeJson(value, meter)), isError: isErrorValue(value) }
-    : { isError: false };
-
-/** The terminal does the editing here, and Ctrl-C ends the process. */
-const readLine: ReadAnswer = async (signal) => {
-  const { createInterface } = await import("node:readline/promises");
-  const lines = createInterface({ input: process.stdin, terminal: false });
-  const ended = new Promise<undefined>((resolve) => lines.once("close", () => resolve(undefined)));
-  return await Promise.race([lines.question("", { signal }).catch(() => undefined), ended]).finally(() =>
-    lines.close()
-  );
-};
-
-/** Gives whether all went well: the result is no error value, and no message failed. */
-export async function run(
-  project: Project,
-  operand: string,
-  options: Options,
-  { stdout, stderr }: Outputs,
-): Promise<boolean> {
+/** Gives the exit status. */
+export async function run(project: Project, operand: string, options: Options, outputs: Outputs): Promise<number> {
   const file = locate(project, operand);
-  const program = parse(file === operand ? readSource(file) : readUnasked(project.root, file));
-  const agent = options.agent ?? agentToCall(program, operand, options.input !== undefined);
-  const input = options.input === undefined
-    ? undefined
-    : (await import("../../eval/json_read.ts")).readJson(options.input);
-  const status = new StatusLine(stderr);
-  const attended = {
-    user: attend(status, Deno.stdin.isTerminal() && stderr.stream.isTerminal() ? readLine : undefined),
-  };
-  const needed = await neededBy(program, project, stderr);
-  const session = new Session({ project, machine: processMachine(), writeLine: status.writeLine });
-  let ending: Ending | undefined;
-  try {
-    ending = await session.load(needed, program, agent === undefined ? asEnding : () => undefined, attended);
-    ending ??= { json: "null", ...await session.evaluate({ name: agent!, input }, asEnding, attended) };
-    if (ending.json !== undefined) stdout.writeLine(ending.json);
-  } finally {
-    await session.close(attended);
-  }
-  return !ending.isError && !session.hasLostWork;
+  const main = parse(file === operand ? readSource(file) : readUnasked(project.root, file));
+  throwIfAny(main.diagnostics);
+  const { input } = options;
+  const agent = options.agent ?? agentToCall(main, operand, input !== undefined);
+  const files = { main, needed: await neededBy(main, project, outputs.stderr) };
+  return await follow(
+    project,
+    outputs,
+    (session, attendance) => session.runFiles(files, { kind: "run", agent, input }, attendance),
+  );
 }
 
 /** A file, or else the name of one in the folder of agents. */
@@ -96,8 +54,8 @@ async function neededBy(program: Program, project: Project, stderr: Output): Pro
 }
 
 /** A file with statements of its own is a script, unless it is given input. */
-function agentToCall({ source, items, status }: Program, operand: string, hasInput: boolean): string | undefined {
-  if (status !== "complete" || (!hasInput && items.some((item) => !isDeclaration(item) && item.kind !== "let"))) {
+function agentToCall({ source, items }: Program, operand: string, hasInput: boolean): string | undefined {
+  if (!hasInput && items.some((item) => !isDeclaration(item) && item.kind !== "let")) {
     return undefined;
   }
   const names = items.filter((item) => item.kind === "agent")

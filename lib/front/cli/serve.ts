@@ -15,7 +15,7 @@ import { Session } from "../../session/session.ts";
 import { parse } from "../../syntax/parse.ts";
 import type { Outputs } from "../terminal/output.ts";
 
-/** The first signal stops the listener and lets accepted deliveries finish. A second gives them up. */
+/** The first signal stops the listener and lets the runs under way finish. A second stops those too. */
 export async function serve(project: Project, paths: readonly string[], { stdout, stderr }: Outputs): Promise<boolean> {
   const session = new Session({ project, machine: processMachine(), writeLine: stderr.writeLine });
   const [stop, giveUp] = [new AbortController(), new AbortController()];
@@ -30,11 +30,12 @@ export async function serve(project: Project, paths: readonly string[], { stdout
     const twice = clashes(programs).map((clash) => ({ ...clash, severity: "error", hint } as const));
     throwIfAny([...programs.flatMap(({ diagnostics }) => diagnostics), ...twice]);
     requireSecrets(project, programs);
-    await session.load(programs, undefined, () => {}, { signal: stop.signal, cooperative: true });
+    await session.load(programs, { signal: stop.signal, cooperative: true });
     const hooks = programs.flatMap(({ items, source }) => readBlocks(items, source).webhooks);
     if (hooks.length === 0) {
       throw new Failure("config", "There is no webhook to serve", "Declare one in a webhook block");
     }
+    if (project.config.runs.store) await session.work();
     for (const hook of hooks) {
       await session.listen(hook).catch(({ code, message, hint }: Failure) => {
         throw new Failure(code, `Cannot serve webhook ${cite(hook.name)}. ${message}`, hint);

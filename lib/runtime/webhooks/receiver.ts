@@ -4,7 +4,7 @@ import type { WebhookSettings } from "../../analysis/blocks.ts";
 import { isSecretReference } from "../../analysis/inline_keys.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { renderLocation } from "../../base/render.ts";
-import { cite, shorten } from "../../base/text.ts";
+import { shorten } from "../../base/text.ts";
 import { isCompressed, mediaTypeOf } from "../../bridge/network/content.ts";
 import { secretValue } from "../../bridge/secrets.ts";
 import { readAtMost } from "../../bridge/streams.ts";
@@ -12,15 +12,14 @@ import { Seen } from "../../bridge/webhooks/seen.ts";
 import { verifySignature } from "../../bridge/webhooks/signatures.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { AgentDefinition } from "../../eval/definitions.ts";
-import { throwIfErrorValue } from "../../eval/failures.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { show } from "../../eval/show.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
-import { UNTRUSTED } from "../../project/config.ts";
-import { argumentsFor, callAgent, requireAvailable } from "../agents.ts";
+import { requireAvailable } from "../agents.ts";
 import type { Runtime } from "../runtime.ts";
+import { agentNamed, runDelivery } from "./delivery.ts";
 import { passesFilter, readPayload } from "./payload.ts";
 
 const MAX_BODY_BYTES = 64 * 1024;
@@ -28,6 +27,8 @@ const RUNS_AT_ONCE = 10;
 const LONGEST_QUEUE = 100;
 
 export class Receiver {
+  /** Puts a delivery in the store, which then has it run. */
+  keep?: (hook: WebhookSettings, payload: Value) => Promise<void>;
   #seen?: Seen;
   #accepted = 0;
   #running = 0;
@@ -68,8 +69,9 @@ export class Receiver {
       if (!passesFilter(hook, payload)) return answer(200, "filtered");
       if (this.#accepted >= RUNS_AT_ONCE + LONGEST_QUEUE) return answer(429, "busy");
       const agent = this.agentFor(hook);
+      await this.keep?.(hook, payload);
       seen.add(key);
-      this.deliver(hook, agent, payload);
+      if (!this.keep) this.deliver(hook, agent, payload);
       return answer(202, "accepted");
     } catch (thrown) {
       return answer(503, "unavailable", asFailure(thrown).message);
@@ -78,8 +80,7 @@ export class Receiver {
 
   /** Throws if it takes no calls now. */
   agentFor(hook: WebhookSettings): AgentDefinition {
-    const agent = this.runtime.definitions.agents.get(hook.agent);
-    if (!agent) throw new Failure("agent", `Agent ${cite(hook.agent)} not found`);
+    const agent = agentNamed(this.runtime.definitions, hook.agent);
     requireAvailable(agent);
     return agent;
   }
@@ -103,11 +104,9 @@ export class Receiver {
 
   *#run(cx: RunContext, agent: AgentDefinition, payload: Value): Task<string> {
     const { runtime } = this;
-    cx.run.ledger.see([UNTRUSTED]);
     try {
       using _place = yield* this.#awaitPlace(cx);
-      const value = yield* callAgent(runtime, cx, agent, argumentsFor(agent, cx.definitions, payload, "message"), true);
-      throwIfErrorValue(value, cx);
+      const value = yield* runDelivery(runtime, cx, agent, payload);
       return show(runtime.bridge.maskValue(value, cx), cx, { budget: 200 });
     } finally {
       this.#accepted--;

@@ -32,11 +32,16 @@ interface Unit {
  * Replaces the session, or fails and changes nothing. Whatever was saved under the present limits fits them here: the
  * session that is replaced does not count, nor does the time, which the file's size bounds. Gives what was saved.
  */
-export function* restore(workspace: Workspace, cx: RunContext, text: string): Task<SavedSession> {
+export function* restore(
+  workspace: Workspace,
+  cx: RunContext,
+  text: string,
+  withSecrets: (saved: SavedSession) => SavedSession = (saved) => saved,
+): Task<SavedSession> {
   using _replacing = runOf(cx).budget.replacing();
   cx.reserve(text.length);
   const { version, session } = deserialise(text);
-  const saved = version === 1 ? migrateSnapshot(session) : session;
+  const saved = version === 1 ? migrateSnapshot(session) : withSecrets(session);
   yield* workspace.replace(cx, rebuild(saved, workspace.runtime, cx), "a snapshot was restored", saved.spawned);
   return saved;
 }

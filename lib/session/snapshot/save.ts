@@ -4,6 +4,7 @@ import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
 import type { Source } from "../../base/source.ts";
 import { cite, counted } from "../../base/text.ts";
+import type { KnownSecrets } from "../../bridge/known_secrets.ts";
 import { Closure, Native } from "../../eval/callables.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { Cell } from "../../eval/definitions.ts";
@@ -30,7 +31,7 @@ class Numbering<T> extends Map<T, number> {
  * Restoring holds no more than that, so whatever is saved can be restored.
  */
 export function save(workspace: Workspace, cx: RunContext): string {
-  const saved = savedForm(workspace, cx);
+  const saved = savedForm(workspace, cx, workspace.bridge.secrets);
   const text = serialise(saved);
   const { memory, limits } = runOf(cx).budget;
   if (!memory.isExceeded()) return text;
@@ -39,8 +40,12 @@ export function save(workspace: Workspace, cx: RunContext): string {
   throw new Failure("limit", message, "Nothing was saved. Set large variables to null, or raise memory under [limits]");
 }
 
-function savedForm({ definitions, metadata, spawned, bridge }: Workspace, meter: Meter): SavedSession {
-  const { secrets } = bridge;
+/** Throws if it would hold one of the secrets. */
+export function savedForm(
+  { definitions, metadata, spawned }: Workspace,
+  meter: Pick<Meter, "charge">,
+  secrets: KnownSecrets,
+): SavedSession {
   const sources = new Numbering<Source>();
   const agents = new Numbering<AgentHandle>();
   const shapes = new Numbering<Shape>();

@@ -13,8 +13,6 @@ export interface LogOptions {
   /** Gives whether the run is still wanted. */
   append(entries: string, isDurable: boolean): Promise<boolean>;
   secrets(): KnownSecrets;
-  /** Of what the store has already. */
-  readonly length: number;
 }
 
 export class StepLog {
@@ -22,14 +20,13 @@ export class StepLog {
   onStop: (failure?: Failure) => void = () => {};
   /** Why a write has failed, if one has. */
   fault?: Failure;
-  length: number;
+  /** Of all its entries, with those that the store had already. */
+  length = 0;
   readonly #unwritten: string[] = [];
   #mustBeDurable = false;
   #written: Promise<void> = Promise.resolve();
 
-  constructor(readonly options: LogOptions) {
-    this.length = options.length;
-  }
+  constructor(readonly options: LogOptions) {}
 
   add(entry: Entry): void {
     const text = withReferences(entry, this.options.secrets());

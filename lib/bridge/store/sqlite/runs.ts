@@ -44,7 +44,7 @@ export class SqliteRuns implements Runs {
   get(id: string): Promise<StoredRun | undefined> {
     return this.db.read(() => {
       const row = this.db.get<StoredRun & { error?: string }>(
-        `SELECT ${SUMMARY}, start, result, error FROM runs JOIN starts ON starts.run = id
+        `SELECT ${SUMMARY}, image, start, result, error FROM runs JOIN starts ON starts.run = id
          LEFT JOIN endings ON endings.run = id WHERE id = ?`,
         id,
       );
@@ -94,10 +94,9 @@ export class SqliteRuns implements Runs {
     }
   }
 
-  imageOf(id: string): Promise<NewRun["image"]> {
-    return this.db.read(() =>
-      this.db.get("SELECT digest, text FROM images JOIN runs ON image = digest WHERE id = ?", id)!
-    );
+  imageOf(id: string): Promise<string> {
+    const sql = "SELECT text FROM images JOIN runs ON image = digest WHERE id = ?";
+    return this.db.read(() => this.db.get<{ text: string }>(sql, id)!.text);
   }
 
   stepsOf(id: string): Promise<string[]> {
@@ -127,12 +126,13 @@ export class SqliteRuns implements Runs {
     return row.status;
   }
 
-  release(id: string, { status, due, note, retries, result, error, awaits = [] }: Release): Promise<void> {
+  release(id: string, { status, due, note, retries, result, error, awaits = [] }: Release): Promise<Status> {
     const [{ db }, now] = [this, Date.now()];
     return db.write(() => {
       if (this.#statusOfHeld(id) === "cancelled") {
         db.run("UPDATE runs SET holder = NULL WHERE id = ?", id);
-        return this.once.freeUnpinned(id);
+        this.once.freeUnpinned(id);
+        return "cancelled";
       }
       // It may have been settled since the run last looked.
       const isReady = status === "waiting" && awaits.some((topic) => this.#isSettled(topic));
@@ -145,6 +145,7 @@ export class SqliteRuns implements Runs {
       }
       if (result ?? error) db.run("INSERT INTO endings VALUES (?, ?, ?)", id, result, error && JSON.stringify(error));
       if (ENDED.includes(status)) this.once.freeUnpinned(id);
+      return isReady ? "queued" : status;
     });
   }
 

@@ -1,0 +1,102 @@
+/** `symbi runs`. */
+
+import { Failure } from "../../base/diagnostic.ts";
+import { alignColumns } from "../../base/style.ts";
+import { cite, counted, listed, printable, shorten } from "../../base/text.ts";
+import { type Runs, type RunSummary, shortId, type Status, STATUSES } from "../../bridge/store/store.ts";
+import { writeJson } from "../../eval/json_write.ts";
+import { UNMETERED } from "../../eval/meter.ts";
+import { fromStored } from "../../eval/plain.ts";
+import type { Project } from "../../project/project.ts";
+import { findRun } from "../../session/stored/by_hand.ts";
+import type { Start } from "../../session/stored/work.ts";
+import type { Output, Outputs } from "../terminal/output.ts";
+import { type Options, UsageError } from "./arguments.ts";
+import { follow, whatNext } from "./follow.ts";
+import { isoTime, localTime, verbatim, writeData } from "./stored.ts";
+
+const USUAL_LIMIT = 50;
+
+export async function list(runs: Runs, options: Options, stdout: Output): Promise<void> {
+  const { json, status, limit: given } = options;
+  if (status !== undefined && !STATUSES.includes(status as Status)) {
+    throw new UsageError(`There is no status ${cite(status)}`, `Use ${listed(STATUSES, "or")}`);
+  }
+  if (given !== undefined && !/^[1-9]\d{0,8}$/.test(given)) {
+    throw new UsageError("--limit needs a whole number above zero");
+  }
+  // A program is given all, since it would not see that some were left out.
+  const limit = given === undefined ? json ? Number.MAX_SAFE_INTEGER - 1 : USUAL_LIMIT : Number(given);
+  const found = await runs.list({ limit: limit + 1, status: status as Status });
+  const shown = found.slice(0, limit);
+  if (json) return writeData(stdout, shown.map(summaryOf));
+  const rows = shown.map(({ id, agent, status, created, note = "" }) =>
+    [shortId(id), agent, status, localTime(created), shorten(note, 80)].map((cell) =>
+      printable(cell.replace(/\s+/g, " "))
+    )
+  );
+  stdout.writeLine(
+    rows.length > 0 ? alignColumns([["Run", "Agent", "Status", "Started", "Note"], ...rows]).join("\n") : "No runs",
+  );
+  if (found.length > limit) stdout.writeLine("There are earlier runs. --limit shows more");
+}
+
+export async function show(runs: Runs, prefix: string, { json }: Options, stdout: Output): Promise<void> {
+  const run = await findRun(runs, prefix);
+  const { result, error, status } = run;
+  const start: Start = JSON.parse(run.start);
+  const input = start.kind === "run" ? start.input : writeJson(fromStored(start.payload), UNMETERED);
+  if (json) return writeData(stdout, { ...summaryOf(run), input: verbatim(input), result: verbatim(result), error });
+  const fields = {
+    Run: run.id,
+    Agent: run.agent,
+    Status: status,
+    Started: localTime(run.created),
+    Updated: localTime(run.updated),
+    Due: run.due && localTime(run.due),
+    Note: run.note,
+    Input: input && shorten(input, 2000),
+    Result: result && shorten(result, 2000),
+    Error: error && error.message + (error.at ? ` (at ${error.at})` : ""),
+    Hint: error?.hint,
+  };
+  const rows = Object.entries(fields).flatMap(([name, text]) => text ? [[name, printable(text)]] : []);
+  stdout.writeLine(
+    [...alignColumns(rows), ...status === "in_doubt" ? ["", ...whatNext(run).map(printable)] : []].join("\n"),
+  );
+}
+
+export function resume(project: Project, prefix: string, { retry, fail }: Options, outputs: Outputs): Promise<number> {
+  if (retry && fail) throw new UsageError("Choose one of --retry and --fail");
+  const settling = retry ? "retry" : fail ? "fail" : undefined;
+  return follow(project, outputs, (session, attendance) => session.resume(prefix, { ...attendance, settling }));
+}
+
+export async function cancel(runs: Runs, prefix: string, stdout: Output): Promise<void> {
+  const { id } = await findRun(runs, prefix);
+  if (await runs.cancel(id)) return stdout.writeLine(`Cancelled the run ${shortId(id)}`);
+  throw new Failure(
+    "command",
+    `Cannot cancel the run ${shortId(id)}: it is ${(await findRun(runs, id)).status} already`,
+  );
+}
+
+export async function prune(runs: Runs, { config: { runs: { keep } } }: Project, stdout: Output): Promise<void> {
+  stdout.writeLine(
+    `Forgot ${counted(await runs.prune(Date.now() - keep.amount), "run")} that ended more than ${keep} ago`,
+  );
+}
+
+function summaryOf({ id, agent, kind, status, created, updated, due, note, retries }: RunSummary): object {
+  return {
+    id,
+    agent,
+    kind,
+    status,
+    created: isoTime(created),
+    updated: isoTime(updated),
+    due: due && isoTime(due),
+    note,
+    retries,
+  };
+}

@@ -1,0 +1,58 @@
+/** `symbi state`: what agents keep by key, with `state.set` and with `once`. */
+
+import { Failure } from "../../base/diagnostic.ts";
+import { alignColumns } from "../../base/style.ts";
+import { cite, counted, printable, shorten } from "../../base/text.ts";
+import { type Key, shortId, type Store } from "../../bridge/store/store.ts";
+import { writeJson } from "../../eval/json_write.ts";
+import { UNMETERED } from "../../eval/meter.ts";
+import { fromStored } from "../../eval/plain.ts";
+import type { Output } from "../terminal/output.ts";
+import type { Options } from "./arguments.ts";
+import { verbatim, writeData } from "./stored.ts";
+
+interface Entry extends Key {
+  readonly kind: "state" | "once";
+  readonly standing?: string;
+  readonly run?: string;
+  readonly value?: string;
+}
+
+export async function list(
+  { state, once }: Store,
+  agent: string | undefined,
+  { json }: Options,
+  stdout: Output,
+): Promise<void> {
+  const entries: Entry[] = [
+    ...(await state.list(agent)).map(({ agent, key, value }) => ({ agent, kind: "state" as const, key, value })),
+    ...(await once.list(agent)).map((entry) => ({ kind: "once" as const, ...entry })),
+  ];
+  const asJson = (text: string) => writeJson(fromStored(JSON.parse(text)), UNMETERED);
+  if (json) {
+    return writeData(
+      stdout,
+      entries.map((entry) => ({ ...entry, value: verbatim(entry.value && asJson(entry.value)) })),
+    );
+  }
+  const rows = entries.map(({ agent, kind, key, value, standing, run }) => {
+    const shown = value === undefined ? `(${standing}, in the run ${shortId(run!)})` : shorten(asJson(value), 80);
+    return [agent, kind, key, shown].map((cell) => printable(cell.replace(/\s+/g, " ")));
+  });
+  stdout.writeLine(rows.length > 0 ? alignColumns([["Agent", "Kind", "Key", "Value"], ...rows]).join("\n") : "No keys");
+}
+
+/** Without a key, all of the agent's. */
+export async function clear(
+  { state, once }: Store,
+  agent: string,
+  key: string | undefined,
+  stdout: Output,
+): Promise<void> {
+  const [values, keys] = [await state.clear(agent, key), await once.clear(agent, key)];
+  if (values + keys === 0) {
+    const what = key === undefined ? "keys" : `key ${cite(key)}`;
+    throw new Failure("command", `Agent ${cite(agent)} has no ${what}`, "symbi state lists them");
+  }
+  stdout.writeLine(`Cleared ${counted(values, "value")} and ${counted(keys, "key")} of once()`);
+}

@@ -1,0 +1,40 @@
+/** What an operator does with stored runs. An id may be given by its start. */
+
+import { Failure } from "../../base/diagnostic.ts";
+import { cite, listed } from "../../base/text.ts";
+import { type Runs, shortId, type StoredRun } from "../../bridge/store/store.ts";
+import type { Workspace } from "../workspace.ts";
+import type { Attendance } from "./execution.ts";
+import { type Ending, HeldRun } from "./held_run.ts";
+
+export function only<T extends { id: string }>(found: readonly T[], noun: "run" | "approval", prefix: string): T {
+  if (found.length === 1 && prefix !== "") return found[0];
+  if (found.length === 0 || prefix === "") {
+    throw new Failure("command", `There is no ${noun} ${cite(prefix)}`, `symbi ${noun}s list lists them`);
+  }
+  const hint = `Give more of it, as in ${listed(found.slice(0, 3).map(({ id }) => id), "or")}`;
+  throw new Failure("command", `More than one ${noun} has an id that begins ${cite(prefix)}`, hint);
+}
+
+export async function findRun(runs: Runs, prefix: string): Promise<StoredRun> {
+  const { id } = only(await runs.list({ prefix: prefix.toLowerCase(), limit: 3 }), "run", prefix);
+  return only([await runs.get(id) ?? []].flat(), "run", prefix);
+}
+
+/** One that has ended for good is not executed, and gives what it gave. */
+export async function resume(host: Workspace, prefix: string, attendance: Attendance): Promise<Ending> {
+  const { runs } = await host.bridge.store.openIfThere();
+  const stored = await findRun(runs, prefix);
+  if (!await runs.take(stored.id)) {
+    const { id, status, result } = await findRun(runs, stored.id);
+    if (status !== "completed" && status !== "cancelled") {
+      throw new Failure("store", `The run ${shortId(id)} is being executed by another process`);
+    }
+    if (result !== undefined) attendance.onResult?.(result);
+    return { id, status };
+  }
+  const { Resumer } = await import("./resuming.ts");
+  const run = new HeldRun(host.bridge, stored.id);
+  const ending = await new Resumer(host).resume(runs, run, stored, attendance);
+  return run.log.fault ? ending : await run.release(ending);
+}

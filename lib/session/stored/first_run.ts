@@ -1,0 +1,32 @@
+/** `symbi run`, which stores its run and executes it at once. */
+
+import { settlementOf } from "../../eval/tasks/fiber.ts";
+import { startJob } from "../inputs.ts";
+import type { Workspace } from "../workspace.ts";
+import { answerOf, type Attendance } from "./execution.ts";
+import { type Ending, failedWith, HeldRun } from "./held_run.ts";
+import { fileJob, type Files, type FileWork, imageOfFiles, newRun } from "./work.ts";
+
+export async function runFiles(
+  workspace: Workspace,
+  files: Files,
+  work: FileWork,
+  attendance: Attendance,
+): Promise<Ending> {
+  const { bridge, bridge: { project: { config: { runs } } } } = workspace;
+  const [id, job] = [crypto.randomUUID(), fileJob(workspace, files, work)];
+  if (!runs.store) {
+    const result = await settlementOf(startJob(workspace, job, answerOf(work), { user: attendance.user }).result);
+    if (result.failure) return { id, ...failedWith(result.failure) };
+    if (result.value.json !== undefined) attendance.onResult?.(result.value.json);
+    return { id, status: result.value.error ? "failed" : "completed" };
+  }
+
+  const name = work.agent ?? files.main.source.name;
+  const run = new HeldRun(bridge, id, () => newRun(workspace, id, name, work, imageOfFiles(workspace, files)));
+  const ending = await run.execute(workspace, { ...attendance, work, job });
+  if (run.log.fault || (!run.isStored && work.agent === undefined)) return ending;
+  const released = await run.release(ending);
+  await (await bridge.store.open()).runs.prune(Date.now() - runs.keep.amount);
+  return released;
+}

@@ -1,0 +1,123 @@
+/** A server's work: it executes the stored runs as they fall due, whichever process stored them. */
+
+import { setTimeout as pause } from "node:timers/promises";
+import { Quantity } from "../../base/quantity.ts";
+import { shorten } from "../../base/text.ts";
+import { type NewRun, type Runs, shortId, type StoredRun } from "../../bridge/store/store.ts";
+import type { Cancellation } from "../../eval/tasks/cancellation.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
+import type { Workspace } from "../workspace.ts";
+import { type Ending, HeldRun } from "./held_run.ts";
+import { Resumer } from "./resuming.ts";
+import { type DeliveryWork, newRun } from "./work.ts";
+
+/** How soon it sees what another process has queued or approved. */
+const POLL_MS = 250;
+const PRUNE_EVERY_MS = 3_600_000;
+const AFTER_FAULT_MS = 2000;
+const LONG_SLEEP_MS = 60_000;
+
+/** After each outage in turn. The last holds for any more. */
+const BACK_OFF_MS = [2000, 10_000, 60_000, 300_000, 1_800_000, 7_200_000];
+
+const GIVEN_UP: Cancellation = { code: "cancelled", message: "Its server was stopped", resumes: true };
+
+export class Worker {
+  readonly #resumer: Resumer;
+  readonly #image: NewRun["image"];
+  readonly #running = new Set<Promise<void>>();
+  readonly #giveUp = new AbortController();
+  readonly #loop: Promise<void>;
+  #nudge = new AbortController();
+  #isClosing = false;
+
+  constructor(readonly host: Workspace, readonly runs: Runs) {
+    this.#resumer = new Resumer(host);
+    this.#image = this.#resumer.ownImage;
+    this.#loop = this.#work();
+  }
+
+  newRun(work: DeliveryWork): NewRun {
+    return newRun(this.host, crypto.randomUUID(), work.agent, work, this.#image);
+  }
+
+  /** Has it look at the queue now. */
+  nudge(): void {
+    this.#nudge.abort();
+  }
+
+  /** The runs under way finish, and those in the queue stay there. The signal puts the first kind back too. */
+  async close(signal?: AbortSignal): Promise<void> {
+    const giveUp = () => this.#giveUp.abort(GIVEN_UP);
+    if (signal?.aborted) giveUp();
+    signal?.addEventListener("abort", giveUp);
+    this.#isClosing = true;
+    this.nudge();
+    await this.#loop;
+    await Promise.all(this.#running);
+  }
+
+  async #work(): Promise<void> {
+    const { concurrency, keep } = this.host.bridge.project.config.runs;
+    for (let pruneAt = 0; !this.#isClosing;) {
+      const { signal } = this.#nudge = new AbortController();
+      try {
+        for (let id; !this.#isClosing && this.#running.size < concurrency && (id = await this.runs.takeDue());) {
+          const running = this.#execute(id).finally(() => (this.#running.delete(running), this.nudge()));
+          this.#running.add(running);
+        }
+        if (Date.now() > pruneAt) {
+          pruneAt = Date.now() + PRUNE_EVERY_MS;
+          await this.runs.prune(Date.now() - keep.amount);
+        }
+      } catch (thrown) {
+        this.#report("store", asFailure(thrown).message);
+        await pause(AFTER_FAULT_MS);
+      }
+      await pause(POLL_MS, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  async #execute(id: string): Promise<void> {
+    const run = new HeldRun(this.host.bridge, id);
+    const stored = await this.#insist(() => this.runs.get(id));
+    if (!stored) return;
+    const attendance = { longSleep: LONG_SLEEP_MS, signal: this.#giveUp.signal };
+    const ending = await this.#retried(run, stored, await this.#resumer.resume(this.runs, run, stored, attendance));
+    const { status, result, error, note } = await this.#insist(() => run.release(ending)) ?? ending;
+    const detail = error
+      ? shorten(error.message, 500) + (error.at ? ` (at ${error.at})` : "")
+      : shorten(result ?? note ?? "", 200);
+    this.#report(
+      shortId(id),
+      `run ${stored.agent} ${status === "completed" ? "finished" : status}${detail && `: ${detail}`}`,
+    );
+  }
+
+  /** A run that an outage has failed is put off, and goes on from the call that failed. */
+  async #retried(run: HeldRun, { retries }: StoredRun, ending: Ending): Promise<Ending> {
+    if (ending.status !== "failed" || retries >= this.host.bridge.project.config.runs.retries) return ending;
+    const hasHistory = await run.log.drain().then(() => run.readHistory()).then(() => true, () => false);
+    if (!hasHistory || !run.reopen("outage")) return ending;
+    const milliseconds = BACK_OFF_MS[retries] ?? BACK_OFF_MS.at(-1)!;
+    const note = `another try in ${Quantity.ofMilliseconds(milliseconds)}. ${shorten(ending.error!.message, 500)}`;
+    return { id: ending.id, status: "waiting", due: Date.now() + milliseconds, note, retries: retries + 1 };
+  }
+
+  /** No other process can take a run while this one lives, so it must not be dropped because the disk is full. */
+  async #insist<T>(act: () => Promise<T>): Promise<T | undefined> {
+    for (;;) {
+      try {
+        return await act();
+      } catch (thrown) {
+        this.#report("store", asFailure(thrown).message);
+        if (this.#isClosing) return undefined;
+        await pause(AFTER_FAULT_MS);
+      }
+    }
+  }
+
+  #report(subject: string, text: string): void {
+    this.host.runtime.print(`${new Date().toISOString()} ${subject} ${text.replace(/\s+/g, " ")}`);
+  }
+}
