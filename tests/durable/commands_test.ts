@@ -21,7 +21,7 @@ Deno.test("runs are listed newest first, and shown with their exact input and re
 
 Deno.test("a plain script, a look at the store and store = false each make nothing", () => {
   using project = scratchProject({
-    "plain.symbi": "now()\nrandom() * 0",
+    "plain.symbi": "[now(), random()]",
     "agent.symbi": "agent a(x) { with { return x } }",
     "off.toml": "[runs]\nstore = false",
   });

@@ -157,7 +157,7 @@ Deno.test("a message is part of its sender's run", async () => {
 });
 
 Deno.test("a thread goes on from one process to the next, and a resumed call is in it once", async () => {
-  await using job = await stage({ body: 'return llm_call("say " + x, thread: "t")' });
+  await using job = await stage({ body: 'return llm_call("say " + x, {thread: "t"})' });
   await job.killAt("say 1");
   await job.resume();
   await job.run(2);

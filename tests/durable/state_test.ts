@@ -17,7 +17,7 @@ Deno.test("a value comes back exactly, in another session", async () => {
 
 Deno.test("what is no data, or no key, is refused", async () => {
   await using repl = await scratchSession({ ".env": "K=a-long-enough-secret", "symbiont.toml": '[secrets]\nk = "K"' });
-  await assert.rejects(repl.run('state.set("k", [() => 1])'), /Cannot write a function/);
+  await assert.rejects(repl.run('state.set("k", [() => 1])'), /Cannot write a lambda/);
   await assert.rejects(repl.run('let l = []\npush(l, l)\nstate.set("k", l)'), /contains itself/);
   await assert.rejects(repl.run('state.set("", 1)'), /A key must have/);
   await assert.rejects(repl.run('state.set("k", {a: vault://k})'), /would give away the secret K/);
