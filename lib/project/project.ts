@@ -64,3 +64,9 @@ export function offline(project: Project): Project {
 export function manifestFiles({ root, config }: Project): string[] {
   return filesIn(root, config.toolFolder, /\.clad\.toml$/i);
 }
+
+export const MCP_CONFIG = "mcp-config.toml";
+
+export function hasMcpServers({ root }: Project): boolean {
+  return entryAt(resolve(root, MCP_CONFIG)) !== undefined;
+}

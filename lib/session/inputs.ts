@@ -12,6 +12,7 @@ import { toStored } from "../eval/plain.ts";
 import { asFailure } from "../eval/tasks/faults.ts";
 import { settled, type Task } from "../eval/tasks/task.ts";
 import type { Value } from "../eval/values.ts";
+import { hasMcpServers } from "../project/project.ts";
 import { argumentsFor, callAgent } from "../runtime/agents.ts";
 import { bindInput } from "../runtime/input.ts";
 import type { Run } from "../runtime/run.ts";
@@ -85,7 +86,9 @@ export function startJob<T>(
     }
     return present(result, meter);
   }
-  const cooperative = origin.cooperative ?? (workspace.webhooks?.hooks.size ? true : undefined);
+  // A webhook must be heard while a script computes. So must a signal, if there may be a server to stop first.
+  const mustListen = workspace.webhooks?.hooks.size || hasMcpServers(bridge.project);
+  const cooperative = origin.cooperative ?? (mustListen ? true : undefined);
   return runtime.start({ origin: { ...origin, kind: "input", cooperative }, task });
 }
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { parseToml } from "../../lib/project/toml.ts";
-import { SERVER_COMMAND, SERVER_FILE, withPackages } from "../support/mcp.ts";
+import { PACKAGES, SERVER_COMMAND, SERVER_FILE, withPackages } from "../support/mcp.ts";
 import { symbi } from "../support/process.ts";
 import { scratchProject, sessionIn } from "../support/project.ts";
 import { type Json, mockProvider } from "../support/provider.ts";
@@ -16,7 +16,8 @@ Deno.test("all nine tools of the official memory server work, once the printed p
   using project = scratchProject();
   const command = withPackages("npm:@modelcontextprotocol/server-memory");
   const variable = `MEMORY_FILE_PATH=${project.root}/graph.jsonl`;
-  const { status, stdout, stderr } = symbi(project.root, ["mcp", "add", "kg", "--env", variable, "--", ...command]);
+  const options = ["--env", variable, ...PACKAGES.flatMap((path) => ["--read", path])];
+  const { status, stdout, stderr } = symbi(project.root, ["mcp", "add", "kg", ...options, "--", ...command]);
   assert.deepEqual([status, stderr, /Wrote 9 manifests/.test(stdout)], [0, "", true]);
   await using repl = await sessionIn(project.root);
   await assert.rejects(repl.run("kg_read_graph()"), /no rule permits it/);
@@ -136,6 +137,10 @@ Deno.test("mcp add writes nothing unless it succeeds, and overwrites nothing", (
     [["add", "../s", "--", "true"], 1, /cannot be the name of a server/],
     [["add", "old", "--", "true"], 1, /already has a server "old"/],
     [["add", "s", "--", "sh", "-c", "echo No key >&2; exit 4"], 1, /status 4. Its stderr: No key/],
+    [["add", "s", "--read", "/srv/*", "--", "true"], 1, /Expected one file or folder/],
+    [["add", "s", "--write", "policies", "--", "true"], 1, /Cannot name "policies": symbi acts on what it says/],
+    [["add", "s", "--read", "a", "--url", "http://127.0.0.1:1"], 1, /confinement, which need a command/],
+    [["add", "s", "--", "sh", "-c", ">planted.symbi"], 1, /Warning: The protected "planted.symbi" appeared/],
     [["sync", "s"], 1, /There is no server "s"/],
     [["list"], 2, /Use mcp add or mcp sync/],
   ];

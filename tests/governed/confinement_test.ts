@@ -137,7 +137,7 @@ Deno.test("a manifest names further paths, :tools shows them, and a failure says
   assert.deepEqual([repl.read("package.json"), repl.stderr], ["y\n", []]);
   assert.equal(await repl.run('keyed("a.key").raw_output'), '"#x"');
   await assert.rejects(repl.run('keyed("b.key")'), /no script may touch private keys/);
-  await assert.rejects(repl.run("lost()"), /names ".*absent" under \[confinement\], and it does not exist/);
+  await assert.rejects(repl.run("lost()"), /confinement.write: Cannot name ".*absent": it does not exist/);
   await assert.rejects(
     repl.run('shell("cat .ssh/known_hosts")'),
     /ran confined\. .* under \[confinement\], in read or write/,
@@ -183,7 +183,7 @@ Deno.test("an MCP server is confined too, and its failure has the hint", CONFINE
     "mcp-config.toml": `[servers.s]\ncommand = "sh"\nargs = ["-c", "cat .env mcp-config.toml notes > seen"]`,
     ...filesOf(".env notes", "#x"),
   });
-  await assert.rejects(repl.run("t()"), /The MCP server failed.*\nThe tool ran confined/s);
+  await assert.rejects(repl.run("t()"), /"s" failed.*\nThe server ran confined.*\[servers.s.confinement\]/s);
   assert.equal(repl.read("seen"), "#x");
 });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { showResult } from "../../lib/session/result.ts";
-import { mcpTool, SERVER_COMMAND, SERVER_FILE, serverConfig, withPackages } from "../support/mcp.ts";
+import { mcpTool, PACKAGES, SERVER_COMMAND, SERVER_FILE, serverConfig, withPackages } from "../support/mcp.ts";
 import { isAlive, lacks, NO_PS, symbi, until } from "../support/process.ts";
 import type { Files } from "../support/project.ts";
 import { type Json, mockProvider } from "../support/provider.ts";
@@ -9,11 +9,11 @@ import { withTools } from "../support/tools.ts";
 const RAW = '[args.out]\ntype = "text"\n[args.err]\ntype = "text"\n[args.exit]\ntype = "integer"';
 
 async function withServer(files: Files = {}) {
+  const mark = crypto.randomUUID();
   const tools = await withTools({
     ...SERVER_FILE,
-    ...serverConfig(SERVER_COMMAND),
+    ...serverConfig([...SERVER_COMMAND, mark]),
     ...mcpTool("tally", "", "count"),
-    ...mcpTool("pid"),
     ...mcpTool("raw", RAW),
     ...files,
   });
@@ -21,6 +21,7 @@ async function withServer(files: Files = {}) {
   return {
     ...tools,
     text,
+    isAlive: () => isAlive(mark),
     life: () => tools.read("life").trim().split("\n").filter((line) => !line.includes("/initial")),
   };
 }
@@ -51,9 +52,10 @@ Deno.test("a message keeps its sender's session after the sender has ended", asy
 
 Deno.test("a server that outstays the end of its input gets SIGTERM, and then SIGKILL", { ignore: NO_PS }, async () => {
   await using tools = await withServer({ stubborn: "" });
-  const pid = await tools.text("pid");
+  await tools.text("tally");
+  assert(tools.isAlive());
   await tools.run(":clear");
-  assert.deepEqual([tools.life(), isAlive(pid)], [["started", "input ended", "terminated"], false]);
+  assert.deepEqual([tools.life(), tools.isAlive()], [["started", "input ended", "terminated"], false]);
 });
 
 Deno.test("a call that times out is cancelled if it only reads, and otherwise ends the server", async () => {
@@ -71,9 +73,8 @@ Deno.test("a call that times out is cancelled if it only reads, and otherwise en
 
 Deno.test("a server that ends between calls is reported before it is started again", { ignore: NO_PS }, async () => {
   await using tools = await withServer();
-  const pid = await tools.text("pid");
   await tools.call("raw", { out: answer('{"content":[]}'), exit: 3 });
-  await until(() => !isAlive(pid));
+  await until(() => !tools.isAlive());
   assert.match((await tools.call("tally")).text, /"s" failed.*it ended with the status 3/);
   assert.equal(await tools.text("tally"), "1");
 });
@@ -106,7 +107,7 @@ Deno.test("a failure shows the server's data and stderr, and a malformed reply i
       /No row \(error -32000\). Its data: \{"id":"9007199254740993"\}. Its stderr: Trace$/,
     ],
     [{ out: answer('{"content":[],"isError":true}'), err: "Why" }, /"stderr": "Why"/],
-    [{ err: "Boom", exit: 1 }, /it ended with the status 1. Its stderr: Boom$/],
+    [{ err: "Boom", exit: 1 }, /it ended with the status 1. Its stderr: Boom$/m],
     [{ out: '{"jsonrpc":"2.0","id":ID,"result":{"n":NaN}}\n' }, /malformed reply, which is not JSON: .*NaN/],
     [{ out: '{\n  "jsonrpc": "2.0",\n' }, /malformed reply, which is not JSON/],
     [{ out: '{"id":ID,"result":{"content":[]}}\n' }, /not a JSON-RPC 2.0 message/],
@@ -148,7 +149,7 @@ Deno.test("env reads [secrets], and one that is unmapped or unset starts nothing
   assert.throws(tools.life);
   give("$${a} ${KEY}");
   assert.equal(await tools.text("token"), "21hgfedcba }a{$");
-  assert.match((await tools.call("raw", { err: "TOKEN", exit: 1 })).text, /Its stderr: \$\{a\} \[secret\]$/);
+  assert.match((await tools.call("raw", { err: "TOKEN", exit: 1 })).text, /Its stderr: \$\{a\} \[secret\]$/m);
 });
 
 Deno.test("a server that could not be reached as it is written is refused", async () => {
@@ -222,7 +223,7 @@ Deno.test("a server that has only the protocol of 2026 is reached too", async ()
         server.registerTool("count", {}, () => ({ content: [{ type: "text", text: String(++calls) }] }));
         return server;
       }, { legacy: "reject" });`,
-    ...serverConfig(withPackages("tools/modern.js")),
+    ...serverConfig(withPackages("tools/modern.js"), `confinement.read = ${JSON.stringify(PACKAGES)}`),
   });
   assert.deepEqual([await tools.text("tally"), await tools.text("tally")], ["1", "2"]);
 });

@@ -19,7 +19,13 @@ async function pretendProxy(tls?: { key: string; cert: string }) {
     heard.push([method, url, atob(headers["proxy-authorization"]?.slice("Basic ".length) ?? "")].join(" ").trim());
   const answer: RequestListener = async (request, response) => {
     note(request);
-    response.end(`${request.headers.host} got ${await text(request)}`);
+    const body = await text(request);
+    if (!request.url!.endsWith("/chat/completions")) return response.end(`${request.headers.host} got ${body}`);
+    const message = {
+      role: "assistant",
+      content: `${request.headers.host} got ${request.headers.authorization?.length}`,
+    };
+    response.end(JSON.stringify({ choices: [{ message, finish_reason: "stop" }] }));
   };
   const inner = tls ? createSecureServer(tls, answer) : createServer(answer);
   const server = createServer(answer).on("connect", (request, socket) => {
@@ -31,7 +37,17 @@ async function pretendProxy(tls?: { key: string; cert: string }) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return { heard, host, [Symbol.dispose]: () => server.close().closeAllConnections() };
+  return { heard, host, answer, [Symbol.dispose]: () => server.close().closeAllConnections() };
+}
+
+const WITH_TLS = { ignore: lacks("openssl", /SSL/, "version") };
+
+/** Leaves it in the project as `cert`. */
+function certify(project: ReturnType<typeof scratchProject>, names: string) {
+  const request = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=a";
+  const extensions = `-addext subjectAltName=${names} -addext basicConstraints=CA:FALSE`;
+  spawnSync("openssl", `${request} ${extensions}`.split(" "), { cwd: project.root });
+  return { key: project.read("key"), cert: project.read("cert") };
 }
 
 Deno.test("which proxy a URL takes", () => {
@@ -86,20 +102,50 @@ Deno.test("scripts and tools take the proxy, within the allow-list, and never to
   ]);
 });
 
-Deno.test("https goes through a tunnel, and the certificate must be the host's", {
-  ignore: lacks("openssl", /SSL/, "version"),
-}, async () => {
+Deno.test("https goes through a tunnel, and the certificate must be the host's", WITH_TLS, async () => {
   using project = scratchProject({ "symbiont.toml": '[network]\nallow = ["api.invalid", "other.invalid"]' });
-  const request = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=a";
-  const extensions = "-addext subjectAltName=DNS:api.invalid -addext basicConstraints=CA:FALSE";
-  spawnSync("openssl", `${request} ${extensions}`.split(" "), { cwd: project.root });
-  using proxy = await pretendProxy({ key: project.read("key"), cert: project.read("cert") });
+  using proxy = await pretendProxy(certify(project, "DNS:api.invalid"));
   const inputs = 'http.post("https://api.invalid/a", "b").body\nhttp.get("https://other.invalid")';
   const variables = { HTTPS_PROXY: `me:pass@${proxy.host}`, DENO_CERT: `${project.root}/cert` };
   const { stdout, stderr } = await symbiBeside(project.root, [], inputs, variables);
   assert.equal(stdout, '"api.invalid got b"\n', stderr);
   assert.match(stderr, /other.invalid.* failed: .*cert/i);
   assert.deepEqual(proxy.heard, ["CONNECT api.invalid:443 me:pass", "POST /a", "CONNECT other.invalid:443 me:pass"]);
+});
+
+Deno.test("a model is reached by the same rule, and only if its certificate is good", WITH_TLS, async () => {
+  using project = scratchProject();
+  const tls = certify(project, "DNS:api.invalid,IP:127.0.0.1");
+  using proxy = await pretendProxy(tls);
+  const server = createSecureServer(tls, proxy.answer);
+  using _server = { [Symbol.dispose]: () => server.close().closeAllConnections() };
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const local = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+
+  const proxies = { HTTPS_PROXY: `me:p%40ss@${proxy.host}`, HTTP_PROXY: proxy.host };
+  const untrusting = { DENO_CERT: "" };
+  const post = "POST /v1/chat/completions";
+  const cases: [base: string, more: Record<string, string>, said: RegExp, heard: string[]][] = [
+    ["https://api.invalid", {}, /^"api.invalid got 23"/, ["CONNECT api.invalid:443 me:p@ss", post]],
+    ["http://api.invalid", {}, /^"api.invalid got 23"/, ["POST http://api.invalid/v1/chat/completions"]],
+    [`https://${local}`, {}, /^"127.0.0.1:\d+ got 23"/, [post]],
+    [`https://${local}`, untrusting, /^Error: .*cert/i, []],
+    ["https://api.invalid", untrusting, /^Error: .*cert/i, ["CONNECT api.invalid:443 me:p@ss"]],
+    ["https://other.invalid", {}, /^Error: .*cert/i, ["CONNECT other.invalid:443 me:p@ss"]],
+    ["https://api.invalid:444", {}, /^Error: .*answered 403 \(through the proxy at/, [
+      "CONNECT api.invalid:444 me:p@ss",
+    ]],
+    // It has no permission to go there by itself.
+    ["https://api.invalid", { NO_PROXY: ".invalid" }, /^Error: (?!.*proxy).*api.invalid/, []],
+  ];
+  for (const [base, more, said, heard] of cases) {
+    const provider = { OPENAI_BASE_URL: `${base}/v1`, OPENAI_API_KEY: "sk-a1b2c3d4e5f6g", CHAT_MODEL: "m" };
+    const given = { ...provider, ...proxies, DENO_CERT: `${project.root}/cert`, ...more };
+    const variables = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
+    const { stdout, stderr } = await symbiBeside(project.root, [], 'llm_call("Hello")', variables);
+    assert.match(stdout + stderr, said);
+    assert.deepEqual(proxy.heard.splice(0), heard, base);
+  }
 });
 
 Deno.test("a proxy is asked for the address that was checked, and the server for the name", async () => {

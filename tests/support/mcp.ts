@@ -1,14 +1,17 @@
+import { DENO_DIR } from "./confinement.ts";
 import { CHECKOUT } from "./process.ts";
 import { manifest } from "./provider.ts";
 
 export const SERVER_COMMAND = [Deno.execPath(), "run", "-A", "tools/server.js"];
 export const SERVER_FILE = { "tools/server.js": Deno.readTextFileSync(`${CHECKOUT}tests/support/mcp_server.js`) };
 
-/** The command that runs a module or a package with the checkout's dependencies. */
+/** The command that runs a module or a package with the checkout's dependencies. It must read `PACKAGES`. */
 export function withPackages(module: string) {
-  const cache = Deno.env.has("DENO_DIR") ? ["env", `DENO_DIR=${Deno.env.get("DENO_DIR")}`] : [];
-  return [...cache, Deno.execPath(), "run", "-A", "--quiet", "--config", `${CHECKOUT}deno.json`, module];
+  const deno = [Deno.execPath(), "run", "-A", "--quiet", "--cached-only", "--config", `${CHECKOUT}deno.json`];
+  return ["env", `DENO_DIR=${DENO_DIR}`, ...deno, module];
 }
+
+export const PACKAGES = [CHECKOUT, DENO_DIR];
 
 export function serverConfig([command, ...args]: string[], more = "") {
   return {

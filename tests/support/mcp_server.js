@@ -10,7 +10,12 @@ let calls = 0;
 
 const TOOLS = {
   count: () => ++calls,
-  pid: () => process.pid,
+  read: ({ arguments: { file } }) => readFileSync(file, "utf8"),
+  wait: () => {
+    note("waiting");
+    while (!existsSync("go")) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    return "done";
+  },
   token: () => [...process.env.TOKEN].reverse().join(""),
   echo: (_args, line) => line,
 };

@@ -27,6 +27,7 @@ export class Host {
   }
 
   async obstacle(trusted: readonly string[]): Promise<string | undefined> {
+    if (this.#verdict === "works") return undefined;
     const found = await this.#trying(() => realPaths([], trusted));
     return found instanceof NoBubblewrap ? found.message : undefined;
   }

@@ -5,32 +5,50 @@
 
 import { join } from "node:path";
 import { entryAt } from "../../project/reading.ts";
+import { MEMORY_FOLDER } from "../boundary.ts";
 
-const NAMES = [".github", ".vscode", ".npmrc"];
+const PLANTED = [".github", ".vscode", ".npmrc"];
+
+/** An agent may write its first memory while a server runs, and that must not cost the server its session. */
+const MEMORY = ["data", MEMORY_FOLDER];
 
 /** The time by which one is known, even after a crash. Whatever the user does with the folder changes it. */
 const MARK = new Date("1985-10-26T01:21:00Z");
 
-export function placePlaceholders(root: string, except: readonly string[]): void {
-  for (const name of NAMES.filter((each) => !except.some((path) => path.split("/")[1] === each))) {
-    const path = join(root, name);
-    if (entryAt(path)) continue;
+/** `opened` has the protected paths that the program may write. */
+export function placeholdersFor(
+  { isConfined, isServer }: { isConfined: boolean; isServer: boolean },
+  opened: readonly string[],
+): string[] {
+  const planted = PLANTED.filter((name) => isConfined && !opened.some((path) => path.split("/")[1] === name));
+  return [...planted, ...isServer ? MEMORY : []];
+}
+
+export function placePlaceholders(root: string, names: readonly string[]): void {
+  const { AlreadyExists, NotADirectory, NotFound, PermissionDenied } = Deno.errors;
+  const made = names.map((name) => join(root, name)).filter((path) => {
     try {
+      // A link could lead out of the project.
+      if (entryAt(path) || !entryAt(join(path, ".."))?.isDirectory) return false;
       Deno.mkdirSync(path);
-      Deno.utimeSync(path, MARK, MARK);
+      return true;
     } catch (thrown) {
-      // The user has just made it, or the tool cannot either.
-      if (!(thrown instanceof Deno.errors.AlreadyExists || thrown instanceof Deno.errors.PermissionDenied)) {
-        throw thrown;
+      // The user has just changed it, or the tool cannot make it either.
+      if ([AlreadyExists, NotADirectory, NotFound, PermissionDenied].some((kind) => thrown instanceof kind)) {
+        return false;
       }
+      throw thrown;
     }
-  }
+  });
+  for (const path of made) Deno.utimeSync(path, MARK, MARK);
 }
 
 export function removePlaceholders(root: string): void {
-  for (const path of NAMES.map((name) => join(root, name))) {
-    const info = entryAt(path);
-    if (!info?.isDirectory || info.mtime?.getTime() !== MARK.getTime()) continue;
+  const untouched = [...PLANTED, ...MEMORY].map((name) => join(root, name)).filter((path) => {
+    const info = entryAt(join(path, ".."))?.isDirectory ? entryAt(path) : undefined;
+    return info?.isDirectory && info.mtime?.getTime() === MARK.getTime();
+  });
+  for (const path of untouched.reverse()) {
     try {
       Deno.removeSync(path);
     } catch {

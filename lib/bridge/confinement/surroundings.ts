@@ -98,7 +98,7 @@ export async function surroundingsOf(inquiry: Inquiry): Promise<Surroundings> {
   for (const path of realOf(named.read)) layout.put({ path, kind: "read" });
   for (const path of named.write) {
     if (real.has(path)) layout.put({ path: real.get(path)!, kind: "write" });
-    else throw new Failure("tool", `The manifest names ${cite(path)} under [confinement], and it does not exist`);
+    else throw new Failure("tool", `confinement.write: Cannot name ${cite(path)}: it does not exist`);
   }
   for (const link of hiddenLinks) {
     const path = real.get(link);

@@ -26,7 +26,7 @@ import { Census } from "./census.ts";
 import { removePlaceholders } from "./placeholders.ts";
 
 export interface Watch {
-  readonly zones: readonly Zone[];
+  readonly zones: CallNote["zones"];
   /** Call it once the tool's processes are gone. Gives what is held because of this call. */
   end(): Held;
 }
@@ -80,7 +80,10 @@ export function trust(root: string, files: readonly string[]): Held {
       const path = fromRoot(root, file);
       const refuse = (why: string, hint?: string) => new Failure("command", `Cannot trust ${cite(file)}: ${why}`, hint);
       if (entryAt(root + path) && running.some((note) => isExposed(root, note, path))) {
-        throw refuse("a tool that could change it is still running", "Try again when that has ended");
+        throw refuse(
+          "a tool that could change it is still running",
+          "Try again when that has ended. At a prompt, :clear ends the MCP servers",
+        );
       }
       const names = Object.keys(held);
       const meant = names.filter((each) => contains(path, each));

@@ -56,7 +56,8 @@ export function toolEffect(
     const boundary = bridge.current(readBoundary);
     const { manifest } = tool;
     const sandbox = new Sandbox(bridge, {
-      owner: manifest.mcp ? `server ${manifest.mcp.server}` : tool.name,
+      name: manifest.mcp?.server ?? tool.name,
+      isServer: tool.transport === "mcp",
       paths: tool.paths,
       writesEvidence: writesEvidence(manifest),
       isolated: sandboxed,
@@ -74,11 +75,11 @@ export function toolEffect(
     // From now, so that the later calls of a turn are decided as if its result had come.
     cx.run.ledger.see(labelsOfCall(bridge, tool, args));
     const { fingerprint } = question.call!;
-    return { tool, args, plan, fingerprint, decision, scanId, evidence, sandbox };
+    return { tool, args, plan, fingerprint, decision, scanId, evidence };
   }
 
   async function act(permit: ToolPermit, signal: AbortSignal): Promise<ToolResult> {
-    const { tool, plan, scanId, evidence, sandbox } = permit;
+    const { tool, plan, scanId, evidence } = permit;
     const [elapsed, timestamp] = [cx.stopwatch(), new Date().toISOString()];
     const seconds = tool.manifest.tool.timeout_seconds;
     const overdue = new AbortController();
@@ -90,17 +91,11 @@ export function toolEffect(
       if (overdue.signal.aborted) {
         throw new CutOff("tool", `The tool ${cite(tool.name)} timed out after ${seconds}s, and was stopped`);
       }
-      const hint = tool.transport === "mcp" && !signal.aborted ? sandbox.failed() : undefined;
-      throw new Failure("tool", bridge.mask(messageOf(thrown)) + (hint ? `\n${hint}` : ""));
+      throw new Failure("tool", bridge.mask(messageOf(thrown)));
     });
     if (evidence) onFile("keep the evidence of", tool.name, () => writeAtomically(evidence(), bridge.mask(raw.output)));
     const duration_ms = Math.round(elapsed());
-    const hint = raw.failed ? sandbox.failed() : undefined;
-    const text = envelope(tool, hint ? { ...raw, fields: { hint, ...raw.fields } } : raw, {
-      scan_id: scanId,
-      duration_ms,
-      timestamp,
-    });
+    const text = envelope(tool, raw, { scan_id: scanId, duration_ms, timestamp });
     return { failed: raw.failed, text, ...raw.details && { details: raw.details } };
   }
 

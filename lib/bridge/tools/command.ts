@@ -9,7 +9,7 @@ import { decodeComplaint, decodeOr } from "../decoding.ts";
 import { type Arguments, type Backend, itemsOf, PLACEHOLDER, type RawResult } from "./backend.ts";
 import { refuseValueAsCode, refuseValueAsOption } from "./command_guard.ts";
 import { evidenceRoot, makeEvidenceRoot } from "./evidence.ts";
-import { killGroup, readCapped, withProcess } from "./process.ts";
+import { readCapped, signalGroup, withProcess } from "./process.ts";
 import type { Manifest } from "./schema.ts";
 import { commandVariables } from "./secrets.ts";
 import { templateFault, templateWords, type Word } from "./template.ts";
@@ -57,16 +57,17 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
 
     async function collect(child: Deno.ChildProcess): Promise<RawResult> {
       // What the program has left running would keep its pipes open.
-      const exit = child.status.finally(() => killGroup(child));
+      const exit = child.status.finally(() => signalGroup(child));
       const [stdout, stderr, { code }] = await Promise.all([readCapped(child.stdout), readCapped(child.stderr), exit]);
       const { encoding } = manifest.output;
       const output = code === 0 ? decodeOr(stdout, encoding, refuseOutput) : decodeComplaint(stdout, encoding);
       const complaint = decodeComplaint(stderr, encoding);
       const inResults = { exit_code: code, ...complaint ? { stderr: complaint } : {} };
+      const hint = code === 0 ? undefined : sandbox.failed();
       return {
         failed: code !== 0,
         output,
-        fields: { command: summary, ...inResults },
+        fields: { ...hint && { hint }, command: summary, ...inResults },
         inResults,
       };
     }

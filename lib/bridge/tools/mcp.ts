@@ -3,10 +3,10 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { readForeignJson } from "../../eval/json_read.ts";
-import type { Project } from "../../project/project.ts";
+import { MCP_CONFIG, type Project } from "../../project/project.ts";
 import { type Backend, isJson, type RawResult } from "./backend.ts";
 import { argumentCheck, readPin, requireUnchanged } from "./mcp/pin.ts";
-import { addressOf, CONFIG_FILE, keyOf, readServer } from "./mcp/server.ts";
+import { addressOf, keyOf, readServer } from "./mcp/server.ts";
 import type { CallResult } from "./mcp/session.ts";
 import type { Manifest } from "./schema.ts";
 
@@ -19,7 +19,7 @@ export function mcpBackend(manifest: Manifest, project: Project): Backend {
   const { mcp, args: parameters, output, tool: { read_only: isReadOnly = false } } = manifest;
   const { server: mcp_server, tool: mcp_tool, field_map, pinned } = mcp!;
   const server = readServer(project, mcp_server);
-  if (!server) throw new Failure("tool", `mcp.server: There is no server ${cite(mcp_server)} in ${CONFIG_FILE}`);
+  if (!server) throw new Failure("tool", `mcp.server: There is no server ${cite(mcp_server)} in ${MCP_CONFIG}`);
   if (output.encoding) throw new Failure("tool", "output.encoding: Not supported: MCP is always UTF-8");
   const pin = pinned === undefined ? undefined : readPin(pinned);
   const requireFit = pin && argumentCheck(pin);
@@ -42,13 +42,16 @@ export function mcpBackend(manifest: Manifest, project: Project): Backend {
       summary: `${mcp_tool} on the MCP server ${cite(mcp_server)}`,
       async run(signal): Promise<RawResult> {
         const { McpSession } = await import("./mcp/session.ts");
+        if (!http) await sandbox.admit();
         // A run that has been cut off would never close it.
         signal.throwIfAborted();
-        const session = connections.get(keyOf(address), () => new McpSession(address));
-        const tools = pin && await session.listTools(signal);
+        const session = connections.get(keyOf(address), () => new McpSession());
+        const tools = pin && await session.listTools(address, signal);
         const definition = pin && requireUnchanged(pin, tools!, mcp_server, mcp_tool);
-        const result = await session.callTool({ name: mcp_tool, args: sent, definition, isReadOnly }, signal);
-        return rawResult(mcp!, result);
+        const result = await session.callTool(address, { name: mcp_tool, args: sent, definition, isReadOnly }, signal);
+        const raw = rawResult(mcp!, result);
+        const hint = raw.failed ? sandbox.failed(raw.output + result.stderr) : undefined;
+        return hint ? { ...raw, fields: { hint, ...raw.fields } } : raw;
       },
     };
   };

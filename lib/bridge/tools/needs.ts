@@ -3,12 +3,14 @@
 import { basename } from "node:path";
 import type { Paths } from "../confinement/named_paths.ts";
 import { type Arguments, isStructure } from "./backend.ts";
-import type { Manifest, Parameter } from "./schema.ts";
+import type { Manifest, McpServer, Parameter } from "./schema.ts";
 import { templateWords } from "./template.ts";
 
-/** To run git is to ask to read the repository. */
-export function pathsOf(manifest: Manifest): Paths {
-  const { read = [], write = [] } = manifest.confinement ?? {};
+/** An MCP tool has its server's too. To run git is to ask to read the repository. */
+export function pathsOf(manifest: Manifest, server?: McpServer): Paths {
+  const [read, write] = (["read", "write"] as const).map((access) => [
+    ...new Set([server, manifest].flatMap((each) => each?.confinement?.[access] ?? [])),
+  ]);
   const runsGit = (manifest.command?.template || manifest.command?.exec) &&
     basename(templateWords(manifest)[0].text) === "git";
   return { read: runsGit && ![...read, ...write].includes(".git") ? [".git", ...read] : read, write };

@@ -1,7 +1,6 @@
 import type { HttpResponse } from "../network/request.ts";
 import type { Decision } from "../policy/decision.ts";
 import type { Arguments, Plan } from "./backend.ts";
-import type { Sandbox } from "./sandbox.ts";
 import type { Tool } from "./toolbox.ts";
 
 /** A call that has been allowed. */
@@ -9,7 +8,6 @@ export interface ToolPermit {
   readonly tool: Tool;
   readonly args: Arguments;
   readonly plan: Plan;
-  readonly sandbox: Sandbox;
   readonly fingerprint: string;
   readonly decision: Decision;
   readonly scanId: string;

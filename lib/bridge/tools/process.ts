@@ -29,16 +29,16 @@ export interface Launch {
 export async function withProcess<T>(
   launch: Launch,
   signal: AbortSignal,
-  use: (child: Deno.ChildProcess) => Promise<T>,
+  use: (child: Deno.ChildProcess, program: Prepared) => Promise<T>,
 ): Promise<T> {
   signal.throwIfAborted();
   using program = await launch.sandbox.prepare(programOf(launch));
   signal.throwIfAborted();
-  // Bubblewrap ends with symbi by itself.
-  await using watcher = !program.isConfined && mayRunAnything() ? new Watcher() : undefined;
   const child = spawn(program, launch);
   using stack = new DisposableStack();
-  stack.defer(() => killGroup(child));
+  stack.defer(() => signalGroup(child));
+  // Bubblewrap ends with symbi by itself.
+  await using watcher = !program.isConfined && mayRunAnything() ? new Watcher(child) : undefined;
   const stop = () => stack.dispose();
   signal.addEventListener("abort", stop);
   const isGuarded = program.isConfined || watcher !== undefined;
@@ -47,11 +47,9 @@ export async function withProcess<T>(
     program[Symbol.dispose]();
   });
   try {
-    await watcher?.watch(child);
-    signal.throwIfAborted();
     // A process that has left the group may hold the pipes open for ever.
     const stopped = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
-    return await Promise.race([use(child), stopped]).finally(stop);
+    return await Promise.race([use(child, program), stopped]).finally(stop);
   } finally {
     stop();
     await child.status;
@@ -95,35 +93,35 @@ function mayRunAnything(): boolean {
 
 /**
  * Ends a program's group when symbi ends. Being in a group of its own, it would not hear of that. The watcher reads a
- * pipe from symbi, which the system closes however symbi ends, even by SIGKILL. It starts before the program does.
+ * pipe from symbi, which the system closes however symbi ends, even by SIGKILL. The group is an argument, since what is
+ * written to a pipe can wait in another thread for a long time, and would be lost with symbi.
  */
 class Watcher implements AsyncDisposable {
-  readonly #shell = new Deno.Command("/bin/sh", {
-    args: ["-c", 'read group || exit; read _; kill -s KILL -- "-$group"'],
-    clearEnv: true,
-    detached: true,
-    stdin: "piped",
-    stdout: "null",
-    stderr: "null",
-  }).spawn();
-  readonly #pipe = this.#shell.stdin.getWriter();
+  readonly #shell: Deno.ChildProcess;
 
-  watch({ pid }: Deno.ChildProcess): Promise<void> {
-    return this.#pipe.write(new TextEncoder().encode(`${pid}\n`));
+  constructor({ pid }: Deno.ChildProcess) {
+    this.#shell = new Deno.Command("/bin/sh", {
+      args: ["-c", 'read _; kill -s KILL -- "-$0"', String(pid)],
+      clearEnv: true,
+      detached: true,
+      stdin: "piped",
+      stdout: "null",
+      stderr: "null",
+    }).spawn();
   }
 
   /** It must go before its pipe does, since the group's id may soon be another's. */
   async [Symbol.asyncDispose](): Promise<void> {
-    killGroup(this.#shell);
+    signalGroup(this.#shell);
     await this.#shell.status;
-    await this.#pipe.close();
+    await this.#shell.stdin.close();
   }
 }
 
-export function killGroup(child: Deno.ChildProcess): void {
+export function signalGroup(child: Deno.ChildProcess, signal: Deno.Signal = "SIGKILL"): void {
   try {
-    if (mayRunAnything()) Deno.kill(-child.pid, "SIGKILL");
-    else child.kill("SIGKILL");
+    if (mayRunAnything()) Deno.kill(-child.pid, signal);
+    else child.kill(signal);
   } catch {
     // Nothing is left of it.
   }

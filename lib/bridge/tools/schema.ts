@@ -83,6 +83,8 @@ const PATHS = z.array(
 )
   .default([]);
 
+const CONFINEMENT = table({ read: PATHS, write: PATHS }).optional();
+
 export const MANIFEST = table({
   tool: table({
     name: z.string().regex(/^[\w-]{1,64}$/, "Providers allow up to 64 letters, digits, hyphens and underscores"),
@@ -141,7 +143,7 @@ export const MANIFEST = table({
     schema: z.record(z.string(), z.unknown()).optional(),
     envelope: HARMLESS,
   }).default({ format: "text" }),
-  confinement: table({ read: PATHS, write: PATHS }).optional(),
+  confinement: CONFINEMENT,
   filesystem: unsupported("name what the tool needs under [confinement]"),
   source: unsupported("write the command as a template"),
   session: unsupported("session tools cannot be run"),
@@ -159,6 +161,7 @@ export const MCP_SERVER = table({
   env: TEXTS.default({}),
   url: z.string().optional(),
   headers: TEXTS.default({}),
+  confinement: CONFINEMENT,
   /** The tools that get no manifest. */
   skip: z.array(z.string()).default([]),
   public_key_url: NO_SIGNATURES,

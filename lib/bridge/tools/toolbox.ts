@@ -17,6 +17,7 @@ import type { Backend } from "./backend.ts";
 import { commandBackend } from "./command.ts";
 import { httpBackend } from "./http.ts";
 import { mcpBackend } from "./mcp.ts";
+import { readServer } from "./mcp/server.ts";
 import { pathsOf } from "./needs.ts";
 import { readToml } from "./read_toml.ts";
 import { MANIFEST, type Manifest, NAMED } from "./schema.ts";
@@ -103,8 +104,11 @@ function readTool(project: Project, file: string): Tool {
   if (transport === "http" && manifest.confinement) {
     throw new Failure("tool", "confinement: An HTTP tool runs no program");
   }
-  const paths = pathsOf(manifest);
-  if (manifest.confinement) resolveNamed(paths, new Boundary(project), readEnvironment(project).get("HOME"));
+  const server = manifest.mcp && readServer(project, manifest.mcp.server);
+  const paths = pathsOf(manifest, server);
+  if (manifest.confinement || server?.confinement) {
+    resolveNamed(paths, new Boundary(project), readEnvironment(project).get("HOME"));
+  }
   const validator = manifest.output.schema && validatorOf(manifest.output.schema);
   return { name: manifest.tool.name, file, manifest, digest: contentHash(manifest), transport, plan, paths, validator };
 }

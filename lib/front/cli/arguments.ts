@@ -37,6 +37,7 @@ Options:
   --junit FILE                  For test: also write the results as JUnit XML
   --url URL                     For mcp add: the server's address, instead of a command
   --env NAME=VALUE              For mcp add: a variable for the command. May be repeated
+  --read PATH, --write PATH     For mcp add: a further path that the command needs. May be repeated
   --header "NAME: VALUE"        For mcp add: a header for the address. May be repeated
   --public-key HEX              For audit: the key to trust, instead of the project's own
   --head HEX                    For audit verify: a head of the chain of journals that it printed earlier
@@ -64,6 +65,8 @@ const OPTIONS = {
   junit: { type: "string" },
   url: { type: "string" },
   env: { type: "string", multiple: true },
+  read: { type: "string", multiple: true },
+  write: { type: "string", multiple: true },
   header: { type: "string", multiple: true },
   "public-key": { type: "string" },
   head: { type: "string" },
@@ -92,7 +95,7 @@ const COMMANDS = {
   },
   "policy matrix": { options: ["under"], operand: undefined, most: 0 },
   "policy schema": { options: [], operand: undefined, most: 0 },
-  "mcp add": { options: ["url", "env", "header"], operand: "NAME", most: Infinity },
+  "mcp add": { options: ["url", "env", "read", "write", "header"], operand: "NAME", most: Infinity },
   "mcp sync": { options: [], operand: undefined, most: Infinity },
   trust: { options: [], operand: undefined, most: Infinity },
   "audit list": { options: ["public-key"], operand: undefined, most: 0 },

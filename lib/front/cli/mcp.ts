@@ -1,16 +1,15 @@
 /** `symbi mcp add` and `symbi mcp sync`. */
 
 import { diff } from "../../base/diff.ts";
-import { renderFailure } from "../../base/render.ts";
+import { renderDiagnostic, renderFailure } from "../../base/render.ts";
 import { alignColumns } from "../../base/style.ts";
 import { cite, counted, printable, quote, shorten } from "../../base/text.ts";
 import { OPERATOR } from "../../bridge/principal.ts";
 import { writePin } from "../../bridge/tools/mcp/pin.ts";
-import { CONFIG_FILE } from "../../bridge/tools/mcp/server.ts";
 import { addServer, type Finding, pinnedServers, syncServer } from "../../bridge/tools/mcp/sync.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
-import type { Project } from "../../project/project.ts";
-import type { Outputs } from "../terminal/output.ts";
+import { MCP_CONFIG, type Project } from "../../project/project.ts";
+import type { Output, Outputs } from "../terminal/output.ts";
 import { type Options, UsageError } from "./arguments.ts";
 
 const FORMS = "Give its command after --, as in: symbi mcp add NAME -- COMMAND..., or its address with --url";
@@ -18,8 +17,8 @@ const FORMS = "Give its command after --, as in: symbi mcp add NAME -- COMMAND..
 export async function mcpAdd(
   project: Project,
   [name, command, ...args]: readonly string[],
-  { url, env, header }: Options,
-  { stdout }: Outputs,
+  { url, env, header, read, write }: Options,
+  { stdout, stderr }: Outputs,
 ): Promise<void> {
   if ((command === undefined) === (url === undefined)) {
     throw new UsageError("symbi mcp add needs either a command or --url", FORMS);
@@ -28,8 +27,9 @@ export async function mcpAdd(
     ...url === undefined ? { command, args } : { url },
     ...env && { env: pairs(env, /^([^=]+)=(.*)$/s, "--env", "NAME=VALUE") },
     ...header && { headers: pairs(header, /^([^:]+):\s*(.*)$/s, "--header", '"Name: value"') },
-  });
-  stdout.writeLine(printable([`Added the server ${cite(name)} to ${CONFIG_FILE}`, ...report(findings)].join("\n")));
+    ...(read || write) && { confinement: { ...read && { read }, ...write && { write } } },
+  }, warningsTo(stderr));
+  stdout.writeLine(printable([`Added the server ${cite(name)} to ${MCP_CONFIG}`, ...report(findings)].join("\n")));
 }
 
 /** Gives whether every server answered. The others are brought up to date all the same. */
@@ -40,7 +40,7 @@ export async function mcpSync(project: Project, names: readonly string[], output
   let succeeded = true;
   for (const name of servers) {
     try {
-      const findings = await syncServer(project, name);
+      const findings = await syncServer(project, name, warningsTo(stderr));
       const same = findings.filter(({ state }) => state === "same").length;
       stdout.writeLine(printable([`${name}: ${counted(same, "tool")} unchanged`, ...report(findings)].join("\n")));
     } catch (thrown) {
@@ -49,6 +49,10 @@ export async function mcpSync(project: Project, names: readonly string[], output
     }
   }
   return succeeded;
+}
+
+function warningsTo(stderr: Output): (message: string) => void {
+  return (message) => stderr.writeLine(renderDiagnostic({ severity: "warning", code: "tool", message }, stderr.paint));
 }
 
 /** The text is not quoted back, as it may be a secret. */

@@ -19,12 +19,17 @@ export interface Link {
   readonly transport: Transport;
   /** Takes the end of what the server has written besides its messages, with secrets masked. */
   takeStderr(): string;
+  /** Why a program must not go on with the view of the files that it has, if it must not. */
+  outdated?(): string | undefined;
   /** It never fails. */
   close(manner: "politely" | "at once"): Promise<void>;
 }
 
 /** Hears why a link is of no more use. A reason completes "The server failed: …". */
 export type OnBreak = (reason: unknown) => void;
+
+/** The reason, when the server's program has ended by itself. */
+export class Ended extends Error {}
 
 /** The library drops a reply that it cannot read or place, and waits on. It also rounds numbers. So this reads first. */
 export class Inbox {

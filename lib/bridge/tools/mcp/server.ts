@@ -3,7 +3,7 @@
 import { Failure } from "../../../base/diagnostic.ts";
 import { cite, quote } from "../../../base/text.ts";
 import { secretKey } from "../../../project/config.ts";
-import type { Project } from "../../../project/project.ts";
+import { MCP_CONFIG, type Project } from "../../../project/project.ts";
 import type { Environment } from "../../environment.ts";
 import { contentHash } from "../../journal/canonical.ts";
 import { clear, type ClearedRequest, type HttpRequest, parseUrl } from "../../network/request.ts";
@@ -11,8 +11,6 @@ import type { Launch } from "../process.ts";
 import { readToml } from "../read_toml.ts";
 import type { Sandbox } from "../sandbox.ts";
 import { MCP_SERVER, type McpServer } from "../schema.ts";
-
-export const CONFIG_FILE = "mcp-config.toml";
 
 /** `$${` is a `${` that stays as it is. */
 const REFERENCE = /\$\$\{|\$\{([^}]*)\}/g;
@@ -23,12 +21,13 @@ export type Address =
   & ({ readonly launch: Launch } | Pick<HttpRequest, "url" | "headers">);
 
 export function readServer(project: Project, name: string): McpServer | undefined {
-  const server = readToml(project.root, CONFIG_FILE, ["servers", name], MCP_SERVER);
+  const server = readToml(project.root, MCP_CONFIG, ["servers", name], MCP_SERVER);
   if (server) requireSound(name, server, project);
   return server;
 }
 
-export function requireSound(name: string, { command, args, env, url, headers }: McpServer, { config }: Project): void {
+export function requireSound(name: string, server: McpServer, { config }: Project): void {
+  const { command, args, env, url, headers, confinement } = server;
   const fault = (text: string) => new Failure("tool", `The MCP server ${cite(name)} ${text}`);
   if (config.requiresSignedSchemas) {
     throw fault('is refused: [schemapin] has mode = "strict", and symbi does not check the signatures of schemas');
@@ -38,6 +37,7 @@ export function requireSound(name: string, { command, args, env, url, headers }:
   if (url !== undefined && args.length + Object.keys(env).length > 0) {
     throw fault("has args or env, which need a command");
   }
+  if (url !== undefined && confinement) throw fault("has paths under confinement, which need a command");
   if (url?.includes("${")) throw fault("has a secret in its url, where it would be logged. Put it in headers");
   // Any other may be meant for a shell.
   const references = args.flatMap((word) => [...word.matchAll(REFERENCE)]);

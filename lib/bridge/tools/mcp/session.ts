@@ -19,7 +19,7 @@ import { Failure, messageOf } from "../../../base/diagnostic.ts";
 import { cite, shorten } from "../../../base/text.ts";
 import type { Connection } from "../../../eval/connections.ts";
 import { VERSION } from "../../../project/version.ts";
-import { type Link, type OnBreak, structuredJson } from "./link.ts";
+import { Ended, type Link, type OnBreak, structuredJson } from "./link.ts";
 import type { Address } from "./server.ts";
 import { StdioLink } from "./stdio.ts";
 
@@ -51,21 +51,20 @@ export interface CallResult {
 export class McpSession implements Connection {
   #peer?: Peer;
 
-  constructor(readonly address: Address) {}
-
-  listTools(signal: AbortSignal): Promise<Tool[]> {
-    return this.#use(signal, listAll);
+  /** Each call brings the address, so that a server that it starts is in that call's sandbox. */
+  listTools(address: Address, signal: AbortSignal): Promise<Tool[]> {
+    return this.#use(address, signal, listAll);
   }
 
-  callTool({ name, args, definition, isReadOnly }: Call, signal: AbortSignal): Promise<CallResult> {
-    return this.#use(signal, async (client, options, peer) => {
+  callTool(address: Address, { name, args, definition, isReadOnly }: Call, signal: AbortSignal): Promise<CallResult> {
+    return this.#use(address, signal, async (client, options, peer) => {
       // From 2026 on, a tool's schema may ask for some of its arguments in headers.
       const listed = definition ??
         (client.getProtocolEra() === "modern" ? await listAll(client, options) : []).find((tool) => tool.name === name);
       // The library would compile the server's schema to JavaScript. `[output.schema]` is the operator's to give.
       const toolDefinition = { name, inputSchema: listed?.inputSchema ?? { type: "object" as const } };
       // A server may ignore a cancellation. Only its end makes sure that a tool has stopped writing.
-      using _stop = isReadOnly || !("launch" in this.address)
+      using _stop = isReadOnly || !("launch" in address)
         ? undefined
         : addAbortListener(signal, () => peer.break("it was stopped, when a call to it was cut off"));
       const result = await client.callTool({ name, arguments: args }, { ...options, toolDefinition });
@@ -80,28 +79,38 @@ export class McpSession implements Connection {
     await this.#peer?.close("politely");
   }
 
-  async #use<T>(signal: AbortSignal, work: (client: Client, options: RequestOptions, peer: Peer) => Promise<T>) {
-    const peer = this.#peer ??= new Peer(this.address);
-    const wasLost = peer.broken.aborted;
+  async #use<T>(address: Address, signal: AbortSignal, work: Work<T>): Promise<T> {
+    const peer = this.#peer ??= new Peer(address);
+    peer.review();
+    const wasLost = peer.broken.aborted || peer.outdated !== undefined;
     const stop = AbortSignal.any([signal, peer.broken]);
     peer.users++;
     try {
+      if (peer.outdated) throw new Error(peer.outdated);
       const client = await unless(stop, peer.client);
       return await unless(stop, work(client, { ...NO_TIMEOUT, signal: stop }, peer));
     } catch (thrown) {
       if (!peer.isReady && peer.users === 1) peer.break(thrown);
-      if (peer.broken.aborted && this.#peer === peer) this.#peer = undefined;
-      const stderr = signal.aborted ? "" : await peer.lastWords();
+      if ((wasLost || peer.broken.aborted) && this.#peer === peer) this.#peer = undefined;
+      const stderr = signal.aborted || (wasLost && peer.outdated) ? "" : await peer.lastWords();
       if (peer.broken.aborted) await peer.close("at once");
       signal.throwIfAborted();
-      const reason = explain(peer.broken.aborted ? peer.broken.reason : thrown);
-      const when = wasLost ? " since its last call, and its session is lost. The next call starts another" : "";
-      const message = `The MCP server ${cite(this.address.name)} failed${when}: ${reason}`;
-      throw new Failure("tool", this.address.environment.mask(message + (stderr && `. Its stderr: ${stderr}`)));
+      throw failureOf(address, peer.broken.aborted ? peer.broken.reason : thrown, stderr, wasLost);
     } finally {
       peer.users--;
+      peer.endIfOutdated();
     }
   }
+}
+
+type Work<T> = (client: Client, options: RequestOptions, peer: Peer) => Promise<T>;
+
+function failureOf(address: Address, cause: unknown, stderr: string, wasLost: boolean): Failure {
+  const when = wasLost ? " since its last call, and its session is lost. The next call starts another" : "";
+  const words = explain(cause) + (stderr && `. Its stderr: ${stderr}`);
+  const hint = "launch" in address && address.launch.sandbox.failed(cause instanceof Ended ? undefined : words);
+  const message = `The MCP server ${cite(address.name)} failed${when}: ${words}${hint ? `\n${hint}` : ""}`;
+  return new Failure("tool", address.environment.mask(message));
 }
 
 /** One life of a server's process, or one session of a remote server. */
@@ -109,6 +118,8 @@ class Peer {
   readonly client: Promise<Client>;
   users = 0;
   isReady = false;
+  /** Why it is to take no more calls. Those under way may finish. */
+  outdated?: string;
   readonly #breaker = new AbortController();
   #link?: Link;
   #closed?: Promise<void>;
@@ -129,6 +140,16 @@ class Peer {
 
   get broken(): AbortSignal {
     return this.#breaker.signal;
+  }
+
+  review(): void {
+    if (this.broken.aborted) return;
+    this.outdated ??= this.#link?.outdated?.();
+    this.endIfOutdated();
+  }
+
+  endIfOutdated(): void {
+    if (this.outdated && this.users === 0) this.break(this.outdated);
   }
 
   break(reason: unknown): void {
@@ -158,7 +179,7 @@ class Peer {
     const refused = this.#link;
     this.#link = undefined;
     await refused?.close("at once");
-    const open = await opener(this.address);
+    const open = await opener(this.address, () => this.review());
     this.broken.throwIfAborted();
     const link: Link = this.#link = open((reason) => this.#link === link && this.break(reason));
     const client = new Client({ name: "symbi", version: VERSION }, { versionNegotiation: { mode } });
@@ -168,8 +189,8 @@ class Peer {
 }
 
 /** A project that has only processes does not load the HTTP client. */
-async function opener(address: Address): Promise<(onBreak: OnBreak) => Link> {
-  if ("launch" in address) return (onBreak) => new StdioLink(address.launch, onBreak);
+async function opener(address: Address, onChange: () => void): Promise<(onBreak: OnBreak) => Link> {
+  if ("launch" in address) return (onBreak) => new StdioLink(address.launch, onBreak, onChange);
   const { StreamableLink } = await import("./streamable.ts");
   return (onBreak) => new StreamableLink(address, onBreak);
 }

@@ -2,11 +2,14 @@
 
 import { type JSONRPCMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { Buffer, isUtf8 } from "node:buffer";
+import { messageOf } from "../../../base/diagnostic.ts";
 import { cite } from "../../../base/text.ts";
 import { decodeComplaint } from "../../decoding.ts";
-import { killGroup, type Launch, withProcess } from "../process.ts";
+import { type Launch, signalGroup, withProcess } from "../process.ts";
+import type { Prepared } from "../sandbox.ts";
 import {
   attempt,
+  Ended,
   GRACE_MS,
   Inbox,
   type Link,
@@ -34,10 +37,12 @@ export class StdioLink implements Link {
   readonly #killer = new AbortController();
   readonly #started = Promise.withResolvers<{ child: Deno.ChildProcess; stdin: WritableStreamDefaultWriter }>();
   readonly #ended: Promise<void>;
+  #program?: Prepared;
   #stderr = Buffer.alloc(0);
 
-  constructor(readonly launch: Launch, readonly onBreak: OnBreak) {
-    this.#ended = withProcess(launch, this.#killer.signal, (child) => this.#attend(child)).catch(onBreak);
+  /** `onChange` hears that it may have become outdated. */
+  constructor(readonly launch: Launch, readonly onBreak: OnBreak, readonly onChange: () => void) {
+    this.#ended = withProcess(launch, this.#killer.signal, (...started) => this.#attend(...started)).catch(onBreak);
   }
 
   takeStderr(): string {
@@ -46,12 +51,21 @@ export class StdioLink implements Link {
     return text.length > SHOWN_CHARACTERS ? `…${text.slice(-SHOWN_CHARACTERS).toWellFormed()}` : text;
   }
 
+  outdated(): string | undefined {
+    try {
+      const path = this.#program?.view.unguarded();
+      return path && `it was stopped, to keep it from the protected ${cite(path)}, which is new or was replaced`;
+    } catch (thrown) {
+      return `it was stopped, as the project's protected files could not be found. ${messageOf(thrown)}`;
+    }
+  }
+
   /** As the protocol asks: the end of its input, then SIGTERM, and only then SIGKILL. */
   async close(manner: "politely" | "at once"): Promise<void> {
     const started = manner === "politely" && await Promise.race([this.#started.promise, this.#ended]);
     if (started) {
       started.stdin.close().catch(() => {});
-      if (!await settlesWithin(GRACE_MS, this.#ended)) attempt(() => started.child.kill("SIGTERM"));
+      if (!await settlesWithin(GRACE_MS, this.#ended)) signalGroup(started.child, this.#program!.politeSignal);
       await settlesWithin(GRACE_MS, this.#ended);
     }
     this.#killer.abort();
@@ -65,18 +79,20 @@ export class StdioLink implements Link {
     await stdin.write(Buffer.from(serializeMessage(message))).catch(() => {});
   }
 
-  async #attend(child: Deno.ChildProcess): Promise<void> {
+  async #attend(child: Deno.ChildProcess, program: Prepared): Promise<void> {
+    this.#program = program;
+    using _changes = program.view.onChange(this.onChange);
     const stdin = child.stdin.getWriter();
     this.#started.resolve({ child, stdin });
     const { signal } = this.#killer;
     const write = (chunk: Uint8Array) => this.#keep(chunk);
     const stderrEnded = child.stderr.pipeTo(new WritableStream({ write }), { signal }).catch(() => {});
     // What the program has left running would keep its pipes open.
-    const exit = child.status.finally(() => killGroup(child));
+    const exit = child.status.finally(() => signalGroup(child));
     try {
       await child.stdout.pipeTo(linesTo((line) => this.#hear(line)), { signal });
       const hasEnded = await settlesWithin(EXIT_MS, Promise.all([exit, stderrEnded]));
-      this.onBreak(hasEnded ? `it ended with ${describe(await exit)}` : "it closed its stdout");
+      this.onBreak(hasEnded ? new Ended(`it ended with ${describe(await exit)}`) : "it closed its stdout");
       await exit;
     } finally {
       stdin.abort().catch(() => {});

@@ -3,17 +3,17 @@
 import { join, resolve } from "node:path";
 import { Failure } from "../../../base/diagnostic.ts";
 import { cite } from "../../../base/text.ts";
-import { manifestFiles, type Project } from "../../../project/project.ts";
+import { manifestFiles, MCP_CONFIG, type Project } from "../../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../../project/reading.ts";
 import { parseToml, writeToml } from "../../../project/toml.ts";
 import { Bridge } from "../../bridge.ts";
 import { readEnvironment } from "../../environment.ts";
 import { writeAtomically } from "../../writing.ts";
-import { Sandbox } from "../sandbox.ts";
+import { type Needs, Sandbox } from "../sandbox.ts";
 import { MCP_SERVER, type McpServer } from "../schema.ts";
 import { isTable, manifestFor, merge, type Table, writeManifest } from "./manifest.ts";
 import { changesIn, type Pin, pinOf, readPin } from "./pin.ts";
-import { addressOf, CONFIG_FILE, readServer, requireSound } from "./server.ts";
+import { addressOf, readServer, requireSound } from "./server.ts";
 import { McpSession } from "./session.ts";
 
 /** A first start may have to download the server. */
@@ -32,6 +32,8 @@ export type Finding =
     | { readonly state: "changed"; readonly before: Pin; readonly pin: Pin; readonly clashes: readonly string[] }
   );
 
+type Warn = Needs["warn"];
+
 interface Written {
   readonly file: string;
   readonly text: string;
@@ -41,50 +43,53 @@ interface Written {
 }
 
 /** `declared` is its table for the configuration. Nothing is written unless the server lists its tools. */
-export async function addServer(project: Project, name: string, declared: Table): Promise<Finding[]> {
+export async function addServer(project: Project, name: string, declared: Table, warn: Warn): Promise<Finding[]> {
   if (!/^[A-Za-z][\w-]{0,31}$/.test(name)) {
     const hint = "It starts with a letter, and has up to 32 letters, digits, hyphens and underscores";
     throw new Failure("command", `${cite(name)} cannot be the name of a server`, hint);
   }
   if (readServer(project, name)) {
     const hint = `Choose another name, or edit it there and run: symbi mcp sync ${name}`;
-    throw new Failure("command", `${CONFIG_FILE} already has a server ${cite(name)}`, hint);
+    throw new Failure("command", `${MCP_CONFIG} already has a server ${cite(name)}`, hint);
   }
-  const server = MCP_SERVER.parse(declared);
+  const { data: server, error } = MCP_SERVER.safeParse(declared);
+  if (error) throw new Failure("command", `Cannot add the server ${cite(name)}: ${error.issues[0].message}`);
   requireSound(name, server, project);
   // A manifest that cannot be read is to stop this before anything is written.
   writtenManifests(project);
-  const tools = await listTools(project, name, server);
-  const path = resolve(project.root, CONFIG_FILE);
-  const earlier = entryAt(path) ? readSource(path, CONFIG_FILE).text.trimEnd() : "";
-  const config = (earlier && `${earlier}\n\n`) + writeToml({ servers: { [name]: declared } });
-  // It would not be TOML if `servers` is written inline.
-  onFile("add the server to", CONFIG_FILE, () => parseToml(config));
-  write(project, CONFIG_FILE, config);
+  const tools = await listTools(project, name, server, warn);
+  const path = resolve(project.root, MCP_CONFIG);
+  const earlier = entryAt(path) ? readSource(path, MCP_CONFIG).text : "";
+  const gap = /^$|\n\n$/.test(earlier) ? "" : earlier.endsWith("\n") ? "\n" : "\n\n";
+  const addition = gap + writeToml({ servers: { [name]: declared } });
+  onFile("add the server to", MCP_CONFIG, () => {
+    // It would not be TOML if `servers` is written inline.
+    parseToml(earlier + addition);
+    // To replace the file would uncover it for the servers that are running.
+    Deno.writeTextFileSync(path, addition, { append: true });
+  });
   return bringUpToDate(project, name, server, tools);
 }
 
-export async function syncServer(project: Project, name: string): Promise<Finding[]> {
+export async function syncServer(project: Project, name: string, warn: Warn): Promise<Finding[]> {
   const server = readServer(project, name);
-  if (!server) throw new Failure("command", `There is no server ${cite(name)} in ${CONFIG_FILE}`);
-  return bringUpToDate(project, name, server, await listTools(project, name, server));
+  if (!server) throw new Failure("command", `There is no server ${cite(name)} in ${MCP_CONFIG}`);
+  return bringUpToDate(project, name, server, await listTools(project, name, server, warn));
 }
 
 export function pinnedServers(project: Project): string[] {
   return [...new Set(writtenManifests(project).flatMap(({ mcp }) => mcp.pinned ? String(mcp.server) : []))];
 }
 
-async function listTools(project: Project, name: string, server: McpServer): Promise<Map<string, Pin>> {
-  const needs = {
-    owner: `server ${name}`,
-    paths: { read: [], write: [] },
-    isolated: project.config.sandboxTier !== undefined,
-  };
-  const sandbox = new Sandbox(new Bridge(project), { ...needs, warn() {} });
-  const session = new McpSession(addressOf(name, server, project, readEnvironment(project), sandbox));
+async function listTools(project: Project, name: string, server: McpServer, warn: Warn): Promise<Map<string, Pin>> {
+  const paths = server.confinement ?? { read: [], write: [] };
+  const isolated = project.config.sandboxTier !== undefined;
+  const sandbox = new Sandbox(new Bridge(project), { name, isServer: true, paths, isolated, warn });
+  const address = addressOf(name, server, project, readEnvironment(project), sandbox);
+  const session = new McpSession();
   const overdue = AbortSignal.timeout(LISTING_SECONDS * 1000);
   try {
-    return new Map((await session.listTools(overdue)).map((tool) => [tool.name, pinOf(tool)]));
+    return new Map((await session.listTools(address, overdue)).map((tool) => [tool.name, pinOf(tool)]));
   } catch (thrown) {
     if (!overdue.aborted) throw thrown;
     throw new Failure("tool", `The MCP server ${cite(name)} did not list its tools within ${LISTING_SECONDS}s`);
