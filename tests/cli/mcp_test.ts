@@ -14,7 +14,7 @@ const tool = (name: string, properties: Json = {}, more: Json = {}) => ({
 
 Deno.test("all nine tools of the official memory server work, once the printed permits are copied", async () => {
   using project = scratchProject();
-  const command = withPackages("npm:@modelcontextprotocol/server-memory");
+  const command = withPackages("@modelcontextprotocol/server-memory");
   const variable = `MEMORY_FILE_PATH=${project.root}/graph.jsonl`;
   const options = ["--env", variable, ...PACKAGES.flatMap((path) => ["--read", path])];
   const { status, stdout, stderr } = symbi(project.root, ["mcp", "add", "kg", ...options, "--", ...command]);

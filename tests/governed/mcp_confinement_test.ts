@@ -50,7 +50,7 @@ Deno.test("saving policies, agents and data, a first memory and a new server cos
   assert.equal(symbi(tools.root, ["run", "a"]).stdout, "2\n");
   assert.equal(await tools.run('[peek("notes.txt"), peek(".env"), tally()].map(r => r[0].text)'), '["fig", "", "2"]');
   const [{ name }] = Deno.readDirSync(join(tools.root, "data/agents"));
-  await assert.rejects(tools.run(`peek("data/agents/${name}/memory.md")`), /No such file/);
+  await assert.rejects(tools.run(`peek("data/agents/${name}/memory.md")`), /no such file/);
   assert.deepEqual([await tools.run(":trust"), tools.stderr], ["No file is held", []]);
 });
 
@@ -61,7 +61,10 @@ Deno.test("a server is stopped when a protected file is replaced, which can then
     tools.save(name, "# fig");
     await until(() => tools.stderr.length > 0);
     assert.deepEqual([tools.isAlive(), symbi(tools.root, ["trust", name]).stdout], [false, "No file is held\n"]);
-    await assert.rejects(tools.run("tally()"), new RegExp(`session is lost.*protected "${name}", which is new or`));
+    await assert.rejects(
+      tools.run("tally()"),
+      new RegExp(`protected "${name}", which is new or was replaced. Its session is lost`),
+    );
     assert.equal(await tools.run(`peek("${name}")[0].text`), name.endsWith("env") ? '""' : '"# fig"');
   }
 });
@@ -138,7 +141,8 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     using _lastResort = { [Symbol.dispose]: () => child.kill("SIGKILL") };
     assert.equal(String(await once(child.stderr, "data")), "busy\n");
     child.kill(signal);
-    await until(() => child.signalCode === signal && !isAlive(mark));
+    assert.deepEqual(await once(child, "close", { signal: AbortSignal.timeout(60_000) }), [null, signal]);
+    await until(() => !isAlive(mark));
     assert.deepEqual([".vscode", "data"].filter((name) => existsSync(join(project.root, name))), []);
     project.write("later.symbi", "");
     assert.equal(symbi(project.root, ["trust"]).stdout, "No file is held\n");

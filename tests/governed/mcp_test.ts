@@ -107,7 +107,7 @@ Deno.test("a failure shows the server's data and stderr, and a malformed reply i
       /No row \(error -32000\). Its data: \{"id":"9007199254740993"\}. Its stderr: Trace$/,
     ],
     [{ out: answer('{"content":[],"isError":true}'), err: "Why" }, /"stderr": "Why"/],
-    [{ err: "Boom", exit: 1 }, /it ended with the status 1. Its stderr: Boom$/m],
+    [{ err: "\u001b[31mBoom\u001b[0m", exit: 1 }, /it ended with the status 1. Its stderr: Boom$/m],
     [{ out: '{"jsonrpc":"2.0","id":ID,"result":{"n":NaN}}\n' }, /malformed reply, which is not JSON: .*NaN/],
     [{ out: '{\n  "jsonrpc": "2.0",\n' }, /malformed reply, which is not JSON/],
     [{ out: '{"id":ID,"result":{"content":[]}}\n' }, /not a JSON-RPC 2.0 message/],

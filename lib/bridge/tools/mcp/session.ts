@@ -106,10 +106,10 @@ export class McpSession implements Connection {
 type Work<T> = (client: Client, options: RequestOptions, peer: Peer) => Promise<T>;
 
 function failureOf(address: Address, cause: unknown, stderr: string, wasLost: boolean): Failure {
-  const when = wasLost ? " since its last call, and its session is lost. The next call starts another" : "";
-  const words = explain(cause) + (stderr && `. Its stderr: ${stderr}`);
+  const loss = wasLost ? ". Its session is lost, and the next call starts another" : "";
+  const words = explain(cause) + loss + (stderr && `. Its stderr: ${stderr}`);
   const hint = "launch" in address && address.launch.sandbox.failed(cause instanceof Ended ? undefined : words);
-  const message = `The MCP server ${cite(address.name)} failed${when}: ${words}${hint ? `\n${hint}` : ""}`;
+  const message = `The MCP server ${cite(address.name)} failed: ${words}${hint ? `\n${hint}` : ""}`;
   return new Failure("tool", address.environment.mask(message));
 }
 

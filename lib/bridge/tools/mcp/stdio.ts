@@ -2,6 +2,7 @@
 
 import { type JSONRPCMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { Buffer, isUtf8 } from "node:buffer";
+import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../../../base/diagnostic.ts";
 import { cite } from "../../../base/text.ts";
 import { decodeComplaint } from "../../decoding.ts";
@@ -46,7 +47,7 @@ export class StdioLink implements Link {
   }
 
   takeStderr(): string {
-    const text = this.launch.environment.mask(decodeComplaint(this.#stderr)).trim();
+    const text = this.launch.environment.mask(stripVTControlCharacters(decodeComplaint(this.#stderr))).trim();
     this.#stderr = Buffer.alloc(0);
     return text.length > SHOWN_CHARACTERS ? `…${text.slice(-SHOWN_CHARACTERS).toWellFormed()}` : text;
   }
