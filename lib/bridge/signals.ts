@@ -1,10 +1,10 @@
-/** Last acts, for when a signal ends the process. */
+/** Last acts, for when the process ends in the middle of something. */
 
 const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /**
  * Until it is disposed of, such a signal runs `act` and is then raised again. A listener cannot fire while a script
- * computes, so one is set only around a wait.
+ * computes alone, so one is set only around a wait, or where scripts give the event loop its turns.
  */
 export function beforeDying(act: (signal: string) => void): Disposable {
   const listeners = new DisposableStack();
@@ -22,4 +22,10 @@ export function beforeDying(act: (signal: string) => void): Disposable {
     listeners.defer(() => Deno.removeSignalListener(name, relay));
   }
   return listeners;
+}
+
+/** Until it is disposed of, `Deno.exit` runs `act` first. */
+export function beforeExit(act: () => void): Disposable {
+  addEventListener("unload", act);
+  return { [Symbol.dispose]: () => removeEventListener("unload", act) };
 }

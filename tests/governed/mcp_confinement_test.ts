@@ -7,9 +7,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathWithOnly, symbiWith } from "../support/confinement.ts";
 import { mcpTool, SERVER_COMMAND, SERVER_FILE, serverConfig } from "../support/mcp.ts";
-import { isAlive, NO_BUBBLEWRAP, NO_PS, symbi, symbiArguments, until } from "../support/process.ts";
+import { isAlive, NO_BUBBLEWRAP, NO_PS, shell, symbi, symbiArguments, until } from "../support/process.ts";
 import { type Files, scratchProject } from "../support/project.ts";
 import { PERMIT_ALL } from "../support/provider.ts";
+import { NO_TERMINAL, openTerminal } from "../support/terminal.ts";
 import { withTools } from "../support/tools.ts";
 
 const CONFINED = { ignore: NO_BUBBLEWRAP || NO_PS };
@@ -148,3 +149,19 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     assert.equal(symbi(project.root, ["trust"]).stdout, "No file is held\n");
   });
 }
+
+Deno.test("closing the terminal leaves nothing of its server behind", { ignore: NO_TERMINAL }, async () => {
+  using project = scratchProject(served());
+  {
+    await using terminal = await openTerminal(project.root);
+    await terminal.type("tally()[0].text\r", '"1"\nsymbi>');
+    assert(existsSync(join(project.root, "data")));
+  }
+  await until(() => !existsSync(join(project.root, "data")));
+});
+
+Deno.test("nor does a reader of the output that has gone", () => {
+  using project = scratchProject({ ...served(), "main.symbi": 'tally(); while true { print("more") }' });
+  assert.equal(shell(project.root, "symbi run main.symbi 2>&1 | head -1").stdout, "more\n");
+  assert(!existsSync(join(project.root, "data")));
+});

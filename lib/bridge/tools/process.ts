@@ -5,11 +5,11 @@ import { cite } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
 import { systemReason } from "../../project/reading.ts";
 import type { Environment } from "../environment.ts";
-import { beforeDying } from "../signals.ts";
+import { beforeDying, beforeExit } from "../signals.ts";
 import { readAtMost } from "../streams.ts";
 import type { Prepared, Program, Sandbox } from "./sandbox.ts";
 
-export const MAX_OUTPUT_BYTES = 2 ** 20;
+const MAX_OUTPUT_BYTES = 2 ** 20;
 
 const INHERITED = ["PATH", "HOME", "LANG", "TZ", "TMPDIR"];
 
@@ -42,10 +42,12 @@ export async function withProcess<T>(
   const stop = () => stack.dispose();
   signal.addEventListener("abort", stop);
   const isGuarded = program.isConfined || watcher !== undefined;
-  using _lastResort = isGuarded && !launch.project.switches.foreground ? undefined : beforeDying(() => {
+  const abandon = () => {
     stop();
     program[Symbol.dispose]();
-  });
+  };
+  using _onSignal = isGuarded && !launch.project.switches.foreground ? undefined : beforeDying(abandon);
+  using _onExit = beforeExit(abandon);
   try {
     // A process that has left the group may hold the pipes open for ever.
     const stopped = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
@@ -133,6 +135,6 @@ export async function readCapped(stream: ReadableStream<Uint8Array>): Promise<Ui
   return bytes;
 }
 
-export function tooMuchOutput(): Failure {
+function tooMuchOutput(): Failure {
   return new Failure("tool", `The tool wrote more than the limit of ${MAX_OUTPUT_BYTES / 2 ** 20}MB, and was stopped`);
 }

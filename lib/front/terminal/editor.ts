@@ -33,6 +33,8 @@ export class Editor implements Lines {
 
   constructor(options: EditorOptions) {
     this.#options = options;
+    // A terminal that has been closed also ends the input, and the session is then to close in good order.
+    process.stdout.on("error", () => {});
     this.#readline = createInterface({
       input: this.#keys,
       output: process.stdout,
