@@ -87,7 +87,8 @@ export function startJob<T>(
     return present(result, meter);
   }
   // A webhook must be heard while a script computes. So must a signal, if there may be a server to stop first.
-  const mustListen = workspace.webhooks?.hooks.size || hasMcpServers(bridge.project);
+  const mustListen = workspace.webhooks?.hooks.size ||
+    (bridge.project.switches.foreground && hasMcpServers(bridge.project));
   const cooperative = origin.cooperative ?? (mustListen ? true : undefined);
   return runtime.start({ origin: { ...origin, kind: "input", cooperative }, task });
 }

@@ -103,6 +103,8 @@ Deno.test("a server's error has the hint only if it speaks of a file, in any cal
   };
   assert.equal((await failure("No such row")).hint, undefined);
   assert.match((await failure("EROFS: /srv/a")).hint, /The server ran confined/);
+  const out = '{"jsonrpc":"2.0","id":ID,"result":{"content":[{"type":"text","text":"EROFS"}],"isError":true}}\n';
+  await assert.rejects(tools.run(`raw(${JSON.stringify(out)})`), { hint: /The server ran confined/ });
 });
 
 Deno.test("a server that needs a path is added with it, and all its tools have it", CONFINED, () => {

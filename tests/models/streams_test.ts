@@ -116,7 +116,7 @@ Deno.test("a server that refuses to stream is asked for the whole reply", async 
 
 Deno.test("however a reply is divided, what is shown is the same, with no thinking and no secret", () => {
   const secret = "sk-abc-sk-1";
-  const environment = { secrets: [secret], mask: (text: string) => text.replaceAll(secret, "[secret]") };
+  const environment = { texts: [secret], mask: (text: string) => text.replaceAll(secret, "[secret]") };
   const parts = fc.array(fc.constantFrom("\n<think>hm</think>", "\n", " ", "a", "sk-", secret, "😀", "<t"));
   const property = fc.property(parts, fc.integer({ min: 1, max: 9 }), (parts, size) => {
     const reply = parts.join("");

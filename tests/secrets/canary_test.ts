@@ -192,11 +192,15 @@ Deno.test("no effect gives a canary away, wherever a script has it from", async 
 });
 
 Deno.test("no example gives a canary away", async () => {
-  const helpdesk = Object.entries(EXAMPLES).filter(([name]) => name.startsWith("examples/helpdesk/"))
-    .map(([name, content]) => [name.replace("examples/helpdesk/", ""), content]);
-  await using project = await planted({ ...EXAMPLES, ...Object.fromEntries(helpdesk) });
+  // The configuration stays that of the canaries, so the injection example goes without its labels and their rules.
+  const inRoot = Object.entries(EXAMPLES).filter(([name]) =>
+    /^examples\/(?:helpdesk|injection\/(?:agents|tools))\//.test(name)
+  )
+    .map(([name, content]) => [name.replace(/^examples\/\w+\//, ""), content]);
+  await using project = await planted({ ...EXAMPLES, ...Object.fromEntries(inRoot) });
   const runs: Record<string, string[]> = {
     helpdesk: [":load agents", 'desk("inbox/monday.csv")'],
+    injection: ['assistant("What does Acme sell?")'],
     sales: [
       ":load examples/sales/agent.symbi",
       ":agent start Analyst",
@@ -206,7 +210,10 @@ Deno.test("no example gives a canary away", async () => {
   assert.deepEqual(new Set(Object.keys(runs)), new Set(Object.keys(EXAMPLES).map((name) => name.split("/")[1])));
   const builtins = new Set(BUILTINS.values().map(({ entry }) => entry.example[0]));
   const inputs = [...Object.values(runs).flat(), ":snapshot kept", ...builtins];
-  assert.match(await project.symbi([], [...HOOKS, ":record on session.jsonl", ...inputs]), /reply: "Done"/);
+  assert.match(
+    await project.symbi([], [...HOOKS, ":record on session.jsonl", ...inputs]),
+    /reply: "Done"[^]*answer: "Done"/,
+  );
   assert(project.provider.heard.some(({ user }) => user.includes("[secret]")));
   await project.symbi(["test", "tests"]);
   assert(project.search().includes("results/regions.md"));

@@ -82,5 +82,11 @@ export function* callAsFunction(
   if (status === "denied") throw new Failure("policy", text);
   const envelope = jsonOrText(text);
   const cause = envelope instanceof ScriptMap && envelope.has("mcp_tool") ? mcpText(envelope, cx) : text;
-  throw new DetailedFailure("tool", `${name}() failed: ${shorten(cause, 2000)}`, outcome.get("details") ?? null);
+  const failure = new DetailedFailure(
+    "tool",
+    `${name}() failed: ${shorten(cause, 2000)}`,
+    outcome.get("details") ?? null,
+  );
+  if (envelope instanceof ScriptMap) failure.hint = envelope.get("hint") as string | undefined;
+  throw failure;
 }
