@@ -67,3 +67,18 @@ export function distinctNames(names: readonly string[]): string[] {
     return suffix === 1 ? name : `${name}_${suffix}`;
   });
 }
+
+/** `pattern` has the parts that stand between wildcards. */
+export function isLike(text: string, pattern: readonly string[]): boolean {
+  const [head, ...rest] = pattern;
+  const tail = rest.pop();
+  if (tail === undefined) return text === head;
+  if (!text.startsWith(head)) return false;
+  let at = head.length;
+  for (const part of rest) {
+    const found = text.indexOf(part, at);
+    if (found < 0) return false;
+    at = found + part.length;
+  }
+  return text.slice(at).endsWith(tail);
+}

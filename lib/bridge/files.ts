@@ -104,7 +104,9 @@ export function* listFiles(
       return Array.from(new Set([...found, ...added]), (path) => path.replaceAll(sep, "/")).sort();
     },
   });
-  yield* seeLabels(bridge, cx, paths);
+  if (bridge.project.config.labels.size === 0) return paths;
+  const [written, real] = [resolve(root, folder), bridge.current(readBoundary).leadsTo(folder)];
+  yield* seeLabels(bridge, cx, paths.flatMap((path) => [path, join(real, relative(written, resolve(root, path)))]));
   return paths;
 }
 
@@ -134,7 +136,7 @@ function performOnFile<T>(
       // A rule must see where a path leads, or `public/../private` would pass for public.
       target: cx.agent?.policies.length ? boundary.leadsTo(path) : path,
       names: kind === "read" ? NARROW_NAMES.fileRead : NARROW_NAMES.fileWrite,
-      spell: (text, place) => place === 0 ? boundary.leadsTo(text) : text,
+      spell: (text, place) => place === 0 ? boundary.leadsTo(text) : undefined,
     },
     step,
     *admit(): Task<string> {

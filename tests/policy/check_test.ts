@@ -14,7 +14,11 @@ import { scratchProject, scratchSession } from "../support/project.ts";
 import { PERMIT_ALL } from "../support/provider.ts";
 import { forbid, PAY, problemsIn, SETTINGS, SHOP, valueOf } from "./project.ts";
 
-const FILES = { ...SHOP, "symbiont.toml": `${SETTINGS}[network]\nallow = ["api.example.com:8443"]` };
+const FILES = {
+  ...SHOP,
+  "symbiont.toml": `${SETTINGS}[network]\nallow = ["api.example.com:8443", "x1.example.net", "*.example.org"]`,
+  "helpers.symbi": "function label(amount: float) { amount }",
+};
 const on = (action: string) => `action == Action::"${action}"`;
 const scope = (text: string) => `forbid (${text});`;
 
@@ -33,6 +37,14 @@ const SOUND = [
   forbid('principal.capabilities.contains("data_read") && resource == Agent::"scout"', on("message")),
   scope('principal == Agent::"desk", action == Action::"delegate::clerk", resource'),
   scope('principal in Agent::"<prompt>", action == Tool::Pay::Action::"execute", resource == Tool::Pay::"pay"'),
+  scope('principal, action == Action::"delegate::clerk", resource == Agent::"clerk"'),
+  scope('principal, action == Action::"delegate::clerk", resource == Resource::"default"'),
+  forbid("context.calls has ping && context.calls.ping > 0"),
+  forbid("context.args.amount >= 3 && context.args.amount <= 3 && context.args.amount != 4"),
+  forbid('context.host like "*.example.net" || context.host like "*.eu.example.org"', on("http")),
+  forbid('context.args.url like "https://example.com*" || context.args.url like "*/admin/*"', on("tool_call::visit")),
+  forbid('context.invocation.arguments.file like "*/customers/*"', on("tool_call::show")),
+  `permit (principal, ${PAY}, resource) when { context.invocation.arguments.amount != "" };`,
   'permit (principal, action in [Action::"respond", Action::"terminate"], resource);',
 ];
 
@@ -104,6 +116,43 @@ Deno.test("a rule that lets more through than it seems to is an error, and any o
     [scope('principal == Agent::"auditor", action, resource'), /^warning: There is no agent "auditor"$/],
     [forbid('context.args.note == "x"'), /^warning: context.args.note may be left out/],
     [forbid('context.message == "x"', "action"), /^warning: .* so this forbid denies that/],
+    [forbid('context.args.currency == "EUR" && context.args.currency == "USD"'), /^error: .*changed places/],
+    [forbid('principal == Agent::"clerk" && principal == Agent::"desk"'), /^error: .*No value of principal/],
+    [forbid("context.args.amount > 100 && 0 > context.args.amount"), /^error: .*changed places/],
+    [forbid("context.args.amount > -2 && !(context.args.amount >= -1)"), /^error: .*changed places/],
+    [
+      forbid(
+        'context.args.rate.lessThan(decimal("0.1")) && context.args.rate.greaterThan(decimal("0.5"))',
+        on("tool_call::tax"),
+      ),
+      /^error: .*changed places/,
+    ],
+    [
+      'forbid (principal, action, resource) unless { principal.name != "clerk" || principal.name != "desk" };',
+      /^error: .*changed places/,
+    ],
+    [
+      'permit (principal, action, resource) when { principal.name != "clerk" || principal.name != "desk" };',
+      /^error: This limits nothing/,
+    ],
+    [`permit (principal, ${PAY}, resource) when { context.sums.pay.amount >= 0 };`, /^warning: This limits nothing/],
+    [forbid("context.calls.pay == 0"), /^error: .*includes the call/],
+    [`permit (principal, ${PAY}, resource) when { context.calls has ping };`, /^error: .*called or not/],
+    [forbid("context.calls.http > 3", on("http")), /^error: .*Only tool calls are counted/],
+    [forbid("context.calls.clerk > 3", on("message")), /^warning: No model is given the agent/],
+    [forbid('context.invocation.arguments.amount == "3.0"'), /^error: No number is spelt/],
+    [forbid('context.invocation.arguments.file like "customers/*"', on("tool_call::show")), /^error: .*absolute here/],
+    [forbid('context.args.file == "notes/../customers/ada.txt"', on("tool_call::show")), /^error: No path is spelt/],
+    [forbid('context.args.url == "https://example.com"', on("tool_call::visit")), /^error: No URL is spelt/],
+    [forbid('context.args.url like "example.com/*"', on("tool_call::visit")), /^error: .*never like/],
+    [forbid('context.args.url like "https://Example.com/*"', on("tool_call::visit")), /^error: .*never like/],
+    [forbid('context.host like "*.exmaple.org"', on("http")), /^warning: .*never like/],
+    [forbid('principal.name like "Cl*"'), /^error: .*Did you mean "cl\*"/],
+    [forbid("context has host", "action"), /^error: .*only if it names Action::"http"/],
+    [scope(`principal, ${on("execute_tool")}, resource`), /^error: .*For every tool/],
+    [forbid('["POST", "DELETE"].contains(context.method)', on("http")), /^warning: There is no method "DELETE"/],
+    [forbid('["USD", "GBP"].contains(context.args.currency)'), /^warning: There is no allowed value "GBP"/],
+    [forbid('context.args.currency == "GBP"'), /^error: There is no allowed value "GBP"/],
     [forbid("false"), /^warning: This forbid can never match$/],
     [
       `permit (principal, ${on("http")}, resource) when { context.method == "GET" };`,
@@ -114,6 +163,15 @@ Deno.test("a rule that lets more through than it seems to is an error, and any o
     const found = await problemsIn({ ...FILES, "policies/a.cedar": rule });
     assert(found.length === 1 && expected.test(found[0]), `${rule}\n${found.join("\n")}`);
   }
+});
+
+Deno.test("a rule for every tool is no error for the sake of one whose argument has another type", async () => {
+  const found = await problemsIn({
+    ...FILES,
+    "more.symbi": 'function tip(amount: float) { reason("s", "u", {tools: [tip]}) }',
+    "policies/a.cedar": forbid("context has args.amount && context.args.amount > 3", "action"),
+  });
+  assert.match(found.join("\n"), /^warning: .*"tool_call::tip", so this forbid denies that.*$/);
 });
 
 Deno.test("a file that no command reads is reported, and fails closed if it has a forbid", async () => {

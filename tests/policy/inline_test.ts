@@ -8,6 +8,7 @@ import { indexTools } from "../../lib/project/tool_index.ts";
 import { check, Session } from "../../mod.ts";
 import { scratchProject, scratchSession } from "../support/project.ts";
 import { ECHO, journalsIn, loopback, manifest, mockProvider, PERMIT_ALL } from "../support/provider.ts";
+import { SHOP } from "./project.ts";
 
 const agent = (rules: string, body: string) =>
   `agent a(n: int = 1, list: list = []) {\n capabilities = ["filesystem", "network"]\n policy p { ${rules} }\n with { ${body} }\n}`;
@@ -190,6 +191,38 @@ Deno.test("an operand has its argument's type, and one that is named like an arg
     await repl.run(agent(rules, body));
     assert.match(await repl.run("a(40)"), small, rules);
     assert.match(await repl.run("a(4000)"), large, rules);
+  }
+});
+
+Deno.test("a deny's text covers what its author would take it to, and an allow's no more than it says", async () => {
+  await using server = await loopback(() => new Response());
+  await using repl = await scratchSession({
+    ...SHOP,
+    ...PERMIT_ALL,
+    "symbiont.toml": `[network]\nallow = ["${server.host}"]`,
+  });
+  const [read, get] = ['read_file("customers/ada.txt")', `http.get("${server.url}/a/b")`];
+  const [show, pay] = ['tool_call("show", {file: "customers/ada.txt"})', 'tool_call("pay", {amount: 3})'];
+  const cases: [rules: string, effect: string, outcome: RegExp][] = [
+    ['deny: read("customers")', read, /denies it/],
+    ['deny: read("./customers/**")', read, /denies it/],
+    ['deny: read("*.txt")', read, /denies it/],
+    ['deny: read(".")', read, /denies it/],
+    ['deny: read("custom")', read, /done/],
+    ['allow: read("customers/*")', read, /no allow/],
+    ['deny: read(p) if p == "./customers/ada.txt"', read, /never spelt/],
+    ['deny: read(p) if p == "notes/a.txt"', read, /done/],
+    ['deny: network("127.0.0.1")', get, /denies it/],
+    [`deny: network("${server.url}/a")`, get, /denies it/],
+    [`deny: network("${server.url}/b")`, get, /done/],
+    ['deny: show("customers/")', `${show}.reason`, /denies it/],
+    ['deny: pay(_, "eur")', `${pay}.reason`, /denies it/],
+    ['deny: pay("EUR")', `${pay}.reason`, /is a number/],
+    ['deny: pay(currency) if currency == "eur"', `${pay}.reason`, /Write \\"EUR/],
+  ];
+  for (const [rules, effect, outcome] of cases) {
+    await repl.run(agent(rules, `try { [${effect}, "done"] } catch (e) { e.message }`));
+    assert.match(await repl.run("a()"), outcome, rules);
   }
 });
 

@@ -21,6 +21,7 @@ export const SHOP: Files = {
   ...manifest("browse", 'labels = ["untrusted"]\n[command]\ntemplate = "true"'),
   ...manifest("ping", '[args.to]\ntype = "ip_address"\nrequired = true\n[command]\ntemplate = "true"'),
   ...manifest("show", '[args.file]\ntype = "path"\nrequired = true\n[command]\ntemplate = "true"'),
+  ...manifest("visit", '[args.url]\ntype = "url"\nrequired = true\n[command]\ntemplate = "true"'),
   "customers/ada.txt": "Ada",
   "notes/a.txt": "a",
   "agents/shop.symbi": `

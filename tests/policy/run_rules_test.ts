@@ -83,6 +83,66 @@ Deno.test("a function's arguments are typed too, and none can pass for an entity
   );
 });
 
+Deno.test("no other way to write a URL or a number gets past a forbid", async () => {
+  await using repl = await shop(
+    forbid('context.args.url like "https://example.com/admin/*"', on("tool_call::visit")) +
+      forbid("context.args.ports.contains(22)", on("tool_call::open")) +
+      forbid('context.sums.coin.size.greaterThan(decimal("0.0002"))', on("tool_call::coin")),
+    {
+      ...manifest("open", '[args.ports]\ntype = "array"\nrequired = true\n[command]\ntemplate = "true"'),
+      ...manifest("coin", '[args.size]\ntype = "number"\nrequired = true\n[command]\ntemplate = "true"'),
+    },
+  );
+  const each = (tool: string, name: string, values: string) =>
+    valueOf(repl, `join(map(${values}, v => tool_call("${tool}", {${name}: v}).status), " ")`);
+  const urls = ["HTTPS://Example.com.:443/admin/", "https://a@example.com/x/../%61dmin/", "https://example.com/%ff"];
+  assert.equal(await each("visit", "url", JSON.stringify(urls)), "denied denied success");
+  assert.equal(await each("open", "ports", "[[22], [22.0], [22.5]]"), "denied denied success");
+  assert.equal(await each("coin", "size", "[0.00004, -0.00004, 0.00004]"), "success success denied");
+});
+
+Deno.test("a rule sees the default of an argument that a model leaves out", async () => {
+  await using provider = await mockProvider((_, i) =>
+    i > 0 ? "done" : { calls: [["tip", {}], ["tip", { amount: 1 }], ["gift", {}], ["gift", {}]] }
+  );
+  await using repl = await shop(
+    forbid("context.args has amount && context.args.amount > 100", on("tool_call::tip")) +
+      forbid("context.sums.gift.amount > 100", on("tool_call::gift")),
+    provider.files(),
+  );
+  await repl.run("function tip(amount: int = 500) { 1 }\nfunction gift(amount: int = 60) { 1 }");
+  const denied = 'map(reason("s", "u", {tools: [tip, gift]}).denials, each => each.tool)';
+  assert.deepEqual(await valueOf(repl, denied), ["tip", "gift"]);
+});
+
+Deno.test("a link sheds no label", async () => {
+  await using repl = await shop(forbid('context.seen.contains("private")'), {
+    "symbiont.toml": '[labels]\nprivate = ["customers/**", "staff/*.txt"]',
+    "store/bo.txt": "Bo",
+    "inbox/a.txt": "a",
+  });
+  repl.link("staff", "store");
+  repl.link("alias", "customers");
+  repl.link("inbox/ada.txt", "../customers/ada.txt");
+  const after = (effect: string) => valueOf(repl, `[${effect}, ${pay(1)}][1][0]`);
+  const show = (path: string) => `tool_call("show", {file: "${path}"})`;
+  for (const effect of [show("inbox"), show("staff/bo.txt"), 'read_file("store/bo.txt")', 'list_files("alias")']) {
+    assert.equal(await after(effect), "denied", effect);
+  }
+  assert.equal(await after(show("notes")), "success");
+});
+
+Deno.test("a delegation has its recipient as the resource, or Symbiont's default", async () => {
+  for (const resource of ['Agent::"clerk"', 'Resource::"default"']) {
+    await using repl = await scratchSession({
+      ...SHOP,
+      "policies/a.cedar": `permit (principal, ${on("delegate::clerk")}, resource == ${resource});`,
+    });
+    await repl.run(":load agents");
+    assert.equal(await repl.run("desk(1)"), '"denied"', resource);
+  }
+});
+
 Deno.test("an agent is matched by its name or its id, and a message in either form", async () => {
   await using repl = await shop("");
   const id = /[\da-f-]{36}/.exec(await repl.run("clerk"))![0];

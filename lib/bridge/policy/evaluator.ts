@@ -34,8 +34,11 @@ export class Evaluator {
   readonly #panels = new Map<string, Panel>();
   /** The id that Cedar keeps each list under, for each set of aliases. */
   readonly #parsed = new WeakMap<object, Map<string, string>>();
+  readonly #mentions: ReadonlySet<string>;
 
-  constructor(readonly cedar: Cedar, readonly rules: readonly Rule[], readonly vocabulary: Vocabulary) {}
+  constructor(readonly cedar: Cedar, readonly rules: readonly Rule[], readonly vocabulary: Vocabulary) {
+    this.#mentions = new Set(rules.flatMap(({ mentions }) => [...mentions]));
+  }
 
   panelFor({ encodings }: Question): Panel {
     // There is no end to the names that tools are asked for and agents spawned under.
@@ -73,11 +76,6 @@ export class Evaluator {
     const { reason } = this.#ask(conditions, alone, question, encoding, context);
     return conditions.filter((_, i) => !reason.includes(String(i)));
   }
-
-  get #mentions(): ReadonlySet<string> {
-    return this.#allMentions ??= new Set(this.rules.flatMap(({ mentions }) => [...mentions]));
-  }
-  #allMentions?: ReadonlySet<string>;
 
   #ask<T>(
     items: readonly T[],

@@ -31,10 +31,11 @@ export interface Checked {
 
 /** It is today's, even in a replay or in a run that began before it was edited. */
 export function* policyInForce(bridge: Bridge, cx: RunContext): Task<InForce> {
-  const { policy: { cedar, rules }, problems, vocabulary } = yield* checkedPolicy(bridge, cx.definitions);
+  const checked = yield* checkedPolicy(bridge, cx.definitions);
+  const { policy: { cedar, rules }, problems, vocabulary } = checked;
   const surfaces = surfacesOf(bridge.project, cx);
   const applies = ({ surface }: { surface?: Surface }) => !surface || surfaces.includes(surface);
-  return bridge.kept(newCache).bySurfaces.getOrInsert(problems, new Map()).getOrInsertComputed(surfaces.join(), () => {
+  return bridge.kept(newCache).inForce.getOrInsert(checked, new Map()).getOrInsertComputed(surfaces.join(), () => {
     const fault = problems.filter(applies).find(isError);
     return fault ? { fault: describeProblem(fault) } : {
       evaluator: vocabulary && new Evaluator(cedar!, rules.filter(applies), vocabulary),
@@ -52,61 +53,65 @@ export function describeProblem({ message, hint, location, file }: Problem): str
   return `${place}${message}${hint ? `. ${hint}` : ""}`;
 }
 
-interface Cache {
-  /** Of the project, as the bridge last read it. */
-  reading?: object;
-  policy?: Policy;
-  tools?: readonly ToolSummary[];
+/** A rule is parsed only when its file changes, and checked only when something that it could name does. */
+class PolicyCache {
+  readonly inForce = new WeakMap<Checked, Map<string, InForce>>();
+  /** Stands for the project as the bridge last read it. */
+  #reading?: object;
+  #policy?: Policy;
+  #tools: readonly ToolSummary[] = [];
   /** The project's source files. They are read only for a rule that the session cannot account for. */
-  code?: readonly Code[];
-  hadError?: boolean;
-  checked: WeakMap<Definitions, Checked>;
-  readonly bySurfaces: WeakMap<readonly Problem[], Map<string, InForce>>;
+  #code?: readonly Code[];
+  #hadError = false;
+  #checked = new WeakMap<Definitions, Checked>();
+
+  *checked(bridge: Bridge, definitions: Definitions): Task<Checked> {
+    const reading = bridge.current(newReading);
+    if (this.#reading !== reading) {
+      const policy = yield* wait(readPolicy(bridge.project, this.#policy));
+      this.#adopt(policy, policy.rules.length > 0 ? bridge.current(indexTools) : []);
+      this.#reading = reading;
+    }
+    return this.#checked.getOrInsertComputed(definitions, () => this.#check(bridge.project, codeOf(definitions)));
+  }
+
+  #adopt(policy: Policy, tools: readonly ToolSummary[]): void {
+    // An error may have been mended in a source file.
+    if (!this.#hadError && policy === this.#policy && textOf(tools) === textOf(this.#tools)) return;
+    [this.#policy, this.#tools] = [policy, tools];
+    [this.#checked, this.#code, this.#hadError] = [new WeakMap(), undefined, false];
+  }
+
+  #check(project: Project, loaded: readonly Code[]): Checked {
+    const policy = this.#policy!;
+    if (policy.rules.length === 0) return { policy, problems: policy.problems };
+    const against = (code: readonly Code[]) => {
+      const vocabulary = new Vocabulary(project.config, this.#tools, declaredIn(code));
+      return { vocabulary, found: checkRules(policy.rules, vocabulary) };
+    };
+    const first = against(loaded);
+    const { vocabulary, found } = first.found.length === 0
+      ? first
+      : against([...this.#code ??= projectCode(project), ...loaded]);
+    const problems = [...policy.problems, ...found, ...idleLabels(project)];
+    this.#hadError ||= problems.some(isError);
+    return { policy, vocabulary, problems };
+  }
 }
 
-function newCache(): Cache {
-  return { checked: new WeakMap(), bySurfaces: new WeakMap() };
+function newCache(): PolicyCache {
+  return new PolicyCache();
 }
 
 function newReading(): object {
   return {};
 }
 
-/** A rule is parsed only when its file changes, and checked only when something that it could name does. */
-export function* checkedPolicy(bridge: Bridge, definitions: Definitions): Task<Checked> {
-  const { project } = bridge;
-  const cache = bridge.kept(newCache);
-  const reading = bridge.current(newReading);
-  if (cache.reading !== reading) {
-    const policy = yield* wait(readPolicy(project, cache.policy));
-    const tools = policy.rules.length > 0 ? bridge.current(indexTools) : [];
-    // An error may have been mended in a source file.
-    if (cache.hadError || policy !== cache.policy || textOf(tools) !== textOf(cache.tools)) {
-      Object.assign(cache, { checked: new WeakMap(), code: undefined, hadError: false });
-    }
-    Object.assign(cache, { reading, policy, tools });
-  }
-  return cache.checked.getOrInsertComputed(definitions, () => {
-    const { policy, tools } = cache as Required<Cache>;
-    const against = (code: readonly Code[]): Checked => {
-      const vocabulary = new Vocabulary(project.config, tools, declaredIn(code));
-      return {
-        policy,
-        vocabulary,
-        problems: [...policy.problems, ...checkRules(policy.rules, vocabulary), ...idleLabels(project)],
-      };
-    };
-    if (policy.rules.length === 0) return { policy, problems: policy.problems };
-    const loaded = against(codeOf(definitions));
-    const checked = loaded.problems.length === policy.problems.length
-      ? loaded
-      : against([...cache.code ??= projectCode(project), ...codeOf(definitions)]);
-    cache.hadError ||= checked.problems.some(isError);
-    return checked;
-  });
+export function checkedPolicy(bridge: Bridge, definitions: Definitions): Task<Checked> {
+  return bridge.kept(newCache).checked(bridge, definitions);
 }
 
-function textOf(tools: readonly ToolSummary[] | undefined): string | undefined {
+function textOf(tools: readonly ToolSummary[]): string {
   return JSON.stringify(tools, (_key, value) => typeof value === "bigint" ? String(value) : value);
 }
 

@@ -18,6 +18,7 @@ import { ScriptMap } from "../../eval/map.ts";
 import { asFailure, isUncatchable } from "../../eval/tasks/faults.ts";
 import { settled, type Task } from "../../eval/tasks/task.ts";
 import { describe, type Value } from "../../eval/values.ts";
+import type { WrittenRule } from "../../project/policy/rules.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { Bridge } from "../bridge.ts";
 import { callerOf } from "../principal.ts";
@@ -56,6 +57,11 @@ export function* checkRulesOrAsk(
 function* objectionTo(bridge: Bridge, cx: RunContext, action?: PolicyAction): Task<Decision | undefined> {
   const agent = cx.agent!;
   const placeOf = (span: tree.Rule | tree.Policy) => renderLocation({ source: agent.source, span });
+  const written = (rule: tree.Rule): WrittenRule => ({
+    place: placeOf(rule),
+    effect: rule.effect === "allow" ? "permit" : "forbid",
+    text: agent.source.slice(rule),
+  });
   const judge = new RuleEvaluator(cx, agent, action);
   const idle = action && (yield* idleDeny(bridge, cx));
   for (const policy of agent.policies) {
@@ -64,13 +70,7 @@ function* objectionTo(bridge: Bridge, cx: RunContext, action?: PolicyAction): Ta
       : yield* judge.objection(policy, placeOf);
     if (!objection) continue;
     const question = { principal: callerOf(cx), description: action?.description ?? "run", encodings: [], context: {} };
-    const rules = objection.rules.map((
-      rule,
-    ) => ({
-      place: placeOf(rule),
-      effect: rule.effect === "allow" ? "permit" : "forbid",
-      text: agent.source.slice(rule),
-    } as const));
+    const rules = objection.rules.map(written);
     return { question, allowed: false, cause: objection.cause, rules };
   }
   return undefined;
@@ -117,7 +117,7 @@ class RuleEvaluator {
       if (fits !== true) return fits;
       // Words after a rule cannot be checked, so they must never widen rights.
       if (rule.qualifiers.length > 0) return rule.effect === "deny";
-      const truth = rule.guard ? yield* this.#evaluate(rule.guard, selector) : true;
+      const truth = rule.guard ? yield* this.#evaluate(rule.guard, { rule, selector }) : true;
       if (truth !== false) return truth;
     }
     return false;
@@ -135,17 +135,17 @@ class RuleEvaluator {
   }
 
   /** On copies of its own, so that neither the body nor another guard can change what it sees. */
-  *#evaluate(guard: tree.Expression, selector?: Selector): Task<Truth> {
+  *#evaluate(guard: tree.Expression, match?: { rule: tree.Rule; selector: Selector }): Task<Truth> {
     const cx = this.cx.forGuard();
     const procedure = this.agent.guards.get(guard)!;
     try {
-      for (const comparison of selector ? comparisonsIn(guard) : []) {
-        const fault = faultOf(comparison, selector!, this.action!);
+      for (const comparison of match ? comparisonsIn(guard) : []) {
+        const fault = faultOf(comparison, match!.rule, match!.selector, this.action!);
         if (fault) return fault;
       }
       const names = procedure.parameters.map(({ name }) => name.text);
       const args = procedure.parameters.map(({ name }) =>
-        isRead(name, procedure) ? deepCopy(this.#valueOf(name.text, selector), cx) : null
+        isRead(name, procedure) ? deepCopy(this.#valueOf(name.text, match?.selector), cx) : null
       );
       const closure = new Closure(cx.linker.routine(procedure), this.#inputs(procedure, cx));
       const value = yield* settled(startCall(cx, this.cx.depth + 1, closure, args, names));

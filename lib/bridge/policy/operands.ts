@@ -4,7 +4,7 @@ import { clashIn, type Comparison, misreadOperand } from "../../analysis/operand
 import { EVERYTHING, type Selector } from "../../analysis/rules.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { nearName } from "../../base/suggest.ts";
-import { cite } from "../../base/text.ts";
+import { cite, isLike } from "../../base/text.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { Float, isInteger, type Value } from "../../eval/values.ts";
 import type * as tree from "../../syntax/tree.ts";
@@ -20,8 +20,8 @@ export interface PolicyAction {
   /** What a pattern binds: the path or target first. */
   readonly operands: readonly Value[];
   readonly callee?: Callee;
-  /** Gives a text in a pattern the one spelling that the operand in its place has. `named` is the pattern's name. */
-  readonly spell?: (text: string, place: number, named: string) => string;
+  /** Gives a rule's text the one spelling that the operand in a place has, if it has one. `named` is the pattern's name. */
+  readonly spell?: (text: string, place: number, named: string) => string | undefined;
   /** A host's function is stopped only by a deny that names it. */
   readonly trusted?: true;
   /** What a guard sees as `request`, besides `name` and `target`. */
@@ -50,14 +50,34 @@ export function selects({ effect }: tree.Rule, { name, operands }: Selector, act
   const given = operandsFor(name, action);
   const beyond = operands.findIndex((operand, i) => typeof operand === "string" && i >= given.length);
   if (beyond >= 0 && !action.trusted) return noOperand(name, beyond);
-  return operands.every((operand, i) =>
-    typeof operand !== "string" || isSpelt(given[i], action.spell?.(operand, i, name) ?? operand)
-  );
+  const truths = operands.map((text, i): Truth => {
+    if (typeof text !== "string") return true;
+    const [value, spelt] = [given[i], action.spell?.(text, i, name)];
+    if (isSpelt(value, spelt ?? text)) return true;
+    if (effect !== "deny") return false;
+    if (typeof value === "string") return covers(text, spelt, value);
+    const isNever = isNumeric(value) && Number.isNaN(Number(text)) && !action.trusted;
+    return isNever && `operand ${i + 1} of ${name} is a number, so it never equals ${cite(text)}`;
+  });
+  return truths.includes(false) ? false : truths.find((truth) => truth !== true) ?? true;
 }
 
 function isSpelt(value: Value, text: string): boolean {
   if (value instanceof Float) return value.value === Number(text);
   return (isInteger(value) || typeof value === "boolean" ? String(value) : value) === text;
+}
+
+/** A deny is read broadly: `*` is any text, and a folder, an address or a host stands for all that is at it. */
+function covers(text: string, spelt: string | undefined, value: string): boolean {
+  const fits = (subject: string, pattern: string) => isLike(subject, pattern.split("*"));
+  if (spelt === undefined) return fits(value, text);
+  const { host, hostname } = URL.parse(value) ?? {};
+  const isAtHost = [host, hostname].some((each) => each && fits(each.replace(/\.$/, ""), text.toLowerCase()));
+  return isAtHost || spelt === "." || fits(value, spelt) || fits(value, `${spelt.replace(/\/$/, "")}/*`);
+}
+
+function isNumeric(value: Value | undefined): boolean {
+  return value instanceof Float || isInteger(value ?? null);
 }
 
 function noOperand(name: string, place: number): string {
@@ -66,7 +86,7 @@ function noOperand(name: string, place: number): string {
 
 /** Undefined if the pattern has no such name. Throws if it cannot be told what that stands for. */
 export function operandNamed(name: string, selector: Selector, action: PolicyAction): Value | undefined {
-  const at = selector.operands.findIndex((operand) => typeof operand !== "string" && operand.text === name);
+  const at = placeOf(name, selector);
   if (at < 0) return undefined;
   const args = selector.name === action.callee?.name ? action.callee.args : undefined;
   if (args?.has(name)) return args.get(name);
@@ -77,11 +97,24 @@ export function operandNamed(name: string, selector: Selector, action: PolicyAct
   return given[at] ?? null;
 }
 
-/** Why a guard's comparison of a tool's argument could never hold, whatever the argument's value. */
-export function faultOf(comparison: Comparison, selector: Selector, action: PolicyAction): string | undefined {
+/** Why a guard's comparison of an operand could never hold, whatever the operand's value. */
+export function faultOf(
+  comparison: Comparison,
+  { effect }: tree.Rule,
+  selector: Selector,
+  action: PolicyAction,
+): string | undefined {
+  const clash = action.callee?.isTool && clashOf(comparison, selector, action, action.callee.args);
+  return clash || (effect === "deny" ? misspelling(comparison, selector, action) : undefined);
+}
+
+function clashOf(
+  comparison: Comparison,
+  selector: Selector,
+  action: PolicyAction,
+  args: ScriptMap,
+): string | undefined {
   const { path: [root, ...keys] } = comparison;
-  if (!action.callee?.isTool) return undefined;
-  const { args } = action.callee;
   const isArgument = (root === "request" || root === "invocation") && keys[0] === "arguments" && keys.length > 1;
   const meant = isArgument && !args.has(keys[1]) ? nearName(keys[1], args.keys()) : undefined;
   if (meant) return `there is no argument ${cite(keys[1])}. Did you mean ${cite(meant)}?`;
@@ -89,6 +122,21 @@ export function faultOf(comparison: Comparison, selector: Selector, action: Poli
     (within, key) => within instanceof ScriptMap ? within.get(key) : undefined,
     isArgument ? args : operandNamed(root, selector, action),
   );
-  const isNumber = value instanceof Float || isInteger(value ?? null);
-  return clashIn(comparison, isNumber ? "number" : typeof value);
+  return clashIn(comparison, isNumeric(value) ? "number" : typeof value);
+}
+
+function misspelling(
+  { path: [name, ...keys], literal: { scalar } }: Comparison,
+  selector: Selector,
+  { callee, spell }: PolicyAction,
+): string | undefined {
+  const at = placeOf(name, selector);
+  if (at < 0 || keys.length > 0 || scalar.type !== "string" || scalar.value === "") return undefined;
+  const named = callee?.name === selector.name ? callee.args.keys().indexOf(name) : -1;
+  const spelt = spell?.(scalar.value, named < 0 ? at : named, selector.name) ?? scalar.value;
+  return spelt === scalar.value ? undefined : `${name} is never spelt ${cite(scalar.value)}. Write ${cite(spelt)}`;
+}
+
+function placeOf(name: string, { operands }: Selector): number {
+  return operands.findIndex((operand) => typeof operand !== "string" && operand.text === name);
 }

@@ -12,14 +12,19 @@ import { type Panel, Refusal } from "./evaluator.ts";
 const LARGEST = 2n ** 63n - 1n;
 /** A decimal is a whole number of these parts. */
 const PARTS = 10_000n;
+/** What binary fractions add, as in 0.1 + 0.2. */
+const NOISE = 1e-9;
 const MAX_NESTING = 32;
 /** Cedar would read a record with such a key as an entity or a call. */
 const ESCAPES: readonly string[] = ["__entity", "__extn", "__expr"];
 
 export function toCedar(value: Value, shape: Shape, depth = 0): CedarValueJson {
   if (depth > MAX_NESTING) throw new Refusal(`an argument nests more than ${MAX_NESTING} deep`);
-  if (value instanceof Float || (isInteger(value) && shape.type === "decimal")) return decimal(partsOf(value));
-  if (isInteger(value)) return long(BigInt(value));
+  if (value instanceof Float || isInteger(value)) {
+    const parts = partsOf(value);
+    // Where nothing declares a type, 22.0 must not get past a rule about 22.
+    return shape.type === "decimal" || parts % PARTS !== 0n ? decimal(parts) : long(parts / PARTS);
+  }
   if (typeof value === "string" && shape.type === "ipaddr") return { __extn: { fn: "ip", arg: plainAddress(value) } };
   if (Array.isArray(value)) {
     const element = shape.type === "Set" ? shape.element : ANY;
@@ -37,10 +42,9 @@ export function toCedar(value: Value, shape: Shape, depth = 0): CedarValueJson {
 
 /** What a call adds to the sums. */
 export function amountsOf({ args }: Call): Tally["sums"] {
-  const magnitude = (parts: bigint) => parts < 0 ? -parts : parts;
   return new Map(
     [...args].flatMap(([name, value]) =>
-      isInteger(value) || value instanceof Float ? [[name, magnitude(partsOf(value))]] : []
+      isInteger(value) || value instanceof Float ? [[name, magnitudeOf(value)]] : []
     ),
   );
 }
@@ -75,6 +79,14 @@ export function talliesFor(
     calls: Object.fromEntries(tools.map((tool) => [tool, tallies.get(tool)?.calls ?? 0])),
     sums: Object.fromEntries(tools.map((tool) => [tool, sumsOf(tool)])),
   };
+}
+
+/** Rounded up, or amounts too small for Cedar could add up unseen. */
+function magnitudeOf(value: Numeric): bigint {
+  const parts = partsOf(value);
+  const size = parts < 0 ? -parts : parts;
+  const isShort = value instanceof Float && Math.abs(value.value) > Math.abs(Number(value.value.toFixed(4))) + NOISE;
+  return isShort ? size + 1n : size;
 }
 
 function partsOf(value: Numeric): bigint {

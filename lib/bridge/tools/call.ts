@@ -34,7 +34,7 @@ import { mockedResult } from "./mocked.ts";
 import { pathsIn, writesEvidence } from "./needs.ts";
 import { withoutBlanks } from "./omitted.ts";
 import type { ToolPermit, ToolResult } from "./permit.ts";
-import { isPath, nameOnlyQuestion, type PlannedCall, toolQuestion, typedArguments } from "./question.ts";
+import { isPath, nameOnlyQuestion, type PlannedCall, speltAs, toolQuestion, typedArguments } from "./question.ts";
 import { Sandbox } from "./sandbox.ts";
 import { refuseIfBroken, type Tool, type Toolbox } from "./toolbox.ts";
 
@@ -155,7 +155,7 @@ function actionOf(
     names: [name, "tool_call", ...CLASS_NAMES.execute, ...http?.names ?? []],
     operands: [name],
     callee: { name, args, isTool: true },
-    spell: (text, place, named) => named === name && isPath(parameters[place]) ? boundary.leadsTo(text) : text,
+    spell: (text, place, named) => named === name ? speltAs(parameters[place], text, boundary) : undefined,
     request: { ...http?.request, arguments: typed, needs_approval: isApproved || manifest.tool.human_approval },
   };
 }

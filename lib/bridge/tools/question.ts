@@ -6,6 +6,7 @@ import { ScriptMap } from "../../eval/map.ts";
 import type { Value } from "../../eval/values.ts";
 import { toolEncodings } from "../../project/policy/actions.ts";
 import { manifestShape } from "../../project/policy/arguments.ts";
+import { plainUrl } from "../../project/policy/spellings.ts";
 import type { Boundary } from "../boundary.ts";
 import { contentHash } from "../journal/canonical.ts";
 import type { Question } from "../policy/decision.ts";
@@ -23,11 +24,19 @@ export function isPath({ type }: Parameter): boolean {
   return type === "path" || type === "credential_file";
 }
 
-/** As rules see them: each of its own type, and a path from the root, like that of a file. */
+/** The one spelling that rules see. Undefined for a type whose text is taken as it is. */
+export function speltAs(parameter: Parameter, text: string, boundary: Boundary): string | undefined {
+  if (isPath(parameter)) return boundary.leadsTo(text);
+  if (parameter.type === "url") return plainUrl(text);
+  const { allowed } = parameter;
+  return allowed?.includes(text) ? undefined : allowed?.find((each) => each.toLowerCase() === text.toLowerCase());
+}
+
+/** As rules see them: each of its own type, and in its one spelling. */
 export function typedArguments({ manifest }: Tool, args: Arguments, boundary: Boundary): ScriptMap {
   function seen(value: Value, parameter: Parameter | undefined): Value {
     if (!parameter) return value;
-    if (typeof value === "string") return isPath(parameter) ? boundary.leadsTo(value) : value;
+    if (typeof value === "string") return speltAs(parameter, value, boundary) ?? value;
     if (Array.isArray(value)) return value.map((item) => seen(item, parameter.items));
     if (!(value instanceof ScriptMap)) return value;
     return ScriptMap.from(Array.from(value, ([key, item]) => [key, seen(item, parameter.fields?.[key])]));

@@ -3,20 +3,9 @@
 import { basicTypeNamed, OPTIONS } from "../../analysis/type_names.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { ArgumentSummary } from "../tool_index.ts";
-import { type Names, namesOf, ONLY_LIKE } from "./names.ts";
+import { namesOf } from "./names.ts";
 import { ANY, BOOL, DECIMAL, LONG, recordOf, type RecordShape, setOf, type Shape, STRING } from "./shapes.ts";
-
-/** A rule sees a path from the root, so one that is written any other way could match nothing. */
-export const PATHS: Names = {
-  doubt(text) {
-    const plain = text.replaceAll("\\", "/").replace(/^(?:\.?\/)+|\/+$/g, "").replace(/\/{2,}/g, "/");
-    const message = `No path is spelt ${JSON.stringify(text)}`;
-    if (text.includes("*")) return { message, hint: ONLY_LIKE, isMistake: true };
-    if (plain === text) return undefined;
-    const hint = 'A path is from the project\'s root, with no slash at either end, as in "reports/q1.csv"';
-    return { message, hint, isMistake: true };
-  },
-};
+import { ABSOLUTE_PATHS, NUMERALS, PATHS, URLS } from "./spellings.ts";
 
 const OF_MANIFESTS: Readonly<Record<string, Shape>> = {
   integer: LONG,
@@ -28,6 +17,7 @@ const OF_MANIFESTS: Readonly<Record<string, Shape>> = {
   cidr: { type: "ipaddr" },
   path: { type: "String", names: PATHS },
   credential_file: { type: "String", names: PATHS },
+  url: { type: "String", names: URLS },
 };
 
 const OF_FUNCTIONS: Readonly<Record<string, Shape>> = { integer: LONG, number: DECIMAL, boolean: BOOL, string: STRING };
@@ -46,9 +36,24 @@ function argumentShape({ type, allowed, items, fields }: ArgumentSummary): Shape
   if (type === "array") return setOf(items ? argumentShape(items) : ANY);
   if (type === "object") return fields ? manifestShape(fields) : recordOf({}, { others: ANY });
   if (type === "any") return ANY;
-  return allowed
-    ? { type: "String", names: namesOf("allowed value", allowed.map(String), { isClosed: true }) }
-    : STRING;
+  return allowed ? allowedValues(allowed) : STRING;
+}
+
+function allowedValues(allowed: readonly unknown[]): Shape {
+  return { type: "String", names: namesOf("allowed value", allowed.map(String), { others: "impossible" }) };
+}
+
+/** `context.invocation.arguments`, where each is the text that the tool gets. */
+export function manifestTexts(args: Readonly<Record<string, ArgumentSummary>>): RecordShape {
+  const typed = manifestShape(args);
+  return { ...typed, fields: new Map(Array.from(typed.fields, ([name, shape]) => [name, asText(shape)])) };
+}
+
+function asText(shape: Shape): Shape {
+  if (shape.type === "Long" || shape.type === "decimal") return { type: "String", names: NUMERALS };
+  if (shape.type === "Bool") return allowedValues([true, false]);
+  if (shape.type !== "String" || shape.names === URLS) return STRING;
+  return shape.names === PATHS ? { type: "String", names: ABSOLUTE_PATHS } : shape;
 }
 
 export type TypeLookup = (name: string) => tree.Struct | tree.Alias | undefined;
@@ -60,7 +65,9 @@ export function parameterShape(
   enclosing: readonly string[] = [],
 ): RecordShape {
   const mayLack = ({ type, fallback }: tree.Parameter) =>
-    fallback !== undefined || type?.optional || OPTIONS.includes(type?.name.text ?? "");
+    fallback
+      ? fallback.kind !== "literal" || fallback.scalar.type === "null"
+      : type?.optional || OPTIONS.includes(type?.name.text ?? "");
   return recordOf(
     Object.fromEntries(parameters.map(({ name, type }) => [name.text, typeShape(type, declared, enclosing)])),
     { optional: new Set(parameters.filter(mayLack).map(({ name }) => name.text)) },
@@ -75,9 +82,6 @@ function typeShape(type: tree.Type | undefined, declared: TypeLookup, enclosing:
   if (node) return parameterShape(node.fields, declared, [...enclosing, text]);
   const [basic = "", inner] = [basicTypeNamed(text), typeShape(args.at(-1), declared, enclosing)];
   if (OPTIONS.includes(text)) return inner;
-  return basic === "list"
-    ? setOf(inner)
-    : basic === "map"
-    ? recordOf({}, { others: inner })
-    : OF_FUNCTIONS[basic] ?? ANY;
+  if (basic === "list") return setOf(inner);
+  return basic === "map" ? recordOf({}, { others: inner }) : OF_FUNCTIONS[basic] ?? ANY;
 }

@@ -5,6 +5,7 @@
  * is an error if it lets more through than was meant, and a warning if less.
  */
 
+import { type Claim, contradictionIn } from "./contradictions.ts";
 import { type Flaw, Inference } from "./inference.ts";
 import type { Problem } from "./policy.ts";
 import { type Condition, formsAsked, type Rule } from "./rules.ts";
@@ -33,29 +34,45 @@ export function checkRules(rules: readonly Rule[], vocabulary: Vocabulary): Prob
 
 function findingsIn(rule: Rule, vocabulary: Vocabulary): Finding[] {
   const { sightings, matched } = trial(rule, vocabulary);
-  const findings = sightings.entries().flatMap(([term, sighting]) => findingOf(rule, term, sighting)).toArray();
-  if (matched.length > 0) return [...findings, ...idlePermit(rule, matched)];
-  const isSwitchedOff = rule.conditions.some(({ term }) => term.kind === "value");
-  const isExplained = (finding: Finding) => finding.severity === "error" || rule.effect === "permit";
+  const isDead = matched.length === 0;
+  const findings = [...sightings].flatMap(([term, sighting]) => findingOf(rule, term, sighting, isDead));
+  if (findings.some(({ severity }) => severity === "error")) return findings;
+  if (!isDead) return [...findings, ...contradiction(rule), ...idlePermit(rule, matched)];
   const isLacking = sightings.values().some(({ flaws }) => flaws.some(({ flaw }) => flaw.kind === "lacking"));
-  if (isLacking || findings.some(isExplained)) return findings;
-  const severity = rule.effect === "forbid" && !isSwitchedOff ? "error" : "warning";
-  const hint = isSwitchedOff
-    ? undefined
-    : "No request meets all its conditions. symbi policy schema shows what requests have";
-  return [...findings, { severity, message: `This ${rule.effect} can never match`, hint }];
+  if (isLacking || (rule.effect === "permit" && findings.length > 0)) return findings;
+  return [
+    ...findings,
+    neverMatches(rule, "No request meets all its conditions. symbi policy schema shows what requests have"),
+  ];
+}
+
+function neverMatches({ effect, conditions }: Rule, hint: string): Finding {
+  const message = `This ${effect} can never match`;
+  const isSwitchedOff = conditions.some(({ term }) => term.kind === "value");
+  if (isSwitchedOff) return { severity: "warning", message };
+  return { severity: effect === "forbid" ? "error" : "warning", message, hint };
+}
+
+/** Conditions that cannot all be met, or a permit's limit that cannot be missed. */
+function contradiction(rule: Rule): Finding[] {
+  const met = contradictionIn(rule.conditions.map(({ term, isUnless }): Claim => [term, !isUnless]), rule);
+  if (met) return [neverMatches(rule, `No value of ${met.subject} meets its conditions. ${met.hint}`)];
+  return (rule.effect === "permit" ? rule.conditions : []).flatMap((condition): Finding[] => {
+    const missed = contradictionIn([[condition.term, condition.isUnless]], rule);
+    if (!missed) return [];
+    const message = `This limits nothing, whatever ${missed.subject} is`;
+    return [{ severity: missed.isOfTally ? "warning" : "error", message, hint: missed.hint, condition }];
+  });
 }
 
 function trial(rule: Rule, vocabulary: Vocabulary): { sightings: Map<Term, Sighting>; matched: RequestType[] } {
   const sightings = new Map<Term, Sighting>();
-  const spawned = [...rule.mentions].flatMap((each) => /^Action::"delegate::([^\\]*)"$/.exec(each)?.[1] ?? [])
-    .filter((name) => vocabulary.doubtOfAction({ type: "Action", id: `delegate::${name}` })?.isMistake === false);
-  const asked = [...vocabulary.requests, ...spawned.map((name) => vocabulary.messageTo(name))].flatMap((request) =>
+  const asked = vocabulary.requestsFor(rule).flatMap((request) =>
     formsAsked(rule, request.encodings).map((encoding) => ({ request, encoding }))
   );
   // If its actions are all unknown, any request will show that.
-  const any = vocabulary.messageTo(undefined);
-  const tried = asked.length > 0 ? asked : [{ request: any, encoding: any.encodings[0] }];
+  const { anyMessage } = vocabulary;
+  const tried = asked.length > 0 ? asked : [{ request: anyMessage, encoding: anyMessage.encodings[0] }];
 
   const matched = tried.filter(({ request, encoding }) =>
     rule.conditions.every((condition) => {
@@ -71,41 +88,48 @@ function trial(rule: Rule, vocabulary: Vocabulary): { sightings: Map<Term, Sight
   return { sightings, matched: matched.map(({ request }) => request) };
 }
 
-function findingOf(rule: Rule, term: Term, { condition, reached, flaws }: Sighting): Finding[] {
+function findingOf(rule: Rule, term: Term, { condition, reached, flaws }: Sighting, isDead: boolean): Finding[] {
   const isForbid = rule.effect === "forbid";
-  const finding = (isError: boolean, flaw: Flaw, more = ""): Finding[] => {
+
+  function finding(isError: boolean, flaw: Flaw, more = ""): Finding[] {
     const [message, hint] = isGuess(flaw) ? [`${flaw.message}${more}. ${flaw.hint}`] : [flaw.message + more, flaw.hint];
     return [{ severity: isError ? "error" : "warning", message, hint, condition }];
-  };
-  const isGrave = ({ kind, leaks }: Flaw) => kind === "fails" ? isForbid : kind !== "lacking" && leaks === true;
-  const real = flaws.filter(({ flaw }) => flaw.kind !== "optional");
+  }
+
+  function isGrave({ kind, leaks = false }: Flaw): boolean {
+    if (kind === "fails") return isForbid;
+    return kind === "impossible" ? leaks && isForbid && isDead : leaks && kind !== "lacking";
+  }
+
+  // A test with `has` before a read is good form, needed or not.
+  const real = flaws.filter(({ flaw: { kind } }) =>
+    kind !== "optional" && !(kind === "certain" && isAlso(".", rule, term))
+  );
   // Of several wordings, a near name is the most help.
-  const [best] = real.toSorted((a, b) => Number(isGuess(b.flaw)) - Number(isGuess(a.flaw)));
+  const best = real.find(({ flaw }) => isGuess(flaw)) ?? real.at(0);
   if (best && real.length === reached) return finding(real.every(({ flaw }) => isGrave(flaw)), best.flaw);
 
   const clash = real.find(({ flaw }) => flaw.kind === "clash" && flaw.leaks);
   if (clash) return finding(rule.mentions.has(clash.action), clash.flaw, `, for ${clash.action}`);
-  const failure = flaws.find(({ flaw }) =>
-    flaw.kind === "fails" || (flaw.kind === "optional" && !isTested(rule, term))
+  const failure = flaws.find(({ flaw: { kind } }) =>
+    kind === "fails" || (kind === "optional" && !isAlso("has", rule, term))
   );
   if (!failure || !isForbid) return [];
   const { flaw, action } = failure;
-  return flaw.kind === "optional" ? finding(false, flaw, ", and this forbid then denies the call") : finding(
-    false,
-    { ...flaw, hint: "Limit it to its actions, or test with has" },
-    ` for ${action}, so this forbid denies that`,
-  );
+  if (flaw.kind === "optional") return finding(false, flaw, ", and this forbid then denies the call");
+  const hint = "Limit it to its actions, or test with has";
+  return finding(false, { ...flaw, hint }, ` for ${action}, so this forbid denies that`);
 }
 
 function isGuess({ hint }: Flaw): boolean {
   return hint?.startsWith("Did you mean") === true;
 }
 
-function isTested({ conditions }: Rule, read: Term): boolean {
-  const path = pathOf(read)?.join();
-  return conditions.flatMap(({ term }) => termsIn(term)).some((term) =>
-    term.kind === "has" && pathOf(term)?.join() === path
-  );
+/** Whether the rule also reads, or also tests for, the attribute that this term is about. */
+function isAlso(kind: "." | "has", { conditions }: Rule, term: Term): boolean {
+  const path = pathOf(term)?.join();
+  return conditions.flatMap(({ term }) => termsIn(term))
+    .some((other) => other.kind === kind && pathOf(other)?.join() === path);
 }
 
 /** It reads like a list of what is allowed. Symbiont's answers do need a permit, so its projects have one. */

@@ -47,7 +47,8 @@ export function policyFiles({ root, config: { policyFolder } }: Project): Policy
   function isRepeated(path: string, folders: readonly string[]): boolean {
     const real = Deno.realPathSync(path);
     if (entered.has(real)) return !(folders.length === 1 && READ.includes(folders[0]));
-    return entered.add(real), false;
+    entered.add(real);
+    return false;
   }
 
   return filesUnder([]);

@@ -5,11 +5,11 @@
  * slip widens a rule or narrows it, and it refuses rules that work, such as those with `decimal()` of an argument.
  */
 
-import { suggest } from "../../base/suggest.ts";
-import { cite, listed, withArticle } from "../../base/text.ts";
+import { cite, isLike, withArticle } from "../../base/text.ts";
 import type { Encoding } from "./actions.ts";
-import { type Doubt, FREE_TEXT, type Names } from "./names.ts";
-import { OPERATORS, typeClashHint } from "./operators.ts";
+import { noField, typeClashHint } from "./hints.ts";
+import type { Doubt, Names } from "./names.ts";
+import { OPERATORS } from "./operators.ts";
 import {
   ANY,
   BOOL,
@@ -22,20 +22,22 @@ import {
   type Shape,
   type Text,
 } from "./shapes.ts";
-import { showEntity, showTerm, type Term } from "./terms.ts";
+import { FREE_TEXT } from "./spellings.ts";
+import { isAgentId, showEntity, showTerm, type Term } from "./terms.ts";
 import type { RequestType, Vocabulary } from "./vocabulary.ts";
 
 export interface Flaw {
   /**
+   * A doubt about a name, or:
    * - `fails`: Cedar stops there with an error.
-   * - `clash` and `mistake`: it has one value, whatever the request. A clash is of types.
-   * - `lacking`: it names something that the project does not have.
+   * - `clash`: it compares two types, and so is false whatever the request.
+   * - `certain`: it tests for what is always there.
    * - `optional`: it reads what may be left out.
    */
-  readonly kind: "fails" | "clash" | "mistake" | "lacking" | "optional";
+  readonly kind: Doubt["kind"] | "fails" | "clash" | "certain" | "optional";
   readonly message: string;
   readonly hint?: string;
-  /** That one value lets more through than was meant. */
+  /** It has one value, which lets more through than was meant. */
   readonly leaks?: boolean;
 }
 
@@ -51,7 +53,7 @@ interface Operand {
   readonly shape: Shape;
 }
 
-const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
+const CONNECTIVES: readonly string[] = ["!", "&&", "||", "if-then-else"];
 
 type Truth = boolean | undefined;
 type Of<Kind> = Term & { kind: Kind };
@@ -81,11 +83,8 @@ export class Inference {
   #shape(term: Term, leak: Leak = "either"): Shape | undefined {
     switch (term.kind) {
       case "value":
-        return typeof term.value === "number"
-          ? LONG
-          : typeof term.value === "string"
-          ? { type: "String", value: term.value }
-          : known(term.value);
+        if (typeof term.value === "string") return { type: "String", value: term.value };
+        return typeof term.value === "number" ? LONG : known(term.value);
       case "entity":
         return { ...entityOf(term.type, { type: "String", value: term.id }), others: ANY };
       case "variable":
@@ -95,8 +94,13 @@ export class Inference {
         return operands && recordOf(Object.fromEntries(term.fields.keys().map((key, i) => [key, operands[i].shape])));
       }
       case "apply":
-        return this.#applied(term, leak);
+        return CONNECTIVES.includes(term.operator) ? this.#connected(term, leak) : this.#applied(term, leak);
+      default:
+        return this.#inspected(term, leak);
     }
+  }
+
+  #inspected(term: Of<"." | "has" | "like" | "is">, leak: Leak): Shape | undefined {
     const shape = this.#shape(term.of);
     if (!shape) return undefined;
     const types = term.kind === "like" ? ["String"] : term.kind === "is" ? ["Entity"] : ["Record", "Entity"];
@@ -118,31 +122,32 @@ export class Inference {
     return operands;
   }
 
+  #connected({ operator, operands: [first, second, third] }: Of<"apply">, leak: Leak): Shape | undefined {
+    const left = this.truth(first, operator === "!" ? flipped(leak) : third ? "either" : leak);
+    if (left === "fails") return undefined;
+    if (operator === "!") return known(not(left));
+    if (third) return this.#branches(left, second, third, leak);
+    const decisive = operator === "||";
+    if (left === decisive) return known(left);
+    const right = this.truth(second, leak);
+    if (right === "fails") return left === undefined ? BOOL : undefined;
+    return known(right === decisive || left !== undefined ? right : undefined);
+  }
+
   #applied(term: Of<"apply">, leak: Leak): Shape | undefined {
-    const { operator, operands: [first, second, third] } = term;
-    const flipped = leak === "either" ? leak : !leak;
-    if (operator === "!" || operator === "&&" || operator === "||" || operator === "if-then-else") {
-      const left = this.truth(first, operator === "!" ? flipped : third ? "either" : leak);
-      if (left === "fails") return undefined;
-      if (operator === "!") return known(not(left));
-      if (third) return this.#branches(left, second, third, leak);
-      const decisive = operator === "||";
-      if (left === decisive) return known(left);
-      const right = this.truth(second, leak);
-      if (right === "fails") return left === undefined ? BOOL : undefined;
-      return known(right === decisive || left !== undefined ? right : undefined);
-    }
+    const { operator } = term;
     const operands = this.#operands(term.operands);
     if (!operands) return undefined;
     const [left, right] = operands;
     if (operator === "Set") return { type: "Set", element: ANY, items: operands.map(({ shape }) => shape) };
     if (operator === "==") return known(this.#equal(left, right, leak));
-    if (operator === "!=") return known(not(this.#equal(left, right, flipped)));
+    if (operator === "!=") return known(not(this.#equal(left, right, flipped(leak))));
 
     const { takes, gives, refuses } = OPERATORS[operator] ?? { takes: [], gives: ANY };
     if (!this.#expect(term, operands, takes, cite(operator))) return undefined;
     const refusal = refuses?.(operands.map(({ shape }) => shape));
     if (refusal) return void this.observe(term, { kind: "fails", ...refusal });
+    this.observe(term);
     if (operator === "contains") return known(this.#contains(left, right, leak));
     if (operator === "in") {
       return known(right.shape.type === "Set" ? this.#contains(right, left, leak) : this.#equal(left, right, leak));
@@ -187,19 +192,26 @@ export class Inference {
 
   #has(term: Of<"." | "has">, record: Fields, leak: Leak): Truth {
     const { attribute } = term;
-    if (record.fields.has(attribute)) return this.observe(term), record.optional?.has(attribute) ? undefined : true;
-    const doubt = record.others ? record.names?.doubt(attribute) : { ...noField(term, record), isMistake: true };
-    return this.#judge(term, doubt, leak) ? false : undefined;
+    if (record.hasAll) {
+      const hint = "What has not been called counts 0, so test for context.calls.TOOL > 0";
+      const message = `${showTerm(term.of)} has every tool, called or not`;
+      this.observe(term, { kind: "certain", message, hint, leaks: leak !== false });
+      return true;
+    }
+    if (record.fields.has(attribute)) {
+      this.observe(term);
+      return record.optional?.has(attribute) ? undefined : true;
+    }
+    return this.#judge(term, record.others ? undefined : { kind: "mistake", ...noField(term, record) }, leak)
+      ? false
+      : undefined;
   }
 
   #like(term: Of<"like">, { value, names }: Text, leak: Leak): Truth {
     const { pattern } = term;
     if (pattern.length === 1) return this.#sameText(term, { type: "String", value }, pattern[0], names, leak);
     const message = `${showTerm(term.of)} is never like ${cite(pattern.join("*"))}`;
-    // Where the names cannot be listed, one text of the pattern shows whether it is spelt as they are.
-    const sample = names?.known ? undefined : names?.doubt(pattern.join("x"));
-    const isMissed = names?.known?.values().every((name) => !isLike(name, pattern));
-    const doubt = isMissed ? { isMistake: names!.isClosed === true } : sample?.isMistake ? sample : undefined;
+    const doubt = names?.doubtOfPattern?.(pattern);
     if (this.#judge(term, doubt && { ...doubt, message }, leak)) return false;
     return value === undefined ? undefined : isLike(value, pattern);
   }
@@ -207,7 +219,7 @@ export class Inference {
   #sameType(key: Term, term: Term, { entity }: Entity, type: string, leak: Leak): Truth {
     const hint = entity === "Agent" ? 'An agent is Agent::"NAME"' : undefined;
     const message = `${showTerm(term)} is never of the type ${type}: it is ${withArticle(entity)}`;
-    return !this.#judge(key, entity === type ? undefined : { message, hint, isMistake: true }, leak);
+    return !this.#judge(key, entity === type ? undefined : { kind: "mistake", message, hint }, leak);
   }
 
   #contains(set: Operand, member: Operand, leak: Leak): Truth {
@@ -219,7 +231,7 @@ export class Inference {
     const isLiteral = ({ term }: Operand) => term.kind === "value" || term.kind === "entity";
     const [subject, literal] = isLiteral(a) ? [b, a] : [a, b];
     const [{ shape }, { shape: other, term: key }] = [subject, literal];
-    if (shape.type === "any" || other.type === "any") return this.observe(key), undefined;
+    if (shape.type === "any" || other.type === "any") return void this.observe(key);
     if (shape.type !== other.type) {
       this.observe(key, {
         kind: "clash",
@@ -244,12 +256,11 @@ export class Inference {
 
   #sameEntity(term: Term, subject: Entity, key: Term, { entity: type, id: { value: id } }: Entity, leak: Leak): Truth {
     if (subject === this.#variables.action && id !== undefined && /(?:^|::)Action$/.test(type)) {
-      this.#judge(key, this.vocabulary.doubtOfAction({ type, id }), leak);
+      this.#judge(key, this.vocabulary.actions.doubt({ type, id }), leak);
       return showEntity({ type, id }) === this.encoding.action;
     }
     if (subject.entity !== type) return this.#sameType(key, term, subject, type, leak);
-    // An id is another name for its agent, and which that is only a session knows.
-    return this.#sameText(key, subject.id, UUID.test(id ?? "") ? undefined : id, subject.id.names, leak);
+    return this.#sameText(key, subject.id, isAgentId(id) ? undefined : id, subject.id.names, leak);
   }
 
   #sameText(key: Term, { value }: Text, text: string | undefined, names: Names | undefined, leak: Leak): Truth {
@@ -257,19 +268,19 @@ export class Inference {
     return value === undefined || text === undefined ? undefined : value === text;
   }
 
-  /** Gives whether it is a mistake, which makes the term false. */
+  /** Gives whether the doubt makes the term false. */
   #judge(term: Term, doubt: Doubt | undefined, leak: Leak): boolean {
-    const { message, hint, isMistake = false } = doubt ?? {};
-    this.observe(
-      term,
-      message ? { kind: isMistake ? "mistake" : "lacking", message, hint, leaks: leak !== true } : undefined,
-    );
-    return isMistake;
+    this.observe(term, doubt && { ...doubt, leaks: leak !== true });
+    return doubt !== undefined && doubt.kind !== "lacking";
   }
 }
 
 function known(value: Truth): Shape {
   return { type: "Bool", value };
+}
+
+function flipped(leak: Leak): Leak {
+  return leak === "either" ? leak : !leak;
 }
 
 function not(truth: Truth): Truth {
@@ -289,26 +300,4 @@ function membersOf({ term, shape }: Operand): Operand[] {
   if (shape.type !== "Set") return [{ term, shape: ANY }];
   const written = term.kind === "apply" && term.operator === "Set" ? term.operands : [];
   return (shape.items ?? [shape.element]).map((shape, i) => ({ term: written[i] ?? term, shape }));
-}
-
-function noField({ of, attribute }: Of<"." | "has">, { fields }: Fields): Pick<Flaw, "message" | "hint"> {
-  const args = fields.get("args");
-  const inArgs = args?.type === "Record" && args.fields.has(attribute)
-    ? `Did you mean context.args.${attribute}?`
-    : undefined;
-  const all = fields.size > 0 ? `It has ${listed([...fields.keys()], "and")}` : undefined;
-  return {
-    message: `${showTerm(of)} has no attribute ${cite(attribute)}`,
-    hint: inArgs ?? suggest(attribute, fields.keys()) ?? all,
-  };
-}
-
-function isLike(text: string, pattern: readonly string[]): boolean {
-  if (pattern.length === 1) return text === pattern[0];
-  let at = text.startsWith(pattern[0]) ? pattern[0].length : -1;
-  for (const part of pattern.slice(1, -1)) {
-    const found = at < 0 ? -1 : text.indexOf(part, at);
-    at = found < 0 ? -1 : found + part.length;
-  }
-  return at >= 0 && text.slice(at).endsWith(pattern.at(-1)!);
 }

@@ -1,7 +1,7 @@
 /** The labels that `[labels]` puts on files. */
 
 import ignore from "ignore";
-import { relative, resolve, sep } from "node:path";
+import { join, relative, resolve, sep } from "node:path";
 import { nearName } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import type { Project } from "../project.ts";
@@ -9,37 +9,58 @@ import { entryAt, filesIn, orNone } from "../reading.ts";
 import type { Problem } from "./policy.ts";
 
 export class FileLabels {
+  readonly #root: string;
   readonly #patterns: [label: string, patterns: ignore.Ignore][];
+  /** The links that patterns begin with. What is behind one has its labels under either name. */
+  readonly #links: { written: string; real: string }[];
 
-  constructor(readonly project: Project) {
-    this.#patterns = Array.from(
-      project.config.labels,
-      ([label, patterns]) => [label, ignore().add(patterns.map(composed))],
-    );
+  constructor({ root, config: { labels } }: Project) {
+    this.#root = root;
+    this.#patterns = Array.from(labels, ([label, patterns]) => [label, ignore().add(patterns.map(composed))]);
+    this.#links = [...labels.values()].flat()
+      .map((pattern) => join(root, pattern.replace(/[^/]*[*?[].*/s, ""), "."))
+      .flatMap((written) => realPaths(written).filter((real) => real !== written).map((real) => ({ written, real })));
   }
 
   /** Give a link both as it was written and where it leads. */
   of(paths: readonly string[]): string[] {
-    const { root } = this.project;
-    const inside = paths.map((path) => composed(relative(root, resolve(root, path)).replaceAll(sep, "/")))
+    const inside = paths.flatMap((path) => this.#namesOf(resolve(this.#root, path)))
+      .map((path) => composed(relative(this.#root, path).replaceAll(sep, "/")))
       .filter((path) => ignore.isPathValid(path));
-    return this.#patterns.filter(([, patterns]) => inside.some((path) => patterns.ignores(path))).map(([label]) =>
-      label
-    );
+    return this.#patterns.filter(([, patterns]) => inside.some((path) => patterns.ignores(path)))
+      .map(([label]) => label);
   }
 
-  /** Of a file, or of all that a folder holds, since a tool that is given the folder can read it all. */
+  /** Of a file, or of all that a folder holds or links to, since a tool that is given the folder can read it all. */
   beneath(real: string): string[] {
     const found = new Set(this.of([real]));
-    const folders = entryAt(real)?.isDirectory ? [real] : [];
+    const folders = new Set(entryAt(real)?.isDirectory ? [real] : []);
     for (const folder of folders) {
       if (found.size === this.#patterns.length) break;
-      const entries = [...Deno.readDirSync(folder)].map((entry) => ({ ...entry, path: resolve(folder, entry.name) }));
-      for (const label of this.of(entries.map(({ path }) => path))) found.add(label);
-      for (const { path, isDirectory, name } of entries) if (isDirectory && name !== ".git") folders.push(path);
+      for (const { name, isDirectory, isSymlink } of Deno.readDirSync(folder)) {
+        const path = join(folder, name);
+        const targets = isSymlink ? realPaths(path).filter((target) => isAt(this.#root, target)) : [];
+        for (const label of this.of([path, ...targets])) found.add(label);
+        if (isDirectory && name !== ".git") folders.add(path);
+        for (const target of targets) if (entryAt(target)?.isDirectory) folders.add(target);
+      }
     }
     return [...found];
   }
+
+  #namesOf(path: string): string[] {
+    const links = this.#links.filter(({ real }) => isAt(real, path));
+    return [path, ...links.map(({ written, real }) => written + path.slice(real.length))];
+  }
+}
+
+function isAt(place: string, path: string): boolean {
+  return (path + sep).startsWith(place + sep);
+}
+
+/** None if it leads nowhere. */
+function realPaths(path: string): string[] {
+  return orNone(() => [Deno.realPathSync(path)]);
 }
 
 export function readFileLabels(project: Project): FileLabels {

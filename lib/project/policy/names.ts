@@ -1,66 +1,66 @@
 /** The names that a rule may compare a text with, and what to think of any other. */
 
 import { nearName } from "../../base/suggest.ts";
-import { cite, listed } from "../../base/text.ts";
+import { cite, isLike, listed } from "../../base/text.ts";
 
 export interface Doubt {
+  /**
+   * - `mistake`: something else was meant.
+   * - `impossible`: it can never come, though a rule may list it to be on the safe side.
+   * - `lacking`: the project may simply not have it.
+   */
+  readonly kind: "mistake" | "impossible" | "lacking";
   readonly message: string;
   readonly hint?: string;
-  /** Otherwise the project may simply lack it. */
-  readonly isMistake: boolean;
 }
 
 export interface Names {
-  /** All that are known, if they can be listed. */
-  readonly known?: ReadonlySet<string>;
-  /** No other can ever come. */
-  readonly isClosed?: boolean;
   doubt(text: string): Doubt | undefined;
+  /** Of a pattern of `like` that none of them fits. */
+  doubtOfPattern?(pattern: readonly string[]): Omit<Doubt, "message"> | undefined;
 }
 
 export const ONLY_LIKE = 'Only "like" reads * as a wildcard';
 
 export interface NameOptions {
-  readonly isClosed?: boolean;
+  /** What another name is, if it is close to none. */
+  readonly others?: Doubt["kind"];
   /** The one spelling that such a name has in a request. */
   readonly respell?: (text: string) => string;
-  /** Whether it can come, though it is not listed. */
-  readonly admits?: (text: string) => boolean;
+  /** Any name with one of these at its end can come too. */
+  readonly endings?: readonly string[];
 }
-
-/** Any text can come, but one that looks like a pattern was probably meant as one. */
-export const FREE_TEXT: Names = {
-  doubt: (text) =>
-    /^\*.|.\*$/s.test(text)
-      ? { message: `${cite(text)} is compared as it is`, hint: ONLY_LIKE, isMistake: false }
-      : undefined,
-};
 
 const MOST_LISTED = 8;
 
 export function namesOf(noun: string, all: Iterable<string>, options: NameOptions = {}): Names {
-  const { isClosed = false, respell = (text) => text, admits } = options;
+  const { others = "lacking", respell = (text) => text, endings = [] } = options;
   const known = new Set(all);
-  const doubts = new Map<string, Doubt>();
+  const doubts = new Map<string, Doubt | undefined>();
+  const canCome = (text: string) => known.has(text) || endings.some((ending) => text.endsWith(ending));
+  const isListed = others !== "lacking" && known.size > 0 && known.size <= MOST_LISTED;
+  const expected = isListed ? `Expected ${listed([...known].map(cite), "or")}` : undefined;
 
-  function doubtOf(text: string): Doubt {
+  function doubtOf(text: string): Doubt | undefined {
     const message = `There is no ${noun} ${cite(text)}`;
-    if (text.includes("*")) return { message, hint: ONLY_LIKE, isMistake: true };
+    if (text.includes("*")) return { kind: "mistake", message, hint: ONLY_LIKE };
     const spelt = respell(text);
-    const meant = spelt !== text && (known.has(spelt) || admits?.(spelt)) ? spelt : nearName(spelt, known);
-    if (meant !== undefined) return { message, hint: `Did you mean ${cite(meant)}?`, isMistake: true };
-    const hint = known.size > 0 && known.size <= MOST_LISTED
-      ? `Expected ${listed([...known].map(cite), "or")}`
-      : undefined;
-    return { message, hint: isClosed ? hint : undefined, isMistake: isClosed };
+    const meant = canCome(spelt) ? spelt : nearName(spelt, known);
+    if (meant === undefined) return { kind: others, message, hint: expected };
+    return meant === text ? undefined : { kind: "mistake", message, hint: `Did you mean ${cite(meant)}?` };
   }
 
   return {
-    known: admits ? undefined : known,
-    isClosed,
-    doubt: (text) =>
-      known.has(text) || (admits?.(text) && respell(text) === text && !text.includes("*"))
-        ? undefined
-        : doubts.getOrInsertComputed(text, doubtOf),
+    doubt: (text) => known.has(text) ? undefined : doubts.getOrInsertComputed(text, doubtOf),
+    doubtOfPattern(pattern): Omit<Doubt, "message"> | undefined {
+      const fits = (parts: readonly string[], tail = parts.at(-1)!) =>
+        known.values().some((name) => isLike(name, parts)) ||
+        endings.some((ending) => ending.endsWith(tail) || tail.endsWith(ending));
+      if (fits(pattern)) return undefined;
+      const lower = pattern.map((part) => part.toLowerCase());
+      return fits(lower)
+        ? { kind: "mistake", hint: `Did you mean ${cite(lower.join("*"))}?` }
+        : { kind: others, hint: expected };
+    },
   };
 }

@@ -159,6 +159,8 @@ export interface Form {
   readonly ownType?: string;
   /** Only a rule that names it is asked in this form. */
   readonly onlyIfNamed?: boolean;
+  /** Chooses between two forms with the same action. */
+  readonly suits?: (mentions: ReadonlySet<string>) => boolean;
 }
 
 /**
@@ -168,5 +170,5 @@ export interface Form {
 export function formsAsked<T extends Form>({ mentions, actions }: Rule, forms: readonly T[]): T[] {
   const named = forms.filter(({ action, ownType }) => mentions.has(action) || (ownType && mentions.has(ownType)));
   const asked = named.length > 0 ? named : forms.filter(({ onlyIfNamed }) => !onlyIfNamed);
-  return asked.filter(({ action }) => actions?.has(action) ?? true);
+  return asked.filter(({ action, suits }) => (actions?.has(action) ?? true) && (suits?.(mentions) ?? true));
 }

@@ -34,9 +34,10 @@ export function schemaOf({ principal, requests, common }: Vocabulary): string {
       return [namespace, `entity ${name} ${recordOf(merged(shapes))};`];
     }),
     ...Array.from(Map.groupBy(all, ({ action }) => action).values(), (namesakes): [string, string] => {
-      const [{ uid, entity }] = namesakes;
+      const [{ uid }] = namesakes;
+      const resource = [...new Set(namesakes.map(({ entity }) => entity.entity))].join(", ");
       const context = recordOf(merged(namesakes.map(({ context }) => context)));
-      const types = `principal: Agent,\nresource: ${entity.entity},\ncontext: ${context}`;
+      const types = `principal: Agent,\nresource: [${resource}],\ncontext: ${context}`;
       return [parted(uid.type)[0], `action ${quote(uid.id)} appliesTo ${block(types)};`];
     }),
   ];

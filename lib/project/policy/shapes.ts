@@ -15,6 +15,8 @@ export interface Fields {
   /** What any other field is, if there can be one, and which of those are meant. */
   readonly others?: Shape;
   readonly names?: Names;
+  /** It has whichever field is asked for. */
+  readonly hasAll?: true;
 }
 
 export interface RecordShape extends Fields {

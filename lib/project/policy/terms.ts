@@ -120,3 +120,8 @@ export function showTerm(term: Term): string {
   return showTerm(term.of) +
     (/^[A-Za-z_]\w*$/.test(term.attribute) ? `.${term.attribute}` : `[${quote(term.attribute)}]`);
 }
+
+/** An id is another name for its agent, and which that is only a session knows. */
+export function isAgentId(text = ""): boolean {
+  return /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/.test(text);
+}

@@ -1,20 +1,22 @@
 /** Every request that a project can put to Cedar, with its types. Rules are checked against this. */
 
 import type { TypeAndId } from "@cedar-policy/cedar-wasm";
-import { cite } from "../../base/text.ts";
+import { cite, quote } from "../../base/text.ts";
 import { type Config, OPERATOR_NAME, secretKey, UNTRUSTED } from "../config.ts";
 import type { ToolSummary, Transport } from "../tool_index.ts";
 import {
   ANSWER_ENCODINGS,
-  doubtOfAction,
   type Encoding,
+  type GuardedAction,
   guardedEncodings,
   messageEncodings,
   toolEncodings,
 } from "./actions.ts";
-import { manifestShape, PATHS } from "./arguments.ts";
+import { ActionNames } from "./action_names.ts";
+import { manifestShape, manifestTexts } from "./arguments.ts";
 import type { Declared } from "./declared.ts";
 import { type Doubt, type Names, namesOf } from "./names.ts";
+import type { Rule } from "./rules.ts";
 import {
   ANY,
   BOOL,
@@ -28,7 +30,7 @@ import {
   STRING,
   type Text,
 } from "./shapes.ts";
-import { showEntity } from "./terms.ts";
+import { PATHS } from "./spellings.ts";
 
 export interface RequestType {
   readonly encodings: readonly (Encoding & { readonly entity: Entity })[];
@@ -49,62 +51,85 @@ const RESOLVED: Readonly<Record<Transport, Record<string, Shape>>> = {
 export class Vocabulary {
   readonly principal: Entity;
   readonly labels: readonly string[];
+  readonly actions: ActionNames;
   readonly requests: readonly RequestType[];
   /** The part of the context that every request has. */
   readonly common: { has_human_approval: Shape; seen: Shape; calls: RecordShape; sums: RecordShape };
+  /** To an agent whose name a rule does not care about. */
+  readonly anyMessage: RequestType;
   readonly #tools: Names;
   readonly #recipient: Entity;
-  readonly #recipients: readonly string[];
-  readonly #doubts = new Map<string, Doubt | undefined>();
+  /** Those that a rule is tried on if it names no action. */
+  readonly #usual: readonly RequestType[];
+  readonly #byAction = new Map<string, RequestType[]>();
 
   constructor(config: Config, readonly tools: readonly ToolSummary[], readonly declared: Declared) {
     const { callables, capabilities } = declared;
     const named = (kind: string) => callables.filter((each) => each.kind === kind).map(({ name }) => name);
-    const agents = this.#recipients = [...new Set([...named("agent"), ...named("spawned agent")])];
+    const agents = [...new Set([...named("agent"), ...named("spawned agent")])];
     const signatures = [...callables, ...tools.map(({ name, args }) => ({ name, args: manifestShape(args) }))];
-    const labels = this.labels = [UNTRUSTED, ...tools.flatMap(({ labels }) => labels), ...config.labels.keys()];
+    const names = { doubt: (name: string) => this.#doubtOfCount(name) };
     const byTool = (shape: (args: RecordShape) => Shape, others: Shape) =>
       recordOf(Object.fromEntries(signatures.map(({ name, args }) => [name, shape(args)])), {
         others,
-        names: this.#tools,
+        names,
+        hasAll: true,
       });
 
+    this.labels = [UNTRUSTED, ...tools.flatMap(({ labels }) => labels), ...config.labels.keys()];
     this.#tools = namesOf("tool", signatures.map(({ name }) => name));
     this.principal = agentOf(principalsOf(named("agent"), named("spawned agent")), capabilities);
     this.#recipient = agentOf(namesOf("agent", agents), capabilities);
     this.common = {
       has_human_approval: BOOL,
-      seen: setOf(oneOf("label", labels)),
+      seen: setOf(oneOf("label", this.labels, "mistake")),
       calls: byTool(() => LONG, LONG),
       sums: byTool(amountsOf, OPEN),
     };
-    const guarded = (action: "http" | "write" | "secret", context: Record<string, Shape>) =>
+
+    const guarded = (action: GuardedAction, context: Record<string, Shape>) =>
       this.#request(guardedEncodings(action), context, {}, true);
-    this.requests = [
-      ...tools.map((tool) => this.#manifestCall(tool)),
-      ...callables.map(({ name, args }) => this.#codeCall(name, args)),
-      ...agents.map((name) => this.messageTo(name)),
-      this.messageTo(undefined),
+    const manifests = tools.map((tool) => this.#manifestCall(tool));
+    const code = callables.map(({ name, args }) => this.#codeCall(name, args));
+    const messages = agents.map((name) => this.#messageTo(name));
+    this.anyMessage = this.#request(messageEncodings("").slice(0, 1), { message: STRING });
+    const others = [
+      this.anyMessage,
       this.#request(ANSWER_ENCODINGS, {}, {}, true),
       guarded("http", { host: hostsOf(config), method: oneOf("method", ["GET", "POST"]) }),
       guarded("write", { path: { type: "String", names: PATHS } }),
       guarded("secret", { name: { type: "String", names: secretsOf(config) } }),
     ];
+    this.requests = [...manifests, ...code, ...messages, ...others];
+    this.#usual = [...manifests, ...code.filter((_, i) => callables[i].isListed), ...others];
+    for (const request of [...manifests, ...code, ...others]) {
+      for (const { action } of request.encodings) this.#byAction.getOrInsert(action, []).push(request);
+    }
+    const encodings = this.requests.flatMap(({ encodings }) => encodings);
+    this.actions = new ActionNames(encodings, tools.map(({ name }) => name), callables);
   }
 
-  doubtOfAction(uid: TypeAndId): Doubt | undefined {
-    return this.#doubts.getOrInsertComputed(showEntity(uid), () =>
-      doubtOfAction(uid, {
-        tools: this.tools.map(({ name }) => name),
-        callables: this.declared.callables,
-        agents: this.#recipients,
-        all: this.requests.flatMap(({ encodings }) => encodings),
-      }));
+  /** One of each type that a rule could be asked about. */
+  requestsFor({ actions, mentions }: Rule): RequestType[] {
+    const named = [...mentions].flatMap((action) => this.#byAction.get(action) ?? this.#delegation(action));
+    return [...new Set([...actions ? [] : this.#usual, ...named])];
   }
 
-  /** Without a name, it is to an agent that is spawned under one that is not known. */
-  messageTo(name: string | undefined): RequestType {
-    return this.#request(messageEncodings(name ?? "").slice(0, name === undefined ? 1 : 2), { message: STRING });
+  /** An agent may be spawned under any name. */
+  #delegation(action: string): RequestType[] {
+    const [, id, name] = /^Action::"(delegate::([^\\]*))"$/.exec(action) ?? [];
+    return id && this.actions.doubt({ type: "Action", id })?.kind !== "mistake" ? [this.#messageTo(name)] : [];
+  }
+
+  #messageTo(name: string): RequestType {
+    return this.#request(messageEncodings(name), { message: STRING });
+  }
+
+  #doubtOfCount(name: string): Doubt | undefined {
+    const doubt = this.#tools.doubt(name);
+    if (!doubt) return this.actions.doubtOfCalls(name);
+    const isAction = this.#byAction.has(`Action::${quote(name)}`);
+    return isAction ? { ...doubt, kind: "mistake", hint: "Only tool calls are counted" } : doubt;
   }
 
   #request(
@@ -117,7 +142,7 @@ export class Vocabulary {
       type === "Agent" ? this.#recipient : entityOf(type, {
         type: "String",
         value: id,
-        names: type === "Resource" ? oneOf("resource", [id]).names : this.#tools,
+        names: type === "Resource" ? oneOf("resource", [id], "mistake").names : this.#tools,
       }, attributes);
     return {
       encodings: encodings.map((each) => ({ ...each, entity: entity(each.resource) })),
@@ -127,9 +152,10 @@ export class Vocabulary {
   }
 
   #manifestCall(tool: ToolSummary): RequestType {
-    const [name, args] = [this.#toolName(tool.name), manifestShape(tool.args)];
+    const name = this.#toolName(tool.name);
     const texts = (...keys: string[]) => Object.fromEntries(keys.map((key) => [key, STRING]));
-    const context = callContext(name, args, {
+    const context = callContext(name, manifestShape(tool.args), {
+      arguments: manifestTexts(tool.args),
       contract: recordOf({
         name,
         ...texts("version", "digest", "action_type", "action_id", "resource_type", "resource_id"),
@@ -158,9 +184,7 @@ export class Vocabulary {
 }
 
 function callContext(name: Text, args: RecordShape, more: Record<string, Shape> = {}): Record<string, Shape> {
-  // A path is absolute here, and only a list of allowed values still holds.
-  const asText = (shape: Shape) => shape.type === "String" && shape.names?.isClosed ? shape : STRING;
-  const texts = { ...args, fields: new Map(Array.from(args.fields, ([key, shape]) => [key, asText(shape)])) };
+  const texts = { ...args, fields: new Map(args.fields.keys().map((key) => [key, STRING])) };
   const action = recordOf({ ToolCall: recordOf({ name }) });
   const invocation = recordOf({ fingerprint: STRING, action, arguments: texts, ...more });
   return { args, invocation, approved_fingerprint: STRING };
@@ -170,8 +194,8 @@ function amountsOf({ fields }: RecordShape): RecordShape {
   return recordOf(Object.fromEntries(fields.entries().filter(([, { type }]) => type === "Long" || type === "decimal")));
 }
 
-function oneOf(noun: string, names: readonly string[]): Text {
-  return { type: "String", names: namesOf(noun, names, { isClosed: true }) };
+function oneOf(noun: string, names: readonly string[], others: Doubt["kind"] = "impossible"): Text {
+  return { type: "String", names: namesOf(noun, names, { others }) };
 }
 
 function agentOf(names: Names, capabilities: readonly string[]): Entity {
@@ -189,7 +213,7 @@ function principalsOf(declared: readonly string[], spawned: readonly string[]): 
     ...names,
     doubt: (text) =>
       spawned.includes(text) && !declared.includes(text)
-        ? { message: `The spawned agent ${cite(text)} is never a principal`, hint, isMistake: true }
+        ? { kind: "mistake", message: `The spawned agent ${cite(text)} is never a principal`, hint }
         : names.doubt(text),
   };
 }
@@ -197,11 +221,12 @@ function principalsOf(declared: readonly string[], spawned: readonly string[]): 
 function hostsOf({ allowedHosts }: Config): Text {
   const hostIn = (text: string) =>
     URL.parse(text.includes("://") ? text : `http://${text}`)?.hostname.replace(/^\[(.*)\]$|\.$/, "$1") ?? text;
-  const [wild, exact] = [true, false].map((isWild) =>
-    allowedHosts.map(hostIn).filter((host) => host.startsWith("*.") === isWild)
+  const { wild = [], exact = [] } = Object.groupBy(
+    allowedHosts.map(hostIn),
+    (host) => host.startsWith("*.") ? "wild" : "exact",
   );
-  const admits = wild.length > 0 ? (host: string) => wild.some((each) => host.endsWith(each.slice(1))) : undefined;
-  return { type: "String", names: namesOf("allowed host", exact, { respell: hostIn, admits }) };
+  const endings = wild.map((host) => host.slice(1));
+  return { type: "String", names: namesOf("allowed host", exact, { respell: hostIn, endings }) };
 }
 
 function secretsOf({ secrets }: Config): Names {

@@ -24,6 +24,7 @@ import type { RunContext } from "../../../eval/context.ts";
 import { throwIfErrorValue } from "../../../eval/failures.ts";
 import { readJson } from "../../../eval/json_read.ts";
 import { textOrJson, writeJson } from "../../../eval/json_write.ts";
+import { LiteralMaker } from "../../../eval/literals.ts";
 import { ScriptMap } from "../../../eval/map.ts";
 import { settled, type Task } from "../../../eval/tasks/task.ts";
 import { AgentHandle, describe, type Value } from "../../../eval/values.ts";
@@ -130,24 +131,25 @@ export function* clearCall(
   const args = argumentsFor(cx, tool, call.arguments);
   const caller = callerOf(cx);
   const question = nameOnlyQuestion(caller, name);
-  const all = ScriptMap.from(tool.parameters.map(({ name }) => [name.text, args.get(name.text) ?? null]));
+  const all = withDefaults(tool, args);
+  const seen = ScriptMap.from([...all].filter(([key, value]) => value !== null || args.has(key)));
   const needsApproval = yield* checkRulesOrAsk(bridge, cx, (isApproved) => ({
     description: question.description,
     names: [name],
     operands: [],
     callee: { name, args: all, isTool: true },
-    request: { arguments: args, needs_approval: isApproved },
+    request: { arguments: seen, needs_approval: isApproved },
     trusted: true,
   }));
 
-  const texts = Array.from(args, ([key, value]): [string, string] => [key, textOrJson(value, cx).toWellFormed()]);
+  const texts = Array.from(seen, ([key, value]): [string, string] => [key, textOrJson(value, cx).toWellFormed()]);
   const invocation = { action: { ToolCall: { name } }, arguments: Object.fromEntries(texts) };
   const fingerprint = contentHash({ principal: caller.id, invocation });
   const shape = parameterShape(tool.parameters, (name) => cx.definitions.types.get(name)?.node);
   const decision = yield* enforce(bridge, cx, {
     ...question,
     context: { invocation: { fingerprint, ...invocation } },
-    call: { name, args, shape, fingerprint },
+    call: { name, args: seen, shape, fingerprint },
     free: true,
     particulars: () => showArguments(texts),
     needsApproval,
@@ -169,6 +171,15 @@ export function* clearCall(
         return { failed: false, text: textOrJson(value, cx) };
       }),
   };
+}
+
+/** Leaving an argument out must not get its default past a rule. Null stands for one that has to be computed. */
+function withDefaults({ parameters }: CodeTool, args: ScriptMap): ScriptMap {
+  const literals = new LiteralMaker();
+  return ScriptMap.from(parameters.map(({ name: { text }, fallback }) => [
+    text,
+    args.get(text) ?? (fallback && literals.make(fallback)) ?? null,
+  ]));
 }
 
 /** By name, and checked. A null stands for an argument that is left out. */
