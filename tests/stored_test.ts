@@ -48,6 +48,11 @@ Deno.test("recording 1 replays a prompt that held a secret, also when the secret
   assert.match(symbi(project.root, ["replay", "session.jsonl"]).stdout, /^No difference/);
 });
 
+Deno.test("recording 1, with denials that would now ask for approval", () => {
+  const { stdout } = symbi(`${CHECKOUT}tests/fixtures/8b4cc51-approval`, ["replay", "denied.jsonl"]);
+  assert.equal(stdout, "No difference: 4 inputs replayed\n");
+});
+
 Deno.test("recording 1 runs today's text of a file that it had loaded", () => {
   using project = storedProject();
   project.write("agents/shop.symbi", project.read("agents/shop.symbi").replace("search(note)", 'search("fig")'));

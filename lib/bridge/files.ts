@@ -2,7 +2,7 @@
 
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { MAX_DATA_BYTES } from "../base/limits.ts";
-import { cite } from "../base/text.ts";
+import { cite, quote, shorten } from "../base/text.ts";
 import { NARROW_NAMES } from "../catalog/effects.ts";
 import type { RunContext } from "../eval/context.ts";
 import type { Step } from "../eval/handler.ts";
@@ -17,6 +17,8 @@ import { DRAFT, writeAtomically } from "./writing.ts";
 
 /** Providers take no more. */
 const MAX_ATTACHMENT_BYTES = 20 * 2 ** 20;
+
+const SHOWN_FOR_APPROVAL = 4000;
 
 interface Operation<T> {
   readonly kind: Access;
@@ -144,7 +146,8 @@ function performOnFile<T>(
       if (kind === "read") yield* seeLabels(bridge, cx, [path, real]);
       else {
         const context = { path: boundary.leadsTo(path) };
-        yield* obeyForbids(bridge, cx, "write", { description: `write ${cite(context.path)}`, context });
+        const particulars = () => [`  text: ${quote(shorten(bridge.mask(text!), SHOWN_FOR_APPROVAL))}`];
+        yield* obeyForbids(bridge, cx, "write", { description: `write ${cite(context.path)}`, context, particulars });
       }
       return real;
     },

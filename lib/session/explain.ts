@@ -81,6 +81,7 @@ export async function suppose(
 export function showDecision(decision: Decision, verdict = decision.allowed ? "Allowed" : "Denied"): string {
   const { question: { principal, description, encodings }, allowed, cause, rules, remedy, context } = decision;
   const indented = (text: string) => text.replace(/^/gm, "  ");
+  const heading = `Cedar was asked${decision.isApproved && !allowed ? ", supposing an approval" : ""}:`;
   const facts = [
     [
       "Principal",
@@ -93,7 +94,7 @@ export function showDecision(decision: Decision, verdict = decision.allowed ? "A
     `${verdict}: ${describePrincipal(principal)} may ${allowed ? "" : "not "}${description}, because ${cause}`,
     ...rules.flatMap(({ place, text }) => [place, indented(text)]),
     ...remedy ? ["This would allow it:", indented(remedy)] : [],
-    ...encodings.length > 0 ? ["Cedar was asked:", ...alignColumns(facts).map(indented)] : [],
+    ...encodings.length > 0 ? [heading, ...alignColumns(facts).map(indented)] : [],
   ].join("\n");
 }
 

@@ -17,7 +17,6 @@ import { forbid, PAY, problemsIn, SETTINGS, SHOP, valueOf } from "./project.ts";
 const FILES = {
   ...SHOP,
   "symbiont.toml": `${SETTINGS}[network]\nallow = ["api.example.com:8443", "x1.example.net", "*.example.org"]`,
-  "helpers.symbi": "function label(amount: float) { amount }",
 };
 const on = (action: string) => `action == Action::"${action}"`;
 const scope = (text: string) => `forbid (${text});`;
@@ -55,7 +54,11 @@ const SOUND_HERE_ONLY = [
 ];
 
 Deno.test("rules that hold are quiet", async () => {
-  assert.deepEqual(await problemsIn({ ...FILES, "policies/a.cedar": [...SOUND, ...SOUND_HERE_ONLY].join("\n") }), []);
+  const unoffered = { "helpers.symbi": "function label(amount: float) { amount }" };
+  assert.deepEqual(
+    await problemsIn({ ...FILES, ...unoffered, "policies/a.cedar": [...SOUND, ...SOUND_HERE_ONLY].join("\n") }),
+    [],
+  );
 });
 
 Deno.test("Cedar reads the schema, and validates those rules with it", async () => {

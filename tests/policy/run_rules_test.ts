@@ -335,6 +335,14 @@ Deno.test("a call that only an approval would permit asks for one, and no other 
   assert.equal(other.asked[0], 'Approval needed: the operator wants to write "a"');
 });
 
+Deno.test("a person sees what would be written, and :why does not say that a refusal was an approval", async () => {
+  await using repl = await shop(forbid("!context.has_human_approval", on("write")));
+  const user = person(false);
+  await assert.rejects(valueOf(repl, 'write_file("out", "figs")', user), /it was not given/);
+  assert.match(user.asked[0], /write "out"\n {2}text: "figs"/);
+  assert.match(await repl.run(":why"), /Cedar was asked, supposing an approval:/);
+});
+
 Deno.test("a denial names the permit that nearly matched, and suggests none that would lift a limit", async () => {
   await using repl = await shop("", { "policies/all.cedar": "" });
   const permit = (rest: string, who = "principal") => `permit (${who}, ${PAY}, resource) ${rest};`;
@@ -399,6 +407,7 @@ browse  always    never   always  never
 pay     if [1]    if [2]  if [3]  never
 ping    never     never   never   never
 show    always    always  always  never
+visit   always    always  always  never
 
 [1] unless context.seen.containsAll(["private", "untrusted"])
 [2] unless context.seen.containsAll(["private", "untrusted"])

@@ -59,7 +59,7 @@ export class Version1 implements Legacy {
   }
 
   predates(effect: string): boolean {
-    return effect === "spending" || effect === "denials";
+    return ["spending", "denials", "escalation"].includes(effect);
   }
 
   /** A denial now names a forbid's `@id`, and the permit that nearly matched in place of one to copy. */

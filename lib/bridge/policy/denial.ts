@@ -1,4 +1,5 @@
 import { Failure } from "../../base/diagnostic.ts";
+import type { RunContext } from "../../eval/context.ts";
 import type { Bridge } from "../bridge.ts";
 import { describePrincipal } from "../principal.ts";
 import type { Decision } from "./decision.ts";
@@ -16,4 +17,9 @@ export function conclude(bridge: Bridge, decision: Decision): Decision {
     "policy",
     `Policy violation: ${describePrincipal(principal)} may not ${description}: ${cause}${advice}`,
   );
+}
+
+/** Whether a denial that an approval would lift is put to a person. In a recording from before that, it was not. */
+export function canEscalate(cx: RunContext): boolean {
+  return cx.run.handler.standing({ effect: "escalation", unrecorded: true }, () => true);
 }

@@ -8,7 +8,7 @@ import type { Bridge } from "../bridge.ts";
 import { approval } from "./approval.ts";
 import { decide } from "./decide.ts";
 import type { Decision, Question } from "./decision.ts";
-import { conclude } from "./denial.ts";
+import { canEscalate, conclude } from "./denial.ts";
 import { type InForce, policyInForce } from "./in_force.ts";
 import { amountsOf } from "./values.ts";
 
@@ -48,7 +48,7 @@ export function* consult(bridge: Bridge, cx: RunContext, question: Question): Ta
   const policy = yield* policyInForce(bridge, cx);
   return cx.step(DECISION, (): Advice => {
     const alone = question.needsApproval ? undefined : decide(policy, question, cx.run.ledger, false);
-    if (alone && (alone.allowed || !heedsApproval(policy, question))) return { decision: alone };
+    if (alone && (alone.allowed || !heedsApproval(policy, question) || !canEscalate(cx))) return { decision: alone };
     const decision = decide(policy, question, cx.run.ledger, true);
     if (!decision.allowed) return { decision };
     if (!alone) return { decision, needsApproval: question.needsApproval };

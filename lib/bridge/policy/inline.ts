@@ -23,7 +23,7 @@ import type * as tree from "../../syntax/tree.ts";
 import type { Bridge } from "../bridge.ts";
 import { callerOf } from "../principal.ts";
 import type { Decision } from "./decision.ts";
-import { conclude } from "./denial.ts";
+import { canEscalate, conclude } from "./denial.ts";
 import { idleDeny } from "./idle.ts";
 import { faultOf, operandNamed, type PolicyAction, selects, type Truth } from "./operands.ts";
 
@@ -49,7 +49,7 @@ export function* checkRulesOrAsk(
   const denial = yield* objectionTo(bridge, cx, action(false));
   if (!denial) return undefined;
   const asking = denial.rules.find(({ text }) => text.includes("has_human_approval"));
-  const standing = asking ? yield* objectionTo(bridge, cx, action(true)) : denial;
+  const standing = asking && canEscalate(cx) ? yield* objectionTo(bridge, cx, action(true)) : denial;
   if (standing) conclude(bridge, standing);
   return `it needs approval under ${asking!.place}`;
 }

@@ -10,7 +10,7 @@ import { ScriptMap } from "../../eval/map.ts";
 import { filesNeededBy } from "../../project/agent_files.ts";
 import { OPERATOR_NAME, UNTRUSTED } from "../../project/config.ts";
 import { type Code, projectCode } from "../../project/policy/declared.ts";
-import { callersIn, standingOf } from "../../project/policy/matrix.ts";
+import { callersIn, standingsOf } from "../../project/policy/matrix.ts";
 import { vocabularyOf } from "../../project/policy/review.ts";
 import type { Project } from "../../project/project.ts";
 import { showDecision, suppose } from "../../session/explain.ts";
@@ -23,7 +23,8 @@ import { rulesUnder } from "./policy.ts";
 export async function explain(project: Project, options: Options, { stdout, stderr }: Outputs): Promise<boolean> {
   const { agent = OPERATOR_NAME, tool, args, seen = [], input = "{}", under } = options;
   if (tool === undefined) throw new UsageError("symbi policy explain needs --tool NAME");
-  const [vocabulary, code] = [vocabularyOf(project), projectCode(project)];
+  const code = projectCode(project);
+  const vocabulary = vocabularyOf(project, code);
   const { rules, errors } = await rulesUnder(project, vocabulary, options, stderr);
   const callers = callersIn(code);
   const caller = callers.find(({ name }) => name === agent) ?? lacking("agent", agent, callers.map(({ name }) => name));
@@ -38,7 +39,7 @@ export async function explain(project: Project, options: Options, { stdout, stde
     each.required && each.default === undefined
   );
   if (args === undefined && lacksArguments) {
-    const standing = standingOf(caller, request!, rules, vocabulary);
+    const standing = standingsOf(caller, rules, vocabulary)(request!);
     const verdict = standing === "never" ? "Denied" : standing.length === 0 ? "Allowed" : undefined;
     const lines = verdict
       ? [`${verdict}, whatever the arguments`]

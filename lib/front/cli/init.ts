@@ -24,12 +24,19 @@ allow = [] # the hosts that http.get and http.post may reach
   "policies/main.cedar":
     `// Tool calls and messages are denied unless a rule here permits them, and a forbid beats any permit.
 // The operator, who types at the prompt, is named "<prompt>". After a denial, :why explains it.
+// "symbi check ." checks these rules against the project, and "symbi policy matrix" shows who may call what.
 
+@id("today")
 permit (principal, action == Action::"tool_call::today", resource)
 when { ["<prompt>", "Assistant"].contains(principal.name) };
 
+// A rule can read a call's arguments, what the run has taken in, and how often it has called a tool:
+// forbid (principal, action == Action::"tool_call::today", resource)
+// when { context.args.part == "time" && (context.seen.contains("untrusted") || context.calls.today > 5) }
+// unless { context.has_human_approval };
+
 // To let the operator message the agents that spawn_agent makes:
-// permit (principal, action == Action::"message", resource) when { principal.name == "<prompt>" };
+// permit (principal == Agent::"<prompt>", action == Action::"message", resource);
 `,
 
   "tools/today.clad.toml": `[tool]

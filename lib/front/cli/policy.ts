@@ -7,7 +7,7 @@ import { suggest } from "../../base/suggest.ts";
 import { cite, printable } from "../../base/text.ts";
 import { projectCode } from "../../project/policy/declared.ts";
 import { type Surface, SURFACES } from "../../project/policy/files.ts";
-import { callersIn, standingOf } from "../../project/policy/matrix.ts";
+import { callersIn, standingsOf } from "../../project/policy/matrix.ts";
 import { type Problem, readPolicy } from "../../project/policy/policy.ts";
 import { problemsOf, vocabularyOf } from "../../project/policy/review.ts";
 import type { Rule } from "../../project/policy/rules.ts";
@@ -46,7 +46,8 @@ export async function rulesUnder(
 
 /** Gives whether the policy can be used. */
 export async function matrix(project: Project, options: Options, { stdout, stderr }: Outputs): Promise<boolean> {
-  const vocabulary = vocabularyOf(project);
+  const code = projectCode(project);
+  const vocabulary = vocabularyOf(project, code);
   const { rules, errors } = await rulesUnder(project, vocabulary, options, stderr);
   const requests = vocabulary.requests.filter(({ tool }) => tool);
   if (requests.length === 0) {
@@ -56,13 +57,14 @@ export async function matrix(project: Project, options: Options, { stdout, stder
       `Describe one in ${project.config.toolFolder}/NAME.clad.toml`,
     );
   }
-  const callers = callersIn(projectCode(project));
+  const callers = callersIn(code);
+  const columns = callers.map((caller) => standingsOf(caller, rules, vocabulary));
   // Conditions are long, and many cells share one.
   const notes = new Map<string, number>();
   const rows = requests.map((request) => [
     request.tool!.name,
-    ...callers.map((caller) => {
-      const standing = errors.length > 0 ? "never" : standingOf(caller, request, rules, vocabulary);
+    ...columns.map((standingWith) => {
+      const standing = errors.length > 0 ? "never" : standingWith(request);
       if (standing === "never" || standing.length === 0) return standing === "never" ? standing : "always";
       return `if [${notes.getOrInsert(standing.join("\n    "), notes.size + 1)}]`;
     }),

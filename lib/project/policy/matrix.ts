@@ -12,6 +12,7 @@ import type { Code } from "./declared.ts";
 import { Inference } from "./inference.ts";
 import { formsAsked, type Rule } from "./rules.ts";
 import { type Entity, entityOf, STRING, type Text } from "./shapes.ts";
+import { pathOf, termsIn } from "./terms.ts";
 import type { RequestType, Vocabulary } from "./vocabulary.ts";
 
 export interface Caller {
@@ -39,29 +40,53 @@ export function callersIn(code: readonly Code[]): Caller[] {
   return [{ name: OPERATOR_NAME, capabilities: [] }, ...firsts];
 }
 
-export function standingOf(
-  caller: Caller,
-  request: RequestType,
+/** Gives the caller's standing with each tool. */
+export function standingsOf(
+  { name, capabilities, own }: Caller,
   rules: readonly Rule[],
   vocabulary: Vocabulary,
-): Standing {
+): (request: RequestType) => Standing {
+  if (own && hasIdleDeny(own.policies, vocabulary)) return () => "never";
   const text = (value: string): Text => ({ type: "String", value });
-  const principal = entityOf("Agent", text(caller.name), {
-    name: text(caller.name),
-    capabilities: { type: "Set", element: STRING, items: caller.capabilities.map(text) },
+  const principal = entityOf("Agent", text(name), {
+    name: text(name),
+    capabilities: { type: "Set", element: STRING, items: capabilities.map(text) },
   });
-  const residues = (effect: Rule["effect"]) =>
-    rules.filter((rule) => rule.effect === effect).flatMap((rule) => residuesOf(rule, request, principal, vocabulary));
-  const subjects = { tools: vocabulary.tools.map(({ name }) => name), ...vocabulary.declared, hostFunctions: [] };
-  const denies = caller.own?.policies.flatMap(({ rules }) => rules).filter(({ effect }) => effect === "deny") ?? [];
-  if (denies.some((rule) => idleNames(rule, subjects).some(({ standing }) => standing !== "partial"))) return "never";
-  const parts = [
-    needingOne(residues("permit")),
-    needingNone(residues("forbid")),
-    ...caller.own?.policies.flatMap((policy) => ownStanding(policy, caller.own!.source, request.tool!)) ?? [],
-    request.tool!.needsApproval ? ["with approval"] : [],
-  ];
-  return parts.includes("never") ? "never" : [...new Set(parts.flat())];
+  const { anyMessage } = vocabulary;
+  const alone = new Inference(vocabulary, anyMessage, anyMessage.encodings[0], () => {}, principal);
+  const { permit = [], forbid = [] } = Object.groupBy(
+    rules.filter((rule) => !isForOthers(rule, alone)),
+    ({ effect }) => effect,
+  );
+  return (request) => {
+    const residues = (rules: readonly Rule[]) =>
+      rules.flatMap((rule) => residuesOf(rule, request, principal, vocabulary));
+    const parts = [
+      needingOne(residues(permit)),
+      needingNone(residues(forbid)),
+      ...own?.policies.flatMap((policy) => ownStanding(policy, own.source, request.tool!)) ?? [],
+      request.tool!.needsApproval ? ["with approval"] : [],
+    ];
+    return parts.includes("never") ? "never" : [...new Set(parts.flat())];
+  };
+}
+
+function hasIdleDeny(policies: readonly tree.Policy[], { tools, declared: { callables } }: Vocabulary): boolean {
+  const subjects = { tools: tools.map(({ name }) => name), callables, hostFunctions: [] };
+  return policies.flatMap(({ rules }) => rules).filter(({ effect }) => effect === "deny")
+    .some((rule) => idleNames(rule, subjects).some(({ standing }) => standing !== "partial"));
+}
+
+/** It turns this principal away before it reads anything of the request, so no tool need be tried. */
+function isForOthers({ conditions }: Rule, inference: Inference): boolean {
+  for (const { term, isUnless } of conditions) {
+    const paths = termsIn(term).map(pathOf).filter((path) => path !== undefined);
+    if (paths.every(([root]) => root === "action")) continue;
+    if (paths.some(([root]) => root !== "principal")) return false;
+    const truth = inference.truth(term, "either");
+    if (truth !== !isUnless) return truth === isUnless;
+  }
+  return false;
 }
 
 function needingOne(residues: readonly Residue[]): Standing {

@@ -6,13 +6,13 @@ import type { Project } from "../project.ts";
 import { filesIn, orNone } from "../reading.ts";
 import { indexTools } from "../tool_index.ts";
 import { checkRules } from "./check.ts";
-import { declaredIn, projectCode } from "./declared.ts";
+import { type Code, declaredIn, projectCode } from "./declared.ts";
 import { idleLabels } from "./labels.ts";
 import type { Policy, Problem } from "./policy.ts";
 import { Vocabulary } from "./vocabulary.ts";
 
-export function vocabularyOf(project: Project): Vocabulary {
-  return new Vocabulary(project.config, indexTools(project), declaredIn(projectCode(project)));
+export function vocabularyOf(project: Project, code: readonly Code[] = projectCode(project)): Vocabulary {
+  return new Vocabulary(project.config, indexTools(project), declaredIn(code));
 }
 
 export function problemsOf(project: Project, { problems, rules }: Policy, vocabulary?: Vocabulary): Problem[] {
