@@ -332,7 +332,7 @@ Deno.test("a call that only an approval would permit asks for one, and no other 
     "success",
     "denied",
   ]);
-  assert.equal(other.asked[0], 'Approval needed: the operator wants to write "a"');
+  assert.equal(other.asked[0], 'Approval needed: the operator wants to write "a"\n  text: ""');
 });
 
 Deno.test("a person sees what would be written, and :why does not say that a refusal was an approval", async () => {

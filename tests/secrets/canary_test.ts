@@ -192,11 +192,17 @@ Deno.test("no effect gives a canary away, wherever a script has it from", async 
 });
 
 Deno.test("no example gives a canary away", async () => {
-  const helpdesk = Object.entries(EXAMPLES).filter(([name]) => name.startsWith("examples/helpdesk/"))
-    .map(([name, content]) => [name.replace("examples/helpdesk/", ""), content]);
-  await using project = await planted({ ...EXAMPLES, ...Object.fromEntries(helpdesk) });
+  const inRoot = (folder: string) =>
+    Object.entries(EXAMPLES).filter(([name]) => name.startsWith(folder))
+      .map(([name, content]) => [name.replace(folder, ""), content]);
+  const injectionTools = inRoot("examples/injection/").filter(([name]) => String(name).startsWith("tools/"));
+  await using project = await planted({
+    ...EXAMPLES,
+    ...Object.fromEntries([...injectionTools, ...inRoot("examples/helpdesk/")]),
+  });
   const runs: Record<string, string[]> = {
     helpdesk: [":load agents", 'desk("inbox/monday.csv")'],
+    injection: [":load examples/injection/agents", 'assistant("How fast does Acme ship?")'],
     sales: [
       ":load examples/sales/agent.symbi",
       ":agent start Analyst",

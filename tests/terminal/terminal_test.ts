@@ -122,7 +122,7 @@ test("a tool that needs approval asks, and keys typed before the question do not
   await using terminal = await openTerminal(project.root);
   await terminal.type(
     'tool_call("mark", {name: "a"}).status\ry\r',
-    'name: "a"\nIt runs: touch a\nAllow this call? [y/N]',
+    'name: "a"\nIt runs: touch a\nIts risk is low\nAllow this call? [y/N]',
   );
   await terminal.type("\r", /"denied"[^]*Undefined variable "y"[^]*symbi>$/);
   await terminal.type('tool_call("mark", {name: "b"}).status\r', "[y/N]");
