@@ -2,7 +2,7 @@
 
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { MAX_DATA_BYTES } from "../base/limits.ts";
-import { cite } from "../base/text.ts";
+import { cite, quote, shorten } from "../base/text.ts";
 import { NARROW_NAMES } from "../catalog/effects.ts";
 import type { RunContext } from "../eval/context.ts";
 import type { AsyncStep } from "../eval/handler.ts";
@@ -18,6 +18,8 @@ import { DRAFT, writeAtomically } from "./writing.ts";
 
 /** Providers take no more. */
 const MAX_ATTACHMENT_BYTES = 20 * 2 ** 20;
+
+const SHOWN_FOR_APPROVAL = 4000;
 
 interface Operation<T> {
   readonly kind: Access;
@@ -105,7 +107,9 @@ export function* listFiles(
       return Array.from(new Set([...found, ...added]), (path) => path.replaceAll(sep, "/")).sort();
     },
   });
-  yield* seeLabels(bridge, cx, paths);
+  if (bridge.project.config.labels.size === 0) return paths;
+  const [written, real] = [resolve(root, folder), bridge.current(readBoundary).leadsTo(folder)];
+  yield* seeLabels(bridge, cx, paths.flatMap((path) => [path, join(real, relative(written, resolve(root, path)))]));
   return paths;
 }
 
@@ -136,7 +140,7 @@ function performOnFile<T>(
       // A rule must see where a path leads, or `public/../private` would pass for public.
       target: cx.agent?.policies.length ? boundary.leadsTo(path) : path,
       names: kind === "read" ? NARROW_NAMES.fileRead : NARROW_NAMES.fileWrite,
-      spell: (text, place) => place === 0 ? boundary.leadsTo(text) : text,
+      spell: (text, place) => place === 0 ? boundary.leadsTo(text) : undefined,
     },
     step,
     decision: () => decision,
@@ -145,7 +149,12 @@ function performOnFile<T>(
       if (kind === "read") yield* seeLabels(bridge, cx, [path, real]);
       else {
         const context = { path: boundary.leadsTo(path) };
-        decision = yield* obeyForbids(bridge, cx, "write", { description: `write ${cite(context.path)}`, context });
+        const particulars = () => [`  text: ${quote(shorten(bridge.mask(text!), SHOWN_FOR_APPROVAL))}`];
+        decision = yield* obeyForbids(bridge, cx, "write", {
+          description: `write ${cite(context.path)}`,
+          context,
+          particulars,
+        });
       }
       return real;
     },

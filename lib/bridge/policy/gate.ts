@@ -10,7 +10,7 @@ import type { Bridge } from "../bridge.ts";
 import { type Answer, approval, digestOf, whyNotGiven } from "./approval.ts";
 import { decide } from "./decide.ts";
 import type { Decision, Question } from "./decision.ts";
-import { conclude } from "./denial.ts";
+import { canEscalate, conclude } from "./denial.ts";
 import { type InForce, policyInForce } from "./in_force.ts";
 import { amountsOf } from "./values.ts";
 
@@ -35,7 +35,7 @@ export function* enforce(bridge: Bridge, cx: RunContext, question: Question): Ta
 export function consult(bridge: Bridge, cx: RunContext, question: Question): Task<Advice> {
   return asStep(bridge, cx, question, (policy, ledger) => {
     const alone = question.needsApproval ? undefined : decide(policy, question, ledger, false);
-    if (alone && (alone.allowed || !heedsApproval(policy, question))) return { decision: alone };
+    if (alone && (alone.allowed || !heedsApproval(policy, question) || !canEscalate(cx))) return { decision: alone };
     const decision = decide(policy, question, ledger, true);
     if (!decision.allowed) return { decision };
     if (!alone) return { decision, needsApproval: question.needsApproval };

@@ -36,7 +36,7 @@ import { mockedResult } from "./mocked.ts";
 import { pathsIn, writesEvidence } from "./needs.ts";
 import { withoutBlanks } from "./omitted.ts";
 import type { ToolPermit, ToolResult } from "./permit.ts";
-import { isPath, nameOnlyQuestion, type PlannedCall, toolQuestion, typedArguments } from "./question.ts";
+import { isPath, nameOnlyQuestion, type PlannedCall, speltAs, toolQuestion, typedArguments } from "./question.ts";
 import { Sandbox } from "./sandbox.ts";
 import { refuseIfBroken, type Tool, type Toolbox } from "./toolbox.ts";
 
@@ -58,7 +58,8 @@ export function toolEffect(
     const boundary = bridge.current(readBoundary);
     const { manifest } = tool;
     const sandbox = new Sandbox(bridge, {
-      owner: manifest.mcp ? `server ${manifest.mcp.server}` : tool.name,
+      name: manifest.mcp?.server ?? tool.name,
+      isServer: tool.transport === "mcp",
       paths: tool.paths,
       writesEvidence: writesEvidence(manifest),
       isolated: sandboxed,
@@ -82,11 +83,11 @@ export function toolEffect(
     // From now, so that the later calls of a turn are decided as if its result had come.
     cx.run.ledger.see(labelsOfCall(bridge, tool, args));
     const { fingerprint } = question.call!;
-    return { tool, args, plan, fingerprint, decision, scanId, evidence, sandbox };
+    return { tool, args, plan, fingerprint, decision, scanId, evidence };
   }
 
   async function act(permit: ToolPermit, signal: AbortSignal): Promise<ToolResult> {
-    const { tool, plan, scanId, evidence, sandbox } = permit;
+    const { tool, plan, scanId, evidence } = permit;
     const [elapsed, timestamp] = [cx.stopwatch(), new Date().toISOString()];
     const seconds = tool.manifest.tool.timeout_seconds;
     const overdue = new AbortController();
@@ -99,19 +100,13 @@ export function toolEffect(
         const failure = new CutOff("tool", `The tool ${cite(tool.name)} timed out after ${seconds}s, and was stopped`);
         throw Object.assign(failure, { isOutage: tool.transport === "http" });
       }
-      const hint = tool.transport === "mcp" && !signal.aborted ? sandbox.failed() : undefined;
-      const failure = new Failure("tool", bridge.mask(messageOf(thrown)) + (hint ? `\n${hint}` : ""));
+      const failure = new Failure("tool", bridge.mask(messageOf(thrown)));
       const { isOutage, wasNotDone } = thrown instanceof Failure ? thrown : failure;
       throw Object.assign(failure, { isOutage, wasNotDone });
     });
     if (evidence) onFile("keep the evidence of", tool.name, () => writeAtomically(evidence(), bridge.mask(raw.output)));
     const duration_ms = Math.round(elapsed());
-    const hint = raw.failed ? sandbox.failed() : undefined;
-    const text = envelope(tool, hint ? { ...raw, fields: { hint, ...raw.fields } } : raw, {
-      scan_id: scanId,
-      duration_ms,
-      timestamp,
-    });
+    const text = envelope(tool, raw, { scan_id: scanId, duration_ms, timestamp });
     return { failed: raw.failed, text, ...raw.details && { details: raw.details } };
   }
 
@@ -175,7 +170,7 @@ function actionOf(
     names: [name, "tool_call", ...CLASS_NAMES.execute, ...http?.names ?? []],
     operands: [name],
     callee: { name, args, isTool: true },
-    spell: (text, place, named) => named === name && isPath(parameters[place]) ? boundary.leadsTo(text) : text,
+    spell: (text, place, named) => named === name ? speltAs(parameters[place], text, boundary) : undefined,
     request: { ...http?.request, arguments: typed, needs_approval: isApproved || manifest.tool.human_approval },
   };
 }

@@ -83,7 +83,8 @@ export function* search(
   // How much is left to index depends on what came before a recording began.
   const find = () => index.search(items, query, cx.aside()).slice(0, atLeast(0, limit, "limit"));
   // The store keeps what was found, where a recording keeps all that could be.
-  return (cx.run.isStored ? cx.step({ effect: "recall" }, find) : find()).map((line) => jsonOrText(line));
+  const isKept = cx.run.isStored && !cx.agent?.safeguards.ephemeral;
+  return (isKept ? cx.step({ effect: "recall" }, find) : find()).map((line) => jsonOrText(line));
 }
 
 function written(): Set<string> {

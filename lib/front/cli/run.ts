@@ -7,7 +7,7 @@ import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted, listed } from "../../base/text.ts";
 import { agentDocuments, filesNeededBy, isAgentFile } from "../../project/agent_files.ts";
 import { readUnasked } from "../../project/held.ts";
-import type { Project } from "../../project/project.ts";
+import { hasMcpServers, type Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { declarationsOf } from "../../session/declare.ts";
 import { isWord } from "../../syntax/lexer.ts";
@@ -25,10 +25,11 @@ export async function run(project: Project, operand: string, options: Options, o
   const { input } = options;
   const agent = options.agent ?? agentToCall(main, operand, input !== undefined);
   const files = { main, needed: await neededBy(main, project, outputs.stderr) };
+  const work = { kind: "run", agent, input, cooperative: hasMcpServers(project) } as const;
   return await follow(
     project,
     outputs,
-    (session, attendance) => session.runFiles(files, { kind: "run", agent, input }, attendance),
+    (session, attendance) => session.runFiles(files, work, attendance),
   );
 }
 

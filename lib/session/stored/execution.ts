@@ -74,10 +74,10 @@ export async function execute(workspace: Workspace, execution: Execution): Promi
     },
     stop: (reason) => live.forEach((run) => run.stop(reason)),
   });
-  // How often a run looks up from its work is part of its history, so that must not depend on who executes it.
-  const isDelivery = work.kind === "delivery";
-  const origin = { kind: isDelivery ? "delivery" : "input", cooperative: isDelivery, taskPath: "1" } as const;
-  const root = startJob(workspace, job, answerOf(work), { ...origin, handler, user, storedAs: id });
+  const origin = work.kind === "run"
+    ? { kind: "input", cooperative: work.cooperative ?? false } as const
+    : { kind: "delivery", cooperative: true } as const;
+  const root = startJob(workspace, job, answerOf(work), { ...origin, handler, user, storedAs: id, taskPath: "1" });
 
   const stop = () => handler.stop(signal!.reason as Cancellation);
   if (signal?.aborted) stop();

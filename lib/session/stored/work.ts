@@ -23,6 +23,8 @@ export interface FileWork {
   readonly agent?: string;
   /** JSON. */
   readonly input?: string;
+  /** As a delivery always is. Its history depends on this, so it cannot be left to whoever resumes it. */
+  readonly cooperative?: boolean;
 }
 
 /** Its image is a snapshot of the server that accepted it. */
