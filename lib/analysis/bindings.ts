@@ -20,11 +20,22 @@ export interface Binding {
   captured: boolean;
 }
 
+/** What a file's free names mean. The prompt has none: what it imports becomes the session's. */
+export interface Namespace {
+  /** Its path, if it was imported. Its functions and variables are then its own, and not the session's. */
+  readonly module?: string;
+  /** It is a module of `agents/`, whose files may use what one another declares. */
+  readonly sharesNames?: boolean;
+  /** By the names that it has imported, the keys under which the session has them. */
+  readonly imported: ReadonlyMap<string, string>;
+}
+
 /** A body of code that runs in a frame of its own. */
 export interface Procedure {
   readonly kind: "script" | "function" | "behavior" | "lambda" | "guard";
   readonly name: string;
   readonly source: Source;
+  readonly namespace?: Namespace;
   /** Where its declaration begins, if it has one. */
   readonly declaredAt?: number;
   readonly parameters: readonly tree.Parameter[];

@@ -59,7 +59,8 @@ export function calleeOf(call: tree.Call, document: Document, site: Site): Calle
 /** As in `let max = max(scores)`, where the variable has no value yet. */
 function precedes(call: tree.Call, { part, procedure }: Site, variable: Definition, document: Document): boolean {
   const write = !variable.binding && procedure?.kind === "script" && soleWrite(variable, document);
-  return write && write.node.kind === "let" ? part.start + call.end <= write.part.start + write.node.end : false;
+  if (!write || write.node.kind !== "let" || write.part.file !== part.file) return false;
+  return part.start + call.end <= write.part.start + write.node.end;
 }
 
 /** Undefined if it cannot be told. */
@@ -109,7 +110,8 @@ interface FieldNames {
   readonly changed: Set<string>;
 }
 
-export function fieldNames({ parts }: Document): FieldNames {
+export function fieldNames(document: Document): FieldNames {
+  const parts = [document, ...document.linkage?.modules ?? []].flatMap(({ parts }) => parts);
   const all = (kind: keyof FieldNames) => new Set(parts.flatMap(({ unit }) => [...unit.fact(fieldNamesIn)[kind]]));
   return { written: all("written"), callable: all("callable"), changed: all("changed") };
 }
@@ -126,7 +128,7 @@ export function fieldNamesAmong(items: readonly tree.Item[]): FieldNames {
     for (const { key, value } of node.kind === "record" ? node.entries : []) {
       const text = tree.wordOf(key) ?? "";
       names.written.add(text);
-      if (!["literal", "list", "record"].includes(value.kind)) names.callable.add(text);
+      if (!["literal", "template", "list", "record"].includes(value.kind)) names.callable.add(text);
     }
   });
   return names;
@@ -169,8 +171,8 @@ function originOf(
   } else if (steps > 0 && node.kind === "member" && !document.fact(fieldNames).changed.has(node.field.text)) {
     const object = originOf(node.object, document, site, steps >> 1);
     const entries = object.node.kind === "record" ? object.node.entries : [];
-    const entry = entries.findLast(({ key }) => tree.wordOf(key) === node.field.text);
-    if (entry) return originOf(entry.value, document, object.site, steps >> 1);
+    const entry = entries.findLast(({ key }) => !key || tree.wordOf(key) === node.field.text);
+    if (entry?.key) return originOf(entry.value, document, object.site, steps >> 1);
   }
   return { node, site };
 }

@@ -12,8 +12,10 @@ import { wrongCalls } from "./checks/calls.ts";
 import { lackedCapabilities } from "./checks/capabilities.ts";
 import type { Context } from "./checks/context.ts";
 import { unreachableCode, unusedVariables } from "./checks/dead_code.ts";
+import { wrongEnumValues } from "./checks/enums.ts";
 import { asFinding, type Finding } from "./checks/finding.ts";
 import { foreignHabits } from "./checks/habits.ts";
+import { wrongImports } from "./checks/imports.ts";
 import { undefinedNames } from "./checks/names.ts";
 import { unportableSyntax } from "./checks/portability.ts";
 import { bareTimeouts, idleRules, unattachedPolicies } from "./checks/rules.ts";
@@ -45,6 +47,7 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
       foreignHabits(document, part, context),
       wrongCalls(document, part, context),
       wrongTypes(document, part),
+      wrongEnumValues(document, part),
       lackedIn(part),
       idleRules(document, part, context),
       unattachedPolicies(document, part),
@@ -55,7 +58,7 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
     );
   }
 
-  return parts.flatMap((part) =>
+  const found = parts.flatMap((part): Diagnostic[] =>
     findingsIn(part).filter(({ severity }) => counts[severity]++ < MAX_DIAGNOSTICS).map((
       { span, fix, ...finding },
     ) => ({
@@ -63,7 +66,8 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
       location: { source, span: placed(part, span) },
       fix: fix && { ...fix, edits: fix.edits.map((edit) => ({ ...edit, ...placed(part, edit) })) },
     }))
-  ).sort(byPosition);
+  );
+  return [...wrongImports(document).slice(0, MAX_DIAGNOSTICS), ...found].sort(byPosition);
 }
 
 function ownFindings({ program, resolution }: Unit): Finding[] {

@@ -4,7 +4,7 @@ import type { Diagnostic, Location } from "../base/diagnostic.ts";
 import { renderLocation } from "../base/render.ts";
 import { cite } from "../base/text.ts";
 import type { Program } from "../syntax/parse.ts";
-import type * as tree from "../syntax/tree.ts";
+import * as tree from "../syntax/tree.ts";
 
 type Kind = "agent" | "function" | "type" | "variable" | "webhook";
 
@@ -54,9 +54,11 @@ function declared(item: tree.Item): [kind: Kind, name: tree.Name, node: tree.Ite
       return [["function", item.name, item]];
     case "struct":
     case "alias":
+    case "enum":
       return [["type", item.name, item]];
     case "let":
-      return [["variable", item.name, item]];
+    case "unpack":
+      return tree.namesLetBy(item).map((name) => ["variable", name, item]);
     case "section":
       return item.key.text === "webhook" ? [["webhook", item.name ?? item.key, item]] : [];
     default:

@@ -1,12 +1,13 @@
 /** A file under analysis: its units, and what the names that they share mean. */
 
+import type { Diagnostic } from "../base/diagnostic.ts";
 import type { Source, Span } from "../base/source.ts";
 import { type Builtin, BUILTINS } from "../catalog/catalog.ts";
-import type * as tree from "../syntax/tree.ts";
+import * as tree from "../syntax/tree.ts";
 import type { Binding, Procedure } from "./bindings.ts";
 import { cut, type Part, type Unit, type Units } from "./unit.ts";
 
-/** Something that the file declares. */
+/** Something that a file declares. Its part tells which file that is. */
 export interface Definition {
   /** A `block` is a named one, such as `memory notes { }`. */
   readonly kind: "variable" | "parameter" | "function" | "behavior" | "agent" | "type" | "block";
@@ -26,9 +27,31 @@ export interface Site {
   readonly procedure?: Procedure;
 }
 
-type Namespace = "variables" | "functions" | "agents" | "types" | "blocks";
+/** Top-level definitions, by the name that a file knows each under. */
+export type Globals = Readonly<
+  Record<"variables" | "functions" | "agents" | "types" | "blocks", Map<string, Definition>>
+>;
 
-const NAMESPACES: Readonly<Record<Definition["kind"], Namespace>> = {
+/** An `import`, and what its path leads to. With neither a module nor a text, it could not be followed. */
+export interface Import {
+  readonly node: tree.Import;
+  readonly part: Part;
+  readonly module?: Document;
+  readonly text?: Source;
+}
+
+/** What a file's imports come to. `Modules` works it out. */
+export interface Linkage {
+  readonly imports: readonly Import[];
+  /** What they add to the file's own names. */
+  readonly names: Globals;
+  /** All that it imports, also through others, each after those that it imports in turn. */
+  readonly modules: readonly Document[];
+  /** What is wrong with its own imports. A module may have more. */
+  readonly faults: readonly Diagnostic[];
+}
+
+export const TABLES: Readonly<Record<Definition["kind"], keyof Globals>> = {
   variable: "variables",
   parameter: "variables",
   function: "functions",
@@ -40,29 +63,39 @@ const NAMESPACES: Readonly<Record<Definition["kind"], Namespace>> = {
 
 export class Document {
   readonly parts: readonly Part[];
-  readonly globals: Readonly<Record<Namespace, Map<string, Definition>>> = {
-    variables: new Map(),
-    functions: new Map(),
-    agents: new Map(),
-    types: new Map(),
-    blocks: new Map(),
-  };
+  /** What it declares itself. */
+  readonly own: Globals = globalsOf();
+  /** Those, and what it imports. */
+  readonly globals: Globals = this.own;
+  /** Absent if it imports nothing, or was read without its project. */
+  readonly linkage?: Linkage;
   readonly #units: Units;
   readonly #facts = new Map<(document: Document) => unknown, unknown>();
 
-  /** What has not changed since an earlier version is not parsed again. */
-  constructor(readonly source: Source, earlier?: Document) {
+  /** What has not changed since an earlier version is not parsed again. `Modules.open` gives `link`. */
+  constructor(readonly source: Source, earlier?: Document, link?: (document: Document) => Linkage) {
     const { parts, units } = cut(source, earlier && earlier.#units);
     [this.parts, this.#units] = [parts, units];
     for (const part of parts) {
-      for (const { kind, name, node, procedure } of part.unit.fact(exportsOf)) {
-        const namespace = this.globals[NAMESPACES[kind]];
+      for (const { kind, name, node, procedure } of part.unit.fact(declaredIn)) {
+        const table = this.own[TABLES[kind]];
         // A variable is introduced by its first statement, and anything else is what its last declaration says.
-        if (kind !== "variable" || !namespace.has(name.text)) {
-          namespace.set(name.text, { kind, name, node, procedure, part });
-        }
+        if (kind !== "variable" || !table.has(name.text)) table.set(name.text, { kind, name, node, procedure, part });
       }
     }
+    if (!link || this.imports.length === 0) return;
+    const { names } = this.linkage = link(this);
+    this.globals = globalsOf((table) => [...names[table], ...this.own[table]]);
+  }
+
+  get imports(): readonly Import[] {
+    return this.linkage?.imports ??
+      this.parts.flatMap((part) => part.unit.fact(importsIn).map((node) => ({ node, part })));
+  }
+
+  /** The document that a part is of: this one, or a module that it imports. */
+  homeOf({ file }: Part): Document {
+    return file === this.source ? this : this.fact(modulesBySource).get(file) ?? this;
   }
 
   /** Something that crosses units, worked out once for this version of the text. */
@@ -76,7 +109,7 @@ export class Document {
   }
 
   declares(name: string): boolean {
-    return Object.values(this.globals).some((names) => names.has(name));
+    return Object.values(this.own).some((names) => names.has(name));
   }
 
   partAt(offset: number): Part {
@@ -91,7 +124,7 @@ export class Document {
 
   /** What it means there if no local has it. */
   free(text: string, site: Site): Meaning | undefined {
-    const { variables, agents, blocks, types } = this.globals;
+    const { variables, agents, blocks, types } = this.homeOf(site.part).globals;
     return variables.get(text) ?? agents.get(text) ?? blocks.get(text) ?? this.function(text, site) ?? types.get(text);
   }
 
@@ -116,8 +149,27 @@ export class Document {
     const sibling = procedure?.siblings?.get(name);
     if (sibling) return siblingDefinition(sibling, part);
     const builtin = BUILTINS.get(name);
-    return this.globals.functions.get(name) ?? (builtin && { kind: "builtin", builtin });
+    return this.homeOf(part).globals.functions.get(name) ?? (builtin && { kind: "builtin", builtin });
   }
+}
+
+export function globalsOf(entriesOf: (table: keyof Globals) => Iterable<[string, Definition]> = () => []): Globals {
+  const of = (table: keyof Globals) => new Map(entriesOf(table));
+  return {
+    variables: of("variables"),
+    functions: of("functions"),
+    agents: of("agents"),
+    types: of("types"),
+    blocks: of("blocks"),
+  };
+}
+
+function importsIn({ program }: Unit): tree.Import[] {
+  return program.items.filter((item) => item.kind === "import");
+}
+
+function modulesBySource({ linkage }: Document): Map<Source, Document> {
+  return new Map(linkage?.modules.map((module) => [module.source, module]));
 }
 
 export function isVariable(meaning: Meaning | undefined): meaning is Definition & { kind: "variable" | "parameter" } {
@@ -144,7 +196,7 @@ export function siblingDefinition(procedure: Procedure, part: Part): Definition 
   return { kind: node.kind, name: node.name, part, node, procedure };
 }
 
-function exportsOf({ program, resolution }: Unit): Omit<Definition, "part">[] {
+function declaredIn({ program, resolution }: Unit): Omit<Definition, "part">[] {
   const declared = program.items.flatMap((node): Omit<Definition, "part">[] => {
     switch (node.kind) {
       case "function":
@@ -156,11 +208,12 @@ function exportsOf({ program, resolution }: Unit): Omit<Definition, "part">[] {
       }
       case "struct":
       case "alias":
+      case "enum":
         return [{ kind: "type", name: node.name, node }];
       case "section":
         return namedBlock(node);
       default:
-        return node.kind === "let" ? [{ kind: "variable", name: node.name, node }] : [];
+        return tree.namesLetBy(node).map((name) => ({ kind: "variable", name, node }));
     }
   });
   return [...declared, ...resolution.assigned.map((name) => ({ kind: "variable", name } as const))];

@@ -180,7 +180,10 @@ function contentsOf(
 ): { functions: Held[]; isComplete: boolean } {
   const functions: Held[] = [];
   let isComplete = true;
-  const pending = new Map([[`${variable.name.text}.${field}`, { variable, field }]]);
+  const pending = new Map<string, { variable: Definition; field?: string }>();
+  const look = (variable: Definition, field?: string) =>
+    pending.set(`${variable.part.file.name} ${variable.name.text}.${field}`, { variable, field });
+  look(variable, field);
 
   function gather(node: tree.Statement | tree.Block, site: Site, field?: string): void {
     if (node.kind === "lambda") functions.push({ part: site.part, procedure: site.procedure!.children.get(node)! });
@@ -188,13 +191,15 @@ function contentsOf(
       const meaning = document.value(node, site);
       const held = !isVariable(meaning) && functionIn(meaning, document);
       if (held) functions.push(held);
-      else if (isVariable(meaning)) pending.set(`${node.text}.${field}`, { variable: meaning, field });
+      else if (isVariable(meaning)) look(meaning, field);
     } else if (node.kind === "record") {
       const only = node.entries.filter(({ key }) => field !== undefined && tree.wordOf(key) === field);
-      for (const { value } of only.length > 0 ? only : node.entries) gather(value, site);
-    } else if (node.kind === "list") node.items.forEach((item) => gather(item, site));
+      for (const { value } of only.length > 0 ? only : node.entries.filter(({ key }) => key)) gather(value, site);
+      for (const { value } of node.entries.filter(({ key }) => !key)) gather(value, site, field);
+    } else if (node.kind === "list") node.items.forEach((item) => gather(tree.unspread(item), site));
     else if (node.kind === "member") gather(node.object, site, node.field.text);
-    else if (node.kind === "index") gather(node.object, site);
+    else if (node.kind === "index" || node.kind === "slice") gather(node.object, site);
+    else if (node.kind === "chain") gather(node.inner, site, field);
     else if (node.kind === "binary") {
       [node.first, ...node.rest.map(({ operand }) => operand)].forEach((each) => gather(each, site, field));
     } else {

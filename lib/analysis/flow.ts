@@ -14,7 +14,7 @@ export function alwaysLeaves(node: tree.Statement | tree.Block | undefined): boo
     case "if":
       return alwaysLeaves(node.otherwise) && node.branches.every(({ body }) => alwaysLeaves(body));
     case "try":
-      return alwaysLeaves(node.body) && node.handlers.every(({ body }) => alwaysLeaves(body));
+      return alwaysLeaves(node.cleanup) || [node, ...node.handlers].every(({ body }) => alwaysLeaves(body));
     default:
       return false;
   }

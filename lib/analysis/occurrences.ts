@@ -1,5 +1,6 @@
 /** Every name in a unit, and what each means. Navigation, renaming and highlighting all read this. */
 
+import type { Edit } from "../base/diagnostic.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
 import * as tree from "../syntax/tree.ts";
 import { type AnyNode, walk } from "../syntax/walk.ts";
@@ -89,6 +90,11 @@ export function meaningOf(document: Document, part: Part, occurrence: Occurrence
   }
 
   switch (parent?.kind) {
+    case "import":
+      return importedAs(name, parent, document);
+    case "map target":
+      return field === "key" ? undefined : variables.get(name.text);
+    case "list target":
     case "let":
     case "assignment":
       return variables.get(name.text);
@@ -101,6 +107,7 @@ export function meaningOf(document: Document, part: Part, occurrence: Occurrence
       return agents.get(name.text);
     case "struct":
     case "alias":
+    case "enum":
       return name === parent.name ? types.get(name.text) : undefined;
     case "type":
       return types.get(name.text);
@@ -118,6 +125,25 @@ export function meaningOf(document: Document, part: Part, occurrence: Occurrence
   }
 }
 
+/** In `a as b`, both mean the same. */
+function importedAs(name: tree.Name, { names }: tree.Import, { globals }: Document): Definition | undefined {
+  const { text } = names?.find((each) => each.name === name)?.alias ?? name;
+  return Object.values(globals).map((table) => table.get(text)).find(Boolean);
+}
+
+/** The variables that also name a key, as in `let {a} = m`. To rename one, write the key out. */
+export function shorthandsIn({ program }: Unit): Set<tree.Name> {
+  const names = new Set<tree.Name>();
+  walk(program.items, (node) => {
+    for (const part of node.kind === "map target" ? node.parts : []) if (!part.key) names.add(part.target);
+  });
+  return names;
+}
+
+export function renaming(name: tree.Name, text: string, unit: Unit): Edit {
+  return { start: name.start, end: name.end, text: unit.fact(shorthandsIn).has(name) ? `${name.text}: ${text}` : text };
+}
+
 function parameterNamed({ text }: tree.Name, callee: Held | undefined): Definition | undefined {
   if (!callee || callee.kind === "builtin") return undefined;
   const binding = callee.procedure.locals.find(({ name, origin }) => origin === "parameter" && name.text === text);
@@ -133,10 +159,11 @@ export function isSame(a: Meaning | undefined, b: Meaning | undefined): boolean 
 
 /** All the occurrences that have a meaning, its declaration among them. */
 export function referencesTo(document: Document, meaning: Meaning): { part: Part; occurrence: Occurrence }[] {
+  const aliases = document.imports.flatMap(({ node }) => node.names ?? []).map(({ alias }) => alias?.text);
   const isCandidate = ({ name: { text } }: Occurrence) =>
     meaning.kind === "builtin"
       ? BUILTINS.has(text) || meaning.builtin.signature.name.endsWith(text)
-      : text === meaning.name.text;
+      : text === meaning.name.text || aliases.includes(text);
   return document.parts.flatMap((part) =>
     part.unit.fact(occurrencesIn).filter((occurrence) =>
       isCandidate(occurrence) && isSame(meaningOf(document, part, occurrence), meaning)

@@ -33,7 +33,7 @@ export interface Comparison {
 export function comparisonsIn(guard: tree.Expression): Comparison[] {
   const pairs: (readonly tree.Expression[])[] = [];
   walk([guard], (node) => {
-    if (node.kind === "binary" && ["==", "!=", "in"].includes(node.rest[0].operator)) {
+    if (node.kind === "binary" && ["==", "!=", "in", "not in"].includes(node.rest[0].operator)) {
       pairs.push([node.first, node.rest[0].operand]);
     } else if (node.kind === "call") {
       const { callee, args } = node;
@@ -54,6 +54,7 @@ export function comparisonsIn(guard: tree.Expression): Comparison[] {
 function pathOf(expression: tree.Expression): string[] | undefined {
   const node = tree.ungrouped(expression);
   if (node.kind === "name") return [node.text];
+  if (node.kind === "chain") return pathOf(node.inner);
   const key = node.kind === "member"
     ? node.field.text
     : node.kind === "index" && node.index.kind === "literal"

@@ -19,6 +19,7 @@ export function walkOwn({ parameters, body }: Procedure, visit: (node: AnyNode) 
 /** The statements directly in a node whose values nothing can get. */
 export function droppedIn(node: AnyNode): tree.Statement[] {
   if (node.kind === "block") return node.statements.slice(0, -1).flatMap(resultsOf);
+  if (node.kind === "try") return resultsOf(node.cleanup);
   return node.kind === "for" || node.kind === "while" ? resultsOf(node.body) : [];
 }
 

@@ -14,7 +14,7 @@ import { tooDeep } from "../syntax/grammar/state.ts";
 import type { Program } from "../syntax/parse.ts";
 import * as tree from "../syntax/tree.ts";
 import { agentStatements } from "./agents.ts";
-import { behaviorParameters, type Binding, type Procedure } from "./bindings.ts";
+import { behaviorParameters, type Binding, type Namespace, type Procedure } from "./bindings.ts";
 import type { Declared, Resolution, Use } from "./resolution.ts";
 import { patternNames, readRequirement } from "./rules.ts";
 import { Scope } from "./scope.ts";
@@ -25,15 +25,20 @@ const GUARD_NAMES: readonly string[] = ["principal", "context", "request", "invo
 const VARIANTS: readonly string[] = ["Some", "Ok", "Err", "Error"];
 
 /** `isVariable` tells of the top-level variables that earlier inputs left. */
-export function resolve(program: Program, isVariable: (name: string) => boolean = () => false): Resolution {
-  return new Resolver(program.source, isVariable).run(program.items);
+export function resolve(
+  program: Program,
+  isVariable: (name: string) => boolean = () => false,
+  namespace?: Namespace,
+): Resolution {
+  return new Resolver(program.source, isVariable, namespace).run(program.items);
 }
 
 /** A procedure with the same parameters, which gives the list of their values, defaults included. */
-export function resolveArguments({ source, name, parameters, siblings, body: { start, end } }: Procedure): Procedure {
+export function resolveArguments(procedure: Procedure): Procedure {
+  const { source, namespace, name, parameters, siblings, body: { start, end } } = procedure;
   const items = parameters.map(({ name }) => ({ ...name }));
   const body: tree.Expression = { kind: "list", items, start, end };
-  return new Resolver(source, () => false).runAlone({ kind: "function", name, parameters, siblings, body });
+  return new Resolver(source, () => false, namespace).runAlone({ kind: "function", name, parameters, siblings, body });
 }
 
 type Outline = Pick<Procedure, "kind" | "name" | "parameters" | "returns" | "body" | "siblings" | "declaredAt">;
@@ -49,8 +54,14 @@ class Resolver {
   /** In the order that the procedures begin, which puts each before those inside it. */
   readonly #writes = new Map<Procedure, { assignment: tree.Assignment; name: tree.Name; scope: Scope }[]>();
   #inLoop = false;
+  /** Leaving a `finally` would drop the error or the result that is on its way. */
+  #inCleanup = false;
 
-  constructor(readonly source: Source, readonly isVariable: (name: string) => boolean) {}
+  constructor(
+    readonly source: Source,
+    readonly isVariable: (name: string) => boolean,
+    readonly namespace?: Namespace,
+  ) {}
 
   run(items: readonly tree.Item[]): Resolution {
     const statements = items.filter((item): item is tree.Statement => !tree.isDeclaration(item));
@@ -97,9 +108,9 @@ class Resolver {
     else if (item.kind === "agent") this.#agent(item);
     else if (item.kind === "policy") this.#policy(item);
     else if (item.kind === "test") this.#test(item);
-    else if (item.kind === "let") {
+    else if (tree.isLet(item)) {
       this.#visit(item.value, top);
-      this.#declaredVariables.add(item.name.text);
+      for (const { text } of tree.namesLetBy(item)) this.#declaredVariables.add(text);
     } else if (!tree.isDeclaration(item)) this.#visit(item, top);
   }
 
@@ -158,6 +169,7 @@ class Resolver {
       kind,
       name,
       source: this.source,
+      namespace: this.namespace,
       declaredAt,
       parameters,
       returns,
@@ -180,8 +192,8 @@ class Resolver {
   /** Resolves a procedure, and gives the scope of its parameters. */
   #enter(outline: Outline, outer?: Scope): Scope {
     let scope = this.#open(outline, outer);
-    const wasInLoop = this.#inLoop;
-    this.#inLoop = false;
+    const around = [this.#inLoop, this.#inCleanup];
+    this.#inLoop = this.#inCleanup = false;
     const names = new Set<string>();
     for (const { name, type, fallback } of outline.parameters) {
       if (names.has(name.text)) this.#report(name, `Duplicate parameter ${cite(name.text)}`);
@@ -192,7 +204,7 @@ class Resolver {
       this.#declare(scope, { name, type, origin: "parameter" }, 0);
     }
     this.#visit(outline.body, scope);
-    this.#inLoop = wasInLoop;
+    [this.#inLoop, this.#inCleanup] = around;
     return scope;
   }
 
@@ -228,13 +240,16 @@ class Resolver {
       case "block":
         return this.#visitAll(node.statements, new Scope(scope.procedure, node, scope));
       case "list":
-        return this.#visitAll(node.items, scope);
+        return this.#visitAll(node.items.map(tree.unspread), scope);
+      case "template":
+        return this.#visitAll(node.values, scope);
       case "record":
         return this.#visitAll(
-          node.entries.flatMap(({ key, value }) => key.kind === "group" ? [key, value] : value),
+          node.entries.flatMap(({ key, value }) => key?.kind === "group" ? [key, value] : value),
           scope,
         );
       case "group":
+      case "chain":
         return this.#visit(node.inner, scope);
       case "unary":
         return this.#visit(node.operand, scope);
@@ -247,7 +262,10 @@ class Resolver {
         return this.#visit(node.object, scope);
       case "index":
         return this.#visitAll([node.object, node.index], scope);
+      case "slice":
+        return this.#visitAll([node.object, node.from, node.to], scope);
       case "return":
+        if (this.#inCleanup) this.#reportLeaving(node);
         return this.#visit(node.value, scope);
       case "throw":
         if (node.value.kind === "record" && node.value.type) this.#thrownTypes.add(node.value.type.text);
@@ -269,6 +287,9 @@ class Resolver {
         );
         return this.#visit(value, scope);
       }
+      case "unpack":
+        for (const name of tree.namesIn(node.target)) this.#declare(scope, { name, origin: "let" }, node.end);
+        return this.#visit(node.value, scope);
       case "function":
         this.#declare(scope, { name: node.name, origin: "let", declaration: node, recursive: true }, node.start);
         return void scope.procedure.children.set(
@@ -290,19 +311,23 @@ class Resolver {
         );
       case "try":
         this.#visit(node.body, scope);
-        return node.handlers.forEach(({ name, body }) => this.#visit(body, this.#matching(name, body, scope)));
+        node.handlers.forEach(({ name, body }) => this.#visit(body, this.#matching(name, body, scope)));
+        return this.#cleanup(node.cleanup, scope);
       case "while":
         return this.#loop([node.condition, node.body], scope);
       case "for": {
         this.#visit(node.iterable, scope);
         const inner = new Scope(scope.procedure, node.body, scope);
         if (node.key) this.#declare(inner, { name: node.key, origin: "loop" }, 0);
-        this.#declare(inner, { name: node.item, origin: "loop", declaration: node }, 0);
+        const declaration = node.item.kind === "name" ? node : undefined;
+        for (const name of tree.namesIn(node.item)) this.#declare(inner, { name, origin: "loop", declaration }, 0);
         return this.#loop([node.body], inner);
       }
       case "break":
       case "continue":
-        return this.#inLoop ? undefined : this.#report(node, `Cannot use ${cite(node.kind)} outside a loop`);
+        if (this.#inLoop) return;
+        if (this.#inCleanup) return this.#reportLeaving(node);
+        return this.#report(node, `Cannot use ${cite(node.kind)} outside a loop`);
       default:
         node satisfies tree.Literal | tree.Secret | undefined;
     }
@@ -317,6 +342,18 @@ class Resolver {
     this.#inLoop = true;
     this.#visitAll(parts, scope);
     this.#inLoop = wasInLoop;
+  }
+
+  #cleanup(block: tree.Block | undefined, scope: Scope): void {
+    const around = [this.#inLoop, this.#inCleanup];
+    [this.#inLoop, this.#inCleanup] = [false, true];
+    this.#visit(block, scope);
+    [this.#inLoop, this.#inCleanup] = around;
+  }
+
+  #reportLeaving(node: tree.Return | tree.Jump): void {
+    const hint = 'It would drop an error that is on its way. Put it after the "finally"';
+    this.#report(node, `Cannot leave a "finally" with ${cite(node.kind)}`, hint);
   }
 
   #assignment(assignment: tree.Assignment, scope: Scope): void {
@@ -346,10 +383,12 @@ class Resolver {
     for (; inner?.kind === "variant"; inner = inner.parts[0]) {
       const { name, parts } = inner;
       if (!VARIANTS.includes(name.text) || parts.length !== 1) {
-        const hint = suggest(name.text, VARIANTS) ?? "The patterns are literals, names, _, Some(x), Ok(x) and Err(e)";
+        const hint = suggest(name.text, VARIANTS) ??
+          "The patterns are literals, names, _, Level.low, Some(x), Ok(x) and Err(e)";
         this.#report(inner, `Unknown pattern ${cite(this.source.slice(inner))}`, hint, "undefined");
       }
     }
+    if (inner?.kind === "member") this.#visit(inner, outer);
     if (inner?.kind === "name" && inner.text !== "_") this.#declare(scope, { name: inner, origin: "pattern" }, 0);
     return scope;
   }

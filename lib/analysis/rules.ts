@@ -1,7 +1,7 @@
 /** What an inline policy's rules say, apart from their guards. */
 
 import type { Diagnostic } from "../base/diagnostic.ts";
-import type { Source } from "../base/source.ts";
+import type { Source, Span } from "../base/source.ts";
 import { cite } from "../base/text.ts";
 import * as tree from "../syntax/tree.ts";
 import { SKIP, walk } from "../syntax/walk.ts";
@@ -20,7 +20,8 @@ export const EVERYTHING = "*";
 const ALWAYS_MET: readonly string[] = ["tls_verification"];
 
 /** Undefined if the subject does not name effects. */
-export function selectorsOf(subject: tree.Expression): Selector[] | undefined {
+export function selectorsOf(subject: tree.Expression | tree.Spread): Selector[] | undefined {
+  if (subject.kind === "spread") return undefined;
   const node = tree.ungrouped(subject);
   if (node.kind === "literal" && node.scalar.type === "boolean") {
     return node.scalar.value ? [{ name: EVERYTHING, operands: [] }] : [];
@@ -61,17 +62,20 @@ export function patternNames({ effect, subject }: tree.Rule): tree.Name[] {
 /** A `require` names controls, or states conditions. Only conditions can be enforced. */
 export function readRequirement(
   { subject, qualifiers }: tree.Rule,
-): { conditions: tree.Expression[]; controls: tree.Expression[] } {
+): { conditions: tree.Expression[]; controls: Span[] } {
   if (subject.kind === "record") {
     return {
       conditions: [],
-      controls: subject.entries.map(({ key }) => key).filter((key) => !ALWAYS_MET.includes(tree.wordOf(key) ?? "")),
+      controls: subject.entries.filter(({ key }) => !ALWAYS_MET.includes(tree.wordOf(key) ?? "")).map((entry) =>
+        entry.key ?? entry
+      ),
     };
   }
   const items = subject.kind === "list" ? subject.items : [subject];
-  const isControl = (item: tree.Expression) =>
-    qualifiers.length > 0 || tree.wordOf(item) !== undefined || item.kind === "assignment" || item.kind === "record";
-  return { conditions: items.filter((item) => !isControl(item)), controls: items.filter(isControl) };
+  const isCondition = (item: tree.Expression | tree.Spread): item is tree.Expression =>
+    qualifiers.length === 0 && tree.wordOf(item) === undefined &&
+    !["assignment", "record", "spread"].includes(item.kind);
+  return { conditions: items.filter(isCondition), controls: items.filter((item) => !isCondition(item)) };
 }
 
 export function governsNothing({ name }: tree.Policy, source: Source): Diagnostic {
@@ -91,5 +95,9 @@ export function listedNames(items: readonly tree.Item[]): Set<string> {
     if (node.kind === "rule") return SKIP;
     if (node.kind === "name" && parent?.kind === "list") names.add(node.text);
   });
+  // A tool goes by the name that it was declared with.
+  for (const { name, alias } of items.flatMap((item) => item.kind === "import" && item.names || [])) {
+    if (alias && names.has(alias.text)) names.add(name.text);
+  }
   return names;
 }

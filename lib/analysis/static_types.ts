@@ -39,8 +39,17 @@ export function unwrapped(
 /** What an annotation lets through. */
 export function annotated(annotation: tree.Type | undefined, document: Document): Types | undefined {
   const { type, optional } = annotation && unwrapped(annotation, document) || {};
-  const basic = type && (document.globals.types.has(type.name.text) ? "map" : basicTypeNamed(type.name.text));
+  const declared = type && document.globals.types.get(type.name.text)?.node;
+  const basic = declared ? declared.kind === "enum" ? "string" : "map" : type && basicTypeNamed(type.name.text);
   return widened(basic && (optional ? [basic, "null"] : [basic]));
+}
+
+/** The enum that an expression names, unless something else of the file's has that name. */
+export function enumNamed(node: tree.Expression, document: Document, site: Site): tree.Enum | undefined {
+  if (node.kind !== "name") return undefined;
+  const declared = document.globals.types.get(node.text)?.node;
+  if (declared?.kind !== "enum") return undefined;
+  return ["type", "builtin"].includes(document.value(node, site)?.kind ?? "") ? declared : undefined;
 }
 
 export function typesOf(node: tree.Expression, document: Document, site: Site, steps = MOST_STEPS): Types | undefined {
@@ -48,6 +57,12 @@ export function typesOf(node: tree.Expression, document: Document, site: Site, s
   switch (node.kind) {
     case "literal":
       return [node.scalar.type === "quantity" ? node.scalar.unit.dimension : node.scalar.type];
+    case "template":
+      return ["string"];
+    case "member":
+      return enumNamed(node.object, document, site) && ["string"];
+    case "slice":
+      return typesOf(node.object, document, site, steps)?.filter((type) => type === "string" || type === "list");
     case "list":
       return ["list"];
     case "record":
@@ -105,7 +120,8 @@ function heldAtTopLevel(
 ): Types | undefined {
   if (procedure?.kind !== "script" || meaning?.kind !== "variable" || meaning.binding) return undefined;
   const write = soleWrite(meaning, document);
-  if (write?.node.kind !== "let" || write.part.start + write.node.end > part.start + start) return undefined;
+  if (write?.node.kind !== "let") return undefined;
+  if (write.part.file === part.file && write.part.start + write.node.end > part.start + start) return undefined;
   const { type, value } = write.node;
   return type ? annotated(type, document) : typesOf(value, document, write, steps);
 }
@@ -120,7 +136,7 @@ export function resultOf(
   left: Types | undefined,
   right: Types | undefined,
 ): Types | undefined {
-  if (["==", "!=", "in", "&&", "||"].includes(operator)) return ["boolean"];
+  if (["==", "!=", "in", "not in", "&&", "||"].includes(operator)) return ["boolean"];
   if (operator === "??" || !left?.length || !right?.length) return undefined;
   return [...new Set(left.flatMap((a) => right.flatMap((b) => combined(operator, a, b))))];
 }

@@ -1,5 +1,6 @@
 /** The names that an annotation may use without a declaration. */
 
+import { cite, listed } from "../base/text.ts";
 import { BASIC_TYPES, type BasicType } from "../catalog/signature.ts";
 
 const SPELLINGS: ReadonlyMap<string, BasicType> = new Map<string, BasicType>([
@@ -23,4 +24,10 @@ export function basicTypeNamed(name: string): BasicType | undefined {
 /** Whether an annotation gives the name a meaning that no file has declared. */
 export function isBuiltInType(name: string): boolean {
   return basicTypeNamed(name) !== undefined || OPTIONS.includes(name) || /^any$/i.test(name);
+}
+
+/** What a text is that an enum does not have. It completes "… but is". */
+export function notOneOf(text: string, cases: readonly string[]): string {
+  const shown = cases.length > 20 ? [...cases.slice(0, 20).map(cite), `${cases.length - 20} more`] : cases.map(cite);
+  return `${cite(text)} (not ${listed(shown, "or")})`;
 }

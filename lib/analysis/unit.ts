@@ -11,7 +11,7 @@ import type { Resolution } from "./resolution.ts";
 import { resolve } from "./resolve.ts";
 
 /** No complete statement goes on into a line that starts like this. */
-const CUT = /\n(?=(?:agent|behavior|function|struct|policy|let) +[\p{L}_]|test +")/gu;
+const CUT = /\n(?=(?:agent|behavior|function|struct|enum|policy|let) +[\p{L}_]|test +")/gu;
 
 /** How much longer the next try is, when a piece has left something open. */
 const GROWTH = 8;
@@ -40,6 +40,8 @@ function resolveUnit({ program }: Unit): Resolution {
 /** A unit in its place. */
 export interface Part {
   readonly unit: Unit;
+  /** The whole text that it is a part of. */
+  readonly file: Source;
   readonly start: number;
 }
 
@@ -70,7 +72,7 @@ export function cut(source: Source, known: Units = new Map()): { parts: Part[]; 
     const unit = unitAt(cuts[from], cuts[to]);
     if (unit.program.isOpen && to < cuts.length - 1) pieces *= GROWTH;
     else {
-      parts.push({ unit, start: cuts[from] });
+      parts.push({ unit, file: source, start: cuts[from] });
       [from, pieces] = [to, 1];
     }
   }

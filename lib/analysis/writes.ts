@@ -1,7 +1,7 @@
 /** Where variables get their values. */
 
 import type { Span } from "../base/source.ts";
-import type * as tree from "../syntax/tree.ts";
+import * as tree from "../syntax/tree.ts";
 import { type AnyNode, walk } from "../syntax/walk.ts";
 import type { Binding, Procedure } from "./bindings.ts";
 import type { Definition, Document } from "./document.ts";
@@ -14,7 +14,7 @@ export interface Write {
 }
 
 const OWNED_KINDS: ReadonlySet<AnyNode["kind"]> = new Set(
-  ["let", "assignment", "return", "throw", "binary", "record", "for", "while", "block"] as const,
+  ["let", "unpack", "assignment", "return", "throw", "binary", "record", "for", "while", "block"] as const,
 );
 
 /** The nodes that checks look at, each with the procedure whose own code it is. */
@@ -35,15 +35,37 @@ type UnitWrite = Omit<Write, "part">;
 function writesIn(unit: Unit): { local: Map<Binding, UnitWrite[]>; top: [string, UnitWrite][] } {
   const local = new Map<Binding, UnitWrite[]>();
   const top: [string, UnitWrite][] = [];
-  for (const [node, procedure] of unit.fact(ownersIn)) {
-    if (node.kind !== "let" && node.kind !== "assignment") continue;
-    const name = node.kind === "let" ? node.name : node.target;
-    if (name.kind !== "name") continue;
-    const binding = procedure.bindings.get(name);
-    if (binding) append(local, binding, { node, procedure });
-    else top.push([name.text, { node, procedure }]);
+  for (const [owned, procedure] of unit.fact(ownersIn)) {
+    for (const node of owned.kind === "unpack" ? asLets(owned.target, owned.value, owned) : [owned]) {
+      if (node.kind !== "let" && node.kind !== "assignment") continue;
+      const name = node.kind === "let" ? node.name : node.target;
+      if (name.kind !== "name") continue;
+      const binding = procedure.bindings.get(name);
+      if (binding) append(local, binding, { node, procedure });
+      else top.push([name.text, { node, procedure }]);
+    }
   }
   return { local, top };
+}
+
+/** To the checks, `let {a} = m` is `let a = m.a`, and a rest is `[...l]` or `{...m}`. */
+function asLets(target: tree.Target, value: tree.Expression, { start, end }: Span): tree.Let[] {
+  const span = { start, end };
+  if (target.kind === "name") return target.text === "_" ? [] : [{ kind: "let", name: target, value, ...span }];
+  const parts = target.kind === "list target"
+    ? target.parts.flatMap((part, i) => {
+      const index: tree.Literal = { kind: "literal", scalar: { type: "integer", value: i }, ...span };
+      return asLets(part, { kind: "index", object: value, index, ...span }, span);
+    })
+    : target.parts.flatMap((part) => {
+      const field: tree.Name = { kind: "name", text: tree.wordOf(part.key ?? part.target)!, ...span };
+      return asLets(part.target, { kind: "member", object: value, field, ...span }, span);
+    });
+  const all: tree.Spread[] = [{ kind: "spread", value, ...span }];
+  const rest = target.kind === "list target"
+    ? { kind: "list", items: all } as const
+    : { kind: "record", entries: all } as const;
+  return target.rest ? [...parts, ...asLets(target.rest, { ...rest, ...span }, span)] : parts;
 }
 
 function topLevelWrites({ parts }: Document): Map<string, Write[]> {
@@ -63,7 +85,7 @@ function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void 
 /** Its `let` and its assignments. */
 export function writesTo({ kind, name, part, binding }: Definition, document: Document): readonly Write[] {
   if (binding) return (part.unit.fact(writesIn).local.get(binding) ?? []).map((write) => ({ ...write, part }));
-  return kind === "variable" && document.fact(topLevelWrites).get(name.text) || [];
+  return kind === "variable" && document.homeOf(part).fact(topLevelWrites).get(name.text) || [];
 }
 
 /** Such as `n += 1`. */

@@ -7,6 +7,7 @@
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
+import { importedFiles } from "../project/imports.ts";
 import type { Project } from "../project/project.ts";
 import { entryAt, onFile } from "../project/reading.ts";
 
@@ -45,6 +46,7 @@ const RULES_BY_NAME: readonly (readonly [RegExp, Rule])[] = [
   [/^(?:deno\.jsonc?|package\.json|node_modules)$/i, decidesRights("Deno's configuration or packages")],
 ];
 
+const IMPORTED = decidesRights("a file that the project imports");
 const GOVERNED = decidesRights("the folders of policies, tools, scopes and agents");
 const GOVERNED_FOLDERS = ["policies", "tools", "agents", "scope"];
 
@@ -52,8 +54,12 @@ const GOVERNED_FOLDERS = ["policies", "tools", "agents", "scope"];
 export class Boundary {
   readonly #root: string;
   readonly #places: { readonly path: string; readonly rule: Rule }[] = [];
+  /** Finding them takes a walk of the project, so it waits for the first question about writing. */
+  #findImported?: () => string[];
 
-  constructor({ root, config, configFile }: Project) {
+  constructor(project: Project) {
+    const { root, config, configFile } = project;
+    this.#findImported = () => importedFiles(project);
     this.#root = root;
     this.#protect("data/agents", MEMORY);
     if (configFile) this.#protect(configFile, decidesRights("configuration files"));
@@ -133,6 +139,10 @@ export class Boundary {
   }
 
   #ruleFor(path: string, access: Access, exempt?: Rule): Rule | undefined {
+    if (access === "write" && this.#findImported) {
+      for (const file of this.#findImported()) this.#protect(file, IMPORTED);
+      this.#findImported = undefined;
+    }
     const parts = relative(this.#root, path).split(sep);
     return [
       ...RULES_BY_NAME.filter(([pattern]) => parts.some((part) => pattern.test(part))).map(([, rule]) => rule),

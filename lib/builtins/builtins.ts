@@ -17,6 +17,7 @@ import { logs } from "./logs.ts";
 import { MAPS } from "./maps.ts";
 import { MATHS } from "./maths.ts";
 import { patterns } from "./patterns.ts";
+import { retry } from "./retry.ts";
 import { TEXT } from "./text.ts";
 import { time } from "./time.ts";
 
@@ -31,6 +32,7 @@ export function implementations(bridge: Bridge): Implementations {
     ...MAPS,
     ...MATHS,
     ...time(),
+    retry,
     ...json(),
     ...files(bridge),
     ...data(bridge),

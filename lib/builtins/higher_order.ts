@@ -13,6 +13,7 @@ import { toText } from "../eval/show.ts";
 import { isTask, settled, type Task } from "../eval/tasks/task.ts";
 import { type Callable, type Integer, truthy, type Value } from "../eval/values.ts";
 import { flatten, sortOrder } from "./lists.ts";
+import { amounts, nonEmpty, sum } from "./maths.ts";
 import { atLeast } from "./options.ts";
 
 const USUAL_CONCURRENCY = 8;
@@ -87,12 +88,26 @@ export const HIGHER_ORDER: Implementations = {
     return items.map((_, i) => i).sort((a, b) => order(keys[a], keys[b])).map((i) => items[i]);
   },
 
+  min_by: (cx, items: Value[], key: Selector) => firstInOrder(cx, nonEmpty("min_by", items), key, false),
+  max_by: (cx, items: Value[], key: Selector) => firstInOrder(cx, nonEmpty("max_by", items), key, true),
+
+  *sum_by(cx, items: Value[], key: Selector): Task {
+    return sum(cx, amounts("sum_by", yield* mapped(items, selecting(cx, key))));
+  },
+
   *group_by(cx, given: Value[], key: Selector): Task {
     const items = given.slice();
     const keys = yield* mapped(items, selecting(cx, key));
     return ScriptMap.from(Map.groupBy(items, (_, i) => toText(keys[i], cx)));
   },
 };
+
+function* firstInOrder(cx: RunContext, given: Value[], key: Selector, descending: boolean): Task {
+  const items = given.slice();
+  const keys = yield* mapped(items, selecting(cx, key));
+  const order = sortOrder(cx, descending);
+  return items[keys.reduce<number>((best, each, i) => order(each, keys[best]) < 0 ? i : best, 0)];
+}
 
 /** Without a selector, each item stands for itself. */
 function selecting(cx: RunContext, selector: Selector | undefined): Callback {

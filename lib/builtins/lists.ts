@@ -1,13 +1,13 @@
 import { Failure } from "../base/diagnostic.ts";
 import { countCodePoints } from "../base/source.ts";
-import { existingIndex } from "../eval/access.ts";
+import { existingIndex, readSlice } from "../eval/access.ts";
 import type { Implementations } from "../eval/callables.ts";
 import { compare, equals } from "../eval/compare.ts";
 import { insertAt } from "../eval/deque.ts";
 import { rangeOf } from "../eval/iteration.ts";
 import type { Meter } from "../eval/meter.ts";
 import { ValueIndex } from "../eval/value_index.ts";
-import { describe, type Integer, type Value, weight } from "../eval/values.ts";
+import { describe, type Integer, type Value } from "../eval/values.ts";
 
 /** What a list of two and its place in another take. */
 const BYTES_PER_PAIR = 72;
@@ -41,12 +41,7 @@ export const LISTS: Implementations = {
     return items;
   },
 
-  slice(cx, from: string | Value[], start: Integer, end?: Integer): Value {
-    const bounds = [Number(start), Number(end ?? Infinity)] as const;
-    const part = typeof from === "string" ? cx.codePoints.slice(from, ...bounds) : from.slice(...bounds);
-    cx.charge(weight(part));
-    return part;
-  },
+  slice: (cx, from: string | Value[], start: Integer, end?: Integer) => readSlice(from, start, end ?? null, cx),
 
   index_of(cx, within: string | Value[], value: Value): number {
     if (Array.isArray(within)) return within.findIndex((item) => equals(item, value, cx));

@@ -104,12 +104,12 @@ export function extreme(cx: Meter, name: "min" | "max", given: Value): Value {
   return values.reduce((best, value) => direction * compare(value, best, cx) > 0 ? value : best);
 }
 
-function nonEmpty(name: string, values: Value[]): Value[] {
+export function nonEmpty(name: string, values: Value[]): Value[] {
   if (values.length === 0) throw new Failure("value", `${name}() needs at least one value`);
   return values;
 }
 
-function amounts(name: string, values: Value[]): Amount[] {
+export function amounts(name: string, values: Value[]): Amount[] {
   const stray = values.findIndex((value) => !isNumeric(value) && !(value instanceof Quantity));
   if (stray < 0) return values as Amount[];
   const hint = values[stray] === null ? "Leave nulls out with filter(values, x => x != null)" : undefined;

@@ -1,14 +1,16 @@
-/** The patterns of `format_time`: strftime's, in UTC and in English. */
+/** The patterns of `format_time`: strftime's, in English. */
 
 import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 
 type Time = Temporal.ZonedDateTime;
 
-const DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(" ");
-const MONTHS = "January February March April May June July August September October November December".split(" ");
+export const DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(" ");
+export const MONTHS = "January February March April May June July August September October November December".split(
+  " ",
+);
 
-const DIRECTIVE = /%([-_0]?)(:?.?)/gsu;
+export const DIRECTIVE = /%([-_0]?)(:?.?)/gsu;
 const FILLS: Readonly<Record<string, string>> = { "-": "", "_": " ", "0": "0" };
 
 const hour12 = ({ hour }: Time) => hour % 12 || 12;
@@ -48,11 +50,14 @@ const TEXTS: Readonly<Record<string, (time: Time) => string>> = {
   p: ({ hour }) => hour < 12 ? "AM" : "PM",
   P: ({ hour }) => hour < 12 ? "am" : "pm",
   L: ({ millisecond }) => String(millisecond).padStart(3, "0"),
+  z: ({ offset }) => offset.replaceAll(":", ""),
+  ":z": ({ offset }) => offset,
+  Z: (time) => time.timeZoneId === "UTC" ? "GMT" : zoneName(time),
   "%": () => "%",
 };
 
 /** Those that stand for another pattern. */
-const SHORTHANDS: Readonly<Record<string, string>> = {
+export const SHORTHANDS: Readonly<Record<string, string>> = {
   F: "%Y-%m-%d",
   T: "%H:%M:%S",
   R: "%H:%M",
@@ -64,21 +69,19 @@ const SHORTHANDS: Readonly<Record<string, string>> = {
   v: "%e-%b-%Y",
   h: "%b",
   f: "%L000",
-  z: "+0000",
-  ":z": "+00:00",
-  Z: "GMT",
   n: "\n",
   t: "\t",
 };
 
-export function strftime(pattern: string, epochMilliseconds: number): string {
-  return expand(pattern, Temporal.Instant.fromEpochMilliseconds(epochMilliseconds).toZonedDateTimeISO("UTC"));
+function zoneName({ timeZoneId: timeZone, epochMilliseconds }: Time): string {
+  const parts = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "short" }).formatToParts(epochMilliseconds);
+  return parts.find(({ type }) => type === "timeZoneName")!.value;
 }
 
-function expand(pattern: string, time: Time): string {
+export function strftime(pattern: string, time: Time): string {
   return pattern.replace(DIRECTIVE, (written, flag: string, letter: string) => {
     if (letter in TEXTS) return TEXTS[letter](time);
-    if (letter in SHORTHANDS) return expand(SHORTHANDS[letter], time);
+    if (letter in SHORTHANDS) return strftime(SHORTHANDS[letter], time);
     if (!(letter in NUMBERS)) {
       const hint = 'Write "%%" for a percent sign. ":help format_time" lists the directives';
       throw new Failure("value", `Unknown directive ${cite(written)} in the pattern ${cite(pattern)}`, hint);

@@ -46,7 +46,8 @@ export const LISTS: Page = {
     },
     {
       signature: "slice(from: string | list, start: integer, end?: integer) -> string | list",
-      doc: "The part from start up to, but not including, end. A negative index counts from the end.",
+      doc:
+        "The part from start up to, but not including, end. A negative index counts from the end. The same as `from[start:end]`.",
       example: ['slice("symbiont", 0, -3)', '"symbi"'],
       aliases: ["substring"],
       constantTime: true,
@@ -70,6 +71,21 @@ export const LISTS: Page = {
       signature: "sort_by(items: list, key: function | string, descending?: boolean) -> list",
       doc: "A new list in the order of a function's result or of a field. Ties keep their order.",
       example: ['sort_by(["ccc", "a", "bb"], len)', '["a", "bb", "ccc"]'],
+    },
+    {
+      signature: "min_by(items: list, key: function | string) -> any",
+      doc: "The first item with the least result of a function, or the least field. A null counts as missing.",
+      example: ['min_by(["ccc", "a", "bb"], len)', '"a"'],
+    },
+    {
+      signature: "max_by(items: list, key: function | string) -> any",
+      doc: "The first item with the greatest result of a function, or the greatest field. A null counts as missing.",
+      example: ['max_by([{n: 1}, {n: 5}], "n")', "{n: 5}"],
+    },
+    {
+      signature: "sum_by(items: list, key: function | string) -> number | duration | size",
+      doc: "The total of a function's results, or of a field.",
+      example: ["sum_by([{qty: 2, price: 3}, {qty: 1, price: 4}], row => row.qty * row.price)", "10"],
     },
     {
       signature: "unique(items: list) -> list",

@@ -1,4 +1,4 @@
-/** Reading and writing fields and items. */
+/** Reading and writing fields, items and slices. */
 
 import { Failure } from "../base/diagnostic.ts";
 import { suggest } from "../base/suggest.ts";
@@ -6,7 +6,7 @@ import { cite, counted, listed } from "../base/text.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
 import { ScriptMap, Shape } from "./map.ts";
 import type { Meter } from "./meter.ts";
-import { AgentHandle, Callable, describe, Float, type Integer, isInteger, type Value } from "./values.ts";
+import { AgentHandle, Callable, describe, Float, type Integer, isInteger, type Value, weight } from "./values.ts";
 
 const NO_SHAPE = Shape.of([]);
 
@@ -29,7 +29,11 @@ export class FieldSite {
     }
     if (key === "length" && hasLength(object)) return lengthOf(object, cx);
     if (object instanceof AgentHandle && (key === "id" || key === "name" || key === "state")) return object[key];
-    const hint = BUILTINS.has(key) && object !== null ? `Did you mean .${key}()?` : suggest(key, ["length"]);
+    const hint = object === null
+      ? `If it may be null, write ?.${key}`
+      : BUILTINS.has(key)
+      ? `Did you mean .${key}()?`
+      : suggest(key, ["length"]);
     throw new Failure("type", `Cannot read field ${cite(key)} of ${describe(object)}`, hint);
   }
 
@@ -86,6 +90,17 @@ export function readItem(object: Value, index: Value, cx: Meter, borrows = false
   throw outOfBounds(index as Integer, object as string | Value[], cx);
 }
 
+/** A negative bound counts from the end, and one past an end is that end. Null is no bound. */
+export function readSlice(object: Value, from: Value, to: Value, cx: Meter): Value {
+  if (typeof object !== "string" && !Array.isArray(object)) {
+    throw new Failure("type", `Cannot slice ${describe(object)}`);
+  }
+  const bounds = [Number(asIndex(from ?? 0, object)), to === null ? Infinity : Number(asIndex(to, object))] as const;
+  const part = typeof object === "string" ? cx.codePoints.slice(object, ...bounds) : object.slice(...bounds);
+  cx.charge(weight(part));
+  return part;
+}
+
 export function writeItem(object: Value, index: Value, value: Value, cx: Meter): void {
   if (object instanceof ScriptMap) return object.set(asKey(index), value);
   if (!Array.isArray(object)) throw new Failure("type", `Cannot set an item of ${describe(object)}`);
@@ -121,6 +136,6 @@ function outOfBounds(index: Integer, object: string | Value[], cx: Meter): Failu
 function missingKey(what: "field" | "key", key: string, map: ScriptMap): Failure {
   const keys = map.shape.slots.keys().take(1000).toArray();
   const present = keys.length > 0 && keys.length <= 8 ? `It has ${listed(keys.map(cite), "and")}. ` : "";
-  const hint = suggest(key, keys) ?? `${present}Use ?? or get() for a ${what} that may be missing`;
+  const hint = suggest(key, keys) ?? `${present}Use ?. or ?? for a ${what} that may be missing`;
   return new Failure("missing", `The map has no ${what} ${cite(key)}`, hint);
 }

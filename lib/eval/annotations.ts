@@ -1,11 +1,11 @@
 /** Checking values against type annotations. A type that is not known is not checked. */
 
-import { basicTypeNamed, OPTIONS } from "../analysis/type_names.ts";
+import { basicTypeNamed, notOneOf, OPTIONS } from "../analysis/type_names.ts";
 import { Failure } from "../base/diagnostic.ts";
 import { suggest } from "../base/suggest.ts";
 import { cite } from "../base/text.ts";
 import type { BasicType } from "../catalog/signature.ts";
-import type * as tree from "../syntax/tree.ts";
+import * as tree from "../syntax/tree.ts";
 import { FRACTION_HINT } from "./access.ts";
 import type { RunContext } from "./context.ts";
 import type { Definitions } from "./definitions.ts";
@@ -61,6 +61,7 @@ export function mismatch(value: Value, type: tree.Type, cx: RunContext): string 
   if (optional && value === null) return undefined;
   const declared = cx.definitions.types.get(name.text)?.node;
   if (declared?.kind === "alias") return mismatch(value, declared.type, cx);
+  if (declared?.kind === "enum") return enumMismatch(value, declared, cx);
   if (declared) return value instanceof ScriptMap ? structMismatch(value, declared, cx) : describe(value);
   if (OPTIONS.includes(name.text)) {
     return value === null || args.length === 0 ? undefined : mismatch(value, args[0], cx);
@@ -76,6 +77,21 @@ export function mismatch(value: Value, type: tree.Type, cx: RunContext): string 
     if (found) return `${describe(value)} whose ${typeof key === "string" ? cite(key) : `item ${key}`} is ${found}`;
   }
   return undefined;
+}
+
+function enumMismatch(value: Value, declared: tree.Enum, cx: RunContext): string | undefined {
+  if (typeof value !== "string") return describe(value);
+  cx.charge(declared.cases.length);
+  return declared.cases.some((each) => tree.wordOf(each) === value)
+    ? undefined
+    : notOneOf(value, tree.casesOf(declared));
+}
+
+/** The value of `Level.low`. */
+export function enumValue(declared: tree.Enum, name: string): string | Failure {
+  const cases = tree.casesOf(declared);
+  if (cases.includes(name)) return name;
+  return new Failure("missing", `${declared.name.text} has no value ${cite(name)}`, suggest(name, cases));
 }
 
 function structMismatch(record: ScriptMap, { fields }: tree.Struct, cx: RunContext): string | undefined {

@@ -19,7 +19,7 @@ export function clauseFor(type: string | undefined, { thrownTypes }: Procedure, 
   const declared = type === undefined ? undefined : types.get(type)?.node;
   if (type === undefined || (type === "Error" && !declared)) return {};
   const struct = declared?.kind === "struct" ? declared : undefined;
-  return { type, isKnown: declared !== undefined || thrownTypes.has(type), struct };
+  return { type: declared?.name.text ?? type, isKnown: declared !== undefined || thrownTypes.has(type), struct };
 }
 
 /**

@@ -34,7 +34,7 @@ export interface TestDefinition {
 }
 
 export interface TypeDefinition {
-  readonly node: tree.Struct | tree.Alias;
+  readonly node: tree.TypeDeclaration;
   readonly source: Source;
 }
 
@@ -66,6 +66,7 @@ export interface MemoryDefinition {
 
 /** What the free names of some code can mean. A set never changes: a declaration makes a new one. */
 export interface Definitions {
+  /** A module's functions and variables are here too, under keys that `keyIn` makes. */
   readonly functions: Table<FunctionDefinition>;
   readonly types: Table<TypeDefinition>;
   readonly agents: Table<AgentDefinition>;
@@ -73,6 +74,10 @@ export interface Definitions {
   /** By the name of their source. No script can name one. */
   readonly tests: Table<readonly TestDefinition[]>;
   readonly variables: Table<Cell>;
+  /** The keys of what has been imported, by the names that the prompt has for them. */
+  readonly imports: Table<string>;
+  /** By path, a digest of each module that has loaded, and of all that it imported. */
+  readonly modules: Table<string>;
 }
 
 export function emptyDefinitions(): Definitions {
@@ -83,5 +88,7 @@ export function emptyDefinitions(): Definitions {
     memories: new Table(),
     tests: new Table(),
     variables: new Table(),
+    imports: new Table(),
+    modules: new Table(),
   };
 }

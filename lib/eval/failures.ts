@@ -3,9 +3,10 @@
 import type { Procedure } from "../analysis/bindings.ts";
 import { type Code, Failure } from "../base/diagnostic.ts";
 import type { Span } from "../base/source.ts";
-import { ScriptMap } from "./map.ts";
+import { ScriptMap, Shape } from "./map.ts";
 import type { Meter } from "./meter.ts";
 import { toText } from "./show.ts";
+import { isCutOff } from "./tasks/cancellation.ts";
 import { asFailure, isUncatchable } from "./tasks/faults.ts";
 import { truthy, type Value } from "./values.ts";
 
@@ -53,17 +54,34 @@ export function thrownFailure(value: Value, type: string | undefined, cx: Meter)
   const error = errorValue("thrown", message, typeof value === "string" || fields ? null : value);
   if (type !== undefined) error.set("type", type);
   for (const [key, field] of fields ?? []) error.set(key, field);
-  return new Thrown(message, error, fields);
+  return Object.assign(new Thrown(message, error, fields), { leavesWorkHalfDone: fields instanceof HalfDone });
+}
+
+interface Caller {
+  readonly agent?: object;
+}
+
+/** Whether none of the script's code may run on its way out: no `catch`, and no `finally`. */
+export function endsScript(thrown: unknown, { agent }: Caller): boolean {
+  const failure = asFailure(thrown);
+  // An agent that went on past a name that does not exist would report work that was never done.
+  return isUncatchable(failure) || (agent !== undefined && failure.code === "undefined");
 }
 
 /** The value that `catch` binds. What a script may not catch is thrown on. */
-export function caughtValue(thrown: unknown, { agent }: { readonly agent?: object } = {}): ScriptMap {
+export function caughtValue(thrown: unknown, caller: Caller = {}): ScriptMap {
   const failure = asFailure(thrown);
-  // An agent that went on past a name that does not exist would report work that was never done.
-  if (isUncatchable(failure) || (agent && failure.code === "undefined")) throw failure;
-  if (failure instanceof Thrown) return failure.value;
+  if (endsScript(failure, caller)) throw failure;
+  if (failure instanceof Thrown) return failure.leavesWorkHalfDone ? HalfDone.like(failure.value) : failure.value;
   const details = failure instanceof DetailedFailure ? failure.details : failure.hint;
   const error = errorValue(failure.code, failure.message, details ?? null);
   for (const [name, field] of Object.entries(failure.fields ?? {})) error.set(name, field);
-  return error;
+  return failure.leavesWorkHalfDone || isCutOff(failure) ? HalfDone.like(error) : error;
+}
+
+/** The error of work that was cut off. Thrown again, it still tells of that. */
+class HalfDone extends ScriptMap {
+  static like(error: ScriptMap): HalfDone {
+    return new HalfDone(Shape.of(error.keys(), false), error.values());
+  }
 }

@@ -14,7 +14,8 @@ import type { Signature } from "../catalog/signature.ts";
 import type * as tree from "../syntax/tree.ts";
 import { type ArgumentNames, type Captures, Closure, Native, type Outcome } from "./callables.ts";
 import type { RunContext } from "./context.ts";
-import type { AgentDefinition, Definitions } from "./definitions.ts";
+import type { AgentDefinition, Cell, Definitions, FunctionDefinition } from "./definitions.ts";
+import { importedKey, keyOf, namesIn } from "./namespaces.ts";
 import type { SpawnedAgent } from "./spawned.ts";
 import type { Task } from "./tasks/task.ts";
 import type { Value } from "./values.ts";
@@ -108,11 +109,35 @@ export class Linker {
     return routine.linker === this ? routine : this.routine(routine.procedure);
   }
 
+  /** The top-level variable that a free name means in a procedure, or else at the prompt. */
+  variable(name: string, from?: Procedure): Cell | undefined {
+    return this.definitions.variables.get(keyOf(name, this.definitions, from?.namespace));
+  }
+
+  declaredFunction(name: string, from?: Procedure): FunctionDefinition | undefined {
+    return this.definitions.functions.get(keyOf(name, this.definitions, from?.namespace));
+  }
+
+  /** An agent or a memory block may have been imported under another. */
+  declaredName(name: string, from?: Procedure): string {
+    return importedKey(name, this.definitions, from?.namespace) ?? name;
+  }
+
+  /** The enum that an expression names, unless something else of the script's has that name. */
+  enumeration(node: tree.Expression, from: Procedure): tree.Enum | undefined {
+    if (node.kind !== "name") return undefined;
+    const declared = this.definitions.types.get(node.text)?.node;
+    if (declared?.kind !== "enum" || this.#isVariable(node, from)) return undefined;
+    return this.target(node.text, from) instanceof Routine || this.definitions.agents.get(node.text)
+      ? undefined
+      : declared;
+  }
+
   /** The function that a free name means in a procedure. The script's own, and its agents, hide the builtins. */
   target(name: string, from?: Procedure): Target | undefined {
-    const procedure = from?.siblings?.get(name) ?? this.definitions.functions.get(name)?.procedure;
+    const procedure = from?.siblings?.get(name) ?? this.declaredFunction(name, from)?.procedure;
     if (procedure) return this.routine(procedure);
-    return this.definitions.agents.get(name) ? undefined : this.natives.get(name);
+    return this.definitions.agents.get(this.declaredName(name, from)) ? undefined : this.natives.get(name);
   }
 
   /** What a free name means where a value is wanted and no variable has it. */
@@ -121,17 +146,17 @@ export class Linker {
     if (target instanceof Routine) return this.closure(target.procedure);
     const { agents, types, memories } = this.definitions;
     // A type or a memory block stands for its name, which is how a builtin is told of it.
-    return agents.get(name)?.handle ?? (memories.get(name) || (!target && types.get(name)) ? name : target);
+    const declared = this.declaredName(name, from);
+    return agents.get(declared)?.handle ??
+      (memories.get(declared) || (!target && types.get(declared)) ? declared : target);
   }
 
   /** Every free name that means something, for suggestions and completion. */
   names(from?: Procedure): string[] {
-    const { variables, functions, agents } = this.definitions;
     return [
-      ...variables.names(),
       ...from?.siblings?.keys() ?? [],
-      ...functions.names(),
-      ...agents.names(),
+      ...namesIn(this.definitions, from?.namespace),
+      ...this.definitions.agents.names(),
       ...this.natives.keys(),
     ];
   }
@@ -155,7 +180,7 @@ export class Linker {
   }
 
   #isVariable(name: tree.Name, from: Procedure): boolean {
-    return from.bindings.has(name) || this.definitions.variables.get(name.text) !== undefined;
+    return from.bindings.has(name) || this.variable(name.text, from) !== undefined;
   }
 
   suspends(procedure: Procedure): boolean {

@@ -8,13 +8,13 @@ import type { Meter } from "./meter.ts";
 import { Float, type Value } from "./values.ts";
 
 /** Whether evaluating it gives what `make` does. A record with a type has to be checked against it. */
-export function isConstant(node: tree.Expression): boolean {
+export function isConstant(node: tree.Expression | tree.Spread): boolean {
   if (node.kind === "list") return node.items.every(isConstant);
   if (node.kind !== "record") return node.kind === "literal" || isNegativeNumeral(node);
   return !node.type && node.entries.every(({ key, value }) => tree.wordOf(key) !== undefined && isConstant(value));
 }
 
-function isNegativeNumeral(node: tree.Item): node is tree.Unary {
+function isNegativeNumeral(node: tree.Item | tree.Spread): node is tree.Unary {
   return node.kind === "unary" && node.operator === "-" && node.operand.kind === "literal" &&
     ["integer", "number", "quantity"].includes(node.operand.scalar.type);
 }
@@ -23,7 +23,7 @@ export class LiteralMaker {
   readonly #records = new RecordMaker();
 
   /** A fresh value each time. Undefined if some part would have to be evaluated. */
-  make(node: tree.Item, cx?: Meter): Value | undefined {
+  make(node: tree.Item | tree.Spread, cx?: Meter): Value | undefined {
     cx?.charge(1);
     if (node.kind === "literal") return scalarValue(node.scalar);
     if (node.kind === "list") return whole(node.items.map((item) => this.make(item, cx)));
@@ -33,7 +33,7 @@ export class LiteralMaker {
     return keys && values && this.#records.make(keys, values);
   }
 
-  addTo(list: Value[], constants: readonly tree.Expression[], cx: Meter): void {
+  addTo(list: Value[], constants: tree.List["items"], cx: Meter): void {
     for (const node of constants) list.push(this.make(node, cx)!);
   }
 }

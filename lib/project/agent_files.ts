@@ -51,5 +51,5 @@ function namesLackedBy(document: Document): Set<string> {
       }
     });
   }
-  return new Set(names.values().filter((name) => !document.declares(name)));
+  return new Set(names.values().filter((name) => !Object.values(document.globals).some((table) => table.has(name))));
 }

@@ -14,6 +14,8 @@ export interface Project {
   readonly configFile?: string;
   readonly warnings: readonly Diagnostic[];
   readonly switches: Switches;
+  /** The paths of the texts that have been imported since it was opened, at the prompt too. It only grows. */
+  readonly imported: Set<string>;
 }
 
 /** What only the operator can say, and no file of the project. */
@@ -37,7 +39,7 @@ const CONFIG_NAMES = ["symbiont.toml", "symbiont.jsonc"];
 export async function openProject(folder: string, configName?: string, switches: Switches = {}): Promise<Project> {
   const root = onFile("open", folder, () => Deno.realPathSync(folder));
   const names = configName === undefined ? CONFIG_NAMES.filter((name) => entryAt(resolve(root, name))) : [configName];
-  if (names.length === 0) return { root, config: DEFAULT_CONFIG, warnings: [], switches };
+  if (names.length === 0) return { root, config: DEFAULT_CONFIG, warnings: [], switches, imported: new Set() };
   if (names.length > 1) {
     throw new Failure("config", `Found both ${names.join(" and ")}`, "Keep one of them, or choose with --config");
   }
@@ -49,7 +51,7 @@ export async function openProject(folder: string, configName?: string, switches:
     const message = `Not enforced: the sandbox tier ${cite(config.sandboxTier)}. Tools run in bubblewrap instead`;
     warnings.push({ severity: "warning", code: "config", message });
   }
-  return { root, configFile, switches, config, warnings };
+  return { root, configFile, switches, config, warnings, imported: new Set() };
 }
 
 /** The project as a replay or a test has it. */

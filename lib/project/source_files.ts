@@ -1,7 +1,8 @@
 import { join } from "node:path";
+import { isSourcePath } from "../analysis/modules.ts";
 import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
-import { onFile } from "./reading.ts";
+import { onFile, orNone } from "./reading.ts";
 
 /** A file, whatever its name, or the source files under a folder, in order. */
 export function sourceFiles(path: string): string[] {
@@ -11,15 +12,17 @@ export function sourceFiles(path: string): string[] {
   return files;
 }
 
-export function sourcesUnder(folder: string): string[] {
-  return [...walk(folder)].sort();
+/** A folder that cannot be read is an error, unless it is to be passed over. */
+export function sourcesUnder(folder: string, passesOver = false): string[] {
+  return [...walk(folder, passesOver)].sort();
 }
 
 /** Leaves out hidden folders and packages, and follows no link to a folder. */
-function* walk(folder: string): Generator<string> {
-  for (const { name, isDirectory } of onFile("read", folder, () => [...Deno.readDirSync(folder)])) {
+function* walk(folder: string, passesOver: boolean): Generator<string> {
+  const list = () => [...Deno.readDirSync(folder)];
+  for (const { name, isDirectory } of passesOver ? orNone(list) : onFile("read", folder, list)) {
     if (name.startsWith(".") || name === "node_modules") continue;
-    if (isDirectory) yield* walk(join(folder, name));
-    else if (/\.(?:symbi|dsl)$/i.test(name)) yield join(folder, name);
+    if (isDirectory) yield* walk(join(folder, name), passesOver);
+    else if (isSourcePath(name)) yield join(folder, name);
   }
 }

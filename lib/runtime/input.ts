@@ -125,5 +125,5 @@ function typeOf(
   if (!type || seen.includes(type)) return undefined;
   const declared = scope.types.get(type.name.text)?.node;
   if (declared?.kind === "alias") return typeOf(declared, scope, [...seen, type]);
-  return basicTypeOf(type, scope);
+  return declared?.kind === "enum" ? "string" : basicTypeOf(type, scope);
 }

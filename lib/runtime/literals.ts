@@ -14,6 +14,8 @@ export function* readData(text: string): Task<Value | undefined> {
 }
 
 export function readLiteral(text: string): Value | undefined {
+  // In a word that was typed, backticks are text.
+  if (text.startsWith("`")) return undefined;
   const { items: [item], status } = parse(new Source("", text));
   const isWhole = status === "complete" && item?.start === 0 && item.end === text.length;
   return isWhole ? new LiteralMaker().make(item) : undefined;

@@ -18,6 +18,7 @@ import {
   type TestDefinition,
   type TypeDefinition,
 } from "../eval/definitions.ts";
+import { keyIn, keyOf } from "../eval/namespaces.ts";
 import { type AgentHandle, Callable } from "../eval/values.ts";
 import type { Program } from "../syntax/parse.ts";
 import * as tree from "../syntax/tree.ts";
@@ -39,18 +40,20 @@ export interface Registry {
   newAgent(name: string): AgentHandle;
 }
 
-/** An undefined variable is one that goes. */
+/** What is undefined goes. */
 export interface Changes {
-  readonly functions: Map<string, FunctionDefinition>;
+  readonly functions: Map<string, FunctionDefinition | undefined>;
   readonly types: Map<string, TypeDefinition>;
   readonly agents: Map<string, AgentDefinition>;
   readonly memories: Map<string, MemoryDefinition>;
   readonly tests: Map<string, readonly TestDefinition[]>;
   readonly variables: Map<string, Cell | undefined>;
+  readonly imports: Map<string, string | undefined>;
+  readonly modules: Map<string, string>;
 }
 
 /** What an input would make of the session. */
-export interface Staged extends Declared {
+export interface Staged extends Pick<Declared, "metadata"> {
   readonly changes: Changes;
   readonly webhooks: readonly WebhookSettings[];
   readonly warnings: readonly Diagnostic[];
@@ -92,6 +95,8 @@ export function declare(
 ): Staged {
   const { source, items, blocks, memoriesIn, policies: filePolicies, unenforced: fileUnenforced } = file;
   const base = before.definitions;
+  const { namespace } = resolution.script;
+  const module = namespace?.module;
   const functions = new Map<string, FunctionDefinition>();
   const types = new Map<string, TypeDefinition>();
   const agents = new Map<string, AgentDefinition>();
@@ -136,8 +141,8 @@ export function declare(
 
   for (const node of only ? [only] : items) {
     if (node.kind === "function" || node.kind === "behavior") {
-      functions.set(node.name.text, { node, procedure: resolution.procedures.get(node)! });
-    } else if (node.kind === "struct" || node.kind === "alias") types.set(node.name.text, { node, source });
+      functions.set(keyIn(module, node.name.text), { node, procedure: resolution.procedures.get(node)! });
+    } else if (tree.isTypeDeclaration(node)) types.set(node.name.text, { node, source });
     else if (node.kind === "agent") agents.set(node.name.text, define(node));
   }
   if (!only && agents.size === 0) {
@@ -151,16 +156,21 @@ export function declare(
     if (base.variables.get(name)?.value instanceof Callable) variables.set(name, undefined);
   }
   for (const name of only ? [] : resolution.variables) {
-    const old = variables.has(name) ? undefined : base.variables.get(name);
+    const key = keyIn(module, name);
+    const old = variables.has(key) ? undefined : base.variables.get(namespace ? key : keyOf(name, base));
     // A `let` makes a new variable, so that runs under way keep the old one, and a failed input leaves it alone.
-    if (!old || resolution.declaredVariables.has(name)) variables.set(name, old?.fork() ?? new Cell(undefined));
+    if (!old || resolution.declaredVariables.has(name)) variables.set(key, old?.fork() ?? new Cell(undefined));
   }
 
-  const tests = testChanges(base.tests, source, only ? [only] : items, resolution, only !== undefined);
-  const changes = { functions, types, agents, memories, tests, variables };
+  // At the prompt, a name means what was last declared or imported under it.
+  const named = [functions, types, agents, memories, variables].flatMap((table) => module ? [] : [...table.keys()]);
+  const imports = new Map(named.filter((name) => base.imports.get(name)).map((name) => [name, undefined]));
+  const tests = module
+    ? new Map()
+    : testChanges(base.tests, source, only ? [only] : items, resolution, only !== undefined);
+  const changes = { functions, types, agents, memories, tests, variables, imports, modules: new Map() };
   return {
     changes,
-    definitions: extended(base, changes),
     metadata: agents.size > 0 ? new Map() : metadata,
     webhooks: blocks.webhooks,
     warnings: diagnostics,
@@ -177,6 +187,8 @@ export function extended(base: Definitions, changes: Changes): Definitions {
     memories: base.memories.with(changes.memories),
     tests: base.tests.with(changes.tests),
     variables: base.variables.with(changes.variables),
+    imports: base.imports.with(changes.imports),
+    modules: base.modules.with(changes.modules),
   };
 }
 
@@ -219,6 +231,6 @@ function readMetadata(items: readonly tree.Item[], source: Source): Metadata | u
 
 /** Top-level `let` and assignment count as declarations. Any other statement is a script's work, and is left out. */
 export function declarationsOf(program: Program): Program {
-  const isKept = (item: tree.Item) => tree.isDeclaration(item) || item.kind === "let" || item.kind === "assignment";
+  const isKept = (item: tree.Item) => tree.isDeclaration(item) || tree.isLet(item) || item.kind === "assignment";
   return { ...program, items: program.items.filter(isKept) };
 }

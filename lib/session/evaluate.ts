@@ -2,26 +2,78 @@
 
 import type { WebhookSettings } from "../analysis/blocks.ts";
 import { type Clash, clashes } from "../analysis/clashes.ts";
+import type { Resolution } from "../analysis/resolution.ts";
 import { resolve } from "../analysis/resolve.ts";
-import { messageOf, throwIfAny } from "../base/diagnostic.ts";
+import { isError, messageOf, throwIfAny } from "../base/diagnostic.ts";
+import type { Source } from "../base/source.ts";
 import { cite } from "../base/text.ts";
 import { identify } from "../bridge/ambient.ts";
 import type { RunContext } from "../eval/context.ts";
-import type { Cell } from "../eval/definitions.ts";
+import type { Cell, Definitions } from "../eval/definitions.ts";
 import type { Linker } from "../eval/linker.ts";
+import { keyIn, keyOf, partsOf } from "../eval/namespaces.ts";
 import { settled, type Task, wait } from "../eval/tasks/task.ts";
 import { AgentHandle, DateTime, type Value } from "../eval/values.ts";
-import type { Program } from "../syntax/parse.ts";
-import { isDeclaration, type Item, wordOf } from "../syntax/tree.ts";
+import { parse, type Program } from "../syntax/parse.ts";
+import { isDeclaration, isLet, type Item, wordOf } from "../syntax/tree.ts";
 import { declare, type Declared, extended, PROMPT, settingOf, type Staged } from "./declare.ts";
 import { refuseHabits } from "./habits.ts";
+import {
+  addImports,
+  addModule,
+  Importer,
+  isLoaded,
+  type Linked,
+  type Plan,
+  refuseAssignedImports,
+  takeovers,
+} from "./imports.ts";
 import { NOTHING, type Result } from "./result.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** Of two files that declare one name, the first in order of their paths keeps it. */
-export function* evaluateFiles(workspace: Workspace, cx: RunContext, programs: readonly Program[]): Task<void> {
-  const shadowed = Map.groupBy(clashes(programs), ({ location }) => location.source);
-  for (const program of programs) yield* evaluate(workspace, cx, program, { shadowed: shadowed.get(program.source) });
+/**
+ * Of two files that declare one name, the first in order of their paths keeps it. `next` is a file that will be run
+ * after them. One that is also imported, by that or by another of them, still runs only once.
+ */
+export function* evaluateFiles(
+  workspace: Workspace,
+  cx: RunContext,
+  programs: readonly Program[],
+  next?: Program,
+): Task<void> {
+  if (programs.length === 0) return;
+  const clashing = Map.groupBy(clashes(programs), ({ location }) => location.source);
+  const readable = [...programs, next ?? []].flat().filter(({ status }) => status === "complete");
+  const importer = yield* Importer.of(workspace.bridge, readable);
+  const plans = new Map(readable.map((program) => [program, importer.plan(program)]));
+  const imported = new Set(plans.values().flatMap(({ modules }) => modules).map(({ source }) => source.name));
+  for (const program of programs) {
+    throwIfAny(program.diagnostics);
+    const shadowed = clashing.get(program.source);
+    const path = imported.size > 0 && importer.pathOf(program.source);
+    if (path && imported.has(path)) yield* shareVariables(workspace, cx, importer, path, shadowed);
+    const items = path && imported.has(path) ? program.items.filter(isDeclaration) : program.items;
+    yield* evaluatePlan(workspace, cx, { ...program, items }, importer, plans.get(program)!, { shadowed });
+  }
+}
+
+/** Loads a file as a module, and gives the session variables with the same values. */
+function* shareVariables(
+  workspace: Workspace,
+  cx: RunContext,
+  importer: Importer,
+  path: string,
+  shadowed: readonly Clash[] = [],
+): Task<void> {
+  const plan = importer.planModule(path);
+  yield* loadModules(workspace, cx, [...plan.modules, plan], together(importer, plan));
+  const { definitions } = workspace;
+  const shared = [...definitions.variables.toMap()].flatMap(([key, cell]) => {
+    const { module, name } = partsOf(key);
+    const isShadowed = shadowed.some((clash) => clash.kind === "variable" && clash.name === name);
+    return module === path && name !== "" && !isShadowed ? [[name, cell.fork()] as const] : [];
+  });
+  workspace.runtime.definitions = { ...definitions, variables: definitions.variables.with(new Map(shared)) };
 }
 
 export interface EvaluateOptions {
@@ -31,21 +83,107 @@ export interface EvaluateOptions {
   readonly isStored?: boolean;
 }
 
-/** Its declarations, `let` among them, take effect only if all of it succeeds. */
+/** Its declarations, `let` among them, take effect only if all of it succeeds. A module that has loaded stays. */
 export function* evaluate(
   workspace: Workspace,
   cx: RunContext,
   program: Program,
-  { shadowed = [], isStored = false }: EvaluateOptions = {},
+  options: EvaluateOptions = {},
 ): Task<Result> {
   throwIfAny(program.diagnostics);
-  const last = program.items.findLast(({ kind }) => kind !== "test") ?? program.items.at(-1);
-  if (!last) return NOTHING;
-  const { runtime, declared: before, bridge: { project: { config, switches } } } = workspace;
-  const resolution = resolve(program, (name) => before.definitions.variables.get(name) !== undefined);
-  throwIfAny(resolution.diagnostics);
+  const importer = yield* Importer.of(workspace.bridge, [program]);
+  return yield* evaluatePlan(workspace, cx, program, importer, importer.plan(program), options);
+}
 
-  const staged = declare(settingOf(program), resolution, before, {
+/** `program` may have only some of the items of the file that the plan is for. */
+export function* evaluatePlan(
+  workspace: Workspace,
+  cx: RunContext,
+  program: Program,
+  importer: Importer,
+  plan: Plan,
+  options: EvaluateOptions = {},
+): Task<Result> {
+  const isTogether = together(importer, plan);
+  yield* loadModules(workspace, cx, plan.modules, isTogether);
+  return yield* run(workspace, cx, program, plan, { ...options, isTogether });
+}
+
+function together(importer: Importer, plan: Plan): (other: Source) => boolean {
+  return (other) => [plan, ...plan.modules].some(({ source }) => importer.pathOf(source) === importer.pathOf(other));
+}
+
+function* loadModules(
+  workspace: Workspace,
+  cx: RunContext,
+  modules: readonly Linked[],
+  isTogether: RunOptions["isTogether"],
+): Task<void> {
+  for (const module of modules) {
+    if (isLoaded(module, workspace.definitions)) continue;
+    yield* run(workspace, cx, parse(module.source), module, { isTogether, isWholeModule: true });
+  }
+}
+
+interface RunOptions extends EvaluateOptions {
+  /** Whether a file is among those that are being loaded. */
+  readonly isTogether: (other: Source) => boolean;
+  readonly isWholeModule?: boolean;
+}
+
+function* run(workspace: Workspace, cx: RunContext, program: Program, file: Linked, options: RunOptions): Task<Result> {
+  const { shadowed = [], isStored = false, isWholeModule = false } = options;
+  const { source, items } = program;
+  const last = items.findLast(({ kind }) => kind !== "test") ?? items.at(-1);
+  if (!last && !isWholeModule) return NOTHING;
+  const { runtime, declared: before, bridge: { project } } = workspace;
+  const { module } = file.namespace;
+  const resolution = resolveIn(program, file, before.definitions);
+  const staged = stage(workspace, cx, program, resolution, file, options);
+  const definitions = extended(before.definitions, staged.changes);
+  if (!isStored) yield* refuseHabits(runtime, program, resolution, definitions);
+  for (const { message } of staged.warnings) cx.warn(message);
+  for (const { name } of file.texts) project.imported.add(name);
+
+  const linker = cx.linker = runtime.linker(definitions, cx.linker.cooperative);
+  const isScript = !items.every(isDeclaration);
+  const value = isScript ? yield* settled(linker.routine(resolution.script).compile()(cx, 0, [])) : null;
+  cx.fiber.throwIfCancelled();
+
+  adopt(workspace, cx, before, { ...staged, definitions }, shadowed);
+  if (source.name !== PROMPT) (module ? workspace.modules : workspace.files).set(source.name, source);
+  if (module || !last) return NOTHING;
+  for (const hook of project.switches.withoutWebhooks ? [] : staged.webhooks) {
+    if (!shadowed.some(({ kind, name }) => kind === "webhook" && name === hook.name)) {
+      yield* listen(workspace, cx, hook);
+    }
+  }
+  if (isDeclaration(last)) return { kind: "declared", value: declaredValue(last, linker) };
+  return { kind: isLet(last) ? "declared" : "value", value };
+}
+
+function resolveIn(program: Program, file: Linked, definitions: Definitions): Resolution {
+  const namespace = program.source.name === PROMPT ? undefined : file.namespace;
+  const isVariable = (name: string) =>
+    definitions.variables.get(namespace ? keyIn(namespace.module, name) : keyOf(name, definitions)) !== undefined;
+  const resolution = resolve(program, isVariable, namespace);
+  throwIfAny(resolution.diagnostics);
+  if (!namespace) refuseAssignedImports(resolution, definitions);
+  return resolution;
+}
+
+function stage(
+  { declared: before, bridge: { project: { config, switches } } }: Workspace,
+  cx: RunContext,
+  program: Program,
+  resolution: Resolution,
+  file: Linked,
+  { isTogether, isWholeModule }: RunOptions,
+): Staged {
+  const { definitions: base } = before;
+  const { module } = file.namespace;
+  // A block of metadata that was typed at the prompt is not for a module's agents.
+  const staged = declare(settingOf(program), resolution, module ? { ...before, metadata: new Map() } : before, {
     allowedCapabilities: config.allowedCapabilities,
     allowUnenforced: switches.allowUnenforced,
     newAgent(name): AgentHandle {
@@ -53,23 +191,16 @@ export function* evaluate(
       return new AgentHandle(id, name, new DateTime(Date.parse(created)), "Created");
     },
   });
-  if (!isStored) yield* refuseHabits(runtime, program, resolution, staged.definitions);
-  for (const { message } of staged.warnings) cx.warn(message);
-
-  const linker = cx.linker = runtime.linker(staged.definitions, cx.linker.cooperative);
-  const isScript = !program.items.every(isDeclaration);
-  const value = isScript ? yield* settled(linker.routine(resolution.script).compile()(cx, 0, [])) : null;
-  cx.fiber.throwIfCancelled();
-
-  adopt(workspace, cx, before, staged, shadowed);
-  if (program.source.name !== PROMPT) workspace.files.set(program.source.name, program.source);
-  for (const hook of switches.withoutWebhooks ? [] : staged.webhooks) {
-    if (!shadowed.some(({ kind, name }) => kind === "webhook" && name === hook.name)) {
-      yield* listen(workspace, cx, hook);
-    }
-  }
-  if (isDeclaration(last)) return { kind: "declared", value: declaredValue(last, linker) };
-  return { kind: last.kind === "let" ? "declared" : "value", value };
+  const { changes } = staged;
+  addImports(changes, file, base);
+  if (isWholeModule) addModule(changes, file, base);
+  const taken = takeovers(changes, file, base, isTogether);
+  throwIfAny(taken.filter(isError));
+  return {
+    ...staged,
+    metadata: module ? before.metadata : staged.metadata,
+    warnings: [...staged.warnings, ...taken],
+  };
 }
 
 /** Another input may have declared things meanwhile, so it is the changes that are applied, to the session as it is. */
@@ -77,7 +208,7 @@ function adopt(
   workspace: Workspace,
   cx: RunContext,
   before: Declared,
-  staged: Staged,
+  staged: Staged & Declared,
   shadowed: readonly Clash[],
 ): void {
   const { runtime, definitions: now } = workspace;
@@ -138,6 +269,10 @@ function declaredValue(item: Item, linker: Linker): Value {
       return `Struct(${item.name.text})`;
     case "alias":
       return `Type(${item.name.text})`;
+    case "enum":
+      return `Enum(${item.name.text})`;
+    case "import":
+      return `Import(${wordOf(item.path)})`;
     default:
       return null;
   }

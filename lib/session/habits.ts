@@ -7,13 +7,13 @@ import { byPosition, throwIfAny } from "../base/diagnostic.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
 import type { Definitions } from "../eval/definitions.ts";
 import { ScriptMap } from "../eval/map.ts";
+import { keyOf } from "../eval/namespaces.ts";
 import { type Task, wait } from "../eval/tasks/task.ts";
 import { Callable } from "../eval/values.ts";
 import { manifestFiles } from "../project/project.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { MAX_DIAGNOSTICS } from "../syntax/lexer.ts";
 import type { Program } from "../syntax/parse.ts";
-import { PROMPT } from "./declare.ts";
 
 /** `definitions` include the program's own. */
 export function* refuseHabits(
@@ -24,6 +24,8 @@ export function* refuseHabits(
 ): Task<void> {
   const { source } = program;
   const { variables, functions, agents } = definitions;
+  const { namespace } = resolution.script;
+  const key = (name: string) => keyOf(name, definitions, namespace);
   const callsBuiltin = resolution.free.some(({ name, role }) => role === "callee" && BUILTINS.has(name.text));
   const tools = callsBuiltin && bridge.current(manifestFiles).length > 0
     ? bridge.current((yield* wait(import("../project/tool_index.ts"))).indexTools)
@@ -31,9 +33,14 @@ export function* refuseHabits(
   const methods = new Map<string, boolean>();
   const findings = confirmed(suspectsIn(program, resolution), resolution, {
     // Whether a file loads must not depend on what has been typed at the prompt.
-    isVariable: (name) => source.name === PROMPT ? variables.get(name) !== undefined : resolution.variables.has(name),
+    isVariable: (name) =>
+      !namespace || namespace.imported.has(name)
+        ? variables.get(key(name)) !== undefined
+        : resolution.variables.has(name),
     isDeclared: (name) =>
-      Boolean(variables.get(name) ?? functions.get(name) ?? agents.get(name) ?? natives.get(name)?.traits.fromHost),
+      Boolean(
+        variables.get(key(name)) ?? functions.get(key(name)) ?? agents.get(name) ?? natives.get(name)?.traits.fromHost,
+      ),
     mayBeMethod: (name) => methods.get(name) ?? methods.set(name, mayBeMethod(name, program, definitions)).get(name)!,
     tools: new Set(tools.map(({ name }) => name)),
   });

@@ -8,6 +8,7 @@ import { Closure } from "../eval/callables.ts";
 import { startCall } from "../eval/calls.ts";
 import type { RunContext } from "../eval/context.ts";
 import type { Meter } from "../eval/meter.ts";
+import { namesIn } from "../eval/namespaces.ts";
 import { toStored } from "../eval/plain.ts";
 import { asFailure } from "../eval/tasks/faults.ts";
 import { settled, type Task } from "../eval/tasks/task.ts";
@@ -47,12 +48,15 @@ export function jobFor(workspace: Workspace, input: Input): Job {
 function callByName({ runtime }: Workspace, cx: RunContext, { name, input, byName }: HostCall): Task {
   const form = byName ? "names" : "arguments";
   const { definitions } = cx;
-  const { agents, functions, variables } = definitions;
-  const agent = agents.get(name);
+  const { agents } = definitions;
+  const agent = agents.get(cx.linker.declaredName(name));
   if (agent) return callAgent(runtime, cx, agent, argumentsFor(agent, definitions, input, form));
-  const callee = [variables.get(name)?.value, cx.linker.constant(name)].find((each) => each instanceof Closure);
+  const callee = [cx.linker.variable(name)?.value, cx.linker.constant(name)].find((each) => each instanceof Closure);
   if (!callee) {
-    const hint = suggest(name, [...agents.names(), ...functions.names()]);
+    const hint = suggest(name, [
+      ...agents.names(),
+      ...namesIn(definitions).filter((each) => cx.linker.declaredFunction(each)),
+    ]);
     throw new Failure("undefined", `There is no agent or function ${cite(name)}`, hint);
   }
   const { args, names } = bindInput({ procedure: callee.routine.procedure, definitions }, input, form);

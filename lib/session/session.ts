@@ -1,3 +1,4 @@
+import { ARGS } from "../analysis/bindings.ts";
 import type { WebhookSettings } from "../analysis/blocks.ts";
 import { Interrupted } from "../eval/tasks/cancellation.ts";
 import type { Run } from "../runtime/run.ts";
@@ -46,16 +47,18 @@ export class Session {
     return this.#inTurn(() => this.start(input, present, options));
   }
 
-  /** Runs some files and then, if there is one, the file whose result is wanted. Its declarations win over theirs. */
+  /** Runs some files and then, if there is one, the file whose result is wanted. Its declarations win over theirs. `args` become a variable. */
   load<T>(
     files: readonly Program[],
     main: Program | undefined,
     present: Presenter<T>,
     options: RunOptions,
+    args?: string[],
   ): Promise<T> {
     const workspace = this.#workspace;
     const job: Job = function* (cx) {
-      yield* evaluateFiles(workspace, cx, files);
+      if (args) workspace.define(ARGS, args);
+      yield* evaluateFiles(workspace, cx, files, main);
       return main ? yield* evaluate(workspace, cx, main) : NOTHING;
     };
     return this.#inTurn(() => startJob(workspace, job, present, options));

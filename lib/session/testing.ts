@@ -21,6 +21,8 @@ import { Workspace } from "./workspace.ts";
 export interface Case {
   readonly file: string;
   readonly title: string;
+  /** The file that `setUp` will run, if it runs one. */
+  readonly program?: Program;
   /** Gives a fresh session the test's own definitions, on top of those of `agents/`. */
   setUp(workspace: Workspace, cx: RunContext): Task<TestDefinition>;
 }
@@ -37,7 +39,7 @@ export function matches({ title }: Pick<Case, "title">, filter: string): boolean
 }
 
 export async function runTest(
-  { file, title, setUp }: Case,
+  { file, title, program, setUp }: Case,
   agents: readonly Program[],
   options: RuntimeOptions,
   { signal, cooperative }: RunOptions = {},
@@ -59,7 +61,12 @@ export async function runTest(
   stack.defer(() => signal?.removeEventListener("abort", giveUp));
 
   function* task(cx: RunContext): Task<void> {
-    yield* evaluateFiles(workspace, cx, agents.filter(({ source }) => source.name !== file).map(declarationsOf));
+    yield* evaluateFiles(
+      workspace,
+      cx,
+      agents.filter(({ source }) => source.name !== file).map(declarationsOf),
+      program,
+    );
     const { procedure } = yield* setUp(workspace, cx);
     yield* settled(startCall(cx, 0, cx.linker.closure(procedure), []));
   }

@@ -4,12 +4,13 @@ import type { Source } from "../base/source.ts";
 import type { Bridge } from "../bridge/bridge.ts";
 import type { Recorder } from "../bridge/handlers/recorder.ts";
 import type { RunContext } from "../eval/context.ts";
-import type { Definitions } from "../eval/definitions.ts";
+import { Cell, type Definitions } from "../eval/definitions.ts";
+import { importedTexts } from "../eval/namespaces.ts";
 import type { SpawnedAgent } from "../eval/spawned.ts";
 import { Table } from "../eval/table.ts";
 import { type Cancellation, cancelledBecause } from "../eval/tasks/cancellation.ts";
 import { type Task, wait } from "../eval/tasks/task.ts";
-import type { AgentHandle } from "../eval/values.ts";
+import type { AgentHandle, Value } from "../eval/values.ts";
 import { stopAll } from "../runtime/background.ts";
 import { Monitor } from "../runtime/monitor.ts";
 import type { Run } from "../runtime/run.ts";
@@ -26,6 +27,8 @@ export class Workspace {
   metadata: Metadata = new Map();
   /** The files that have been run, by name, in that order. */
   readonly files: Map<string, Source> = new Map();
+  /** Those that have been imported, by path. */
+  readonly modules: Map<string, Source> = new Map();
   ended = false;
   /** Absent until there has been a use for them. */
   webhooks?: Webhooks;
@@ -59,6 +62,15 @@ export class Workspace {
     return this.webhooks ??= new Webhooks(this.runtime);
   }
 
+  /** Sets a top-level variable, with no input. */
+  define(key: string, value: Value): void {
+    const { definitions } = this;
+    this.runtime.definitions = {
+      ...definitions,
+      variables: definitions.variables.with(new Map([[key, new Cell(value)]])),
+    };
+  }
+
   forgetAgent({ name }: AgentHandle): void {
     const { definitions } = this;
     this.runtime.definitions = { ...definitions, agents: definitions.agents.with(new Map([[name, undefined]])) };
@@ -80,6 +92,8 @@ export class Workspace {
     this.bridge.ephemeral.clear();
     this.bridge.threads.clear();
     this.files.clear();
+    this.modules.clear();
+    for (const path of importedTexts(declared.definitions)) this.bridge.project.imported.add(path);
     [runtime.definitions, this.metadata] = [declared.definitions, declared.metadata];
     const unclaimed = spawned.filter(({ name }) => !declared.definitions.agents.get(name));
     runtime.spawned = new Table(new Map(unclaimed.map((agent) => [agent.name, { agent }])));

@@ -53,3 +53,11 @@ export function commentAbove(source: Source, start: number): string {
   }
   return lines.join("\n").trim();
 }
+
+/** What describes a field or a value of an enum: the comments above it, or else the one that ends its line. */
+export function commentOn(source: Source, { start, end }: Span): string {
+  const mark = /[ \t]*(?:,[ \t]*)?(?:(?:#+|\/\/+)(.*)|\/\*+(.*?)\*\/[ \t,]*$)/my;
+  mark.lastIndex = end;
+  const [, line, block] = mark.exec(source.text) ?? [];
+  return commentAbove(source, start) || (line ?? block ?? "").trim();
+}

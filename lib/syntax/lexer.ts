@@ -1,13 +1,16 @@
 /**
  * Text to tokens. Besides cutting the text up, the lexer pairs brackets. With that the grammar can look past a
  * bracketed part in one step (is `(a, b)` followed by `=>`?), so it never backtracks, and recovery can skip one whole.
+ *
+ * A template with values is cut at them, as in JavaScript: a head up to the first `${`, middles from a `}` to the next,
+ * and a tail. The head and the tail are a pair.
  */
 
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { MAX_TOKENS } from "../base/limits.ts";
 import { Source, type Span } from "../base/source.ts";
 import { cite } from "../base/text.ts";
-import { type Malformed, NUMERAL, readNumeral, readString } from "./literals.ts";
+import { type Malformed, NUMERAL, readNumeral, readRawString, readString, readTemplate } from "./literals.ts";
 import type { Scalar } from "./tree.ts";
 
 /** Every other word, such as `agent` or `match`, is a keyword only where that keyword could start. */
@@ -16,7 +19,7 @@ export const RESERVED_WORDS = [
 ] as const;
 
 const SYMBOLS = [
-  ...["==", "!=", "<=", ">=", "&&", "||", "??", "=>", "->", "::", "+=", "-=", "*=", "/=", "%="],
+  ...["==", "!=", "<=", ">=", "&&", "||", "??", "=>", "->", "::", "+=", "-=", "*=", "/=", "%=", "?.", "..."],
   ...["+", "-", "*", "/", "%", "<", ">", "=", "!", "?", "(", ")", "[", "]", "{", "}", ",", ":", ";", "."],
 ] as const;
 
@@ -25,6 +28,7 @@ export type TokenKind =
   | typeof SYMBOLS[number]
   | "name"
   | "literal"
+  | `template ${"head" | "middle" | "tail"}`
   | "secret"
   | "invalid"
   | "end";
@@ -45,6 +49,8 @@ export interface Lexed {
   readonly diagnostics: readonly Diagnostic[];
   /** Where a string or block comment opens that the text does not close. */
   readonly unterminatedAt?: number;
+  /** A short text that leaves the same strings, templates and comments open. */
+  readonly reopening: string;
   /** Whether a bracket could still be closed by more text. */
   readonly hasOpenBracket: boolean;
   readonly hasTooManyTokens?: true;
@@ -79,7 +85,11 @@ const SECRET = /\$[A-Za-z_]\w*|vault:\/\/[\w./-]+/y;
 const SPACE = /[\s\u0085]/y;
 const REST_OF_LINE = /[^\r\n]*/y;
 const STRING_RUN = /[^"\\]*/y;
-const FOREIGN_STRING = /'[^'\n]*'|`[^`\n]*`|[“”][^“”\n]*[“”]/y;
+const TEMPLATE_RUN = /[^`\\$]*/y;
+const QUOTES = /"*/y;
+const FOREIGN_STRING = /'[^'\n]*'|[“”][^“”\n]*[“”]/y;
+
+const RAW = '"""';
 
 const STRAY_HINTS: Readonly<Record<string, string>> = {
   "&": 'Did you mean "&&"? There are no bit operators',
@@ -116,7 +126,10 @@ class Lexer {
   /** Indices of the brackets that are still open. */
   readonly #open: number[] = [];
   readonly #openCounts = { "(": 0, "[": 0, "{": 0 };
+  /** For each template that the text is inside a value of, how many braces are open in that value. */
+  readonly #braces: number[] = [];
   #unterminatedAt?: number;
+  #unclosed = "";
   #at = 0;
   #startsLine = true;
 
@@ -130,7 +143,8 @@ class Lexer {
       const character = text[this.#at];
       if (character === " ") this.#at++;
       else if (character === "\n" || character === "\r") this.#lineBreak();
-      else if (character === '"') this.#string();
+      else if (character === '"') text.startsWith(RAW, this.#at) ? this.#rawString() : this.#string();
+      else if (character === "`" || (character === "}" && this.#braces.at(-1) === 0)) this.#template();
       else if (character >= "0" && character <= "9") this.#numeral();
       else if (character === "#" || (character === "/" && text[this.#at + 1] === "/")) this.#lineComment();
       else if (character === "/" && text[this.#at + 1] === "*") this.#blockComment();
@@ -142,6 +156,7 @@ class Lexer {
       comments: this.#comments,
       diagnostics: this.#diagnostics,
       unterminatedAt: this.#unterminatedAt,
+      reopening: this.#braces.map((count) => "`${" + "{".repeat(count)).join("") + this.#unclosed,
       hasOpenBracket: this.#open.length > 0,
     };
   }
@@ -173,8 +188,11 @@ class Lexer {
     const code = this.#text.charCodeAt(this.#at);
     if (code >= SYMBOLS_BY_START.length) return false;
     for (const symbol of SYMBOLS_BY_START[code]) {
-      if (symbol.length === 2 && symbol[1] !== this.#text[this.#at + 1]) continue;
+      if (symbol.length > 1 && !this.#text.startsWith(symbol, this.#at)) continue;
       this.#push(symbol, this.#at + symbol.length, symbol);
+      if (this.#braces.length > 0) {
+        this.#braces[this.#braces.length - 1] += Number(symbol === "{") - Number(symbol === "}");
+      }
       if (this.onlyCounts) return true;
       if (symbol === "(" || symbol === "[" || symbol === "{") {
         this.#open.push(this.#tokens.length - 1);
@@ -185,13 +203,13 @@ class Lexer {
     return false;
   }
 
-  /** Brackets left open inside the pair stay unpaired, but a stray `)` or `]` never closes a block. */
+  /** Brackets left open inside the pair stay unpaired, but a stray `)` or `]` never closes a block or a template. */
   #pair(opener: "(" | "[" | "{"): void {
     const closer = this.#tokens.length - 1;
     while (this.#openCounts[opener] > 0) {
       const index = this.#open.at(-1)!;
-      const kind = this.#tokens[index].kind as typeof opener;
-      if (kind === "{" && opener !== "{") return;
+      const kind = this.#tokens[index].kind as typeof opener | "template head";
+      if (kind === "template head" || (kind === "{" && opener !== "{")) return;
       this.#open.pop();
       this.#openCounts[kind]--;
       if (kind !== opener) continue;
@@ -246,6 +264,44 @@ class Lexer {
     this.#push("literal", close + 1, undefined, { type: "string", value });
   }
 
+  /** Of a longer run of quotes, the last three close it. */
+  #rawString(): void {
+    const close = this.#text.indexOf(RAW, this.#at + RAW.length);
+    if (close < 0) return this.#unterminated("string", RAW);
+    const end = this.#reach(QUOTES, close);
+    const value = readRawString(this.#text.slice(this.#at + RAW.length, end - RAW.length));
+    this.#push("literal", end, undefined, { type: "string", value });
+  }
+
+  /** From a backtick, or from the brace that ends a value. */
+  #template(): void {
+    const text = this.#text;
+    const begins = text[this.#at] === "`";
+    if (!begins) this.#braces.pop();
+    let close = this.#reach(TEMPLATE_RUN, this.#at + 1);
+    while (close < text.length && text[close] !== "`" && !text.startsWith("${", close)) {
+      close = this.#reach(TEMPLATE_RUN, Math.min(close + (text[close] === "$" ? 1 : 2), text.length));
+    }
+    if (close === text.length) return this.#unterminated("template", "`");
+    const ends = text[close] === "`";
+    if (begins && ends) {
+      const [value] = readTemplate([text.slice(this.#at + 1, close)]);
+      return this.#push("literal", close + 1, undefined, { type: "string", value });
+    }
+    this.#push(begins ? "template head" : ends ? "template tail" : "template middle", close + (ends ? 1 : 2));
+    if (!ends) this.#braces.push(0);
+    if (!this.onlyCounts) this.#pairTemplate(begins, ends);
+  }
+
+  /** Brackets that a value has left open stay unpaired. */
+  #pairTemplate(begins: boolean, ends: boolean): void {
+    const [tokens, open] = [this.#tokens, this.#open];
+    const last = tokens.length - 1;
+    if (begins) return void open.push(last);
+    while (tokens[open.at(-1)!].kind !== "template head") this.#openCounts[tokens[open.pop()!].kind as "(" | "["]--;
+    if (ends) tokens[tokens[last].partner = open.pop()!].partner = last;
+  }
+
   #lineComment(): void {
     const start = this.#at;
     this.#at = this.#reach(REST_OF_LINE);
@@ -255,14 +311,14 @@ class Lexer {
   #blockComment(): void {
     const start = this.#at;
     const close = this.#text.indexOf("*/", start + 2);
-    if (close < 0) return this.#unterminated("block comment", "*/");
+    if (close < 0) return this.#unterminated("block comment", "*/", "/*");
     this.#at = close + 2;
     this.#comments.push({ start, end: this.#at });
     this.#startsLine ||= /[\r\n]/.test(this.#text.slice(start, close));
   }
 
-  #unterminated(what: string, closer: string): void {
-    this.#unterminatedAt = this.#at;
+  #unterminated(what: string, closer: string, opener = closer): void {
+    [this.#unterminatedAt, this.#unclosed] = [this.#at, opener];
     this.#report({ message: `Unterminated ${what}`, hint: `Close it with ${closer}` }, this.#at + closer.length);
     this.#push("invalid", this.#text.length);
   }

@@ -57,16 +57,63 @@ function outOfRange(text: string): Malformed {
   return { message: `The numeral ${cite(text)} is out of range` };
 }
 
-const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", r: "\r", "\\": "\\", '"': '"', "'": "'" };
+const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", r: "\r" };
 
 const ESCAPE = /\\(?:([ntr\\"'])|(u\{[\da-fA-F]{1,6}\}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|x[\da-fA-F]{2}))|\r\n/g;
+const TEMPLATE_ESCAPE = new RegExp(ESCAPE.source.replace("[ntr", "[`$$ntr"), "g");
 
 /** An unknown escape stays as written, which suits patterns such as `"\d+"`. A file's CRLF reads as a line feed. */
 export function readString(body: string): string {
-  return body.replace(ESCAPE, (whole, letter?: string, numbered?: string) => {
-    if (letter) return ESCAPES[letter];
+  return unescaped(body, ESCAPE);
+}
+
+export function readRawString(body: string): string {
+  return withoutMargin([body])[0];
+}
+
+/** `pieces` are what is written around a template's values. An escape is never taken for indentation. */
+export function readTemplate(pieces: readonly string[]): string[] {
+  return withoutMargin(pieces).map((piece) => unescaped(piece, TEMPLATE_ESCAPE));
+}
+
+const OPENING_BREAK = /^[ \t]*(?=\n)/;
+const INDENTATION = /\n([ \t]*)(?![ \t])/g;
+
+/** A text that begins with a line break loses that, the indentation that its lines share, and a last blank line. */
+function withoutMargin(written: readonly string[]): string[] {
+  const pieces = written.map((piece) => piece.replaceAll("\r\n", "\n"));
+  if (!OPENING_BREAK.test(pieces[0])) return pieces;
+  pieces[0] = pieces[0].replace(OPENING_BREAK, "");
+  pieces.push(pieces.pop()!.replace(/\n[ \t]*$/, ""));
+  let margin: string | undefined;
+  for (const [i, piece] of pieces.entries()) {
+    for (const { 0: { length }, 1: indent, index } of piece.matchAll(INDENTATION)) {
+      const isBlank = index + length < piece.length ? piece[index + length] === "\n" : i === pieces.length - 1;
+      if (!isBlank) margin = sharedStart(margin ?? indent, indent);
+    }
+  }
+  const [first, ...others] = pieces.map((piece) =>
+    piece.replace(INDENTATION, (_, indent: string) => `\n${indent.slice(margin?.length ?? indent.length)}`)
+  );
+  return [first.slice(1), ...others];
+}
+
+function sharedStart(a: string, b: string): string {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return a.slice(0, length);
+}
+
+function unescaped(body: string, escape: RegExp): string {
+  return body.replace(escape, (whole, letter?: string, numbered?: string) => {
+    if (letter) return ESCAPES[letter] ?? letter;
     if (!numbered) return "\n";
     const code = parseInt(numbered.replace(/^.\{?/, ""), 16);
     return code <= 0x10FFFF ? String.fromCodePoint(code) : whole;
   });
+}
+
+/** For Python's `f"..."` and `r"..."`. */
+export function prefixHint(letter: string): string {
+  return letter === "r" ? 'For raw text, write """a\\b"""' : "To put values in, write `Hello, ${name}`";
 }

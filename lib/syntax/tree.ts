@@ -36,8 +36,20 @@ export interface Secret extends Node<"secret"> {
   readonly reference: string;
 }
 
+/** One that has no values in it is a literal. There is a text before each value, and one after the last. */
+export interface Template extends Node<"template"> {
+  readonly texts: readonly string[];
+  readonly values: readonly Expression[];
+}
+
+/** `...value`, among the items of a list or the entries of a record. */
+export interface Spread extends Node<"spread"> {
+  readonly key?: undefined;
+  readonly value: Expression;
+}
+
 export interface List extends Node<"list"> {
-  readonly items: readonly Expression[];
+  readonly items: readonly (Expression | Spread)[];
 }
 
 export interface Entry {
@@ -48,7 +60,7 @@ export interface Entry {
 
 export interface RecordLiteral extends Node<"record"> {
   readonly type?: Name;
-  readonly entries: readonly Entry[];
+  readonly entries: readonly (Entry | Spread)[];
 }
 
 export interface Group extends Node<"group"> {
@@ -62,7 +74,9 @@ export interface Unary extends Node<"unary"> {
 
 export type ArithmeticOperator = "+" | "-" | "*" | "/" | "%";
 export type OrderOperator = "<" | "<=" | ">" | ">=";
-export type BinaryOperator = ArithmeticOperator | OrderOperator | "==" | "!=" | "in" | "&&" | "||" | "??";
+export type MatchOperator = "==" | "!=" | "in" | "not in";
+/** `and` is read as `&&`, and `or` as `||`. */
+export type BinaryOperator = ArithmeticOperator | OrderOperator | MatchOperator | "&&" | "||" | "??";
 
 /** The span is the operator's. */
 export interface Operation extends Span {
@@ -92,11 +106,27 @@ export interface Assignment extends Node<"assignment"> {
 export interface Member extends Node<"member"> {
   readonly object: Expression;
   readonly field: Name;
+  /** `a?.b`. */
+  readonly optional?: true;
 }
 
 export interface Index extends Node<"index"> {
   readonly object: Expression;
   readonly index: Expression;
+  /** `a?.[i]`. */
+  readonly optional?: true;
+}
+
+export interface Slice extends Node<"slice"> {
+  readonly object: Expression;
+  readonly from?: Expression;
+  readonly to?: Expression;
+  readonly optional?: true;
+}
+
+/** All of a run of fields, items and calls that has a `?.` in it. It is null as soon as one of those meets null. */
+export interface Chain extends Node<"chain"> {
+  readonly inner: Expression;
 }
 
 export interface Argument {
@@ -146,11 +176,14 @@ export interface Handler {
 export interface Try extends Node<"try"> {
   readonly body: Block;
   readonly handlers: readonly Handler[];
+  /** The block of `finally`. */
+  readonly cleanup?: Block;
 }
 
 export type Expression =
   | Name
   | Literal
+  | Template
   | Secret
   | List
   | RecordLiteral
@@ -161,6 +194,8 @@ export type Expression =
   | Assignment
   | Member
   | Index
+  | Slice
+  | Chain
   | Call
   | Lambda
   | If
@@ -174,8 +209,28 @@ export interface Variant extends Node<"variant"> {
   readonly parts: readonly Pattern[];
 }
 
-/** A name binds the value, except `_`. A unary is a negative numeral. */
-export type Pattern = Name | Literal | Unary | Variant;
+/** A name binds the value, except `_`. A unary is a negative numeral, and a member is such as `Level.low`. */
+export type Pattern = Name | Literal | Unary | Member | Variant;
+
+/** `{a, b: c, ...others}`. In `{a}`, the target is the only node, and stands for the key too. */
+export interface MapTarget extends Node<"map target"> {
+  readonly parts: readonly ({ readonly key?: undefined; readonly target: Name } | KeyedTarget)[];
+  readonly rest?: Name;
+}
+
+export interface KeyedTarget {
+  readonly key: Name | Literal;
+  readonly target: Target;
+}
+
+/** `[first, second, ...others]`. */
+export interface ListTarget extends Node<"list target"> {
+  readonly parts: readonly Target[];
+  readonly rest?: Name;
+}
+
+/** What `let` or `for` puts a value in. */
+export type Target = Name | MapTarget | ListTarget;
 
 export interface Type extends Node<"type"> {
   readonly name: Name;
@@ -202,6 +257,13 @@ export interface Let extends Node<"let"> {
   readonly value: Expression;
 }
 
+/** A `let` that takes its value apart. */
+export interface Unpack extends Node<"unpack"> {
+  readonly target: MapTarget | ListTarget;
+  readonly type?: Type;
+  readonly value: Expression;
+}
+
 export interface Return extends Node<"return"> {
   readonly value?: Expression;
 }
@@ -220,7 +282,7 @@ export interface While extends Node<"while"> {
 export interface For extends Node<"for"> {
   /** The first name of `for key, item in ...`. */
   readonly key?: Name;
-  readonly item: Name;
+  readonly item: Target;
   readonly iterable: Expression;
   readonly body: Block;
 }
@@ -230,7 +292,7 @@ export interface Require extends Node<"require"> {
   readonly capabilities: readonly Expression[];
 }
 
-export type Statement = Expression | Let | Return | Throw | Jump | While | For | Require | FunctionDeclaration;
+export type Statement = Expression | Let | Unpack | Return | Throw | Jump | While | For | Require | FunctionDeclaration;
 
 // Declarations
 
@@ -263,6 +325,28 @@ export interface Struct extends Node<"struct"> {
 export interface Alias extends Node<"alias"> {
   readonly name: Name;
   readonly type: Type;
+}
+
+export interface Enum extends Node<"enum"> {
+  readonly name: Name;
+  /** Words or strings. */
+  readonly cases: readonly (Name | Literal)[];
+}
+
+export type TypeDeclaration = Struct | Alias | Enum;
+
+export interface ImportedName {
+  readonly name: Name;
+  readonly alias?: Name;
+}
+
+/** With neither `names` nor `variable`, it takes all that the module gives. */
+export interface Import extends Node<"import"> {
+  readonly names?: readonly ImportedName[];
+  /** It gets the file's text. */
+  readonly variable?: Name;
+  /** A string. */
+  readonly path: Literal;
 }
 
 /** `key: value`, `key = value` or `key value`. */
@@ -305,16 +389,45 @@ export interface Agent extends Node<"agent"> {
   readonly members: readonly AgentMember[];
 }
 
-export type Declaration = FunctionDeclaration | Behavior | Struct | Alias | Agent | Section | Policy | Test;
+export type Declaration = FunctionDeclaration | Behavior | TypeDeclaration | Agent | Section | Policy | Test | Import;
 
 export type Item = Declaration | Statement;
 
 const DECLARATION_KINDS: ReadonlySet<Item["kind"]> = new Set(
-  ["function", "behavior", "struct", "alias", "agent", "section", "policy", "test"] as const,
+  ["function", "behavior", "struct", "alias", "enum", "agent", "section", "policy", "test", "import"] as const,
 );
 
 export function isDeclaration(item: Item): item is Declaration {
   return DECLARATION_KINDS.has(item.kind);
+}
+
+export function isTypeDeclaration(item: Item): item is TypeDeclaration {
+  return item.kind === "struct" || item.kind === "alias" || item.kind === "enum";
+}
+
+export function casesOf({ cases }: Enum): string[] {
+  return cases.map((each) => wordOf(each)!);
+}
+
+/** The variables that a target declares. Inside brackets, `_` is none. */
+export function namesIn(target: Target): Name[] {
+  if (target.kind === "name") return [target];
+  const parts = target.kind === "list target" ? target.parts : target.parts.map((part) => part.target);
+  return [...parts.flatMap(namesIn), ...target.rest ? [target.rest] : []].filter(({ text }) => text !== "_");
+}
+
+/** The variables that an item declares, if it is a `let`. */
+export function namesLetBy(item: Item): Name[] {
+  return item.kind === "let" ? [item.name] : item.kind === "unpack" ? namesIn(item.target) : [];
+}
+
+export function isLet(item: Item): item is Let | Unpack {
+  return item.kind === "let" || item.kind === "unpack";
+}
+
+/** An item of a list, or what it spreads. */
+export function unspread(item: Expression | Spread): Expression {
+  return item.kind === "spread" ? item.value : item;
 }
 
 export function ungrouped(expression: Expression): Expression {
@@ -322,9 +435,9 @@ export function ungrouped(expression: Expression): Expression {
 }
 
 /** The text of a bare word or a string literal. */
-export function wordOf(expression: Expression): string | undefined {
-  if (expression.kind === "name") return expression.text;
-  return expression.kind === "literal" && expression.scalar.type === "string" ? expression.scalar.value : undefined;
+export function wordOf(expression: Expression | Spread | undefined): string | undefined {
+  if (expression?.kind === "name") return expression.text;
+  return expression?.kind === "literal" && expression.scalar.type === "string" ? expression.scalar.value : undefined;
 }
 
 export function keyOf(member: Section["members"][number]): Name {

@@ -1,10 +1,11 @@
 /** Whether a value can be what an annotation asks for. A list or a record that is written out is looked into. */
 
+import { suggest } from "../../base/suggest.ts";
 import { cite, listed, withArticle } from "../../base/text.ts";
 import * as tree from "../../syntax/tree.ts";
 import type { Document, Site } from "../document.ts";
 import { annotated, type Types, typesOf, unwrapped } from "../static_types.ts";
-import { basicTypeNamed, OPTIONS } from "../type_names.ts";
+import { basicTypeNamed, notOneOf, OPTIONS } from "../type_names.ts";
 import { type Finding, nearest } from "./finding.ts";
 
 export function describe(types: Types): string {
@@ -41,17 +42,18 @@ export function violations(
   if (!type) return [];
   const found = mismatch(subject, annotated(type, document), value, document, site);
   const literal = tree.ungrouped(value);
-  const inner = (literal.kind === "list" || literal.kind === "record") && unwrapped(type, document)?.type;
+  const inner = ["list", "record", "literal"].includes(literal.kind) && unwrapped(type, document)?.type;
   if (found.length > 0 || !inner) return found;
 
   const declared = document.globals.types.get(inner.name.text)?.node;
+  if (literal.kind === "literal") return declared?.kind === "enum" ? notAmong(subject, declared, literal) : [];
   if (declared?.kind === "struct" && literal.kind === "record") {
     // A literal of that very struct is checked wherever it stands.
     return literal.type?.text === inner.name.text ? [] : wrongFields(literal, declared, document, site);
   }
   if (!basicTypeNamed(inner.name.text)) return [];
   const parts = literal.kind === "list"
-    ? literal.items.map((item, i) => [`Item ${i}`, item] as const)
+    ? literal.items.flatMap((item, i) => item.kind === "spread" ? [] : [[`Item ${i}`, item] as const])
     : Array.from(fieldsOf(literal as tree.RecordLiteral) ?? [], ([key, item]) => [`Field ${cite(key)}`, item] as const);
   return parts.flatMap(([part, item]) =>
     violations(
@@ -64,6 +66,13 @@ export function violations(
   );
 }
 
+function notAmong(subject: () => string, declared: tree.Enum, literal: tree.Literal): Finding[] {
+  const [text, cases] = [tree.wordOf(literal), tree.casesOf(declared)];
+  if (text === undefined || cases.includes(text)) return [];
+  const message = `${subject()} must be ${declared.name.text}, but is ${notOneOf(text, cases)}`;
+  return [{ severity: "error", code: "type", message, hint: suggest(text, cases), span: literal }];
+}
+
 /** A literal that names its struct may have no other fields. */
 export function wrongStruct(record: tree.RecordLiteral, document: Document, site: Site): Finding[] {
   const struct = document.globals.types.get(record.type!.text)?.node;
@@ -71,7 +80,7 @@ export function wrongStruct(record: tree.RecordLiteral, document: Document, site
   const names = struct.fields.map(({ name }) => name.text);
   const strays = record.entries.flatMap(({ key }): Finding | [] => {
     const text = tree.wordOf(key);
-    if (text === undefined || names.includes(text)) return [];
+    if (!key || text === undefined || names.includes(text)) return [];
     const advice = key.kind === "name" && nearest(key, names);
     const message = `${struct.name.text} has no field ${cite(text)}`;
     return { severity: "error", code: "type", message, span: key, ...advice };
@@ -102,8 +111,8 @@ function wrongFields(
   return [...findings, { severity: "error", code: "type", message, span: record.type ?? record }];
 }
 
-/** Undefined if a key is computed, since that could be any of them. */
+/** Undefined if a key is computed or a map is spread, since that could be any of them. */
 function fieldsOf({ entries }: tree.RecordLiteral): Map<string, tree.Expression> | undefined {
-  if (entries.some(({ key }) => key.kind === "group")) return undefined;
+  if (entries.some(({ key }) => !key || key.kind === "group")) return undefined;
   return new Map(entries.map(({ key, value }) => [tree.wordOf(key)!, value]));
 }

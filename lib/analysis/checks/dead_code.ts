@@ -1,13 +1,16 @@
 /** Code that has no effect: variables that are never read, and statements that are never reached. */
 
 import { cite } from "../../base/text.ts";
+import type { Name } from "../../syntax/tree.ts";
 import { walk } from "../../syntax/walk.ts";
 import { alwaysLeaves } from "../flow.ts";
+import { renaming } from "../occurrences.ts";
 import type { Unit } from "../unit.ts";
 import type { Finding } from "./finding.ts";
 
 /** Parameters are left alone, as are top-level variables, which a later input may read. */
-export function unusedVariables({ program, resolution: { all, uses } }: Unit): Finding[] {
+export function unusedVariables(unit: Unit): Finding[] {
+  const { program, resolution: { all, uses } } = unit;
   let taken: Set<string> | undefined;
   /** A name that the unit never mentions can neither hide another nor be hidden. */
   function freshName(text: string): string {
@@ -23,7 +26,7 @@ export function unusedVariables({ program, resolution: { all, uses } }: Unit): F
       ["let", "implicit"].includes(binding.origin) && !read.has(binding) && !binding.name.text.startsWith("_")
     )
     .map(({ name, declaration, assignments }) => {
-      const starts = new Set([name, ...assignments.map(({ target }) => target)].map(({ start }) => start));
+      const places = new Set([name, ...assignments.map(({ target }) => target as Name)]);
       const text = freshName(name.text);
       return {
         severity: "warning",
@@ -33,7 +36,7 @@ export function unusedVariables({ program, resolution: { all, uses } }: Unit): F
         span: name,
         fix: {
           title: `Rename to ${cite(text)}`,
-          edits: Array.from(starts, (start) => ({ start, end: start + name.text.length, text })),
+          edits: Array.from(places, (place) => renaming(place, text, unit)),
         },
       };
     });

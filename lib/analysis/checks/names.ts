@@ -2,8 +2,9 @@ import { closest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import { BUILTINS } from "../../catalog/catalog.ts";
 import { MAX_DIAGNOSTICS } from "../../syntax/lexer.ts";
-import type { Procedure } from "../bindings.ts";
-import type { Document } from "../document.ts";
+import { isDeclaration } from "../../syntax/tree.ts";
+import { ARGS, type Procedure } from "../bindings.ts";
+import type { Document, Globals, Import } from "../document.ts";
 import type { Part, Unit } from "../unit.ts";
 import type { Context } from "./context.ts";
 import { type Finding, respelling } from "./finding.ts";
@@ -14,14 +15,17 @@ const MOST_SEARCHES = 25;
 /** Gives the check for each part of a document. */
 export function undefinedNames(document: Document, { tools, lendersTo }: Context): (part: Part) => Finding[] {
   const maybeDeclared = document.fact(maybeDeclaredNames);
-  const lent = new Set(lendersTo?.(document).flatMap(globalNames));
+  const lent = new Set(lendersTo?.(document).flatMap(({ own }) => namesOf(own)));
+  if (document.parts.some(({ unit }) => unit.fact(isScript))) lent.add(ARGS);
+  // Any name may be one of a module that cannot be read.
+  if (document.imports.some((each) => !each.node.names && !each.node.variable && !isReadable(each))) return () => [];
   const suggestions = new Map<string, string | undefined>();
 
   const counts = { variables: 0, functions: 0 };
 
   function closestGlobal(text: string): string | undefined {
     if (!suggestions.has(text) && suggestions.size < MOST_SEARCHES) {
-      const declared = [...globalNames(document), ...lent];
+      const declared = [...namesOf(document.globals), ...lent];
       suggestions.set(text, closest(text, [...declared, ...BUILTINS.keys(), ...tools ?? [], "true", "false", "null"]));
     }
     return suggestions.get(text);
@@ -60,7 +64,16 @@ export function undefinedNames(document: Document, { tools, lendersTo }: Context
     });
 }
 
-function globalNames({ globals }: Document): string[] {
+/** `symbi run` gives it the words of the command line. */
+function isScript({ program }: Unit): boolean {
+  return !program.items.every(isDeclaration);
+}
+
+function isReadable({ module }: Import): boolean {
+  return module?.parts.every(({ unit }) => unit.program.status === "complete") ?? false;
+}
+
+function namesOf(globals: Globals): string[] {
   return Object.values(globals).flatMap((names) => [...names.keys()]);
 }
 
@@ -68,9 +81,12 @@ function isInGuard({ kind, parent }: Procedure): boolean {
   return kind === "guard" || (parent !== undefined && isInGuard(parent));
 }
 
-/** A broken statement may be the very one that declares a name. */
-export function maybeDeclaredNames({ parts }: Document): Set<string> {
-  return new Set(parts.flatMap(({ unit }) => unit.fact(namesInBrokenText)));
+/** A broken statement may be the very one that declares a name. An import that fails has an error of its own. */
+export function maybeDeclaredNames({ parts, imports }: Document): Set<string> {
+  const imported = imports.flatMap(({ node: { variable, names = [] } }) =>
+    variable ?? names.map((each) => each.alias ?? each.name)
+  );
+  return new Set([...parts.flatMap(({ unit }) => unit.fact(namesInBrokenText)), ...imported.map(({ text }) => text)]);
 }
 
 /** Those that stand where a name is declared. */
@@ -78,6 +94,7 @@ function namesInBrokenText({ program: { status, tokens } }: Unit): string[] {
   if (status === "complete") return [];
   return tokens.filter(({ kind }, i) =>
     kind === "name" &&
-    (/^(?:let|function|fn|behavior|agent|struct|type|memory)$/.test(tokens[i - 1]?.text) || tokens[i + 1].kind === "=")
+    (/^(?:let|function|fn|behavior|agent|struct|type|enum|memory|import|as)$/.test(tokens[i - 1]?.text) ||
+      tokens[i + 1].kind === "=")
   ).map(({ text }) => text);
 }

@@ -23,6 +23,7 @@ interface Place {
   /** The node's first token, and the one after its last. */
   readonly first: Token;
   readonly next?: Token;
+  readonly tokenAt: (offset: number) => Token;
 }
 
 interface Dialect {
@@ -39,7 +40,7 @@ const TEST = 'a "test" block';
 
 const isUntyped = ({ type }: tree.Parameter) => !type;
 
-function inNeither(node: AnyNode, { parent, first }: Place): string | false | undefined {
+function inNeither(node: AnyNode, { parent, first, tokenAt }: Place): string | false | undefined {
   if (node.kind === "function" && first.text === "fn") return '"fn"';
   if (node.kind === "function" && parent?.kind === "block") return "a function inside a function";
   if (node.kind === "behavior" && parent?.kind === "agent") return "a behavior inside an agent";
@@ -47,13 +48,25 @@ function inNeither(node: AnyNode, { parent, first }: Place): string | false | un
     return node.parameters.some(isUntyped) && "a parameter without a type";
   }
   if (node.kind === "test") return TEST;
-  if (node.kind === "while" || node.kind === "throw") return `"${node.kind}"`;
+  if (["while", "throw", "import", "enum"].includes(node.kind)) return `"${node.kind}"`;
+  if (node.kind === "try" && node.cleanup) return '"finally"';
+  if (node.kind === "slice") return "a slice";
+  if (node.kind === "map target" || node.kind === "list target") return "taking a value apart";
+  if (node.kind === "binary") {
+    const [{ operator }] = node.rest;
+    if (node.rest.some((each) => each.operator === "not in")) return '"not in"';
+    if (node.rest.some(({ start }) => /^(?:and|or)$/.test(tokenAt(start).text))) {
+      return operator === "&&" ? '"and"' : '"or"';
+    }
+  }
   return (node.kind === "conditional" && '"?" with ":"') ||
     (node.kind === "type" && node.optional && "an optional type");
 }
 
 function inNeitherToken({ kind, text, scalar }: Token): string | false {
-  if (kind === "??" || kind === "::") return `"${kind}"`;
+  if (["??", "::", "?.", "..."].includes(kind)) return `"${kind}"`;
+  if (text.startsWith("`")) return "a template";
+  if (text.startsWith('"""')) return "a raw string";
   if (kind === "=" && text === ">=") return '">" and "=" without a space between them';
   if (kind === "secret") return text.startsWith("$") && "a $ secret";
   return scalar?.type !== "string" && /^(?:0x|[\d_.]+e[-+]?\d)/i.test(text) &&
@@ -213,8 +226,9 @@ function obstaclesIn({ program }: Unit): Obstacles[] {
   const { source, items, tokens, comments } = program;
   for (const span of comments) note(span, (dialect) => dialect.comment(source.slice(span)));
   for (const token of tokens) note(token, (dialect) => inNeitherToken(token) || dialect.token(token));
+  const tokenAt = (offset: number) => tokenFrom(program, offset);
   walk(items, (node, parent, field) => {
-    const place = { parent, field, first: tokenFrom(program, node.start), next: tokenFrom(program, node.end) };
+    const place = { parent, field, first: tokenAt(node.start), next: tokenAt(node.end), tokenAt };
     note(place.first, (dialect) => inNeither(node, place) || dialect.node(node, place));
   });
   return found;

@@ -108,8 +108,8 @@ function namesInLists({ program }: Unit): Set<string> {
   return listedNames(program.items);
 }
 
-export function unattachedPolicies({ globals }: Document, { unit: { program: { items, source } } }: Part): Finding[] {
-  if (globals.agents.size > 0) return [];
+export function unattachedPolicies({ own }: Document, { unit: { program: { items, source } } }: Part): Finding[] {
+  if (own.agents.size > 0) return [];
   return items.filter((item) => item.kind === "policy").map((policy) => asFinding(governsNothing(policy, source)));
 }
 

@@ -11,12 +11,20 @@ import { ownersIn } from "../writes.ts";
 import { describe, violations, wrongStruct } from "./annotations.ts";
 import type { Finding } from "./finding.ts";
 
-type Typed = tree.Let | tree.Assignment | tree.Return | tree.Binary | tree.RecordLiteral | tree.For | tree.Block;
+type Typed =
+  | tree.Let
+  | tree.Unpack
+  | tree.Assignment
+  | tree.Return
+  | tree.Binary
+  | tree.RecordLiteral
+  | tree.For
+  | tree.Block;
 
 const ITERABLE: Types = ["list", "map", "string"];
 
 /** Statements that give no value of their own. */
-const VALUELESS: readonly string[] = ["let", "function", "for", "while", "require"];
+const VALUELESS: readonly string[] = ["let", "unpack", "function", "for", "while", "require"];
 
 export function wrongTypes(document: Document, part: Part): Finding[] {
   return part.unit.fact(typedNodes).flatMap(({ node, procedure }) => {
@@ -28,6 +36,15 @@ export function wrongTypes(document: Document, part: Part): Finding[] {
     switch (node.kind) {
       case "let":
         return expect(`Variable ${cite(node.name.text)}`, node.type, node.value);
+      case "unpack": {
+        const wanted: Types = node.target.kind === "list target" ? ["list"] : ["map", "agent"];
+        const found = typesOf(node.value, document, site);
+        if (!found?.length || found.some((type) => wanted.includes(type))) {
+          return expect("The value", node.type, node.value);
+        }
+        const message = `Cannot take ${describe(found)} apart as a ${wanted[0]}`;
+        return [{ severity: "error", code: "type", message, span: node.value }];
+      }
       case "assignment": {
         const { name, type } = procedure.bindings.get(node.target as tree.Name)!;
         return expect(`Variable ${cite(name.text)}`, type, node.value);
@@ -99,6 +116,7 @@ function typedNodes(unit: Unit): { node: Typed; procedure: Procedure }[] {
     if (node.kind === "return") return node.value && procedure.returns;
     if (node.kind === "block") return node === procedure.body && procedure.returns;
     if (node.kind === "assignment") return !node.operator && procedure.bindings.get(node.target as tree.Name)?.type;
-    return node.kind === "for" || (node.kind === "binary" && /^(?:[-+*/%]|[<>]=?)$/.test(node.rest[0].operator));
+    return node.kind === "for" || node.kind === "unpack" ||
+      (node.kind === "binary" && /^(?:[-+*/%]|[<>]=?)$/.test(node.rest[0].operator));
   }).map(([node, procedure]) => ({ node: node as Typed, procedure }));
 }

@@ -2,7 +2,7 @@
 
 import type { Span } from "../../base/source.ts";
 import { cite } from "../../base/text.ts";
-import type * as tree from "../../syntax/tree.ts";
+import * as tree from "../../syntax/tree.ts";
 import type { Binding } from "../bindings.ts";
 import { type Definition, type Document, isVariable, placed } from "../document.ts";
 import type { Use } from "../resolution.ts";
@@ -31,6 +31,7 @@ export function unsetReads(document: Document, part: Part): Finding[] {
 function isUnset({ name, scope: { procedure } }: Use, variable: Definition, document: Document, part: Part): boolean {
   const { agents, blocks, types, variables } = document.globals;
   const { text } = name;
+  if (variable.part.file !== part.file || variable.node?.kind === "import") return false;
   if ([agents, blocks, types].some((names) => names.has(text)) || (variable.binding && variables.has(text))) {
     return false;
   }
@@ -83,7 +84,10 @@ function surelyEvaluated(node: tree.Expression): readonly tree.Expression[] {
         ? [node.first]
         : [node.first, ...node.rest.map(({ operand }) => operand)];
     case "list":
-      return node.items;
+      return node.items.map(tree.unspread);
+    case "template":
+      return node.values;
+    case "slice":
     case "member":
       return [node.object];
     case "call":

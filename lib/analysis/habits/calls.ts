@@ -15,11 +15,7 @@ const LEAST_MILLISECONDS = 1e11;
 /** These give the items of their first argument, or some of them. */
 const REORDERING: readonly string[] = ["sort", "sort_by", "filter", "reverse", "slice", "unique"];
 
-const PAIR_LOOPS: Readonly<Record<string, string>> = {
-  entries: "Loop over the map itself: for key, value in m",
-  enumerate: "Loop over the list itself: for i, item in items",
-  zip: "Write for i, a in left, and take the other as right[i]",
-};
+const GIVING_PAIRS: readonly string[] = ["entries", "enumerate", "zip"];
 
 export interface BuiltinCall extends Builtin {
   /** With the receiver first. */
@@ -65,23 +61,18 @@ export function misusedBuiltin(call: tree.Call, procedure: Procedure): Suspect[]
 
 /** In `for k, v in m.items()`, `k` would be the index and `v` the pair. */
 export function pairLoop({ key, item, iterable }: tree.For, procedure: Procedure): Suspect[] {
-  if (!key) return [];
-  const outer = builtinCalled(tree.ungrouped(iterable), procedure);
-  let source = outer;
+  if (!key || item.kind !== "name") return [];
+  let source = builtinCalled(tree.ungrouped(iterable), procedure);
   while (source?.args[0] && REORDERING.includes(source.signature.name)) {
     source = builtinCalled(source.args[0], procedure);
   }
-  const hint = PAIR_LOOPS[source?.signature.name ?? ""];
-  if (!source || !hint) return [];
-  const message = `Here ${cite(key.text)} would be an index, and ${cite(item.text)} a whole pair`;
-  const isPlain = source === outer && source.args.length === 1;
+  if (!source || !GIVING_PAIRS.includes(source.signature.name)) return [];
+  const both = { start: key.start, end: item.end };
+  const mended = `[${key.text}, ${item.text}]`;
   return [suspect("value", iterable, {
-    message,
-    hint: isPlain || source === outer ? hint : "Write for pair in ..., and take pair[0] and pair[1]",
-  }, {
-    holds: source.holds,
-    ...isPlain && fixBy("Loop over it directly", iterable, procedure.source.slice(source.args[0])),
-  })];
+    message: `Here ${cite(key.text)} would be an index, and ${cite(item.text)} a whole pair`,
+    hint: `Write for ${mended} in ...`,
+  }, { holds: source.holds, ...fixBy("Take each pair apart", both, mended) })];
 }
 
 /** The builtin would win, report success and run nothing. */

@@ -15,7 +15,7 @@ import { before, fixBy, type Suspect, suspect } from "./suspect.ts";
 const READERS = /^(?:parse_\w+|to_(?:integer|number|json)|base64_decode)$/;
 
 /** These take a function for its values. Others, such as `map`, are also used as loops. */
-const CHOOSING: readonly string[] = ["filter", "sort_by", "group_by"];
+const CHOOSING: readonly string[] = ["filter", "sort_by", "group_by", "min_by", "max_by", "sum_by"];
 
 export function droppedValues(procedure: Procedure): Suspect[] {
   const found: Suspect[] = [];
@@ -86,6 +86,9 @@ function mayCallBackAnEffect({ signature, args }: BuiltinCall, procedure: Proced
 function droppedOperation(node: tree.Statement, { kind, source }: Procedure, isInBody: boolean): Suspect | undefined {
   const operation = node.kind === "binary" ? node.rest[0] : undefined;
   const message = "This value is not used";
+  if (node.kind === "slice" && !(kind === "script" && isInBody)) {
+    return suspect("unused", node, { message, hint: "A slice changes nothing. Keep it with let, or assign it" });
+  }
   if (operation?.operator === "==") {
     const fix = fixBy("Assign instead", operation, "=");
     return suspect("unused", node, { message, hint: 'To assign, write "="' }, fix);

@@ -8,13 +8,13 @@ export const NO_COMPARATOR: Advice = {
   hint: "Give the value to sort by, as in sort_by(rows, row => row.total, descending: true)",
 };
 
-/** `operand` describes the value that Python or JavaScript would have given. */
+/** `operator` is as it was written. `operand` describes the value that Python or JavaScript would have given. */
 export function notTheOperand(operator: string, operand: string): Advice {
   return {
     message: `${cite(operator)} gives true or false, and cannot give ${operand}`,
-    hint: operator === "||"
-      ? "For a default, write a ?? b, or a ? a : b if empty text and 0 should get it too. For a boolean, write !!(a || b)"
-      : "To get the value, write a ? b : null. For a boolean, write !!(a && b)",
+    hint: operator === "||" || operator === "or"
+      ? `For a default, write a ?? b, or a ? a : b if empty text and 0 should get it too. For a boolean, write !!(a ${operator} b)`
+      : `To get the value, write a?.field, or a ? b : null. For a boolean, write !!(a ${operator} b)`,
   };
 }
 

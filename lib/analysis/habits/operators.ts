@@ -5,7 +5,7 @@ import type { Procedure } from "../bindings.ts";
 import { keptLogicIn, walkOwn } from "../positions.ts";
 import { builtinCalled } from "./calls.ts";
 import { notTheOperand } from "./messages.ts";
-import { after, fixBy, type Suspect, suspect } from "./suspect.ts";
+import { before, fixBy, type Suspect, suspect } from "./suspect.ts";
 
 export function misreadOperators(procedure: Procedure): Suspect[] {
   const found: Suspect[] = [];
@@ -27,7 +27,7 @@ function logicOfValues({ rest }: tree.Binary, procedure: Procedure, isKept: () =
   const node = tree.ungrouped(last.operand);
   const isLiteral = node.kind === "literal"
     ? node.scalar.type !== "boolean"
-    : /^(?:list|record|lambda)$/.test(node.kind);
+    : /^(?:template|list|record|lambda)$/.test(node.kind);
   const builtin = builtinCalled(node, procedure);
   const isValue = builtin
     ? builtin.signature.returns?.includes("null") === false
@@ -35,20 +35,18 @@ function logicOfValues({ rest }: tree.Binary, procedure: Procedure, isKept: () =
   if (!isLiteral && !(isValue && isKept())) return undefined;
   const edits = rest.map(({ start, end }) => ({ start, end, text: "??" }));
   const fix = last.operator === "||" ? { title: 'Use "??"', edits } : undefined;
-  return suspect("type", last, notTheOperand(last.operator, "the value on its right"), { fix, holds: builtin?.holds });
+  return suspect("type", last, notTheOperand(procedure.source.slice(last), "the value on its right"), {
+    fix,
+    holds: builtin?.holds,
+  });
 }
 
 function misreadComparison(node: tree.Binary): Suspect | undefined {
   const { first, rest: [operation, next] } = node;
   if (operation.operator === "in" && first.kind === "unary" && first.operator === "!") {
-    const advice = { message: '"!" applies only to the value before "in"', hint: "Write !(a in b), or not a in b" };
+    const advice = { message: '"!" applies only to the value before "in"', hint: "Write a not in b" };
     const opening = { start: first.start, end: first.operand.start };
-    return suspect(
-      "type",
-      first,
-      advice,
-      fixBy("Negate the whole test", opening, "!(", { ...after(operation.operand), text: ")" }),
-    );
+    return suspect("type", first, advice, fixBy('Use "not in"', opening, "", { ...before(operation), text: "not " }));
   }
   const isFlag = next?.operand.kind === "literal" && next.operand.scalar.type === "boolean";
   if (!next || isFlag || !/^(?:[=!]=|[<>]=?)$/.test(operation.operator)) return undefined;

@@ -67,6 +67,7 @@ const HEADER = z.object({
   /** Those that had been loaded into it: a digest of each item, and what the item declares. */
   files: z.array(z.object({
     name: z.string(),
+    imported: z.literal(true).optional(),
     items: z.array(z.object({ digest: z.string(), kind: z.string(), name: z.string().optional() })),
   })).optional(),
 });

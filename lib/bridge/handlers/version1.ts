@@ -52,7 +52,10 @@ export class Version1 implements Legacy {
     const { conversation, tools, ...others } = request;
     if (effect !== "model" || !Array.isArray(conversation)) return request;
     const turns = conversation.filter((message) => message?.role === "assistant").length;
-    const opening = conversation.slice(0, conversation.findIndex((message) => message?.role === "user") + 1);
+    const opening = conversation.slice(0, conversation.findIndex((message) => message?.role === "user") + 1)
+      .map((message) =>
+        message?.role === "system" ? { ...message, content: undescribed(String(message.content)) } : message
+      );
     const offered = Array.isArray(tools) ? tools.map((tool) => [tool?.name, tool?.description]) : [];
     // Old turns were dropped from a long loop.
     return { opening, hasTurns: turns > 0, offered, model: others.model, temperature: others.temperature };
@@ -82,4 +85,10 @@ export class Version1 implements Legacy {
     }
     return this.#aliases.get(run) + strandOf(rest);
   }
+}
+
+/** The schema for `returns`, which ends the system prompt, did not have the comments on a type. */
+function undescribed(system: string): string {
+  const descriptions = /,?"description":"(?:[^"\\]|\\.)*"/g;
+  return system.replace(/(?<=meets this schema: ).*$/, (schema) => schema.replace(descriptions, ""));
 }

@@ -15,7 +15,7 @@ const BORROWERS: ReadonlySet<string> = new Set(
 /** These give it back, so they borrow it only if their result is dropped. */
 const RETURNERS: ReadonlySet<string> = new Set(["push", "insert"]);
 
-const TESTS: ReadonlySet<tree.BinaryOperator> = new Set(["==", "!=", "in", "&&", "||"] as const);
+const TESTS: ReadonlySet<tree.BinaryOperator> = new Set(["==", "!=", "in", "not in", "&&", "||"] as const);
 
 export interface Append {
   /** What reads the target. Absent for `+=`, which reads it itself. */
@@ -37,6 +37,7 @@ export class Borrowing {
       if (node.kind === "assignment") written.set(node.target, node.value);
       else if (node.kind === "member" && field !== "callee") this.#borrow(node.object);
       else if (node.kind === "index") this.#borrow(node.object, [node.index, written.get(node) ?? []].flat());
+      else if (node.kind === "slice") this.#borrow(node.object, [node.from ?? [], node.to ?? []].flat());
       else if (node.kind === "call") this.#borrowFirstArgument(node, BORROWERS);
       else if (node.kind === "unary") this.#borrow(node.operand);
       else if (node.kind === "while" || node.kind === "conditional") this.#borrow(node.condition);
@@ -104,6 +105,7 @@ export class Borrowing {
       case "name":
         return true;
       case "group":
+      case "chain":
         return all([node.inner]);
       case "unary":
         return all([node.operand]);
@@ -112,9 +114,11 @@ export class Borrowing {
       case "index":
         return all([node.object, node.index]);
       case "list":
-        return all(node.items);
+        return all(node.items.map(tree.unspread));
+      case "template":
+        return all(node.values);
       case "record":
-        return all(node.entries.flatMap(({ key, value }) => [key, value]));
+        return all(node.entries.flatMap(({ key, value }) => [key ?? [], value].flat()));
       case "binary":
         return all([node.first, ...node.rest.map(({ operand }) => operand)]);
       case "call":

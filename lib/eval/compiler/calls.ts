@@ -12,7 +12,7 @@ import type { Target } from "../linker.ts";
 import { isTask } from "../tasks/task.ts";
 import { Callable, describe, IS_OF_TYPE, type Value, weight } from "../values.ts";
 import type { Emitter, Operand } from "./emitter.ts";
-import { emitValue } from "./expressions.ts";
+import { emitCollection, emitObject, emitValue } from "./expressions.ts";
 import { certainNative, kindOfTypes } from "./kinds.ts";
 import { undefinedName } from "./variables.ts";
 
@@ -22,8 +22,14 @@ export interface Arguments {
   readonly names: ArgumentNames;
 }
 
-export function emitArguments(out: Emitter, { args }: tree.Call): Arguments {
-  return { values: args.map(({ value }) => emitValue(out, value)), names: args.map(({ name }) => name?.text) };
+/** `beginsWithList` says that the callee takes one first. */
+export function emitArguments(out: Emitter, { args }: tree.Call, beginsWithList = false): Arguments {
+  return {
+    values: args.map(({ name, value }, i) =>
+      (beginsWithList && i === 0 && !name ? emitCollection : emitValue)(out, value)
+    ),
+    names: args.map(({ name }) => name?.text),
+  };
 }
 
 export function emitCall(out: Emitter, call: tree.Call, isKept = true): Operand {
@@ -41,8 +47,12 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: 
     const callee = emitValue(out, call.callee);
     return emitDynamicCall(out, call, suited(callee), emitArguments(out, call), result);
   }
-  const self = receiver && emitValue(out, receiver);
-  const written = emitArguments(out, call);
+  const takesList = target instanceof Native && target.signature.parameters[0]?.types?.includes("list");
+  const self = receiver &&
+    (takesList && linker.enumeration(receiver, procedure)
+      ? emitCollection(out, receiver)
+      : emitObject(out, call.callee as tree.Member));
+  const written = emitArguments(out, call, takesList && !receiver);
   const args = self ? { values: [self, ...written.values], names: [undefined, ...written.names] } : written;
   // In a chain of methods, the call's own span would mark the whole chain.
   const span = self ? { start: name.start, end: call.end } : call;
@@ -66,7 +76,8 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: 
       return emitKnownCall(out, span, isKept || target instanceof Native ? target : target.withoutResult, args, result);
     }
     if (!self) {
-      const external = `${out.constant(linker.externals)}.call(cx, ${out.constant(name.text)}, [${args.values}], ${
+      const declared = out.constant(linker.declaredName(name.text, procedure));
+      const external = `${out.constant(linker.externals)}.call(cx, ${declared}, [${args.values}], ${
         out.constant(args.names)
       })`;
       out.line(`${out.at(span)}; cx.depth = depth; ${result} = yield* ${external};`);

@@ -38,6 +38,8 @@ export class Emitter extends Writer {
   readonly variables: Variables;
   /** Whether the code so far runs only once. */
   isOneOff: boolean;
+  /** The statement that makes the chain of `?.` that is being compiled null, and leaves it. */
+  leaveChain = "";
   #keptLogic?: ReadonlySet<tree.Binary>;
 
   constructor({ procedure, linker, suspends }: Routine) {

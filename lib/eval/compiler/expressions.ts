@@ -5,13 +5,15 @@ import { notTheOperand } from "../../analysis/habits/messages.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
 import * as tree from "../../syntax/tree.ts";
-import { asKey } from "../access.ts";
-import { checkStruct } from "../annotations.ts";
+import { asKey, readSlice } from "../access.ts";
+import { checkStruct, enumValue } from "../annotations.ts";
 import { emptyLike, isLongSequence, isLongText } from "../append.ts";
 import { Closure } from "../callables.ts";
 import { isIn } from "../compare.ts";
 import { isConstant, LiteralMaker } from "../literals.ts";
 import { ScriptMap, Shape } from "../map.ts";
+import { toText } from "../show.ts";
+import { spreadEntries, spreadItems } from "../spreading.ts";
 import { describe, type Value } from "../values.ts";
 import { type Append, operandOf } from "./borrowing.ts";
 import { emitCall } from "./calls.ts";
@@ -35,6 +37,12 @@ export function emitExpression(out: Emitter, node: tree.Expression): Operand {
       return out.variables.read(node);
     case "group":
       return emitExpression(out, node.inner);
+    case "template":
+      return emitTemplate(out, node);
+    case "slice":
+      return emitSlice(out, node);
+    case "chain":
+      return emitChain(out, node, false);
     case "list":
       return isData([node]) ? emitData(out, node) : unknown(emitArray(out, node.items));
     case "record":
@@ -47,7 +55,7 @@ export function emitExpression(out: Emitter, node: tree.Expression): Operand {
       return emitBinary(out, node);
     case "member":
     case "index":
-      return emitPlace(out, node, false).read();
+      return emitRead(out, node, false);
     case "assignment":
       return emitAssignment(out, node);
     case "call":
@@ -74,6 +82,12 @@ export function emitValue(out: Emitter, node: tree.Expression): string {
   return out.boxed(emitExpression(out, node));
 }
 
+/** Where a list is wanted, the name of an enum stands for its values. */
+export function emitCollection(out: Emitter, node: tree.Expression): string {
+  const declared = out.linker.enumeration(node, out.procedure);
+  return declared ? out.temporary(`${out.constant(tree.casesOf(declared))}.slice()`) : emitValue(out, node);
+}
+
 export function emitClosure(out: Emitter, procedure: Procedure): Operand {
   const routine = out.constant(out.linker.routine(procedure));
   return unknown(out.temporary(`new ${out.constant(Closure)}(${routine}, [${out.variables.capturedBy(procedure)}])`));
@@ -96,23 +110,42 @@ function emitLiteral(out: Emitter, scalar: tree.Scalar): Operand {
   }
 }
 
-function emitArray(out: Emitter, items: readonly tree.Expression[]): string {
+function emitTemplate(out: Emitter, { texts, values }: tree.Template): Operand {
+  const text = out.temporary(out.constant(texts[0]));
+  values.forEach((value, i) =>
+    out.scoped(() => {
+      const shown = out.call(toText, emitValue(out, value), "cx");
+      out.line(`${text} += ${out.located(value, shown)}${texts[i + 1] && ` + ${out.constant(texts[i + 1])}`};`);
+    })
+  );
+  return unknown(text);
+}
+
+type ListItem = tree.List["items"][number];
+
+function emitArray(out: Emitter, items: readonly ListItem[]): string {
   const array = out.temporary();
-  if (items.length <= WIDEST_LITERAL) {
+  if (items.length <= WIDEST_LITERAL && items.every((item) => item.kind !== "spread")) {
     out.scoped(() => out.line(`${array} = [${items.map((item) => emitValue(out, item))}];`));
     return array;
   }
   out.line(`${array} = [];`);
   for (const run of runsOfConstants(items)) {
     if (isData(run)) out.line(`${out.constant(new LiteralMaker())}.addTo(${array}, ${out.constant(run)}, cx);`);
-    else for (const item of run) out.scoped(() => out.line(`${array}.push(${emitValue(out, item)});`));
+    else for (const item of run) out.scoped(() => out.line(`${adding(out, array, item)};`));
   }
   return array;
 }
 
+function adding(out: Emitter, array: string, item: ListItem): string {
+  return item.kind === "spread"
+    ? out.located(item, out.call(spreadItems, array, emitCollection(out, item.value), "cx"))
+    : `${array}.push(${emitValue(out, item)})`;
+}
+
 /** Cuts the items where a constant meets something else. */
-function runsOfConstants(items: readonly tree.Expression[]): tree.Expression[][] {
-  const runs: tree.Expression[][] = [];
+function runsOfConstants(items: readonly ListItem[]): ListItem[][] {
+  const runs: ListItem[][] = [];
   let last: boolean | undefined;
   for (const item of items) {
     if (last !== (last = isConstant(item))) runs.push([]);
@@ -121,7 +154,7 @@ function runsOfConstants(items: readonly tree.Expression[]): tree.Expression[][]
   return runs;
 }
 
-function isData(nodes: readonly tree.Expression[]): boolean {
+function isData(nodes: readonly ListItem[]): boolean {
   return nodes.at(-1)!.end - nodes[0].start > LONGEST_COMPILED && nodes.every(isConstant);
 }
 
@@ -140,6 +173,7 @@ function emitRecord(out: Emitter, node: tree.RecordLiteral): Operand {
   const record = out.temporary(`new ${out.constant(ScriptMap)}(${shape}, ${slots})`);
   for (const [i, { key, value }] of fixed ? [] : entries.entries()) {
     out.scoped(() => {
+      if (!key) return out.line(`${out.located(value, out.call(spreadEntries, record, emitValue(out, value), "cx"))};`);
       const text = keys[i] === undefined
         ? out.temporary(out.located(key, out.call(asKey, emitValue(out, key))))
         : out.constant(keys[i]);
@@ -169,7 +203,9 @@ function emitBinary(out: Emitter, node: tree.Binary): Operand {
   rest.forEach((operation, i) =>
     out.scoped(() => {
       const lenient = i === 0 && isNullTest(operator, first);
-      const right = lenient ? emitLenient(out, operation.operand) : emitExpression(out, operation.operand);
+      const right = operation.operator.endsWith("in")
+        ? unknown(emitCollection(out, operation.operand))
+        : (lenient ? emitLenient : emitExpression)(out, operation.operand);
       const { code, kind } = emitOperation(out, operation, left, right);
       out.line(`${carried} = ${code};`);
       left = { code: carried, kind };
@@ -183,6 +219,7 @@ function emitOperation(out: Emitter, operation: tree.Operation, left: Operand, r
   if (isArithmetic(operator)) return emitArithmetic(out, operator, left, right, operation);
   if (operator === "==") return emitEquality(out, left, right, operation);
   if (operator === "!=") return not(out, emitEquality(out, left, right, operation));
+  if (operator === "not in") return not(out, emitOperation(out, { ...operation, operator: "in" }, left, right));
   if (operator !== "in") return emitOrder(out, operator as tree.OrderOperator, left, right, operation);
   const test = out.call(isIn, out.boxed(left), out.boxed(right), "cx");
   return { code: out.temporary(out.located(operation, test)), kind: "boolean" };
@@ -200,7 +237,11 @@ function emitShortCircuit(out: Emitter, operator: "&&" | "||" | "??", node: tree
         const value = operator === "??" && !isLast ? emitLenient(out, operand) : emitExpression(out, operand);
         out.line(`${result} = ${operator === "??" ? out.boxed(value) : out.test(value)};`);
         if (isKept && value.kind !== "boolean" && (isLast || operator === "||")) {
-          const check = out.call(refuseLostValue, out.boxed(value), out.constant(operator));
+          const check = out.call(
+            refuseLostValue,
+            out.boxed(value),
+            out.constant(out.procedure.source.slice(node.rest[0])),
+          );
           out.line(`if (${isLast || result}) ${out.located(operand, check)};`);
         }
         if (!isLast) out.line(`if (${decided}) ${escape}`);
@@ -224,14 +265,46 @@ function isNullTest(operator: tree.BinaryOperator, other: tree.Expression): bool
 /** An expression whose outermost field or item may be missing, and is then null. */
 export function emitLenient(out: Emitter, node: tree.Expression): Operand {
   const inner = tree.ungrouped(node);
-  return inner.kind === "member" || inner.kind === "index"
-    ? emitPlace(out, inner, true).read()
-    : emitExpression(out, node);
+  if (inner.kind === "chain") return emitChain(out, inner, true);
+  return inner.kind === "member" || inner.kind === "index" ? emitRead(out, inner, true) : emitExpression(out, node);
+}
+
+function emitRead(out: Emitter, node: tree.Member | tree.Index, lenient: boolean): Operand {
+  const declared = node.kind === "member" && out.linker.enumeration(node.object, out.procedure);
+  if (!declared) return emitPlace(out, node, lenient || node.optional === true).read();
+  const value = enumValue(declared, node.field.text);
+  return typeof value === "string" ? unknown(out.constant(value)) : out.fail(node.field, () => Failure.from(value));
+}
+
+function emitChain(out: Emitter, { inner }: tree.Chain, lenient: boolean): Operand {
+  const [result, outer] = [out.temporary(), out.leaveChain];
+  out.escapable((escape) =>
+    out.scoped(() => {
+      out.leaveChain = `{ ${result} = null; ${escape} }`;
+      out.line(`${result} = ${out.boxed((lenient ? emitLenient : emitExpression)(out, inner))};`);
+    })
+  );
+  out.leaveChain = outer;
+  return unknown(result);
+}
+
+/** What a field, item or slice is of. Before `?.` it may be missing, as before `??`. */
+export function emitObject(out: Emitter, { object, optional }: tree.Member | tree.Index | tree.Slice): string {
+  if (!optional) return emitValue(out, object);
+  const value = out.boxed(emitLenient(out, object));
+  out.line(`if (${value} === null) ${out.leaveChain}`);
+  return value;
+}
+
+function emitSlice(out: Emitter, node: tree.Slice): Operand {
+  const object = emitObject(out, node);
+  const bounds = [node.from, node.to].map((bound) => bound ? emitValue(out, bound) : "null");
+  return unknown(out.temporary(out.located(node, out.call(readSlice, object, ...bounds, "cx"))));
 }
 
 function emitPlace(out: Emitter, node: tree.Assignment["target"], lenient: boolean): Place {
   if (node.kind === "name") return variablePlace(out, node);
-  const object = emitValue(out, node.object);
+  const object = emitObject(out, node);
   return node.kind === "member"
     ? fieldPlace(out, node, object, lenient)
     : itemPlace(out, node, object, emitValue(out, node.index), lenient);

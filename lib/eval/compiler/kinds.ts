@@ -41,9 +41,9 @@ export function certainNative(call: tree.Expression, procedure: Procedure, linke
   return !receiver && !variable && target instanceof Native ? target : undefined;
 }
 
-export function isRangeLoop({ key, iterable }: tree.For, procedure: Procedure, linker: Linker): boolean {
+export function isRangeLoop({ key, item, iterable }: tree.For, procedure: Procedure, linker: Linker): boolean {
   const native = certainNative(iterable, procedure, linker);
-  return !key && native?.signature.name === "range" && native.traits.timing === "immediate";
+  return !key && item.kind === "name" && native?.signature.name === "range" && native.traits.timing === "immediate";
 }
 
 /** Starts from each variable's first value, and widens until every assignment agrees. */

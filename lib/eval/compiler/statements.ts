@@ -3,13 +3,14 @@
 import { cite } from "../../base/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { clauseFor, pickClause } from "../clauses.ts";
-import { caughtValue, isErrorValue, thrownFailure } from "../failures.ts";
+import { caughtValue, endsScript, isErrorValue, thrownFailure } from "../failures.ts";
 import { itemsOf, pairsOf, rangeOf } from "../iteration.ts";
 import { emitArguments, emitCall, emitNativeArguments } from "./calls.ts";
 import { type Emitter, NULL, type Operand, type Sink, unknown } from "./emitter.ts";
-import { emitAssignment, emitClosure, emitExpression, emitLenient, emitValue } from "./expressions.ts";
+import { emitAssignment, emitClosure, emitCollection, emitExpression, emitLenient, emitValue } from "./expressions.ts";
 import { certainNative, isRangeLoop } from "./kinds.ts";
 import { emitEquality } from "./operators.ts";
+import { emitUnpacking } from "./targets.ts";
 
 export function emitStatement(out: Emitter, node: tree.Statement | tree.Block | undefined, sink?: Sink): void {
   out.scoped(() => {
@@ -32,11 +33,12 @@ export function emitStatement(out: Emitter, node: tree.Statement | tree.Block | 
         return emitChoice(out, node.arms.map((arm) => matchCase(out, subject, arm)), undefined, sink);
       }
       case "try":
-        return emitTry(out, node, sink);
+        return node.cleanup ? emitFinally(out, node, sink) : emitTry(out, node, sink);
       case "return":
         return emitReturn(out, node.value ? emitExpression(out, node.value) : NULL, node);
       case "throw": {
-        const type = out.constant(node.value.kind === "record" ? node.value.type?.text : undefined);
+        const written = node.value.kind === "record" ? node.value.type?.text : undefined;
+        const type = out.constant(written && (out.linker.definitions.types.get(written)?.node.name.text ?? written));
         return out.line(`throw ${out.located(node, out.call(thrownFailure, emitValue(out, node.value), type, "cx"))};`);
       }
       case "break":
@@ -45,6 +47,14 @@ export function emitStatement(out: Emitter, node: tree.Statement | tree.Block | 
       case "let": {
         const value = emitLet(out, node);
         return sink?.(out.procedure.bindings.has(node.name) ? NULL : value);
+      }
+      case "unpack": {
+        const value = emitExpression(out, node.value);
+        out.checkType(value, node.type, "The value", node.value);
+        emitUnpacking(out, node.target, out.boxed(value));
+        const isTopLevel = out.procedure.kind === "script" &&
+          (out.procedure.body as tree.Block).statements.at(-1) === node;
+        return sink?.(isTopLevel ? value : NULL);
       }
       case "function":
         out.variables.predeclare(node.name);
@@ -163,6 +173,23 @@ function emitTry(out: Emitter, { body, handlers }: tree.Try, sink?: Sink): void 
   });
 }
 
+/** The cleanup runs wherever a `catch` could have. A script that is being stopped gets no further code of its own. */
+function emitFinally(out: Emitter, node: tree.Try, sink?: Sink): void {
+  const isStopped = out.temporary("false");
+  out.block(
+    "try",
+    () => node.handlers.length > 0 ? out.scoped(() => emitTry(out, node, sink)) : emitStatement(out, node.body, sink),
+  );
+  out.line(`catch (thrown) { ${isStopped} = ${out.call(endsScript, "thrown", "cx")}; throw thrown; }`);
+  out.block("finally", () =>
+    out.block(`if (!${isStopped})`, () => {
+      // An error that is on its way keeps its place.
+      const place = out.temporary("at");
+      emitStatement(out, node.cleanup);
+      out.line(`at = ${place};`);
+    }));
+}
+
 function emitWhile(out: Emitter, node: tree.While): void {
   out.block("for (;;)", () => {
     out.countStep(node);
@@ -175,13 +202,14 @@ function emitFor(out: Emitter, node: tree.For): void {
   if (isRangeLoop(node, out.procedure, out.linker)) return emitRangeLoop(out, node, node.iterable as tree.Call);
   const { key, item, iterable, body } = node;
   const source = out.temporary(
-    out.located(iterable, out.call(key ? pairsOf : itemsOf, emitValue(out, iterable), "cx")),
+    out.located(iterable, out.call(key ? pairsOf : itemsOf, emitCollection(out, iterable), "cx")),
   );
   const items = key ? out.temporary(`${source}.items`) : source;
   const i = out.temporary();
   out.block(`for (${i} = 0; ${i} < ${items}.length; ${i}++)`, () => {
     if (key) out.variables.declare(key, unknown(`${source}.keys?.[${i}] ?? ${i}`));
-    out.variables.declare(item, unknown(`${items}[${i}]`));
+    if (item.kind === "name") out.variables.declare(item, unknown(`${items}[${i}]`));
+    else emitUnpacking(out, item, `${items}[${i}]`);
     out.countStep(node);
     emitStatement(out, body);
   });
@@ -199,7 +227,7 @@ function emitRangeLoop(out: Emitter, node: tree.For, call: tree.Call): void {
   const range = out.temporary(out.call(rangeOf, ...bound));
   const [value, step, left] = ["start", "step", "count"].map((field) => out.temporary(`${range}.${field}`));
   out.block(`for (; ${left} > 0; ${left}--, ${value} += ${step})`, () => {
-    out.variables.declare(node.item, { code: value, kind: "integer" });
+    out.variables.declare(node.item as tree.Name, { code: value, kind: "integer" });
     out.countStep(node);
     emitStatement(out, node.body);
   });

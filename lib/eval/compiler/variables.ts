@@ -164,7 +164,7 @@ export class Variables {
   }
 
   #cell({ text }: tree.Name): string | undefined {
-    const cell = this.#out.linker.definitions.variables.get(text);
+    const cell = this.#out.linker.variable(text, this.#out.procedure);
     if (cell && !this.#topLevel.has(cell)) this.#topLevel.set(cell, `g${this.#topLevel.size}`);
     return cell && this.#topLevel.get(cell);
   }
@@ -176,7 +176,7 @@ export function undefinedName(
   from: Procedure,
   linker: Linker,
 ): Failure {
-  if (from.bindings.has(name) && linker.definitions.variables.get(name.text)) {
+  if (from.bindings.has(name) && linker.variable(name.text, from)) {
     const { message, hint } = notAssignable(name.text);
     return new Failure("value", message, hint);
   }
@@ -192,7 +192,7 @@ export function undefinedName(
 }
 
 const FOREIGN_NAMES: ReadonlyMap<string, string> = new Map([
-  ["args", "Only a behavior has args"],
+  ["args", "Only a behavior has args, and a script that symbi run has started"],
   ["help", 'Commands begin with a colon: ":help"'],
   ...["exit", "quit"].map((name) => [name, 'Commands begin with a colon: ":quit"'] as const),
   ...["nil", "undefined"].map((name) => [name, 'Did you mean "null"?'] as const),

@@ -8,7 +8,7 @@ export const HELP = `symbi: write, try and debug agents in the Symbiont language
 Usage:
   symbi [repl]                  Start the REPL, in the terminal or on piped input
   symbi repl --stdio            Serve JSON-RPC 2.0 on stdin and stdout
-  symbi run FILE|NAME           Run a script or an agent, and print the result as JSON
+  symbi run FILE|NAME [-- ARGS] Run a script or an agent, and print the result as JSON
   symbi serve [PATH...]         Serve the webhooks of these files, or of agents/, until SIGTERM
   symbi test [PATH...]          Run the test blocks of these files and folders, or of the project
   symbi replay FILE             Run a recording again, offline, and show the first input that differs
@@ -92,6 +92,8 @@ export interface Arguments {
   readonly command: keyof typeof COMMANDS;
   readonly operands: readonly string[];
   readonly options: Options;
+  /** For `run`: the words after `--`, which are the script's. */
+  readonly scriptArgs?: string[];
 }
 
 export class UsageError extends Failure {
@@ -102,7 +104,7 @@ export class UsageError extends Failure {
 
 export function readArguments(args: readonly string[]): Arguments {
   // Not strict, so that mistakes get our messages.
-  const { values, positionals } = parseArgs({ args: [...args], options: OPTIONS, strict: false });
+  const { values, positionals, tokens } = parseArgs({ args: [...args], options: OPTIONS, strict: false, tokens: true });
   const group = Object.keys(COMMANDS).filter((name) => name.startsWith(`${positionals[0]} `));
   const words = group.length > 0 ? 2 : 1;
   const [name, operands] = [positionals.slice(0, words).join(" ") || "repl", positionals.slice(words)];
@@ -122,8 +124,16 @@ export function readArguments(args: readonly string[]): Arguments {
   const { options: own, operand, most } = COMMANDS[command];
   for (const [option, value] of Object.entries(values)) checkOption(option, value, command, ["config", ...own]);
   if (operand && operands.length === 0) throw new UsageError(`symbi ${command} needs a ${operand}`);
-  if (operands.length > most) throw new UsageError(`Unexpected argument ${cite(operands[most])}`);
-  return { command, operands, options };
+  const end = tokens.find(({ kind }) => kind === "option-terminator")?.index;
+  // In `symbi run -- FILE`, the file is the first of them.
+  const scriptArgs = command === "run" && end !== undefined
+    ? operands.splice(Math.max(1, operands.length - (args.length - end - 1)))
+    : undefined;
+  if (operands.length > most) {
+    const hint = command === "run" ? 'Put the arguments for the script after "--"' : undefined;
+    throw new UsageError(`Unexpected argument ${cite(operands[most])}`, hint);
+  }
+  return { command, operands, options, scriptArgs };
 }
 
 function checkOption(option: string, value: unknown, command: string, allowed: readonly string[]): void {

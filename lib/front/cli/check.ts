@@ -1,14 +1,16 @@
 import { relative, resolve, sep } from "node:path";
 import { check } from "../../analysis/check.ts";
 import { clashes } from "../../analysis/clashes.ts";
-import { Document } from "../../analysis/document.ts";
+import { Modules } from "../../analysis/modules.ts";
 import { type Diagnostic, Failure, isError } from "../../base/diagnostic.ts";
 import { placeOf } from "../../base/record.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted } from "../../base/text.ts";
+import { importableFiles } from "../../bridge/importing.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import { agentSources, isAgentFile } from "../../project/agent_files.ts";
 import { contextOf } from "../../project/context.ts";
+import { readFileLabels } from "../../project/policy/labels.ts";
 import type { Project } from "../../project/project.ts";
 import { onFile, readSource } from "../../project/reading.ts";
 import { sourceFiles } from "../../project/source_files.ts";
@@ -49,9 +51,10 @@ export async function checkPaths(
     : 0;
   if (paths.some(isRoot)) findings.push(...await brokenManifests(project));
   const context = contextOf(project, indexTools(project));
+  const modules = new Modules(importableFiles(project, readFileLabels(project)));
   for (const file of files) {
     const diagnostics = attempt(file, () => {
-      if (!/\.(?:cedar|toml)$/i.test(file)) return check(new Document(readSource(file)), context);
+      if (!/\.(?:cedar|toml)$/i.test(file)) return check(modules.open(readSource(file)), context);
       throw new Failure(
         "file",
         `${cite(file)} is not a source file`,

@@ -21,7 +21,7 @@ export async function main(args: readonly string[]): Promise<number> {
 
 async function dispatch(args: readonly string[], outputs: Outputs): Promise<number> {
   const { stdout, stderr } = outputs;
-  const { command, operands, options } = readArguments(args);
+  const { command, operands, options, scriptArgs } = readArguments(args);
   if (options.help || options.version) {
     stdout.writeLine(options.help ? HELP : `symbi ${VERSION}`);
     return 0;
@@ -38,7 +38,7 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
     case "repl":
       return await (await import("./repl.ts")).repl(project, options.stdio === true, outputs) ? 0 : 1;
     case "run":
-      return await (await import("./run.ts")).run(project, operands[0], options, outputs) ? 0 : 1;
+      return await (await import("./run.ts")).run(project, operands[0], options, outputs, scriptArgs) ? 0 : 1;
     case "serve":
       return await (await import("./serve.ts")).serve(project, operands, outputs) ? 0 : 1;
     case "test":

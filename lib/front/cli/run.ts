@@ -1,8 +1,11 @@
 import { join } from "node:path";
 import process from "node:process";
 import { canonicalMembers } from "../../analysis/agents.ts";
+import { ARGS } from "../../analysis/bindings.ts";
 import { clashes } from "../../analysis/clashes.ts";
 import { Document } from "../../analysis/document.ts";
+import { Modules } from "../../analysis/modules.ts";
+import { resolve } from "../../analysis/resolve.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted, listed, printableJson } from "../../base/text.ts";
@@ -10,6 +13,7 @@ import { processMachine } from "../../bridge/machine.ts";
 import { isErrorValue } from "../../eval/failures.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { agentDocuments, filesNeededBy, isAgentFile } from "../../project/agent_files.ts";
+import { projectFiles } from "../../project/imports.ts";
 import type { Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { declarationsOf } from "../../session/declare.ts";
@@ -17,7 +21,7 @@ import type { Presenter } from "../../session/inputs.ts";
 import { Session } from "../../session/session.ts";
 import { isWord } from "../../syntax/lexer.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
-import { isDeclaration } from "../../syntax/tree.ts";
+import { isDeclaration, isLet } from "../../syntax/tree.ts";
 import { attend, type ReadAnswer } from "../terminal/interaction.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
 import { StatusLine } from "../terminal/status.ts";
@@ -49,6 +53,7 @@ export async function run(
   operand: string,
   options: Options,
   { stdout, stderr }: Outputs,
+  scriptArgs?: string[],
 ): Promise<boolean> {
   const program = parse(readSource(locate(project, operand)));
   const agent = options.agent ?? agentToCall(program, operand, options.input !== undefined);
@@ -59,17 +64,24 @@ export async function run(
   const attended = {
     user: attend(status, Deno.stdin.isTerminal() && stderr.stream.isTerminal() ? readLine : undefined),
   };
+  const args = scriptArgs ?? (readsArgs(program) ? [] : undefined);
   const needed = await neededBy(program, project, stderr);
   const session = new Session({ project, machine: processMachine(), writeLine: status.writeLine });
   let ending: Ending | undefined;
   try {
-    ending = await session.load(needed, program, agent === undefined ? asEnding : () => undefined, attended);
+    ending = await session.load(needed, program, agent === undefined ? asEnding : () => undefined, attended, args);
     ending ??= { json: "null", ...await session.evaluate({ name: agent!, input }, asEnding, attended) };
     if (ending.json !== undefined) stdout.writeLine(ending.json);
   } finally {
     await session.close(attended);
   }
   return !ending.isError && !session.hasLostWork;
+}
+
+/** A file that has its own use for the name keeps it. */
+function readsArgs(program: Program): boolean {
+  return program.source.text.includes(ARGS) && !new Document(program.source).own.functions.has(ARGS) &&
+    resolve(program).free.some(({ name, role }) => name.text === ARGS && role !== "callee" && role !== "method");
 }
 
 /** A file, or else the name of one in the folder of agents. */
@@ -81,21 +93,30 @@ function locate({ config }: Project, operand: string): string {
     operand;
 }
 
-/** The declarations of the other files of `agents/` that it uses. Reports the names that clash there. */
+/** The declarations of the other files of `agents/` that it, or a module from there, uses. Reports the names that clash there. */
 async function neededBy(program: Program, project: Project, stderr: Output): Promise<Program[]> {
   const { source } = program;
-  if (!isAgentFile(project, source.name)) return [];
+  const isAgents = isAgentFile(project, source.name);
+  if (!isAgents && !program.items.some(({ kind }) => kind === "import")) return [];
+  const document = new Modules(projectFiles(project)).open(source);
+  const users = [...document.linkage?.modules ?? [], document].filter(({ source }) =>
+    isAgentFile(project, source.name)
+  );
+  if (users.length === 0) return [];
   const others = agentDocuments(project).filter((other) => other.source.text !== source.text);
   if (others.length === 0) return [];
   const programs = new Map(others.map((other) => [other, parse(other.source)]));
-  for (const clash of clashes([...programs.values()], program)) stderr.writeLine(renderDiagnostic(clash, stderr.paint));
+  for (const clash of clashes([...programs.values()], isAgents ? program : undefined)) {
+    stderr.writeLine(renderDiagnostic(clash, stderr.paint));
+  }
   const tools = new Set((await import("../../project/tool_index.ts")).indexTools(project).map(({ name }) => name));
-  return filesNeededBy(new Document(source), others, tools).map((file) => declarationsOf(programs.get(file)!));
+  const needed = new Set(users.flatMap((user) => filesNeededBy(user, others, tools)));
+  return Array.from(needed, (file) => declarationsOf(programs.get(file)!));
 }
 
 /** A file with statements of its own is a script, unless it is given input. */
 function agentToCall({ source, items, status }: Program, operand: string, hasInput: boolean): string | undefined {
-  if (status !== "complete" || (!hasInput && items.some((item) => !isDeclaration(item) && item.kind !== "let"))) {
+  if (status !== "complete" || (!hasInput && items.some((item) => !isDeclaration(item) && !isLet(item)))) {
     return undefined;
   }
   const names = items.filter((item) => item.kind === "agent")

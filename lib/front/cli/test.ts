@@ -66,6 +66,7 @@ function casesIn(file: string, filter: string, wasChosen: boolean): Case[] {
   return titles.map((title, i): Case => ({
     file,
     title,
+    program,
     *setUp(workspace, cx): Task<TestDefinition> {
       yield* evaluate(workspace, cx, declarationsOf(program));
       return workspace.definitions.tests.get(source.name)![i];

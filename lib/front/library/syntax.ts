@@ -3,6 +3,7 @@ import { Document } from "../../analysis/document.ts";
 import { type DiagnosticRecord, type Place, placeOf, toRecord } from "../../base/record.ts";
 import { Source } from "../../base/source.ts";
 import { parse as parseSource } from "../../syntax/parse.ts";
+import { namesLetBy } from "../../syntax/tree.ts";
 
 /** Options for {@linkcode parse} and {@linkcode check}. */
 export interface SourceOptions {
@@ -12,7 +13,7 @@ export interface SourceOptions {
 
 /** Something that a program declares at its top level, with the place of its name. */
 export interface Declaration extends Place {
-  /** Later releases may add kinds. A `type` is a struct or an alias. */
+  /** Later releases may add kinds. A `type` is a struct, an enum or an alias. */
   readonly kind: "agent" | "behavior" | "function" | "type" | "variable";
   /** The declared name. */
   readonly name: string;
@@ -34,7 +35,7 @@ const KINDS = {
   function: "function",
   struct: "type",
   alias: "type",
-  let: "variable",
+  enum: "type",
 } as const;
 
 /**
@@ -52,18 +53,15 @@ export function parse(text: string, options: SourceOptions = {}): Parsed {
   const source = sourceOf(text, options);
   const { status, items, diagnostics } = parseSource(source);
   const declarations = items.flatMap((item) => {
-    if (!(item.kind in KINDS && "name" in item && item.name)) return [];
-    return {
-      kind: KINDS[item.kind as keyof typeof KINDS],
-      name: item.name.text,
-      ...placeOf({ source, span: item.name }),
-    };
+    const kind = KINDS[item.kind as keyof typeof KINDS] ?? "variable";
+    const names = item.kind in KINDS && "name" in item ? [item.name!] : namesLetBy(item);
+    return names.map((name): Declaration => ({ kind, name: name.text, ...placeOf({ source, span: name }) }));
   });
   return { status, declarations, diagnostics: diagnostics.map(toRecord) };
 }
 
 /**
- * Finds what is wrong with a program without running it, as `symbi check` does in a project with no configuration.
+ * Finds what is wrong with a program without running it, as `symbi check` does in a project with no configuration. It reads no files, and takes imports on trust.
  *
  * @example Find a misspelt name
  * ```ts

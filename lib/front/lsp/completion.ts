@@ -1,11 +1,13 @@
 import * as lsp from "vscode-languageserver-protocol";
 import { type Document, localDefinition, type Meaning, siblingDefinition, type Site } from "../../analysis/document.ts";
+import { exportsOf } from "../../analysis/linking.ts";
 import { occurrenceAt } from "../../analysis/occurrences.ts";
 import { BLOCK_KEYS, KNOWN_CAPABILITIES, SETTING_VALUES } from "../../catalog/blocks.ts";
 import { BUILTINS } from "../../catalog/catalog.ts";
 import { BASIC_TYPES } from "../../catalog/signature.ts";
 import { LEADING_WORDS } from "../../syntax/grammar/statements.ts";
-import type * as tree from "../../syntax/tree.ts";
+import { isWord } from "../../syntax/lexer.ts";
+import * as tree from "../../syntax/tree.ts";
 import { Cursor } from "./cursor.ts";
 import { documentation, headline } from "./describe.ts";
 import type { File } from "./file.ts";
@@ -14,7 +16,7 @@ import type { Workspace } from "./workspace.ts";
 
 type Item = lsp.CompletionItem;
 
-const { Class, Constant, Field, Function, Keyword, Module, Property, Snippet, Struct, Variable } =
+const { Class, Constant, EnumMember, Field, Function, Keyword, Module, Property, Snippet, Struct, Variable } =
   lsp.CompletionItemKind;
 
 const KINDS: Readonly<Record<Meaning["kind"], lsp.CompletionItemKind>> = {
@@ -28,8 +30,22 @@ const KINDS: Readonly<Record<Meaning["kind"], lsp.CompletionItemKind>> = {
   block: Module,
 };
 
-const CLOSERS: Readonly<Record<string, string>> = { "(": ")", "[": "]", "{": "}" };
-const VALUE_WORDS = ["true", "false", "null", "if", "else", "match", "try", "catch", "not", "in"];
+const CLOSERS: Readonly<Record<string, string>> = { "(": ")", "[": "]", "{": "}", "template head": "}`" };
+const VALUE_WORDS = [
+  "true",
+  "false",
+  "null",
+  "if",
+  "else",
+  "match",
+  "try",
+  "catch",
+  "finally",
+  "not",
+  "in",
+  "and",
+  "or",
+];
 const TOP_LEVEL_WORDS = [
   "agent",
   "behavior",
@@ -42,6 +58,8 @@ const TOP_LEVEL_WORDS = [
   "schedule",
   "channel",
   "test",
+  "enum",
+  "import",
 ];
 
 export function complete(file: File, offset: number, workspace: Workspace, snippets: boolean): Item[] {
@@ -74,10 +92,16 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
     const values = SETTING_VALUES[block]?.[key];
     if (values) return quoted(named(Constant, values.map((value) => [value])));
   }
-  if (cursor.string || /(?:^| )(?:let|for|function|agent|behavior|struct)$/.test(before) && !cursor.startsLine) {
+  if (
+    cursor.string || /(?:^| )(?:let|for|function|agent|behavior|struct|enum|as)$/.test(before) && !cursor.startsLine
+  ) {
     return [];
   }
   const opener = cursor.openers.at(-1) ?? 0;
+  if (cursor.before[opener]?.kind === "{" && cursor.before[opener - 1]?.text === "import") {
+    return importable(file, offset, cursor);
+  }
+  if (cursor.before[opener - 2]?.text === "enum" && cursor.before[opener].kind === "{") return [];
   if (/[{,]$/.test(before) && /\btool_call \( "" , \{$/.test(cursor.textBefore(opener + 1))) {
     return named(
       Field,
@@ -104,12 +128,7 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
 
   const document = mended(file, offset, cursor);
   const part = document.partAt(offset);
-  const item = (meaning: Meaning, label: string, home = document): Item => ({
-    label,
-    kind: KINDS[meaning.kind],
-    detail: headline(meaning, home).split("\n")[0],
-    documentation: { kind: "markdown", value: documentation(meaning, home) },
-  });
+  const item = (meaning: Meaning, label: string, home = document) => itemFor(meaning, label, home);
   const occurrence = occurrenceAt(part, offset);
   if (occurrence?.parent?.kind === "type" || cursor.namesType) {
     return [
@@ -123,7 +142,11 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
     const receiver = cursor.before.at(-2)?.text;
     const dotted = visible.filter(([name]) => name.startsWith(`${receiver}.`));
     if (dotted.length > 0) return dotted.map(([name, meaning]) => item(meaning, name.split(".")[1]));
-    const fields = fieldsOf(visible.find(([name]) => name === receiver)?.[1], document);
+    const owner = visible.find(([name]) => name === receiver)?.[1];
+    if (owner?.kind === "type" && owner.node?.kind === "enum") {
+      return named(EnumMember, tree.casesOf(owner.node).filter(isWord).map((name) => [name]));
+    }
+    const fields = fieldsOf(owner, document);
     const methods = visible.filter(([name, { kind }]) =>
       (kind === "function" || kind === "builtin") && !name.includes(".")
     );
@@ -131,7 +154,7 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
   }
   const leading = LEADING_WORDS.filter((word) => cursor.openers.length === 0 || !TOP_LEVEL_WORDS.includes(word));
   const lent = (context.lendersTo?.(file.document) ?? []).flatMap((home) =>
-    Object.values(home.globals).flatMap((names) => Array.from(names, ([name, meaning]) => item(meaning, name, home)))
+    Object.values(home.own).flatMap((names) => Array.from(names, ([name, meaning]) => item(meaning, name, home)))
   );
   return [
     ...visible.map(([name, meaning]) => item(meaning, name)),
@@ -140,6 +163,24 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
     ...words([...startsElement ? leading : [], ...VALUE_WORDS]),
     ...startsElement ? snippetsFor(leading) : [],
   ];
+}
+
+/** What the module gives that the import around the cursor does not have yet. */
+function importable(file: File, offset: number, cursor: Cursor): Item[] {
+  const { module, node } =
+    mended(file, offset, cursor).imports.findLast(({ node, part }) => part.start + node.start <= offset) ?? {};
+  if (!module) return [];
+  return module.fact(exportsOf).entries().filter(([label]) => !node!.names?.some(({ name }) => name.text === label))
+    .map(([label, [meaning]]) => itemFor(meaning, label, module)).toArray();
+}
+
+function itemFor(meaning: Meaning, label: string, home: Document): Item {
+  return {
+    label,
+    kind: KINDS[meaning.kind],
+    detail: headline(meaning, home).split("\n")[0],
+    documentation: { kind: "markdown", value: documentation(meaning) },
+  };
 }
 
 /** With their types, if the cursor is directly in a literal of a struct. */
@@ -207,5 +248,5 @@ function fieldsOf(meaning: Meaning | undefined, { globals }: Document): string[]
   const type: tree.Name | undefined = (meaning.binding?.type ?? declaration?.type)?.name ?? record?.type;
   const struct = globals.types.get(type?.text ?? "")?.node;
   if (struct?.kind === "struct") return struct.fields.map(({ name }) => name.text);
-  return record?.entries.flatMap(({ key }) => key.kind === "name" ? key.text : []) ?? [];
+  return record?.entries.flatMap(({ key }) => key?.kind === "name" ? key.text : []) ?? [];
 }

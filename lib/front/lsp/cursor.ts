@@ -25,7 +25,7 @@ export class Cursor {
     const offset = absolute - base;
     const before = tokens.filter(({ kind, start }) => start < offset && kind !== "end");
     const last = before.at(-1);
-    if (last?.text.startsWith('"') && (offset < last.end || last.kind === "invalid")) this.string = before.pop();
+    if (last && isText(last) && (offset < last.end || last.kind === "invalid")) this.string = before.pop();
     else if (last && offset <= last.end && isWordToken(last)) this.word = before.pop();
     this.before = before;
     this.inComment = comments.some((span) =>
@@ -36,7 +36,7 @@ export class Cursor {
 
     const openers: number[] = [];
     before.forEach(({ kind, partner }, i) => {
-      if (kind === "(" || kind === "[" || kind === "{") openers.push(i);
+      if (kind === "(" || kind === "[" || kind === "{" || kind === "template head") openers.push(i);
       else if (partner >= 0) openers.length = openers.indexOf(partner);
     });
     this.openers = openers;
@@ -93,6 +93,11 @@ export class Cursor {
     const kind = Object.hasOwn(BLOCK_KEYS, head) && head !== "with" ? head : undefined;
     return kind === "agent" && headBefore(before, before.length) === "with" ? "with" : kind;
   }
+}
+
+/** A string or a piece of a template, closed or not. */
+export function isText({ kind, text }: Token): boolean {
+  return /^["`]/.test(text) || (text.startsWith("}") && kind !== "}");
 }
 
 /** The first word of the head that ends before an index. */

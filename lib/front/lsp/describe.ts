@@ -15,15 +15,16 @@ export function headline(meaning: Meaning, document: Document): string {
   if (kind === "function" || kind === "behavior") return `${kind} ${signatureFor(meaning)!.text}`;
   if (kind === "agent") return `agent ${signatureFor(meaning)?.text.replace(/\(\)$/, "") ?? name.text}`;
   if (kind === "type" || kind === "block") return shorten(source.slice(node!), LONGEST_DECLARATION);
+  if (node?.kind === "import") return source.slice(node);
   const annotation = binding?.type ?? (node?.kind === "let" ? node.type : undefined);
   const type = annotation ? source.slice(annotation) : heldBy(meaning, document)?.[0];
   return `${kind === "variable" ? "let " : ""}${name.text}${type ? `: ${type}` : ""}`;
 }
 
 /** Markdown. */
-export function documentation(meaning: Meaning, document: Document): string {
+export function documentation(meaning: Meaning): string {
   if (meaning.kind !== "builtin") {
-    return meaning.node ? commentAbove(document.source, placed(meaning.part, meaning.node).start) : "";
+    return meaning.node ? commentAbove(meaning.part.file, placed(meaning.part, meaning.node).start) : "";
   }
   const { doc, example: [input, shows] } = meaning.builtin.entry;
   return `${doc}\n\n${codeBlock(`${input} # ${shows}`)}`;

@@ -24,7 +24,7 @@ export function hover(file: File, offset: number, workspace: Workspace): lsp.Hov
     return shown(
       occurrence.name,
       codeBlock(headline(meaning, document)),
-      documentation(meaning, document),
+      documentation(meaning),
       effects(meaning, file, workspace),
     );
   }

@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import * as lsp from "vscode-languageserver-protocol";
-import { type Meaning, placed } from "../../analysis/document.ts";
+import { type Definition, type Meaning, placed } from "../../analysis/document.ts";
 import { meaningOf, occurrenceAt, referencesTo } from "../../analysis/occurrences.ts";
 import { Cursor } from "./cursor.ts";
 import type { File } from "./file.ts";
@@ -12,11 +12,24 @@ export function meaningAt({ document }: Pick<File, "document">, offset: number):
   return occurrence && meaningOf(document, part, occurrence);
 }
 
+export function isImported({ part }: Definition, { document }: Pick<File, "document">): boolean {
+  return part.file !== document.source;
+}
+
 /** A name that its file does not define may be a tool's, or come from a file that is loaded before it. */
 export function definition(file: File, offset: number, workspace: Workspace): lsp.Location[] {
   const meaning = meaningAt(file, offset);
-  if (meaning) return meaning.kind === "builtin" ? [] : [file.location(placed(meaning.part, meaning.name))];
+  if (meaning?.kind === "builtin") return [];
+  if (meaning) {
+    const home = isImported(meaning, file) ? workspace.fileOf(meaning.part.file) : file;
+    return [home.location(placed(meaning.part, meaning.name))];
+  }
   const part = file.document.partAt(offset);
+  const { module, text = module?.source } = file.document.imports.find((each) => {
+    const { start, end } = placed(each.part, each.node.path);
+    return start <= offset && offset <= end;
+  }) ?? {};
+  if (text) return [workspace.fileOf(text).location({ start: 0, end: 0 })];
   const occurrence = occurrenceAt(part, offset);
   const cursor = new Cursor(part, offset);
   const isFree = occurrence?.use !== undefined || occurrence?.parent?.kind === "type";
@@ -25,7 +38,7 @@ export function definition(file: File, offset: number, workspace: Workspace): ls
   const tool = workspace.tools.get(name);
   if (tool) return [{ uri: pathToFileURL(tool.path).href, range: lsp.Range.create(0, 0, 0, 0) }];
   return workspace.allFiles().flatMap((other) =>
-    Object.values(other.document.globals).flatMap((names) => names.get(name) ?? []).map(({ part, name }) =>
+    Object.values(other.document.own).flatMap((names) => names.get(name) ?? []).map(({ part, name }) =>
       other.location(placed(part, name))
     )
   );

@@ -16,6 +16,8 @@ const KINDS: Readonly<Partial<Record<(tree.Item | tree.AgentMember)["kind"], lsp
   function: lsp.SymbolKind.Function,
   struct: lsp.SymbolKind.Struct,
   alias: lsp.SymbolKind.TypeParameter,
+  enum: lsp.SymbolKind.Enum,
+  import: lsp.SymbolKind.Module,
   policy: lsp.SymbolKind.Interface,
   section: lsp.SymbolKind.Namespace,
   test: lsp.SymbolKind.Event,
@@ -28,6 +30,9 @@ export function documentSymbols(file: File): lsp.DocumentSymbol[] {
       { name: name.text, kind, range: file.range(placed(part, whole)), selectionRange: file.range(placed(part, name)) }
     );
     return nodes.flatMap((node) => {
+      if (node.kind === "unpack") {
+        return tree.namesLetBy(node).map((name) => symbol(lsp.SymbolKind.Variable, name, node));
+      }
       const kind = KINDS[node.kind];
       const name = nameOf(node);
       if (!kind || !name) return [];
@@ -35,6 +40,8 @@ export function documentSymbols(file: File): lsp.DocumentSymbol[] {
         ? node.fields.map(({ name, type }) =>
           symbol(lsp.SymbolKind.Field, name, { start: name.start, end: (type ?? name).end })
         )
+        : node.kind === "enum"
+        ? node.cases.map((each) => symbol(lsp.SymbolKind.EnumMember, asName(each, '""'), each))
         : symbolsOf("members" in node ? node.members : [], part);
       return { ...symbol(kind, name, node), detail: node.kind === "section" ? node.key.text : node.kind, children };
     });
@@ -43,9 +50,14 @@ export function documentSymbols(file: File): lsp.DocumentSymbol[] {
 }
 
 function nameOf(node: tree.Item | tree.AgentMember): tree.Name | undefined {
-  // The protocol allows no blank name.
-  if (node.kind === "test") return { ...node.title, kind: "name", text: tree.wordOf(node.title)!.trim() || "test" };
+  if (node.kind === "test") return asName(node.title, "test");
+  if (node.kind === "import") return node.variable ?? asName(node.path, "import");
   return node.kind === "section" ? node.name ?? node.key : "name" in node ? node.name : undefined;
+}
+
+/** The protocol allows no blank name. */
+function asName(word: tree.Name | tree.Literal, ifBlank: string): tree.Name {
+  return { kind: "name", text: tree.wordOf(word)!.trim() || ifBlank, start: word.start, end: word.end };
 }
 
 /** Those that have the query's letters in order. */
@@ -59,7 +71,7 @@ export function workspaceSymbols(workspace: Workspace, query: string): lsp.Symbo
         ...matches(name) ? [{ name, kind, containerName, location: { uri: file.uri, range } }] : [],
         ...flatten(children, name),
       ]);
-    return flatten(documentSymbols(file));
+    return flatten(documentSymbols(file).filter(({ detail }) => detail !== "import"));
   }).slice(0, MOST_WORKSPACE_SYMBOLS);
 }
 

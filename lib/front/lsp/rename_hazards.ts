@@ -15,10 +15,9 @@ interface Place {
   readonly occurrence: Occurrence;
 }
 
-/** The first reason for which the references to a definition cannot all be known. */
-export function renameHazard(definition: Definition, document: Document): string | undefined {
+/** The first reason for which the references to a definition cannot all be known. `text` is its name in the document. */
+export function renameHazard(definition: Definition, document: Document, text: string): string | undefined {
   const onLine = (part: Part, span: Span) => `on line ${document.source.position(placed(part, span).start).line}`;
-  const { text } = definition.name;
   const places = document.parts.flatMap((part) =>
     part.unit.fact(occurrencesIn).map((occurrence) => ({ part, occurrence }))
   );
@@ -58,7 +57,7 @@ export function renameHazard(definition: Definition, document: Document): string
     const { written, changed } = document.fact(fieldNames);
     if (written.has(text) || changed.has(text)) return `a message to the agent may give ${cite(text)} as a field`;
   }
-  const string = stringNaming(definition, document);
+  const string = stringNaming(definition, document, text);
   return string && `the string ${onLine(string.part, string.span)} may refer to ${cite(text)}`;
 }
 
@@ -82,8 +81,12 @@ function isPassedAround(procedure: Procedure, places: readonly Place[], document
 }
 
 /** Builtins are told of agents, types and memory blocks by name, so a string can come to mean one. */
-function stringNaming(definition: Definition, document: Document): { part: Part; span: Span } | undefined {
-  const { kind, name: { text } } = definition;
+function stringNaming(
+  definition: Definition,
+  document: Document,
+  text: string,
+): { part: Part; span: Span } | undefined {
+  const { kind } = definition;
   if (kind !== "agent" && kind !== "type" && kind !== "block") return undefined;
   const isNamedBy = (string: string) =>
     (kind === "type" ? string.split(/\s*[<>,?]\s*/) : kind === "agent" ? string.split("::") : [string]).includes(text);

@@ -7,11 +7,12 @@ import type { Part } from "../../analysis/unit.ts";
 import type { Span } from "../../base/source.ts";
 import { LEADING_WORDS } from "../../syntax/grammar/statements.ts";
 import type { Token } from "../../syntax/lexer.ts";
+import { isText } from "./cursor.ts";
 import type { File } from "./file.ts";
 
 const TYPES = [
   ...["keyword", "comment", "string", "number", "operator", "macro"],
-  ...["variable", "parameter", "property", "function", "method", "class", "type", "namespace"],
+  ...["variable", "parameter", "property", "function", "method", "class", "type", "namespace", "enumMember"],
 ] as const;
 
 export const LEGEND: lsp.SemanticTokensLegend = {
@@ -43,6 +44,7 @@ const BY_MEANING: Readonly<Record<Meaning["kind"], Type>> = {
 const CONTEXTUAL: ReadonlySet<string> = new Set([
   ...LEADING_WORDS,
   ...["fn", "with", "input", "output", "steps", "capability", "capabilities", "allow", "deny", "audit"],
+  ...["and", "or", "finally", "from", "as"],
 ]);
 
 export function semanticTokens(file: File): lsp.SemanticTokens {
@@ -77,7 +79,9 @@ function highlights(document: Document, part: Part): Highlight[] {
       return type ? { start, end, type } : [];
     }
     const meaning = meaningOf(document, part, occurrence);
-    if (!meaning) return { start, end, type: positionalType(occurrence) };
+    if (!meaning) {
+      return { start, end, type: isEnumValue(occurrence, document) ? "enumMember" : positionalType(occurrence) };
+    }
     const modifiers = meaning.kind === "builtin" ? DEFAULT_LIBRARY : meaning.name === occurrence.name ? DECLARATION : 0;
     return { start, end, type: BY_MEANING[meaning.kind], modifiers };
   });
@@ -86,14 +90,19 @@ function highlights(document: Document, part: Part): Highlight[] {
   );
 }
 
-function lexicalType({ kind, text, scalar }: Token, next: Token | undefined): Type | undefined {
+function lexicalType(token: Token, next: Token | undefined): Type | undefined {
+  const { kind, text, scalar } = token;
+  if (isText(token)) return "string";
   if (kind === "name") return CONTEXTUAL.has(text) ? "keyword" : next?.kind === "(" ? "function" : "variable";
-  if (scalar) return scalar.type === "string" ? "string" : /^\d/.test(text) ? "number" : "keyword";
+  if (scalar) return /^\d/.test(text) ? "number" : "keyword";
   if (kind === "secret") return "macro";
-  if (kind === "invalid" || kind === "end") {
-    return text.startsWith('"') ? "string" : text.startsWith("/*") ? "comment" : undefined;
-  }
-  return /^[a-z]/.test(kind) ? "keyword" : /^[-+*/%<>=!?&|]/.test(kind) ? "operator" : undefined;
+  if (kind === "invalid" || kind === "end") return text.startsWith("/*") ? "comment" : undefined;
+  return /^[a-z]/.test(kind) ? "keyword" : /^[-+*/%<>=!?&|]|^\.\./.test(kind) ? "operator" : undefined;
+}
+
+function isEnumValue({ parent, field }: Occurrence, { globals }: Document): boolean {
+  const owner = parent?.kind === "member" && field === "field" && parent.object;
+  return field === "cases" || (owner && owner.kind === "name" && globals.types.get(owner.text)?.node?.kind === "enum");
 }
 
 /** Of a name that the file does not define. */

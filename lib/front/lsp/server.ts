@@ -171,7 +171,7 @@ export function serve(connection: lsp.ProtocolConnection, inputEnded: Promise<un
     inFile((file, offset) => references(file, offset, true).map(({ range }) => ({ range }))),
   );
   onRequest(lsp.PrepareRenameRequest.type, inFile(prepareRename));
-  onRequest(lsp.RenameRequest.type, inFile((file, offset, { newName }) => rename(file, offset, newName)));
+  onRequest(lsp.RenameRequest.type, inFile((file, offset, { newName }) => rename(file, offset, newName, workspace)));
   onRequest(lsp.DocumentSymbolRequest.type, inFile(documentSymbols));
   onRequest(lsp.WorkspaceSymbolRequest.type, ({ query }) => workspaceSymbols(workspace, query));
   onRequest(lsp.FoldingRangeRequest.type, inFile(foldingRanges));

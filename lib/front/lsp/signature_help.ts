@@ -19,7 +19,7 @@ export function signatureHelp(file: File, offset: number): lsp.SignatureHelp | n
     signatureFor(meaning)
   );
   const find = (name: string) => callable.find(([each]) => each === name)?.[1];
-  const [name, afterDot] = [before[open - 1].text, before[open - 2]?.kind === "."];
+  const [name, afterDot] = [before[open - 1].text, [".", "?."].includes(before[open - 2]?.kind)];
   const dotted = afterDot ? find(`${before[open - 3]?.text}.${name}`) : undefined;
   const meaning = dotted ?? find(name);
   if (!meaning) return null;
@@ -35,7 +35,7 @@ export function signatureHelp(file: File, offset: number): lsp.SignatureHelp | n
   return {
     signatures: [{
       label: signature.text,
-      documentation: { kind: "markdown", value: documentation(meaning, document) },
+      documentation: { kind: "markdown", value: documentation(meaning) },
       parameters: labels(signature),
     }],
     activeSignature: 0,

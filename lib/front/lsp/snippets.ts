@@ -4,6 +4,8 @@ export const SNIPPETS: Readonly<Record<string, string>> = {
   behavior: "behavior ${1:Name} {\n\tinput { $2 }\n\tsteps {\n\t\t$0\n\t}\n}",
   function: "function ${1:name}($2) {\n\t$0\n}",
   struct: "struct ${1:Name} {\n\t${2:field}: ${0:string}\n}",
+  enum: "enum ${1:Name} { ${2:first}, ${0:second} }",
+  import: 'import { $0 } from "${1:lib/name.symbi}"',
   policy: "policy ${1:name} {\n\tdeny: ${0:write}\n}",
   test: 'test "${1:name}" {\n\t$0\n}',
   with: "with timeout = ${1:30s} {\n\t$0\n}",

@@ -1,10 +1,14 @@
 /** The open files, and what can be read of the project around them. It works on the open files alone if need be. */
 
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type * as lsp from "vscode-languageserver-protocol";
 import type { Context } from "../../analysis/checks/context.ts";
+import { Modules } from "../../analysis/modules.ts";
 import { messageOf } from "../../base/diagnostic.ts";
+import type { Source } from "../../base/source.ts";
 import { contextOf } from "../../project/context.ts";
+import { projectFiles } from "../../project/imports.ts";
 import { openProject, type Project } from "../../project/project.ts";
 import { readSource } from "../../project/reading.ts";
 import { sourceFiles } from "../../project/source_files.ts";
@@ -18,6 +22,7 @@ export class Workspace {
   tools: ReadonlyMap<string, ToolSummary> = new Map();
   context: Context = {};
   project?: Project;
+  modules?: Modules;
   readonly policies: Policies = new Policies();
   /** The first is the project's root. */
   #folders: string[] = [];
@@ -28,7 +33,7 @@ export class Workspace {
   constructor(readonly warn: (message: string) => void) {}
 
   didOpen({ uri, text, version }: lsp.TextDocumentItem): void {
-    this.holderOf(uri).set(uri, new File(uri, text, version));
+    this.holderOf(uri).set(uri, new File(uri, text, version, () => this.modules));
   }
 
   /** A policy is not read as source. */
@@ -44,11 +49,17 @@ export class Workspace {
     if (this.#folders.length === 0) return;
     try {
       const project = this.project = await openProject(this.#folders[0]);
+      this.modules = new Modules(projectFiles(project));
       this.tools = new Map(indexTools(project).map((tool) => [tool.name, tool]));
       this.context = contextOf(project, [...this.tools.values()]);
     } catch (thrown) {
       if (messageOf(thrown) !== this.#lastFault) this.warn(this.#lastFault = messageOf(thrown));
     }
+  }
+
+  /** A file that has been imported, as it was read. */
+  fileOf({ name, text }: Source): File {
+    return new File(pathToFileURL(join(this.project!.root, name)).href, text);
   }
 
   /** The editor's text stands in for that on the disk. */
@@ -59,9 +70,12 @@ export class Workspace {
     );
     this.#saved = new Map(paths.flatMap((path) => {
       const [text, known] = [orNothing(() => readSource(path).text), this.#saved.get(path)];
-      return text === undefined
-        ? []
-        : [[path, known?.text.getText() === text ? known : new File(pathToFileURL(path).href, text)] as const];
+      return text === undefined ? [] : [
+        [
+          path,
+          known?.text.getText() === text ? known : new File(pathToFileURL(path).href, text, 0, () => this.modules),
+        ] as const,
+      ];
     }));
     return [...this.open.values(), ...this.#saved.values()];
   }

@@ -22,7 +22,8 @@ export interface Lines {
   peek(): Promise<string | undefined>;
 }
 
-const CONTINUATION = /^\s*(?:(?:else|catch|in)\b|[.?+*%<>]|\/(?![/*])|&&|\|\||[=!]=|: )/;
+const CONTINUATION =
+  /^\s*(?:(?:else|catch|in|not +in)\b|finally *\{|(?:and|or) +(?![-+*/%=]?=|[-+*/%?<>.] )\S|[.?+*%<>]|\/(?![/*])|&&|\|\||[=!]=|: )/;
 
 /** Stricter than at the start of an input, since the second half of a `?:` can begin a line too. */
 const INTERRUPTING_COMMAND = /^:[a-z]/;
@@ -55,7 +56,7 @@ export async function* gather(lines: Lines): AsyncGenerator<string> {
 class Draft {
   text = "";
   #depth = 0;
-  /** The opening of a string or comment that runs on. */
+  /** The opening of a string, template or comment that runs on. */
   #opening = "";
   #endsInOperator = false;
   #parsedLength = 0;
@@ -68,10 +69,11 @@ class Draft {
     // What is kept is enough to be refused as too large.
     if (this.text.length <= MAX_SOURCE_BYTES) this.text += this.text === "" ? line : `\n${line}`;
     const source = new Source("", `${this.#opening}\n${line.slice(0, MAX_SOURCE_BYTES)}`);
-    const { tokens, unterminatedAt, hasTooManyTokens } = lex(source);
+    const { tokens: all, reopening, hasTooManyTokens } = lex(source);
+    const tokens = all.filter(({ end }) => end > this.#opening.length);
     for (const { kind } of tokens) this.#depth += Number(/^[([{]$/.test(kind)) - Number(/^[)\]}]$/.test(kind));
-    this.#opening = unterminatedAt === undefined ? "" : source.text[unterminatedAt] === '"' ? '"' : "/*";
-    if (tokens.length > 1) this.#endsInOperator = /^(?:[-+*/%.]|&&|\|\||\?\?)$/.test(tokens.at(-2)!.kind);
+    this.#opening = reopening;
+    if (tokens.length > 1) this.#endsInOperator = /^(?:[-+*/%.]|&&|\|\||\?[?.]|and|or)$/.test(tokens.at(-2)!.text);
     // Such a line may have left anything open, so the indented lines after it stay with it.
     if (hasTooManyTokens) this.#endsInOperator = true;
     return this;

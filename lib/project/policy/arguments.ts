@@ -1,7 +1,7 @@
 /** The types that `context.args` has: of a manifest's arguments, and of a function's parameters. */
 
 import { basicTypeNamed, OPTIONS } from "../../analysis/type_names.ts";
-import type * as tree from "../../syntax/tree.ts";
+import * as tree from "../../syntax/tree.ts";
 import type { ArgumentSummary } from "../tool_index.ts";
 import { type Names, namesOf, ONLY_LIKE } from "./names.ts";
 import { ANY, BOOL, DECIMAL, LONG, recordOf, type RecordShape, setOf, type Shape, STRING } from "./shapes.ts";
@@ -46,12 +46,14 @@ function argumentShape({ type, allowed, items, fields }: ArgumentSummary): Shape
   if (type === "array") return setOf(items ? argumentShape(items) : ANY);
   if (type === "object") return fields ? manifestShape(fields) : recordOf({}, { others: ANY });
   if (type === "any") return ANY;
-  return allowed
-    ? { type: "String", names: namesOf("allowed value", allowed.map(String), { isClosed: true }) }
-    : STRING;
+  return allowed ? oneOf(allowed.map(String)) : STRING;
 }
 
-export type TypeLookup = (name: string) => tree.Struct | tree.Alias | undefined;
+function oneOf(allowed: readonly string[]): Shape {
+  return { type: "String", names: namesOf("allowed value", allowed, { isClosed: true }) };
+}
+
+export type TypeLookup = (name: string) => tree.TypeDeclaration | undefined;
 
 /** Also of a struct's fields. */
 export function parameterShape(
@@ -72,6 +74,7 @@ function typeShape(type: tree.Type | undefined, declared: TypeLookup, enclosing:
   const { name: { text }, args } = type;
   const node = declared(text);
   if (node?.kind === "alias") return typeShape(node.type, declared, [...enclosing, text]);
+  if (node?.kind === "enum") return oneOf(tree.casesOf(node));
   if (node) return parameterShape(node.fields, declared, [...enclosing, text]);
   const [basic = "", inner] = [basicTypeNamed(text), typeShape(args.at(-1), declared, enclosing)];
   if (OPTIONS.includes(text)) return inner;

@@ -45,9 +45,10 @@ export function projectCode(project: Project): Code[] {
 
 export function declaredIn(code: readonly Code[]): Declared {
   const items = code.flatMap(({ items }) => items);
-  const types = new Map(
-    items.flatMap((item) => item.kind === "struct" || item.kind === "alias" ? [[item.name.text, item] as const] : []),
-  );
+  const types = new Map(items.filter(tree.isTypeDeclaration).map((item) => [item.name.text, item]));
+  for (const { name, alias } of items.flatMap((item) => item.kind === "import" && item.names || [])) {
+    if (alias && types.has(name.text)) types.getOrInsert(alias.text, types.get(name.text)!);
+  }
   const shapeOf = (parameters: readonly tree.Parameter[]) => parameterShape(parameters, (name) => types.get(name));
   const listed = listedNames(items);
   const callables: Callable[] = [];

@@ -7,6 +7,7 @@ import { bindArguments } from "../../catalog/signature.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { AgentDefinition, Definitions } from "../../eval/definitions.ts";
 import { cancelledBecause } from "../../eval/tasks/cancellation.ts";
+import { keyOf, namesIn } from "../../eval/namespaces.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { callAs, findAgent } from "../../runtime/agents.ts";
 import { executeInBackground, stopAll } from "../../runtime/background.ts";
@@ -82,8 +83,11 @@ function transitionCommand(transition: Transition, summary: string): Command {
 }
 
 /** The agent's own functions and behaviors, and then the session's. */
-function availableTo(agent: AgentDefinition, { functions }: Definitions): Map<string, Procedure> {
-  const shared = Array.from(functions.toMap(), ([name, { procedure }]) => [name, procedure] as const);
+function availableTo(agent: AgentDefinition, definitions: Definitions): Map<string, Procedure> {
+  const shared = namesIn(definitions).flatMap((name) => {
+    const procedure = definitions.functions.get(keyOf(name, definitions))?.procedure;
+    return procedure ? [[name, procedure] as const] : [];
+  });
   return new Map([...shared, ...agent.functions]);
 }
 
@@ -93,7 +97,7 @@ function* execute({ workspace: { runtime }, cx, flagged }: Call, id: string, nam
   const agent = findAgent(definitions, id);
   const { handle } = agent;
   if (handle.state !== "Running") throw wrongState(`execute ${cite(name)} as agent ${cite(handle.name)}`, handle);
-  const procedure = agent.functions.get(name) ?? definitions.functions.get(name)?.procedure;
+  const procedure = agent.functions.get(name) ?? cx.linker.declaredFunction(name)?.procedure;
   if (!procedure) {
     const hint = suggest(name, availableTo(agent, definitions).keys()) ??
       (agent.hasBody

@@ -12,12 +12,14 @@ import { type Command, summaryOf, usageOf } from "./command.ts";
 /** Tests run every line. */
 export const TOUR: readonly (readonly [subject: string, code: string])[] = [
   ["Values", 'let row = {name: "a", tags: [1, 2.5], wait: 30s, max: 100MB, note: null}'],
+  ["Text", "`${row.name} has ${len(row.tags)} tags, and the first is ${row.tags[:1]}`"],
+  ["Taking apart", "let {name, tags: [first, ...others]} = {...row, name: row.note?.name}"],
   ["Functions", "function area(w: number, h = 1) -> number { return w * h }"],
   ["Lambdas", "[1, 2, 3].filter(x => x > 1).map(x => area(x, h: 2))"],
   ["Loops", "for i in range(3) { if i == 1 { continue } else { print(i) } }"],
   ["Matching", 'match row.note ?? 0 { 0 => "none", n if n > 9 => "many", _ => "some" }'],
-  ["Errors", 'try { throw "no rows" } catch (e) { e.message }'],
-  ["Types", "struct Point { x: number, y: number }"],
+  ["Errors", 'try { throw "no rows" } catch (e) { e.message } finally { print("done") }'],
+  ["Types", "struct Point { x: number, y: number }; enum Level { low, high }"],
   ["Agents", 'agent Reader { security { capabilities: ["data_read"] } }'],
   ["Behaviors", "behavior Add { input { a: number, b: number } steps { return a + b } }"],
 ];
@@ -50,7 +52,7 @@ function explain(topic: string, table: readonly Command[], workspace: Workspace)
   const commands = table.filter(({ name, aliases = [] }) =>
     [name, ...aliases].some((each) => each === topic || each.startsWith(`${topic} `))
   );
-  const declared = workspace.definitions.functions.get(topic);
+  const declared = workspace.runtime.linker().declaredFunction(topic);
   const builtin = BUILTINS.get(topic);
   const page = PAGES.find((page) => page.topic === topic);
   return [

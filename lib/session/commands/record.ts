@@ -30,7 +30,10 @@ function* start({ workspace, cx }: Call, file: string): Task<Result> {
     root: bridge.project.root,
     functions: [...natives].filter(([, { traits }]) => traits.fromHost).map(([name]) => name),
     snapshot: JSON.parse(save(workspace, cx)),
-    files: Array.from(workspace.files.values(), outline),
+    files: [
+      ...Array.from(workspace.modules.values(), (source) => ({ ...outline(source), imported: true as const })),
+      ...Array.from(workspace.files.values(), outline),
+    ],
   };
   const warn = (text: string) => runtime.print(`Warning: ${text}`);
   workspace.recorder = new Recorder(file, header, { bridge, scheduler, warn });

@@ -2,12 +2,14 @@ import { join, relative } from "node:path";
 import { signatureOf } from "../../analysis/bindings.ts";
 import { clashes } from "../../analysis/clashes.ts";
 import { renderDiagnostic } from "../../base/render.ts";
-import { cite, counted } from "../../base/text.ts";
+import { cite, counted, quote } from "../../base/text.ts";
 import { Boundary } from "../../bridge/boundary.ts";
 import { showType } from "../../eval/annotations.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { emptyDefinitions, type TypeDefinition } from "../../eval/definitions.ts";
+import { isOfSession, partsOf } from "../../eval/namespaces.ts";
 import { show } from "../../eval/show.ts";
+import type { Table } from "../../eval/table.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { sourcesUnder } from "../../project/source_files.ts";
@@ -35,7 +37,7 @@ export const SESSION_COMMANDS: readonly Command[] = [
   },
   {
     name: "defs",
-    summary: "List the agents, types, functions, behaviors, tests and variables",
+    summary: "List the imports, agents, types, functions, behaviors, tests and variables",
     replayed: true,
     run: ({ workspace, cx }) => report(definitions(workspace, cx).join("\n") || "No definitions"),
   },
@@ -87,14 +89,16 @@ function sourceFiles({ bridge }: Workspace, typed: string): string[] {
 }
 
 function definitions({ bridge }: Workspace, cx: RunContext): string[] {
-  const { agents, types, memories, functions, tests, variables } = cx.definitions;
+  const { agents, types, memories, functions, tests, variables, imports } = cx.definitions;
+  const own = <T>(table: Table<T>) => [...table.toMap()].filter(([key]) => isOfSession(key) && !imports.get(key));
   return [
+    ...imports.toMap().entries().map(showImport),
     ...agents.names().map((name) => `agent ${name}`),
-    ...types.toMap().values().map(showTypeDefinition),
+    ...types.toMap().entries().map(showTypeDefinition),
     ...memories.names().map((name) => `memory ${name}`),
-    ...functions.toMap().values().map(({ node, procedure }) => `${node.kind} ${signatureOf(procedure).text}`),
+    ...own(functions).map(([, { node, procedure }]) => `${node.kind} ${signatureOf(procedure).text}`),
     ...[...tests.toMap().values()].flat().map(({ procedure }) => procedure.name),
-    ...[...variables.toMap()].flatMap(([name, { value, type }]) =>
+    ...own(variables).flatMap(([name, { value, type }]) =>
       value === undefined
         ? []
         : `let ${name}${type ? `: ${showType(type)}` : ""} = ${
@@ -104,7 +108,15 @@ function definitions({ bridge }: Workspace, cx: RunContext): string[] {
   ];
 }
 
-function showTypeDefinition({ node }: TypeDefinition): string {
+function showImport([local, key]: [string, string]): string {
+  const { module, name } = partsOf(key);
+  const names = name === "" ? local : name === local ? `{ ${name} }` : `{ ${name} as ${local} }`;
+  return `import ${names}${module === undefined ? "" : ` from ${quote(module)}`}`;
+}
+
+function showTypeDefinition([name, { node, source }]: [string, TypeDefinition]): string {
+  if (name !== node.name.text) return `type ${name} = ${node.name.text}`;
+  if (node.kind === "enum") return `enum ${name} { ${node.cases.map((each) => source.slice(each)).join(", ")} }`;
   if (node.kind === "alias") return `type ${node.name.text} = ${showType(node.type)}`;
   const fields = node.fields.map(({ name, type }) => type ? `${name.text}: ${showType(type)}` : name.text);
   return `struct ${node.name.text} { ${fields.join(", ")} }`;

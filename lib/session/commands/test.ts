@@ -68,6 +68,8 @@ function overlaid(fresh: Workspace, session: Workspace, cx: RunContext): Definit
     agents: base.agents.with(top.agents.toMap()),
     memories: base.memories.with(top.memories.toMap()),
     tests: top.tests,
+    imports: base.imports.with(top.imports.toMap()),
+    modules: base.modules.with(top.modules.toMap()),
     variables: base.variables.with(new Map(variables)),
   };
 }

@@ -48,7 +48,7 @@ export function migrateSource(text: string, variables: ReadonlySet<string>, assi
   return { text: applied(text, { start: 0, end: text.length }, changes), moved };
 }
 
-/** `not` was as tight as `!`, and these escapes stayed as they were written. */
+/** `not` was as tight as `!`, these escapes stayed as they were written, and `"""a"""` was three strings. */
 function respellings({ items, tokens, source }: Program): Change[] {
   const changes: Change[] = [];
   walk(items, ({ kind, start }) => {
@@ -57,7 +57,8 @@ function respellings({ items, tokens, source }: Program): Change[] {
   for (const { scalar, start, end, text } of tokens) {
     if (scalar?.type !== "string") continue;
     const kept = text.replace(/\\(?:\\|(?=u[\da-fA-F]{4}|[Ux']))/g, "\\\\");
-    if (kept !== text) changes.push({ start, end, text: kept });
+    const respelt = kept.replace(/^""(".*")""$/s, '"" $1 ""');
+    if (respelt !== text) changes.push({ start, end, text: respelt });
   }
   return changes;
 }

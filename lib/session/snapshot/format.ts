@@ -45,9 +45,13 @@ const TYPE: z.ZodType<SavedType> = z.lazy(() =>
   z.object({ name: z.string(), args: z.array(TYPE), optional: z.boolean() })
 );
 
+const NAMESPACE = z.object({ module: z.string().optional(), sharesNames: z.boolean().optional(), imported: PAIRS });
+
 const SESSION = z.object({
   /** `variables` are those at top level that the source's lambdas may assign. */
-  sources: z.array(z.object({ name: z.string(), text: z.string(), variables: z.array(z.string()) })),
+  sources: z.array(
+    z.object({ name: z.string(), text: z.string(), variables: z.array(z.string()), namespace: NAMESPACE.optional() }),
+  ),
   /** Destroyed ones too, if a value still refers to them. */
   agents: z.array(z.object({
     id: z.uuid(),
@@ -67,6 +71,11 @@ const SESSION = z.object({
     }),
   ),
   declarations: z.array(z.object({ source: INDEX, start: INDEX, agent: INDEX.optional(), details: PAIRS.optional() })),
+  /** As `Definitions` has them. */
+  imports: PAIRS.optional(),
+  modules: PAIRS.optional(),
+  /** The other names under which types were imported, each with the declared one. */
+  renamedTypes: PAIRS.optional(),
   metadata: PAIRS,
   variables: z.array(z.object({ name: z.string(), type: TYPE.optional(), value: z.custom<Slot>() })),
   keys: z.array(z.array(z.string())),

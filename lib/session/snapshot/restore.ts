@@ -1,19 +1,20 @@
 /** A saved session's definitions. Its code is parsed and declared as if typed today, but none of it runs. */
 
-import type { Procedure } from "../../analysis/bindings.ts";
+import type { Namespace, Procedure } from "../../analysis/bindings.ts";
 import type { Resolution } from "../../analysis/resolution.ts";
 import { resolve } from "../../analysis/resolve.ts";
 import { throwIfAny } from "../../base/diagnostic.ts";
 import { Source } from "../../base/source.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { Cell, emptyDefinitions } from "../../eval/definitions.ts";
+import { Table } from "../../eval/table.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { AgentHandle, DateTime } from "../../eval/values.ts";
 import { runOf } from "../../runtime/run.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { parse } from "../../syntax/parse.ts";
 import * as tree from "../../syntax/tree.ts";
-import { declare, type Declared, type FileSetting, settingOf } from "../declare.ts";
+import { declare, type Declared, extended, type FileSetting, settingOf } from "../declare.ts";
 import { migrateSnapshot } from "../migrations/snapshot1.ts";
 import type { Workspace } from "../workspace.ts";
 import { deserialise, type SavedSession, type SavedType } from "./format.ts";
@@ -43,9 +44,13 @@ export function* restore(workspace: Workspace, cx: RunContext, text: string): Ta
 
 /** Changes nothing in the session. */
 function rebuild(saved: SavedSession, runtime: Runtime, cx: RunContext): Declared {
-  const units = saved.sources.map(({ name, text, variables }) => {
+  const units = saved.sources.map(({ name, text, variables, namespace }) => {
     cx.aside().charge(text.length);
-    return readUnit(new Source(name, text), new Set(variables));
+    return readUnit(
+      new Source(name, text),
+      new Set(variables),
+      namespace && { ...namespace, imported: new Map(namespace.imported) },
+    );
   });
   const agents = saved.agents.map(({ id, name, created, state }) =>
     new AgentHandle(id, name, new DateTime(Date.parse(created)), state)
@@ -64,11 +69,18 @@ function rebuild(saved: SavedSession, runtime: Runtime, cx: RunContext): Declare
       found(declarations.get(start), "a declaration"),
     );
     for (const { message } of agent === undefined ? [] : staged.warnings) cx.warn(message);
-    definitions = staged.definitions;
+    definitions = extended(definitions, staged.changes);
   }
 
   const cells = new Map(saved.variables.map(({ name }) => [name, new Cell(undefined)]));
-  definitions = { ...definitions, variables: definitions.variables.with(cells) };
+  const { types } = definitions;
+  definitions = {
+    ...definitions,
+    types: types.with(new Map(saved.renamedTypes?.map(([local, name]) => [local, types.get(name)]))),
+    variables: new Table(cells),
+    imports: new Table(new Map(saved.imports)),
+    modules: new Table(new Map(saved.modules)),
+  };
   const heap = new Heap(saved, cx.aside(), {
     agents,
     linker: runtime.linker(definitions),
@@ -80,10 +92,10 @@ function rebuild(saved: SavedSession, runtime: Runtime, cx: RunContext): Declare
   return { definitions, metadata: new Map(saved.metadata) };
 }
 
-function readUnit(source: Source, variables: ReadonlySet<string>): Unit {
+function readUnit(source: Source, variables: ReadonlySet<string>, namespace?: Namespace): Unit {
   const program = parse(source);
   throwIfAny(program.diagnostics);
-  const resolution = resolve(program, (name) => variables.has(name));
+  const resolution = resolve(program, (name) => variables.has(name), namespace);
   throwIfAny(resolution.diagnostics);
   const procedures = [...resolution.procedures.values(), ...resolution.script.children.values()];
   for (const { children } of procedures) for (const child of children.values()) procedures.push(child);

@@ -1,4 +1,4 @@
-import type { Procedure } from "../../analysis/bindings.ts";
+import type { Namespace, Procedure } from "../../analysis/bindings.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
 import type { Source } from "../../base/source.ts";
@@ -46,9 +46,15 @@ function savedForm({ definitions, metadata, spawned, bridge }: Workspace, meter:
   const shapes = new Numbering<Shape>();
   const shared = new Numbering<Shared>();
   const assignable = new Map<Source, ReadonlySet<string>>();
+  const namespaces = new Map<Source, Namespace | undefined>();
   const heap: HeapEntry[] = [];
   const reached: Shared[] = [];
   const held = new Set<SpawnedAgent>();
+
+  function sourceOf({ source, namespace }: Procedure): number {
+    namespaces.set(source, namespace);
+    return sources.numberOf(source);
+  }
 
   function slot(value: Value | Cell | undefined): Slot {
     if (value === undefined) return ["unset"];
@@ -78,7 +84,7 @@ function savedForm({ definitions, metadata, spawned, bridge }: Workspace, meter:
     const { variables } = outermost(procedure);
     if (variables) assignable.set(procedure.source, variables);
     return {
-      source: sources.numberOf(procedure.source),
+      source: sourceOf(procedure),
       body: procedure.body.start,
       captures: [...procedure.captures].map(({ name }, i) => [name.start, slot(value.captures[i])]),
     };
@@ -98,23 +104,31 @@ function savedForm({ definitions, metadata, spawned, bridge }: Workspace, meter:
   }
 
   const place = (source: Source, { start }: tree.Item) => ({ source: sources.numberOf(source), start });
+  const placeOfCode = (procedure: Procedure, { start }: tree.Item) => ({ source: sourceOf(procedure), start });
+  const types = [...definitions.types.toMap()];
   const declarations = [
-    ...definitions.types.toMap().values().map(({ source, node }) => place(source, node)),
-    ...definitions.functions.toMap().values().map(({ procedure, node }) => place(procedure.source, node)),
-    ...definitions.agents.toMap().values().map(({ source, node, handle, details }) => (
-      { ...place(source, node), agent: agents.numberOf(handle), details: [...details] }
+    ...types.filter(([name, { node }]) => name === node.name.text).map(([, { source, node }]) => place(source, node)),
+    ...definitions.functions.toMap().values().map(({ procedure, node }) => placeOfCode(procedure, node)),
+    ...definitions.agents.toMap().values().map(({ body, node, handle, details }) => (
+      { ...placeOfCode(body, node), agent: agents.numberOf(handle), details: [...details] }
     )),
     ...definitions.memories.toMap().values().map(({ source, node }) => place(source, node)),
-    ...[...definitions.tests.toMap().values()].flat().map(({ procedure, node }) => place(procedure.source, node)),
+    ...[...definitions.tests.toMap().values()].flat().map(({ procedure, node }) => placeOfCode(procedure, node)),
   ];
   const variables = Array.from(definitions.variables.toMap(), ([name, cell]) => variable(name, cell));
   // Masking a source would move the offsets that point into it.
   const tainted = sources.keys().find(({ text }) => mask(text) !== text);
   if (tainted) throw new Failure("value", `Cannot save the code of ${tainted.name}: it holds the text of a secret`);
   return {
-    sources: Array.from(sources.keys(), (source) => (
-      { name: source.name, text: source.text, variables: [...assignable.get(source) ?? []] }
-    )),
+    sources: Array.from(sources.keys(), (source) => {
+      const namespace = namespaces.get(source);
+      return {
+        name: source.name,
+        text: source.text,
+        variables: [...assignable.get(source) ?? []],
+        namespace: namespace && { ...namespace, imported: [...namespace.imported] },
+      };
+    }),
     agents: Array.from(
       agents.keys(),
       ({ id, name, created, state }) => ({ id, name, created: String(created), state }),
@@ -124,6 +138,9 @@ function savedForm({ definitions, metadata, spawned, bridge }: Workspace, meter:
       system: mask(agent.system),
     })),
     declarations,
+    imports: [...definitions.imports.toMap()],
+    modules: [...definitions.modules.toMap()],
+    renamedTypes: types.flatMap(([name, { node }]) => name === node.name.text ? [] : [[name, node.name.text]]),
     metadata: [...metadata],
     variables,
     keys: Array.from(shapes.keys(), ({ slots }) => [...slots.keys()]),

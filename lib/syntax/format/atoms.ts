@@ -5,8 +5,8 @@ import type { Token, TokenKind } from "../lexer.ts";
 import type { Roles } from "./roles.ts";
 
 export interface Atom extends Span {
-  /** `words` are those after a rule, which are kept as written. */
-  readonly kind: TokenKind | "comment" | "words";
+  /** `words` are those after a rule, which are kept as written. So is all of a template, as one literal. */
+  readonly kind: TokenKind | "comment" | "words" | "finally";
   readonly text: string;
   /** How many line breaks stood before it. */
   readonly breaks: number;
@@ -28,12 +28,13 @@ export function atomsOf(source: Source, tokens: readonly Token[], comments: read
     const reached = atoms.at(-1)?.end ?? 0;
     if (piece.start < reached) continue;
     const words = roles.qualifiers.get(piece.start);
-    const { start, end } = words ?? piece;
+    const isTemplate = piece.kind === "template head";
+    const { start, end } = words ?? (isTemplate ? { start: piece.start, end: tokens[piece.partner].end } : piece);
     typeEnd = roles.types.get(start)?.end ?? typeEnd;
-    const other = words ? undefined : tokens[piece.partner];
+    const other = words || isTemplate ? undefined : tokens[piece.partner];
     const isBody = (piece.kind === "{" || piece.kind === "}") && !roles.recordEnds.has(Math.max(end, other?.end ?? 0));
     atoms.push({
-      kind: words ? "words" : piece.kind,
+      kind: words ? "words" : isTemplate ? "literal" : roles.cleanups.has(start) ? "finally" : piece.kind,
       text: source.slice({ start, end }),
       start,
       end,
@@ -60,12 +61,20 @@ export function isCloser({ kind }: Atom): boolean {
   return kind === ")" || kind === "]" || kind === "}";
 }
 
+/** It goes on with the statement whose block has just ended. */
+export function followsBlock({ kind }: Atom): boolean {
+  return kind === "else" || kind === "catch" || kind === "finally";
+}
+
 export function isSpaced(left: Atom, right: Atom, roles: Roles): boolean {
   if (left.kind === "comment" || right.kind === "comment" || right.kind === "words") return true;
   if (isOpener(left)) return left.pair!.isBody && right.kind !== "}";
   if (isCloser(right)) return right.pair!.isBody;
   // Joined, `5 .seconds` and `vault://a .b` would each be one token.
   if (right.kind === ".") return left.end < right.start && (left.kind === "secret" || /^\d/.test(left.text));
+  if (left.kind === "?." || right.kind === "?." || left.kind === "..." || roles.upperBounds.has(right.start)) {
+    return false;
+  }
   if (right.kind === ":") return roles.consequents.has(left.end);
   if (right.kind === "," || right.kind === ";" || right.kind === "::" || left.kind === "." || left.kind === "::") {
     return false;

@@ -3,7 +3,7 @@
  * allows no break inside brackets. A body that is written over several lines gets one element on each.
  */
 
-import { type Atom, isCloser, isOpener, isSpaced } from "./atoms.ts";
+import { type Atom, followsBlock, isCloser, isOpener, isSpaced } from "./atoms.ts";
 import type { Roles } from "./roles.ts";
 
 const INDENT = "  ";
@@ -31,8 +31,8 @@ export function layOut(atoms: readonly Atom[], roles: Roles): string {
     if (!opener || opener.pair!.isBody) return false;
     // Commas are optional between the entries of a record, and between parameters.
     const isOperand = ({ kind }: Atom) => ["name", "literal", "secret", ")", "]", "}"].includes(kind);
-    const followsOperand = (atom.kind === "name" || atom.kind === "literal") &&
-      (isOperand(previousCode!) || previousCode!.inType);
+    const followsOperand = ["name", "literal", "..."].includes(atom.kind) && !roles.operators.has(atom.start) &&
+      !roles.operators.has(previousCode!.start) && (isOperand(previousCode!) || previousCode!.inType);
     return previousCode === opener || previousCode!.kind === "," || followsOperand;
   }
 
@@ -42,7 +42,7 @@ export function layOut(atoms: readonly Atom[], roles: Roles): string {
     // After a head of several lines, a brace may have a line of its own.
     const hugs = atom.kind === "{"
       ? atom.pair!.isBody && level <= frame.elementLevel
-      : (atom.kind === "else" || atom.kind === "catch") && previous.kind === "}";
+      : followsBlock(atom) && previous.kind === "}";
     if (hugs && previous.kind !== "comment") return 0;
     const isForced = holdsElements && lineHasCode && roles.elements.has(atom.start);
     return Math.max(Number(isForced), Math.min(atom.breaks, previous === frame.opener ? 1 : 2));
@@ -50,7 +50,7 @@ export function layOut(atoms: readonly Atom[], roles: Roles): string {
 
   function levelOf(atom: Atom, frame: Frame): number {
     if (isCloser(atom)) return frame.level;
-    if (atom.kind === "else" || atom.kind === "catch" || atom.pair?.isBody) return frame.elementLevel;
+    if (followsBlock(atom) || atom.pair?.isBody) return frame.elementLevel;
     return startsElement(atom, frame) ? frame.level + 1 : Math.max(frame.level, frame.elementLevel) + 1;
   }
 

@@ -14,23 +14,37 @@ export interface Roles {
   readonly applied: ReadonlySet<number>;
   /** Where a prefix operator starts. */
   readonly prefixes: ReadonlySet<number>;
+  /** Where a binary operator starts, since `and` and `or` look like names. */
+  readonly operators: ReadonlySet<number>;
   /** Where the middle of `a ? b : c` ends. */
   readonly consequents: ReadonlySet<number>;
+  /** Where the upper bound of a slice starts. */
+  readonly upperBounds: ReadonlySet<number>;
+  /** Where the keyword `finally` starts. */
+  readonly cleanups: ReadonlySet<number>;
   /** By their starts, the outermost types and the free words after rules. */
   readonly types: ReadonlyMap<number, Span>;
   readonly qualifiers: ReadonlyMap<number, Span>;
 }
 
 export function findRoles(items: readonly Item[], tokens: readonly Token[]): Roles {
-  const [elements, recordEnds, applied, prefixes, consequents] = Array.from({ length: 5 }, () => new Set<number>());
+  const [elements, recordEnds, applied, prefixes, operators, consequents, upperBounds, cleanups] = Array.from({
+    length: 8,
+  }, () => new Set<number>());
   const [types, qualifiers] = [new Map<number, Span>(), new Map<number, Span>()];
   const indexOfEnd = new Map(tokens.slice(0, -1).map(({ end }, i) => [end, i]));
 
   walk(items, (node, parent, field) => {
     if (isElement(parent, field)) elements.add(node.start);
     if (isApplied(node, parent, field)) applied.add(node.end);
-    if (node.kind === "record") recordEnds.add(node.end);
+    if (field === "to") upperBounds.add(node.start);
+    if (node.kind === "try" && node.cleanup) {
+      cleanups.add(tokens[indexOfEnd.get((node.handlers.at(-1) ?? node).body.end)! + 1].start);
+    }
+    if (node.kind === "record" || node.kind === "map target") recordEnds.add(node.end);
+    else if (node.kind === "import") { for (const { name } of node.names ?? []) elements.add(name.start); }
     else if (node.kind === "unary") prefixes.add(node.start);
+    else if (node.kind === "binary") { for (const { start } of node.rest) operators.add(start); }
     else if (node.kind === "conditional") consequents.add(node.consequent.end);
     else if (node.kind === "type" && parent?.kind !== "type") types.set(node.start, node);
     else if (node.kind === "rule") { for (const span of node.qualifiers) qualifiers.set(span.start, span); }
@@ -44,16 +58,16 @@ export function findRoles(items: readonly Item[], tokens: readonly Token[]): Rol
       }
     }
   });
-  return { elements, recordEnds, applied, prefixes, consequents, types, qualifiers };
+  return { elements, recordEnds, applied, prefixes, operators, consequents, upperBounds, cleanups, types, qualifiers };
 }
 
 function isElement(parent: AnyNode | undefined, field: string): boolean {
-  return !parent || ["statements", "members", "rules"].includes(field) ||
+  return !parent || ["statements", "members", "rules", "cases"].includes(field) ||
     (parent.kind === "match" && field === "pattern");
 }
 
 function isApplied(node: AnyNode, parent: AnyNode | undefined, field: string): boolean {
-  if (field === "callee" || (field === "object" && parent?.kind === "index")) return true;
+  if (field === "callee" || (field === "object" && (parent?.kind === "index" || parent?.kind === "slice"))) return true;
   return parent !== undefined && ["function", "agent", "variant"].includes(parent.kind) && "name" in parent &&
     parent.name === node;
 }

@@ -197,6 +197,19 @@ export function commaList<T>(opener: Opener, item: Parser<T>, commas: "required"
   return enclosed(opener, items);
 }
 
+const OPERAND_STARTS: ReadonlySet<TokenKind> = new Set<TokenKind>(
+  ["name", "literal", "template head", "secret", "(", "[", "{", "!", "-", "not", "if", "try"],
+);
+
+export const startsOperand: Lookahead = (state, at) => OPERAND_STARTS.has(state.peek(at).kind);
+
+export const startsOperandOnSameLine: Lookahead = (state, at) => startsOperand(state, at) && !state.peek(at).startsLine;
+
+export const isString: Lookahead = (state, at) => state.peek(at).scalar?.type === "string";
+
+/** For a word that is a keyword only there. */
+export const isText = (text: string): Lookahead => (state, at) => state.peek(at).text === text;
+
 export const is = (kind: TokenKind): Lookahead => (state, at) => state.peek(at).kind === kind;
 
 export const isOnSameLine = (kind: TokenKind): Lookahead => (state, at) => {

@@ -1,5 +1,5 @@
 import { cite } from "../../base/text.ts";
-import type * as tree from "../tree.ts";
+import * as tree from "../tree.ts";
 import {
   after,
   both,
@@ -10,6 +10,7 @@ import {
   expecting,
   is,
   isOnSameLine,
+  isString,
   keywords,
   type Lookahead,
   name,
@@ -25,10 +26,11 @@ import {
   when,
   word,
 } from "./combinators.ts";
+import { followsImportKeyword, importDeclaration } from "./imports.ts";
 import { recovering } from "./recovery.ts";
 import { attribute, namedBlock, policy, refuseDuplicates, section, setting } from "./settings.ts";
 import { block, parameter, parameters, statement } from "./statements.ts";
-import { type } from "./types.ts";
+import { literal, type } from "./types.ts";
 
 const named = isOnSameLine("name");
 
@@ -73,7 +75,7 @@ const behavior = primitive<tree.Behavior>((state, at) => {
   });
 });
 
-const titled = both(isOnSameLine("literal"), (state, at) => state.peek(at).scalar?.type === "string");
+const titled = both(isOnSameLine("literal"), isString);
 
 const test = P.seqMap(next, next, block, ({ start }, title, body): tree.Test => ({
   kind: "test",
@@ -91,6 +93,24 @@ const struct = P.seqMap(
   name("a struct name"),
   fields,
   ({ start }, name, { content, end }): tree.Struct => ({ kind: "struct", name, fields: content, start, end }),
+);
+
+const enumeration = checked(
+  P.seqMap(
+    next,
+    name("an enum name"),
+    commaList("{", when(isString, literal, word('a word, a string or "}"')), "optional"),
+    ({ start }, name, { content, end }): tree.Enum => ({ kind: "enum", name, cases: content, start, end }),
+  ),
+  ({ name, cases }, state) => {
+    if (cases.length === 0) state.report(name, `Enum ${cite(name.text)} has no values`);
+    const seen = new Set<string>();
+    for (const each of cases) {
+      const text = tree.wordOf(each)!;
+      if (seen.has(text)) state.report(each, `Duplicate value ${cite(text)}`);
+      seen.add(text);
+    }
+  },
 );
 
 const typeDeclaration = P.seqMap(
@@ -150,6 +170,8 @@ export const item: Parser<tree.Item> = keywords<tree.Item>({
   agent: [named, agent],
   behavior: [named, behavior],
   struct: [named, struct],
+  enum: [named, enumeration],
+  import: [followsImportKeyword, importDeclaration],
   type: [both(named, second(either(is("="), is("end")))), typeDeclaration],
   policy: [named, policy],
   test: [titled, test],

@@ -20,6 +20,7 @@ import {
   type Parser,
   primitive,
   run,
+  startsOperandOnSameLine,
   success,
   token,
   when,
@@ -27,6 +28,8 @@ import {
 } from "./combinators.ts";
 import { joinedByOperators } from "./operators.ts";
 import type { ParseState } from "./state.ts";
+import { withSuffixes } from "./suffixes.ts";
+import { template } from "./templates.ts";
 import { literal, path, type } from "./types.ts";
 
 /** The forms that hold statements. They come from the caller, since statements hold expressions in turn. */
@@ -44,21 +47,15 @@ export interface ExpressionGrammar {
   readonly parameter: Parser<tree.Parameter>;
 }
 
-/** `{ key:` opens a record where a block could also stand. */
+/** `{ key:` or `{ ...` opens a record where a block could also stand. */
 export const opensRecord: Lookahead = (state, at) => {
   if (state.peek(at).kind !== "{") return false;
   const key = state.peek(at + 1);
+  if (key.kind === "...") return true;
   return key.kind === "(" ? isPairBefore(state, at + 1, ":") : state.peek(at + 2).kind === ":";
 };
 
 const opensEmptyRecord: Lookahead = (state, at) => state.peek(at).kind === "{" && state.peek(at + 1).kind === "}";
-
-const OPERAND_STARTS: ReadonlySet<TokenKind> = new Set<TokenKind>(
-  ["name", "literal", "secret", "(", "[", "{", "!", "-", "not", "if", "try"],
-);
-
-export const startsOperandOnSameLine: Lookahead = (state, at) =>
-  OPERAND_STARTS.has(state.peek(at).kind) && !state.peek(at).startsLine;
 
 /** `match` is also a fine name for a variable, so `match[0]` and `match - 1` are not the keyword. */
 export const followsMatchKeyword: Lookahead = (state, at) => {
@@ -89,7 +86,13 @@ export function expressionGrammar(forms: BlockForms): ExpressionGrammar {
     (name, type, fallback): tree.Parameter => ({ name, type, fallback }),
   );
 
-  const list = commaList("[", expression, "required")
+  const spread = P.seqMap(
+    next,
+    expression,
+    ({ start }, value): tree.Spread => ({ kind: "spread", value, start, end: value.end }),
+  );
+
+  const list = commaList("[", when(is("..."), spread, expression), "required")
     .map(({ content, start, end }): tree.List => ({ kind: "list", items: content, start, end }));
 
   const group = enclosed("(", expression)
@@ -99,7 +102,9 @@ export function expressionGrammar(forms: BlockForms): ExpressionGrammar {
     tokens[at].kind === "(" ? group : tokens[at].scalar?.type === "string" ? literal : bareKey
   );
   const entry = P.seqMap(key, token(":", '":" after the key'), expression, (key, _, value) => ({ key, value }));
-  const record = commaList("{", entry, "optional").map(({ content, start, end }): tree.RecordLiteral => (
+  const record = commaList("{", when(is("..."), spread, entry), "optional").map((
+    { content, start, end },
+  ): tree.RecordLiteral => (
     { kind: "record", type: undefined, entries: content, start, end }
   ));
 
@@ -127,6 +132,8 @@ export function expressionGrammar(forms: BlockForms): ExpressionGrammar {
   // In the guard of a match arm, `=>` belongs to the arm.
   const primary = dispatch<tree.Expression>({
     "literal": literal,
+    "template head": template(expression),
+    "...": expecting("an expression", '"..." spreads only in a list or a map, as in [...a, b]'),
     "name": keywords<tree.Expression>(
       { match: [followsMatchKeyword, forms.match] },
       when((state, at) => state.tokens[at + 1].kind === "=>" && state.layout !== "head", lambda, nameOrTypedRecord),
@@ -149,11 +156,7 @@ export function expressionGrammar(forms: BlockForms): ExpressionGrammar {
     const reply = run(expression, state, at);
     return reply.status ? success(reply.index, { name: undefined, value: reply.value }) : reply;
   });
-  const postfix = withSuffixes(primary, {
-    field: word('a field name after "."'),
-    index: enclosed("[", expression),
-    args: commaList("(", when(startsNamedArgument, namedArgument, plainArgument), "required"),
-  });
+  const postfix = withSuffixes(primary, expression, when(startsNamedArgument, namedArgument, plainArgument));
 
   const prefixed = (operand: () => Parser<tree.Expression>) =>
     P.seqMap(next, nested(P.lazy(operand)), ({ kind, start }, operand): tree.Unary => (
@@ -212,44 +215,4 @@ function opensTypedRecord(state: ParseState, at: number): boolean {
 function startsNamedArgument(state: ParseState, at: number): boolean {
   const { kind } = state.peek(at + 1);
   return (kind === ":" || kind === "=") && isWordToken(state.tokens[at]);
-}
-
-interface Suffixes {
-  readonly field: Parser<tree.Name>;
-  readonly index: Parser<{ content: tree.Expression; end: number }>;
-  readonly args: Parser<{ content: tree.Argument[]; end: number }>;
-}
-
-function withSuffixes(primary: Parser<tree.Expression>, { field, index, args }: Suffixes): Parser<tree.Expression> {
-  return primitive((state, first) => {
-    const head = run(primary, state, first);
-    if (!head.status) return head;
-    let { value: object, index: at } = head;
-    const { start } = object;
-    for (let length = 1;; length++) {
-      const { kind, startsLine } = state.tokens[at];
-      if (kind === ".") {
-        const reply = run(field, state, at + 1);
-        if (!reply.status) return reply;
-        [object, at] = [{ kind: "member", object, field: reply.value, start, end: reply.value.end }, reply.index];
-      } else if (kind === "[" && !state.breaksBefore(at)) {
-        const reply = run(index, state, at);
-        if (!reply.status) return reply;
-        [object, at] = [
-          { kind: "index", object, index: reply.value.content, start, end: reply.value.end },
-          reply.index,
-        ];
-      } else if (kind === "(" && !state.breaksBefore(at) && !(startsLine && isPairBefore(state, at, ":"))) {
-        const reply = run(args, state, at);
-        if (!reply.status) return reply;
-        [object, at] = [
-          { kind: "call", callee: object, args: reply.value.content, start, end: reply.value.end },
-          reply.index,
-        ];
-      } else {
-        return length === 1 ? head : success(at, object);
-      }
-      state.checkDepth(at - 1, length >> 1);
-    }
-  });
 }

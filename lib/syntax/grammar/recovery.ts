@@ -26,7 +26,7 @@ function resumption({ tokens }: ParseState, start: number, error: number): numbe
   let at = start;
   while (tokens[at].kind !== "end") {
     const { kind, startsLine, partner } = tokens[at];
-    const continues = kind === "else" || kind === "catch" || kind === "." || kind === "{";
+    const continues = ["else", "catch", ".", "?.", "{"].includes(kind) || tokens[at].text === "finally";
     if (at > start && at >= error && (kind === "}" || kind === ";" || (startsLine && !continues))) break;
     at = Math.max(at, partner) + 1;
   }
@@ -36,7 +36,7 @@ function resumption({ tokens }: ParseState, start: number, error: number): numbe
 /** An unindented `agent Name` inside a block that is never closed is where the writer left the brace out. */
 function startsDeclaration(state: ParseState, at: number): boolean {
   const { text, start, startsLine } = state.tokens[at];
-  return startsLine && /^(?:agent|behavior|function|struct)$/.test(text) && state.peek(at + 1).kind === "name" &&
+  return startsLine && /^(?:agent|behavior|function|struct|enum)$/.test(text) && state.peek(at + 1).kind === "name" &&
     state.source.lineAround(start).start === start;
 }
 

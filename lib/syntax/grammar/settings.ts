@@ -16,6 +16,7 @@ import {
   keywords,
   type Lookahead,
   name,
+  nested,
   next,
   P,
   type Parser,
@@ -46,11 +47,15 @@ const qualifier: Parser<Span | undefined> = primitive((state, first) => {
   return success(at, at > first ? { start: tokens[first].start, end: tokens[at - 1].end } : undefined);
 });
 
+/** In `deny: read or write` and `require: mfa and approval`, words name things, and `or` joins no values. */
+const statesCondition: Lookahead = (state, at) =>
+  state.tokens[at - 2].text === "require" && !/^(?:and|or)$/.test(state.peek(at + 1).text);
+
 const rule = when(
   startsRule,
   P.seqMap(
     next.skip(next),
-    expression,
+    when(statesCondition, expression, nested(expression, "subject")),
     qualifier,
     after("if", expression),
     qualifier,

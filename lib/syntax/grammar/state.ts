@@ -9,8 +9,9 @@ import { MAX_DIAGNOSTICS, type Token } from "../lexer.ts";
  * - `statement`: a line break can end an expression.
  * - `bracket`: line breaks are plain space.
  * - `head`: as `bracket`, between a keyword and its block, where `name {}` is not a record.
+ * - `subject`: as `statement`, in what a rule is about, where `or` and its like are free words and no operators.
  */
-export type Layout = "statement" | "bracket" | "head";
+export type Layout = "statement" | "bracket" | "head" | "subject";
 
 /** Thrown to end a parse that is not worth recovering. Its cause has been reported. */
 export class Abandoned extends Error {}
@@ -32,7 +33,7 @@ export class ParseState {
 
   /** Whether a line break before this token ends what came before it. */
   breaksBefore(at: number): boolean {
-    return this.layout === "statement" && this.tokens[at].startsLine;
+    return (this.layout === "statement" || this.layout === "subject") && this.tokens[at].startsLine;
   }
 
   report(span: Span, message: string, hint?: string): void {
@@ -53,7 +54,8 @@ export class ParseState {
     this.#lastFailure = at;
     // The lexer has already said what is wrong with an invalid token.
     if (token.kind === "invalid" || (token.kind === "end" && this.tokens[at - 1]?.kind === "invalid")) return;
-    if (token.kind !== "end") return this.report(token, `Expected ${expected}, found ${cite(token.text)}`, hint);
+    const found = token.kind === "template middle" || token.kind === "template tail" ? "}" : token.text;
+    if (token.kind !== "end") return this.report(token, `Expected ${expected}, found ${cite(found)}`, hint);
     this.errorsAtEnd++;
     const { end } = this.tokens[at - 1];
     this.report({ start: end, end }, `Expected ${expected}, found the end of the input`, hint);

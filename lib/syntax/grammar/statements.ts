@@ -1,5 +1,6 @@
 import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
+import { prefixHint } from "../literals.ts";
 import type * as tree from "../tree.ts";
 import {
   after,
@@ -8,11 +9,13 @@ import {
   choose,
   commaList,
   dispatch,
+  either,
   enclosed,
   expecting,
   failure,
   is,
   isOnSameLine,
+  isText,
   keywords,
   type Lookahead,
   name,
@@ -24,18 +27,20 @@ import {
   repeatWhile,
   run,
   second,
+  startsOperandOnSameLine,
   token,
   when,
 } from "./combinators.ts";
-import { expressionGrammar, followsMatchKeyword, opensRecord, startsOperandOnSameLine } from "./expressions.ts";
+import { expressionGrammar, followsMatchKeyword, opensRecord } from "./expressions.ts";
 import { recovering } from "./recovery.ts";
+import { unpacking } from "./targets.ts";
 import { literal, pattern, type } from "./types.ts";
 
 /** The words that begin a declaration or statement, for suggestions and completion. */
 export const LEADING_WORDS: readonly string[] = [
   ...["agent", "behavior", "function", "struct", "type", "policy", "metadata", "memory", "webhook", "schedule"],
   ...["channel", "let", "if", "while", "for", "match", "try", "return", "throw", "break", "continue", "require"],
-  "test",
+  ...["test", "enum", "import"],
 ];
 
 const FOREIGN_WORDS: ReadonlyMap<string, string> = new Map([
@@ -43,8 +48,7 @@ const FOREIGN_WORDS: ReadonlyMap<string, string> = new Map([
   ...["def", "func"].map((word) => [word, "function"] as const),
   ["elif", "else if"],
   ["raise", "throw"],
-  ["and", "&&"],
-  ["or", "||"],
+  ["from", "import"],
 ]);
 
 export const block: Parser<tree.Block> = recovering(P.lazy(() => statement), "refused")
@@ -103,26 +107,30 @@ const caught = P.seqMap(
   (first, last) => last ? { type: first, name: last } : { name: first },
 );
 const handler = P.seqMap(
-  token("catch", '"catch" after the "try" block'),
+  next,
   when(is("("), enclosed("(", caught).map(({ content }) => content), when(is("name"), caught)),
   block,
   (_, caught, body): tree.Handler => ({ ...caught, body }),
 );
 
+const startsCleanup = both(isText("finally"), second(is("{")));
+
 const tryForm: Parser<tree.Try> = P.seqMap(
   next,
   block,
-  handler,
-  repeatWhile(is("catch"), handler),
   when(
-    (state, at) => state.tokens[at].text === "finally" && is("{")(state, at + 1),
-    expecting('the end of the "try"', 'There is no "finally": put those statements after the last "catch"'),
+    either(is("catch"), startsCleanup),
+    repeatWhile(is("catch"), handler),
+    expecting<never>('"catch" or "finally" after the "try" block'),
   ),
-  ({ start }, body, first, others) => {
-    const { end } = (others.at(-1) ?? first).body;
-    return { kind: "try", body, handlers: [first, ...others], start, end };
+  when(startsCleanup, next.then(block)),
+  ({ start }, body, handlers, cleanup) => {
+    const { end } = cleanup ?? handlers.at(-1)!.body;
+    return { kind: "try", body, handlers, cleanup, start, end };
   },
 );
+
+const opensTarget = either(is("{"), is("["));
 
 const letStatement = P.seqMap(
   next,
@@ -131,6 +139,15 @@ const letStatement = P.seqMap(
   token("=", '"=" and a value'),
   expression,
   ({ start }, name, type, _, value): tree.Let => ({ kind: "let", name, type, value, start, end: value.end }),
+);
+
+const unpackStatement = P.seqMap(
+  next,
+  unpacking,
+  after(":", type),
+  token("=", '"=" and a value'),
+  expression,
+  ({ start }, target, type, _, value): tree.Unpack => ({ kind: "unpack", target, type, value, start, end: value.end }),
 );
 
 const returnStatement = P.seqMap(
@@ -157,14 +174,20 @@ const whileLoop = P.seqMap(
 const loopVariable = name("a loop variable");
 const forLoop = P.seqMap(
   next,
-  loopVariable,
-  after(",", loopVariable),
+  when(second(is(",")), loopVariable.skip(next)),
+  when(opensTarget, unpacking, loopVariable),
   token("in"),
   head,
   block,
-  ({ start }, first, last, _, iterable, body): tree.For => (
-    { kind: "for", key: last && first, item: last ?? first, iterable, body, start, end: body.end }
-  ),
+  ({ start }, key, item, _, iterable, body): tree.For => ({
+    kind: "for",
+    key,
+    item,
+    iterable,
+    body,
+    start,
+    end: body.end,
+  }),
 );
 
 const capability = dispatch<tree.Literal>(
@@ -211,7 +234,12 @@ const expressionStatement = primitive<tree.Expression>((state, at) => {
   if (!reply.status || reply.value.kind !== "name" || !startsOperandOnSameLine(state, reply.index)) return reply;
   const { text } = reply.value;
   const foreign = FOREIGN_WORDS.get(text);
-  const hint = LEADING_WORDS.includes(text)
+  const isPrefix = state.tokens[reply.index].start === reply.value.end && (text === "f" || text === "r");
+  const hint = isPrefix
+    ? prefixHint(text)
+    : text === "import" || text === "enum"
+    ? `${cite(text)} goes at the top level of a file`
+    : LEADING_WORDS.includes(text)
     ? `${cite(text)} cannot be used like this here`
     : foreign
     ? `Did you mean ${cite(foreign)}?`
@@ -232,7 +260,7 @@ const strayElse = choose<never>((state, at) =>
 
 export const statement: Parser<tree.Statement> = dispatch<tree.Statement>({
   name: startingWithName,
-  let: letStatement,
+  let: when(second(opensTarget), unpackStatement, letStatement),
   if: ifForm,
   try: tryForm,
   while: whileLoop,

@@ -1,7 +1,7 @@
 /** Names, types and patterns: the parts of the grammar that hold no expression. */
 
 import type { Token, TokenKind } from "../lexer.ts";
-import type { Literal, Name, Pattern, Type, Unary } from "../tree.ts";
+import type { Literal, Member, Name, Pattern, Type, Unary } from "../tree.ts";
 import {
   commaList,
   dispatch,
@@ -16,8 +16,10 @@ import {
   type Parser,
   primitive,
   run,
+  second,
   success,
   when,
+  word,
 } from "./combinators.ts";
 import type { ParseState } from "./state.ts";
 
@@ -84,15 +86,25 @@ export const type: Parser<Type> = P.seqMap(
   }),
 );
 
+const namedValue = P.seqMap(
+  next.skip(next),
+  word('a name after "."'),
+  (owner, field): Member => ({ kind: "member", object: nameOf(owner), field, start: owner.start, end: field.end }),
+);
+
 export const pattern: Parser<Pattern> = dispatch<Pattern>({
   "literal": literal,
   "-": negativeLiteral,
-  "name": P.seqMap(
-    path("a pattern"),
-    when(is("("), commaList("(", P.lazy(() => pattern), "optional")),
-    (name, parts): Pattern => {
-      if (!parts && !name.text.includes("::")) return name;
-      return { kind: "variant", name, parts: parts?.content ?? [], start: name.start, end: (parts ?? name).end };
-    },
+  "name": when(
+    second(is(".")),
+    namedValue,
+    P.seqMap(
+      path("a pattern"),
+      when(is("("), commaList("(", P.lazy(() => pattern), "optional")),
+      (name, parts): Pattern => {
+        if (!parts && !name.text.includes("::")) return name;
+        return { kind: "variant", name, parts: parts?.content ?? [], start: name.start, end: (parts ?? name).end };
+      },
+    ),
   ),
 }, expecting("a pattern"));

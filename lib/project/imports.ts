@@ -1,0 +1,75 @@
+/** Which file an import's path means, and which files a project imports. */
+
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type Files, isSourcePath } from "../analysis/modules.ts";
+import { Failure } from "../base/diagnostic.ts";
+import { cite } from "../base/text.ts";
+import { parse } from "../syntax/parse.ts";
+import { wordOf } from "../syntax/tree.ts";
+import type { Project } from "./project.ts";
+import { orNone, readSource } from "./reading.ts";
+import { sourcesUnder } from "./source_files.ts";
+
+/** `admit` may refuse a path from the root for reasons of its own. */
+export function projectFiles({ root }: Project, admit?: (path: string) => void): Files {
+  const fromRoot = (path: string) => relative(root, path).replaceAll(sep, "/");
+  return {
+    pathOf: (name) => fromRoot(realOrAsIs(resolve(root, name.startsWith("file:") ? fileURLToPath(name) : name))),
+    read: (path) => readSource(join(root, path), path),
+
+    locate(written, importer): string {
+      const refuse = (reason: string, hint?: string) =>
+        new Failure("policy", `Cannot import ${cite(written)}: ${reason}`, hint);
+      if (written === "" || written.includes("\0")) {
+        throw new Failure("file", `Cannot import ${cite(written)}: it is no path`);
+      }
+      if (isAbsolute(written) || /^[a-z][\w+.-]*:/i.test(written)) {
+        throw refuse("it is no relative path", "Give the way from this file to another of the project");
+      }
+      const named = fromRoot(resolve(root, dirname(importer), written));
+      if (isOutside(named)) throw refuse("it is outside the project root");
+      admit?.(named);
+      const real = fromRoot(realOrAsIs(join(root, named)));
+      if (isOutside(real)) throw refuse("a link leads outside the project root");
+      if (/(?:^|\/)\./.test(`${named}/${real}`)) throw refuse("no script may import a hidden file");
+      return real;
+    },
+  };
+}
+
+function isOutside(path: string): boolean {
+  return path === ".." || path.startsWith("../") || isAbsolute(path);
+}
+
+/** Reading a file that is not there gives the better message. */
+function realOrAsIs(path: string): string {
+  return orNone(() => [Deno.realPathSync(path)])[0] ?? path;
+}
+
+/**
+ * What any file of the project imports, loaded or not, and what the session has. It need not exist. A source file is
+ * left out, since its name is enough to protect it.
+ */
+export function importedFiles(project: Project): string[] {
+  const { root, imported } = project;
+  const files = projectFiles(project);
+  const sources = new Set(sourcesUnder(root, true).map(files.pathOf));
+  const found = new Set(imported);
+  for (const importer of sources) {
+    for (const written of orNone(() => pathsImportedBy(files, importer))) {
+      const named = resolve(root, dirname(importer), written);
+      for (const real of orNone(() => [files.locate(written, importer)])) {
+        if (isSourcePath(real)) sources.add(real);
+        else if (real !== "") found.add(named);
+      }
+    }
+  }
+  return [...found];
+}
+
+function pathsImportedBy(files: Files, path: string): string[] {
+  const source = files.read(path);
+  if (!/\bimport\b/.test(source.text)) return [];
+  return parse(source).items.flatMap((item) => item.kind === "import" ? wordOf(item.path)! : []);
+}
