@@ -10,7 +10,9 @@ const RECORDING = "monday.jsonl";
 
 function reply({ system, user, body }: Heard): Scripted {
   const order = /A-\d+/.exec(user)?.[0];
-  if (system?.startsWith("Find")) return JSON.stringify({ order, urgent: user.includes("smoking") });
+  if (system?.startsWith("Find")) {
+    return JSON.stringify({ order, urgency: user.includes("smoking") ? "urgent" : "routine" });
+  }
   return body.messages.length === 2 ? { calls: [["find_order", { order }]] } : "Your kettle was shipped on Monday.";
 }
 

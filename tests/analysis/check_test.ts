@@ -24,6 +24,25 @@ const CASES: Record<string, [source: string, findings: string[]]> = {
     "error syntax =",
     "error undefined nope",
   ]],
+  "names are found in the newer forms": [
+    "function f(m) { let {a, b: [c]} = m; for [k, v] in m { print(`${k}${w}`) }; try { [...x, m?.[y], m[z:]] } finally { print(a) } }",
+    ["warning unused c", "error undefined w", "error undefined x", "error undefined y", "error undefined z"],
+  ],
+  "the values of an enum": [
+    'enum L { low, high }\nfunction f(l: L, ls: list<L>) { match l { low => L.lwo, L.high => f("mid", [L.low, 1]) } }',
+    ["error value low", "error missing lwo", 'error type "mid"', "error type 1"],
+  ],
+  "a spread may give any field, and only its own kind is taken apart": [
+    "struct P { x: int }\nfunction f(m) { let [a] = `${m}`; P {...m, y: a} }",
+    ["error type `${m}`", "error type y"],
+  ],
+  "habits in the newer forms": [
+    'function f(a) { a[1:]; let b = a or "x"; try { b } finally { a.sort() } }',
+    ["error unused a[1:]", "error type or", "error unused a.sort()"],
+  ],
+  "without its project, an import is taken on trust": ['import { a as b } from "x.symbi"\nimport t from "t"\nb(t, a)', [
+    "error undefined a",
+  ]],
   "a tool is no unknown function": ["search(1)", []],
   "counts and names of arguments": [
     'function f(a, b = 1) { a + b }\nf(); f(1, 2, 3); f(1, c: 2); f(b: 1, a: 2); upper(); "a".upper(1)',
@@ -198,6 +217,7 @@ Deno.test("each fix mends what it is for", () => {
       'agent A { security { capabilities: ["network"] } function f() { http.get("u") } }',
     'agent A { security {} function f() { http.get("u") } }':
       'agent A { security {capabilities: ["network"] } function f() { http.get("u") } }',
+    "function f(m) { let {a, b} = m; a }": "function f(m) { let {a, b: _b} = m; a }",
   };
   for (const [text, expected] of Object.entries(fixes)) {
     const { edits } = analysed(text).find(({ fix }) => fix)!.fix!;

@@ -9,7 +9,7 @@ import { files, runs, tokenSoup } from "../support/arbitrary.ts";
 
 Deno.test("after any edits, the diagnostics are those of a fresh analysis, and the syntax errors those of one parse", () => {
   const typed = fc.oneof(
-    fc.constantFrom("", "\n", "{", "}", "(", '"', "/*", "*/", "\nfunction g() {}\n", "\nlet b ="),
+    fc.constantFrom("", "\n", "{", "}", "(", '"', '"""', "`", "${", "/*", "*/", "\nfunction g() {}\n", "\nlet b ="),
     tokenSoup.map((text) => text.slice(0, 20)),
   );
   const edits = fc.array(fc.tuple(fc.nat(), fc.nat(12), typed), { minLength: 1, maxLength: 8 });
@@ -26,7 +26,7 @@ Deno.test("after any edits, the diagnostics are those of a fresh analysis, and t
 
         const whole = parse(source);
         const errors = check(document).filter(({ code, message }) =>
-          code === "syntax" && !/^Duplicate parameter|outside a loop/.test(message)
+          code === "syntax" && !/^Duplicate parameter|outside a loop|^Cannot leave/.test(message)
         );
         if (whole.diagnostics.length < 50) assert.deepEqual(errors.map(toRecord), whole.diagnostics.map(toRecord));
       }

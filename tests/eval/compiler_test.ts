@@ -11,7 +11,7 @@ import { compile, generate } from "../../lib/eval/compiler/compile.ts";
 import { emptyDefinitions } from "../../lib/eval/definitions.ts";
 import { Linker } from "../../lib/eval/linker.ts";
 import { DEFAULT_CONFIG } from "../../lib/project/config.ts";
-import { declare, settingOf } from "../../lib/session/declare.ts";
+import { declare, extended, settingOf } from "../../lib/session/declare.ts";
 import { parse } from "../../lib/syntax/parse.ts";
 import { programs, runs } from "../support/arbitrary.ts";
 import { scratchSession } from "../support/project.ts";
@@ -24,7 +24,8 @@ function compileAll(text: string) {
   assert.equal(program.status, "complete");
   const resolution = resolve(program);
   const before = { definitions: emptyDefinitions(), metadata: new Map() };
-  const { definitions } = declare(settingOf(program), resolution, before, { newAgent: () => assert.fail() });
+  const { changes } = declare(settingOf(program), resolution, before, { newAgent: () => assert.fail() });
+  const definitions = extended(before.definitions, changes);
   const family = (
     procedure: Procedure,
   ): Procedure[] => [procedure, ...[...procedure.children.values()].flatMap(family)];

@@ -51,3 +51,37 @@ Deno.test("a reply that was cut off or is empty is an error, which has what ther
   assert.equal(await repl.run('let r = reason("s", "q"); [r.response, r.partial]'), '["", "12"]');
   await assert.rejects(repl.run('llm_call("empty")'), /neither text nor tool calls/);
 });
+
+Deno.test("an enum limits an answer, and the comments on types are told to the model", async () => {
+  const replies = ['{"level": "mid", "owner": null}', '{"level": "high"}'];
+  await using provider = await mockProvider(() => replies.shift()!);
+  await using repl = await scratchSession(provider.files());
+  await repl.run(`# How soon
+enum Level {
+  low, # This week
+  high
+}
+// A sorted ticket
+struct Ticket {
+  # Judge by the harm
+  level: Level
+  owner: string? /* A first name */
+}`);
+  assert.equal(await repl.run('llm_call("q", {returns: Ticket})'), '{level: "high", owner: null}');
+  assert.match(JSON.stringify(provider.heard[1].body.messages.at(-1)), /mid.*not .*low.* or .*high/);
+  assert.deepEqual(JSON.parse(/\{.*/.exec(provider.heard[0].system!)![0]), {
+    title: "Ticket",
+    description: "A sorted ticket",
+    type: "object",
+    required: ["level"],
+    properties: {
+      level: {
+        title: "Level",
+        type: "string",
+        enum: ["low", "high"],
+        description: "Judge by the harm\nHow soon\nlow: This week",
+      },
+      owner: { anyOf: [{ type: "string" }, { type: "null" }], description: "A first name" },
+    },
+  });
+});

@@ -236,3 +236,22 @@ Deno.test("in an agent, catch cannot hide a name that does not exist", async () 
   }
   assert.equal(await repl.run("try { a() } catch (e) { e.code }"), '"undefined"');
 });
+
+Deno.test("and, or and not in join the values of a guard, and never what a rule is about", async () => {
+  await using repl = await scratchSession({ "in": "text" });
+  for (const rule of ["deny: read or write", "deny: (read or write)", "deny: [...list]", "require: mfa and approval"]) {
+    await assert.rejects(repl.run(agent(rule, "1")), /cannot be enforced/, rule);
+  }
+  const outcomes = async (rule: string) => {
+    await repl.run(agent(rule, 'read_file("in")'));
+    return await repl.run("[1, 2, 3].map(n => try { a(n) } catch (e) { e.code })");
+  };
+  assert.equal(await outcomes("deny: read if n == 1 or n not in [1, 2]"), '["policy", "text", "policy"]');
+  assert.equal(await outcomes("require: n > 1 and n < 3"), '["policy", "text", "policy"]');
+  assert.equal(await outcomes("deny: read not in production"), '["policy", "policy", "policy"]');
+  assert.equal(await outcomes("allow: read or write"), '["policy", "policy", "policy"]');
+
+  await using waived = await Session.open({ root: repl.root, allowUnenforced: true });
+  await waived.evaluate(agent("deny: read or write", 'read_file("in")'));
+  await assert.rejects(waived.evaluate("a()"), /Policy violation/);
+});

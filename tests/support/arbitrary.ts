@@ -9,7 +9,8 @@ const FRAGMENTS =
   `let if else while for in not return break continue throw try catch match function behavior agent struct
   type steps input output policy allow: deny: require capability with metadata security webhook memory true null x y f len
   map Some _ 0 1.5 30s 1e999 0x 9223372036854775808 "a" " /* */ // # $KEY vault://a ( ) [ ] { } ( ) { } , ; : :: . = == =>
-  -> ? ?? + - * / % += < > && || ! \\ ' 😀 \0 \uD800`.split(/\s+/);
+  -> ? ?? + - * / % += < > && || ! \\ ' 😀 \0 \uD800 \` \`a\${ } }\` """ ?. ... and or finally enum import from as`
+    .split(/\s+/);
 
 /** Text that is made of the language's own pieces, and so gets far into the grammar. */
 export const tokenSoup = fc.array(fc.tuple(fc.constantFrom(...FRAGMENTS), fc.constantFrom(" ", " ", "", "\n")), {
@@ -44,6 +45,10 @@ export function programs(name: fc.Arbitrary<string>, string: fc.Arbitrary<string
           "(@n => @e)",
           "map(@e, @n => @e)",
         )(parts),
+        fill("`a${@e}\n${ @e }`", "(@e)?.@n", "(@e)?.[@e].@n(@e)", "(@e)[@e :@e]", "(@e)[:]", "[...@e, @e]")(parts),
+        fill("({...@e, @n: @e})", "(@e and @e)", "(@e or not @e)", "(@e not in @e)", "(match (@e) { @n.@n => @e })")(
+          parts,
+        ),
         fill("(@n = @e)", "(@n += @e)", "(@n.@n = @e)", "(@n { @n: @e })", "(match (@e) { @s => @e, Some(@n) => @e })")(
           parts,
         ),
@@ -53,6 +58,8 @@ export function programs(name: fc.Arbitrary<string>, string: fc.Arbitrary<string
         fill("@e", "let @n = @e", "let @n: @n = @e", "return @e", "throw @e", "require capability(@s)")(parts),
         fill("if (@e) @b else @b", "for @n in range(2) @b", "for @n, @n in (@e) @b", "while (@e) { @e; break }")(parts),
         fill("try @b catch (@n) @b", "try @b catch (@n @n) @b", "function @n(p, @n: @n = @e) -> @n @b")(parts),
+        fill("let {@n, @s: [_, ...r]} = @e", "for [@n, {k}] in (@e) @b", "try @b finally { @n(@e) }")(parts),
+        fill("try @b catch (@n) @b finally { @n = @e }")(parts),
       ),
       block: fc.array(tie("statement"), { minLength: 1, maxLength: 4 }).map((lines) => `{\n${lines.join(";\n")}\n}`),
     };
@@ -60,7 +67,10 @@ export function programs(name: fc.Arbitrary<string>, string: fc.Arbitrary<string
   return block;
 }
 
-const block = programs(fc.constantFrom("a", "b", "f", "len", "名前"), fc.constantFrom('"s"', '"😀"', '"two\nlines"'));
+const block = programs(
+  fc.constantFrom("a", "b", "f", "len", "名前"),
+  fc.constantFrom('"s"', '"😀"', '"two\nlines"', '"""\n  a\\\n"""', "`t`"),
+);
 
 const DECLARATIONS = [
   "function f(a: list<int>, b = 1) -> string? @",
@@ -71,6 +81,9 @@ const DECLARATIONS = [
   "struct S { a: int b: map<string, int> }",
   'memory m { path "p" search { weight 0.5 } }',
   "if a @",
+  'enum E { a, "b c"\n d }',
+  'import "a.symbi"\nimport { a, b as c } from "b.symbi"\nimport t from "t.md"',
+  "let {a, b: [f, ...c]} = {...a}",
 ];
 
 /** Well-formed files, with declarations of both dialects. */

@@ -39,6 +39,23 @@ const CASES: Record<string, [before: string, after: string]> = {
     "match a{Some (x)if x>1=>{ x },-1=>b\n_=>{k:1}}",
     "match a {\n  Some(x) if x > 1 => { x },\n  -1 => b\n  _ => {k: 1}\n}",
   ],
+  "templates and raw text are kept as written": [
+    'if a {\nf( `x ${ a+1 /* c */ }\n y` ,"""\n   z\n""")\n}',
+    'if a {\n  f(`x ${ a+1 /* c */ }\n y`, """\n   z\n""")\n}',
+  ],
+  "imports and enums": [
+    'import{a,b as c}from"x"\nimport {a,\nb} from "y"\nenum E{a,"b"}\nenum F{a\nb}',
+    'import { a, b as c } from "x"\nimport {\n  a,\n  b\n} from "y"\nenum E { a, "b" }\nenum F {\n  a\n  b\n}',
+  ],
+  "taking apart, spreading, slices and chains": [
+    "let{ a,b :[ c,... d ] }={ ... m ?. x,k :l [ 1 : -1 ] [ : ] ?. [ 0 ] }",
+    "let {a, b: [c, ...d]} = {...m?.x, k: l[1:-1][:]?.[0]}",
+  ],
+  "words as operators": [
+    "f(\na and(b)\nor c not  in[d],\ne or\ng\n)",
+    "f(\n  a and (b)\n    or c not in [d],\n  e or\n    g\n)",
+  ],
+  "finally": ["try{\na}\ncatch{b}\nfinally\n{\nc}", "try {\n  a\n} catch { b } finally {\n  c\n}"],
   "behaviors": [
     'behavior B{input{a:int b:int}\nsteps{require capability ("c")}}',
     'behavior B {\n  input { a: int b: int }\n  steps { require capability("c") }\n}',
