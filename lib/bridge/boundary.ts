@@ -7,7 +7,6 @@
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
-import { importedFiles } from "../project/imports.ts";
 import type { Project } from "../project/project.ts";
 import { entryAt, onFile } from "../project/reading.ts";
 
@@ -55,11 +54,10 @@ export class Boundary {
   readonly #root: string;
   readonly #places: { readonly path: string; readonly rule: Rule }[] = [];
   /** Finding them takes a walk of the project, so it waits for the first question about writing. */
-  #findImported?: () => string[];
+  #imported?: Project["imported"];
 
-  constructor(project: Project) {
-    const { root, config, configFile } = project;
-    this.#findImported = () => importedFiles(project);
+  constructor({ root, config, configFile, imported }: Project) {
+    this.#imported = imported;
     this.#root = root;
     this.#protect("data/agents", MEMORY);
     if (configFile) this.#protect(configFile, decidesRights("configuration files"));
@@ -139,9 +137,9 @@ export class Boundary {
   }
 
   #ruleFor(path: string, access: Access, exempt?: Rule): Rule | undefined {
-    if (access === "write" && this.#findImported) {
-      for (const file of this.#findImported()) this.#protect(file, IMPORTED);
-      this.#findImported = undefined;
+    if (access === "write" && this.#imported) {
+      for (const file of this.#imported.all()) this.#protect(file, IMPORTED);
+      this.#imported = undefined;
     }
     const parts = relative(this.#root, path).split(sep);
     return [

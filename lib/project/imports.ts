@@ -7,12 +7,11 @@ import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { parse } from "../syntax/parse.ts";
 import { wordOf } from "../syntax/tree.ts";
-import type { Project } from "./project.ts";
 import { orNone, readSource } from "./reading.ts";
 import { sourcesUnder } from "./source_files.ts";
 
 /** `admit` may refuse a path from the root for reasons of its own. */
-export function projectFiles({ root }: Project, admit?: (path: string) => void): Files {
+export function projectFiles({ root }: { readonly root: string }, admit?: (path: string) => void): Files {
   const fromRoot = (path: string) => relative(root, path).replaceAll(sep, "/");
   return {
     pathOf: (name) => fromRoot(realOrAsIs(resolve(root, name.startsWith("file:") ? fileURLToPath(name) : name))),
@@ -47,15 +46,37 @@ function realOrAsIs(path: string): string {
   return orNone(() => [Deno.realPathSync(path)])[0] ?? path;
 }
 
-/**
- * What any file of the project imports, loaded or not, and what the session has. It need not exist. A source file is
- * left out, since its name is enough to protect it.
- */
-export function importedFiles(project: Project): string[] {
-  const { root, imported } = project;
-  const files = projectFiles(project);
+/** A search that takes longer than this is not repeated at once, or a loop of writes would do little else. */
+const SLOW_SEARCH_MS = 100;
+
+/** The files that no script may write because they are imported. A source file is left out: its name protects it. */
+export class ImportedFiles {
+  readonly #loaded = new Set<string>();
+  #searched?: { readonly paths: readonly string[]; readonly goodUntil: number };
+
+  constructor(readonly root: string) {}
+
+  /** For what a session has imported, which may have been at the prompt. */
+  add(path: string): void {
+    this.#loaded.add(path);
+  }
+
+  /** With those of every file of the project, loaded or not. They need not exist. */
+  all(): string[] {
+    const started = performance.now();
+    if (!this.#searched || started >= this.#searched.goodUntil) {
+      const paths = search(this.root);
+      const took = performance.now() - started;
+      this.#searched = { paths, goodUntil: took > SLOW_SEARCH_MS ? started + 10 * took : 0 };
+    }
+    return [...this.#loaded, ...this.#searched.paths];
+  }
+}
+
+function search(root: string): string[] {
+  const files = projectFiles({ root });
   const sources = new Set(sourcesUnder(root, true).map(files.pathOf));
-  const found = new Set(imported);
+  const found = new Set<string>();
   for (const importer of sources) {
     for (const written of orNone(() => pathsImportedBy(files, importer))) {
       const named = resolve(root, dirname(importer), written);

@@ -3,6 +3,7 @@ import { isSandboxTier } from "../analysis/safeguards.ts";
 import { type Diagnostic, Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { type Config, DEFAULT_CONFIG } from "./config.ts";
+import { ImportedFiles } from "./imports.ts";
 import { entryAt, filesIn, onFile, readSource } from "./reading.ts";
 
 /** The folder that a session works in, and its settings. Neither changes while the session lasts. */
@@ -14,8 +15,7 @@ export interface Project {
   readonly configFile?: string;
   readonly warnings: readonly Diagnostic[];
   readonly switches: Switches;
-  /** The paths of the texts that have been imported since it was opened, at the prompt too. It only grows. */
-  readonly imported: Set<string>;
+  readonly imported: ImportedFiles;
 }
 
 /** What only the operator can say, and no file of the project. */
@@ -38,8 +38,9 @@ const CONFIG_NAMES = ["symbiont.toml", "symbiont.jsonc"];
 /** `configName` is taken from the root, unless it is absolute. */
 export async function openProject(folder: string, configName?: string, switches: Switches = {}): Promise<Project> {
   const root = onFile("open", folder, () => Deno.realPathSync(folder));
+  const imported = new ImportedFiles(root);
   const names = configName === undefined ? CONFIG_NAMES.filter((name) => entryAt(resolve(root, name))) : [configName];
-  if (names.length === 0) return { root, config: DEFAULT_CONFIG, warnings: [], switches, imported: new Set() };
+  if (names.length === 0) return { root, config: DEFAULT_CONFIG, warnings: [], switches, imported };
   if (names.length > 1) {
     throw new Failure("config", `Found both ${names.join(" and ")}`, "Keep one of them, or choose with --config");
   }
@@ -51,7 +52,7 @@ export async function openProject(folder: string, configName?: string, switches:
     const message = `Not enforced: the sandbox tier ${cite(config.sandboxTier)}. Tools run in bubblewrap instead`;
     warnings.push({ severity: "warning", code: "config", message });
   }
-  return { root, configFile, switches, config, warnings, imported: new Set() };
+  return { root, configFile, switches, config, warnings, imported };
 }
 
 /** The project as a replay or a test has it. */

@@ -144,6 +144,7 @@ function* run(workspace: Workspace, cx: RunContext, program: Program, file: Link
   if (!isStored) yield* refuseHabits(runtime, program, resolution, definitions);
   for (const { message } of staged.warnings) cx.warn(message);
   for (const { name } of file.texts) project.imported.add(name);
+  if (file.texts.length > 0) runtime.bridge.refresh();
 
   const linker = cx.linker = runtime.linker(definitions, cx.linker.cooperative);
   const isScript = !items.every(isDeclaration);

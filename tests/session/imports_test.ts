@@ -151,7 +151,11 @@ Deno.test("no script writes a file that the project imports, loaded or not, ther
       );
     }
   }
-  await assert.rejects(repl.run('import now from "prompts/other.md"; write_file("prompts/other.md", "x")'), /imports/);
+  repl.write("writes.symbi", 'write_file("out.md", "")');
+  await assert.rejects(
+    repl.run('import "writes.symbi"; import now from "prompts/other.md"; write_file("prompts/other.md", "x")'),
+    /imports/,
+  );
 });
 
 Deno.test("a snapshot holds its modules, and needs none of their files", async () => {

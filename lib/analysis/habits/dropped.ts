@@ -5,7 +5,7 @@ import { shorten } from "../../base/text.ts";
 import type { Builtin } from "../../catalog/catalog.ts";
 import { requiredCount } from "../../catalog/signature.ts";
 import type * as tree from "../../syntax/tree.ts";
-import { walk } from "../../syntax/walk.ts";
+import { SKIP, walk } from "../../syntax/walk.ts";
 import type { Procedure } from "../bindings.ts";
 import { droppedIn, walkOwn } from "../positions.ts";
 import { type BuiltinCall, builtinCalled } from "./calls.ts";
@@ -72,14 +72,20 @@ function mayCallBackAnEffect({ signature, args }: BuiltinCall, procedure: Proced
   }
   return args.slice(1).some((argument) => {
     if (argument.kind !== "lambda") return argument.kind !== "literal";
-    let mayAct = false;
-    walk([argument.body], (node) => {
-      const builtin = builtinCalled(node as tree.Statement, procedure.children.get(argument)!);
-      mayAct ||= node.kind === "call" ? !builtin || !isPure(builtin) || mayCallBackAnEffect(builtin, procedure) : false;
-      mayAct ||= node.kind === "assignment" || node.kind === "throw";
-    });
-    return mayAct;
+    return mayAct(argument, procedure);
   });
+}
+
+function mayAct(inner: tree.Lambda | tree.FunctionDeclaration, around: Procedure): boolean {
+  const procedure = around.children.get(inner)!;
+  let found = false;
+  walk([inner.body], (node) => {
+    if (node.kind === "lambda" || node.kind === "function") return found ||= mayAct(node, procedure), SKIP;
+    const builtin = builtinCalled(node as tree.Statement, procedure);
+    found ||= node.kind === "call" ? !builtin || !isPure(builtin) || mayCallBackAnEffect(builtin, procedure) : false;
+    found ||= node.kind === "assignment" || node.kind === "throw";
+  });
+  return found;
 }
 
 /** A script's top level often has a value in the middle, left over from trying it at the prompt. */

@@ -76,10 +76,9 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: 
       return emitKnownCall(out, span, isKept || target instanceof Native ? target : target.withoutResult, args, result);
     }
     if (!self) {
-      const declared = out.constant(linker.declaredName(name.text, procedure));
-      const external = `${out.constant(linker.externals)}.call(cx, ${declared}, [${args.values}], ${
-        out.constant(args.names)
-      })`;
+      const [externals, declared, names] = [linker.externals, linker.declaredName(name.text, procedure), args.names]
+        .map((each) => out.constant(each));
+      const external = `${externals}.call(cx, ${declared}, [${args.values}], ${names})`;
       out.line(`${out.at(span)}; cx.depth = depth; ${result} = yield* ${external};`);
       out.block(`if (${result} !== undefined)`, () => out.line(escape));
     }
