@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
 import { cpSync, renameSync } from "node:fs";
+import { Version1 } from "../lib/bridge/handlers/version1.ts";
 import { CHECKOUT, symbi, until } from "./support/process.ts";
 import { scratchProject, sessionIn } from "./support/project.ts";
 
@@ -73,4 +74,20 @@ Deno.test("memory 1, and the list of seen webhooks", async () => {
   };
   assert.deepEqual([await deliver('"a green fig"'), await deliver('"a red fig"')], ["repeated", "accepted"]);
   await until(async () => (await repl.run(":memory inspect keeper")).includes("a red fig"));
+});
+
+Deno.test("a recorded request still matches, though the comments on its type are now in the schema", () => {
+  const comparable = (schema: object) => {
+    const system = {
+      role: "system",
+      content: `Answer with nothing but JSON that meets this schema: ${JSON.stringify(schema)}`,
+    };
+    return new Version1().comparable("model", { conversation: [system, { role: "user", content: "q" }] });
+  };
+  const then = comparable({ properties: { description: { type: "string" } } });
+  assert.deepEqual(
+    comparable({ properties: { description: { type: "string", description: 'A "b"' } }, description: "c" }),
+    then,
+  );
+  assert.notDeepEqual(comparable({ properties: {} }), then);
 });

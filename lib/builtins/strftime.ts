@@ -78,10 +78,14 @@ function zoneName({ timeZoneId: timeZone, epochMilliseconds }: Time): string {
   return parts.find(({ type }) => type === "timeZoneName")!.value;
 }
 
-export function strftime(pattern: string, time: Time): string {
+export function strftime(pattern: string, epochMilliseconds: number, zone = "UTC"): string {
+  return expand(pattern, Temporal.Instant.fromEpochMilliseconds(epochMilliseconds).toZonedDateTimeISO(zone));
+}
+
+function expand(pattern: string, time: Time): string {
   return pattern.replace(DIRECTIVE, (written, flag: string, letter: string) => {
     if (letter in TEXTS) return TEXTS[letter](time);
-    if (letter in SHORTHANDS) return strftime(SHORTHANDS[letter], time);
+    if (letter in SHORTHANDS) return expand(SHORTHANDS[letter], time);
     if (!(letter in NUMBERS)) {
       const hint = 'Write "%%" for a percent sign. ":help format_time" lists the directives';
       throw new Failure("value", `Unknown directive ${cite(written)} in the pattern ${cite(pattern)}`, hint);

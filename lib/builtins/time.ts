@@ -21,9 +21,9 @@ export function time(): Implementations {
 
     format_time(_cx, given: DateTime | string | Integer, pattern?: string, zone?: string): string {
       const time = given instanceof DateTime ? given : readTime(given, undefined, zone);
-      if (pattern === undefined && zone === undefined) return String(time);
-      const local = inZone(time.epochMilliseconds, zone ?? "UTC");
-      return pattern === undefined ? local.toString({ timeZoneName: "never" }) : strftime(pattern, local);
+      const local = zone === undefined ? undefined : inZone(time.epochMilliseconds, zone);
+      if (pattern !== undefined) return strftime(pattern, time.epochMilliseconds, local?.timeZoneId);
+      return local?.toString({ timeZoneName: "never" }) ?? String(time);
     },
 
     *sleep(cx, time: Quantity | Numeric): Task {

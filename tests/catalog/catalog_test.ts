@@ -51,7 +51,8 @@ Deno.test("a builtin gives the type that it declares, or an error of the script'
   await using repl = await scratchSession({ ...provider.files(), ...PERMIT_MESSAGES });
   await repl.run("agent A {}");
   for (const [name, { signature: { parameters, rest, returns } }] of BUILTINS) {
-    if (name === "sleep") continue;
+    // These wait for as long as they are told to.
+    if (name === "sleep" || name === "retry") continue;
     const args = [...parameters, ...rest ? [rest, rest] : []].map(({ name: parameter, types, optional }, i) => {
       const sample = fc.constantFrom(...types?.flatMap((type) => SAMPLES[type]) ?? Object.values(SAMPLES).flat());
       const written = sample.map((text) => optional && i < parameters.length ? `${parameter}: ${text}` : text);
