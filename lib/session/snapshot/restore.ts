@@ -14,7 +14,7 @@ import { runOf } from "../../runtime/run.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { parse } from "../../syntax/parse.ts";
 import * as tree from "../../syntax/tree.ts";
-import { declare, type Declared, extended, type FileSetting, settingOf } from "../declare.ts";
+import { declare, type Declared, extended, type FileSetting, PROMPT, settingOf } from "../declare.ts";
 import { migrateSnapshot } from "../migrations/snapshot1.ts";
 import type { Workspace } from "../workspace.ts";
 import { deserialise, type SavedSession, type SavedType } from "./format.ts";
@@ -46,11 +46,8 @@ export function* restore(workspace: Workspace, cx: RunContext, text: string): Ta
 function rebuild(saved: SavedSession, runtime: Runtime, cx: RunContext): Declared {
   const units = saved.sources.map(({ name, text, variables, namespace }) => {
     cx.aside().charge(text.length);
-    return readUnit(
-      new Source(name, text),
-      new Set(variables),
-      namespace && { ...namespace, imported: new Map(namespace.imported) },
-    );
+    const own = name === PROMPT ? undefined : { ...namespace, imported: new Map(namespace?.imported) };
+    return readUnit(new Source(name, text), new Set(variables), own);
   });
   const agents = saved.agents.map(({ id, name, created, state }) =>
     new AgentHandle(id, name, new DateTime(Date.parse(created)), state)

@@ -126,7 +126,9 @@ function savedForm({ definitions, metadata, spawned, bridge }: Workspace, meter:
         name: source.name,
         text: source.text,
         variables: [...assignable.get(source) ?? []],
-        namespace: namespace && { ...namespace, imported: [...namespace.imported] },
+        namespace: namespace?.module || namespace?.imported.size
+          ? { ...namespace, imported: [...namespace.imported] }
+          : undefined,
       };
     }),
     agents: Array.from(
@@ -138,14 +140,18 @@ function savedForm({ definitions, metadata, spawned, bridge }: Workspace, meter:
       system: mask(agent.system),
     })),
     declarations,
-    imports: [...definitions.imports.toMap()],
-    modules: [...definitions.modules.toMap()],
-    renamedTypes: types.flatMap(([name, { node }]) => name === node.name.text ? [] : [[name, node.name.text]]),
+    imports: ifAny([...definitions.imports.toMap()]),
+    modules: ifAny([...definitions.modules.toMap()]),
+    renamedTypes: ifAny(types.flatMap(([name, { node }]) => name === node.name.text ? [] : [[name, node.name.text]])),
     metadata: [...metadata],
     variables,
     keys: Array.from(shapes.keys(), ({ slots }) => [...slots.keys()]),
     heap,
   };
+}
+
+function ifAny(pairs: [string, string][]): [string, string][] | undefined {
+  return pairs.length > 0 ? pairs : undefined;
 }
 
 function outermost(procedure: Procedure): Procedure {
