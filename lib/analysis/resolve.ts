@@ -179,6 +179,7 @@ class Resolver {
       locals: [],
       captures: new Set(),
       calls: [],
+      secrets: [],
       free: new Set(),
       required: [],
       bindings: new Map(),
@@ -328,8 +329,10 @@ class Resolver {
         if (this.#inLoop) return;
         if (this.#inCleanup) return this.#reportLeaving(node);
         return this.#report(node, `Cannot use ${cite(node.kind)} outside a loop`);
+      case "secret":
+        return void scope.procedure.secrets.push(node);
       default:
-        node satisfies tree.Literal | tree.Secret | undefined;
+        node satisfies tree.Literal | undefined;
     }
   }
 

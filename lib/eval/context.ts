@@ -2,8 +2,9 @@ import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import type { Limits } from "../project/config.ts";
 import type { Scan } from "./code_points.ts";
+import type { Connections } from "./connections.ts";
 import type { AgentDefinition, Cell, Definitions } from "./definitions.ts";
-import type { EventReport } from "./events.ts";
+import type { EventReport, RunEvent } from "./events.ts";
 import { Globals } from "./globals.ts";
 import type { AsyncStep, EffectHandler, Step, StepSite } from "./handler.ts";
 import type { Ledger } from "./ledger.ts";
@@ -23,6 +24,8 @@ export interface UserInteraction {
   progress(activity: string, fraction: number): void;
   /** Lasts until it is disposed of. */
   waiting(forWhat: string): Disposable;
+  /** Hears the events of the run. Absent if nobody would see them. */
+  readonly watch?: (event: RunEvent) => void;
   /** Absent if nobody can answer. */
   readonly confirm?: (question: string, signal: AbortSignal) => Promise<boolean>;
 }
@@ -42,7 +45,10 @@ export interface RunScope extends FiberHost {
   /** One for all the runs that have the same root. */
   readonly ledger: Ledger;
   readonly handler: EffectHandler;
+  readonly connections: Connections;
   readonly user?: UserInteraction;
+  /** Someone is reading its events as they come. */
+  readonly isWatched: boolean;
   emit(report: EventReport, task: string): void;
   /** The run's result waits for this, as for a process that has been killed. Its failure is ignored. */
   defer(cleanUp: Promise<unknown>): void;

@@ -4,9 +4,11 @@ import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Files, isSourcePath } from "../analysis/modules.ts";
 import { Failure } from "../base/diagnostic.ts";
+import type { Source } from "../base/source.ts";
 import { cite } from "../base/text.ts";
 import { parse } from "../syntax/parse.ts";
 import { wordOf } from "../syntax/tree.ts";
+import { readUnasked } from "./held.ts";
 import { orNone, readSource } from "./reading.ts";
 import { sourcesUnder } from "./source_files.ts";
 
@@ -15,7 +17,7 @@ export function projectFiles({ root }: { readonly root: string }, admit?: (path:
   const fromRoot = (path: string) => relative(root, path).replaceAll(sep, "/");
   return {
     pathOf: (name) => fromRoot(realOrAsIs(resolve(root, name.startsWith("file:") ? fileURLToPath(name) : name))),
-    read: (path) => readSource(join(root, path), path),
+    read: (path) => readUnasked(root, path),
 
     locate(written, importer): string {
       const refuse = (reason: string, hint?: string) =>
@@ -78,7 +80,7 @@ function search(root: string): string[] {
   const sources = new Set(sourcesUnder(root, true).map(files.pathOf));
   const found = new Set<string>();
   for (const importer of sources) {
-    for (const written of orNone(() => pathsImportedBy(files, importer))) {
+    for (const written of orNone(() => pathsImportedBy(readSource(join(root, importer))))) {
       const named = resolve(root, dirname(importer), written);
       for (const real of orNone(() => [files.locate(written, importer)])) {
         if (isSourcePath(real)) sources.add(real);
@@ -89,8 +91,7 @@ function search(root: string): string[] {
   return [...found];
 }
 
-function pathsImportedBy(files: Files, path: string): string[] {
-  const source = files.read(path);
+function pathsImportedBy(source: Source): string[] {
   if (!/\bimport\b/.test(source.text)) return [];
   return parse(source).items.flatMap((item) => item.kind === "import" ? wordOf(item.path)! : []);
 }

@@ -4,6 +4,7 @@ import { type Diagnostic, Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { type Config, DEFAULT_CONFIG } from "./config.ts";
 import { ImportedFiles } from "./imports.ts";
+import { refuseIfHeld, refuseIfRemoved } from "./held.ts";
 import { entryAt, filesIn, onFile, readSource } from "./reading.ts";
 
 /** The folder that a session works in, and its settings. Neither changes while the session lasts. */
@@ -40,16 +41,18 @@ export async function openProject(folder: string, configName?: string, switches:
   const root = onFile("open", folder, () => Deno.realPathSync(folder));
   const imported = new ImportedFiles(root);
   const names = configName === undefined ? CONFIG_NAMES.filter((name) => entryAt(resolve(root, name))) : [configName];
+  if (names.length === 0) { for (const name of CONFIG_NAMES) refuseIfRemoved(root, name); }
   if (names.length === 0) return { root, config: DEFAULT_CONFIG, warnings: [], switches, imported };
   if (names.length > 1) {
     throw new Failure("config", `Found both ${names.join(" and ")}`, "Keep one of them, or choose with --config");
   }
   const configFile = resolve(root, names[0]);
+  if (configName === undefined) refuseIfHeld(root, configFile);
   const { readConfig } = await import("./config_file.ts");
   const config = await readConfig(readSource(configFile, names[0]));
   const warnings: Diagnostic[] = [];
   if (switches.allowUnenforced && config.sandboxTier && !isSandboxTier(config.sandboxTier)) {
-    const message = `Not enforced: the sandbox tier ${cite(config.sandboxTier)}. Tools run in bubblewrap instead`;
+    const message = `Not enforced: the sandbox tier ${cite(config.sandboxTier)}. Tools run under tier1 instead`;
     warnings.push({ severity: "warning", code: "config", message });
   }
   return { root, configFile, switches, config, warnings, imported };

@@ -8,6 +8,7 @@ import { isError, messageOf, throwIfAny } from "../base/diagnostic.ts";
 import type { Source } from "../base/source.ts";
 import { cite } from "../base/text.ts";
 import { identify } from "../bridge/ambient.ts";
+import { holdInlineKey } from "../bridge/secrets.ts";
 import type { RunContext } from "../eval/context.ts";
 import type { Cell, Definitions } from "../eval/definitions.ts";
 import type { Linker } from "../eval/linker.ts";
@@ -141,6 +142,7 @@ function* run(workspace: Workspace, cx: RunContext, program: Program, file: Link
   const resolution = resolveIn(program, file, before.definitions);
   const staged = stage(workspace, cx, program, resolution, file, options);
   const definitions = extended(before.definitions, staged.changes);
+  for (const hook of staged.webhooks) holdInlineKey(workspace.bridge, hook);
   if (!isStored) yield* refuseHabits(runtime, program, resolution, definitions);
   for (const { message } of staged.warnings) cx.warn(message);
   for (const { name } of file.texts) project.imported.add(name);

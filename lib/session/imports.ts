@@ -2,6 +2,7 @@
 
 import type { Namespace } from "../analysis/bindings.ts";
 import type { Definition, Document } from "../analysis/document.ts";
+import { withoutInlineKeys } from "../analysis/inline_keys.ts";
 import { cannotAssignImport, declaredTwice, obstaclesIn } from "../analysis/linking.ts";
 import { type Files, Modules } from "../analysis/modules.ts";
 import type { Resolution } from "../analysis/resolution.ts";
@@ -100,7 +101,7 @@ export class Importer {
       namespace: { module, sharesNames, imported },
       texts: imports.flatMap(({ text }) => text ?? []),
       renamedTypes,
-      digest: module && sha256(JSON.stringify([source.text, ...parts])),
+      digest: module && sha256(JSON.stringify([withoutInlineKeys(source.text), ...parts])),
     };
   }
 }

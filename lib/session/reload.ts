@@ -4,6 +4,7 @@
  * goes for the modules and texts that were imported.
  */
 
+import { withoutInlineKeys } from "../analysis/inline_keys.ts";
 import { Failure, throwIfAny } from "../base/diagnostic.ts";
 import { Source } from "../base/source.ts";
 import { cite } from "../base/text.ts";
@@ -61,8 +62,13 @@ const RECORD_AGAIN = "Record again, and :load the file after :record on";
 export function outline(source: Source): FileOutline {
   return {
     name: source.name,
-    items: piecesOf(parse(source)).map(({ digest, kind, name }) => ({ digest, kind, name })),
+    items: piecesOf(parseWithoutKeys(source)).map(({ digest, kind, name }) => ({ digest, kind, name })),
   };
+}
+
+/** A weak key could be guessed from a digest, and no webhook listens in a replay. */
+function parseWithoutKeys({ name, text }: Source): Program {
+  return parse(new Source(name, withoutInlineKeys(text)));
 }
 
 /** A digest is of tokens, so that a comment or the formatter changes nothing. A `let` is a piece for each of its names. */
@@ -137,7 +143,7 @@ function revisionOf({ name, imported, items: then }: FileOutline, { bridge }: Wo
   // A module may have been merged into another. If it is still imported, that import fails.
   const isGone = imported && !entryAt(real);
   const module = imported && !isGone ? importer.planModule(name) : undefined;
-  const program = parse(module?.source ?? (isGone ? new Source(name, "") : readSource(real, name)));
+  const program = parseWithoutKeys(module?.source ?? (isGone ? new Source(name, "") : readSource(real, name)));
   throwIfAny(program.diagnostics);
   const plan = module ?? importer.plan(program);
   const now = piecesOf(program);

@@ -14,8 +14,7 @@ import type { Task } from "../../eval/tasks/task.ts";
 import { entryAt, onFile, systemReason } from "../../project/reading.ts";
 import { readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
-import { readEnvironment } from "../environment.ts";
-import { Overloaded } from "../models/request.ts";
+import { Adapted, Overloaded } from "../models/failures.ts";
 import { writeAll } from "../writing.ts";
 import { LiveHandler } from "./live.ts";
 import {
@@ -91,7 +90,8 @@ export class Recorder extends LiveHandler {
     return noting(live, (outcome) => this.write({ ...lineFor(site, step), ...outcome }));
   }
 
-  override standing<T>({ effect }: Step, live: () => T): T {
+  override standing<T>({ effect, unrecorded }: Step, live: () => T): T {
+    if (unrecorded) return live();
     return noting(live, (outcome) => {
       if (this.#standing.get(effect) === JSON.stringify(outcome)) return;
       this.#standing.set(effect, JSON.stringify(outcome));
@@ -144,7 +144,7 @@ export class Recorder extends LiveHandler {
   #attempt(makeLine: () => Line): void {
     if (!this.#file) return;
     try {
-      const { conceal } = this.options.bridge.current(readEnvironment);
+      const { conceal } = this.options.bridge.secrets;
       const line: Record<string, unknown> = { timestamp: new Date(), ...makeLine() };
       const ours = [line, line.value, line.error];
       this.#append(JSON.stringify(line, function (this: unknown, key: string, value: unknown): unknown {
@@ -186,5 +186,6 @@ function outcomeOf<T>(settlement: Settlement<T>, codec?: AsyncStep<T>["codec"]):
   if (!failure) return { value: codec ? codec.encode(settlement.value) : settlement.value ?? null };
   if (failure instanceof Interrupted) return { unfinished: true };
   const overloaded = failure instanceof Overloaded ? { retry_after: failure.retryAfter } : undefined;
-  return { error: { code: failure.code, message: failure.message, hint: failure.hint, overloaded } };
+  const { code, message, hint, fields } = failure;
+  return { error: { code, message, hint, fields, overloaded, adapted: failure instanceof Adapted || undefined } };
 }

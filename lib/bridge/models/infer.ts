@@ -1,191 +1,167 @@
-/** Calling a model: within the token budget, with each attempt an effect of its own. */
+/** Calling a model: within the budgets, again if the failure may pass, and then its fallback. */
 
 import { Failure } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
 import type { RunContext } from "../../eval/context.ts";
-import type { SpawnedAgent } from "../../eval/spawned.ts";
+import { Interrupted } from "../../eval/tasks/cancellation.ts";
 import type { Task } from "../../eval/tasks/task.ts";
+import type { Demand, Rates } from "../../eval/tokens.ts";
 import { sleep } from "../ambient.ts";
 import type { Bridge } from "../bridge.ts";
 import { readEnvironment } from "../environment.ts";
-import { contentHash, measure } from "../journal/canonical.ts";
-import { NO_USAGE } from "../journal/events.ts";
-import type { JournalHooks } from "../journal/hooks.ts";
 import type { Journal } from "../journal/journal.ts";
-import { reasonFor } from "../journal/journaled.ts";
-import { perform } from "../perform.ts";
-import { estimateTokens, type ModelRequest, type Reply } from "./conversation.ts";
-import { chooseProvider, type Provider } from "./provider.ts";
-import { Overloaded, sendRequest } from "./request.ts";
+import { withMaskedResults } from "../leaks.ts";
+import { attemptsAt, type Call, type Purpose } from "./attempt.ts";
+import { fitted } from "./context_window.ts";
+import { estimateOffers, estimateTokens, type ModelRequest, type Reply, USUAL_MAX_TOKENS } from "./conversation.ts";
+import { Adapted, Overloaded } from "./failures.ts";
+import { chooseProvider, select, type Selection } from "./provider.ts";
 
-const MAX_REQUEST_BYTES = 2 ** 20;
+export type { Purpose };
+
+/** Few models that are still served have a smaller context. */
+const USUAL_CONTEXT_TOKENS = 128_000;
+
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 60_000;
 
-/** Why a model is called. */
-export interface Purpose {
-  readonly operation: string;
-  /** If that is not what the operation is called. */
-  readonly builtin?: string;
-  /** Of a message. */
-  readonly recipient?: SpawnedAgent;
-  /** Hears of each attempt, once its start is on the disk. */
-  readonly onAttempt?: (callId: string, journal: Journal) => void;
-}
-
-function currentProvider(bridge: Bridge): Provider {
-  return chooseProvider(bridge.project.config, bridge.current(readEnvironment));
-}
-
-/** Throws if there is none. */
-export function requireProvider(bridge: Bridge, { run }: RunContext): Pick<Provider, "name" | "model"> {
-  const found = run.handler.standing({ effect: "provider" }, () => {
-    if (bridge.project.switches.offline) return { name: "mock", model: "mock" };
-    const { name, model } = currentProvider(bridge);
+/** Throws if there is none. `model` is as a script gives it. */
+export function requireProvider(bridge: Bridge, cx: RunContext, model?: string): Call["provider"] {
+  const { config, switches } = bridge.project;
+  const { table, settings } = select(config, model);
+  const find = () => {
+    if (switches.offline) return { name: "mock", model: "mock" };
+    const { name, model } = chooseProvider(select(config, table), bridge.current(readEnvironment));
     return { name, model };
-  });
-  return { ...found, model: bridge.project.config.provider.model ?? found.model };
+  };
+  const found = table === undefined
+    ? cx.run.handler.standing({ effect: "provider" }, find)
+    : cx.step({ effect: "provider", request: () => ({ table }) }, find);
+  const contextTokens = settings.context_tokens ?? USUAL_CONTEXT_TOKENS;
+  return { name: found.name, model: settings.model ?? found.model, contextTokens };
 }
 
 export function* infer(
   bridge: Bridge,
   cx: RunContext,
   journal: Journal,
-  wanted: ModelRequest,
-  purpose: Purpose,
-): Task<Reply> {
-  const prompt = estimateTokens(wanted.conversation);
-  const grant = yield* cx.run.tokens.reserve(cx.fiber, prompt, wanted.options.max_tokens);
-  let spent = 0;
-  try {
-    const request = { ...wanted, options: { ...wanted.options, max_tokens: grant.output } };
-    const reply = yield* persistently(bridge, cx, () => attempt(bridge, cx, journal, request, purpose));
-    for (const count of ["prompt_tokens", "completion_tokens", "total_tokens"] as const) {
-      journal.usage[count] += reply.usage[count];
-    }
-    // A server that reports no usage does not make calls free.
-    spent = reply.usage.total_tokens || prompt + estimateTokens([{ role: "assistant", ...reply }]);
-    journal.tokens += spent;
-    cx.emit({ type: "TokensUsed", detail: purpose.operation, tokens: spent });
-    if (reply.finish === "max_tokens" && grant.output < wanted.options.max_tokens) throw grant.budget.exhausted();
-    return reply;
-  } finally {
-    grant.settle(spent);
-  }
-}
-
-function* persistently(bridge: Bridge, cx: RunContext, attempt: () => Task<Reply>): Task<Reply> {
-  const { retries } = bridge.project.config.provider;
-  for (let failures = 0;; failures++) {
-    try {
-      return yield* attempt();
-    } catch (thrown) {
-      if (!(thrown instanceof Overloaded) || failures === retries) throw thrown;
-      // The jitter keeps parallel calls from all coming back at once.
-      const backOff = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** failures * (1 - Math.random() / 4));
-      const pause = thrown.retryAfter ?? backOff;
-      if (pause > LONGEST_PAUSE_MS) {
-        throw new Failure("provider", thrown.message, `It asks for a wait of ${Math.ceil(pause / 1000)}s`);
-      }
-      yield* sleep(cx, pause);
-    }
-  }
-}
-
-function attempt(
-  bridge: Bridge,
-  cx: RunContext,
-  journal: Journal,
   request: ModelRequest,
   purpose: Purpose,
 ): Task<Reply> {
-  const provider = requireProvider(bridge, cx);
-  const model = request.options.model ?? provider.model;
-  const { operation, recipient, onAttempt } = purpose;
-  const call_id = crypto.randomUUID();
-  const { hash: request_hash, bytes: request_bytes } = measure(request);
-  if (request_bytes > MAX_REQUEST_BYTES) {
-    throw new Failure("limit", `The request to the model is larger than the limit of ${MAX_REQUEST_BYTES / 2 ** 20}MB`);
+  for (let { model } = request.options;;) {
+    const selection = select(bridge.project.config, model);
+    try {
+      const provider = requireProvider(bridge, cx, model);
+      return yield* ask(bridge, cx, {
+        journal,
+        purpose,
+        request: withinContext(withMaskedResults(bridge.secrets, request), selection),
+        selection,
+        provider,
+      });
+    } catch (thrown) {
+      model = selection.settings.fallback;
+      if (!(thrown instanceof Failure) || thrown.code !== "provider" || model === undefined) throw thrown;
+      cx.warn(`Falling back to the model ${cite(model)}. ${thrown.message}`);
+    }
   }
+}
 
-  const hooks: JournalHooks<null, Reply> = {
-    journal,
-    before: () => ({
-      DirectInferenceRequested: {
-        call_id,
-        operation,
-        provider: provider.name,
-        model,
-        request_hash,
-        request_bytes,
-        recipient: recipient?.id ?? null,
-        recipient_definition_hash: recipient ? contentHash(recipient) : null,
-        communication: recipient ? communication(operation, request) : null,
-      },
-    }),
-    after(reply) {
-      const { hash: response_hash, bytes: response_bytes } = measure(reply);
-      const response = { call_id, response_hash, response_bytes };
-      return [
-        { DirectInferenceResponseReceived: response },
-        {
-          DirectInferenceFinished: {
-            ...response,
-            reason: "Completed",
-            finish_reason: reply.finish,
-            usage: reply.usage,
-          },
-        },
-      ];
-    },
-    failed: (failure) => [{
-      DirectInferenceFinished: {
-        call_id,
-        reason: reasonFor(failure),
-        response_hash: null,
-        response_bytes: 0,
-        finish_reason: null,
-        usage: NO_USAGE,
-      },
-    }],
-  };
+function withinContext(request: ModelRequest, { settings }: Selection): ModelRequest {
+  const { conversation, options } = request;
+  // Nothing in a first message can be shortened, and its provider knows better than the usual figure whether it fits.
+  if (!settings.context_tokens && !conversation.some(({ role }) => role === "assistant")) return request;
+  const { context_tokens = USUAL_CONTEXT_TOKENS } = settings;
+  const reply = Math.min(options.max_tokens ?? settings.max_tokens ?? USUAL_MAX_TOKENS, Math.ceil(context_tokens / 8));
+  const room = Math.max(0, context_tokens - reply - estimateOffers(options.tools));
+  return { options, conversation: fitted(conversation, room) };
+}
 
-  return perform(bridge, cx, {
-    kind: "model",
-    name: operation,
-    target: model,
-    hooks,
-    // A rule that allows a message allows the call that answers it.
-    rules: {
-      description: `call the model in ${operation}()`,
-      target: recipient?.name,
-      names: recipient ? ["message", purpose.builtin ?? operation] : [],
-      deniedAs: recipient?.name,
-    },
-    // Cedar has no say in model calls: the operator chose the provider.
-    admit: () => null,
-    onStart: () => onAttempt?.(call_id, journal),
-    step: () => ({ effect: "model", request: () => recordedForm(request, model), waitsFor: model }),
-    mock: (_permit, mocks, cx) => mocks.reply(cx, request),
-    act(_permit, signal): Promise<Reply> {
-      const provider = currentProvider(bridge);
-      const { mask } = bridge.current(readEnvironment);
-      const { timeout } = bridge.project.config.provider;
-      return sendRequest(request, { provider, timeout, mask, signal });
+function* ask(bridge: Bridge, cx: RunContext, call: Call): Task<Reply> {
+  const { request: { conversation, options }, selection, selection: { settings }, provider: { model } } = call;
+  const prompt = estimateTokens(conversation) + estimateOffers(options.tools);
+  // Some servers refuse a limit that would not fit in the context beside the prompt.
+  const usual = Math.min(USUAL_MAX_TOKENS, (settings.context_tokens ?? Infinity) - prompt);
+  const wanted = Math.min(options.max_tokens ?? settings.max_tokens ?? usual, options.ceiling ?? Infinity);
+  const attempt = attemptsAt(bridge, cx, call);
+  const rates = cx.run.tokens.countsDollars ? yield* ratesFor(bridge, cx, selection, model, prompt) : null;
+  return yield* persistently(
+    cx,
+    settings.retries,
+    () => withinBudget(cx, call, { model, prompt, wanted, rates }, attempt),
+  );
+}
+
+function* withinBudget(
+  cx: RunContext,
+  { journal, purpose, request }: Call,
+  demand: Demand,
+  attempt: (maxTokens: number) => Task<Reply>,
+): Task<Reply> {
+  const { prompt, wanted, rates } = demand;
+  const priced = (input: number, output: number) => rates ? input * rates.input + output * rates.output : 0;
+  const grant = yield* cx.run.tokens.reserve(cx.fiber, demand);
+  let reply: Reply;
+  try {
+    reply = yield* attempt(grant.output);
+  } catch (thrown) {
+    // A provider charges for a reply that it has begun, though nobody hears the end of it.
+    const partial = thrown instanceof Interrupted ? "" : thrown instanceof Failure ? thrown.fields?.partial : undefined;
+    const dollars = typeof partial === "string"
+      ? priced(prompt, estimateTokens([{ role: "assistant", content: partial }]))
+      : 0;
+    grant.settle({ tokens: 0, dollars });
+    throw thrown;
+  }
+  const { usage, cost } = reply;
+  // A server that reports no usage does not make calls free.
+  const tokens = usage.total_tokens || estimateTokens([...request.conversation, { role: "assistant", ...reply }]);
+  // A mock's reply costs nothing, and yet a test must be able to spend a budget.
+  grant.settle({ tokens, dollars: cost || priced(usage.prompt_tokens, usage.completion_tokens) });
+  journal.count(usage, tokens, cost);
+  cx.emit({ type: "TokensUsed", detail: purpose.operation, tokens, cost });
+  if (reply.finish === "max_tokens" && grant.output < wanted) {
+    throw Object.assign(grant.exhausted(), { fields: { partial: reply.content } });
+  }
+  return reply;
+}
+
+/** Null if the price is not known. It is a step, since prices change. */
+function ratesFor(
+  bridge: Bridge,
+  cx: RunContext,
+  selection: Selection,
+  model: string,
+  prompt: number,
+): Task<Rates | null> {
+  const { kind: name = "openai", base_url: baseUrl = "", options } = selection.settings;
+  return cx.awaitStep({
+    effect: "price",
+    request: () => ({ model }),
+    async perform(): Promise<Rates | null> {
+      const { ratesOf } = await import("./prices.ts");
+      // A test has no provider, and its mock is free unless a model is named.
+      if (bridge.project.switches.offline) return ratesOf({ name, baseUrl, model }, prompt) ?? { input: 0, output: 0 };
+      const provider = chooseProvider(selection, bridge.current(readEnvironment));
+      return ratesOf({ ...provider, tier: options?.service_tier }, prompt) ?? null;
     },
   });
 }
 
-/** Without `max_tokens`, which depends on what other calls hold of the budget at that moment. */
-function recordedForm({ conversation, options: { temperature, json, tools } }: ModelRequest, model: string): object {
-  return { conversation, model, temperature, json: json || undefined, tools };
-}
-
-function communication(operation: string, { conversation }: ModelRequest): object {
-  return {
-    request_type: operation === "send_to" ? "Direct" : "Request",
-    response_type: operation === "send_to" ? null : "Response",
-    // There is no message bus.
-    enqueue_request: false,
-    message_hash: contentHash(conversation.find(({ role }) => role === "user")?.content),
-  };
+function* persistently(cx: RunContext, retries: number, attempt: () => Task<Reply>): Task<Reply> {
+  for (let failures = 0;;) {
+    try {
+      return yield* attempt();
+    } catch (thrown) {
+      if (thrown instanceof Adapted) continue;
+      if (!(thrown instanceof Overloaded) || failures === retries) throw thrown;
+      // The jitter keeps parallel calls from all coming back at once.
+      const backOff = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** failures++ * (1 - Math.random() / 4));
+      const pause = thrown.retryAfter ?? backOff;
+      if (pause > LONGEST_PAUSE_MS) {
+        throw Object.assign(thrown, { hint: `It asks for a wait of ${Math.ceil(pause / 1000)}s` });
+      }
+      yield* sleep(cx, pause);
+    }
+  }
 }

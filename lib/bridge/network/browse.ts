@@ -9,12 +9,13 @@ import { toText } from "../../eval/show.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { UNTRUSTED } from "../../project/config.ts";
 import type { Bridge } from "../bridge.ts";
-import { MASK, readEnvironment } from "../environment.ts";
+import { readEnvironment } from "../environment.ts";
 import type { Mocks } from "../handlers/mocks.ts";
 import { contentHash } from "../journal/canonical.ts";
 import { dispatchHooks } from "../journal/dispatch.ts";
 import type { Journal } from "../journal/journal.ts";
 import { journaled } from "../journal/journaled.ts";
+import { MASK } from "../known_secrets.ts";
 import { perform } from "../perform.ts";
 import { obeyForbids } from "../policy/guarded.ts";
 import { exchange } from "./client.ts";
@@ -64,6 +65,7 @@ export function browse(
         });
         return cleared;
       },
+      sends: () => [request.url.href, request.headers, request.body],
       onStart: () => isSent = true,
       step: () => ({
         effect: "http",
@@ -72,7 +74,7 @@ export function browse(
         unbroken: request.method === "GET" ? undefined : `the ${call.call_id}`,
       }),
       mock: (_cleared, mocks, cx) => mockedResponse(mocks, cx, name, request),
-      act: (cleared, signal) => exchange(cleared, bridge.current(readEnvironment).mask, signal),
+      act: (cleared, signal) => exchange(cleared, bridge.current(readEnvironment), signal),
     });
   }
 

@@ -1,7 +1,6 @@
 import type { RunContext } from "../../eval/context.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import type { Bridge } from "../bridge.ts";
-import { readEnvironment } from "../environment.ts";
 import { describePrincipal } from "../principal.ts";
 import type { Question } from "./decision.ts";
 
@@ -9,7 +8,7 @@ import type { Question } from "./decision.ts";
 export function approval(bridge: Bridge, cx: RunContext, question: Question): Task<boolean | null> {
   const { principal, description, particulars, call, context, encodings: [{ uid }] } = question;
   const lines = [`Approval needed: ${describePrincipal(principal)} wants to ${description}`, ...particulars?.() ?? []];
-  const prompt = bridge.current(readEnvironment).mask(lines.join("\n"));
+  const prompt = bridge.mask(lines.join("\n"));
   const { arguments: args } = (context.invocation ?? { arguments: context }) as { arguments: object };
   return cx.awaitStep<boolean | null>({
     effect: "approval",

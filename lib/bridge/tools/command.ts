@@ -6,18 +6,19 @@ import { Failure } from "../../base/diagnostic.ts";
 import { quote } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
 import { decodeComplaint, decodeOr } from "../decoding.ts";
-import { type Arguments, type Backend, PLACEHOLDER, type RawResult } from "./backend.ts";
+import { type Arguments, type Backend, itemsOf, PLACEHOLDER, type RawResult } from "./backend.ts";
 import { refuseValueAsCode, refuseValueAsOption } from "./command_guard.ts";
 import { evidenceRoot, makeEvidenceRoot } from "./evidence.ts";
 import { killGroup, readCapped, withProcess } from "./process.ts";
 import type { Manifest } from "./schema.ts";
+import { commandVariables } from "./secrets.ts";
 import { templateFault, templateWords, type Word } from "./template.ts";
 
 export function commandBackend(manifest: Manifest, project: Project): Backend {
   function soundWords(args?: Arguments): Word[] {
     const words = templateWords(manifest, args);
     if (words.some(({ text }) => text.includes("{_secret:"))) {
-      throw templateFault("has a secret, which other users could see in a command line");
+      throw templateFault("has a secret, which other users could see in a command line. Use [command.env]");
     }
     refuseValueAsCode(words);
     return words;
@@ -28,24 +29,30 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
       "_evidence_dir",
       () => evidenceRoot(project),
     ]]);
-    return soundWords(args).flatMap(({ text, names, open }, at, words) => {
-      const filled = text.replace(
-        PLACEHOLDER,
-        (written, name) => names.includes(name) ? args.get(name) ?? "" : ours.get(name)?.() ?? written,
-      );
-      // An integer may be negative only if its manifest gives it a min, and so has thought of that.
-      const isUnbounded = names.some((name) =>
-        manifest.args[name].type === "integer" && manifest.args[name].min === undefined
-      );
-      if (open || isUnbounded) refuseValueAsOption(words, at, filled);
+    return soundWords(args).flatMap(({ text, names, open, isUnbounded, list }, at, words) => {
+      function fill(item?: string): string {
+        const valueOf = (name: string) => name === list ? item! : args.get(name) ?? "";
+        const filled = text.replace(
+          PLACEHOLDER,
+          (written, name) => names.includes(name) ? valueOf(name) : ours.get(name)?.() ?? written,
+        );
+        if (open || isUnbounded) refuseValueAsOption(words, at, filled);
+        return filled;
+      }
+      if (list) return itemsOf(args.get(list)).map(fill);
+      const filled = fill();
       const isOmitted = filled === "" && names.length > 0 && !names.some((name) => args.has(name));
       return isOmitted ? [] : filled;
     });
   }
 
+  const { template, exec } = manifest.command!;
+  if (template !== undefined && exec) throw templateFault("has both template and exec. Keep one of them");
   soundWords();
+  const variablesIn = commandVariables(manifest);
   return (args, { environment, scanId, sandbox }) => {
     const argv = commandLine(args, scanId);
+    const variables = variablesIn(environment);
     const summary = argv.map((word) => /^[\w./:=@%+,-]+$/.test(word) ? word : quote(word)).join(" ");
 
     async function collect(child: Deno.ChildProcess): Promise<RawResult> {
@@ -54,11 +61,11 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
       const [stdout, stderr, { code }] = await Promise.all([readCapped(child.stdout), readCapped(child.stderr), exit]);
       const { encoding } = manifest.output;
       const output = code === 0 ? decodeOr(stdout, encoding, refuseOutput) : decodeComplaint(stdout, encoding);
-      const complaint = environment.mask(decodeComplaint(stderr, encoding));
+      const complaint = decodeComplaint(stderr, encoding);
       const inResults = { exit_code: code, ...complaint ? { stderr: complaint } : {} };
       return {
         failed: code !== 0,
-        output: environment.mask(output),
+        output,
         fields: { command: summary, ...inResults },
         inResults,
       };
@@ -69,7 +76,7 @@ export function commandBackend(manifest: Manifest, project: Project): Backend {
       summary,
       run(signal): Promise<RawResult> {
         if (soundWords(args).some(({ text }) => text.includes("{_evidence_dir}"))) makeEvidenceRoot(project);
-        return withProcess({ argv, project, sandbox, environment, stdin: "null" }, signal, collect);
+        return withProcess({ argv, project, sandbox, environment, variables, stdin: "null" }, signal, collect);
       },
     };
   };

@@ -18,6 +18,9 @@ Usage:
   symbi policy explain          Say whether --agent may call --tool, and why. Exits 1 if not
   symbi policy matrix           Show which agent may call which tool, and on what condition
   symbi policy schema           Print the Cedar schema that rules are checked against
+  symbi mcp add NAME -- CMD...  Add an MCP server, and write a manifest for each of its tools
+  symbi mcp sync [NAME...]      Show how servers' tools have changed, and update their manifests
+  symbi trust [PATH...]         Let symbi load files that appeared while a tool ran, or list them
   symbi audit list              List the project's journals
   symbi audit verify            Verify them all. Exits 1 if any is invalid, 2 if any is incomplete
   symbi audit inspect JOURNAL   Verify one, and print what it proves as JSON
@@ -32,6 +35,9 @@ Options:
   --under run|http-input        For explain and matrix: add the rules of that folder
   --filter TEXT                 For test: run only the tests whose names have this text
   --junit FILE                  For test: also write the results as JUnit XML
+  --url URL                     For mcp add: the server's address, instead of a command
+  --env NAME=VALUE              For mcp add: a variable for the command. May be repeated
+  --header "NAME: VALUE"        For mcp add: a header for the address. May be repeated
   --public-key HEX              For audit: the key to trust, instead of the project's own
   --head HEX                    For audit verify: a head of the chain of journals that it printed earlier
   --run-id UUID                 For audit inspect: the run to expect, instead of that in the file's name
@@ -56,6 +62,9 @@ const OPTIONS = {
   under: { type: "string" },
   filter: { type: "string" },
   junit: { type: "string" },
+  url: { type: "string" },
+  env: { type: "string", multiple: true },
+  header: { type: "string", multiple: true },
   "public-key": { type: "string" },
   head: { type: "string" },
   "run-id": { type: "string" },
@@ -83,6 +92,9 @@ const COMMANDS = {
   },
   "policy matrix": { options: ["under"], operand: undefined, most: 0 },
   "policy schema": { options: [], operand: undefined, most: 0 },
+  "mcp add": { options: ["url", "env", "header"], operand: "NAME", most: Infinity },
+  "mcp sync": { options: [], operand: undefined, most: Infinity },
+  trust: { options: [], operand: undefined, most: Infinity },
   "audit list": { options: ["public-key"], operand: undefined, most: 0 },
   "audit verify": { options: ["public-key", "head"], operand: undefined, most: 0 },
   "audit inspect": { options: ["public-key", "run-id"], operand: "JOURNAL", most: 1 },
@@ -139,7 +151,9 @@ export function readArguments(args: readonly string[]): Arguments {
 function checkOption(option: string, value: unknown, command: string, allowed: readonly string[]): void {
   const written = `${option.length === 1 ? "-" : "--"}${option}`;
   if (!allowed.includes(option)) {
-    const hint = suggest(written, [...allowed, "help", "version"].map((each) => `--${each}`));
+    const hint = command === "mcp add"
+      ? "Put -- before the server's command, so that its options are its own"
+      : suggest(written, [...allowed, "help", "version"].map((each) => `--${each}`));
     throw new UsageError(`symbi ${command} has no option ${cite(written)}`, hint);
   }
   const { type } = OPTIONS[option as keyof Options];

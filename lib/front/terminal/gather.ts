@@ -70,12 +70,12 @@ class Draft {
     if (this.text.length <= MAX_SOURCE_BYTES) this.text += this.text === "" ? line : `\n${line}`;
     const source = new Source("", `${this.#opening}\n${line.slice(0, MAX_SOURCE_BYTES)}`);
     const { tokens: all, reopening, hasTooManyTokens } = lex(source);
+    // What such a line leaves open is not known, so only the indented lines after it stay with it.
+    if (hasTooManyTokens || line.length > MAX_SOURCE_BYTES) return (this.#endsInOperator = true), this;
     const tokens = all.filter(({ end }) => end > this.#opening.length);
     for (const { kind } of tokens) this.#depth += Number(/^[([{]$/.test(kind)) - Number(/^[)\]}]$/.test(kind));
     this.#opening = reopening;
     if (tokens.length > 1) this.#endsInOperator = /^(?:[-+*/%.]|&&|\|\||\?[?.]|and|or)$/.test(tokens.at(-2)!.text);
-    // Such a line may have left anything open, so the indented lines after it stay with it.
-    if (hasTooManyTokens) this.#endsInOperator = true;
     return this;
   }
 

@@ -7,8 +7,9 @@ import type { Source } from "../../base/source.ts";
 import { parse } from "../../syntax/parse.ts";
 import * as tree from "../../syntax/tree.ts";
 import { walk } from "../../syntax/walk.ts";
+import { readUnasked } from "../held.ts";
 import type { Project } from "../project.ts";
-import { orNone, readSource } from "../reading.ts";
+import { orNone } from "../reading.ts";
 import { sourcesUnder } from "../source_files.ts";
 import { agentSources, isAgentFile } from "../agent_files.ts";
 import { parameterShape } from "./arguments.ts";
@@ -39,7 +40,7 @@ const MESSAGE = recordOf({ message: STRING });
 /** Every source file, for a rule may be about one that is not loaded. What cannot be read is left out. */
 export function projectCode(project: Project): Code[] {
   const others = orNone(() => sourcesUnder(project.root)).filter((path) => !isAgentFile(project, path))
-    .flatMap((path) => orNone(() => [readSource(path, relative(project.root, path))]));
+    .flatMap((path) => orNone(() => [readUnasked(project.root, relative(project.root, path))]));
   return [...agentSources(project, true), ...others].map((source) => parse(source));
 }
 

@@ -1,10 +1,9 @@
 /** The project's Cedar rules, as its files stand. */
 
-import { resolve } from "node:path";
 import { type Diagnostic, Failure } from "../../base/diagnostic.ts";
 import { Source } from "../../base/source.ts";
+import { readUnasked } from "../held.ts";
 import type { Project } from "../project.ts";
-import { readSource } from "../reading.ts";
 import { type PolicyFile, policyFiles, type Surface } from "./files.ts";
 import { type Cedar, type Rule, rulesIn } from "./rules.ts";
 
@@ -35,7 +34,7 @@ interface ReadFile extends PolicyFile {
 export async function readPolicy(
   project: Project,
   earlier?: Policy,
-  read: (path: string, name: string) => Source = readSource,
+  read: (root: string, name: string) => Source = readUnasked,
 ): Promise<Policy> {
   const found: PolicyFile[] = [];
   const unlisted = attempt({ name: project.config.policyFolder }, () => (found.push(...policyFiles(project)), {}));
@@ -43,7 +42,7 @@ export async function readPolicy(
   const known = new Map(earlier?.files.map((file) => [file.name, file]));
   const files = unlisted.problems.length > 0 ? [unlisted] : found.map((file) => {
     let source: Source | undefined;
-    const opened = attempt(file, () => (source = read(resolve(project.root, file.name), file.name), {}));
+    const opened = attempt(file, () => (source = read(project.root, file.name), {}));
     if (!source) return opened;
     const before = known.get(file.name);
     return before?.text === source.text

@@ -138,8 +138,10 @@ export class Vocabulary {
       resolved: recordOf({
         command_boundary: STRING,
         execution_transport: { ...oneOf("transport", Object.keys(RESOLVED)), value: tool.transport },
+        // An MCP server may be at an address.
+        ...tool.transport === "mcp" && RESOLVED.http,
         ...RESOLVED[tool.transport],
-      }),
+      }, { optional: new Set(tool.transport === "mcp" ? Object.keys(RESOLVED.http) : []) }),
     });
     const attributes = { tool_name: name, ...texts("version", "contract_hash", "call_fingerprint") };
     return { ...this.#request(toolEncodings(tool.name, tool.cedar), context, attributes), tool };

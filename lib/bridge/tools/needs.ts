@@ -1,0 +1,37 @@
+/** What a manifest says that its tool needs of the file system. */
+
+import { basename } from "node:path";
+import type { Paths } from "../confinement/named_paths.ts";
+import { type Arguments, isStructure } from "./backend.ts";
+import type { Manifest, Parameter } from "./schema.ts";
+import { templateWords } from "./template.ts";
+
+/** To run git is to ask to read the repository. */
+export function pathsOf(manifest: Manifest): Paths {
+  const { read = [], write = [] } = manifest.confinement ?? {};
+  const runsGit = (manifest.command?.template || manifest.command?.exec) &&
+    basename(templateWords(manifest)[0].text) === "git";
+  return { read: runsGit && ![...read, ...write].includes(".git") ? [".git", ...read] : read, write };
+}
+
+export function writesEvidence(manifest: Manifest): boolean {
+  return JSON.stringify(manifest.command ?? {}).includes("{_evidence_dir}");
+}
+
+/** Those inside arrays and objects too. */
+export function pathsIn(
+  args: Arguments,
+  manifest: Manifest,
+  isWanted = ({ type }: Parameter): boolean => type === "path",
+): string[] {
+  function within(value: unknown, parameter: Parameter | undefined): string[] {
+    if (typeof value === "string") return parameter && isWanted(parameter) ? [value] : [];
+    return Object.entries(value ?? {}).flatMap(([key, item]) =>
+      within(item, parameter?.items ?? parameter?.fields?.[key])
+    );
+  }
+  return [...args].flatMap(([name, text]) => {
+    const parameter = manifest.args[name];
+    return within(isStructure(parameter.type) ? JSON.parse(text) : text, parameter);
+  });
+}
