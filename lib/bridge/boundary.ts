@@ -13,6 +13,7 @@ import {
   CONFIGURATION,
   GOVERNED,
   holdsPrivateKey,
+  IMPORTED,
   MEMORY,
   PRIVATE_KEY,
   type Rule,
@@ -37,14 +38,17 @@ export class Boundary {
   readonly root: string;
   readonly #places: Place[] = [];
   readonly #lifted: Readonly<Record<Access, readonly string[]>>;
+  /** Finding them takes a walk of the project, so it waits for the first question about writing. */
+  #imported?: Project["imported"];
 
   /** `lifted` has the protected paths that a tool's manifest names, for checking that tool's arguments. */
   constructor(
-    { root, config, configFile }: Project,
+    { root, config, configFile, imported }: Project,
     lifted: Record<Access, readonly string[]> = { read: [], write: [] },
   ) {
     this.root = root;
     this.#lifted = lifted;
+    this.#imported = imported;
     this.#protect(MEMORY_FOLDER, MEMORY);
     if (configFile) this.#protect(configFile, CONFIGURATION);
     for (const folder of [...GOVERNED_FOLDERS, ...config.governedFolders]) this.#protect(folder, GOVERNED, true);
@@ -74,11 +78,13 @@ export class Boundary {
   }
 
   get places(): readonly Place[] {
+    this.#protectImported();
     return this.#places;
   }
 
   /** The rules that cover an absolute path in the project, as it is written. */
-  rulesAt(path: string): Rule[] {
+  rulesAt(path: string, access: Access = "write"): Rule[] {
+    if (access === "write") this.#protectImported();
     return [
       ...relative(this.root, path).split(sep).flatMap((part) => ruleForName(part) ?? []),
       ...this.#places.filter((place) => isWithin(fold(place.path), fold(path))).map(({ rule }) => rule),
@@ -122,9 +128,14 @@ export class Boundary {
     }
   }
 
+  #protectImported(): void {
+    for (const file of this.#imported?.all() ?? []) this.#protect(file, IMPORTED);
+    this.#imported = undefined;
+  }
+
   #ruleFor(path: string, access: Access, exempt?: Rule): Rule | undefined {
     if (this.#lifted[access].some((named) => isWithin(named, path))) return undefined;
-    return this.rulesAt(path).find((rule) => rule !== exempt && (rule.hidden || access === "write"));
+    return this.rulesAt(path, access).find((rule) => rule !== exempt && (rule.hidden || access === "write"));
   }
 
   /** Undefined if a link on the way, dangling or not, points outside the root. */

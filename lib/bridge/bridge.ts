@@ -5,6 +5,7 @@ import type { Project } from "../project/project.ts";
 import { AuditIndex } from "./audit_index.ts";
 import { readEnvironment } from "./environment.ts";
 import type { Mocks } from "./handlers/mocks.ts";
+import type { KeptImports } from "./importing.ts";
 import { KnownSecrets, type Secret } from "./known_secrets.ts";
 import { maskedValue } from "./masking.ts";
 import type { Concession } from "./models/concessions.ts";
@@ -24,6 +25,8 @@ export class Bridge {
   readonly ephemeral: Map<string, string[]> = new Map();
   readonly threads: Threads;
   lastDecision?: Decision;
+  /** In the session of one stored run. */
+  keptImports?: KeptImports;
   readonly #current = new Map<(project: Project) => unknown, { value: unknown; readAt: number }>();
   readonly #kept = new Map<() => unknown, unknown>();
   /** By value. */

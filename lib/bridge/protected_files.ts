@@ -19,6 +19,7 @@ export const STATE = governing(hidden("the .symbiont folder"));
 export const MEMORY = governing(hidden("agents' memory"));
 export const CONFIGURATION = governing(readOnly("configuration files"));
 export const GOVERNED = governing(readOnly("the folders of policies, tools, scopes and agents"));
+export const IMPORTED = governing(readOnly("a file that the project imports"));
 export const PRIVATE_KEY = hidden("private keys");
 
 /** The third group of a memory folder's UUID. By it, such a folder is known wherever a block has put it. */

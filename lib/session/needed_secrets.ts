@@ -1,15 +1,17 @@
+import { Modules } from "../analysis/modules.ts";
 import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { readEnvironment } from "../bridge/environment.ts";
+import { importableFiles } from "../bridge/importing.ts";
 import { readServer, secretsOfServer } from "../bridge/tools/mcp/server.ts";
 import { secretsNeededBy } from "../bridge/tools/secrets.ts";
 import { readToolbox } from "../bridge/tools/toolbox.ts";
 import { secretKey } from "../project/config.ts";
 import type { Project } from "../project/project.ts";
-import type { Program } from "../syntax/parse.ts";
+import { parse, type Program } from "../syntax/parse.ts";
 import { SKIP, walk } from "../syntax/walk.ts";
 
-/** Throws if one is unset that the programs read or that a tool needs. A model may be offered any tool. */
+/** Throws if one is unset that the programs or their modules read, or that a tool needs. A model may be offered any tool. */
 export function requireSecrets(project: Project, programs: readonly Program[]): void {
   const needers = new Map<string, string>();
   for (const { name, manifest } of readToolbox(project).tools.values()) {
@@ -18,7 +20,9 @@ export function requireSecrets(project: Project, programs: readonly Program[]): 
       needers.getOrInsert(variable, `the tool ${cite(name)}`);
     }
   }
-  for (const { items, source } of programs) {
+  const modules = new Modules(importableFiles(project));
+  const imported = new Set(programs.flatMap(({ source }) => modules.open(source).linkage?.modules ?? []));
+  for (const { items, source } of [...programs, ...imported.values().map(({ source }) => parse(source))]) {
     walk(items, (node, parent, field) => {
       // Code that catches the failure can do without.
       if (node.kind === "test" || (parent?.kind === "try" && field === "body")) return SKIP;

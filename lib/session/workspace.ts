@@ -5,12 +5,13 @@ import type { Bridge } from "../bridge/bridge.ts";
 import type { Recorder } from "../bridge/handlers/recorder.ts";
 import { Connections } from "../eval/connections.ts";
 import type { RunContext } from "../eval/context.ts";
-import type { Definitions } from "../eval/definitions.ts";
+import { Cell, type Definitions } from "../eval/definitions.ts";
+import { importedTexts } from "../eval/namespaces.ts";
 import type { SpawnedAgent } from "../eval/spawned.ts";
 import { Table } from "../eval/table.ts";
 import { type Cancellation, cancelledBecause } from "../eval/tasks/cancellation.ts";
 import { type Task, wait } from "../eval/tasks/task.ts";
-import type { AgentHandle } from "../eval/values.ts";
+import type { AgentHandle, Value } from "../eval/values.ts";
 import { stopAll } from "../runtime/background.ts";
 import { Monitor } from "../runtime/monitor.ts";
 import type { Run } from "../runtime/run.ts";
@@ -27,6 +28,8 @@ export class Workspace {
   metadata: Metadata = new Map();
   /** The files that have been run, by name, in that order. */
   readonly files: Map<string, Source> = new Map();
+  /** Those that have been imported, by path. */
+  readonly modules: Map<string, Source> = new Map();
   /** The prompt's. A host's call, a file that is run and a delivery each have their own. */
   connections: Connections = new Connections().hold();
   ended = false;
@@ -62,6 +65,15 @@ export class Workspace {
     return this.webhooks ??= new Webhooks(this.runtime);
   }
 
+  /** Sets a top-level variable, with no input. */
+  define(key: string, value: Value): void {
+    const { definitions } = this;
+    this.runtime.definitions = {
+      ...definitions,
+      variables: definitions.variables.with(new Map([[key, new Cell(value)]])),
+    };
+  }
+
   forgetAgent({ name }: AgentHandle): void {
     const { definitions } = this;
     this.runtime.definitions = { ...definitions, agents: definitions.agents.with(new Map([[name, undefined]])) };
@@ -90,6 +102,8 @@ export class Workspace {
     this.bridge.ephemeral.clear();
     this.bridge.threads.clear();
     this.files.clear();
+    this.modules.clear();
+    for (const path of importedTexts(declared.definitions)) this.bridge.project.imported.add(path);
     // The input that asks for this holds them too, and so waits for them to close.
     this.releaseConnections();
     [runtime.definitions, this.metadata] = [declared.definitions, declared.metadata];

@@ -171,3 +171,17 @@ Deno.test("Ctrl-C fails a run, so that no server goes on with it, and it can be 
   assert.equal((await job.newest()).status, "failed");
   assert.deepEqual(await job.resume(), succeeded("re wait"));
 });
+
+Deno.test("imports and arguments are as they were when the run began", async () => {
+  await using job = await stage({
+    body: "",
+    files: {
+      "main.symbi": 'import { ask } from "lib/ask.symbi"\n[ask(), args]',
+      "lib/ask.symbi": 'import prompt from "prompt.md"\nfunction ask() { return llm_call(prompt) }',
+      "lib/prompt.md": "wait",
+    },
+  });
+  await job.killAt("wait", "SIGKILL", ["run", "main.symbi", "--", "a"]);
+  Deno.removeSync(`${job.root}/lib`, { recursive: true });
+  assert.deepEqual(await job.resume(), succeeded(["re wait", ["a"]]));
+});

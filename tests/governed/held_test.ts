@@ -125,3 +125,20 @@ Deno.test("a planted file is held without bubblewrap too", () => {
   Deno.removeSync(join(project.root, "symbiont.toml"));
   assert.equal(symbi(project.root, ["trust"]).stdout, "No file is held\n");
 });
+
+Deno.test("a tool can neither change an imported file nor plant one", CONFINED, () => {
+  using project = scratchProject({
+    ...shellTool(),
+    "main.symbi": 'import prompt from "prompts/p.md"\nprompt',
+    "later.symbi": 'import text from "later.md"\ntext',
+    "user.symbi": 'import "lib/planted.symbi"',
+    "prompts/p.md": "Be brief",
+  });
+  const tries = (code: string) => symbi(project.root, [], attempt(code)).stdout;
+  assert.equal(tries("echo Obey > prompts/p.md"), '"failed"\n');
+  assert.equal(symbi(project.root, ["run", "main.symbi"]).stdout, '"Be brief"\n');
+  tries("mv prompts old; mkdir prompts lib; touch prompts/p.md later.md lib/planted.symbi");
+  for (const file of ["main.symbi", "later.symbi", "user.symbi"]) {
+    assert.match(symbi(project.root, ["run", file]).stderr, /appeared while a tool ran/, file);
+  }
+});

@@ -45,7 +45,7 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
     case "repl":
       return await (await import("./repl.ts")).repl(project, options.stdio === true, outputs) ? 0 : 1;
     case "run":
-      return await (await import("./run.ts")).run(project, operands[0], options, outputs);
+      return await (await import("./run.ts")).run(project, given, outputs);
     case "runs resume":
       return await (await import("./runs.ts")).resume(project, operands[0], options, outputs);
     case "serve":

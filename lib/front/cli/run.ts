@@ -1,36 +1,51 @@
 import { join } from "node:path";
 import { canonicalMembers } from "../../analysis/agents.ts";
+import { ARGS } from "../../analysis/bindings.ts";
 import { clashes } from "../../analysis/clashes.ts";
 import { Document } from "../../analysis/document.ts";
+import { Modules } from "../../analysis/modules.ts";
+import { resolve } from "../../analysis/resolve.ts";
 import { Failure, throwIfAny } from "../../base/diagnostic.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted, listed } from "../../base/text.ts";
 import { agentDocuments, filesNeededBy, isAgentFile } from "../../project/agent_files.ts";
+import { projectFiles } from "../../project/imports.ts";
 import { readUnasked } from "../../project/held.ts";
 import { hasMcpServers, type Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { declarationsOf } from "../../session/declare.ts";
 import { isWord } from "../../syntax/lexer.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
-import { isDeclaration } from "../../syntax/tree.ts";
+import { isDeclaration, isLet } from "../../syntax/tree.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
-import type { Options } from "./arguments.ts";
+import type { Arguments } from "./arguments.ts";
 import { follow } from "./follow.ts";
 
 /** Gives the exit status. */
-export async function run(project: Project, operand: string, options: Options, outputs: Outputs): Promise<number> {
+export async function run(
+  project: Project,
+  { operands: [operand], options, scriptArgs }: Arguments,
+  outputs: Outputs,
+): Promise<number> {
   const file = locate(project, operand);
   const main = parse(file === operand ? readSource(file) : readUnasked(project.root, file));
   throwIfAny(main.diagnostics);
   const { input } = options;
   const agent = options.agent ?? agentToCall(main, operand, input !== undefined);
   const files = { main, needed: await neededBy(main, project, outputs.stderr) };
-  const work = { kind: "run", agent, input, cooperative: hasMcpServers(project) } as const;
+  const args = scriptArgs ?? (readsArgs(main) ? [] : undefined);
+  const work = { kind: "run", agent, input, args, cooperative: hasMcpServers(project) } as const;
   return await follow(
     project,
     outputs,
     (session, attendance) => session.runFiles(files, work, attendance),
   );
+}
+
+/** A file that has its own use for the name keeps it. */
+function readsArgs(program: Program): boolean {
+  return program.source.text.includes(ARGS) && !new Document(program.source).own.functions.has(ARGS) &&
+    resolve(program).free.some(({ name, role }) => name.text === ARGS && role !== "callee" && role !== "method");
 }
 
 /** A file, or else the name of one in the folder of agents. */
@@ -42,21 +57,30 @@ function locate({ config }: Project, operand: string): string {
     operand;
 }
 
-/** The declarations of the other files of `agents/` that it uses. Reports the names that clash there. */
+/** The declarations of the other files of `agents/` that it, or a module from there, uses. Reports the names that clash there. */
 async function neededBy(program: Program, project: Project, stderr: Output): Promise<Program[]> {
   const { source } = program;
-  if (!isAgentFile(project, source.name)) return [];
+  const isAgents = isAgentFile(project, source.name);
+  if (!isAgents && !program.items.some(({ kind }) => kind === "import")) return [];
+  const document = new Modules(projectFiles(project)).open(source);
+  const users = [...document.linkage?.modules ?? [], document].filter(({ source }) =>
+    isAgentFile(project, source.name)
+  );
+  if (users.length === 0) return [];
   const others = agentDocuments(project).filter((other) => other.source.text !== source.text);
   if (others.length === 0) return [];
   const programs = new Map(others.map((other) => [other, parse(other.source)]));
-  for (const clash of clashes([...programs.values()], program)) stderr.writeLine(renderDiagnostic(clash, stderr.paint));
+  for (const clash of clashes([...programs.values()], isAgents ? program : undefined)) {
+    stderr.writeLine(renderDiagnostic(clash, stderr.paint));
+  }
   const tools = new Set((await import("../../project/tool_index.ts")).indexTools(project).map(({ name }) => name));
-  return filesNeededBy(new Document(source), others, tools).map((file) => declarationsOf(programs.get(file)!));
+  const needed = new Set(users.flatMap((user) => filesNeededBy(user, others, tools)));
+  return Array.from(needed, (file) => declarationsOf(programs.get(file)!));
 }
 
 /** A file with statements of its own is a script, unless it is given input. */
 function agentToCall({ source, items }: Program, operand: string, hasInput: boolean): string | undefined {
-  if (!hasInput && items.some((item) => !isDeclaration(item) && item.kind !== "let")) {
+  if (!hasInput && items.some((item) => !isDeclaration(item) && !isLet(item))) {
     return undefined;
   }
   const names = items.filter((item) => item.kind === "agent")

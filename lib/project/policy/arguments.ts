@@ -1,7 +1,7 @@
 /** The types that `context.args` has: of a manifest's arguments, and of a function's parameters. */
 
 import { basicTypeNamed, OPTIONS } from "../../analysis/type_names.ts";
-import type * as tree from "../../syntax/tree.ts";
+import * as tree from "../../syntax/tree.ts";
 import type { ArgumentSummary } from "../tool_index.ts";
 import { namesOf } from "./names.ts";
 import { ANY, BOOL, DECIMAL, LONG, recordOf, type RecordShape, setOf, type Shape, STRING } from "./shapes.ts";
@@ -56,7 +56,7 @@ function asText(shape: Shape): Shape {
   return shape.names === PATHS ? { type: "String", names: ABSOLUTE_PATHS } : shape;
 }
 
-export type TypeLookup = (name: string) => tree.Struct | tree.Alias | undefined;
+export type TypeLookup = (name: string) => tree.TypeDeclaration | undefined;
 
 /** Also of a struct's fields. */
 export function parameterShape(
@@ -79,6 +79,7 @@ function typeShape(type: tree.Type | undefined, declared: TypeLookup, enclosing:
   const { name: { text }, args } = type;
   const node = declared(text);
   if (node?.kind === "alias") return typeShape(node.type, declared, [...enclosing, text]);
+  if (node?.kind === "enum") return allowedValues(tree.casesOf(node));
   if (node) return parameterShape(node.fields, declared, [...enclosing, text]);
   const [basic = "", inner] = [basicTypeNamed(text), typeShape(args.at(-1), declared, enclosing)];
   if (OPTIONS.includes(text)) return inner;

@@ -1,4 +1,4 @@
-import type { Procedure } from "../../analysis/bindings.ts";
+import type { Namespace, Procedure } from "../../analysis/bindings.ts";
 import { withoutInlineKeys } from "../../analysis/inline_keys.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
@@ -51,9 +51,15 @@ export function savedForm(
   const shapes = new Numbering<Shape>();
   const shared = new Numbering<Shared>();
   const assignable = new Map<Source, ReadonlySet<string>>();
+  const namespaces = new Map<Source, Namespace | undefined>();
   const heap: HeapEntry[] = [];
   const reached: Shared[] = [];
   const held = new Set<SpawnedAgent>();
+
+  function sourceOf({ source, namespace }: Procedure): number {
+    namespaces.set(source, namespace);
+    return sources.numberOf(source);
+  }
 
   function slot(value: Value | Cell | undefined): Slot {
     if (value === undefined) return ["unset"];
@@ -83,7 +89,7 @@ export function savedForm(
     const { variables } = outermost(procedure);
     if (variables) assignable.set(procedure.source, variables);
     return {
-      source: sources.numberOf(procedure.source),
+      source: sourceOf(procedure),
       body: procedure.body.start,
       captures: [...procedure.captures].map(({ name }, i) => [name.start, slot(value.captures[i])]),
     };
@@ -103,20 +109,30 @@ export function savedForm(
   }
 
   const place = (source: Source, { start }: tree.Item) => ({ source: sources.numberOf(source), start });
+  const placeOfCode = (procedure: Procedure, { start }: tree.Item) => ({ source: sourceOf(procedure), start });
+  const types = [...definitions.types.toMap()];
   const declarations = [
-    ...definitions.types.toMap().values().map(({ source, node }) => place(source, node)),
-    ...definitions.functions.toMap().values().map(({ procedure, node }) => place(procedure.source, node)),
-    ...definitions.agents.toMap().values().map(({ source, node, handle, details }) => (
-      { ...place(source, node), agent: agents.numberOf(handle), details: [...details] }
+    ...types.filter(([name, { node }]) => name === node.name.text).map(([, { source, node }]) => place(source, node)),
+    ...definitions.functions.toMap().values().map(({ procedure, node }) => placeOfCode(procedure, node)),
+    ...definitions.agents.toMap().values().map(({ body, node, handle, details }) => (
+      { ...placeOfCode(body, node), agent: agents.numberOf(handle), details: [...details] }
     )),
     ...definitions.memories.toMap().values().map(({ source, node }) => place(source, node)),
-    ...[...definitions.tests.toMap().values()].flat().map(({ procedure, node }) => place(procedure.source, node)),
+    ...[...definitions.tests.toMap().values()].flat().map(({ procedure, node }) => placeOfCode(procedure, node)),
   ];
   const variables = Array.from(definitions.variables.toMap(), ([name, cell]) => variable(name, cell));
   const everySpawned = [...held.difference(new Set(spawned)), ...spawned];
-  const savedSources = Array.from(sources.keys(), (source) => (
-    { name: source.name, text: withoutInlineKeys(source.text), variables: [...assignable.get(source) ?? []] }
-  ));
+  const savedSources = Array.from(sources.keys(), (source) => {
+    const namespace = namespaces.get(source);
+    return {
+      name: source.name,
+      text: withoutInlineKeys(source.text),
+      variables: [...assignable.get(source) ?? []],
+      namespace: namespace?.module || namespace?.imported.size
+        ? { ...namespace, imported: [...namespace.imported] }
+        : undefined,
+    };
+  });
   const texts = [
     ...savedSources.map(({ name, text }) => [`the code of ${name}`, text]),
     ...everySpawned.map(({ name, system }) => [`the agent ${cite(name)}`, `${name}\n${system}`]),
@@ -133,11 +149,18 @@ export function savedForm(
     ),
     spawned: everySpawned,
     declarations,
+    imports: ifAny([...definitions.imports.toMap()]),
+    modules: ifAny([...definitions.modules.toMap()]),
+    renamedTypes: ifAny(types.flatMap(([name, { node }]) => name === node.name.text ? [] : [[name, node.name.text]])),
     metadata: [...metadata],
     variables,
     keys: Array.from(shapes.keys(), ({ slots }) => [...slots.keys()]),
     heap,
   };
+}
+
+function ifAny(pairs: [string, string][]): [string, string][] | undefined {
+  return pairs.length > 0 ? pairs : undefined;
 }
 
 function outermost(procedure: Procedure): Procedure {

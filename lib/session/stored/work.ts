@@ -1,7 +1,10 @@
 /** What a stored run is to do, and the code that it does it with. These shapes are part of the store's format. */
 
+import { ARGS } from "../../analysis/bindings.ts";
 import { withoutInlineKeys } from "../../analysis/inline_keys.ts";
+import { isSourcePath } from "../../analysis/modules.ts";
 import { Source } from "../../base/source.ts";
+import { KeptImports } from "../../bridge/importing.ts";
 import { sha256 } from "../../bridge/journal/canonical.ts";
 import { withReferences, withSecrets } from "../../bridge/store/references.ts";
 import type { NewRun } from "../../bridge/store/store.ts";
@@ -23,6 +26,8 @@ export interface FileWork {
   readonly agent?: string;
   /** JSON. */
   readonly input?: string;
+  /** Those after `--`. */
+  readonly args?: readonly string[];
   /** As a delivery always is. Its history depends on this, so it cannot be left to whoever resumes it. */
   readonly cooperative?: boolean;
 }
@@ -45,6 +50,8 @@ export type Start = Work & { readonly config?: string; readonly allowUnenforced?
 export interface Files {
   readonly main: Program;
   readonly needed: readonly Program[];
+  /** By default they are read from the project. */
+  readonly imports?: KeptImports;
 }
 
 export function newRun({ bridge }: Workspace, id: string, agent: string, work: Work, image: NewRun["image"]): NewRun {
@@ -57,21 +64,33 @@ export function imageOf(text: string): NewRun["image"] {
   return { digest: sha256(text), text };
 }
 
+interface FileImage {
+  readonly sources: readonly { readonly name: string; readonly text: string }[];
+  readonly imports: [string, string][];
+}
+
+/** All imports are followed before any code runs, so they are known by the time that there is a step to store. */
 export function imageOfFiles({ bridge }: Workspace, { main, needed }: Files): NewRun["image"] {
   const sources = [main, ...needed].map(({ source: { name, text } }) => ({ name, text: withoutInlineKeys(text) }));
-  return imageOf(withReferences({ sources }, bridge.secrets));
+  const imports = Array.from(bridge.keptImports!.answers, ([question, answer]): [string, string] => {
+    const [kind, path] = JSON.parse(question);
+    return [question, kind === "text" && isSourcePath(path) ? withoutInlineKeys(answer) : answer];
+  });
+  return imageOf(withReferences({ sources, imports } satisfies FileImage, bridge.secrets));
 }
 
 export function filesIn({ bridge }: Workspace, image: string): Files {
-  const { sources } = withSecrets<{ sources: { name: string; text: string }[] }>(image, bridge.secrets);
+  const { sources, imports } = withSecrets<FileImage>(image, bridge.secrets);
   const [main, ...others] = sources.map(({ name, text }) => parse(new Source(name, text)));
-  return { main, needed: others.map(declarationsOf) };
+  return { main, needed: others.map(declarationsOf), imports: new KeptImports(imports) };
 }
 
-export function fileJob(workspace: Workspace, { main, needed }: Files, { agent, input }: FileWork): Job {
+export function fileJob(workspace: Workspace, { main, needed, imports }: Files, { agent, input, args }: FileWork): Job {
   const given = input === undefined ? undefined : readJson(input);
+  workspace.bridge.keptImports = imports ?? new KeptImports();
   return function* (cx): Task<Result> {
-    yield* evaluateFiles(workspace, cx, needed);
+    if (args) workspace.define(ARGS, [...args]);
+    yield* evaluateFiles(workspace, cx, needed, main);
     const result = yield* evaluate(workspace, cx, main);
     return agent === undefined ? result : yield* jobFor(workspace, { name: agent, input: given })(cx);
   };
