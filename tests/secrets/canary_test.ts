@@ -41,6 +41,12 @@ const EFFECTS: Record<string, string> = {
   write_results: 'write_results([{(s): s}], "out.csv")',
   memory_write: "memory_write([s])",
   memory_search: "memory_search(s)",
+  once: '[once("result " + len(s), () => s), once(s, () => 1)]',
+  "state.set": 'state.set("k", [s])',
+  "state.update": 'state.update("k", (old) => {(s): 1})',
+  "state.get": "state.get(s)",
+  "state.delete": "state.delete(s)",
+  "state.keys": "state.keys()",
   llm_call: 'llm_call({system: s, prompt: "a"})',
   reason: 'reason("a", s)',
   chain: "chain([s])",
@@ -79,7 +85,7 @@ async function planted(more: Files) {
     if (user === "spill") return SPILL;
     if (user === "fail") return Response.json({ error: { message: SPILL } }, { status: 401 });
     if (user === "use tools") return { calls: ["pay", "shop", "remote", "spill"].map((name) => [name, {}]) };
-    if (system?.includes("urgent")) return '{"order": "A-1", "urgent": false}';
+    if (system?.includes("urgency")) return '{"order": "A-1", "urgency": "routine"}';
     return body.tools && system?.includes("shop") && body.messages.length === 2 ? { calls: [["spill", {}]] } : "Done";
   });
   const variables = {
