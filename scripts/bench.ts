@@ -3,6 +3,7 @@
 import { alignColumns } from "../lib/base/style.ts";
 import { confinement } from "./bench/confinement.ts";
 import { data } from "./bench/data.ts";
+import { deliveries } from "./bench/deliveries.ts";
 import { editing } from "./bench/editing.ts";
 import { evaluator } from "./bench/evaluator.ts";
 import { growth } from "./bench/growth.ts";
@@ -24,6 +25,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>
   growth,
   parallel,
   policy,
+  deliveries,
   editing,
   confinement,
 };

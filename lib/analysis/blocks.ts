@@ -26,7 +26,15 @@ export interface WebhookSettings {
   /** The key itself, or a reference to it. */
   readonly secret: string;
   readonly agent: string;
-  readonly filter?: { readonly path: readonly string[]; readonly equals?: string; readonly contains?: string };
+  readonly filter?: Filter;
+}
+
+export interface Filter {
+  /** Without these, any. */
+  readonly events?: readonly string[];
+  readonly path: readonly string[];
+  readonly equals?: string;
+  readonly contains?: string;
 }
 
 export interface Blocks {
@@ -37,6 +45,7 @@ export interface Blocks {
 }
 
 export const WEBHOOK_PATH = /^\/[\w./~-]*$/;
+export const EVENT_NAME = /^[\w.:/[\]-]{1,200}$/;
 
 /** A numeral may be written in quotes, as in `"15m"`. */
 export function scalarOf(value: tree.Expression): tree.Scalar | undefined {
@@ -111,13 +120,24 @@ export function readBlocks(items: readonly tree.Item[], source: Source): Blocks 
     });
   }
 
-  function readFilter(node: tree.Setting | tree.Section): WebhookSettings["filter"] {
+  function readEvents(node: tree.Setting | tree.Section): string[] {
+    const values = node.kind !== "setting" ? [] : node.value.kind === "list" ? node.value.items : [node.value];
+    const events = values.map((value) => tree.wordOf(value) ?? source.slice(value));
+    if (events.length === 0 || !events.every((event) => EVENT_NAME.test(event))) {
+      report("error", node, 'An event must be a whole name, such as "issues", or a list of names');
+    }
+    return events;
+  }
+
+  function readFilter(node: tree.Setting | tree.Section): Filter {
     const members = node.kind === "section" ? membersOf(node, Object.keys(BLOCK_KEYS.filter)) : new Map();
     const [path, equals, contains] = ["json_path", "equals", "contains"].map((key) => textOf(members.get(key)));
+    const events = members.has("event") ? readEvents(members.get("event")) : undefined;
+    if (events && members.size === 1) return { events, path: [] };
     if (!/^\$(?:\.[\w-]+|\[\d+\])*$/.test(path ?? "")) {
       report("error", node, 'A filter needs a json_path of fields and indices, such as "$.items[0].kind"');
     }
-    return { path: path?.match(/[\w-]+/g) ?? [], equals, contains };
+    return { events, path: path?.match(/[\w-]+/g) ?? [], equals, contains };
   }
 
   function readWebhook(node: tree.Section, name: string, owner?: string): void {

@@ -38,12 +38,13 @@ export const BLOCK_KEYS: Readonly<Record<string, Keys>> = {
   memory: { store: "Only markdown", path: "The folder", retention: "How long daily logs are kept" },
   webhook: {
     path: "The URL's path",
-    provider: "github, stripe, slack or custom",
+    provider: "github, stripe, slack, standard or custom",
     secret: "The key of the signatures",
     agent: "The agent that a delivery runs",
     filter: "A block that picks deliveries",
   },
   filter: {
+    event: "The event that it must be, or a list of them",
     json_path: "The field to test",
     equals: "The value that it must have",
     contains: "A text that it must hold",
@@ -71,7 +72,7 @@ export const BLOCK_KEYS: Readonly<Record<string, Keys>> = {
   },
 };
 
-export const PROVIDERS = ["github", "stripe", "slack", "custom"] as const;
+export const PROVIDERS = ["github", "stripe", "slack", "standard", "custom"] as const;
 
 /** The values of the keys that take one of a few words, by block and key. */
 export const SETTING_VALUES: Readonly<Record<string, Readonly<Record<string, readonly string[]>>>> = {

@@ -19,6 +19,7 @@ import { TESTING } from "./testing.ts";
 import { TEXT } from "./text.ts";
 import { TIME } from "./time.ts";
 import { TOOLS } from "./tools.ts";
+import { WEBHOOKS } from "./webhooks.ts";
 
 export const PAGES: readonly Page[] = [
   CORE,
@@ -35,6 +36,7 @@ export const PAGES: readonly Page[] = [
   TOOLS,
   MEMORY,
   KEEPING,
+  WEBHOOKS,
   HASHES,
   LOGS,
   TESTING,

@@ -50,5 +50,10 @@ export const TESTING: Page = {
       ],
       waits: true,
     },
+    {
+      signature: "mock_event(name: string) -> null",
+      doc: "In a test, sets what `webhook_event` gives.",
+      example: ['test "a" { mock_event("push"); assert_eq(webhook_event(), "push") }', '"Test(a)"'],
+    },
   ],
 };

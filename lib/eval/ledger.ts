@@ -9,6 +9,8 @@ export class Ledger {
   readonly tallies: Map<string, Tally> = new Map();
   /** On keys of the store, so that its own tasks do not contend there. */
   readonly locks: Locks = new Locks();
+  /** Of the delivery that it all began with. */
+  event?: string;
 
   /** `isDelivery` is of the tree's first run. */
   constructor(readonly isDelivery: boolean = false) {}

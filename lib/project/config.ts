@@ -12,7 +12,7 @@ export interface Config {
   readonly agentFolder: string;
   /** From a reference, without its `vault://` or `$`, to the variable that holds the secret. */
   readonly secrets: ReadonlyMap<string, string>;
-  readonly listener: { readonly bind: string; readonly port: number };
+  readonly listener: { readonly bind: string; readonly port: number; readonly max_body: Quantity };
   readonly runs: RunSettings;
   readonly approvals: { readonly expire: Quantity };
   readonly provider: ProviderSettings;
@@ -41,7 +41,7 @@ export interface RunSettings {
   readonly store: boolean;
   /** How long after its end a run is forgotten. */
   readonly keep: Quantity;
-  /** How many a server executes at once. */
+  /** How many a server executes at once, and how many deliveries a session does. */
   readonly concurrency: number;
   /** How often a server resumes one that an outage has failed. */
   readonly retries: number;
@@ -89,7 +89,7 @@ export const DEFAULT_CONFIG: Config = {
   toolFolder: "tools",
   agentFolder: "agents",
   secrets: new Map(),
-  listener: { bind: "127.0.0.1", port: 8081 },
+  listener: { bind: "127.0.0.1", port: 8081, max_body: quantity(25n, "MB") },
   runs: { store: true, keep: quantity(30n, "d"), concurrency: 10, retries: 6 },
   approvals: { expire: quantity(7n, "d") },
   provider: { timeout: quantity(300n, "s"), retries: 3 },

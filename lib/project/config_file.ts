@@ -104,6 +104,8 @@ const TABLES = {
   http: z.strictObject({
     bind: z.string("must be a string"),
     port: z.int("must be a port").min(0).max(65_535),
+    // What is stored of a body must fit in one string.
+    max_body: quantity("size", "25MB").refine(({ amount }) => amount <= 64 * 2 ** 20, "must be at most 64MB"),
     enabled: only(true, "symbi listens only while a webhook is declared"),
   }, TABLE).partial(),
   secrets: z.record(

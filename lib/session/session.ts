@@ -1,5 +1,4 @@
 import type { WebhookSettings } from "../analysis/blocks.ts";
-import { toStored } from "../eval/plain.ts";
 import { Interrupted } from "../eval/tasks/cancellation.ts";
 import type { Run } from "../runtime/run.ts";
 import type { RuntimeOptions } from "../runtime/runtime.ts";
@@ -37,11 +36,6 @@ export class Session {
     return this.#hasLostWork;
   }
 
-  /** Throws if the webhook could not take deliveries. */
-  async listen(hook: WebhookSettings): Promise<void> {
-    (await this.#workspace.openWebhooks()).add(hook);
-  }
-
   /** Begins at once, beside any other. */
   start<T>(input: Input, present: Presenter<T>, options: RunOptions = {}): Run<T> {
     return startInput(this.#workspace, input, present, options);
@@ -71,15 +65,9 @@ export class Session {
     return (await import("./stored/by_hand.ts")).resume(this.#workspace, id, attendance);
   }
 
-  /** From now on deliveries are stored, and the stored runs are executed as they fall due. */
-  async work(): Promise<void> {
-    const workspace = this.#workspace;
-    const [{ Worker }, { runs }] = await Promise.all([import("./stored/worker.ts"), workspace.bridge.store.open()]);
-    const worker = this.#worker = new Worker(workspace, runs);
-    (await workspace.openWebhooks()).receiver.keep = async ({ agent, path }, payload) => {
-      await runs.add(worker.newRun({ kind: "delivery", agent, path, payload: toStored(payload) }), "queued");
-      worker.nudge();
-    };
+  /** Listens for these webhooks, and executes the stored runs as they fall due, until it is closed. */
+  async serve(hooks: readonly WebhookSettings[]): Promise<void> {
+    this.#worker = await (await import("./stored/serving.ts")).serve(this.#workspace, hooks);
   }
 
   #inTurn<T>(start: () => Run<T>): Promise<T> {

@@ -17,9 +17,13 @@ export class StoreOnDemand {
       .catch((thrown) => (this.#opened = undefined, Promise.reject(thrown)));
   }
 
+  get isThere(): boolean {
+    return entryAt(statePath(this.project, "symbi.db")) !== undefined;
+  }
+
   /** For looking, which should make nothing. */
   async openIfThere(): Promise<Store> {
-    if (this.#opened || entryAt(statePath(this.project, "symbi.db"))) return this.open();
+    if (this.#opened || this.isThere) return this.open();
     return this.#opened = Promise.resolve((await import("./sqlite/sqlite.ts")).openSqlite());
   }
 

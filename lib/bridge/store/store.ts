@@ -1,10 +1,11 @@
 /**
- * What outlives a process: runs with their steps, approvals, and what agents keep by key. Several processes may use one
- * store at once, so each method is one transaction. No text that it is given holds a secret.
+ * What outlives a process: runs with their steps, deliveries, approvals, and what agents keep by key. Several processes
+ * may use one store at once, so each method is one transaction. No text that it is given holds a secret.
  */
 
 export interface Store {
   readonly runs: Runs;
+  readonly deliveries: Deliveries;
   readonly approvals: Approvals;
   readonly state: State;
   readonly once: OnceKeys;
@@ -91,6 +92,35 @@ export interface Runs {
   cancel(id: string): Promise<boolean>;
   /** Forgets the runs that ended before then, and the threads last used before then. Gives how many runs. */
   prune(before: number): Promise<number>;
+}
+
+/** What a delivery is known by. All are digests. */
+export interface Fingerprint {
+  /** Of what is signed, and is the same in each copy. */
+  readonly key: string;
+  /** Another key that an earlier copy may have had. */
+  readonly formerKey?: string;
+  /** Of what its headers say that it is, where they are not signed. */
+  readonly label?: string;
+}
+
+/** An earlier copy of a delivery. */
+export interface Repeat {
+  readonly hasOtherLabel: boolean;
+  /** Its id, if it was stored. */
+  readonly run?: string;
+}
+
+/** A delivery is forgotten only once it is past both of these, whatever becomes of its run. */
+export const REMEMBERED = { deliveries: 100_000, milliseconds: 30 * 86_400_000 } as const;
+
+export interface Deliveries {
+  /** Remembers it and queues its run, on the disk. If it is a repeat, does neither. */
+  accept(fingerprint: Fingerprint, run?: NewRun): Promise<Repeat | undefined>;
+  /** Remembers its label, so that it can be accepted later under that one and no other. */
+  passOver(fingerprint: Fingerprint): Promise<Repeat | undefined>;
+  /** Remembers the keys of deliveries that were accepted elsewhere, oldest first. */
+  carryOver(keys: readonly string[]): Promise<void>;
 }
 
 export interface Verdict {

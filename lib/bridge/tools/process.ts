@@ -42,7 +42,8 @@ export async function withProcess<T>(
   const stop = () => stack.dispose();
   signal.addEventListener("abort", stop);
   const isGuarded = program.isConfined || watcher !== undefined;
-  using _lastResort = isGuarded && !launch.project.switches.foreground ? undefined : beforeDying(() => {
+  const { foreground, serving } = launch.project.switches;
+  using _lastResort = serving || (isGuarded && !foreground) ? undefined : beforeDying(() => {
     stop();
     program[Symbol.dispose]();
   });

@@ -1,38 +1,46 @@
-import type { Project } from "../../project/project.ts";
-import { entryAt } from "../../project/reading.ts";
+/** The deliveries that have been seen, by any process. */
+
+import { entryAt, onFile } from "../../project/reading.ts";
+import type { Bridge } from "../bridge.ts";
 import { sha256 } from "../journal/canonical.ts";
-import { preparedStatePath } from "../state_folder.ts";
-import { writeAtomically } from "../writing.ts";
+import { statePath } from "../state_folder.ts";
+import type { Deliveries, Fingerprint } from "../store/store.ts";
 
-const REMEMBERED = 100_000;
+export interface Identity {
+  /** Each copy of an event has the same, though their bodies may differ. */
+  readonly signedId?: string;
+  /** Whether the id is outside the body, so that two events may have one body. */
+  readonly mayShareBody?: boolean;
+  /** What headers that are not signed say. */
+  readonly claims?: readonly (string | undefined)[];
+}
 
-/**
- * The deliveries that have been accepted, by this process or an earlier one. They are known by their bodies: a
- * delivery's id is not signed, and a provider signs a retry afresh.
- */
-export class Seen {
-  readonly #path: string;
-  #keys: Set<string>;
+export function fingerprintOf(path: string, body: Uint8Array, identity: Identity): Fingerprint {
+  const { signedId, mayShareBody, claims } = identity;
+  const digest = (text: string) => sha256(`${path} ${text}`).slice(0, 32);
+  const ofBody = mayShareBody ? undefined : digest(sha256(body));
+  return {
+    key: signedId === undefined ? ofBody! : digest(`id ${signedId}`),
+    formerKey: ofBody,
+    label: claims && digest(JSON.stringify(claims)),
+  };
+}
 
-  constructor(project: Project) {
-    this.#path = preparedStatePath(project, "webhooks", "seen");
-    this.#keys = new Set(entryAt(this.#path) ? Deno.readTextFileSync(this.#path).split("\n").filter(Boolean) : []);
+/** Before there was a store, a file had the key of each body on a line. It is removed once the store has them. */
+export async function openDeliveries({ project, store }: Pick<Bridge, "project" | "store">): Promise<Deliveries> {
+  const [{ deliveries }, file] = [await store.open(), statePath(project, "webhooks", "seen")];
+  const unlessGone = <T>(verb: "read" | "remove", act: () => T) =>
+    onFile(verb, ".symbiont/webhooks/seen", () => {
+      try {
+        return act();
+      } catch (thrown) {
+        // Another process has carried it over meanwhile.
+        if (!(thrown instanceof Deno.errors.NotFound)) throw thrown;
+      }
+    });
+  if (entryAt(file)) {
+    await deliveries.carryOver(unlessGone("read", () => Deno.readTextFileSync(file))?.match(/[\da-f]{32}$/gm) ?? []);
+    unlessGone("remove", () => Deno.removeSync(file));
   }
-
-  static keyOf(path: string, body: Uint8Array): string {
-    return sha256(`${path} ${sha256(body)}`).slice(0, 32);
-  }
-
-  has(key: string): boolean {
-    return this.#keys.has(key);
-  }
-
-  add(key: string): void {
-    if (this.#keys.size >= 2 * REMEMBERED) {
-      this.#keys = new Set([...this.#keys].slice(-REMEMBERED));
-      writeAtomically(this.#path, `${[...this.#keys].join("\n")}\n`);
-    }
-    Deno.writeTextFileSync(this.#path, `${key}\n`, { append: true });
-    this.#keys.add(key);
-  }
+  return deliveries;
 }

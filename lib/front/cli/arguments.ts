@@ -9,7 +9,7 @@ Usage:
   symbi [repl]                  Start the REPL, in the terminal or on piped input
   symbi repl --stdio            Serve JSON-RPC 2.0 on stdin and stdout
   symbi run FILE|NAME           Run a script or an agent, and print the result as JSON
-  symbi serve [PATH...]         Serve the webhooks of these files, or of agents/, until SIGTERM
+  symbi serve [PATH...]         Serve the webhooks of these files, or of agents/, and execute stored runs
   symbi runs [list]             List the stored runs, newest first
   symbi runs show|cancel ID     Show or cancel one. The start of its id is enough
   symbi runs resume ID          Go on with one, and print its result

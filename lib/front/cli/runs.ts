@@ -4,9 +4,6 @@ import { Failure } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
 import { cite, counted, listed, printable, shorten } from "../../base/text.ts";
 import { type Runs, type RunSummary, shortId, type Status, STATUSES } from "../../bridge/store/store.ts";
-import { writeJson } from "../../eval/json_write.ts";
-import { UNMETERED } from "../../eval/meter.ts";
-import { fromStored } from "../../eval/plain.ts";
 import type { Project } from "../../project/project.ts";
 import { findRun } from "../../session/stored/by_hand.ts";
 import type { Start } from "../../session/stored/work.ts";
@@ -44,8 +41,7 @@ export async function list(runs: Runs, options: Options, stdout: Output): Promis
 export async function show(runs: Runs, prefix: string, { json }: Options, stdout: Output): Promise<void> {
   const run = await findRun(runs, prefix);
   const { result, error, status } = run;
-  const start: Start = JSON.parse(run.start);
-  const input = start.kind === "run" ? start.input : writeJson(fromStored(start.payload), UNMETERED);
+  const { input }: Start = JSON.parse(run.start);
   if (json) return writeData(stdout, { ...summaryOf(run), input: verbatim(input), result: verbatim(result), error });
   const fields = {
     Run: run.id,

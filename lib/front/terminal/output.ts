@@ -24,6 +24,15 @@ export class Output {
 
   readonly writeLine = (line: string): void => this.write(`${line}\n`);
 
+  /** For a server, whose work matters more than its log. A line that cannot be written is dropped. */
+  readonly log = (line: string): void => {
+    try {
+      writeAll(this.stream, this.#encoder.encode(`${line}\n`));
+    } catch {
+      // There is nowhere left to say so.
+    }
+  };
+
   write(text: string): void {
     try {
       writeAll(this.stream, this.#encoder.encode(text));

@@ -5,9 +5,20 @@ import type { AgentDefinition, Definitions } from "../../eval/definitions.ts";
 import { throwIfErrorValue } from "../../eval/failures.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
-import { UNTRUSTED } from "../../project/config.ts";
+import { type Config, UNTRUSTED } from "../../project/config.ts";
 import { argumentsFor, callAgent } from "../agents.ts";
 import type { RunStarter } from "../spec.ts";
+
+/** What an agent learns of a delivery. */
+export interface Content {
+  readonly payload: Value;
+  readonly event?: string;
+}
+
+/** No further delivery is taken into memory while those there have so many bytes. As values, they are much larger. */
+export function roomForPayloads({ limits }: Config): number {
+  return limits.memory.amount / 32;
+}
 
 export function agentNamed({ agents }: Definitions, name: string): AgentDefinition {
   const agent = agents.get(name);
@@ -16,8 +27,14 @@ export function agentNamed({ agents }: Definitions, name: string): AgentDefiniti
 }
 
 /** The task of a delivery that has been accepted. */
-export function* runDelivery(runtime: RunStarter, cx: RunContext, agent: AgentDefinition, payload: Value): Task {
+export function* runDelivery(
+  runtime: RunStarter,
+  cx: RunContext,
+  agent: AgentDefinition,
+  { payload, event }: Content,
+): Task {
   cx.run.ledger.see([UNTRUSTED]);
+  cx.run.ledger.event = event;
   const value = yield* callAgent(runtime, cx, agent, argumentsFor(agent, cx.definitions, payload, "message"), true);
   throwIfErrorValue(value, cx);
   return value;

@@ -40,7 +40,11 @@ export function readPayload({ filter }: WebhookSettings, body: Uint8Array, chars
   return typeof only === "string" ? jsonOrText(only) : form;
 }
 
-export function passesFilter({ filter }: WebhookSettings, payload: Value): boolean {
+export function wantsEvent({ filter }: WebhookSettings, event: string | undefined): boolean {
+  return filter?.events?.some((wanted) => wanted === event) ?? true;
+}
+
+export function wantsPayload({ filter }: WebhookSettings, payload: Value): boolean {
   if (!filter) return true;
   const { path, equals, contains } = filter;
   const found = path.reduce<Value | undefined>(

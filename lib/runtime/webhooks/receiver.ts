@@ -1,81 +1,48 @@
-/** What becomes of a delivery. It is acknowledged only once it has a place in the queue, and then it is run. */
+/** What becomes of a request. A delivery is acknowledged only once an inbox has it. */
 
 import type { WebhookSettings } from "../../analysis/blocks.ts";
 import { isSecretReference } from "../../analysis/inline_keys.ts";
 import { Failure } from "../../base/diagnostic.ts";
-import { renderLocation } from "../../base/render.ts";
-import { shorten } from "../../base/text.ts";
 import { isCompressed, mediaTypeOf } from "../../bridge/network/content.ts";
 import { secretValue } from "../../bridge/secrets.ts";
-import { readAtMost } from "../../bridge/streams.ts";
-import { Seen } from "../../bridge/webhooks/seen.ts";
-import { verifySignature } from "../../bridge/webhooks/signatures.ts";
-import type { RunContext } from "../../eval/context.ts";
+import type { Repeat } from "../../bridge/store/store.ts";
+import { Bodies } from "../../bridge/webhooks/bodies.ts";
+import { fingerprintOf, openDeliveries } from "../../bridge/webhooks/seen.ts";
+import { signingKey, verifySignature } from "../../bridge/webhooks/signatures.ts";
 import type { AgentDefinition } from "../../eval/definitions.ts";
-import { ScriptMap } from "../../eval/map.ts";
-import { show } from "../../eval/show.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
-import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
 import { requireAvailable } from "../agents.ts";
 import type { Runtime } from "../runtime.ts";
-import { agentNamed, runDelivery } from "./delivery.ts";
-import { passesFilter, readPayload } from "./payload.ts";
+import { agentNamed } from "./delivery.ts";
+import type { Inbox } from "./inbox.ts";
+import { logLine, runName } from "./log.ts";
+import { readPayload, wantsEvent, wantsPayload } from "./payload.ts";
+import { CONVENTIONS, type Envelope } from "./providers.ts";
 
-const MAX_BODY_BYTES = 64 * 1024;
-const RUNS_AT_ONCE = 10;
-const LONGEST_QUEUE = 100;
+const RELABELLED = "This body came before under another delivery id or event. Only the body is signed, so this " +
+  "cannot be told from a replay, and it is not run. A new event needs a body of its own";
+
+interface Answer {
+  readonly status: number;
+  readonly outcome: string;
+  /** The sender is told this. */
+  readonly reason?: string;
+  /** Only the log is. */
+  readonly detail?: string;
+  /** In place of the usual one. */
+  readonly response?: Response;
+}
 
 export class Receiver {
-  /** Puts a delivery in the store, which then has it run. */
-  keep?: (hook: WebhookSettings, payload: Value) => Promise<void>;
-  #seen?: Seen;
-  #accepted = 0;
-  #running = 0;
-  readonly #waiting = new Set<() => void>();
+  readonly #bodies: Bodies;
 
-  constructor(readonly runtime: Runtime, readonly log: (path: string, status: number, outcome: string) => void) {}
-
-  secretOf({ secret }: WebhookSettings): string {
-    return isSecretReference(secret) ? secretValue(this.runtime.bridge, secret) : secret;
+  constructor(readonly runtime: Runtime, public inbox: Inbox, readonly log: (path: string, line: string) => void) {
+    this.#bodies = new Bodies(runtime.bridge.project.config.listener.max_body.amount);
   }
 
-  /** The sender learns the status, and never the cause of a fault of ours. */
-  async receive(request: Request, path: string, hook: WebhookSettings | undefined): Promise<Response> {
-    const answer = (status: number, outcome: string, detail = "") => {
-      this.log(path, status, outcome + (detail && `: ${detail}`));
-      return Response.json({ status: outcome, ...status === 400 && { reason: detail } }, {
-        status,
-        headers: status === 429 || status === 503 ? { "retry-after": "1" } : {},
-      });
-    };
-    if (!hook) return answer(404, "unknown path");
-    if (request.method !== "POST") return answer(405, "not a POST");
-    try {
-      const body = await readAtMost(request.body, MAX_BODY_BYTES);
-      if (!body) return answer(413, "oversized");
-      if (isCompressed(request.headers.get("content-encoding"))) return answer(415, "compressed");
-      const verdict = verifySignature(hook.provider, this.secretOf(hook), request.headers, body);
-      if (verdict !== "genuine") return answer(401, verdict);
-      const payload = payloadOf(hook, body, request.headers);
-      if (payload instanceof Failure) return answer(400, "unreadable", payload.message);
-      if (hook.provider === "slack" && payload instanceof ScriptMap && payload.get("type") === "url_verification") {
-        this.log(path, 200, "challenge");
-        return new Response(String(payload.get("challenge")));
-      }
-      const [seen, key] = [this.#seen ??= new Seen(this.runtime.bridge.project), Seen.keyOf(hook.path, body)];
-      // A provider tries again until it gets a 2xx.
-      if (seen.has(key)) return answer(200, "repeated");
-      if (!passesFilter(hook, payload)) return answer(200, "filtered");
-      if (this.#accepted >= RUNS_AT_ONCE + LONGEST_QUEUE) return answer(429, "busy");
-      const agent = this.agentFor(hook);
-      await this.keep?.(hook, payload);
-      seen.add(key);
-      if (!this.keep) this.deliver(hook, agent, payload);
-      return answer(202, "accepted");
-    } catch (thrown) {
-      return answer(503, "unavailable", asFailure(thrown).message);
-    }
+  keyOf({ provider, secret }: WebhookSettings): Uint8Array {
+    return signingKey(provider, isSecretReference(secret) ? secretValue(this.runtime.bridge, secret) : secret);
   }
 
   /** Throws if it takes no calls now. */
@@ -85,58 +52,81 @@ export class Receiver {
     return agent;
   }
 
-  /** Resolves, when its run has ended, to what became of it. */
-  deliver(hook: WebhookSettings, agent: AgentDefinition, payload: Value, signal?: AbortSignal): Promise<string> {
-    this.#accepted++;
-    const { result } = this.runtime.start({
-      origin: { kind: "delivery", cooperative: true, signal },
-      task: (cx) => this.#run(cx, agent, payload),
-    });
-    return result.then(
-      (shown) => `finished: ${shown}`,
-      ({ message, location }: Failure) =>
-        `failed: ${shorten(message, 500)}${location ? ` (at ${renderLocation(location)})` : ""}`,
-    ).then((outcome) => {
-      this.log(hook.path, 0, `${hook.agent} ${outcome}`);
-      return `${hook.agent} ${outcome}`;
-    });
+  /** The sender never learns the cause of a fault of ours. The signal gives up on a body that is still arriving. */
+  async receive(
+    request: Request,
+    path: string,
+    hook: WebhookSettings | undefined,
+    signal: AbortSignal,
+  ): Promise<Response> {
+    const answer = await this.#answer(request, hook, signal)
+      .catch((thrown): Answer => ({ status: 503, outcome: "unavailable", detail: asFailure(thrown).message }));
+    const { outcome, reason, detail = reason } = answer;
+    const isEmpty = answer.status < 300 && CONVENTIONS[hook!.provider].wantsEmpty200;
+    const status = isEmpty ? 200 : answer.status;
+    this.log(path, logLine(path, `${status} ${outcome}${detail ? `: ${detail}` : ""}`));
+    const headers: HeadersInit = status === 429 || status === 503 ? { "retry-after": "1" } : {};
+    return answer.response ??
+      (isEmpty ? new Response() : Response.json({ status: outcome, reason }, { status, headers }));
   }
 
-  *#run(cx: RunContext, agent: AgentDefinition, payload: Value): Task<string> {
-    const { runtime } = this;
-    try {
-      using _place = yield* this.#awaitPlace(cx);
-      const value = yield* runDelivery(runtime, cx, agent, payload);
-      return show(runtime.bridge.maskValue(value, cx), cx, { budget: 200 });
-    } finally {
-      this.#accepted--;
+  async #answer(request: Request, hook: WebhookSettings | undefined, signal: AbortSignal): Promise<Answer> {
+    if (!hook) return { status: 404, outcome: "unknown path" };
+    const { method, headers } = request;
+    if (method !== "POST") return { status: 405, outcome: "not a POST" };
+    using held = new DisposableStack();
+    const body = await this.#bodies.read(request, held, signal);
+    if (body === "stalled") return { status: signal.aborted ? 503 : 408, outcome: body };
+    if (body === "oversized") {
+      const { max_body } = this.runtime.bridge.project.config.listener;
+      return { status: 413, outcome: body, detail: `max_body under [http] is ${max_body}` };
     }
+    if (isCompressed(headers.get("content-encoding"))) return { status: 415, outcome: "compressed" };
+    const key = this.keyOf(hook);
+    const response = CONVENTIONS[hook.provider].answerProbe?.(headers, body, key);
+    if (response) return { status: 200, outcome: "housekeeping", detail: "a check of the endpoint", response };
+    const verdict = verifySignature(hook.provider, key, headers, body);
+    return verdict === "genuine" ? await this.#answerGenuine(hook, headers, body) : { status: 401, outcome: verdict };
   }
 
-  /** A place that comes free goes straight to the delivery that has waited longest. */
-  *#awaitPlace({ fiber }: RunContext): Task<Disposable> {
-    if (this.#running < RUNS_AT_ONCE) this.#running++;
-    else {
-      yield* fiber.waitFor<void>((settle) => {
-        const take = () => settle({ value: undefined });
-        this.#waiting.add(take);
-        return () => this.#waiting.delete(take);
-      });
+  async #answerGenuine(hook: WebhookSettings, headers: Headers, body: Uint8Array): Promise<Answer> {
+    const opened = open(hook, headers, body);
+    if (opened instanceof Failure) return { status: 400, outcome: "unreadable", reason: opened.message };
+    const { payload, event, claims, isHousekeeping, echo } = opened;
+    if (isHousekeeping) {
+      return { status: 200, outcome: "housekeeping", detail: event, response: echo ? new Response(echo) : undefined };
     }
-    return {
-      [Symbol.dispose]: () => {
-        const [next] = this.#waiting;
-        if (this.#waiting.delete(next)) next();
-        else this.#running--;
-      },
-    };
+    const filtered = { status: 200, outcome: "filtered", detail: event };
+    if (!wantsPayload(hook, payload)) return filtered;
+    const fingerprint = fingerprintOf(hook.path, body, opened);
+    if (!wantsEvent(hook, event)) {
+      // Or it could be sent again as an event that is wanted.
+      const repeat = claims && await (await openDeliveries(this.runtime.bridge)).passOver(fingerprint);
+      return repeat ? answerRepeat(repeat) : filtered;
+    }
+    const delivery = { hook, agent: this.agentFor(hook), payload, event, bytes: body.length };
+    const receipt = await this.inbox.accept(delivery, fingerprint);
+    if (receipt === "busy") return { status: 429, outcome: receipt };
+    if ("hasOtherLabel" in receipt) return answerRepeat(receipt);
+    return { status: 202, outcome: "accepted", detail: runName(receipt.run) };
   }
 }
 
+/** A provider tries again until it gets a success. But that must not hide an event that will never be run. */
+function answerRepeat({ hasOtherLabel, run }: Repeat): Answer {
+  if (hasOtherLabel) return { status: 409, outcome: "conflict", reason: RELABELLED };
+  return { status: 200, outcome: "repeated", detail: run && runName(run) };
+}
+
 /** A failure here is the sender's, who is told of it. */
-function payloadOf(hook: WebhookSettings, body: Uint8Array, headers: Headers): Value | Failure {
+function open(hook: WebhookSettings, headers: Headers, body: Uint8Array): (Envelope & { payload: Value }) | Failure {
   try {
-    return readPayload(hook, body, mediaTypeOf(headers.get("content-type"))?.params.get("charset") ?? undefined);
+    const payload = readPayload(
+      hook,
+      body,
+      mediaTypeOf(headers.get("content-type"))?.params.get("charset") ?? undefined,
+    );
+    return { payload, ...CONVENTIONS[hook.provider].envelopeOf(headers, payload) };
   } catch (thrown) {
     if (thrown instanceof Failure) return thrown;
     throw thrown;

@@ -46,7 +46,7 @@ export const WEBHOOK_COMMANDS: readonly Command[] = [
   {
     name: "webhook test",
     parameters: [HOOK, { name: "json", optional: true, rest: true }],
-    summary: "Run a webhook's filter and agent on a payload",
+    summary: "Run a webhook's filter and agent on a payload, which the name of an event may precede",
     run: test,
   },
   {
@@ -57,7 +57,9 @@ export const WEBHOOK_COMMANDS: readonly Command[] = [
       const webhooks = await workspace.openWebhooks();
       const path = name && webhooks.find(name).path;
       return report(
-        webhooks.log.filter((line) => !path || line.split(" ")[1] === path).slice(-USUAL_LINES).join("\n") ||
+        webhooks.log.filter((entry) => !path || entry.path === path).slice(-USUAL_LINES).map(({ line }) => line).join(
+          "\n",
+        ) ||
           "No deliveries",
       );
     },
@@ -101,19 +103,27 @@ function list({ workspace: { webhooks } }: Call): Result {
 }
 
 /** It is the operator's own, so it needs no signature and may be repeated. */
-function* test({ workspace, cx }: Call, name: string, json: string): Task<Result> {
-  const [webhooks, { passesFilter }, { readForeignJson }] = yield* wait(Promise.all([
+function* test({ workspace, cx }: Call, name: string, text: string): Task<Result> {
+  const [webhooks, { wantsEvent, wantsPayload }, { CONVENTIONS }, { readForeignJson }] = yield* wait(Promise.all([
     workspace.openWebhooks(),
     import("../../runtime/webhooks/payload.ts"),
+    import("../../runtime/webhooks/providers.ts"),
     import("../../eval/json_read.ts"),
   ]));
-  const [{ receiver }, hook, payload] = [webhooks, webhooks.find(name), readForeignJson(json || "{}")];
-  if (!passesFilter(hook, payload)) return report("The filter drops this payload");
-  const agent = receiver.agentFor(hook);
+  const [, named, json] = /^(?:([a-z/]\S*)\s+(?=\S))?(.*)/is.exec(text)!;
+  const [hook, payload] = [webhooks.find(name), readForeignJson(json || "{}")];
+  const event = named ?? CONVENTIONS[hook.provider].envelopeOf(new Headers(), payload).event;
+  if (!wantsPayload(hook, payload)) return report("The filter drops this payload");
+  if (!wantsEvent(hook, event)) {
+    return report(
+      event ? `The filter drops the event ${cite(event)}` : "The filter needs an event. Name one before the payload",
+    );
+  }
+  const delivery = { hook, agent: webhooks.receiver.agentFor(hook), payload, event, bytes: json.length };
   const perform = (signal: AbortSignal) => {
-    const outcome = receiver.deliver(hook, agent, payload, signal);
-    cx.run.defer(outcome);
-    return outcome;
+    const { ending } = webhooks.inMemory.start(delivery, signal);
+    cx.run.defer(ending);
+    return ending;
   };
   return report(yield* cx.awaitStep({ effect: "delivery", unrecorded: true, perform }));
 }

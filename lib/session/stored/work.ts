@@ -6,7 +6,6 @@ import { sha256 } from "../../bridge/journal/canonical.ts";
 import { withReferences, withSecrets } from "../../bridge/store/references.ts";
 import type { NewRun } from "../../bridge/store/store.ts";
 import { readJson } from "../../eval/json_read.ts";
-import { fromStored } from "../../eval/plain.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { agentNamed, runDelivery } from "../../runtime/webhooks/delivery.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
@@ -30,8 +29,9 @@ export interface DeliveryWork {
   readonly kind: "delivery";
   readonly agent: string;
   readonly path: string;
-  /** As `toStored` gives it. */
-  readonly payload: unknown;
+  readonly event?: string;
+  /** The payload, as JSON. */
+  readonly input: string;
 }
 
 export type Work = FileWork | DeliveryWork;
@@ -75,9 +75,12 @@ export function fileJob(workspace: Workspace, { main, needed }: Files, { agent, 
   };
 }
 
-export function deliveryJob({ runtime }: Workspace, { agent, payload }: DeliveryWork): Job {
+export function deliveryJob({ runtime }: Workspace, { agent, event, input }: DeliveryWork): Job {
   return function* (cx): Task<Result> {
-    const value = yield* runDelivery(runtime, cx, agentNamed(cx.definitions, agent), fromStored(payload));
+    const value = yield* runDelivery(runtime, cx, agentNamed(cx.definitions, agent), {
+      payload: readJson(input),
+      event,
+    });
     return { kind: "value", value };
   };
 }

@@ -3,13 +3,14 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { Quantity } from "../../base/quantity.ts";
 import { shorten } from "../../base/text.ts";
-import { type NewRun, type Runs, shortId, type StoredRun } from "../../bridge/store/store.ts";
+import type { NewRun, Release, Runs, StoredRun } from "../../bridge/store/store.ts";
 import type { Cancellation } from "../../eval/tasks/cancellation.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
+import { roomForPayloads } from "../../runtime/webhooks/delivery.ts";
+import { describeEnding, logLine, runName } from "../../runtime/webhooks/log.ts";
 import type { Workspace } from "../workspace.ts";
 import { type Ending, HeldRun } from "./held_run.ts";
 import { Resumer } from "./resuming.ts";
-import { type DeliveryWork, newRun } from "./work.ts";
 
 /** How soon it sees what another process has queued or approved. */
 const POLL_MS = 250;
@@ -22,23 +23,26 @@ const BACK_OFF_MS = [2000, 10_000, 60_000, 300_000, 1_800_000, 7_200_000];
 
 const GIVEN_UP: Cancellation = { code: "cancelled", message: "Its server was stopped", resumes: true };
 
+const UNRELEASED: Release = { status: "queued", note: "Its ending could not be stored" };
+
 export class Worker {
+  /** Of the host as it is now. */
+  readonly image: NewRun["image"];
   readonly #resumer: Resumer;
-  readonly #image: NewRun["image"];
-  readonly #running = new Set<Promise<void>>();
+  /** With the size of each one's input. */
+  readonly #running = new Map<Promise<void>, number>();
   readonly #giveUp = new AbortController();
-  readonly #loop: Promise<void>;
+  #loop?: Promise<void>;
   #nudge = new AbortController();
   #isClosing = false;
 
   constructor(readonly host: Workspace, readonly runs: Runs) {
     this.#resumer = new Resumer(host);
-    this.#image = this.#resumer.ownImage;
-    this.#loop = this.#work();
+    this.image = this.#resumer.ownImage;
   }
 
-  newRun(work: DeliveryWork): NewRun {
-    return newRun(this.host, crypto.randomUUID(), work.agent, work, this.#image);
+  start(): void {
+    this.#loop ??= this.#work();
   }
 
   /** Has it look at the queue now. */
@@ -54,18 +58,15 @@ export class Worker {
     this.#isClosing = true;
     this.nudge();
     await this.#loop;
-    await Promise.all(this.#running);
+    await Promise.all(this.#running.keys());
   }
 
   async #work(): Promise<void> {
-    const { concurrency, keep } = this.host.bridge.project.config.runs;
+    const { keep } = this.host.bridge.project.config.runs;
     for (let pruneAt = 0; !this.#isClosing;) {
       const { signal } = this.#nudge = new AbortController();
       try {
-        for (let id; !this.#isClosing && this.#running.size < concurrency && (id = await this.runs.takeDue());) {
-          const running = this.#execute(id).finally(() => (this.#running.delete(running), this.nudge()));
-          this.#running.add(running);
-        }
+        for (let id: string | undefined; this.#hasRoom() && (id = await this.runs.takeDue());) await this.#begin(id);
         if (Date.now() > pruneAt) {
           pruneAt = Date.now() + PRUNE_EVERY_MS;
           await this.runs.prune(Date.now() - keep.amount);
@@ -78,20 +79,27 @@ export class Worker {
     }
   }
 
-  async #execute(id: string): Promise<void> {
-    const run = new HeldRun(this.host.bridge, id);
+  #hasRoom(): boolean {
+    const { config } = this.host.bridge.project;
+    const bytes = this.#running.values().reduce((sum, size) => sum + size, 0);
+    return !this.#isClosing && this.#running.size < config.runs.concurrency && bytes < roomForPayloads(config);
+  }
+
+  async #begin(id: string): Promise<void> {
     const stored = await this.#insist(() => this.runs.get(id));
     if (!stored) return;
+    const running = this.#execute(stored).finally(() => (this.#running.delete(running), this.nudge()));
+    this.#running.set(running, stored.start.length);
+    // Senders get their answers while a long queue is worked off.
+    await this.host.runtime.scheduler.machine.nextTurn();
+  }
+
+  async #execute(stored: StoredRun): Promise<void> {
+    const run = new HeldRun(this.host.bridge, stored.id);
     const attendance = { longSleep: LONG_SLEEP_MS, signal: this.#giveUp.signal };
     const ending = await this.#retried(run, stored, await this.#resumer.resume(this.runs, run, stored, attendance));
-    const { status, result, error, note } = await this.#insist(() => run.release(ending)) ?? ending;
-    const detail = error
-      ? shorten(error.message, 500) + (error.at ? ` (at ${error.at})` : "")
-      : shorten(result ?? note ?? "", 200);
-    this.#report(
-      shortId(id),
-      `run ${stored.agent} ${status === "completed" ? "finished" : status}${detail && `: ${detail}`}`,
-    );
+    const { status, result, error, note } = await this.#insist(() => run.release(ending)) ?? UNRELEASED;
+    this.#report(runName(stored.id), describeEnding(stored.agent, status, error?.message ?? result ?? note, error?.at));
   }
 
   /** A run that an outage has failed is put off, and goes on from the call that failed. */
@@ -118,6 +126,6 @@ export class Worker {
   }
 
   #report(subject: string, text: string): void {
-    this.host.runtime.print(`${new Date().toISOString()} ${subject} ${text.replace(/\s+/g, " ")}`);
+    this.host.runtime.print(logLine(subject, text));
   }
 }

@@ -24,6 +24,12 @@ const FIRST = `
   ) STRICT;
   CREATE INDEX steps_by_run ON steps (run);
 
+  -- A row outlives its run.
+  CREATE TABLE deliveries (
+    id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, label TEXT, accepted INTEGER NOT NULL, run TEXT,
+    created INTEGER NOT NULL
+  ) STRICT;
+
   CREATE TABLE approvals (
     id TEXT PRIMARY KEY, run TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE, step TEXT NOT NULL,
     digest TEXT NOT NULL, agent TEXT NOT NULL, tool TEXT NOT NULL, arguments TEXT NOT NULL, question TEXT NOT NULL,

@@ -7,6 +7,7 @@ import { preparedStatePath } from "../../state_folder.ts";
 import type { Store } from "../store.ts";
 import { SqliteApprovals } from "./approvals.ts";
 import { Database, unusable } from "./database.ts";
+import { SqliteDeliveries } from "./deliveries.ts";
 import { Holders } from "./holders.ts";
 import { SqliteOnceKeys } from "./once.ts";
 import { SqliteRuns } from "./runs.ts";
@@ -17,8 +18,10 @@ import { SqliteThreads } from "./threads.ts";
 export function openSqlite(project?: Project): Store {
   const [db, holders] = project ? onDisk(project) : [new Database(":memory:"), new Holders()];
   const once = new SqliteOnceKeys(db, holders);
+  const runs = new SqliteRuns(db, holders, once);
   return {
-    runs: new SqliteRuns(db, holders, once),
+    runs,
+    deliveries: new SqliteDeliveries(db, runs),
     approvals: new SqliteApprovals(db),
     state: new SqliteState(db),
     once,
