@@ -19,7 +19,6 @@ import { MATHS } from "./maths.ts";
 import { patterns } from "./patterns.ts";
 import { TEXT } from "./text.ts";
 import { time } from "./time.ts";
-import { webhooks } from "./webhooks.ts";
 
 export function implementations(bridge: Bridge): Implementations {
   return {
@@ -36,7 +35,6 @@ export function implementations(bridge: Bridge): Implementations {
     ...files(bridge),
     ...data(bridge),
     ...governed(bridge),
-    ...webhooks(bridge),
     ...hashes(),
     ...logs(),
     ...assertions(bridge),

@@ -37,7 +37,12 @@ export function governed(bridge: Bridge): Implementations {
       "state.delete": "remove",
       "state.keys": "keys",
     }),
-    ...from(() => import("./governed/mocks.ts"), { mock_llm: "mockModel", mock_tool: "mockTool", run_as: "runAs" }),
+    ...from(() => import("./governed/mocks.ts"), {
+      mock_llm: "mockModel",
+      mock_tool: "mockTool",
+      mock_event: "mockEvent",
+      run_as: "runAs",
+    }),
     ...from(() => import("./governed/spawn.ts"), { spawn_agent: "spawnAgent" }),
     ...from(() => import("./governed/messages.ts"), {
       ask: "ask",
@@ -46,6 +51,7 @@ export function governed(bridge: Bridge): Implementations {
       parallel: "parallel",
       race: "race",
     }),
+    webhook_event: (cx) => cx.run.ledger.event ?? null,
     ...from(() => import("./governed/patterns.ts"), {
       chain: "chain",
       debate: "debate",

@@ -54,6 +54,7 @@ export const TESTING: Page = {
       signature: "mock_event(name: string) -> null",
       doc: "In a test, sets what `webhook_event` gives.",
       example: ['test "a" { mock_event("push"); assert_eq(webhook_event(), "push") }', '"Test(a)"'],
+      waits: true,
     },
   ],
 };

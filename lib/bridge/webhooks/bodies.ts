@@ -8,8 +8,8 @@ import { Buffer } from "node:buffer";
 const LARGE_BYTES = 2 ** 20;
 const LARGE_AT_ONCE = 4;
 
-/** A sender that stalls must give up its turn. */
-const TURN_MS = 30_000;
+/** A sender that is slower than this must give up its turn. */
+const SLOWEST = { bytes: 64 * 1024, seconds: 10 };
 
 export class Bodies {
   #free = LARGE_AT_ONCE;
@@ -46,7 +46,7 @@ export class Bodies {
       chunks.push(chunk);
       if (wasSmall && bytes > LARGE_BYTES) {
         held.use(await this.#turn());
-        held.adopt(setTimeout(giveUp, TURN_MS), clearTimeout);
+        held.use(onStalling(() => bytes, giveUp));
       }
     }
   }
@@ -56,4 +56,14 @@ export class Bodies {
     else await new Promise<void>((resolve) => this.#waiting.push(resolve));
     return { [Symbol.dispose]: () => (this.#waiting.shift() ?? (() => this.#free++))() };
   }
+}
+
+/** It counts ticks and not time, so that a while in which this process was too busy to read is one second. */
+function onStalling(bytesRead: () => number, act: () => void): Disposable {
+  let [mark, ticks] = [bytesRead(), 0];
+  const timer = setInterval(() => {
+    if (bytesRead() >= mark + SLOWEST.bytes) [mark, ticks] = [bytesRead(), 0];
+    else if (++ticks === SLOWEST.seconds) act();
+  }, 1000);
+  return { [Symbol.dispose]: () => clearInterval(timer) };
 }

@@ -36,6 +36,12 @@ export function mockModel(bridge: Bridge, cx: RunContext, ...replies: Value[]): 
   return null;
 }
 
+export function mockEvent(bridge: Bridge, cx: RunContext, name: string): null {
+  mocksFor(bridge, cx, "mock_event");
+  cx.run.ledger.event = name;
+  return null;
+}
+
 export function mockTool(bridge: Bridge, cx: RunContext, name: string, result: Value, approved = false): null {
   const mocks = mocksFor(bridge, cx, "mock_tool");
   const toolbox = bridge.current(readToolbox);

@@ -3,19 +3,20 @@ import { cite } from "../../base/text.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { AgentDefinition, Definitions } from "../../eval/definitions.ts";
 import { throwIfErrorValue } from "../../eval/failures.ts";
+import { readForeignJson } from "../../eval/json_read.ts";
 import type { Task } from "../../eval/tasks/task.ts";
-import type { Value } from "../../eval/values.ts";
 import { type Config, UNTRUSTED } from "../../project/config.ts";
 import { argumentsFor, callAgent } from "../agents.ts";
 import type { RunStarter } from "../spec.ts";
 
 /** What an agent learns of a delivery. */
 export interface Content {
-  readonly payload: Value;
+  /** The payload, as JSON. */
+  readonly input: string;
   readonly event?: string;
 }
 
-/** No further delivery is taken into memory while those there have so many bytes. As values, they are much larger. */
+/** No further delivery is taken into memory while those there are this long together. As values, they are much larger. */
 export function roomForPayloads({ limits }: Config): number {
   return limits.memory.amount / 32;
 }
@@ -31,11 +32,12 @@ export function* runDelivery(
   runtime: RunStarter,
   cx: RunContext,
   agent: AgentDefinition,
-  { payload, event }: Content,
+  { input, event }: Content,
 ): Task {
   cx.run.ledger.see([UNTRUSTED]);
   cx.run.ledger.event = event;
-  const value = yield* callAgent(runtime, cx, agent, argumentsFor(agent, cx.definitions, payload, "message"), true);
+  const given = argumentsFor(agent, cx.definitions, readForeignJson(input), "message");
+  const value = yield* callAgent(runtime, cx, agent, given, true);
   throwIfErrorValue(value, cx);
   return value;
 }

@@ -7,8 +7,6 @@ import type { Content } from "./delivery.ts";
 export interface Delivery extends Content {
   readonly hook: WebhookSettings;
   readonly agent: AgentDefinition;
-  /** Of its body. */
-  readonly bytes: number;
 }
 
 /** The id of the run that it has begun or queued, or else why there is none. */

@@ -26,8 +26,8 @@ export class MemoryInbox implements Inbox {
 
   async accept(delivery: Delivery, fingerprint: Fingerprint): Promise<Receipt> {
     const { bridge, bridge: { project: { config } } } = this.runtime;
-    const bytes = this.#held.values().reduce((sum, { bytes }) => sum + bytes, 0);
-    if (this.#held.size >= config.runs.concurrency + LONGEST_QUEUE || bytes >= roomForPayloads(config)) return "busy";
+    const size = this.#held.values().reduce((sum, { input }) => sum + input.length, 0);
+    if (this.#held.size >= config.runs.concurrency + LONGEST_QUEUE || size >= roomForPayloads(config)) return "busy";
     // Its place is kept from others while the store is asked.
     using place = new DisposableStack();
     this.#held.add(delivery);

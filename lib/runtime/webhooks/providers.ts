@@ -5,8 +5,6 @@ import { EVENT_NAME, type WebhookSettings } from "../../analysis/blocks.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import type { Identity } from "../../bridge/webhooks/seen.ts";
 import { challengeResponse } from "../../bridge/webhooks/signatures.ts";
-import { ScriptMap } from "../../eval/map.ts";
-import type { Value } from "../../eval/values.ts";
 
 export interface Envelope extends Identity {
   readonly event?: string;
@@ -20,7 +18,7 @@ interface Conventions {
   /** Answers a check of the endpoint, which need not be signed. */
   answerProbe?(headers: Headers, body: Uint8Array, key: Uint8Array): Response | undefined;
   /** Of a delivery that is genuine. Throws if its headers make no sense. */
-  envelopeOf(headers: Headers, payload: Value): Envelope;
+  envelopeOf(headers: Headers, payload: unknown): Envelope;
   /** Slack takes no other success, and shows its user any text. */
   readonly wantsEmpty200?: true;
 }
@@ -30,7 +28,7 @@ export const CONVENTIONS: Readonly<Record<WebhookSettings["provider"], Conventio
     envelopeOf(headers, payload) {
       const envelope = unsigned(headers, "X-GitHub-Delivery", "X-GitHub-Event");
       // A ping is still one under another header.
-      const isPing = payload instanceof ScriptMap && payload.has("zen") && payload.has("hook_id");
+      const isPing = ["zen", "hook_id"].every((key) => fieldOf(payload, key) !== undefined);
       return { ...envelope, isHousekeeping: isPing || envelope.event === "ping" };
     },
   },
@@ -83,7 +81,11 @@ function unsigned(headers: Headers, idHeader: string, eventHeader: string): Enve
   return { event, claims: [id, event] };
 }
 
-function textAt(payload: Value | undefined, ...path: string[]): string | undefined {
-  const found = path.reduce((value, key) => value instanceof ScriptMap ? value.get(key) : undefined, payload);
+function fieldOf(data: unknown, key: string): unknown {
+  return (data as Record<string, unknown> | null | undefined)?.[key];
+}
+
+function textAt(payload: unknown, ...path: string[]): string | undefined {
+  const found = path.reduce(fieldOf, payload);
   return typeof found === "string" && found !== "" ? found : undefined;
 }

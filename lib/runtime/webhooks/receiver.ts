@@ -11,10 +11,9 @@ import { fingerprintOf, openDeliveries } from "../../bridge/webhooks/seen.ts";
 import { signingKey, verifySignature } from "../../bridge/webhooks/signatures.ts";
 import type { AgentDefinition } from "../../eval/definitions.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
-import type { Value } from "../../eval/values.ts";
 import { requireAvailable } from "../agents.ts";
 import type { Runtime } from "../runtime.ts";
-import { agentNamed } from "./delivery.ts";
+import { agentNamed, type Content } from "./delivery.ts";
 import type { Inbox } from "./inbox.ts";
 import { logLine, runName } from "./log.ts";
 import { readPayload, wantsEvent, wantsPayload } from "./payload.ts";
@@ -32,6 +31,11 @@ interface Answer {
   readonly detail?: string;
   /** In place of the usual one. */
   readonly response?: Response;
+}
+
+interface Opened extends Envelope, Content {
+  /** By what the filter asks of its payload. */
+  readonly isWanted: boolean;
 }
 
 export class Receiver {
@@ -92,19 +96,19 @@ export class Receiver {
   async #answerGenuine(hook: WebhookSettings, headers: Headers, body: Uint8Array): Promise<Answer> {
     const opened = open(hook, headers, body);
     if (opened instanceof Failure) return { status: 400, outcome: "unreadable", reason: opened.message };
-    const { payload, event, claims, isHousekeeping, echo } = opened;
+    const { input, isWanted, event, claims, isHousekeeping, echo } = opened;
     if (isHousekeeping) {
       return { status: 200, outcome: "housekeeping", detail: event, response: echo ? new Response(echo) : undefined };
     }
     const filtered = { status: 200, outcome: "filtered", detail: event };
-    if (!wantsPayload(hook, payload)) return filtered;
+    if (!isWanted) return filtered;
     const fingerprint = fingerprintOf(hook.path, body, opened);
     if (!wantsEvent(hook, event)) {
       // Or it could be sent again as an event that is wanted.
       const repeat = claims && await (await openDeliveries(this.runtime.bridge)).passOver(fingerprint);
       return repeat ? answerRepeat(repeat) : filtered;
     }
-    const delivery = { hook, agent: this.agentFor(hook), payload, event, bytes: body.length };
+    const delivery = { hook, agent: this.agentFor(hook), input, event };
     const receipt = await this.inbox.accept(delivery, fingerprint);
     if (receipt === "busy") return { status: 429, outcome: receipt };
     if ("hasOtherLabel" in receipt) return answerRepeat(receipt);
@@ -119,14 +123,12 @@ function answerRepeat({ hasOtherLabel, run }: Repeat): Answer {
 }
 
 /** A failure here is the sender's, who is told of it. */
-function open(hook: WebhookSettings, headers: Headers, body: Uint8Array): (Envelope & { payload: Value }) | Failure {
+function open(hook: WebhookSettings, headers: Headers, body: Uint8Array): Opened | Failure {
   try {
-    const payload = readPayload(
-      hook,
-      body,
-      mediaTypeOf(headers.get("content-type"))?.params.get("charset") ?? undefined,
-    );
-    return { payload, ...CONVENTIONS[hook.provider].envelopeOf(headers, payload) };
+    const charset = mediaTypeOf(headers.get("content-type"))?.params.get("charset") ?? undefined;
+    const { json: input, plain } = readPayload(hook, body, charset);
+    const envelope = CONVENTIONS[hook.provider].envelopeOf(headers, plain);
+    return { ...envelope, input, isWanted: !envelope.isHousekeeping && wantsPayload(hook, input) };
   } catch (thrown) {
     if (thrown instanceof Failure) return thrown;
     throw thrown;

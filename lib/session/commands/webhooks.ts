@@ -7,6 +7,7 @@ import { MASK } from "../../bridge/known_secrets.ts";
 import { holdInlineKey } from "../../bridge/secrets.ts";
 import { oneOf } from "../../builtins/options.ts";
 import { PROVIDERS } from "../../catalog/blocks.ts";
+import { toPlain } from "../../eval/plain.ts";
 import { type Task, wait } from "../../eval/tasks/task.ts";
 import { findAgent } from "../../runtime/agents.ts";
 import { report, type Result } from "../result.ts";
@@ -110,16 +111,16 @@ function* test({ workspace, cx }: Call, name: string, text: string): Task<Result
     import("../../runtime/webhooks/providers.ts"),
     import("../../eval/json_read.ts"),
   ]));
-  const [, named, json] = /^(?:([a-z/]\S*)\s+(?=\S))?(.*)/is.exec(text)!;
-  const [hook, payload] = [webhooks.find(name), readForeignJson(json || "{}")];
+  const [, named, input = "{}"] = /^(?:([a-z/]\S*)\s+(?=\S))?(.+)?/is.exec(text)!;
+  const [hook, payload] = [webhooks.find(name), toPlain(readForeignJson(input))];
   const event = named ?? CONVENTIONS[hook.provider].envelopeOf(new Headers(), payload).event;
-  if (!wantsPayload(hook, payload)) return report("The filter drops this payload");
+  if (!wantsPayload(hook, input)) return report("The filter drops this payload");
   if (!wantsEvent(hook, event)) {
     return report(
       event ? `The filter drops the event ${cite(event)}` : "The filter needs an event. Name one before the payload",
     );
   }
-  const delivery = { hook, agent: webhooks.receiver.agentFor(hook), payload, event, bytes: json.length };
+  const delivery = { hook, agent: webhooks.receiver.agentFor(hook), input, event };
   const perform = (signal: AbortSignal) => {
     const { ending } = webhooks.inMemory.start(delivery, signal);
     cx.run.defer(ending);

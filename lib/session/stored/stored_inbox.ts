@@ -2,8 +2,6 @@
 
 import type { Fingerprint } from "../../bridge/store/store.ts";
 import { openDeliveries } from "../../bridge/webhooks/seen.ts";
-import { writeJson } from "../../eval/json_write.ts";
-import { UNMETERED } from "../../eval/meter.ts";
 import type { Delivery, Inbox, Receipt } from "../../runtime/webhooks/inbox.ts";
 import { newRun } from "./work.ts";
 import type { Worker } from "./worker.ts";
@@ -11,10 +9,9 @@ import type { Worker } from "./worker.ts";
 export class StoredInbox implements Inbox {
   constructor(readonly worker: Worker) {}
 
-  async accept({ hook: { agent, path }, event, payload }: Delivery, fingerprint: Fingerprint): Promise<Receipt> {
+  async accept({ hook: { agent, path }, event, input }: Delivery, fingerprint: Fingerprint): Promise<Receipt> {
     const { host, image } = this.worker;
-    const work = { kind: "delivery", agent, path, event, input: writeJson(payload, UNMETERED) } as const;
-    const run = newRun(host, crypto.randomUUID(), agent, work, image);
+    const run = newRun(host, crypto.randomUUID(), agent, { kind: "delivery", agent, path, event, input }, image);
     const repeat = await (await openDeliveries(host.bridge)).accept(fingerprint, run);
     if (repeat) return repeat;
     this.worker.nudge();

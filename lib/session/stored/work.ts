@@ -7,7 +7,7 @@ import { withReferences, withSecrets } from "../../bridge/store/references.ts";
 import type { NewRun } from "../../bridge/store/store.ts";
 import { readJson } from "../../eval/json_read.ts";
 import type { Task } from "../../eval/tasks/task.ts";
-import { agentNamed, runDelivery } from "../../runtime/webhooks/delivery.ts";
+import { agentNamed, type Content, runDelivery } from "../../runtime/webhooks/delivery.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 import { declarationsOf } from "../declare.ts";
 import { evaluate, evaluateFiles } from "../evaluate.ts";
@@ -25,13 +25,10 @@ export interface FileWork {
 }
 
 /** Its image is a snapshot of the server that accepted it. */
-export interface DeliveryWork {
+export interface DeliveryWork extends Content {
   readonly kind: "delivery";
   readonly agent: string;
   readonly path: string;
-  readonly event?: string;
-  /** The payload, as JSON. */
-  readonly input: string;
 }
 
 export type Work = FileWork | DeliveryWork;
@@ -75,12 +72,9 @@ export function fileJob(workspace: Workspace, { main, needed }: Files, { agent, 
   };
 }
 
-export function deliveryJob({ runtime }: Workspace, { agent, event, input }: DeliveryWork): Job {
+export function deliveryJob({ runtime }: Workspace, work: DeliveryWork): Job {
   return function* (cx): Task<Result> {
-    const value = yield* runDelivery(runtime, cx, agentNamed(cx.definitions, agent), {
-      payload: readJson(input),
-      event,
-    });
+    const value = yield* runDelivery(runtime, cx, agentNamed(cx.definitions, work.agent), work);
     return { kind: "value", value };
   };
 }
