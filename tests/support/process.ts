@@ -1,6 +1,5 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
 export const CHECKOUT = fileURLToPath(new URL("../../", import.meta.url));
@@ -19,17 +18,32 @@ export function symbi(cwd: string, args: string[], input = "", permissions = PER
 }
 
 /**
- * As `symbi`, while this process goes on serving. It has only the variables that are given and those that Deno needs,
- * and can reach only 127.0.0.1.
+ * Starts symbi, while this process goes on serving. It has only the variables that are given and those that Deno needs,
+ * and can reach only 127.0.0.1. `wrapper` is a command that runs it.
  */
-export async function symbiBeside(cwd: string, args: string[], input = "", variables: Record<string, string> = {}) {
+export function startSymbi(
+  cwd: string,
+  args: string[],
+  variables: Record<string, string> = {},
+  wrapper: string[] = [],
+) {
   const needed = Object.entries(Deno.env.toObject()).filter(([name]) => /^(?:PATH|HOME|DENO_|XDG_|NPM_)/i.test(name));
   const permissions = PERMISSIONS.map((flag) => flag === "--allow-net" ? `${flag}=127.0.0.1` : flag);
   const env = { ...Object.fromEntries(needed), DENO_NO_UPDATE_CHECK: "1", ...variables };
-  const child = spawn(Deno.execPath(), symbiArguments(args, permissions), { cwd, env });
+  const [program, ...words] = [...wrapper, Deno.execPath(), ...symbiArguments(args, permissions)];
+  const child = spawn(program, words, { cwd, env });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"] as const) {
+    child[name].setEncoding("utf8").on("data", (piece) => output[name] += piece);
+  }
+  return { child, output, ended: once(child, "close").then(([status]) => ({ status, ...output })) };
+}
+
+/** As `symbi`, but started so. */
+export function symbiBeside(cwd: string, args: string[], input = "", variables: Record<string, string> = {}) {
+  const { child, ended } = startSymbi(cwd, args, variables);
   child.stdin.end(input);
-  const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
-  return { status, stdout, stderr };
+  return ended;
 }
 
 /** Whether to skip the tests that need a program. In CI they run, and fail without it. */

@@ -1,0 +1,180 @@
+/**
+ * Kills `symbi run`, `symbi runs resume` and `symbi serve` in the middle of their work. For a thousand kills:
+ * `RUNS=1000 deno task test --filter "random kills"`. `SEED` chooses other points.
+ */
+
+import assert from "node:assert/strict";
+import { createHmac } from "node:crypto";
+import { setTimeout as pause } from "node:timers/promises";
+import * as fc from "fast-check";
+import { History } from "../../lib/bridge/handlers/durable/history.ts";
+import { openSqlite } from "../../lib/bridge/store/sqlite/sqlite.ts";
+import type { RunSummary, Store } from "../../lib/bridge/store/store.ts";
+import { openProject, type Project } from "../../lib/project/project.ts";
+import { runs } from "../support/arbitrary.ts";
+import { BANK_KEY, mockBank } from "../support/bank.ts";
+import { startSymbi, symbiBeside, until } from "../support/process.ts";
+import { scratchProject } from "../support/project.ts";
+import type { Json } from "../support/provider.ts";
+
+const PROJECTS_AT_ONCE = 2;
+const [BY_HAND, ...DELIVERED] = ["hand", "first", "second"];
+
+const killPoint = fc.noBias(fc.record({
+  /** How many requests the mocks, or deliveries the server, get before it. */
+  events: fc.integer({ min: 1, max: 12 }),
+  /** Without one, the last of those requests never arrives. */
+  milliseconds: fc.option(fc.oneof(fc.nat(4), fc.nat(40)), { nil: undefined }),
+}));
+
+type KillPoint = typeof killPoint extends fc.Arbitrary<infer T> ? T : never;
+type Process = ReturnType<typeof startSymbi>;
+
+/** Runs one process at a time. A point that one of them does not live to see is left for the next. */
+class Killer {
+  #process?: Process;
+  #point?: KillPoint;
+
+  constructor(readonly points: KillPoint[], readonly tally: Map<string, number>) {}
+
+  /** Counts an event, and gives whether it is to have its effect. */
+  hear(): boolean {
+    const child = this.#process?.child;
+    const point = this.#point ??= this.points.pop();
+    if (child && point && --point.events === 0) {
+      if (point.milliseconds === undefined) child.kill("SIGKILL");
+      else pause(point.milliseconds).then(() => child.kill("SIGKILL"));
+    }
+    return child !== undefined && !child.killed;
+  }
+
+  get hasPoints(): boolean {
+    return this.points.length > 0 || this.#point !== undefined;
+  }
+
+  async run(root: string, args: string[], attend?: (process: Process) => Promise<void>) {
+    const process = this.#process = startSymbi(root, args);
+    try {
+      await attend?.(process);
+      await until(() => hasEnded(process), () => `symbi ${args.join(" ")}\n${process.output.stderr}`);
+    } finally {
+      process.child.kill("SIGKILL");
+      this.#process = undefined;
+    }
+    const { status, stderr } = await process.ended;
+    if (process.child.signalCode === "SIGKILL") {
+      this.#point = undefined;
+      const command = args.filter((word) => /^(?:run|resume|serve|--retry|--fail)$/.test(word)).join(" ");
+      this.tally.set(command, (this.tally.get(command) ?? 0) + 1);
+      return;
+    }
+    assert([0, 3].includes(status), `symbi ${args.join(" ")} ended with ${status}\n${stderr}`);
+    if (this.#point) this.#point.events = Math.max(1, this.#point.events);
+  }
+}
+
+function hasEnded({ child }: Process): boolean {
+  return child.exitCode !== null || child.signalCode !== null;
+}
+
+async function inStore<T>(project: Project, use: (store: Store) => Promise<T>): Promise<T> {
+  const store = openSqlite(project);
+  return await use(store).finally(store.close);
+}
+
+/** Decides what is waiting, as the memo asks. Gives the runs that have yet to complete. */
+function attendTo(project: Project): Promise<RunSummary[]> {
+  return inStore(project, async ({ approvals, runs }) => {
+    for (const { id, arguments: { memo } } of await approvals.pending()) {
+      await approvals.decide(id, { approved: memo === "approved", by: "tester" });
+    }
+    const open = (await runs.list({ limit: 100 })).filter(({ status }) => status !== "completed");
+    for (const { id, status } of open) assert.notEqual(status, "failed", (await runs.get(id))!.error?.message);
+    return open;
+  });
+}
+
+/** Whether the bank has made any payment that the run has no answer to. Writing a file again does no harm here. */
+async function wasPaid(project: Project, run: string, payments: Map<string, string[]>): Promise<boolean> {
+  const batches = await inStore(project, ({ runs }) => runs.stepsOf(run));
+  return new History(batches.flatMap((batch) => JSON.parse(batch))).steps.values()
+    .some(({ intent, outcome }) => intent?.unsafe && !outcome && payments.has((intent.request as Json).arguments?.key));
+}
+
+/** Gives whether the sender was told that it is stored. */
+async function deliver(url: string, id: string): Promise<boolean> {
+  const body = JSON.stringify({ id });
+  const headers = { "X-Signature": createHmac("sha256", "a-long-test-key").update(body).digest("hex") };
+  const response = await fetch(url, { method: "POST", body, headers }).catch(() => undefined);
+  await response?.body?.cancel();
+  assert([202, 200, undefined].includes(response?.status), `A delivery was answered with ${response?.status}`);
+  return response !== undefined;
+}
+
+/** Takes one run from the command line and two deliveries to their ends. Gives all that should be the same each time. */
+async function completeProject(killer: Killer) {
+  await using bank = await mockBank(() => killer.hear());
+  using scratch = scratchProject(bank.files);
+  const [{ root }, project] = [scratch, await openProject(scratch.root)];
+  const unacknowledged = new Set(DELIVERED);
+
+  async function attendServer(server: Process): Promise<void> {
+    const address = () => /127\.0\.0\.1:\d+/.exec(server.output.stdout)?.[0];
+    await until(() => address() || hasEnded(server));
+    for (const id of unacknowledged) {
+      if (killer.hear() && await deliver(`http://${address()}/orders`, id)) unacknowledged.delete(id);
+    }
+    const isBusy = async () => (await attendTo(project)).some(({ status }) => ["queued", "running"].includes(status));
+    await until(async () => hasEnded(server) || !await pause(100).then(isBusy), () => server.output.stderr);
+    // Its own `kill` would report the signal, and not the status that the server then ends with.
+    if (!server.child.killed && !hasEnded(server)) Deno.kill(server.child.pid!, "SIGTERM");
+  }
+
+  await killer.run(root, ["run", "clerk", "--input", JSON.stringify({ order: { id: BY_HAND } })]);
+  for (let open; (open = await attendTo(project)).length + unacknowledged.size > 0;) {
+    const inDoubt = open.find(({ status }) => status === "in_doubt");
+    const byHand = open.find(({ kind, status }) => kind === "run" && status === "queued");
+    if (inDoubt) {
+      const settling = await wasPaid(project, inDoubt.id, bank.payments) ? "--fail" : "--retry";
+      await killer.run(root, ["runs", "resume", inDoubt.id, settling]);
+    } else if (byHand && bank.payments.size % 3 > 0) await killer.run(root, ["runs", "resume", byHand.id]);
+    else {
+      assert(unacknowledged.size > 0 || open.some(({ status }) => status === "queued"), JSON.stringify(open));
+      await killer.run(root, ["serve"], attendServer);
+    }
+  }
+
+  const audit = await symbiBeside(root, ["audit", "verify"]);
+  assert.match(audit.stdout, /^\d+ journals: \d+ complete, \d+ incomplete, 0 invalid$/m);
+  assert(!scratch.read(".symbiont/symbi.db").includes(BANK_KEY));
+  return await inStore(project, async ({ runs, state }) => {
+    const stored = await Promise.all((await runs.list({ limit: 100 })).map(({ id }) => runs.get(id)));
+    return {
+      results: stored.map((run) => JSON.parse(run!.result!)),
+      payments: new Map(Array.from(bank.payments, ([key, { length }]) => [key, length])),
+      charges: new Map(Array.from(bank.charges, ([key, { size }]) => [key, size])),
+      tickets: new Set([BY_HAND, ...DELIVERED].flatMap((id) => bank.payments.get(`${id}-ticket`))).size,
+      state: (await state.list()).map(({ key, value }) => [key, value]),
+    };
+  });
+}
+
+Deno.test("random kills lose nothing, repeat nothing unsafe, and change no result", async () => {
+  const tally = new Map<string, number>();
+  const undisturbed = await completeProject(new Killer([], tally));
+  assert.deepEqual(new Set(undisturbed.payments.values()), new Set([1]));
+  assert.deepEqual(undisturbed.results.map(({ remembers }) => remembers), Array(3).fill(Array(4).fill(true)));
+  assert.equal(undisturbed.tickets, 1);
+  if (Deno.env.get("SHOW")) console.log(JSON.stringify(undisturbed), undisturbed);
+
+  const points = fc.sample(killPoint, runs(50));
+  const wanted = points.length;
+  const lanes = await Promise.allSettled(Array.from({ length: PROJECTS_AT_ONCE }, async () => {
+    const killer = new Killer(points, tally);
+    using _stopTheOthers = { [Symbol.dispose]: () => points.length = 0 };
+    while (killer.hasPoints) assert.deepEqual(await completeProject(killer), undisturbed);
+  }));
+  for (const lane of lanes) if (lane.status === "rejected") throw lane.reason;
+  console.log("Killed:", Object.fromEntries(tally));
+  assert.equal(tally.values().reduce((a, b) => a + b), wanted);
+});
