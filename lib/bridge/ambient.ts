@@ -1,6 +1,7 @@
 /** The steps that need no permission and change nothing: time, chance and identity. */
 
 import type { RunContext } from "../eval/context.ts";
+import { pause } from "../eval/tasks/machine.ts";
 import type { Task } from "../eval/tasks/task.ts";
 import { DateTime } from "../eval/values.ts";
 
@@ -22,10 +23,6 @@ export function identify(cx: RunContext, name: string): { id: string; created: s
 }
 
 export function sleep(cx: RunContext, milliseconds: number): Task<void> {
-  const perform = (signal: AbortSignal) =>
-    new Promise<void>((resolve) => {
-      const callOff = cx.run.scheduler.machine.after(milliseconds, resolve);
-      signal.addEventListener("abort", () => resolve(callOff()));
-    });
+  const perform = (signal: AbortSignal) => pause(cx.run.scheduler.machine, milliseconds, signal);
   return cx.awaitStep({ effect: "sleep", sleeps: milliseconds, perform });
 }

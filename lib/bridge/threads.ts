@@ -9,6 +9,7 @@ import type { RunContext } from "../eval/context.ts";
 import { willResume } from "../eval/tasks/cancellation.ts";
 import { Locks } from "../eval/tasks/locks.ts";
 import { type Task, wait } from "../eval/tasks/task.ts";
+import { stoppingIfDiskFault } from "./disk_fault.ts";
 import type { KnownSecrets } from "./known_secrets.ts";
 import type { Message } from "./models/conversation.ts";
 import { callerOf } from "./principal.ts";
@@ -85,7 +86,10 @@ export class Threads {
     };
     return {
       before: yield* cx.awaitStep({ effect: "thread", request: () => ({ key: name }), perform }),
-      keep: async (added) => (await this.store.open()).threads.addPart(key, by, withReferences(added, this.secrets())),
+      keep: (added) =>
+        this.store.open()
+          .then(({ threads }) => threads.addPart(key, by, withReferences(added, this.secrets())))
+          .catch((thrown) => Promise.reject(stoppingIfDiskFault(cx, thrown))),
     };
   }
 }

@@ -165,9 +165,8 @@ Deno.test("random kills lose nothing, repeat nothing unsafe, and change no resul
   assert.deepEqual(new Set(undisturbed.payments.values()), new Set([1]));
   assert.deepEqual(undisturbed.results.map(({ remembers }) => remembers), Array(3).fill(Array(4).fill(true)));
   assert.equal(undisturbed.tickets, 1);
-  if (Deno.env.get("SHOW")) console.log(JSON.stringify(undisturbed), undisturbed);
 
-  const points = fc.sample(killPoint, runs(50));
+  const points = await fc.sample(killPoint, runs(50));
   const wanted = points.length;
   const lanes = await Promise.allSettled(Array.from({ length: PROJECTS_AT_ONCE }, async () => {
     const killer = new Killer(points, tally);

@@ -36,3 +36,8 @@ export function measure(value: unknown): { hash: string; bytes: number } {
   const text = canonicalJson(value);
   return { hash: `sha256:${sha256(text)}`, bytes: Buffer.byteLength(text) };
 }
+
+/** It looks like a random one, and is the same whenever the text is. */
+export function uuidFrom(text: string): string {
+  return sha256(text).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
+}

@@ -9,6 +9,7 @@ import type { Buffer } from "node:buffer";
 import { basename, join } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { systemReason } from "../../project/reading.ts";
+import { DiskFault, isDiskFull } from "../disk_fault.ts";
 import { withDraft, writeAll } from "../writing.ts";
 import { canonicalJson, sha256 } from "./canonical.ts";
 import { addToChain, CHAIN_FILE } from "./chain.ts";
@@ -62,7 +63,7 @@ export class SignedJournal extends Journal {
       if (size !== this.#length || nlink === 0) throw new Error("Something else has changed it");
       writeAll(this.#file, line);
     } catch (thrown) {
-      throw this.#broken = unwritable(systemReason(thrown));
+      throw this.#broken = unwritable(thrown);
     }
     this.#count(line);
   }
@@ -80,7 +81,7 @@ export class SignedJournal extends Journal {
       MAX_LINE_BYTES,
       MAX_JOURNAL_BYTES - this.#length - ("Terminated" in event ? 0 : MAX_LINE_BYTES),
     );
-    if (line.length > room) throw unwritable("the record is too large");
+    if (line.length > room) throw unwritable(new Error("The record is too large"));
     return line;
   }
 
@@ -97,7 +98,7 @@ export class SignedJournal extends Journal {
       this.#listingSynced ??= Promise.all([".", CHAIN_FILE].map((name) => sync(join(this.signer.folder, name)))),
     ]);
     const failed = outcomes.find((outcome) => outcome.status === "rejected");
-    if (failed) throw this.#broken = unwritable(systemReason(failed.reason));
+    if (failed) throw this.#broken = unwritable(failed.reason);
   }
 
   override async end(): Promise<void> {
@@ -115,6 +116,9 @@ async function sync(path: string): Promise<void> {
   await file.sync();
 }
 
-function unwritable(reason: string): Failure {
-  return new Failure("audit", `Cannot write to the journal: ${reason}`);
+function unwritable(thrown: unknown): Failure {
+  return new (isDiskFull(thrown) ? DiskFault : Failure)(
+    "audit",
+    `Cannot write to the journal: ${systemReason(thrown)}`,
+  );
 }

@@ -1,3 +1,4 @@
+import { Failure } from "../../base/diagnostic.ts";
 import type { KnownSecrets } from "../known_secrets.ts";
 
 /** As JSON, with a reference in the place of each secret. */
@@ -7,5 +8,10 @@ export function withReferences(data: unknown, { refer }: KnownSecrets): string {
 
 /** Throws if one of the secrets is no longer set. */
 export function withSecrets<T>(json: string, { resolve }: KnownSecrets): T {
-  return JSON.parse(json, (_key, value) => typeof value === "string" ? resolve(value) : value);
+  try {
+    return JSON.parse(json, (_key, value) => typeof value === "string" ? resolve(value) : value);
+  } catch (thrown) {
+    if (!(thrown instanceof SyntaxError)) throw thrown;
+    throw new Failure("store", "Cannot read what was stored: it is damaged", "Put a backup of the store in its place");
+  }
 }

@@ -1,5 +1,5 @@
 import type { RunContext } from "../../eval/context.ts";
-import { canonicalJson, sha256 } from "../journal/canonical.ts";
+import { canonicalJson, sha256, uuidFrom } from "../journal/canonical.ts";
 import type { Arguments } from "./backend.ts";
 
 /**
@@ -11,6 +11,5 @@ export function idempotencyKey(cx: RunContext, tool: string, args: Arguments): s
   const claim = cx.claims.at(-1);
   claim?.calls.set(call, (claim.calls.get(call) ?? 0) + 1);
   const occasion = claim ? [claim.agent, claim.key, claim.calls.get(call)] : cx.nextStep;
-  const hash = sha256(canonicalJson([occasion, call]));
-  return hash.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
+  return uuidFrom(canonicalJson([occasion, call]));
 }

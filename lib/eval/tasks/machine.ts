@@ -11,3 +11,16 @@ export interface Machine {
   /** Sets a timer, and gives the function that cancels it. */
   after(milliseconds: number, then: () => void): () => void;
 }
+
+/** Resolves after so long, or as soon as the signal is aborted. */
+export function pause(machine: Machine, milliseconds: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = () => {
+      callOff();
+      signal.removeEventListener("abort", end);
+      resolve();
+    };
+    const callOff = machine.after(Math.max(0, milliseconds), end);
+    signal.addEventListener("abort", end);
+  });
+}

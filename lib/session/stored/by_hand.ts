@@ -36,5 +36,5 @@ export async function resume(host: Workspace, prefix: string, attendance: Attend
   const { Resumer } = await import("./resuming.ts");
   const run = new HeldRun(host.bridge, stored.id);
   const ending = await new Resumer(host).resume(runs, run, stored, attendance);
-  return run.log.fault ? ending : await run.release(ending);
+  return await run.leave(ending);
 }

@@ -57,7 +57,6 @@ export async function execute(workspace: Workspace, execution: Execution): Promi
   const live = new Set<Run>();
   let lost: Failure | undefined;
   const handler = new DurableHandler({
-    seed: id,
     history,
     log,
     scheduler: workspace.runtime.scheduler,

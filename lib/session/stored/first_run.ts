@@ -25,8 +25,9 @@ export async function runFiles(
   const name = work.agent ?? files.main.source.name;
   const run = new HeldRun(bridge, id, () => newRun(workspace, id, name, work, imageOfFiles(workspace, files)));
   const ending = await run.execute(workspace, { ...attendance, work, job });
-  if (run.log.fault || (!run.isStored && work.agent === undefined)) return ending;
-  const released = await run.release(ending);
-  await (await bridge.store.open()).runs.prune(Date.now() - runs.keep.amount);
-  return released;
+  if (!run.isStored && work.agent === undefined) return ending;
+  const left = await run.leave(ending);
+  // The run has been dealt with, whatever becomes of this. The next one prunes again.
+  await bridge.store.open().then((store) => store.runs.prune(Date.now() - runs.keep.amount)).catch(() => {});
+  return left;
 }

@@ -9,7 +9,8 @@ import { StepLog } from "../../bridge/handlers/durable/log.ts";
 import { stepsToReopen } from "../../bridge/handlers/durable/reopening.ts";
 import { beforeDying } from "../../bridge/signals.ts";
 import { withSecrets } from "../../bridge/store/references.ts";
-import type { NewRun, Release, Runs, StoredError } from "../../bridge/store/store.ts";
+import { type NewRun, type Release, type Runs, shortId, type StoredError } from "../../bridge/store/store.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Workspace } from "../workspace.ts";
 import { execute, type Execution, type Outcome } from "./execution.ts";
 
@@ -89,8 +90,7 @@ export class HeldRun {
     if (halt?.status === "interrupted") {
       const { code, message, hint, resumes } = halt.reason;
       const { failure = new Failure(code, message, hint) } = result;
-      const due = Date.now() + (this.log.fault ? AFTER_FAULT_MS : 0);
-      return resumes ? { status: "queued", due, note: message, failure } : failedWith(failure);
+      return resumes ? putBack(failure) : failedWith(failure);
     }
     if (halt) {
       const { status, due, waits } = halt;
@@ -110,6 +110,24 @@ export class HeldRun {
     const status = await (await this.#stored()).release(this.id, ending);
     return status === "cancelled" ? { id: this.id, status } : ending;
   }
+
+  /** For a process that is about to end, and cannot wait for the store to be mended. Its end lets go of the run. */
+  async leave(ending: Ending): Promise<Ending> {
+    const left = await this.release(ending).catch((thrown): Ending => ({
+      id: this.id,
+      ...putBack(ending.status === "queued" ? ending.failure! : asFailure(thrown)),
+    }));
+    if (left.status === "queued" && left.failure && this.isStored) {
+      const next = `The run is kept. To go on: symbi runs resume ${shortId(this.id)}`;
+      left.failure.hint = [left.failure.hint, next].filter(Boolean).join("\n");
+    }
+    return left;
+  }
+}
+
+export function putBack(failure: Failure): Omit<Ending, "id"> {
+  const due = Date.now() + (failure.code === "cancelled" ? 0 : AFTER_FAULT_MS);
+  return { status: "queued", due, note: failure.message, failure };
 }
 
 export function failedWith(failure: Failure): Omit<Ending, "id"> {

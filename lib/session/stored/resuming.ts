@@ -1,5 +1,6 @@
 /** Going on with a run from the store, in a workspace that is as the run's first was. */
 
+import { DiskFault } from "../../bridge/disk_fault.ts";
 import { KnownSecrets } from "../../bridge/known_secrets.ts";
 import { withReferences, withSecrets } from "../../bridge/store/references.ts";
 import type { NewRun, Runs, StoredRun } from "../../bridge/store/store.ts";
@@ -13,7 +14,7 @@ import { restore } from "../snapshot/restore.ts";
 import { savedForm } from "../snapshot/save.ts";
 import { Workspace } from "../workspace.ts";
 import type { Attendance } from "./execution.ts";
-import { type Ending, failedWith, type HeldRun } from "./held_run.ts";
+import { type Ending, failedWith, type HeldRun, putBack } from "./held_run.ts";
 import { deliveryJob, fileJob, filesIn, imageOf, type Start } from "./work.ts";
 
 /** Deliveries that were accepted before a restart come in a burst, and share their workspace. */
@@ -45,7 +46,7 @@ export class Resumer {
       return await run.execute(workspace, { ...attendance, work, job });
     } catch (thrown) {
       const failure = this.host.bridge.maskFailure(asFailure(thrown));
-      return { id: stored.id, ...failedWith(failure) };
+      return { id: stored.id, ...thrown instanceof DiskFault ? putBack(failure) : failedWith(failure) };
     }
   }
 

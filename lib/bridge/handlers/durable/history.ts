@@ -6,12 +6,16 @@
 import { canonicalJson, sha256 } from "../../journal/canonical.ts";
 import type { PlainOutcome } from "../outcomes.ts";
 
-interface OfStep {
+/** A step, as entries know it. */
+export interface Identity {
   /** A task path, `#` and a number. */
   readonly step: string;
   readonly effect: string;
   /** Of what was asked. */
   readonly digest?: string;
+}
+
+interface OfStep extends Identity {
   /** In milliseconds since 1970. */
   readonly at: number;
 }
@@ -38,14 +42,20 @@ export interface Outcome extends OfStep, PlainOutcome {
 export type Entry =
   | Intent
   | Outcome
-  // An outcome was let in while the run computed, so many units of work after the one before.
-  | { readonly type: "busy"; readonly step: string; readonly work: number }
+  // An outcome was let in while the run computed.
+  | Moment & { readonly type: "busy"; readonly step: string }
   // The run was parked, with this much left of each deadline.
   | { readonly type: "parked"; readonly at: number; readonly due?: number; readonly deadlines: readonly TimeLeft[] }
   // What is asked often and seldom changes, such as the provider, as it first was.
   | { readonly type: "standing"; readonly effect: string; readonly value: unknown }
   // These steps are to be taken again, as if they never had been.
   | { readonly type: "reopened"; readonly steps: readonly string[] };
+
+/** So many units of work after the outcome of that step was let in, or else after the start. */
+export interface Moment {
+  readonly work: number;
+  readonly after?: string;
+}
 
 export interface TimeLeft {
   readonly step: string;
@@ -60,7 +70,7 @@ export interface PastStep {
   /** The places of its first entry and of its last. */
   readonly from: number;
   to: number;
-  work?: number;
+  busy?: Moment;
 }
 
 export class History {
@@ -85,7 +95,7 @@ export class History {
       );
     }
     const past = this.steps.getOrInsert(entry.step, { from: place, to: place });
-    if (entry.type === "busy") past.work = entry.work;
+    if (entry.type === "busy") past.busy = entry;
     else Object.assign(past, { [entry.type]: entry, to: place });
   }
 }

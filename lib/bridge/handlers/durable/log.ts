@@ -2,9 +2,19 @@
 
 import { Failure } from "../../../base/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../../../base/limits.ts";
+import type { AsyncStep } from "../../../eval/handler.ts";
+import type { Settlement } from "../../../eval/tasks/fiber.ts";
+import { sha256 } from "../../journal/canonical.ts";
 import type { KnownSecrets } from "../../known_secrets.ts";
 import { withReferences } from "../../store/references.ts";
-import type { Entry } from "./history.ts";
+import { plainOutcome } from "../outcomes.ts";
+import type { Entry, Identity, Intent } from "./history.ts";
+
+/** A larger request is known by its digest alone, and a larger file by its hash. */
+const LARGEST_KEPT = 2 ** 20;
+
+/** Once a run's steps take so much, so are all. */
+const ROOMY = 64 * 2 ** 20;
 
 /** Until so many have gathered, nothing but an effect is a reason to write. */
 const MOST_UNWRITTEN = 100_000;
@@ -18,8 +28,6 @@ export interface LogOptions {
 export class StepLog {
   /** Hears that the run must stop: of why, or of nothing if it was cancelled. */
   onStop: (failure?: Failure) => void = () => {};
-  /** Why a write has failed, if one has. */
-  fault?: Failure;
   /** Of all its entries, with those that the store had already. */
   length = 0;
   readonly #unwritten: string[] = [];
@@ -38,10 +46,32 @@ export class StepLog {
     if (this.#unwritten.push(text) % MOST_UNWRITTEN === 0) this.flush();
   }
 
+  addIntent(identity: Identity, { request, ...more }: Pick<Intent, "request" | "unsafe" | "until">): void {
+    const kept = request && this.#hasRoomFor(JSON.stringify(request)) ? request : undefined;
+    this.add({ type: "intent", ...identity, at: Date.now(), request: kept, ...more });
+  }
+
+  addOutcome<T>(
+    identity: Identity,
+    step: Omit<AsyncStep<T>, "perform">,
+    settlement: Settlement<T>,
+    arrives?: true,
+  ): void {
+    const plain = plainOutcome(settlement, step.codec);
+    const isLarge = step.rereads && typeof plain.value === "string" && !this.#hasRoomFor(plain.value);
+    const outcome = isLarge ? { hash: sha256(plain.value as string) } : plain;
+    const setback = settlement.failure ? undefined : step.setback?.(settlement.value);
+    this.add({ type: "outcome", ...identity, at: Date.now(), ...outcome, setback, arrives });
+  }
+
+  #hasRoomFor({ length }: string): boolean {
+    return length <= LARGEST_KEPT && this.length <= ROOMY;
+  }
+
   /** It never rejects: `onStop` has heard by the time that it resolves. */
   flush(isDurable = false): Promise<void> {
     this.#mustBeDurable ||= isDurable;
-    return this.#written = this.#written.then(() => this.#write()).catch((thrown) => this.onStop(this.fault = thrown));
+    return this.#written = this.#written.then(() => this.#write()).catch((thrown) => this.onStop(thrown));
   }
 
   /** For the end of an execution. If it rejects, nothing is lost, and it can be called again. */

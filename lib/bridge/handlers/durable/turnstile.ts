@@ -8,6 +8,7 @@
 
 import { Queue } from "../../../base/queue.ts";
 import type { LaneGroup } from "../../../eval/tasks/scheduler.ts";
+import type { Moment, PastStep } from "./history.ts";
 
 /** How many turns and step checks an arrival waits for the run to go quiet. */
 const PATIENCE = 100;
@@ -20,13 +21,13 @@ interface Arrival {
 
 interface PastArrival extends Arrival {
   readonly place: number;
-  readonly work?: number;
+  readonly busy?: Moment;
 }
 
 export interface TurnstileOptions {
   isReplaying(): boolean;
   /** An arrival is being let in while the run is busy. */
-  onBusy(step: string, work: number): void;
+  onBusy(step: string, moment: Moment): void;
   /** No task can go on, and no arrival is left. */
   onStill(): void;
 }
@@ -35,6 +36,10 @@ export class Turnstile {
   /** The earliest is last. */
   readonly #past: PastArrival[] = [];
   readonly #fresh = new Queue<Arrival>();
+  /** The step of the last arrival. */
+  #last?: string;
+  /** The turns that held steps take to begin are not taken in a playback, so no moment may be counted across them. */
+  #wasStill = false;
   /** Since the last arrival, and since the next could have been let in. */
   #work = 0;
   #waited = 0;
@@ -44,9 +49,9 @@ export class Turnstile {
   }
 
   /** Of an outcome that the history has. Gives the function that withdraws it. */
-  expect(step: string, { to: place, work }: { to: number; work?: number }, admit: () => void): () => void {
-    const arrival: PastArrival = { step, place, work, admit };
-    this.#past.splice(this.#past.findLastIndex((other) => other.place > place) + 1, 0, arrival);
+  expect(step: string, { to: place, busy }: PastStep, admit: () => void): () => void {
+    const arrival: PastArrival = { step, place, busy, admit };
+    this.#past.splice(this.#countAfter(place), 0, arrival);
     return () => arrival.admit = undefined;
   }
 
@@ -60,20 +65,21 @@ export class Turnstile {
   /** For an arrival to call, or the scheduler between two turns. */
   advance(): void {
     while (this.group.scheduled === 0) {
-      if (this.#next()) this.#admit();
-      else return this.options.onStill();
+      this.#wasStill = !this.#next();
+      if (this.#wasStill) return this.options.onStill();
+      this.#admit();
     }
   }
 
   progress(): void {
     this.#work++;
     const next: Partial<PastArrival> | undefined = this.#next();
-    if (!next) return;
-    if (next.work === undefined) {
+    if (!next || this.#wasStill) return;
+    if (!next.busy) {
       // If it was let in early before, the history would say so, unless that is just what was lost.
       if (this.options.isReplaying() || ++this.#waited < PATIENCE) return;
-      this.options.onBusy(next.step!, this.#work);
-    } else if (this.#work < next.work) return;
+      this.options.onBusy(next.step!, { work: this.#work, after: this.#last });
+    } else if (next.busy.after !== this.#last || this.#work < next.busy.work) return;
     this.#admit();
   }
 
@@ -85,6 +91,19 @@ export class Turnstile {
 
   #admit(): void {
     this.#work = this.#waited = 0;
-    (this.#past.pop() ?? this.#fresh.shift())!.admit!();
+    const { step, admit } = (this.#past.pop() ?? this.#fresh.shift())!;
+    this.#last = step;
+    admit!();
+  }
+
+  /** How many of the past arrivals come later than that place. */
+  #countAfter(place: number): number {
+    let [low, high] = [0, this.#past.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.#past[middle].place > place) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
 }

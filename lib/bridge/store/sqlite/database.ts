@@ -3,6 +3,7 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { Failure } from "../../../base/diagnostic.ts";
 import { systemReason } from "../../../project/reading.ts";
+import { DiskFault } from "../../disk_fault.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 export const STORE_FILE = ".symbiont/symbi.db";
@@ -23,7 +24,11 @@ export class Database {
       const version = Number(connection.prepare("PRAGMA user_version").get()!.user_version);
       if (version > MIGRATIONS.length) {
         const reason = `it has format version ${version}, and this symbi reads up to version ${MIGRATIONS.length}`;
-        throw new Failure("store", `Cannot use ${STORE_FILE}: ${reason}`, "A newer symbi wrote it. Upgrade to use it");
+        throw new DiskFault(
+          "store",
+          `Cannot use ${STORE_FILE}: ${reason}`,
+          "A newer symbi wrote it. Upgrade to use it",
+        );
       }
       if (version === 0) connection.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
       connection.exec("PRAGMA synchronous = NORMAL");
@@ -104,8 +109,10 @@ export function unusable(thrown: unknown): Failure {
   const reason = systemReason(thrown);
   const hint = /malformed|not a database/.test(reason)
     ? "Put a backup in its place. If you move it aside instead, its runs and the keys of once() are forgotten"
+    : /is full|no space|I\/O error/.test(reason)
+    ? "If the disk is full, make room on it"
     : undefined;
-  return Object.assign(new Failure("store", `Cannot use ${STORE_FILE}: ${reason}`, hint), { cause: thrown });
+  return Object.assign(new DiskFault("store", `Cannot use ${STORE_FILE}: ${reason}`, hint), { cause: thrown });
 }
 
 /** The bounds of the texts that begin with a prefix, for an index to be used. */

@@ -8,6 +8,7 @@
 import { Failure } from "../../../base/diagnostic.ts";
 import { cite } from "../../../base/text.ts";
 import type { Bridge } from "../../../bridge/bridge.ts";
+import { stoppingIfDiskFault } from "../../../bridge/disk_fault.ts";
 import { NotYet } from "../../../bridge/handlers/durable/not_yet.ts";
 import { pollUntil } from "../../../bridge/store/polling.ts";
 import { type Actor, type Key, type KeyStanding, shortId } from "../../../bridge/store/store.ts";
@@ -30,7 +31,7 @@ export function* once(bridge: Bridge, cx: RunContext, given: string | Integer, f
       if (yield* claim.finish(cx, text)) return decoded(bridge, text);
     } catch (thrown) {
       if (thrown instanceof Interrupted && thrown.reason === claim.lost) continue;
-      if (!willResume(thrown)) yield* wait(claim.giveUp());
+      if (!willResume(thrown)) yield* wait(claim.giveUp(cx));
       throw thrown;
     }
   }
@@ -92,13 +93,16 @@ class KeyClaim implements Claim {
     this.#unsafeEffects--;
   }
 
+  /** Its request has the steps of `f` written first. Otherwise a resumed run could replace a result that others have. */
   finish(cx: RunContext, text: string): Task<boolean> {
     const perform = async () => (await this.bridge.store.open()).once.finish(this, this.by, text);
-    return cx.awaitStep({ effect: "once_done", perform });
+    return cx.awaitStep({ effect: "once_done", request: () => ({ key: this.key }), perform });
   }
 
   /** It is no step, since a task that has been cancelled must do it too. */
-  async giveUp(): Promise<void> {
-    await (await this.bridge.store.open()).once.fail(this, this.by, this.#unsafeEffects > 0);
+  giveUp(cx: RunContext): Promise<void> {
+    return this.bridge.store.open()
+      .then(({ once }) => once.fail(this, this.by, this.#unsafeEffects > 0))
+      .catch((thrown) => Promise.reject(stoppingIfDiskFault(cx, thrown)));
   }
 }

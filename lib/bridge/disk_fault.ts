@@ -1,0 +1,26 @@
+/** When the store or a journal cannot be used. A stored run does not hear of that: it stops, and goes on later. */
+
+import { Failure, messageOf } from "../base/diagnostic.ts";
+import type { RunContext } from "../eval/context.ts";
+import { type Cancellation, Interrupted } from "../eval/tasks/cancellation.ts";
+
+export class DiskFault extends Failure {}
+
+/** Deno has no class for these errors of the system's. */
+export function isDiskFull(thrown: unknown): boolean {
+  return /no space left|quota exceeded|not enough space/i.test(messageOf(thrown));
+}
+
+/** Effects that are under way may finish. */
+export function reasonToStop(cause: Cancellation): Cancellation {
+  const { code, message, hint } = cause;
+  return { code, message, hint, graceful: true, resumes: cause instanceof DiskFault || undefined };
+}
+
+/** For writing that is no step, and that a playback would therefore not fail at. Gives what to throw in its place. */
+export function stoppingIfDiskFault(cx: RunContext, thrown: unknown): unknown {
+  if (!cx.run.isStored || !(thrown instanceof DiskFault)) return thrown;
+  const reason = reasonToStop(thrown);
+  cx.run.handler.interrupt(cx, reason);
+  return new Interrupted(reason);
+}
