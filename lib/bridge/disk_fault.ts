@@ -6,9 +6,10 @@ import { type Cancellation, Interrupted } from "../eval/tasks/cancellation.ts";
 
 export class DiskFault extends Failure {}
 
-/** Deno has no class for these errors of the system's. */
-export function isDiskFull(thrown: unknown): boolean {
-  return /no space left|quota exceeded|not enough space/i.test(messageOf(thrown));
+/** For a journal. Deno has no class for these errors of the system's. */
+export function ifDiskFull(thrown: unknown, message: string): DiskFault | undefined {
+  const isFull = /no space left|quota exceeded|not enough space/i.test(messageOf(thrown));
+  return isFull ? new DiskFault("audit", message, "Make room on the disk") : undefined;
 }
 
 /** Effects that are under way may finish. */

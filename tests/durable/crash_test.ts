@@ -4,7 +4,6 @@
  */
 
 import assert from "node:assert/strict";
-import { createHmac } from "node:crypto";
 import { setTimeout as pause } from "node:timers/promises";
 import * as fc from "fast-check";
 import { History } from "../../lib/bridge/handlers/durable/history.ts";
@@ -12,19 +11,19 @@ import { openSqlite } from "../../lib/bridge/store/sqlite/sqlite.ts";
 import type { RunSummary, Store } from "../../lib/bridge/store/store.ts";
 import { openProject, type Project } from "../../lib/project/project.ts";
 import { runs } from "../support/arbitrary.ts";
-import { BANK_KEY, mockBank } from "../support/bank.ts";
+import { BANK_KEY, deliver, mockBank } from "../support/bank.ts";
 import { startSymbi, symbiBeside, until } from "../support/process.ts";
 import { scratchProject } from "../support/project.ts";
 import type { Json } from "../support/provider.ts";
 
-const PROJECTS_AT_ONCE = 2;
+const PROJECTS_AT_ONCE = 3;
 const [BY_HAND, ...DELIVERED] = ["hand", "first", "second"];
 
 const killPoint = fc.noBias(fc.record({
   /** How many requests the mocks, or deliveries the server, get before it. */
   events: fc.integer({ min: 1, max: 12 }),
   /** Without one, the last of those requests never arrives. */
-  milliseconds: fc.option(fc.oneof(fc.nat(4), fc.nat(40)), { nil: undefined }),
+  milliseconds: fc.option(fc.oneof(fc.nat(4), fc.nat(40)), { nil: undefined, freq: 3 }),
 }));
 
 type KillPoint = typeof killPoint extends fc.Arbitrary<infer T> ? T : never;
@@ -101,16 +100,6 @@ async function wasPaid(project: Project, run: string, payments: Map<string, stri
     .some(({ intent, outcome }) => intent?.unsafe && !outcome && payments.has((intent.request as Json).arguments?.key));
 }
 
-/** Gives whether the sender was told that it is stored. */
-async function deliver(url: string, id: string): Promise<boolean> {
-  const body = JSON.stringify({ id });
-  const headers = { "X-Signature": createHmac("sha256", "a-long-test-key").update(body).digest("hex") };
-  const response = await fetch(url, { method: "POST", body, headers }).catch(() => undefined);
-  await response?.body?.cancel();
-  assert([202, 200, undefined].includes(response?.status), `A delivery was answered with ${response?.status}`);
-  return response !== undefined;
-}
-
 /** Takes one run from the command line and two deliveries to their ends. Gives all that should be the same each time. */
 async function completeProject(killer: Killer) {
   await using bank = await mockBank(() => killer.hear());
@@ -119,10 +108,11 @@ async function completeProject(killer: Killer) {
   const unacknowledged = new Set(DELIVERED);
 
   async function attendServer(server: Process): Promise<void> {
-    const address = () => /127\.0\.0\.1:\d+/.exec(server.output.stdout)?.[0];
-    await until(() => address() || hasEnded(server));
+    await until(() => server.output.stdout.includes("/orders") || hasEnded(server));
     for (const id of unacknowledged) {
-      if (killer.hear() && await deliver(`http://${address()}/orders`, id)) unacknowledged.delete(id);
+      const status = !hasEnded(server) && killer.hear() ? await deliver(server.output.stdout, id) : undefined;
+      assert([202, 200, undefined].includes(status), `A delivery was answered with ${status}`);
+      if (status) unacknowledged.delete(id);
     }
     const isBusy = async () => (await attendTo(project)).some(({ status }) => ["queued", "running"].includes(status));
     await until(async () => hasEnded(server) || !await pause(100).then(isBusy), () => server.output.stderr);

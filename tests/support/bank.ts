@@ -1,5 +1,6 @@
 /** The world of `fixtures/crash/clerk.symbi`: a bank that counts what it is told to do, and a model. */
 
+import { createHmac } from "node:crypto";
 import { CHECKOUT } from "./process.ts";
 import { type Heard, type Json, loopback, manifest, mockProvider, never, type Scripted } from "./provider.ts";
 
@@ -10,16 +11,16 @@ forbid (principal, action == Action::"tool_call::charge", resource)
 when { context.calls.charge > 4 || context.sums.charge.amount > 100 };`;
 
 /** `isHeeded` is asked as each request comes. One that is not heeded does nothing, and gets no answer. */
-export async function mockBank(isHeeded: () => boolean) {
+export async function mockBank(isHeeded: () => boolean | Promise<boolean>) {
   /** The memos of all the payments under each key. */
   const payments = new Map<string, string[]>();
   /** The idempotency keys that each account's charges came with. */
   const charges = new Map<string, Set<string>>();
 
-  const provider = await mockProvider((heard) => isHeeded() ? replyTo(heard) : never());
+  const provider = await mockProvider(async (heard) => await isHeeded() ? replyTo(heard) : never());
   const bank = await loopback(async (request) => {
     const { key, memo }: Json = request.method === "POST" ? await request.json() : {};
-    if (!isHeeded()) return never();
+    if (!await isHeeded()) return never();
     const [, action, account] = new URL(request.url).pathname.split("/");
     if (action === "echo") return new Response(request.headers.get("authorization"));
     if (action === "look_up") return Response.json({ memo: payments.get(account)?.[0] ?? null });
@@ -58,6 +59,15 @@ export async function mockBank(isHeeded: () => boolean) {
       await Promise.all([provider, bank].map((server) => server[Symbol.asyncDispose]()));
     },
   };
+}
+
+/** `listing` is what the server printed as it started. Gives the status, if there was an answer. */
+export async function deliver(listing: string, id: string): Promise<number | undefined> {
+  const [address, body] = [/127\.0\.0\.1:\d+/.exec(listing)![0], JSON.stringify({ id })];
+  const headers = { "X-Signature": createHmac("sha256", "a-long-test-key").update(body).digest("hex") };
+  const response = await fetch(`http://${address}/orders`, { method: "POST", body, headers }).catch(() => undefined);
+  await response?.body?.cancel();
+  return response?.status;
 }
 
 function replyTo({ body: { messages } }: Heard): Scripted | Promise<Scripted> {

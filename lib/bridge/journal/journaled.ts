@@ -8,7 +8,7 @@ import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { systemReason } from "../../project/reading.ts";
 import type { Bridge } from "../bridge.ts";
-import { DiskFault, isDiskFull, stoppingIfDiskFault } from "../disk_fault.ts";
+import { ifDiskFull, stoppingIfDiskFault } from "../disk_fault.ts";
 import { isDenial } from "../policy/decision.ts";
 import { callerOf } from "../principal.ts";
 import { duration, type Events, type Reason, type Settings } from "./events.ts";
@@ -95,10 +95,9 @@ function openSigned(bridge: Bridge, started: Events["Started"]): Journal {
     return new SignedJournal(bridge.current(openSigner), started, (text) => bridge.mask(text));
   } catch (thrown) {
     const message = `Required DSL audit initialization failed: ${systemReason(thrown)}`;
-    if (isDiskFull(thrown)) throw new DiskFault("audit", message, "Make room on the disk");
     const advice = thrown instanceof LostKey
       ? thrown.hint
       : "Journals are kept in .symbiont/governed, which only you may have access to";
-    throw new Failure("audit", message, `Nothing was sent or run. ${advice}`);
+    throw ifDiskFull(thrown, message) ?? new Failure("audit", message, `Nothing was sent or run. ${advice}`);
   }
 }

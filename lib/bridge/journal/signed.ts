@@ -9,7 +9,7 @@ import type { Buffer } from "node:buffer";
 import { basename, join } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { systemReason } from "../../project/reading.ts";
-import { DiskFault, isDiskFull } from "../disk_fault.ts";
+import { ifDiskFull } from "../disk_fault.ts";
 import { withDraft, writeAll } from "../writing.ts";
 import { canonicalJson, sha256 } from "./canonical.ts";
 import { addToChain, CHAIN_FILE } from "./chain.ts";
@@ -117,8 +117,6 @@ async function sync(path: string): Promise<void> {
 }
 
 function unwritable(thrown: unknown): Failure {
-  return new (isDiskFull(thrown) ? DiskFault : Failure)(
-    "audit",
-    `Cannot write to the journal: ${systemReason(thrown)}`,
-  );
+  const message = `Cannot write to the journal: ${systemReason(thrown)}`;
+  return ifDiskFull(thrown, message) ?? new Failure("audit", message);
 }
