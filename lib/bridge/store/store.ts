@@ -5,7 +5,10 @@
 
 export interface Store {
   readonly runs: Runs;
+  readonly events: StoredEvents;
   readonly deliveries: Deliveries;
+  readonly schedules: Schedules;
+  readonly tokens: Tokens;
   readonly approvals: Approvals;
   readonly state: State;
   readonly once: OnceKeys;
@@ -16,6 +19,10 @@ export interface Store {
 
 export const STATUSES = ["queued", "running", "waiting", "in_doubt", "completed", "failed", "cancelled"] as const;
 export type Status = typeof STATUSES[number];
+
+export function hasEnded(status: Status): boolean {
+  return status === "completed" || status === "failed" || status === "cancelled";
+}
 
 /** Enough of an id to give to a command. */
 export function shortId(id: string): string {
@@ -35,7 +42,9 @@ export interface RunSummary {
   readonly id: string;
   /** Or the file, of a script. */
   readonly agent: string;
-  readonly kind: "run" | "delivery";
+  readonly kind: "run" | "delivery" | "call";
+  /** Of a call: a token's name, or `schedule:` and a schedule's. */
+  readonly caller?: string;
   readonly status: Status;
   readonly created: number;
   readonly updated: number;
@@ -57,7 +66,7 @@ export interface StoredRun extends RunSummary {
   readonly error?: StoredError;
 }
 
-export interface NewRun extends Pick<StoredRun, "id" | "agent" | "kind" | "start"> {
+export interface NewRun extends Pick<StoredRun, "id" | "agent" | "kind" | "caller" | "start"> {
   /** The source and the variables that it begins with. Many runs share one. */
   readonly image: { readonly digest: string; readonly text: string };
 }
@@ -70,12 +79,25 @@ export interface Release extends Pick<StoredRun, "status" | "due" | "note" | "re
 
 export type Topic = { readonly approval: string } | { readonly agent: string; readonly key: string };
 
+export interface RunQuery {
+  readonly limit: number;
+  readonly status?: Status;
+  /** Of the id. */
+  readonly prefix?: string;
+  readonly agents?: readonly string[];
+  readonly caller?: string;
+  /** Only those that are older than the run with this id. */
+  readonly before?: string;
+}
+
 /** A process holds a run while it executes it, and no other can take it until that process lets go or dies. */
 export interface Runs {
   /** It is on the disk when this resolves. */
   add(run: NewRun, status: "queued" | "running"): Promise<void>;
   /** Newest first. */
-  list(query: { readonly limit: number; readonly status?: Status; readonly prefix?: string }): Promise<RunSummary[]>;
+  list(query: RunQuery): Promise<RunSummary[]>;
+  counts(): Promise<Partial<Record<Status, number>>>;
+  summary(id: string): Promise<RunSummary | undefined>;
   get(id: string): Promise<StoredRun | undefined>;
   /** False if a live process holds it, or it has completed or was cancelled. */
   take(id: string): Promise<boolean>;
@@ -92,6 +114,62 @@ export interface Runs {
   cancel(id: string): Promise<boolean>;
   /** Forgets the runs that ended before then, and the threads last used before then. Gives how many runs. */
   prune(before: number): Promise<number>;
+}
+
+/** What runs have told of themselves, as JSON. Those of one run are numbered from 1, over all its executions. */
+export interface StoredEvents {
+  add(run: string, events: readonly string[]): Promise<void>;
+  /** From the one after that number, in order. */
+  after(run: string, number: number, limit: number): Promise<string[]>;
+}
+
+export interface ScheduleState {
+  readonly name: string;
+  /** Says when it fires. */
+  readonly timing: string;
+  /** No firing up to this time is still to come. */
+  readonly since: number;
+  readonly isPaused: boolean;
+  /** The id of its latest run, if it has fired under this timing. */
+  readonly lastRun?: string;
+}
+
+export interface Firing {
+  readonly name: string;
+  readonly timing: string;
+  readonly time: number;
+  /** So many runs with its caller that have not ended are a reason to skip it. */
+  readonly mostAtOnce: number;
+}
+
+export interface Schedules {
+  /** One that is new, or whose timing has changed, counts from now. */
+  enrol(name: string, timing: string): Promise<ScheduleState>;
+  list(): Promise<ScheduleState[]>;
+  /** Queues the run, on the disk. It is `taken` if it is paused, has another timing, or has been dealt with. */
+  fire(firing: Firing, run: NewRun): Promise<"fired" | "overlaps" | "taken">;
+  /** One that is resumed counts from now. */
+  setPaused(name: string, isPaused: boolean): Promise<void>;
+}
+
+export const SCOPES = ["run", "read", "approve"] as const;
+export type Scope = typeof SCOPES[number];
+
+export interface Token {
+  readonly name: string;
+  readonly scopes: readonly Scope[];
+  /** Without a list, it is for all. */
+  readonly agents?: readonly string[];
+  readonly created: number;
+}
+
+/** They are known by their SHA-256. */
+export interface Tokens {
+  /** False if the name is taken. */
+  add(token: Token, hash: string): Promise<boolean>;
+  find(hash: string): Promise<Token | undefined>;
+  list(): Promise<Token[]>;
+  revoke(name: string): Promise<boolean>;
 }
 
 /** What a delivery is known by. All are digests. */

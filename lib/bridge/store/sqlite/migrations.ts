@@ -65,6 +65,24 @@ const FIRST = `
   ) STRICT;
 `;
 
+const SECOND = `
+  ALTER TABLE runs ADD COLUMN caller TEXT;
+  CREATE INDEX runs_by_caller ON runs (caller, status) WHERE caller IS NOT NULL;
+  CREATE INDEX runs_by_agent ON runs (agent);
+
+  CREATE TABLE events (
+    run TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE, number INTEGER NOT NULL, event TEXT NOT NULL,
+    PRIMARY KEY (run, number)
+  ) STRICT;
+
+  CREATE TABLE schedules (
+    name TEXT PRIMARY KEY, timing TEXT NOT NULL, since INTEGER NOT NULL, paused INTEGER NOT NULL DEFAULT 0, last_run TEXT
+  ) STRICT;
+
+  CREATE TABLE tokens (name TEXT PRIMARY KEY, hash TEXT NOT NULL UNIQUE, token TEXT NOT NULL) STRICT;
+`;
+
 export const MIGRATIONS: readonly ((database: DatabaseSync) => void)[] = [
   (database) => database.exec(FIRST),
+  (database) => database.exec(SECOND),
 ];

@@ -1,10 +1,20 @@
 import { Failure } from "../../../base/diagnostic.ts";
-import type { NewRun, Release, Runs, RunSummary, Status, StoredRun, Topic } from "../store.ts";
+import {
+  hasEnded,
+  type NewRun,
+  type Release,
+  type RunQuery,
+  type Runs,
+  type RunSummary,
+  type Status,
+  type StoredRun,
+  type Topic,
+} from "../store.ts";
 import { type Database, rangeOf } from "./database.ts";
 import type { Holders } from "./holders.ts";
 import type { SqliteOnceKeys } from "./once.ts";
 
-const SUMMARY = "id, agent, kind, status, created, updated, due, note, retries";
+const SUMMARY = "id, agent, kind, caller, status, created, updated, due, note, retries";
 const ENDED = "('completed', 'failed', 'cancelled')";
 
 /** Other processes wait while a transaction lasts. */
@@ -20,25 +30,44 @@ export class SqliteRuns implements Runs {
   }
 
   /** Inside a transaction. */
-  insert({ id, agent, kind, start, image: { digest, text } }: NewRun, status: "queued" | "running"): void {
+  insert({ id, agent, kind, caller, start, image: { digest, text } }: NewRun, status: "queued" | "running"): void {
     const [{ db }, now] = [this, Date.now()];
     if (!db.get("SELECT 1 FROM images WHERE digest = ?", digest)) {
       db.run("INSERT INTO images VALUES (?, ?)", digest, text);
     }
     const [due, holder] = status === "queued" ? [now] : [undefined, this.holders.own];
     db.run(
-      "INSERT INTO runs (id, agent, kind, status, created, updated, due, holder, image) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      ...[id, agent, kind, status, now, now, due, holder, digest],
+      `INSERT INTO runs (id, agent, kind, caller, status, created, updated, due, holder, image)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[id, agent, kind, caller, status, now, now, due, holder, digest],
     );
     db.run("INSERT INTO starts VALUES (?, ?)", id, start);
   }
 
-  async list({ limit, status, prefix }: Parameters<Runs["list"]>[0]): Promise<RunSummary[]> {
+  async list({ limit, status, prefix, agents, caller, before }: RunQuery): Promise<RunSummary[]> {
     await this.#recover();
-    const tests = [status && "status = ?", prefix !== undefined && "id >= ? AND id < ?"].filter(Boolean);
-    const parameters = [...status ? [status] : [], ...prefix === undefined ? [] : rangeOf(prefix), limit];
-    const sql = `SELECT ${SUMMARY} FROM runs WHERE ${tests.join(" AND ") || "true"} ORDER BY rowid DESC LIMIT ?`;
-    return this.db.read(() => this.db.all(sql, ...parameters));
+    const tests: [sql: string, ...parameters: (string | undefined)[]][] = [
+      ["status = ?", status],
+      ["id >= ? AND id < ?", ...prefix === undefined ? [undefined] : rangeOf(prefix)],
+      ["agent IN (SELECT value FROM json_each(?))", agents && JSON.stringify(agents)],
+      ["caller = ?", caller],
+      ["rowid < (SELECT rowid FROM runs WHERE id = ?)", before],
+    ];
+    const asked = tests.filter(([, first]) => first !== undefined);
+    const where = asked.map(([sql]) => sql).join(" AND ") || "true";
+    const sql = `SELECT ${SUMMARY} FROM runs WHERE ${where} ORDER BY rowid DESC LIMIT ?`;
+    return this.db.read(() => this.db.all(sql, ...asked.flatMap(([, ...parameters]) => parameters), limit));
+  }
+
+  async counts(): Promise<Partial<Record<Status, number>>> {
+    await this.#recover();
+    const sql = "SELECT status, count(*) AS count FROM runs GROUP BY status";
+    const rows = await this.db.read(() => this.db.all<{ status: Status; count: number }>(sql));
+    return Object.fromEntries(rows.map(({ status, count }) => [status, count]));
+  }
+
+  summary(id: string): Promise<RunSummary | undefined> {
+    return this.db.read(() => this.db.get(`SELECT ${SUMMARY} FROM runs WHERE id = ?`, id));
   }
 
   get(id: string): Promise<StoredRun | undefined> {
@@ -144,7 +173,7 @@ export class SqliteRuns implements Runs {
         if ("key" in topic) db.run("INSERT OR IGNORE INTO awaited_keys VALUES (?, ?, ?)", id, topic.agent, topic.key);
       }
       if (result ?? error) db.run("INSERT INTO endings VALUES (?, ?, ?)", id, result, error && JSON.stringify(error));
-      if (ENDED.includes(status)) this.once.freeUnpinned(id);
+      if (hasEnded(status)) this.once.freeUnpinned(id);
       return isReady ? "queued" : status;
     });
   }

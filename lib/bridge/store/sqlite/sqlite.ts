@@ -8,11 +8,14 @@ import type { Store } from "../store.ts";
 import { SqliteApprovals } from "./approvals.ts";
 import { Database, unusable } from "./database.ts";
 import { SqliteDeliveries } from "./deliveries.ts";
+import { SqliteEvents } from "./events.ts";
 import { Holders } from "./holders.ts";
 import { SqliteOnceKeys } from "./once.ts";
 import { SqliteRuns } from "./runs.ts";
+import { SqliteSchedules } from "./schedules.ts";
 import { SqliteState } from "./state.ts";
 import { SqliteThreads } from "./threads.ts";
+import { SqliteTokens } from "./tokens.ts";
 
 /** Without a project, it is in memory. */
 export function openSqlite(project?: Project): Store {
@@ -21,6 +24,9 @@ export function openSqlite(project?: Project): Store {
   const runs = new SqliteRuns(db, holders, once);
   return {
     runs,
+    events: new SqliteEvents(db),
+    schedules: new SqliteSchedules(db, runs),
+    tokens: new SqliteTokens(db),
     deliveries: new SqliteDeliveries(db, runs),
     approvals: new SqliteApprovals(db),
     state: new SqliteState(db),
