@@ -7,10 +7,9 @@ import { type Approval, type Approvals, shortId } from "../../bridge/store/store
 import type { Project } from "../../project/project.ts";
 import { only } from "../../session/stored/by_hand.ts";
 import type { Output } from "../terminal/output.ts";
-import type { Options } from "./arguments.ts";
 import { isoTime, localTime, writeData } from "./stored.ts";
 
-export async function list(approvals: Approvals, { json }: Options, stdout: Output): Promise<void> {
+export async function list(approvals: Approvals, { json }: { json?: boolean }, stdout: Output): Promise<void> {
   const pending = await approvals.pending();
   if (json) return writeData(stdout, pending.map(dataOf));
   const blocks = pending.map(({ id, run, expires, question }) =>

@@ -18,7 +18,12 @@ import { projectPublicKey } from "../../bridge/journal/keys.ts";
 import type { Project } from "../../project/project.ts";
 import { onFile } from "../../project/reading.ts";
 import type { Output } from "../terminal/output.ts";
-import type { Options } from "./arguments.ts";
+
+interface Options {
+  readonly "public-key"?: string;
+  readonly "run-id"?: string;
+  readonly head?: string;
+}
 
 const STATUS = { complete: 0, invalid: 1, incomplete: 2 } as const;
 

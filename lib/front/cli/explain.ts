@@ -16,8 +16,17 @@ import type { Project } from "../../project/project.ts";
 import { showDecision, suppose } from "../../session/explain.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 import type { Outputs } from "../terminal/output.ts";
-import { type Options, UsageError } from "./arguments.ts";
+import { UsageError } from "./command.ts";
 import { rulesUnder } from "./policy.ts";
+
+interface Options {
+  readonly agent?: string;
+  readonly tool?: string;
+  readonly args?: string;
+  readonly input?: string;
+  readonly seen?: string[];
+  readonly under?: string;
+}
 
 /** Gives whether the call would be made, with nobody asked. */
 export async function explain(project: Project, options: Options, { stdout, stderr }: Outputs): Promise<boolean> {

@@ -10,14 +10,20 @@ import { addServer, type Finding, pinnedServers, syncServer } from "../../bridge
 import { asFailure } from "../../eval/tasks/faults.ts";
 import { MCP_CONFIG, type Project } from "../../project/project.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
-import { type Options, UsageError } from "./arguments.ts";
+import { UsageError } from "./command.ts";
 
 const FORMS = "Give its command after --, as in: symbi mcp add NAME -- COMMAND..., or its address with --url";
 
 export async function mcpAdd(
   project: Project,
   [name, command, ...args]: readonly string[],
-  { url, env, header, read, write }: Options,
+  { url, env, header, read, write }: {
+    url?: string;
+    env?: string[];
+    header?: string[];
+    read?: string[];
+    write?: string[];
+  },
   { stdout, stderr }: Outputs,
 ): Promise<void> {
   if ((command === undefined) === (url === undefined)) {

@@ -15,7 +15,7 @@ import { schemaOf } from "../../project/policy/schema.ts";
 import type { Vocabulary } from "../../project/policy/vocabulary.ts";
 import type { Project } from "../../project/project.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
-import { type Options, UsageError } from "./arguments.ts";
+import { UsageError } from "./command.ts";
 
 export function schema(project: Project, stdout: Output): void {
   stdout.writeLine(schemaOf(vocabularyOf(project)));
@@ -25,7 +25,7 @@ export function schema(project: Project, stdout: Output): void {
 export async function rulesUnder(
   project: Project,
   vocabulary: Vocabulary,
-  { under }: Options,
+  { under }: { under?: string },
   stderr: Output,
 ): Promise<{ rules: Rule[]; errors: Problem[] }> {
   if (under !== undefined && !SURFACES.includes(under as Surface)) {
@@ -45,7 +45,11 @@ export async function rulesUnder(
 }
 
 /** Gives whether the policy can be used. */
-export async function matrix(project: Project, options: Options, { stdout, stderr }: Outputs): Promise<boolean> {
+export async function matrix(
+  project: Project,
+  options: { under?: string },
+  { stdout, stderr }: Outputs,
+): Promise<boolean> {
   const code = projectCode(project);
   const vocabulary = vocabularyOf(project, code);
   const { rules, errors } = await rulesUnder(project, vocabulary, options, stderr);

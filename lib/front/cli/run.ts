@@ -18,13 +18,20 @@ import { isWord } from "../../syntax/lexer.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 import { isDeclaration, isLet } from "../../syntax/tree.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
-import type { Arguments } from "./arguments.ts";
 import { follow } from "./follow.ts";
+
+interface Options {
+  readonly agent?: string;
+  readonly input?: string;
+  /** The script's own arguments. */
+  readonly rest?: string[];
+}
 
 /** Gives the exit status. */
 export async function run(
   project: Project,
-  { operands: [operand], options, scriptArgs }: Arguments,
+  operand: string,
+  options: Options,
   outputs: Outputs,
 ): Promise<number> {
   const file = locate(project, operand);
@@ -33,7 +40,7 @@ export async function run(
   const { input } = options;
   const agent = options.agent ?? agentToCall(main, operand, input !== undefined);
   const files = { main, needed: await neededBy(main, project, outputs.stderr) };
-  const args = scriptArgs ?? (readsArgs(main) ? [] : undefined);
+  const args = options.rest ?? (readsArgs(main) ? [] : undefined);
   const work = { kind: "run", agent, input, args, cooperative: hasMcpServers(project) } as const;
   return await follow(
     project,

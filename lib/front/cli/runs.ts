@@ -11,13 +11,17 @@ import type { Project } from "../../project/project.ts";
 import { findRun } from "../../session/stored/by_hand.ts";
 import type { Start } from "../../session/stored/work.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
-import { type Options, UsageError } from "./arguments.ts";
+import { UsageError } from "./command.ts";
 import { follow, whatNext } from "./follow.ts";
 import { isoTime, localTime, verbatim, writeData } from "./stored.ts";
 
 const USUAL_LIMIT = 50;
 
-export async function list(runs: Runs, options: Options, stdout: Output): Promise<void> {
+export async function list(
+  runs: Runs,
+  options: { json?: boolean; status?: string; limit?: string },
+  stdout: Output,
+): Promise<void> {
   const { json, status, limit: given } = options;
   if (status !== undefined && !STATUSES.includes(status as Status)) {
     throw new UsageError(`There is no status ${cite(status)}`, `Use ${listed(STATUSES, "or")}`);
@@ -41,7 +45,7 @@ export async function list(runs: Runs, options: Options, stdout: Output): Promis
   if (found.length > limit) stdout.writeLine("There are earlier runs. --limit shows more");
 }
 
-export async function show(runs: Runs, prefix: string, { json }: Options, stdout: Output): Promise<void> {
+export async function show(runs: Runs, prefix: string, { json }: { json?: boolean }, stdout: Output): Promise<void> {
   const run = await findRun(runs, prefix);
   const { result, error, status } = run;
   const start: Start = JSON.parse(run.start);
@@ -66,7 +70,12 @@ export async function show(runs: Runs, prefix: string, { json }: Options, stdout
   );
 }
 
-export function resume(project: Project, prefix: string, { retry, fail }: Options, outputs: Outputs): Promise<number> {
+export function resume(
+  project: Project,
+  prefix: string,
+  { retry, fail }: { retry?: boolean; fail?: boolean },
+  outputs: Outputs,
+): Promise<number> {
   if (retry && fail) throw new UsageError("Choose one of --retry and --fail");
   const settling = retry ? "retry" : fail ? "fail" : undefined;
   return follow(project, outputs, (session, attendance) => session.resume(prefix, { ...attendance, settling }));

@@ -8,7 +8,6 @@ import { writeJson } from "../../eval/json_write.ts";
 import { UNMETERED } from "../../eval/meter.ts";
 import { fromStored } from "../../eval/plain.ts";
 import type { Output } from "../terminal/output.ts";
-import type { Options } from "./arguments.ts";
 import { verbatim, writeData } from "./stored.ts";
 
 interface Entry extends Key {
@@ -21,7 +20,7 @@ interface Entry extends Key {
 export async function list(
   { state, once }: Store,
   agent: string | undefined,
-  { json }: Options,
+  { json }: { json?: boolean },
   stdout: Output,
 ): Promise<void> {
   const entries: Entry[] = [

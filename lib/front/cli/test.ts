@@ -20,13 +20,12 @@ import { type Case, matches, runTest, showVerdict, summarise, type Verdict } fro
 import { parse } from "../../syntax/parse.ts";
 import { wordOf } from "../../syntax/tree.ts";
 import type { Outputs } from "../terminal/output.ts";
-import type { Options } from "./arguments.ts";
 import { junitReport } from "./junit.ts";
 
 export async function test(
   project: Project,
   paths: readonly string[],
-  { filter = "", junit }: Options,
+  { filter = "", junit }: { filter?: string; junit?: string },
   { stdout, stderr }: Outputs,
 ): Promise<boolean> {
   if (junit !== undefined) requireReplaceable(junit);

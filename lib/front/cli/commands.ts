@@ -1,0 +1,260 @@
+/** Every command of `symbi`, in the order of its help. Parsing, help and dispatch all read this table. */
+
+import { type Command, command, type Invocation } from "./command.ts";
+
+/** What every command takes. */
+export const COMMON = {
+  config: { value: "FILE", help: "Use this instead of symbiont.toml or symbiont.jsonc" },
+  help: { short: "h", help: "Show this help" },
+  version: { short: "V", help: "Show the version" },
+} as const;
+
+const UNENFORCED = { "allow-unenforced": { help: "List the safeguards that cannot be enforced, and go on" } } as const;
+const AS_JSON = { json: { help: "Print JSON" } } as const;
+const UNDER = { under: { value: "run|http-input", help: "Add the rules of that folder of policies/" } } as const;
+const KEY = { "public-key": { value: "HEX", help: "The key to trust, instead of the project's own" } } as const;
+
+/** To a script that audits, 2 would say that the journals are authentic. */
+const AUDITING = { misuse: 1 };
+
+/** Opens the store for a command that reads or changes it, and executes nothing. None of them makes a store. */
+async function onStore({ open }: Invocation<unknown>) {
+  const project = await open();
+  const { StoreOnDemand } = await import("../../bridge/store/opening.ts");
+  const store = await new StoreOnDemand(project).openIfThere();
+  return { project, store, [Symbol.asyncDispose]: store.close };
+}
+
+/** A name of two words belongs to a group, whose first word alone means its `list`, if it has one. */
+export const COMMANDS: Readonly<Record<string, Command>> = {
+  repl: command({
+    summary: "Start the REPL, in the terminal or on piped input. This is the default",
+    options: { stdio: { help: "Serve JSON-RPC 2.0 on stdin and stdout" }, ...UNENFORCED },
+    run: async ({ open, options, outputs }) =>
+      (await import("./repl.ts")).repl(await open({ withoutWebhooks: false }), options.stdio === true, outputs),
+  }),
+  run: command({
+    operands: "FILE|NAME",
+    rest: "ARGS",
+    summary: "Run a script or an agent, and print the result as JSON",
+    more: "NAME is that of a file in agents/. A script finds ARGS in `args`. Exits 3 if the run waits for a person.",
+    options: {
+      agent: { value: "NAME", help: "The agent to call, if the file has several" },
+      input: { value: "JSON", help: "The agent's arguments, as an object" },
+      ...UNENFORCED,
+    },
+    run: async ({ open, operands, options, rest, outputs }) =>
+      (await import("./run.ts")).run(await open({ running: true }), operands[0], { ...options, rest }, outputs),
+  }),
+  serve: command({
+    operands: "[PATH...]",
+    summary: "Serve the webhooks of these files, or of agents/, until SIGTERM",
+    options: UNENFORCED,
+    run: async ({ open, operands, outputs }) =>
+      (await import("./serve.ts")).serve(await open({ foreground: false, serving: true }), operands, outputs),
+  }),
+  "runs list": command({
+    summary: "List the stored runs, newest first",
+    options: {
+      status: { value: "NAME", help: "Only those with this status" },
+      limit: { value: "N", help: "Only so many" },
+      ...AS_JSON,
+    },
+    async run(given) {
+      await using opened = await onStore(given);
+      await (await import("./runs.ts")).list(opened.store.runs, given.options, given.outputs.stdout);
+    },
+  }),
+  "runs show": command({
+    operands: "ID",
+    summary: "Show a run. The start of its id is enough",
+    options: AS_JSON,
+    async run(given) {
+      await using opened = await onStore(given);
+      await (await import("./runs.ts")).show(opened.store.runs, given.operands[0], given.options, given.outputs.stdout);
+    },
+  }),
+  "runs resume": command({
+    operands: "ID",
+    summary: "Go on with a run, and print its result",
+    options: {
+      retry: { help: "Repeat the call that is in doubt" },
+      fail: { help: "Have the call that is in doubt fail" },
+    },
+    run: async ({ open, operands, options, outputs }) =>
+      (await import("./runs.ts")).resume(await open(), operands[0], options, outputs),
+  }),
+  "runs cancel": command({
+    operands: "ID",
+    summary: "Cancel a run",
+    async run(given) {
+      await using opened = await onStore(given);
+      await (await import("./runs.ts")).cancel(opened.store.runs, given.operands[0], given.outputs.stdout);
+    },
+  }),
+  "runs prune": command({
+    summary: "Forget the runs that ended longer ago than [runs] keep",
+    async run(given) {
+      await using opened = await onStore(given);
+      await (await import("./runs.ts")).prune(opened.store.runs, opened.project, given.outputs.stdout);
+    },
+  }),
+  "approvals list": command({
+    summary: "List the calls that wait for a person",
+    options: AS_JSON,
+    async run(given) {
+      await using opened = await onStore(given);
+      await (await import("./approvals.ts")).list(opened.store.approvals, given.options, given.outputs.stdout);
+    },
+  }),
+  "approvals approve": command({
+    operands: "ID",
+    summary: "Allow a call that waits",
+    async run(given) {
+      await using opened = await onStore(given);
+      const { decide } = await import("./approvals.ts");
+      await decide(opened.store.approvals, opened.project, given.operands[0], { approved: true }, given.outputs.stdout);
+    },
+  }),
+  "approvals deny": command({
+    operands: "ID",
+    summary: "Refuse a call that waits",
+    options: { reason: { value: "TEXT", help: "Why, for the agent and the journal" } },
+    async run(given) {
+      await using opened = await onStore(given);
+      const { decide } = await import("./approvals.ts");
+      const verdict = { approved: false, reason: given.options.reason };
+      await decide(opened.store.approvals, opened.project, given.operands[0], verdict, given.outputs.stdout);
+    },
+  }),
+  "state list": command({
+    operands: "[AGENT]",
+    summary: "Show what agents keep with state.set and once",
+    options: AS_JSON,
+    async run(given) {
+      await using opened = await onStore(given);
+      await (await import("./state.ts")).list(opened.store, given.operands[0], given.options, given.outputs.stdout);
+    },
+  }),
+  "state clear": command({
+    operands: "AGENT [KEY]",
+    summary: "Forget one key of an agent's, or all",
+    async run(given) {
+      await using opened = await onStore(given);
+      const [agent, key] = given.operands;
+      await (await import("./state.ts")).clear(opened.store, agent, key, given.outputs.stdout);
+    },
+  }),
+  test: command({
+    operands: "[PATH...]",
+    summary: "Run the test blocks of these files and folders, or of the project",
+    options: {
+      filter: { value: "TEXT", help: "Run only the tests whose names have this text" },
+      junit: { value: "FILE", help: "Also write the results as JUnit XML" },
+      ...UNENFORCED,
+    },
+    run: async ({ open, operands, options, outputs }) =>
+      (await import("./test.ts")).test(await open(), operands, options, outputs),
+  }),
+  replay: command({
+    operands: "FILE",
+    summary: "Run a recording again, offline, and show the first input that differs",
+    options: UNENFORCED,
+    run: async ({ open, operands, outputs }) =>
+      (await import("./replay.ts")).replayFile(await open(), operands[0], outputs),
+  }),
+  check: command({
+    operands: "PATH...",
+    summary: "Check files, and the .symbi and .dsl files in folders",
+    more: "Given the project's root, it also checks the manifests and the Cedar rules.",
+    options: { ...AS_JSON, ...UNENFORCED },
+    run: async ({ open, operands, options, outputs }) =>
+      (await import("./check.ts")).checkPaths(await open(), operands, options.json === true, outputs),
+  }),
+  fmt: command({
+    operands: "[PATH...]",
+    summary: "Format files and folders in place, or stdin to stdout",
+    options: { check: { help: "Change nothing, and exit 1 if something would change" } },
+    run: async ({ operands, options, outputs }) =>
+      (await import("./fmt.ts")).fmt(operands, options.check === true, outputs),
+  }),
+  init: command({
+    summary: "Write a starter project here, and overwrite nothing",
+    run: async ({ open, outputs }) => (await import("./init.ts")).init(await open(), outputs.stdout),
+  }),
+  "policy explain": command({
+    summary: "Say whether --agent may call --tool, and why. Exits 1 if not",
+    options: {
+      agent: { value: "NAME", help: "The caller. Without it, the operator" },
+      tool: { value: "NAME", help: "The tool that is called" },
+      args: { value: "JSON", help: "The arguments of the call" },
+      input: { value: "JSON", help: "The agent's own arguments, as an object" },
+      seen: { value: "LABEL", multiple: true, help: "A label that the run has seen" },
+      ...UNDER,
+      ...UNENFORCED,
+    },
+    run: async ({ open, options, outputs }) =>
+      (await import("./explain.ts")).explain(await open({ running: options.under === "run" }), options, outputs),
+  }),
+  "policy matrix": command({
+    summary: "Show which agent may call which tool, and on what condition",
+    options: UNDER,
+    run: async ({ open, options, outputs }) =>
+      (await import("./policy.ts")).matrix(await open({ running: options.under === "run" }), options, outputs),
+  }),
+  "policy schema": command({
+    summary: "Print the Cedar schema that rules are checked against",
+    run: async ({ open, outputs }) => (await import("./policy.ts")).schema(await open(), outputs.stdout),
+  }),
+  "mcp add": command({
+    operands: "NAME [COMMAND...]",
+    summary: "Add an MCP server, and write a manifest for each of its tools",
+    more: "Put -- before the server's command, so that its options are its own.",
+    strayOption: "Put -- before the server's command, so that its options are its own",
+    options: {
+      url: { value: "URL", help: "The server's address, instead of a command" },
+      env: { value: "NAME=VALUE", multiple: true, help: "A variable for the command" },
+      read: { value: "PATH", multiple: true, help: "A further path that the command reads" },
+      write: { value: "PATH", multiple: true, help: "A further path that the command writes" },
+      header: { value: '"NAME: VALUE"', multiple: true, help: "A header for the address" },
+    },
+    run: async ({ open, operands, options, outputs }) =>
+      (await import("./mcp.ts")).mcpAdd(await open(), operands, options, outputs),
+  }),
+  "mcp sync": command({
+    operands: "[NAME...]",
+    summary: "Show how servers' tools have changed, and update their manifests",
+    run: async ({ open, operands, outputs }) => (await import("./mcp.ts")).mcpSync(await open(), operands, outputs),
+  }),
+  trust: command({
+    operands: "[PATH...]",
+    summary: "Let symbi load files that appeared while a tool ran, or list them",
+    // The project is not opened, since its configuration may be what is held.
+    async run({ operands, outputs }) {
+      const { describeHeld, trust } = await import("../../bridge/confinement/watch.ts");
+      outputs.stdout.writeLine(describeHeld(trust(Deno.realPathSync("."), operands)));
+    },
+  }),
+  "audit list": command({
+    ...AUDITING,
+    summary: "List the project's journals",
+    options: KEY,
+    run: async ({ open, options, outputs }) =>
+      (await import("./audit.ts")).auditList(await open(), options, outputs.stdout),
+  }),
+  "audit verify": command({
+    ...AUDITING,
+    summary: "Verify the journals. Exits 1 if any is invalid, 2 if any is incomplete",
+    options: { ...KEY, head: { value: "HEX", help: "A head of the chain of journals that it printed earlier" } },
+    run: async ({ open, options, outputs }) =>
+      (await import("./audit.ts")).auditVerify(await open(), options, outputs.stdout),
+  }),
+  "audit inspect": command({
+    ...AUDITING,
+    operands: "JOURNAL",
+    summary: "Verify a journal, and print what it proves as JSON",
+    options: { ...KEY, "run-id": { value: "UUID", help: "The run to expect, instead of that in the file's name" } },
+    run: async ({ open, operands, options, outputs }) =>
+      (await import("./audit.ts")).auditInspect(await open(), operands[0], options, outputs.stdout),
+  }),
+};
