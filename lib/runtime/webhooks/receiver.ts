@@ -39,10 +39,10 @@ interface Opened extends Envelope, Content {
 }
 
 export class Receiver {
-  readonly #bodies: Bodies;
+  readonly bodies: Bodies;
 
   constructor(readonly runtime: Runtime, public inbox: Inbox, readonly log: (path: string, line: string) => void) {
-    this.#bodies = new Bodies(runtime.bridge.project.config.listener.max_body.amount);
+    this.bodies = new Bodies(runtime.bridge.project);
   }
 
   keyOf({ provider, secret }: WebhookSettings): Uint8Array {
@@ -78,8 +78,7 @@ export class Receiver {
     if (!hook) return { status: 404, outcome: "unknown path" };
     const { method, headers } = request;
     if (method !== "POST") return { status: 405, outcome: "not a POST" };
-    using held = new DisposableStack();
-    const body = await this.#bodies.read(request, held, signal);
+    const body = await this.bodies.read(request, signal);
     if (body === "stalled") return { status: signal.aborted ? 503 : 408, outcome: body };
     if (body === "oversized") {
       const { max_body } = this.runtime.bridge.project.config.listener;

@@ -17,7 +17,7 @@ export async function serve(host: Workspace, hooks: readonly WebhookSettings[]):
     throw new Failure("config", "There is no webhook to serve, and no stored run to go on with", hint);
   }
   const [webhooks, { runs }] = await Promise.all([host.openWebhooks(), bridge.store.open(), openDeliveries(bridge)]);
-  const worker = config.runs.store ? new Worker(host, runs) : undefined;
+  const worker = config.runs.store ? new Worker(host, runs, webhooks.receiver.bodies) : undefined;
   if (worker) webhooks.receiver.inbox = new StoredInbox(worker);
   for (const hook of hooks) {
     try {

@@ -4,6 +4,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { Quantity } from "../../base/quantity.ts";
 import { shorten } from "../../base/text.ts";
 import type { NewRun, Release, Runs, StoredRun } from "../../bridge/store/store.ts";
+import { type Bodies, LARGE_BYTES } from "../../bridge/webhooks/bodies.ts";
 import type { Cancellation } from "../../eval/tasks/cancellation.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import { roomForPayloads } from "../../runtime/webhooks/delivery.ts";
@@ -16,6 +17,7 @@ import { Resumer } from "./resuming.ts";
 const POLL_MS = 250;
 const PRUNE_EVERY_MS = 3_600_000;
 const AFTER_FAULT_MS = 2000;
+const GIVE_WAY_MS = 30_000;
 const LONG_SLEEP_MS = 60_000;
 
 /** After each outage in turn. The last holds for any more. */
@@ -36,7 +38,7 @@ export class Worker {
   #nudge = new AbortController();
   #isClosing = false;
 
-  constructor(readonly host: Workspace, readonly runs: Runs) {
+  constructor(readonly host: Workspace, readonly runs: Runs, readonly bodies: Pick<Bodies, "areArriving">) {
     this.#resumer = new Resumer(host);
     this.image = this.#resumer.ownImage;
   }
@@ -95,11 +97,18 @@ export class Worker {
   }
 
   async #execute(stored: StoredRun): Promise<void> {
+    if (stored.start.length > LARGE_BYTES) await this.#giveWay();
     const run = new HeldRun(this.host.bridge, stored.id);
     const attendance = { longSleep: LONG_SLEEP_MS, signal: this.#giveUp.signal };
     const ending = await this.#retried(run, stored, await this.#resumer.resume(this.runs, run, stored, attendance));
     const { status, result, error, note } = await this.#insist(() => run.release(ending)) ?? UNRELEASED;
     this.#report(runName(stored.id), describeEnding(stored.agent, status, error?.message ?? result ?? note, error?.at));
+  }
+
+  /** Nothing else happens while a large input is read. Senders go first, since they will not wait for long. */
+  async #giveWay(): Promise<void> {
+    const until = Date.now() + GIVE_WAY_MS;
+    do await pause(POLL_MS); while (this.bodies.areArriving && Date.now() < until);
   }
 
   /** A run that an outage has failed is put off, and goes on from the call that failed. */
