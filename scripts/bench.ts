@@ -12,6 +12,7 @@ import { parser } from "./bench/parser.ts";
 import { policy } from "./bench/policy.ts";
 import { startup, trips } from "./bench/server.ts";
 import { crowd, memory } from "./bench/session.ts";
+import { listing, parked, storing } from "./bench/store.ts";
 
 const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>>> = {
   startup,
@@ -26,6 +27,9 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>
   policy,
   editing,
   confinement,
+  parked,
+  listing,
+  storing,
 };
 
 function isMet({ measured, atLeast = -Infinity, atMost = Infinity }: Target): boolean {

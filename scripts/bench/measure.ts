@@ -32,10 +32,15 @@ export async function timeProgram(program: string, ...args: string[]): Promise<T
   return { answer, milliseconds: Number(milliseconds) };
 }
 
-export const SERVER: readonly string[] = [
-  ...["--allow-read=.", "--allow-write=.", "--allow-env", "--allow-net", "--allow-run"],
-  ...[beside("../../cli.ts"), "repl", "--stdio"],
+export const PERMISSIONS: readonly string[] = [
+  "--allow-read=.",
+  "--allow-write=.",
+  "--allow-env",
+  "--allow-net",
+  "--allow-run",
 ];
+
+export const SERVER: readonly string[] = [...PERMISSIONS, beside("../../cli.ts"), "repl", "--stdio"];
 
 export interface Client extends AsyncDisposable {
   /** Sends a request for this input, and gives the line that comes back. */

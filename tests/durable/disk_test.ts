@@ -30,11 +30,15 @@ agent payer(order: map) {
 
 const ALL_DONE = Array(5).fill("done");
 
-/** With a disk that fills up while the next request but so many is being answered. */
+/** Its disk fills up while a request is being answered, once `fault.requestsLeft` others have been. */
 async function projectOnSmallDisk() {
   const stack = new AsyncDisposableStack();
   const fault = { requestsLeft: Infinity };
-  const bank = stack.use(await mockBank(async () => (fault.requestsLeft-- === 0 && await disk.fill(), true)));
+  async function onRequest(): Promise<boolean> {
+    if (fault.requestsLeft-- === 0) await disk.fill();
+    return true;
+  }
+  const bank = stack.use(await mockBank(onRequest));
   const scratch = stack.use(scratchProject({ ...bank.files, "agents/clerk.symbi": PAYER }));
   const disk = stack.use(smallDisk(scratch.root));
   const symbi = (...args: string[]) => disk.symbi(...args).ended;
