@@ -166,9 +166,8 @@ export function readBlocks(items: readonly tree.Item[], source: Source): Blocks 
     const { key, name = key } = node;
     if (key.text === "memory") readMemory(node, name.text);
     else if (key.text === "webhook") readWebhook(node, name.text, owner);
-    else if (key.text === "schedule" || key.text === "channel") {
-      report("warning", name, `The ${key.text} ${cite(name.text)} is not run by symbi`);
-    } else if (!owner && key.text !== "metadata") {
+    else if (key.text === "channel") report("warning", name, `The channel ${cite(name.text)} is not run by symbi`);
+    else if (!owner && key.text !== "metadata" && key.text !== "schedule") {
       report("error", node, `Cannot run a top-level ${key.text} block`, {
         hint: "Put it inside the agent that it is for",
       });

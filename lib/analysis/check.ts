@@ -19,6 +19,7 @@ import { wrongImports } from "./checks/imports.ts";
 import { undefinedNames } from "./checks/names.ts";
 import { unportableSyntax } from "./checks/portability.ts";
 import { bareTimeouts, idleRules, unattachedPolicies } from "./checks/rules.ts";
+import { wrongSchedules } from "./checks/schedules.ts";
 import { wrongTypes } from "./checks/types.ts";
 import { unsetReads } from "./checks/unset.ts";
 import { type Document, placed } from "./document.ts";
@@ -51,6 +52,7 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
       lackedIn(part),
       idleRules(document, part, context),
       unattachedPolicies(document, part),
+      wrongSchedules(document, part, context),
       unit.fact(bareTimeouts),
       unit.fact(unusedVariables),
       unit.fact(unreachableCode),

@@ -11,6 +11,8 @@ import { isPlaceholder, KnownSecrets, MASK, type Secret } from "./known_secrets.
 
 export const TOOL_SECRET_PREFIX = "TOOLCLAD_SECRET_";
 
+export const API_TOKEN = "SYMBIONT_API_TOKEN";
+
 const PROVIDER_KEY = /^(?:OPENAI|OPENROUTER|ANTHROPIC)_API_KEY$/;
 const PROXY = /^https?_proxy$/i;
 
@@ -37,7 +39,7 @@ export class Environment {
     const mapped = this.#mapped = [...config.secrets.values()];
     const providers = [config.provider, ...config.models.values()];
     const isKey = (name: string) =>
-      PROVIDER_KEY.test(name) || providers.some(({ api_key_env }) => api_key_env === name);
+      PROVIDER_KEY.test(name) || name === API_TOKEN || providers.some(({ api_key_env }) => api_key_env === name);
     // A value of `.env` that the process's own hides is a secret still.
     this.known = new KnownSecrets(
       variables.flatMap(([name, value]): Secret | [] => {

@@ -12,8 +12,13 @@ export class Ledger {
   /** Of the delivery that it all began with. */
   event?: string;
 
+  /** Who asked for it, as policy knows them. */
+  caller: string;
+
   /** `isDelivery` is of the tree's first run. */
-  constructor(readonly isDelivery: boolean = false) {}
+  constructor(readonly isDelivery: boolean = false) {
+    this.caller = isDelivery ? "webhook" : "operator";
+  }
 
   see(labels: Iterable<string>): void {
     for (const label of labels) this.seen.add(label);
@@ -21,7 +26,8 @@ export class Ledger {
 
   /** Of what rules can see. */
   copy(): Ledger {
-    return Object.assign(new Ledger(this.isDelivery), { seen: new Set(this.seen), tallies: new Map(this.tallies) });
+    const { caller, seen, tallies } = this;
+    return Object.assign(new Ledger(this.isDelivery), { caller, seen: new Set(seen), tallies: new Map(tallies) });
   }
 
   /** What a tool's tally would be after one more call. */

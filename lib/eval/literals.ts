@@ -1,23 +1,12 @@
 /** Values that are written out in full, and so can be made from their tree without running anything. */
 
 import { Quantity } from "../base/quantity.ts";
+import { isNegativeNumeral } from "../syntax/constants.ts";
 import * as tree from "../syntax/tree.ts";
 import { negate } from "./arithmetic.ts";
 import { RecordMaker } from "./map.ts";
 import type { Meter } from "./meter.ts";
 import { Float, type Value } from "./values.ts";
-
-/** Whether evaluating it gives what `make` does. A record with a type has to be checked against it. */
-export function isConstant(node: tree.Expression | tree.Spread): boolean {
-  if (node.kind === "list") return node.items.every(isConstant);
-  if (node.kind !== "record") return node.kind === "literal" || isNegativeNumeral(node);
-  return !node.type && node.entries.every(({ key, value }) => tree.wordOf(key) !== undefined && isConstant(value));
-}
-
-function isNegativeNumeral(node: tree.Item | tree.Spread): node is tree.Unary {
-  return node.kind === "unary" && node.operator === "-" && node.operand.kind === "literal" &&
-    ["integer", "number", "quantity"].includes(node.operand.scalar.type);
-}
 
 export class LiteralMaker {
   readonly #records = new RecordMaker();

@@ -5,6 +5,7 @@ import { Bridge } from "../bridge/bridge.ts";
 import { LiveHandler } from "../bridge/handlers/live.ts";
 import { MockHandler } from "../bridge/handlers/mock.ts";
 import type { Mocks } from "../bridge/handlers/mocks.ts";
+import { uuidFrom } from "../bridge/journal/canonical.ts";
 import { hostNative } from "../bridge/host.ts";
 import type { StoreOnDemand } from "../bridge/store/opening.ts";
 import { createBuiltins } from "../builtins/builtins.ts";
@@ -158,7 +159,7 @@ export class Runtime implements RunServices, RunStarter {
     const parts = kind === "message"
       ? { agent, inputs, budget, tokens }
       : { subject: origin.subject, ...this.#newLimits() };
-    const run = new Run<T>(this, { kind, parent, handler, ...parts });
+    const run = new Run<T>(this, { kind, parent, handler, storedAs: storedIdBelow(caller), ...parts });
     const cx = new RunContext({
       run,
       fiber: new Fiber(run),
@@ -177,7 +178,19 @@ export class Runtime implements RunServices, RunStarter {
     const { handle, safeguards } = agent;
     const tokens = parent.tokens.narrowed(handle.name, safeguards);
     const subject = isPausable ? handle : undefined;
-    const run = new Run<T>(this, { kind: "call", parent, agent, inputs, subject, budget, tokens, handler, user });
+    const storedAs = storedIdBelow(caller);
+    const run = new Run<T>(this, {
+      kind: "call",
+      parent,
+      storedAs,
+      agent,
+      inputs,
+      subject,
+      budget,
+      tokens,
+      handler,
+      user,
+    });
     const linker = this.linker(caller.definitions, caller.linker.cooperative || caller.isConcurrent);
     run.prepare(caller.child({ run, linker, globals }), task)();
     return run;
@@ -187,4 +200,9 @@ export class Runtime implements RunServices, RunStarter {
     const { limits } = this.bridge.project.config;
     return { budget: new Budget(limits, this.#memory), tokens: TokenBudget.of(limits.tokens) };
   }
+}
+
+/** The same in each execution of a stored run, so that its events and journals make one tree. */
+function storedIdBelow({ run, taskPath }: RunContext): string | undefined {
+  return run.isStored ? uuidFrom(`${run.rootId} ${taskPath.nextRun()}`) : undefined;
 }

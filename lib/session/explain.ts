@@ -30,6 +30,7 @@ export interface Supposition {
   /** JSON. */
   readonly args: string;
   readonly seen: readonly string[];
+  readonly caller?: string;
   readonly isDelivery: boolean;
 }
 
@@ -61,6 +62,7 @@ export async function suppose(
   function* task(caller: RunContext): Task<Decision> {
     yield* evaluateFiles(workspace, caller, files.map(declarationsOf));
     caller.run.ledger.see(given.seen);
+    caller.run.ledger.caller = given.caller ?? caller.run.ledger.caller;
     if (given.agent === undefined) return yield* ask(caller);
     const agent = caller.definitions.agents.get(given.agent)!;
     const origin = {

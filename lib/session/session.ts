@@ -1,17 +1,12 @@
-import type { WebhookSettings } from "../analysis/blocks.ts";
 import { Interrupted } from "../eval/tasks/cancellation.ts";
 import type { Run } from "../runtime/run.ts";
 import type { RuntimeOptions } from "../runtime/runtime.ts";
 import type { RunOptions } from "../runtime/spec.ts";
-import type { Program } from "../syntax/parse.ts";
 import { complete, type Completions } from "./complete.ts";
-import { evaluateFiles } from "./evaluate.ts";
-import { type Input, type Job, type Presenter, startInput, startJob } from "./inputs.ts";
-import { NOTHING } from "./result.ts";
+import { type Input, type Presenter, startInput } from "./inputs.ts";
 import type { Attendance } from "./stored/execution.ts";
 import type { Ending } from "./stored/held_run.ts";
 import type { Files, FileWork } from "./stored/work.ts";
-import type { Worker } from "./stored/worker.ts";
 import { SESSION_ENDED, Workspace } from "./workspace.ts";
 
 /** What the terminal, JSON-RPC and the library all talk to. Every failure that it gives is a `Failure`. */
@@ -20,7 +15,6 @@ export class Session {
   /** Settles when the inputs that were given in order have ended. */
   #queue?: Promise<unknown>;
   #hasLostWork = false;
-  #worker?: Worker;
 
   constructor(options: RuntimeOptions) {
     this.#workspace = new Workspace(options);
@@ -46,16 +40,6 @@ export class Session {
     return this.#inTurn(() => this.start(input, present, options));
   }
 
-  /** Runs some files. Of two that declare one name, the first keeps it. */
-  load(files: readonly Program[], options: RunOptions): Promise<void> {
-    const workspace = this.#workspace;
-    const job: Job = function* (cx) {
-      yield* evaluateFiles(workspace, cx, files);
-      return NOTHING;
-    };
-    return this.#inTurn(() => startJob(workspace, job, () => {}, options));
-  }
-
   /** Runs a script, or one of its agents, as a stored run. */
   async runFiles(files: Files, work: FileWork, attendance: Attendance): Promise<Ending> {
     return (await import("./stored/first_run.ts")).runFiles(this.#workspace, files, work, attendance);
@@ -63,11 +47,6 @@ export class Session {
 
   async resume(id: string, attendance: Attendance): Promise<Ending> {
     return (await import("./stored/by_hand.ts")).resume(this.#workspace, id, attendance);
-  }
-
-  /** Listens for these webhooks, and executes the stored runs as they fall due, until it is closed. */
-  async serve(hooks: readonly WebhookSettings[]): Promise<void> {
-    this.#worker = await (await import("./stored/serving.ts")).serve(this.#workspace, hooks);
   }
 
   #inTurn<T>(start: () => Run<T>): Promise<T> {
@@ -100,7 +79,6 @@ export class Session {
   async close({ signal, user }: RunOptions = {}): Promise<void> {
     const workspace = this.#workspace;
     const { runtime } = workspace;
-    if (this.#worker) await Promise.all([workspace.webhooks?.close(), this.#worker.close(signal)]);
     const giveUp = (runs: Iterable<Run>) => [...runs].forEach((run) => run.interrupt(SESSION_ENDED));
     signal?.addEventListener("abort", () => giveUp(runtime.live));
     await this.#queue;

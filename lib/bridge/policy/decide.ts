@@ -39,6 +39,7 @@ function contextOf(evaluator: Evaluator, question: Question, ledger: Ledger, isA
     ...call && panel.mentions.has("args") && { args: toCedar(call.args, call.shape) },
     has_human_approval: isApproved,
     ...isApproved && call && { approved_fingerprint: call.fingerprint },
+    caller: ledger.caller,
     seen: [...ledger.seen],
     ...(panel.mentions.has("calls") || panel.mentions.has("sums")) &&
       talliesFor(panel, ledger, call, evaluator.vocabulary),

@@ -10,6 +10,7 @@ export class TaskPath {
   steps = 0;
   #forks = 0;
   #sent = 0;
+  #runs = 0;
 
   constructor(readonly text: string) {}
 
@@ -21,6 +22,11 @@ export class TaskPath {
   fork(): (index: number) => TaskPath {
     const prefix = `${this.text}/${++this.#forks}.`;
     return (index) => new TaskPath(prefix + index);
+  }
+
+  /** Names the next run that is started from here. */
+  nextRun(): string {
+    return `${this.text}@${++this.#runs}`;
   }
 
   background(): TaskPath {

@@ -3,15 +3,16 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { printable } from "../../base/text.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
-import { type Approval, type Approvals, shortId } from "../../bridge/store/store.ts";
+import { type Approvals, shortId } from "../../bridge/store/store.ts";
 import type { Project } from "../../project/project.ts";
 import { only } from "../../session/stored/by_hand.ts";
+import { approvalView, whyClosed } from "../../session/stored/views.ts";
 import type { Output } from "../terminal/output.ts";
-import { isoTime, localTime, writeData } from "./stored.ts";
+import { localTime, writeData } from "./stored.ts";
 
 export async function list(approvals: Approvals, { json }: { json?: boolean }, stdout: Output): Promise<void> {
   const pending = await approvals.pending();
-  if (json) return writeData(stdout, pending.map(dataOf));
+  if (json) return writeData(stdout, pending.map(approvalView));
   const blocks = pending.map(({ id, run, expires, question }) =>
     `${stdout.paint("bold", shortId(id))}  in the run ${shortId(run)}, until ${localTime(expires)}\n${
       printable(question)
@@ -35,13 +36,4 @@ export async function decide(
   }
   const next = `A server now goes on with its run. Without one, use: symbi runs resume ${shortId(run)}`;
   stdout.writeLine(printable(`${approved ? "Approved" : "Denied"} ${tool}. ${next}`));
-}
-
-function whyClosed({ verdict, expires }: Approval): string {
-  if (verdict?.by !== undefined) return `${verdict.by} has ${verdict.approved ? "approved" : "denied"} it`;
-  return expires <= Date.now() ? `it expired at ${localTime(expires)}` : "its run has ended";
-}
-
-function dataOf({ id, run, agent, tool, arguments: args, question, created, expires }: Approval): object {
-  return { id, run, agent, tool, arguments: args, question, created: isoTime(created), expires: isoTime(expires) };
 }

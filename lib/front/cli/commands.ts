@@ -25,6 +25,21 @@ async function onStore({ open }: Invocation<unknown>) {
   return { project, store, [Symbol.asyncDispose]: store.close };
 }
 
+const SERVING = { foreground: false, serving: true };
+
+const SERVE = command({
+  operands: "[PATH...]",
+  summary: "Serve the agents of these files, or of agents/: their API, webhooks and schedules",
+  more: "SIGTERM lets the runs under way finish, and a second signal puts them back in the queue.",
+  options: {
+    port: { value: "N", help: "Listen here, and not on the port under [http]" },
+    watch: { help: "Load the files again when they change" },
+    ...UNENFORCED,
+  },
+  run: async ({ open, operands, options, outputs }) =>
+    (await import("./serve.ts")).serve(await open(SERVING), operands, options, outputs),
+});
+
 /** A name of two words belongs to a group, whose first word alone means its `list`, if it has one. */
 export const COMMANDS: Readonly<Record<string, Command>> = {
   repl: command({
@@ -46,12 +61,53 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     run: async ({ open, operands, options, rest, outputs }) =>
       (await import("./run.ts")).run(await open({ running: true }), operands[0], { ...options, rest }, outputs),
   }),
-  serve: command({
+  serve: SERVE,
+  up: { ...SERVE, summary: "The same as serve, under Symbiont's name" },
+  worker: command({
+    summary: "Execute stored runs as they fall due, and serve nothing",
+    run: async ({ open, outputs }) => (await import("./serve.ts")).work(await open(SERVING), outputs),
+  }),
+  schedules: command({
     operands: "[PATH...]",
-    summary: "Serve the webhooks of these files, or of agents/, until SIGTERM",
-    options: UNENFORCED,
-    run: async ({ open, operands, outputs }) =>
-      (await import("./serve.ts")).serve(await open({ foreground: false, serving: true }), operands, outputs),
+    summary: "Show the schedules of these files, or of agents/, with their next times",
+    options: AS_JSON,
+    async run(given) {
+      await using opened = await onStore(given);
+      const { operands, options, outputs } = given;
+      await (await import("./schedules.ts")).list(
+        opened.project,
+        opened.store.schedules,
+        operands,
+        options.json,
+        outputs.stdout,
+      );
+    },
+  }),
+  "token add": command({
+    operands: "NAME",
+    summary: "Make a token for the API, and print it once",
+    options: {
+      scope: { value: "run,read,approve", multiple: true, help: "What it may do" },
+      agent: { value: "NAME", multiple: true, help: "An agent that it is for. By default it is for all" },
+    },
+    run: async ({ open, operands, options, outputs }) =>
+      (await import("./tokens.ts")).add(await open(), operands[0], options, outputs),
+  }),
+  "token list": command({
+    summary: "List the tokens",
+    options: AS_JSON,
+    async run(given) {
+      await using opened = await onStore(given);
+      await (await import("./tokens.ts")).list(opened.store.tokens, given.options.json, given.outputs.stdout);
+    },
+  }),
+  "token revoke": command({
+    operands: "NAME",
+    summary: "End a token, at once",
+    async run(given) {
+      await using opened = await onStore(given);
+      await (await import("./tokens.ts")).revoke(opened.store.tokens, given.operands[0], given.outputs.stdout);
+    },
   }),
   "runs list": command({
     summary: "List the stored runs, newest first",
@@ -190,6 +246,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
       args: { value: "JSON", help: "The arguments of the call" },
       input: { value: "JSON", help: "The agent's own arguments, as an object" },
       seen: { value: "LABEL", multiple: true, help: "A label that the run has seen" },
+      caller: { value: "NAME", help: "What context.caller is, such as the name of a token" },
       ...UNDER,
       ...UNENFORCED,
     },

@@ -25,6 +25,7 @@ interface Options {
   readonly args?: string;
   readonly input?: string;
   readonly seen?: string[];
+  readonly caller?: string;
   readonly under?: string;
 }
 
@@ -60,7 +61,14 @@ export async function explain(project: Project, options: Options, { stdout, stde
   const inputs = readJson(input);
   if (!(inputs instanceof ScriptMap)) throw new UsageError("--input takes the agent's arguments as a JSON object");
   const isDelivery = under === "http-input";
-  const given = { tool, isCode: !request, args: args ?? "{}", inputs: new Map(inputs), isDelivery };
+  const given = {
+    tool,
+    isCode: !request,
+    args: args ?? "{}",
+    inputs: new Map(inputs),
+    isDelivery,
+    caller: options.caller,
+  };
   const decision = await suppose(
     { ...given, agent: caller.own && agent, seen: [...seen, ...isDelivery ? [UNTRUSTED] : []] },
     withNeeds([caller.own && home(agent), request ? undefined : home(tool)], code),

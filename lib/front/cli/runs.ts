@@ -3,14 +3,15 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
 import { cite, counted, listed, printable, shorten } from "../../base/text.ts";
-import { type Runs, type RunSummary, shortId, type Status, STATUSES } from "../../bridge/store/store.ts";
+import { type Runs, shortId, type Status, STATUSES } from "../../bridge/store/store.ts";
 import type { Project } from "../../project/project.ts";
 import { findRun } from "../../session/stored/by_hand.ts";
+import { runView, summaryView } from "../../session/stored/views.ts";
 import type { Start } from "../../session/stored/work.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
 import { UsageError } from "./command.ts";
 import { follow, whatNext } from "./follow.ts";
-import { isoTime, localTime, verbatim, writeData } from "./stored.ts";
+import { localTime, writeData } from "./stored.ts";
 
 const USUAL_LIMIT = 50;
 
@@ -30,7 +31,7 @@ export async function list(
   const limit = given === undefined ? json ? Number.MAX_SAFE_INTEGER - 1 : USUAL_LIMIT : Number(given);
   const found = await runs.list({ limit: limit + 1, status: status as Status });
   const shown = found.slice(0, limit);
-  if (json) return writeData(stdout, shown.map(summaryOf));
+  if (json) return writeData(stdout, shown.map(summaryView));
   const rows = shown.map(({ id, agent, status, created, note = "" }) =>
     [shortId(id), agent, status, localTime(created), shorten(note, 80)].map((cell) =>
       printable(cell.replace(/\s+/g, " "))
@@ -46,10 +47,11 @@ export async function show(runs: Runs, prefix: string, { json }: { json?: boolea
   const run = await findRun(runs, prefix);
   const { result, error, status } = run;
   const { input }: Start = JSON.parse(run.start);
-  if (json) return writeData(stdout, { ...summaryOf(run), input: verbatim(input), result: verbatim(result), error });
+  if (json) return writeData(stdout, runView(run));
   const fields = {
     Run: run.id,
     Agent: run.agent,
+    Caller: run.caller,
     Status: status,
     Started: localTime(run.created),
     Updated: localTime(run.updated),
@@ -90,18 +92,4 @@ export async function prune(runs: Runs, { config: { runs: { keep } } }: Project,
   stdout.writeLine(
     `Forgot ${counted(await runs.prune(Date.now() - keep.amount), "run")} that ended more than ${keep} ago`,
   );
-}
-
-function summaryOf({ id, agent, kind, status, created, updated, due, note, retries }: RunSummary): object {
-  return {
-    id,
-    agent,
-    kind,
-    status,
-    created: isoTime(created),
-    updated: isoTime(updated),
-    due: due && isoTime(due),
-    note,
-    retries,
-  };
 }

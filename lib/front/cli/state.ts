@@ -7,8 +7,9 @@ import { type Key, shortId, type Store } from "../../bridge/store/store.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { UNMETERED } from "../../eval/meter.ts";
 import { fromStored } from "../../eval/plain.ts";
+import { verbatim } from "../../session/stored/views.ts";
 import type { Output } from "../terminal/output.ts";
-import { verbatim, writeData } from "./stored.ts";
+import { writeData } from "./stored.ts";
 
 interface Entry extends Key {
   readonly kind: "state" | "once";

@@ -54,7 +54,7 @@ export class Vocabulary {
   readonly actions: ActionNames;
   readonly requests: readonly RequestType[];
   /** The part of the context that every request has. */
-  readonly common: { has_human_approval: Shape; seen: Shape; calls: RecordShape; sums: RecordShape };
+  readonly common: { has_human_approval: Shape; caller: Shape; seen: Shape; calls: RecordShape; sums: RecordShape };
   /** To an agent whose name a rule does not care about. */
   readonly anyMessage: RequestType;
   readonly #tools: Names;
@@ -82,6 +82,7 @@ export class Vocabulary {
     this.#recipient = agentOf(namesOf("agent", agents), capabilities);
     this.common = {
       has_human_approval: BOOL,
+      caller: STRING,
       seen: setOf(oneOf("label", this.labels, "mistake")),
       calls: byTool(() => LONG, LONG),
       sums: byTool(amountsOf, OPEN),

@@ -39,11 +39,12 @@ interface Opened extends Envelope, Content {
 }
 
 export class Receiver {
-  readonly bodies: Bodies;
-
-  constructor(readonly runtime: Runtime, public inbox: Inbox, readonly log: (path: string, line: string) => void) {
-    this.bodies = new Bodies(runtime.bridge.project);
-  }
+  constructor(
+    readonly runtime: Runtime,
+    readonly inbox: Inbox,
+    readonly log: (path: string, line: string) => void,
+    readonly bodies: Bodies = new Bodies(runtime.bridge.project),
+  ) {}
 
   keyOf({ provider, secret }: WebhookSettings): Uint8Array {
     return signingKey(provider, isSecretReference(secret) ? secretValue(this.runtime.bridge, secret) : secret);

@@ -16,7 +16,6 @@ export class Webhooks {
   readonly hooks: Map<string, WebhookSettings> = new Map();
   /** Oldest first. */
   readonly log: { readonly path: string; readonly line: string }[] = [];
-  /** The receiver's, until a server gives it another. */
   readonly inMemory: MemoryInbox;
   readonly receiver: Receiver;
   #listener?: Listener;
@@ -24,13 +23,12 @@ export class Webhooks {
   constructor(readonly runtime: Runtime) {
     const log = (path: string, line: string) => {
       if (this.log.push({ path, line }) > LOG_LINES) this.log.shift();
-      if (runtime.bridge.project.switches.serving) runtime.print(line);
     };
     this.inMemory = new MemoryInbox(runtime, log);
     this.receiver = new Receiver(runtime, this.inMemory, log);
   }
 
-  urlOf({ path }: WebhookSettings): string {
+  urlOf({ path }: Pick<WebhookSettings, "path">): string {
     return this.#listener!.origin + path;
   }
 

@@ -1,4 +1,4 @@
-import { WEBHOOK_PATH } from "../../analysis/blocks.ts";
+import { WEBHOOK_PATH, type WebhookSettings } from "../../analysis/blocks.ts";
 import { isSecretReference } from "../../analysis/inline_keys.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
@@ -86,21 +86,20 @@ async function add({ workspace }: Call, path: string, id: string, secret: string
 }
 
 function list({ workspace: { webhooks } }: Call): Result {
-  const rows = [...webhooks?.hooks.values() ?? []]
-    .map((
-      hook,
-    ) => [
-      hook.name,
-      webhooks!.urlOf(hook),
-      hook.provider,
-      hook.agent,
-      isSecretReference(hook.secret) ? hook.secret : MASK,
-    ]);
   return report(
-    rows.length > 0
-      ? alignColumns([["Name", "URL", "Provider", "Agent", "Secret"], ...rows]).join("\n")
-      : "No webhooks",
+    webhooks?.hooks.size ? webhookTable(webhooks.hooks.values(), webhooks.urlOf({ path: "" })) : "No webhooks",
   );
+}
+
+export function webhookTable(hooks: Iterable<WebhookSettings>, origin: string): string {
+  const rows = Array.from(hooks, ({ name, path, provider, agent, secret }) => [
+    name,
+    origin + path,
+    provider,
+    agent,
+    isSecretReference(secret) ? secret : MASK,
+  ]);
+  return alignColumns([["Name", "URL", "Provider", "Agent", "Secret"], ...rows]).join("\n");
 }
 
 /** It is the operator's own, so it needs no signature and may be repeated. */

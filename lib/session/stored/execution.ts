@@ -5,6 +5,7 @@ import { DurableHandler, type Halt, type Settling } from "../../bridge/handlers/
 import type { History } from "../../bridge/handlers/durable/history.ts";
 import type { StepLog } from "../../bridge/handlers/durable/log.ts";
 import type { RunContext, UserInteraction } from "../../eval/context.ts";
+import type { RunEvent } from "../../eval/events.ts";
 import { isErrorValue, throwIfErrorValue } from "../../eval/failures.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { show } from "../../eval/show.ts";
@@ -24,6 +25,9 @@ export interface Attendance {
   readonly longSleep?: number;
   /** Hears the result as soon as there is one, while messages may still be on their way. */
   onResult?(json: string): void;
+  onEvent?(event: RunEvent): void;
+  /** Hears that more of its events are in the store. */
+  onProgress?(): void;
   /** Its reason is a `Cancellation`. */
   readonly signal?: AbortSignal;
 }
@@ -54,6 +58,7 @@ export interface Execution extends Attendance {
 /** Resolves when nothing is left of the run or of its messages. */
 export async function execute(workspace: Workspace, execution: Execution): Promise<Outcome> {
   const { id, work, job, history, log, user, settling, longSleep = Infinity, signal, whileWaiting } = execution;
+  const { onEvent = () => {} } = execution;
   const live = new Set<Run>();
   let lost: Failure | undefined;
   const handler = new DurableHandler({
@@ -66,6 +71,8 @@ export async function execute(workspace: Workspace, execution: Execution): Promi
     onBegin(site): void {
       const run = runOf(site as RunContext);
       live.add(run);
+      if (work.kind === "call" && work.isFromOutside) run.events.watch(onEvent);
+      else run.events.listen((event) => event && onEvent(event));
       settlementOf(run.result).then(({ failure }) => {
         live.delete(run);
         if (run.parentId) lost ??= failure;
@@ -75,7 +82,7 @@ export async function execute(workspace: Workspace, execution: Execution): Promi
   });
   const origin = work.kind === "run"
     ? { kind: "input", cooperative: work.cooperative ?? false } as const
-    : { kind: "delivery", cooperative: true } as const;
+    : { kind: work.kind === "call" ? "input" : "delivery", cooperative: true } as const;
   const root = startJob(workspace, job, answerOf(work), { ...origin, handler, user, storedAs: id, taskPath: "1" });
 
   const stop = () => handler.stop(signal!.reason as Cancellation);
@@ -94,7 +101,7 @@ export function answerOf(work: Work): Presenter<Answer> {
     if (work.agent === undefined && (kind !== "value" || value === null)) return {};
     const written = attempted(() => writeJson(value, meter));
     // Nobody waits for the result of a delivery, so one that JSON cannot hold is no reason to fail.
-    if (written.failure && work.kind === "run") throw written.failure;
+    if (written.failure && work.kind !== "delivery") throw written.failure;
     const json = written.failure ? JSON.stringify(show(value, meter, { budget: 2000 })) : written.value;
     return { json, error: isErrorValue(value) ? attempted(() => throwIfErrorValue(value, meter)).failure : undefined };
   };

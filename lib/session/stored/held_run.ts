@@ -10,8 +10,10 @@ import { stepsToReopen } from "../../bridge/handlers/durable/reopening.ts";
 import { beforeDying } from "../../bridge/signals.ts";
 import { withSecrets } from "../../bridge/store/references.ts";
 import { type NewRun, type Release, type Runs, shortId, type StoredError } from "../../bridge/store/store.ts";
+import type { RunEvent } from "../../eval/events.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Workspace } from "../workspace.ts";
+import { EventLog } from "./event_log.ts";
 import { execute, type Execution, type Outcome } from "./execution.ts";
 
 /** How soon a run hears that another process has cancelled it, if it writes nothing meanwhile. */
@@ -30,14 +32,23 @@ export interface Ending extends Release {
 export class HeldRun {
   readonly log: StepLog;
   history: History = new History();
+  readonly #events: EventLog;
+  #onProgress?: () => void;
   /** Absent until the run has a row. */
   #runs?: Runs;
 
-  /** With `first`, it is new, and is stored only when it has something to write. */
-  constructor(readonly bridge: Bridge, readonly id: string, readonly first?: () => NewRun) {
+  /**
+   * With `first`, it is new, and is stored only when it has something to write. The bridge must be that of the
+   * workspace that executes it, which may know more secrets than another.
+   */
+  constructor(public bridge: Bridge, readonly id: string, readonly first?: () => NewRun) {
     this.log = new StepLog({
       append: async (entries, isDurable) => (await this.#stored()).append(id, entries, isDurable),
-      secrets: () => bridge.secrets,
+      secrets: () => this.bridge.secrets,
+    });
+    this.#events = new EventLog(() => this.isStored, async (events) => {
+      await (await bridge.store.open()).events.add(id, events);
+      this.#onProgress?.();
     });
   }
 
@@ -69,14 +80,17 @@ export class HeldRun {
 
   async execute(workspace: Workspace, execution: Omit<Execution, "id" | "history" | "log">): Promise<Ending> {
     const { id, history, log } = this;
+    this.#onProgress = execution.onProgress;
+    const onEvent = (event: RunEvent) => (this.#events.add(event), execution.onEvent?.(event));
     const check = () => this.#runs?.isWanted(id).then((isWanted) => isWanted || log.onStop(), () => {});
     const timer = setInterval(check, WANTED_CHECK_MS);
     const whileWaiting = this.bridge.project.switches.foreground ? () => this.#failOnCtrlC() : undefined;
     try {
-      const outcome = await execute(workspace, { ...execution, id, history, log, whileWaiting });
+      const outcome = await execute(workspace, { ...execution, id, history, log, onEvent, whileWaiting });
       return { id, ...this.#endingOf(outcome) };
     } finally {
       clearInterval(timer);
+      await this.#events.flush();
     }
   }
 
@@ -107,7 +121,9 @@ export class HeldRun {
   /** If it rejects, the run is still held, and it can be called again. */
   async release(ending: Ending): Promise<Ending> {
     await this.log.drain();
-    const status = await (await this.#stored()).release(this.id, ending);
+    const runs = await this.#stored();
+    await this.#events.flush();
+    const status = await runs.release(this.id, ending);
     return status === "cancelled" ? { id: this.id, status } : ending;
   }
 

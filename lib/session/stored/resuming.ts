@@ -15,7 +15,7 @@ import { savedForm } from "../snapshot/save.ts";
 import { Workspace } from "../workspace.ts";
 import type { Attendance } from "./execution.ts";
 import { type Ending, failedWith, type HeldRun, putBack } from "./held_run.ts";
-import { deliveryJob, fileJob, filesIn, imageOf, type Start } from "./work.ts";
+import { callJob, deliveryJob, fileJob, filesIn, imageOf, type Start } from "./work.ts";
 
 /** Deliveries that were accepted before a restart come in a burst, and share their workspace. */
 const IMAGES_KEPT = 2;
@@ -27,7 +27,7 @@ export class Resumer {
   constructor(readonly host: Workspace) {}
 
   /** The host as it is when this is first asked. Runs that begin with this image are executed in the host itself. */
-  get ownImage(): NewRun["image"] {
+  keepImage(): NewRun["image"] {
     if (this.#own) return this.#own;
     const saved = savedForm(this.host, UNMETERED, new KnownSecrets([]));
     return this.#own = imageOf(serialise(JSON.parse(withReferences(saved, this.host.bridge.secrets))));
@@ -36,10 +36,13 @@ export class Resumer {
   /** `stored` is the run as it was before it was taken. */
   async resume(runs: Runs, run: HeldRun, stored: StoredRun, attendance: Attendance): Promise<Ending> {
     try {
-      const work = withSecrets<Start>(stored.start, this.host.bridge.secrets);
-      const workspace = work.kind === "run" ? await this.#fresh(work) : await this.#withImage(runs, stored, work);
+      const start: Start = JSON.parse(stored.start);
+      const workspace = start.kind === "run" ? await this.#fresh(start) : await this.#withImage(runs, stored, start);
+      const work = withSecrets<Start>(stored.start, (run.bridge = workspace.bridge).secrets);
       const job = work.kind === "run"
         ? fileJob(workspace, filesIn(workspace, await runs.imageOf(stored.id)), work)
+        : work.kind === "call"
+        ? callJob(workspace, work)
         : deliveryJob(workspace, work);
       await run.readHistory();
       if (stored.status === "failed") run.reopen("failure");

@@ -10,6 +10,9 @@ import { withReferences, withSecrets } from "../../bridge/store/references.ts";
 import type { NewRun } from "../../bridge/store/store.ts";
 import { readJson } from "../../eval/json_read.ts";
 import type { Task } from "../../eval/tasks/task.ts";
+import { UNTRUSTED } from "../../project/config.ts";
+import { argumentsFor, callAgent } from "../../runtime/agents.ts";
+import type { InputForm } from "../../runtime/input.ts";
 import { agentNamed, type Content, runDelivery } from "../../runtime/webhooks/delivery.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 import { declarationsOf } from "../declare.ts";
@@ -38,7 +41,19 @@ export interface DeliveryWork extends Content {
   readonly path: string;
 }
 
-export type Work = FileWork | DeliveryWork;
+/** Over the API or MCP, or by a schedule. Its image is a snapshot too. */
+export interface CallWork {
+  readonly kind: "call";
+  readonly agent: string;
+  readonly caller: string;
+  /** JSON. */
+  readonly input?: string;
+  readonly form: InputForm;
+  /** Its input may hold anyone's words, and someone may be following its replies as they come. */
+  readonly isFromOutside?: boolean;
+}
+
+export type Work = FileWork | DeliveryWork | CallWork;
 
 /** With what the command line said, which holds whoever resumes it. */
 export type Start = Work & { readonly config?: string; readonly allowUnenforced?: boolean };
@@ -54,7 +69,7 @@ export interface Files {
 export function newRun({ bridge }: Workspace, id: string, agent: string, work: Work, image: NewRun["image"]): NewRun {
   const { configName: config, switches: { allowUnenforced } } = bridge.project;
   const start = withReferences({ ...work, config, allowUnenforced } satisfies Start, bridge.secrets);
-  return { id, agent, kind: work.kind, start, image };
+  return { id, agent, kind: work.kind, caller: work.kind === "call" ? work.caller : undefined, start, image };
 }
 
 export function imageOf(text: string): NewRun["image"] {
@@ -97,5 +112,15 @@ export function deliveryJob({ runtime }: Workspace, work: DeliveryWork): Job {
   return function* (cx): Task<Result> {
     const value = yield* runDelivery(runtime, cx, agentNamed(cx.definitions, work.agent), work);
     return { kind: "value", value };
+  };
+}
+
+export function callJob({ runtime }: Workspace, { agent: name, caller, input, form, isFromOutside }: CallWork): Job {
+  return function* (cx): Task<Result> {
+    const agent = agentNamed(cx.definitions, name);
+    cx.run.ledger.caller = caller;
+    cx.run.ledger.see(isFromOutside ? [UNTRUSTED] : []);
+    const given = argumentsFor(agent, cx.definitions, input === undefined ? undefined : readJson(input), form);
+    return { kind: "value", value: yield* callAgent(runtime, cx, agent, given, true) };
   };
 }

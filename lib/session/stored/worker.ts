@@ -3,7 +3,8 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { Quantity } from "../../base/quantity.ts";
 import { shorten } from "../../base/text.ts";
-import type { NewRun, Release, Runs, StoredRun } from "../../bridge/store/store.ts";
+import type { Settling } from "../../bridge/handlers/durable/durable.ts";
+import type { Release, Runs, StoredRun } from "../../bridge/store/store.ts";
 import { type Bodies, LARGE_BYTES } from "../../bridge/webhooks/bodies.ts";
 import type { Cancellation } from "../../eval/tasks/cancellation.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
@@ -11,7 +12,8 @@ import { roomForPayloads } from "../../runtime/webhooks/delivery.ts";
 import { describeEnding, logLine, runName } from "../../runtime/webhooks/log.ts";
 import type { Workspace } from "../workspace.ts";
 import { type Ending, HeldRun } from "./held_run.ts";
-import { Resumer } from "./resuming.ts";
+import type { Resumer } from "./resuming.ts";
+import { Totals } from "./totals.ts";
 
 /** How soon it sees what another process has queued or approved. */
 const POLL_MS = 250;
@@ -28,9 +30,10 @@ const GIVEN_UP: Cancellation = { code: "cancelled", message: "Its server was sto
 const UNRELEASED: Release = { status: "queued", note: "Its ending could not be stored" };
 
 export class Worker {
-  /** Of the host as it is now. */
-  readonly image: NewRun["image"];
-  readonly #resumer: Resumer;
+  /** Hears the id of a run whose events or status it has stored. */
+  onChange: (id: string) => void = () => {};
+  readonly totals: Totals = new Totals();
+  #resumer: Resumer;
   /** With the size of each one's input. */
   readonly #running = new Map<Promise<void>, number>();
   readonly #giveUp = new AbortController();
@@ -38,9 +41,17 @@ export class Worker {
   #nudge = new AbortController();
   #isClosing = false;
 
-  constructor(readonly host: Workspace, readonly runs: Runs, readonly bodies: Pick<Bodies, "areArriving">) {
-    this.#resumer = new Resumer(host);
-    this.image = this.#resumer.ownImage;
+  constructor(resumer: Resumer, readonly runs: Runs, readonly bodies: Pick<Bodies, "areArriving">) {
+    this.#resumer = resumer;
+  }
+
+  get host(): Workspace {
+    return this.#resumer.host;
+  }
+
+  /** Runs that are under way stay where they are. */
+  moveTo(resumer: Resumer): void {
+    this.#resumer = resumer;
   }
 
   start(): void {
@@ -52,13 +63,17 @@ export class Worker {
     this.#nudge.abort();
   }
 
+  stopTaking(): void {
+    this.#isClosing = true;
+    this.nudge();
+  }
+
   /** The runs under way finish, and those in the queue stay there. The signal puts the first kind back too. */
   async close(signal?: AbortSignal): Promise<void> {
     const giveUp = () => this.#giveUp.abort(GIVEN_UP);
     if (signal?.aborted) giveUp();
     signal?.addEventListener("abort", giveUp);
-    this.#isClosing = true;
-    this.nudge();
+    this.stopTaking();
     await this.#loop;
     await Promise.all(this.#running.keys());
   }
@@ -90,18 +105,35 @@ export class Worker {
   async #begin(id: string): Promise<void> {
     const stored = await this.#insist(() => this.runs.get(id));
     if (!stored) return;
-    const running = this.#execute(stored).finally(() => (this.#running.delete(running), this.nudge()));
-    this.#running.set(running, stored.start.length);
+    this.execute(stored);
     // Senders get their answers while a long queue is worked off.
     await this.host.runtime.scheduler.machine.nextTurn();
   }
 
-  async #execute(stored: StoredRun): Promise<void> {
+  /** Of a run that this process has taken, whether or not there is room. It never rejects. */
+  execute(stored: StoredRun, settling?: Settling): Promise<void> {
+    const running = this.#execute(stored, settling).finally(() => {
+      this.#running.delete(running);
+      this.onChange(stored.id);
+      this.nudge();
+    });
+    this.#running.set(running, stored.start.length);
+    return running;
+  }
+
+  async #execute(stored: StoredRun, settling?: Settling): Promise<void> {
     if (stored.start.length > LARGE_BYTES) await this.#giveWay();
     const run = new HeldRun(this.host.bridge, stored.id);
-    const attendance = { longSleep: LONG_SLEEP_MS, signal: this.#giveUp.signal };
+    const attendance = {
+      settling,
+      longSleep: LONG_SLEEP_MS,
+      signal: this.#giveUp.signal,
+      onEvent: this.totals.count,
+      onProgress: () => this.onChange(stored.id),
+    };
     const ending = await this.#retried(run, stored, await this.#resumer.resume(this.runs, run, stored, attendance));
     const { status, result, error, note } = await this.#insist(() => run.release(ending)) ?? UNRELEASED;
+    this.totals.countExecution(status);
     this.#report(runName(stored.id), describeEnding(stored.agent, status, error?.message ?? result ?? note, error?.at));
   }
 

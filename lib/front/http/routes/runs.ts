@@ -1,0 +1,105 @@
+import { z } from "zod";
+import { cite } from "../../../base/text.ts";
+import { hasEnded, type RunSummary } from "../../../bridge/store/store.ts";
+import { mayReach } from "../../../session/service/tokens.ts";
+import { runView, summaryView } from "../../../session/stored/views.ts";
+import { eventStream } from "../event_stream.ts";
+import { type Exchange, json, Refusal, type Route, route } from "../route.ts";
+import * as shapes from "../shapes.ts";
+import { answerWithRun, WAIT } from "./agents.ts";
+
+const PAGE = z.strictObject({
+  limit: z.coerce.number().int().min(1).max(1000).default(50),
+  cursor: z.uuid().optional().describe("The `next` of the page before"),
+  status: shapes.STATUS.optional(),
+  agent: z.string().optional(),
+});
+
+export const RUN_ROUTES: readonly Route[] = [
+  route({
+    method: "GET",
+    path: "/runs",
+    summary: "List runs, newest first",
+    scopes: ["read"],
+    query: PAGE,
+    answers: { 200: z.object({ runs: z.array(shapes.RUN_SUMMARY), next: z.uuid().optional() }) },
+    async answer({ service, caller, query: { limit, cursor: before, status, agent } }): Promise<Response> {
+      const agents = agent === undefined ? caller.agents : [agent].filter((name) => mayReach(caller, name));
+      const found = await service.store.runs.list({ limit: limit + 1, before, status, agents });
+      return json({
+        runs: found.slice(0, limit).map(summaryView),
+        next: found.length > limit ? found[limit - 1].id : undefined,
+      });
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/runs/{id}",
+    summary: "Give one run. Without the scope read, a token has only those that it started",
+    scopes: ["read", "run"],
+    query: z.strictObject({ wait: WAIT }),
+    answers: { 200: shapes.RUN },
+    async answer(exchange): Promise<Response> {
+      const { body, headers } = await answerWithRun(exchange, (await runOf(exchange)).id, exchange.query.wait);
+      return new Response(body, { headers });
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/runs/{id}/events",
+    summary: "Follow a run's events, from its start, until it ends",
+    scopes: ["read", "run"],
+    headers: { "Last-Event-ID": "Go on after this event" },
+    answers: { 200: "text/event-stream" },
+    async answer(exchange): Promise<Response> {
+      const [{ service, headers, signal }, { id, status }] = [exchange, await runOf(exchange)];
+      const last = headers.get("last-event-id") ?? "0";
+      if (!/^\d{1,15}$/.test(last)) throw new Refusal("bad_request", "Last-Event-ID must be the id of an event");
+      // This is how a browser is told not to connect again.
+      const isOver = last !== "0" && hasEnded(status) &&
+        (await service.store.events.after(id, Number(last), 1)).length === 0;
+      return isOver ? new Response(null, { status: 204 }) : eventStream(service, id, Number(last), signal);
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/runs/{id}/cancel",
+    summary: "Cancel a run",
+    scopes: ["run"],
+    answers: { 200: shapes.RUN_SUMMARY },
+    async answer(exchange): Promise<Response> {
+      const isCancelled = await exchange.service.cancel((await runOf(exchange)).id);
+      const run = await runOf(exchange);
+      if (!isCancelled && run.status !== "cancelled") throw new Refusal("conflict", `The run is ${run.status} already`);
+      return json(summaryView(run));
+    },
+  }),
+  route({
+    method: "POST",
+    path: "/runs/{id}/resume",
+    summary: "Go on with a run",
+    scopes: ["run"],
+    query: z.strictObject({ wait: WAIT }),
+    body: z.strictObject({
+      in_doubt: z.enum(["retry", "fail"]).optional().describe("Repeat the call that is in doubt, or have it fail"),
+    }),
+    answers: { 200: shapes.RUN, 202: shapes.RUN },
+    async answer(exchange): Promise<Response> {
+      const [{ service, body, query }, { id, status }] = [exchange, await runOf(exchange)];
+      if (status === "in_doubt" && !body.in_doubt) {
+        throw new Refusal("conflict", 'The run is in doubt. Give in_doubt: "retry" or "fail"');
+      }
+      if (await service.resume(id, body.in_doubt)) return answerWithRun(exchange, id, query.wait);
+      const run = await service.store.runs.get(id);
+      if (run?.status === "completed") return json(runView(run));
+      throw new Refusal("conflict", `The run is ${run?.status}`);
+    },
+  }),
+];
+
+/** One that the caller may not see is not found. */
+async function runOf({ service, caller, subject }: Exchange<unknown, unknown>): Promise<RunSummary> {
+  const run = await service.store.runs.summary(subject);
+  if (run && mayReach(caller, run.agent) && (caller.scopes.includes("read") || run.caller === caller.name)) return run;
+  throw new Refusal("not_found", `There is no run ${cite(subject)}`);
+}

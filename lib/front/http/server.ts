@@ -1,0 +1,38 @@
+/** One listener for a service's webhooks and its API. */
+
+import type { Config } from "../../project/config.ts";
+import { Listener } from "../../runtime/webhooks/listener.ts";
+import { Hooks } from "../../session/service/hooks.ts";
+import type { Service } from "../../session/service/service.ts";
+import type { Program } from "../../syntax/parse.ts";
+import { Api, API_ROOT, byBearerToken } from "./api.ts";
+import { ROUTES } from "./routes.ts";
+
+export class Server {
+  hooks: Hooks;
+  readonly listener: Listener;
+  readonly #api: Api;
+
+  /** Throws if it cannot listen, or a webhook could not take deliveries. */
+  constructor(readonly service: Service, address: Config["listener"]) {
+    this.hooks = new Hooks(service, service.deployment);
+    this.#api = new Api(service, ROUTES, byBearerToken(service));
+    this.listener = new Listener(address, (request, closing) => this.#answer(request, closing));
+  }
+
+  /** Rejects, and changes nothing, if the files cannot be served. */
+  async redeploy(programs: readonly Program[]): Promise<void> {
+    let hooks = this.hooks;
+    await this.service.redeploy(programs, (deployment) => hooks = new Hooks(this.service, deployment));
+    this.hooks = hooks;
+  }
+
+  #answer(request: Request, closing: AbortSignal): Promise<Response> {
+    const url = URL.parse(request.url) ?? new URL("http://unknown");
+    const [{ pathname: path }, { byPath, receiver }] = [url, this.hooks];
+    const isApi = !byPath.has(path) && `${path}/`.startsWith(`${API_ROOT}/`);
+    return isApi
+      ? this.#api.answer(request, url, AbortSignal.any([closing, request.signal]))
+      : receiver.receive(request, path, byPath.get(path), closing);
+  }
+}

@@ -1,0 +1,48 @@
+/** A run's events on their way to the store. They only show what happened, so no effect waits for them. */
+
+import { shorten } from "../../base/text.ts";
+import type { RunEvent } from "../../eval/events.ts";
+
+const WRITE_AFTER_MS = 100;
+const LONGEST_DETAIL = 16 * 1024;
+
+/** Of one execution. A script may print for ever. */
+const ROOM = { events: 100_000, characters: 32 * 2 ** 20 };
+
+export class EventLog {
+  readonly #unwritten: RunEvent[] = [];
+  readonly #room = { ...ROOM };
+  #timer?: ReturnType<typeof setTimeout>;
+  #written: Promise<void> = Promise.resolve();
+
+  /** `write` is called only while `isStored`. */
+  constructor(readonly isStored: () => boolean, readonly write: (events: string[]) => Promise<void>) {}
+
+  add(event: RunEvent): void {
+    const room = this.#room;
+    if (room.events < 0) return;
+    const [last, detail] = [this.#unwritten.at(-1), shorten(event.detail, LONGEST_DETAIL)];
+    room.characters -= detail.length;
+    if (event.type === "TextStreamed" && last?.type === event.type && last.task === event.task) {
+      this.#unwritten[this.#unwritten.length - 1] = { ...last, detail: last.detail + detail };
+    } else if (--room.events < 0 || room.characters < 0) {
+      const { sequence, time, run, task } = event;
+      this.#unwritten.push({ type: "Warned", sequence, time, run, task, detail: "Later events are too many to keep" });
+      room.events = -1;
+    } else this.#unwritten.push({ ...event, detail });
+    this.#timer ??= setTimeout(() => this.flush(), WRITE_AFTER_MS);
+  }
+
+  /** It never rejects. What could not be written goes with the next. */
+  flush(): Promise<void> {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    return this.#written = this.#written.then(async () => {
+      const events = this.isStored() ? this.#unwritten.splice(0) : [];
+      if (events.length === 0) return;
+      // The store numbers them.
+      const texts = events.map((event) => JSON.stringify({ ...event, sequence: undefined }));
+      await this.write(texts).catch(() => this.#unwritten.splice(0, 0, ...events.slice(-1000)));
+    });
+  }
+}

@@ -1,0 +1,40 @@
+/** Runs and approvals as JSON, which is the same from the command line, the API and MCP. */
+
+import type { Approval, RunSummary, StoredRun } from "../../bridge/store/store.ts";
+import type { Start } from "./work.ts";
+
+export function isoTime(milliseconds: number): string {
+  return new Date(milliseconds).toISOString();
+}
+
+/** JSON text as data that `JSON.stringify` writes back with its numbers just as they were. */
+export function verbatim(json: string | undefined): unknown {
+  return json && JSON.parse(
+    json,
+    (_key, value, context?: { source?: string }) => typeof value === "number" ? rawJson(context!.source!) : value,
+  );
+}
+
+const rawJson = (JSON as unknown as { rawJSON(text: string): unknown }).rawJSON;
+
+export function summaryView(
+  { id, agent, kind, caller, status, created, updated, due, note, retries }: RunSummary,
+): object {
+  const times = { created: isoTime(created), updated: isoTime(updated), due: due && isoTime(due) };
+  return { id, agent, kind, caller, status, ...times, note, retries };
+}
+
+export function runView(run: StoredRun): object {
+  const { input }: Start = JSON.parse(run.start);
+  return { ...summaryView(run), input: verbatim(input), result: verbatim(run.result), error: run.error };
+}
+
+export function approvalView({ id, run, agent, tool, arguments: args, question, created, expires }: Approval): object {
+  return { id, run, agent, tool, arguments: args, question, created: isoTime(created), expires: isoTime(expires) };
+}
+
+/** Completes "can no longer be decided: …". */
+export function whyClosed({ verdict, expires }: Approval): string {
+  if (verdict?.by !== undefined) return `${verdict.by} has ${verdict.approved ? "approved" : "denied"} it`;
+  return expires <= Date.now() ? `it expired at ${isoTime(expires)}` : "its run has ended";
+}
