@@ -283,6 +283,13 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     summary: "Show how servers' tools have changed, and update their manifests",
     run: async ({ open, operands, outputs }) => (await import("./mcp.ts")).mcpSync(await open(), operands, outputs),
   }),
+  "mcp serve": command({
+    operands: "[PATH...]",
+    summary: "Offer the agents of these files, or of agents/, as MCP tools on stdin and stdout",
+    options: UNENFORCED,
+    run: async ({ open, operands, outputs }) =>
+      (await import("./mcp_serve.ts")).serveMcp(await open(SERVING), operands, outputs.stderr),
+  }),
   trust: command({
     operands: "[PATH...]",
     summary: "Let symbi load files that appeared while a tool ran, or list them",

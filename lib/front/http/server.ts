@@ -1,4 +1,4 @@
-/** One listener for a service's webhooks and its API. */
+/** One listener for a service's webhooks, its API and MCP. */
 
 import type { Config } from "../../project/config.ts";
 import { Listener } from "../../runtime/webhooks/listener.ts";
@@ -30,6 +30,9 @@ export class Server {
   #answer(request: Request, closing: AbortSignal): Promise<Response> {
     const url = URL.parse(request.url) ?? new URL("http://unknown");
     const [{ pathname: path }, { byPath, receiver }] = [url, this.hooks];
+    if (path === "/mcp" && !byPath.has(path)) {
+      return this.#api.guarded(url, async () => (await import("./mcp.ts")).answerMcp(this.#api, request, closing));
+    }
     const isApi = !byPath.has(path) && `${path}/`.startsWith(`${API_ROOT}/`);
     return isApi
       ? this.#api.answer(request, url, AbortSignal.any([closing, request.signal]))

@@ -6,7 +6,7 @@ import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { API_TOKEN, type Environment } from "../../bridge/environment.ts";
 import { sha256 } from "../../bridge/journal/canonical.ts";
-import { SCOPES, type Token, type Tokens } from "../../bridge/store/store.ts";
+import { type RunSummary, SCOPES, type Token, type Tokens } from "../../bridge/store/store.ts";
 
 /** What `context.caller` is when no token is. A schedule's has a colon, which no name may. */
 const RESERVED = ["operator", "webhook", "mcp", API_TOKEN.toLowerCase()];
@@ -56,4 +56,9 @@ export async function callerWith(
 
 export function mayReach({ agents }: Caller, agent: string): boolean {
   return agents?.includes(agent) ?? true;
+}
+
+/** Without the scope `read`, only the runs that it started. */
+export function maySee(caller: Caller, run: RunSummary): boolean {
+  return mayReach(caller, run.agent) && (caller.scopes.includes("read") || run.caller === caller.name);
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { cite } from "../../../base/text.ts";
 import { hasEnded, type RunSummary } from "../../../bridge/store/store.ts";
-import { mayReach } from "../../../session/service/tokens.ts";
+import { mayReach, maySee } from "../../../session/service/tokens.ts";
 import { runView, summaryView } from "../../../session/stored/views.ts";
 import { eventStream } from "../event_stream.ts";
 import { type Exchange, json, Refusal, type Route, route } from "../route.ts";
@@ -100,6 +100,6 @@ export const RUN_ROUTES: readonly Route[] = [
 /** One that the caller may not see is not found. */
 async function runOf({ service, caller, subject }: Exchange<unknown, unknown>): Promise<RunSummary> {
   const run = await service.store.runs.summary(subject);
-  if (run && mayReach(caller, run.agent) && (caller.scopes.includes("read") || run.caller === caller.name)) return run;
+  if (run && maySee(caller, run)) return run;
   throw new Refusal("not_found", `There is no run ${cite(subject)}`);
 }
