@@ -20,7 +20,11 @@ export async function served(root: string, ...args: string[]) {
   const read = async (
     response: Promise<Response>,
   ): Promise<[number, Json]> => [(await response).status, await (await response).json()];
-  const stop = async (signal: NodeJS.Signals = "SIGTERM") => (child.kill(signal), await ended);
+  function stop(signal: Deno.Signal = "SIGTERM") {
+    // `child.kill` would report the signal in the place of the exit status.
+    if (child.exitCode === null && child.signalCode === null) Deno.kill(child.pid!, signal);
+    return ended;
+  }
   return {
     origin,
     output,

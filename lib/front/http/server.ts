@@ -17,7 +17,7 @@ export class Server {
   constructor(readonly service: Service, address: Config["listener"]) {
     this.hooks = new Hooks(service, service.deployment);
     this.#api = new Api(service, ROUTES, byBearerToken(service));
-    this.listener = new Listener(address, (request, closing) => this.#answer(request, closing));
+    this.listener = new Listener(address, (request, closing, info) => this.#answer(request, closing, info));
   }
 
   /** Rejects, and changes nothing, if the files cannot be served. */
@@ -27,15 +27,25 @@ export class Server {
     this.hooks = hooks;
   }
 
-  #answer(request: Request, closing: AbortSignal): Promise<Response> {
+  #answer(request: Request, closing: AbortSignal, info: Deno.ServeHandlerInfo): Promise<Response> {
     const url = URL.parse(request.url) ?? new URL("http://unknown");
     const [{ pathname: path }, { byPath, receiver }] = [url, this.hooks];
     if (path === "/mcp" && !byPath.has(path)) {
-      return this.#api.guarded(url, async () => (await import("./mcp.ts")).answerMcp(this.#api, request, closing));
+      return this.#api.guarded(
+        url,
+        async () => (await import("./mcp.ts")).answerMcp(this.#api, request, closing, whenOver(info)),
+      );
     }
     const isApi = !byPath.has(path) && `${path}/`.startsWith(`${API_ROOT}/`);
     return isApi
-      ? this.#api.answer(request, url, AbortSignal.any([closing, request.signal]))
+      ? this.#api.answer(request, url, AbortSignal.any([closing, whenOver(info)]))
       : receiver.receive(request, path, byPath.get(path), closing);
   }
+}
+
+/** The answer has been sent, or its client has gone. */
+function whenOver({ completed }: Deno.ServeHandlerInfo): AbortSignal {
+  const over = new AbortController();
+  completed.catch(() => {}).then(() => over.abort());
+  return over.signal;
 }

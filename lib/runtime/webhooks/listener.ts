@@ -18,11 +18,11 @@ export class Listener {
   /** `answer` must not reject, nor go on waiting for its client after the signal. */
   constructor(
     { bind: hostname, port }: Config["listener"],
-    answer: (request: Request, signal: AbortSignal) => Promise<Response>,
+    answer: (request: Request, signal: AbortSignal, info: Deno.ServeHandlerInfo) => Promise<Response>,
   ) {
     try {
-      this.#server = Deno.serve({ hostname, port, onListen() {} }, (request) => {
-        const response = answer(request, this.#cutOff.signal).finally(() => this.#underWay.delete(response));
+      this.#server = Deno.serve({ hostname, port, onListen() {} }, (request, info) => {
+        const response = answer(request, this.#cutOff.signal, info).finally(() => this.#underWay.delete(response));
         this.#underWay.add(response);
         return response;
       });
