@@ -12,6 +12,7 @@ import { parallel } from "./bench/parallel.ts";
 import { parser } from "./bench/parser.ts";
 import { policy } from "./bench/policy.ts";
 import { startup, trips } from "./bench/server.ts";
+import { waiting } from "./bench/service.ts";
 import { crowd, memory } from "./bench/session.ts";
 import { listing, parked, storing } from "./bench/store.ts";
 
@@ -32,6 +33,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>
   parked,
   listing,
   storing,
+  waiting,
 };
 
 function isMet({ measured, atLeast = -Infinity, atMost = Infinity }: Target): boolean {
