@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as pause } from "node:timers/promises";
-import { beside, PERMISSIONS, printTable, type Target } from "./measure.ts";
+import { beside, PERMISSIONS, type Target } from "./measure.ts";
 
 const RUNS = 1000;
 const TOKEN = "a-token-for-the-benchmark";
@@ -47,9 +47,6 @@ export async function waiting(scratch: string): Promise<Target[]> {
     const { result } = JSON.parse(await send(`/runs/${id}?wait=1m`));
     if (result !== String(n)) throw new Error(`The run of ${n} gave ${result}`);
   }
-  printTable([
-    ["Idle, MB", "With all waiting, MB", "Seconds to begin them"],
-    [idle, full, seconds].map((each) => each.toFixed(1)),
-  ]);
+  console.log(`The idle server had ${idle.toFixed(0)} MB, and began the runs in ${seconds.toFixed(1)} s\n`);
   return [{ what: "1,000 runs that wait for a model, resident MB", measured: full, atMost: 500 }];
 }
