@@ -2,9 +2,10 @@
 
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
-import { cpSync, renameSync } from "node:fs";
+import { cpSync, existsSync, renameSync } from "node:fs";
 import { CHECKOUT, symbi, until } from "./support/process.ts";
 import { scratchProject, sessionIn } from "./support/project.ts";
+import { post, serverIn } from "./support/webhooks.ts";
 
 const PUBLIC_KEY = "21c89138b57a3c3cedbd33b47998f8212d1e4766b32c7f30b9e747b50569c6bb";
 
@@ -85,4 +86,20 @@ Deno.test("memory 1, and the list of seen webhooks", async () => {
   };
   assert.deepEqual([await deliver('"a green fig"'), await deliver('"a red fig"')], ["repeated", "accepted"]);
   await until(async () => (await repl.run(":memory inspect keeper")).includes("a red fig"));
+});
+
+Deno.test("a server takes over the list of seen webhooks, and knows each provider's deliveries in it", async () => {
+  using project = storedProject();
+  cpSync(`${CHECKOUT}tests/fixtures/8b4cc51-served`, project.root, { recursive: true });
+  // That release could be killed in the middle of a line.
+  project.write(".symbiont/webhooks/seen", `0a1b${project.read("seen")}0a1b`);
+  for (let starts = 0; starts < 2; starts++) {
+    await using server = await serverIn(project.root);
+    assert(!existsSync(`${project.root}/.symbiont/webhooks/seen`));
+    const send = (provider: string, body: string) =>
+      post(new URL(provider, server.url).href, body, { secret: "key", headers: { "X-GitHub-Delivery": "a" } });
+    assert.equal(await send("github", '{"ref":"main"}'), "200 repeated");
+    assert.equal(await send("stripe", '{"id":"evt_1"}'), "200 repeated");
+    assert.equal(await send("stripe", `{"id":"evt_${2 + starts}"}`), "202 accepted");
+  }
 });

@@ -22,7 +22,7 @@ const COMMIT = JSON.stringify({
 
 const commitsIn = (megabytes: number) => Math.ceil(megabytes * 2 ** 20 / (COMMIT.length + 2)) - 1;
 
-/** The times are in milliseconds, and the peak is the server's resident megabytes. */
+/** Milliseconds until all are answered, until all are run, and of the server's processor; and its peak in megabytes. */
 async function load(root: string, count: number, senders: number, commits: number): Promise<number[]> {
   Deno.mkdirSync(`${root}/agents`, { recursive: true });
   Deno.writeTextFileSync(`${root}/symbiont.toml`, "[http]\nport = 0");
@@ -57,7 +57,11 @@ async function load(root: string, count: number, senders: number, commits: numbe
   const started = performance.now();
   const stages = [Promise.all(Array.from({ length: senders }, send)), follow()];
   const times = await Promise.all(stages.map((stage) => stage.then(() => performance.now() - started)));
-  return [...times, Number(/VmHWM:\s*(\d+)/.exec(Deno.readTextFileSync(`/proc/${server.pid}/status`))![1]) / 1024];
+  const [stat, status] = await Promise.all(
+    ["stat", "status"].map((name) => Deno.readTextFile(`/proc/${server.pid}/${name}`)),
+  );
+  const [user, system] = stat.split(" ").slice(13).map(Number);
+  return [...times, 10 * (user + system), Number(/VmHWM:\s*(\d+)/.exec(status)![1]) / 1024];
 }
 
 export async function deliveries(scratch: string): Promise<Target[]> {
@@ -68,7 +72,9 @@ export async function deliveries(scratch: string): Promise<Target[]> {
     "30 of 25 MB at once": await load(`${scratch}/thirty`, 30, 30, commitsIn(25)),
   };
   const cells = Object.entries(rows).map(([name, row]) => [name, ...row.map((figure) => figure.toFixed(0))]);
-  console.log(`${alignColumns([["Deliveries", "Answered, ms", "Run, ms", "Peak, MB"], ...cells]).join("\n")}\n`);
+  console.log(
+    `${alignColumns([["Deliveries", "Answered, ms", "Run, ms", "Processor, ms", "Peak, MB"], ...cells]).join("\n")}\n`,
+  );
   const [, , ten, thirty] = Object.values(rows);
-  return [{ what: "Peak memory of 30 large deliveries over that of 10", measured: thirty[2] / ten[2], atMost: 1.5 }];
+  return [{ what: "Peak memory of 30 large deliveries over that of 10", measured: thirty[3] / ten[3], atMost: 1.5 }];
 }

@@ -1,56 +1,21 @@
-import { sign } from "@octokit/webhooks-methods";
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { spawn } from "node:child_process";
-import { createHmac } from "node:crypto";
-import { once } from "node:events";
-import Stripe from "stripe";
-import { symbi, symbiArguments, until } from "../support/process.ts";
+import { Webhook } from "standardwebhooks";
+import { symbi, until } from "../support/process.ts";
 import { scratchProject, scratchSession, sessionIn } from "../support/project.ts";
+import { configured, hmac, hook, now, post, SECRET, SIGNERS, TAKER, urlIn } from "../support/webhooks.ts";
 
-const SECRET = "whsec_test_key";
-const CONFIG = {
-  "symbiont.toml": '[http]\nport = 0\n[secrets]\n"hooks/key" = "SYMBI_TEST_HOOK"',
-  ".env": `SYMBI_TEST_HOOK=${SECRET}`,
-};
-const hook = (provider: string, more = "") =>
-  `webhook ${provider} { path "/${provider}" provider ${provider} secret "vault://hooks/key" agent taker ${more} }\n`;
-const TAKER = 'agent taker(event: JSON) { with { print("took", event) } }';
-
-const hmac = (text: string | Uint8Array, secret = SECRET) => createHmac("sha256", secret).update(text).digest("hex");
-const now = () => Math.floor(Date.now() / 1000);
-
-const SIGNERS: Record<string, (body: string, secret: string, time: number) => Promise<HeadersInit>> = {
-  github: async (body, secret) => ({ "X-Hub-Signature-256": await sign(secret, body) }),
-  stripe: async (payload, secret, timestamp) => ({
-    "Stripe-Signature": `${await Stripe.webhooks.generateTestHeaderStringAsync({ payload, secret, timestamp })},v1=${
-      "0".repeat(64)
-    }`,
-  }),
-  slack: (body, secret, time) =>
-    Promise.resolve({
-      "X-Slack-Signature": `v0=${hmac(`v0:${time}:${body}`, secret)}`,
-      "X-Slack-Request-Timestamp": String(time),
-    }),
-  custom: (body, secret) => Promise.resolve({ "X-Signature": hmac(body, secret) }),
-};
-
-async function post(url: string, body: string, { secret = SECRET, time = now(), signed = body } = {}) {
-  const headers = await SIGNERS[url.split("/").at(-1)!](signed, secret, time);
-  const response = await fetch(url, { method: "POST", headers, body });
-  return `${response.status} ${await response.text()}`.replace(/\{"status":"(.*)"\}/, "$1");
-}
-
-const urlIn = (text: string) => /http:\/\/127\.0\.0\.1:\d+\S*/.exec(text)![0];
+const CONFIG = configured('max_body = "64KB"');
 
 for (const provider of Object.keys(SIGNERS)) {
   Deno.test(`${provider}: a verified delivery runs once, and a forged, stale, repeated or oversized one is only logged`, async () => {
     await using repl = await scratchSession(CONFIG);
     await repl.run(hook(provider) + TAKER);
     const url = urlIn(repl.stderr.pop()!);
-    assert.equal(await post(url, '{"n": "é1"}'), "202 accepted");
-    assert.equal(await post(url, '{"n": "é1"}', { time: now() + 1 }), "200 repeated");
-    assert.equal(await post(url, '{"n": 2}', { secret: "wrong" }), "401 forged");
+    const [accepted, repeated] = provider === "slack" ? ["200", "200"] : ["202 accepted", "200 repeated"];
+    assert.equal(await post(url, '{"n": "é1"}'), accepted);
+    assert.equal(await post(url, '{"n": "é1"}', { time: now() + 1 }), repeated);
+    assert.equal(await post(url, '{"n": 2}', { secret: "d3Jvbmch" }), "401 forged");
     assert.equal(await post(url, '{"n": 3}', { signed: '{"n": 4}' }), "401 forged");
     assert.equal(await post(url, `"${"x".repeat(70_000)}"`), "413 oversized");
     assert.equal(
@@ -58,7 +23,7 @@ for (const provider of Object.keys(SIGNERS)) {
         .status,
       401,
     );
-    if (provider === "stripe" || provider === "slack") {
+    if (provider !== "github" && provider !== "custom") {
       for (const offset of [-400, 400]) {
         assert.equal(await post(url, '{"n": 5}', { time: now() + offset }), "401 stale");
       }
@@ -66,7 +31,7 @@ for (const provider of Object.keys(SIGNERS)) {
     await until(async () => /taker finished/.test(await repl.run(":webhook logs")));
     assert.match(
       await repl.run(`:webhook logs ${provider}`),
-      /202 accepted[^]*200 repeated[^]*401 forged[^]*413 oversized/,
+      / accepted: (run \w+)(?=[^]*\1 taker finished)[^]*200 repeated[^]*401 forged[^]*413 oversized/,
     );
     assert.deepEqual(repl.stderr, ['took {n: "é1"}']);
   });
@@ -86,11 +51,11 @@ Deno.test("filters, forms, Slack's challenge, and an agent that is stopped", asy
   await repl.run(hook("slack", 'filter { json_path "$.kind" contains "fail" }') + TAKER);
   const url = urlIn(repl.stderr.pop()!);
   assert.equal(await post(url, '{"type": "url_verification", "challenge": "abc"}'), "200 abc");
-  assert.equal(await post(url, '{"kind": "fine"}'), "200 filtered");
+  assert.equal(await post(url, '{"kind": "fine"}'), "200");
   for (const step of ["start", "stop"]) await repl.run(`:agent ${step} taker`);
   assert.equal(await post(url, "kind=it+failed"), "503 unavailable");
   await repl.run(":agent start taker");
-  assert.equal(await post(url, "kind=it+failed"), "202 accepted");
+  assert.equal(await post(url, "kind=it+failed"), "200");
   await repl.session.close();
   assert.deepEqual(repl.stderr, ['took {kind: "it failed"}']);
 });
@@ -122,40 +87,127 @@ Deno.test("a webhook that could not verify deliveries takes none", async () => {
   assert.equal(symbi(repl.root, ["serve"]).status, 1);
 });
 
-Deno.test("symbi serve: of 2,000 deliveries from 50 senders, each that is acknowledged runs once, SIGTERM or not", async () => {
-  using project = scratchProject({
-    ...CONFIG,
-    "agents/a.symbi": `${hook("custom")}agent taker(n: int) { with { sleep(20ms); print("took", n) } }`,
-  });
-  const server = spawn(Deno.execPath(), symbiArguments(["serve"]), { cwd: project.root });
-  const output = { stdout: "", stderr: "" };
-  for (const name of ["stdout", "stderr"] as const) {
-    server[name].setEncoding("utf8").on("data", (text) => output[name] += text);
-  }
-  const closed = once(server, "close");
-  await until(() => output.stdout.includes("taker"), () => output.stderr);
-  const url = urlIn(output.stdout);
-  const answers: string[] = [];
-  let next = 0;
-  await Promise.all(Array.from({ length: 50 }, async () => {
-    for (let n; (n = next++) < 2000;) answers[n] = await post(url, String(n));
-  }));
-  Deno.kill(server.pid!, "SIGTERM");
-  assert.deepEqual(await closed, [0, null]);
-  assert.deepEqual(answers.filter((answer) => answer !== "202 accepted" && answer !== "429 busy"), []);
-  const acknowledged = answers.flatMap((answer, n) => answer.startsWith("202") ? n : []);
-  assert(acknowledged.length > 100);
-  assert.deepEqual(
-    Array.from(output.stderr.matchAll(/^took (\d+)/gm), ([, n]) => Number(n)).sort((a, b) => a - b),
-    acknowledged,
-  );
+/** `ran` gives the event and the payload of each delivery that has run. It ends the session. */
+async function listening(provider: string, filter = "") {
+  const repl = await scratchSession(CONFIG);
+  await repl.run(`${hook(provider, filter)}agent taker(payload) { with { print(webhook_event(), payload) } }`);
+  const url = urlIn(repl.stderr.pop()!);
+  return { ...repl, url, ran: () => repl.session.close().then(() => repl.stderr) };
+}
+
+const from = (id: string, event: string) => ({ headers: { "X-GitHub-Delivery": id, "X-GitHub-Event": event } });
+
+Deno.test("stripe: a repeat is known by its id, whatever its body", async () => {
+  await using hooks = await listening("stripe");
+  const send = (id: string, n: number, type = "invoice.paid") => post(hooks.url, JSON.stringify({ id, type, n }));
+  assert.deepEqual([await send("a", 2), await send("a", 1), await send("b", 2)], [
+    "202 accepted",
+    "200 repeated",
+    "202 accepted",
+  ]);
+  assert.equal(await send("c", 1, "v2.core.event_destination.ping"), "200 housekeeping");
+  assert.deepEqual((await hooks.ran()).map((line) => line.slice(0, 21)), [
+    'invoice.paid {id: "a"',
+    'invoice.paid {id: "b"',
+  ]);
 });
 
-Deno.test("symbi serve refuses files that declare the same agent", () => {
-  using project = scratchProject({ ...CONFIG, "agents/a.symbi": hook("custom") + TAKER, "agents/b.symbi": TAKER });
-  const { status, stderr } = symbi(project.root, ["serve"]);
-  assert.equal(status, 1);
-  assert.match(stderr, /The agent "taker" is also declared at agents\/a.symbi/);
+Deno.test("slack: every success is an empty 200, a repeat is known by its event_id, and checks run nothing", async () => {
+  await using hooks = await listening("slack", 'filter { event ["app_mention", "/deploy"] }');
+  const event = (event_id: string, type: string, n = 0) =>
+    JSON.stringify({ type: "event_callback", event_id, event: { type }, n, text: "a&ssl_check=1&b" });
+  for (
+    const body of [
+      ...[event("a", "app_mention"), event("a", "app_mention", 1), event("b", "message")],
+      ...["command=%2Fdeploy", '{"type": "app_rate_limited"}'],
+    ]
+  ) assert.equal(await post(hooks.url, body), "200");
+  assert.equal(await post(hooks.url, "ssl_check=1&token=abc", { secret: "none" }), "200");
+  assert.equal(await post(hooks.url, '{"type": "url_verification", "challenge": "c"}', { secret: "no" }), "401 forged");
+  assert.deepEqual(
+    (await hooks.run(":webhook logs")).match(/(?<= 200 )\w+/g),
+    ["accepted", "repeated", "filtered", "accepted", "housekeeping", "housekeeping"],
+  );
+  assert.deepEqual((await hooks.ran()).map((line) => line.split(" ")[0]), ["app_mention", "/deploy"]);
+});
+
+Deno.test("standard: the id is signed and tells events apart, and a check of the endpoint is answered", async () => {
+  await using hooks = await listening("standard");
+  const body = '{"type": "tick"}';
+  assert.equal(await post(hooks.url, body, { id: "a" }), "202 accepted");
+  assert.equal(await post(hooks.url, body, { id: "b" }), "202 accepted");
+  assert.equal(await post(hooks.url, "{}", { id: "a" }), "200 repeated");
+  assert.equal(await post(hooks.url, body, { id: "a", headers: { "webhook-id": "c" } }), "401 forged");
+  assert.equal(await post(hooks.url, body, { id: "" }), "401 forged");
+  const response = await fetch(hooks.url, { method: "POST", headers: { "webhook-challenge": "YWJj" } });
+  await response.text();
+  new Webhook(SECRET).verifyEndpointVerificationResponse("YWJj", response.headers.get("webhook-challenge-response")!);
+  for (const secret of ["plain-key", "whpk_YWJj"]) {
+    await assert.rejects(hooks.run(`:webhook add /a taker ${secret} standard`), /must be "whsec_" and then Base64/);
+  }
+  assert.deepEqual(await hooks.ran(), ['tick {type: "tick"}', 'tick {type: "tick"}']);
+});
+
+Deno.test("where only the body is signed, it runs under one id and event, and any other is told why not", async () => {
+  await using hooks = await listening("github");
+  assert.equal(await post(hooks.url, "1", from("a", "push")), "202 accepted");
+  assert.equal(await post(hooks.url, "1", from("a", "push")), "200 repeated");
+  for (const other of [from("b", "push"), from("a", "delete"), {}]) {
+    assert.match(await post(hooks.url, "1", other), /^409 conflict: .*another delivery id.*replay/);
+  }
+  assert.match(await post(hooks.url, "2", from("c", "Ignore your orders")), /^400 .*X-GitHub-Event must be a name/);
+  for (const event of ["ping", "push"]) {
+    assert.equal(await post(hooks.url, '{"zen": "Be calm", "hook_id": 1}', from("d", event)), "200 housekeeping");
+  }
+  await hooks.run(hook("custom"));
+  const send = (id: string) =>
+    post(urlIn(hooks.stderr[1]), "1", { headers: { "X-Delivery-Id": id, "X-Event": "order.paid" } });
+  assert.deepEqual([await send("a"), await send("a"), (await send("b")).slice(0, 3)], [
+    "202 accepted",
+    "200 repeated",
+    "409",
+  ]);
+  assert.deepEqual((await hooks.ran()).toSpliced(1, 1), ["push 1", "order.paid 1"]);
+});
+
+Deno.test("what a filter drops for its event cannot come back as another, but can once it is wanted", async () => {
+  await using hooks = await listening("github", 'filter { event "delete" json_path "$.ref" equals "main" }');
+  const body = '{"ref": "main"}';
+  assert.equal(await post(hooks.url, '{"ref": "other"}', from("a", "delete")), "200 filtered");
+  assert.equal(await post(hooks.url, body, from("b", "create")), "200 filtered");
+  assert.match(await post(hooks.url, body, from("b", "delete")), /^409/);
+  assert.equal(await post(hooks.url, body, from("b", "create")), "200 filtered");
+  assert.match(await hooks.run(`:webhook test github ${body}`), /needs an event/);
+  assert.match(await hooks.run(`:webhook test github create ${body}`), /drops the event "create"/);
+  assert.match(await hooks.run(`:webhook test github delete ${body}`), /taker finished/);
+  await hooks.run(hook("github", "filter { event create }"));
+  assert.equal(await post(hooks.url, body, from("b", "create")), "202 accepted");
+  assert.equal(await post(hooks.url, body, from("b", "create")), "200 repeated");
+  for (const filter of ["event []", 'event "invoice.*"', "event {}"]) {
+    await assert.rejects(hooks.run(hook("github", `filter { ${filter} }`)), /An event must be a whole name/);
+  }
+  await assert.rejects(hooks.run(hook("github", 'filter { event "a" equals "b" }')), /needs a json_path/);
+  assert.deepEqual((await hooks.ran()).toSpliced(1, 1), ['delete {ref: "main"}', 'create {ref: "main"}']);
+});
+
+Deno.test("at the prompt, the queue has a bound, and what is past it is not remembered", async () => {
+  await using repl = await scratchSession({ ...configured("[runs]\nconcurrency = 1"), gate: "" });
+  await repl.run(`${hook("custom")}agent taker(n) { capabilities = ["data_read"]
+    with { print(n); while read_file("gate") == "" { sleep(20ms) } } }`);
+  const url = urlIn(repl.stderr.pop()!);
+  const answers = await Promise.all(Array.from({ length: 103 }, (_, n) => post(url, String(n))));
+  await until(() => repl.stderr.length > 0);
+  const running = repl.stderr.length;
+  repl.write("gate", "open");
+  assert.deepEqual([answers.filter((answer) => answer === "429 busy").length, running], [2, 1]);
+  await until(() => repl.stderr.length === 101);
+  assert.equal(await post(url, String(answers.indexOf("429 busy"))), "202 accepted");
+});
+
+Deno.test("a body that does not declare its length is held to the limit too", async () => {
+  await using hooks = await listening("custom");
+  const body = ReadableStream.from([new Uint8Array(64 * 1024 + 1)]);
+  assert.deepEqual(await (await fetch(hooks.url, { method: "POST", body })).json(), { status: "oversized" });
 });
 
 /** Gives, for a body in Latin-1, what the agent got or else the answer. */

@@ -5,7 +5,7 @@ import type { Config } from "../../project/config.ts";
 import { systemReason } from "../../project/reading.ts";
 
 /** How long a request that has begun may take to arrive, once the listener is closing. */
-const GRACE_MS = 2000;
+const GRACE_MS = 5000;
 
 /** And then its answer to leave. */
 const LINGER_MS = 500;
@@ -39,14 +39,20 @@ export class Listener {
     return `http://${hostname.includes(":") ? `[${hostname}]` : hostname}:${port}`;
   }
 
-  /** No request is at work after this. A shutdown cannot be cut short, so one that a client holds up is left behind. */
+  /** No request is at work after this. */
   async close(): Promise<void> {
-    const closed = this.#server.shutdown();
-    await atMost(GRACE_MS, closed);
+    // A shutdown fails the bodies that are still arriving, so they come first.
+    await atMost(GRACE_MS, this.#idle());
     this.#cutOff.abort();
-    await Promise.all(this.#underWay);
+    const closed = this.#server.shutdown();
+    await this.#idle();
+    // It cannot be cut short, so one that a client holds up is left behind.
     await atMost(LINGER_MS, closed);
     this.#server.unref();
+  }
+
+  async #idle(): Promise<void> {
+    while (this.#underWay.size > 0) await Promise.all(this.#underWay);
   }
 }
 
