@@ -7,6 +7,9 @@ import { createInterface } from "node:readline";
 import { alignColumns } from "../../lib/base/style.ts";
 import { SERVER, type Target } from "./measure.ts";
 
+/** So that the peak shows what is held, and not what V8 has yet to collect. */
+const SMALL_HEAP = "--v8-flags=--max-old-space-size=600";
+
 const KEY = "key-of-the-benchmark";
 const SOURCE = `webhook w { path "/in" secret "${KEY}" agent count }
 agent count(event) { with { return len(event.commits) } }`;
@@ -27,7 +30,7 @@ async function load(root: string, count: number, senders: number, commits: numbe
   Deno.mkdirSync(`${root}/agents`, { recursive: true });
   Deno.writeTextFileSync(`${root}/symbiont.toml`, "[http]\nport = 0");
   Deno.writeTextFileSync(`${root}/agents/a.symbi`, SOURCE);
-  const server = spawn(Deno.execPath(), ["run", "-q", ...SERVER.slice(0, -2), "serve"], { cwd: root });
+  const server = spawn(Deno.execPath(), ["run", "-q", SMALL_HEAP, ...SERVER.slice(0, -2), "serve"], { cwd: root });
   const closed = once(server, "close");
   await using _stop = { [Symbol.asyncDispose]: async () => void (server.kill("SIGKILL"), await closed) };
   const url = /http\S+/.exec(String(await once(server.stdout, "data")))![0];

@@ -4,7 +4,7 @@ import { shorten } from "../../base/text.ts";
 import { shortId, type Status } from "../../bridge/store/store.ts";
 
 export function logLine(subject: string, text: string): string {
-  return `${new Date().toISOString()} ${shorten(subject, 100)} ${text.replace(/\s+/g, " ")}`;
+  return `${new Date().toISOString()} ${shorten(subject, 100)} ${shorten(text, 1000).replace(/\s+/g, " ")}`;
 }
 
 export function runName(id: string): string {
