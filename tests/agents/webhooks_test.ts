@@ -204,6 +204,16 @@ Deno.test("at the prompt, the queue has a bound, and what is past it is not reme
   assert.equal(await post(url, String(answers.indexOf("429 busy"))), "202 accepted");
 });
 
+Deno.test("a form may have 100,000 fields", async () => {
+  await using repl = await scratchSession(configured());
+  await repl.run(`${hook("custom")}agent taker(form) { with { print(len(form.a), last(form.a)) } }`);
+  const [url, form] = [urlIn(repl.stderr.pop()!), `${"a=1&".repeat(99_999)}a=%2b%4%zz%`];
+  assert.match(await post(url, `a=0&${form}`), /^400 .*at most 100,000 fields/);
+  assert.equal(await post(url, form), "202 accepted");
+  await repl.session.close();
+  assert.deepEqual(repl.stderr, ["100000 +%4%zz%"]);
+});
+
 Deno.test("a body that does not declare its length is held to the limit too", async () => {
   await using hooks = await listening("custom");
   const body = ReadableStream.from([new Uint8Array(64 * 1024 + 1)]);
