@@ -46,7 +46,8 @@ export async function withProcess<T>(
     stop();
     program[Symbol.dispose]();
   };
-  using _onSignal = isGuarded && !launch.project.switches.foreground ? undefined : beforeDying(abandon);
+  const { foreground, serving } = launch.project.switches;
+  using _onSignal = serving || (isGuarded && !foreground) ? undefined : beforeDying(abandon);
   using _onExit = beforeExit(abandon);
   try {
     // A process that has left the group may hold the pipes open for ever.

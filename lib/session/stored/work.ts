@@ -9,9 +9,8 @@ import { sha256 } from "../../bridge/journal/canonical.ts";
 import { withReferences, withSecrets } from "../../bridge/store/references.ts";
 import type { NewRun } from "../../bridge/store/store.ts";
 import { readJson } from "../../eval/json_read.ts";
-import { fromStored } from "../../eval/plain.ts";
 import type { Task } from "../../eval/tasks/task.ts";
-import { agentNamed, runDelivery } from "../../runtime/webhooks/delivery.ts";
+import { agentNamed, type Content, runDelivery } from "../../runtime/webhooks/delivery.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 import { declarationsOf } from "../declare.ts";
 import { evaluate, evaluateFiles } from "../evaluate.ts";
@@ -33,12 +32,10 @@ export interface FileWork {
 }
 
 /** Its image is a snapshot of the server that accepted it. */
-export interface DeliveryWork {
+export interface DeliveryWork extends Content {
   readonly kind: "delivery";
   readonly agent: string;
   readonly path: string;
-  /** As `toStored` gives it. */
-  readonly payload: unknown;
 }
 
 export type Work = FileWork | DeliveryWork;
@@ -96,9 +93,9 @@ export function fileJob(workspace: Workspace, { main, needed, imports }: Files, 
   };
 }
 
-export function deliveryJob({ runtime }: Workspace, { agent, payload }: DeliveryWork): Job {
+export function deliveryJob({ runtime }: Workspace, work: DeliveryWork): Job {
   return function* (cx): Task<Result> {
-    const value = yield* runDelivery(runtime, cx, agentNamed(cx.definitions, agent), fromStored(payload));
+    const value = yield* runDelivery(runtime, cx, agentNamed(cx.definitions, work.agent), work);
     return { kind: "value", value };
   };
 }
