@@ -239,9 +239,13 @@ Deno.test("a program gets few variables, and with no permission to run is refuse
   using project = scratchProject({ ...PERMIT_ALL, ...command("env", "env"), ".env": "OTHER=1" });
   const input = 'print(parse_json(tool_call("env").result).results.raw_output)';
   const names = symbi(project.root, [], input).stderr.match(/^\w+(?==)/gm)!;
-  assert.deepEqual(names.filter((name) => !["HOME", "LANG", "TZ", "TMPDIR", "PWD", "SHLVL", "_"].includes(name)), [
-    "PATH",
-  ]);
+  assert.deepEqual(
+    names.filter((name) => !["HOME", "LANG", "TZ", "TMPDIR", "PWD", "SHLVL", "_"].includes(name)).sort(),
+    [
+      "PATH",
+      "SYMBI_IDEMPOTENCY_KEY",
+    ],
+  );
   assert.match(
     symbi(project.root, [], 'tool_call("env").result', ["--allow-read=.", "--allow-write=."]).stdout,
     /without --allow-run|no such program/,
