@@ -32,6 +32,14 @@ const REFUSED: Readonly<Record<string, string>> = {
   deliver: "Have the agent send its result, with a tool or http.post",
 };
 
+/** `owner` is the agent that one stands in. */
+export function scheduleBlocks(items: readonly tree.Item[]): { node: tree.Section; owner?: string }[] {
+  return items.flatMap((item) => {
+    const [members, owner] = item.kind === "agent" ? [item.members, item.name.text] : [[item]];
+    return members.flatMap((node) => node.kind === "section" && node.key.text === "schedule" ? { node, owner } : []);
+  });
+}
+
 export function readSchedules(
   items: readonly tree.Item[],
   source: Source,
@@ -39,13 +47,7 @@ export function readSchedules(
   const diagnostics: Diagnostic[] = [];
   const report: Report = (span, message, hint) =>
     void diagnostics.push({ severity: "error", code: "registration", message, hint, location: { source, span } });
-  const schedules = items.flatMap((item) =>
-    (item.kind === "agent" ? item.members : [item]).flatMap((node) =>
-      node.kind === "section" && node.key.text === "schedule"
-        ? readSchedule(node, source, item.kind === "agent" ? item.name.text : undefined, report) ?? []
-        : []
-    )
-  );
+  const schedules = scheduleBlocks(items).flatMap(({ node, owner }) => readSchedule(node, source, owner, report) ?? []);
   return { schedules, diagnostics };
 }
 

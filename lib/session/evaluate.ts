@@ -4,6 +4,7 @@ import type { WebhookSettings } from "../analysis/blocks.ts";
 import { type Clash, clashes } from "../analysis/clashes.ts";
 import type { Resolution } from "../analysis/resolution.ts";
 import { resolve } from "../analysis/resolve.ts";
+import { scheduleBlocks } from "../analysis/schedules.ts";
 import { isError, messageOf, throwIfAny } from "../base/diagnostic.ts";
 import type { Source } from "../base/source.ts";
 import { cite } from "../base/text.ts";
@@ -160,6 +161,9 @@ function* run(workspace: Workspace, cx: RunContext, program: Program, file: Link
     if (!shadowed.some(({ kind, name }) => kind === "webhook" && name === hook.name)) {
       yield* listen(workspace, cx, hook);
     }
+  }
+  for (const { node, owner } of project.switches.withoutWebhooks ? [] : scheduleBlocks(items)) {
+    cx.warn(`The schedule ${cite(node.name?.text ?? owner ?? "")} fires only under symbi serve`);
   }
   if (isDeclaration(last)) return { kind: "declared", value: declaredValue(last, linker) };
   return { kind: isLet(last) ? "declared" : "value", value };

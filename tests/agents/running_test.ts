@@ -126,8 +126,8 @@ Deno.test("schedules and channels are reported as not run", async () => {
   await using repl = await scratchSession();
   await repl.run('schedule nightly { cron: "0 0 1 * * *" } agent a { channel chat { platform: slack } }');
   assert.deepEqual(repl.stderr, [
-    'Warning: The schedule "nightly" is not run by symbi',
     'Warning: The channel "chat" is not run by symbi',
+    'Warning: The schedule "nightly" fires only under symbi serve',
   ]);
 });
 

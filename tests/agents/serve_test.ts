@@ -242,17 +242,18 @@ Deno.test("a site that is down is tried again, and a mistake is not", async () =
   ]);
 });
 
-Deno.test("without a webhook, it serves a project that has stored runs", async () => {
+Deno.test("without an agent, it serves a project that has stored runs", async () => {
   using project = scratchProject({
     ...PERMIT_ALL,
     ...manifest("touch", 'human_approval = true\n[command]\ntemplate = "touch ran"'),
     "job.symbi": "touch()",
+    "symbiont.toml": "[http]\nport = 0",
   });
-  assert.match(symbi(project.root, ["serve"]).stderr, /There is no webhook to serve, and no stored run/);
+  assert.match(symbi(project.root, ["serve"]).stderr, /There is no agent to serve/);
   assert(!existsSync(`${project.root}/.symbiont`));
   const [, id] = /approvals approve (\w+)/.exec(symbi(project.root, ["run", "job.symbi"]).stderr)!;
   await using server = await serverIn(project.root);
-  assert.match(server.output.stdout, /^No webhooks/);
+  assert.match(server.output.stdout, /^Serving 0 agents/);
   symbi(project.root, ["approvals", "approve", id]);
   await server.logs(/job.symbi finished/);
   assert.equal(project.read("ran"), "");

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { symbi } from "../support/process.ts";
 import { scratchProject, scratchSession } from "../support/project.ts";
 import { ECHO, journalsIn, loopback, manifest, mockProvider, PERMIT_ALL } from "../support/provider.ts";
+import { serverIn } from "../support/webhooks.ts";
 
 const KEY = "figs-and-pears-4711";
 const SECRETS = '[secrets]\n"vault://pay/key" = "SYMBI_TEST_A"\n"vault://pay/pin" = "SYMBI_TEST_B"\n';
@@ -148,7 +149,7 @@ Deno.test("[command.env] gives a program its secret, or says what is wrong", asy
   }
 });
 
-Deno.test("serve names each secret that is needed and unset", () => {
+Deno.test("serve names each secret that is needed and unset", async () => {
   using project = scratchProject({
     ...PAY,
     ...manifest("shop", '[http]\nmethod = "GET"\nurl = "https://a.invalid"\nheaders = {k = "{_secret:shop}"}'),
@@ -162,7 +163,8 @@ Deno.test("serve names each secret that is needed and unset", () => {
     "SYMBI_TEST_A",
   ]]);
   project.write(".env", `${DOT_ENV[".env"]}\nTOOLCLAD_SECRET_SHOP=s`);
-  assert.match(symbi(project.root, ["serve"]).stderr, /There is no webhook to serve/);
+  await using server = await serverIn(project.root);
+  assert.match(server.output.stdout, /^Serving 1 agent/);
 });
 
 Deno.test("even a short key of a webhook stays out of snapshots and recordings, which still work", async () => {
