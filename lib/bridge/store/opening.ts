@@ -21,10 +21,10 @@ export class StoreOnDemand {
     return entryAt(statePath(this.project, "symbi.db")) !== undefined;
   }
 
-  /** For looking, which should make nothing. */
+  /** For looking, which should make nothing. If there is none, an empty one stands in. */
   async openIfThere(): Promise<Store> {
     if (this.#opened || this.isThere) return this.open();
-    return this.#opened = Promise.resolve((await import("./sqlite/sqlite.ts")).openSqlite());
+    return (await import("./sqlite/sqlite.ts")).openSqlite();
   }
 
   async close(): Promise<void> {

@@ -1,17 +1,15 @@
 /** `symbi runs`. */
 
-import { Failure } from "../../base/diagnostic.ts";
-import { alignColumns } from "../../base/style.ts";
-import { cite, counted, listed, printable, shorten } from "../../base/text.ts";
+import { cite, counted, listed, printable } from "../../base/text.ts";
 import { type Runs, shortId, type Status, STATUSES } from "../../bridge/store/store.ts";
 import type { Project } from "../../project/project.ts";
-import { findRun } from "../../session/stored/by_hand.ts";
+import { cancelRun, findRun } from "../../session/stored/by_hand.ts";
+import { runDetails, runTable } from "../../session/stored/reports.ts";
 import { runView, summaryView } from "../../session/stored/views.ts";
-import type { Start } from "../../session/stored/work.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
 import { UsageError } from "./command.ts";
 import { follow, whatNext } from "./follow.ts";
-import { localTime, writeData } from "./stored.ts";
+import { writeData } from "./stored.ts";
 
 const USUAL_LIMIT = 50;
 
@@ -30,42 +28,17 @@ export async function list(
   // A program is given all, since it would not see that some were left out.
   const limit = given === undefined ? json ? Number.MAX_SAFE_INTEGER - 1 : USUAL_LIMIT : Number(given);
   const found = await runs.list({ limit: limit + 1, status: status as Status });
-  const shown = found.slice(0, limit);
-  if (json) return writeData(stdout, shown.map(summaryView));
-  const rows = shown.map(({ id, agent, status, created, note = "" }) =>
-    [shortId(id), agent, status, localTime(created), shorten(note, 80)].map((cell) =>
-      printable(cell.replace(/\s+/g, " "))
-    )
-  );
-  stdout.writeLine(
-    rows.length > 0 ? alignColumns([["Run", "Agent", "Status", "Started", "Note"], ...rows]).join("\n") : "No runs",
-  );
+  const shown = found.slice(0, limit).map(summaryView);
+  if (json) return writeData(stdout, shown);
+  stdout.writeLine(runTable(shown));
   if (found.length > limit) stdout.writeLine("There are earlier runs. --limit shows more");
 }
 
 export async function show(runs: Runs, prefix: string, { json }: { json?: boolean }, stdout: Output): Promise<void> {
   const run = await findRun(runs, prefix);
-  const { result, error, status } = run;
-  const { input }: Start = JSON.parse(run.start);
   if (json) return writeData(stdout, runView(run));
-  const fields = {
-    Run: run.id,
-    Agent: run.agent,
-    Caller: run.caller,
-    Status: status,
-    Started: localTime(run.created),
-    Updated: localTime(run.updated),
-    Due: run.due && localTime(run.due),
-    Note: run.note,
-    Input: input && shorten(input, 2000),
-    Result: result && shorten(result, 2000),
-    Error: error && error.message + (error.at ? ` (at ${error.at})` : ""),
-    Hint: error?.hint,
-  };
-  const rows = Object.entries(fields).flatMap(([name, text]) => text ? [[name, printable(text)]] : []);
-  stdout.writeLine(
-    [...alignColumns(rows), ...status === "in_doubt" ? ["", ...whatNext(run).map(printable)] : []].join("\n"),
-  );
+  const next = run.status === "in_doubt" ? ["", ...whatNext(run).map(printable)] : [];
+  stdout.writeLine([runDetails(runView(run)), ...next].join("\n"));
 }
 
 export function resume(
@@ -80,12 +53,7 @@ export function resume(
 }
 
 export async function cancel(runs: Runs, prefix: string, stdout: Output): Promise<void> {
-  const { id } = await findRun(runs, prefix);
-  if (await runs.cancel(id)) return stdout.writeLine(`Cancelled the run ${shortId(id)}`);
-  throw new Failure(
-    "command",
-    `Cannot cancel the run ${shortId(id)}: it is ${(await findRun(runs, id)).status} already`,
-  );
+  stdout.writeLine(`Cancelled the run ${shortId(await cancelRun(runs, prefix))}`);
 }
 
 export async function prune(runs: Runs, { config: { runs: { keep } } }: Project, stdout: Output): Promise<void> {

@@ -7,8 +7,9 @@ import type { Schedules, ScheduleState } from "../../bridge/store/store.ts";
 import type { Project } from "../../project/project.ts";
 import { readPrograms, schedulesIn } from "../../session/service/programs.ts";
 import { scheduleViews } from "../../session/service/timetable.ts";
+import { localTime } from "../../session/stored/reports.ts";
 import type { Output } from "../terminal/output.ts";
-import { localTime, writeData } from "./stored.ts";
+import { writeData } from "./stored.ts";
 
 export async function list(
   project: Project,

@@ -10,9 +10,10 @@ import { agentDocuments } from "../../project/agent_files.ts";
 import type { Project } from "../../project/project.ts";
 import { addToken } from "../../session/service/tokens.ts";
 import { isoTime } from "../../session/stored/views.ts";
+import { localTime } from "../../session/stored/reports.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
 import { UsageError } from "./command.ts";
-import { localTime, writeData } from "./stored.ts";
+import { writeData } from "./stored.ts";
 
 /** Only the token goes to stdout, so that a script can take it. */
 export async function add(

@@ -64,7 +64,9 @@ function* runCommand(workspace: Workspace, cx: RunContext, line: string): Task<R
     return rest ? words.takeRest() : words.take();
   });
   if (words.rest !== "") throw misuse(`Unexpected ${cite(words.rest)} after :${command.name}`);
-  const outcome = command.run({ workspace, cx, flagged }, ...args);
+  const remote = workspace.attached;
+  const there = remote && (yield* wait(import("./attached.ts"))).whenAttached(remote, command);
+  const outcome = (there ?? command.run)({ workspace, cx, flagged }, ...args);
   return yield* outcome instanceof Promise ? wait(outcome) : settled(outcome);
 }
 

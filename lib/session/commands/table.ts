@@ -7,6 +7,7 @@ import { MONITOR_COMMANDS } from "./monitor.ts";
 import { RECORD_COMMANDS } from "./record.ts";
 import { SESSION_COMMANDS } from "./session.ts";
 import { SNAPSHOT_COMMANDS } from "./snapshots.ts";
+import { STORED_COMMANDS } from "./stored.ts";
 import { TEST_COMMAND } from "./test.ts";
 import { WEBHOOK_COMMANDS } from "./webhooks.ts";
 
@@ -16,6 +17,7 @@ export const COMMANDS: readonly Command[] = [
   ...GOVERNANCE_COMMANDS,
   ...MEMORY_COMMANDS,
   ...WEBHOOK_COMMANDS,
+  ...STORED_COMMANDS,
   ...SNAPSHOT_COMMANDS,
   ...RECORD_COMMANDS,
   TEST_COMMAND,

@@ -3,6 +3,21 @@
 import type { Approval, RunSummary, StoredRun } from "../../bridge/store/store.ts";
 import type { Start } from "./work.ts";
 
+/** Times are in ISO form. */
+export interface RunView extends Omit<RunSummary, "created" | "updated" | "due">, Pick<StoredRun, "error"> {
+  readonly created: string;
+  readonly updated: string;
+  readonly due?: string;
+  /** Both are `verbatim`. */
+  readonly input?: unknown;
+  readonly result?: unknown;
+}
+
+export interface ApprovalView extends Pick<Approval, "id" | "run" | "agent" | "tool" | "arguments" | "question"> {
+  readonly created: string;
+  readonly expires: string;
+}
+
 export function isoTime(milliseconds: number): string {
   return new Date(milliseconds).toISOString();
 }
@@ -19,17 +34,17 @@ const rawJson = (JSON as unknown as { rawJSON(text: string): unknown }).rawJSON;
 
 export function summaryView(
   { id, agent, kind, caller, status, created, updated, due, note, retries }: RunSummary,
-): object {
-  const times = { created: isoTime(created), updated: isoTime(updated), due: due && isoTime(due) };
+): RunView {
+  const times = { created: isoTime(created), updated: isoTime(updated), due: due === undefined ? undefined : isoTime(due) };
   return { id, agent, kind, caller, status, ...times, note, retries };
 }
 
-export function runView(run: StoredRun): object {
+export function runView(run: StoredRun): RunView {
   const { input }: Start = JSON.parse(run.start);
   return { ...summaryView(run), input: verbatim(input), result: verbatim(run.result), error: run.error };
 }
 
-export function approvalView({ id, run, agent, tool, arguments: args, question, created, expires }: Approval): object {
+export function approvalView({ id, run, agent, tool, arguments: args, question, created, expires }: Approval): ApprovalView {
   return { id, run, agent, tool, arguments: args, question, created: isoTime(created), expires: isoTime(expires) };
 }
 

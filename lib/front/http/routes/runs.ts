@@ -13,6 +13,7 @@ const PAGE = z.strictObject({
   cursor: z.uuid().optional().describe("The `next` of the page before"),
   status: shapes.STATUS.optional(),
   agent: z.string().optional(),
+  prefix: z.string().max(36).optional().describe("The start of the id"),
 });
 
 export const RUN_ROUTES: readonly Route[] = [
@@ -23,9 +24,9 @@ export const RUN_ROUTES: readonly Route[] = [
     scopes: ["read"],
     query: PAGE,
     answers: { 200: z.object({ runs: z.array(shapes.RUN_SUMMARY), next: z.uuid().optional() }) },
-    async answer({ service, caller, query: { limit, cursor: before, status, agent } }): Promise<Response> {
+    async answer({ service, caller, query: { limit, cursor: before, status, agent, prefix } }): Promise<Response> {
       const agents = agent === undefined ? caller.agents : [agent].filter((name) => mayReach(caller, name));
-      const found = await service.store.runs.list({ limit: limit + 1, before, status, agents });
+      const found = await service.store.runs.list({ limit: limit + 1, before, status, agents, prefix });
       return json({
         runs: found.slice(0, limit).map(summaryView),
         next: found.length > limit ? found[limit - 1].id : undefined,

@@ -1,0 +1,23 @@
+import { readEnvironment } from "../../bridge/environment.ts";
+import { cancelledBecause } from "../../eval/tasks/cancellation.ts";
+import { cancelRun, decideAsUser, findRun, resume } from "../stored/by_hand.ts";
+import { approvalView, runView, summaryView } from "../stored/views.ts";
+import type { Workspace } from "../workspace.ts";
+import type { Desk } from "./desk.ts";
+
+export async function localDesk(workspace: Workspace): Promise<Desk> {
+  const { runs, approvals } = await workspace.bridge.store.openIfThere();
+  const run = async (id: string) => runView(await findRun(runs, id));
+  return {
+    runs: async (limit) => (await runs.list({ limit })).map(summaryView),
+    run,
+    cancel: (id) => cancelRun(runs, id),
+    async resume(id, settling, signal, user) {
+      const stop = new AbortController();
+      signal.addEventListener("abort", () => stop.abort(cancelledBecause()));
+      return await run((await resume(workspace, id, { settling, user, signal: stop.signal })).id);
+    },
+    approvals: async () => (await approvals.pending()).map(approvalView),
+    decide: (id, verdict) => decideAsUser(approvals, workspace.bridge.current(readEnvironment), id, verdict),
+  };
+}
