@@ -4,12 +4,13 @@
  */
 
 import * as tree from "../syntax/tree.ts";
-import { walk } from "../syntax/walk.ts";
 import type { Procedure } from "./bindings.ts";
 import { type Definition, type Document, isVariable, type Meaning, type Site } from "./document.ts";
-import { annotated, typesOf } from "./static_types.ts";
-import type { Part, Unit } from "./unit.ts";
-import { isCompound, readWhileUnset, soleWrite, writesTo } from "./writes.ts";
+import { fieldNames, mayHoldFunction } from "./fields.ts";
+import { inferenceOf } from "./types/inference.ts";
+import { isNoneOf } from "./types/type.ts";
+import type { Part } from "./unit.ts";
+import { readWhileUnset, soleWrite } from "./writes.ts";
 
 /** A chain of aliases is followed no further. */
 const MOST_STEPS = 16;
@@ -66,72 +67,18 @@ function precedes(call: tree.Call, { part, procedure }: Site, variable: Definiti
 /** Undefined if it cannot be told. */
 function holdsFunction(variable: Definition, document: Document): boolean | undefined {
   if (functionIn(variable, document)) return true;
-  const { binding, part } = variable;
-  const declared = annotated(binding?.type, document);
-  if (declared) return declared.includes("function") && (declared.length === 1 || undefined);
-  if (binding && binding.origin !== "let" && binding.origin !== "implicit") {
-    return part.unit.fact(caughtNames).has(binding.name) && binding.assignments.length === 0 ? false : undefined;
-  }
-  if (binding?.declaration?.kind === "function" || widest(variable, document) !== variable) return undefined;
-  const holdsNone = writesTo(variable, document).every((write) =>
-    isCompound(write) || typesOf(write.node.value, document, write)?.includes("function") === false
-  );
-  return holdsNone ? false : undefined;
-}
-
-function caughtNames({ program }: Unit): Set<tree.Name> {
-  const names = new Set<tree.Name>();
-  walk(program.items, (node, parent, field) => {
-    if (node.kind === "name" && parent?.kind === "try" && field === "name") names.add(node);
-  });
-  return names;
+  const held = inferenceOf(document).heldBy(variable);
+  return isNoneOf(held, ["function"]) ? false : held?.every(({ basic }) => basic === "function") || undefined;
 }
 
 /** Undefined if it cannot be told. No data holds a function, so only a field that the file gives can be one. */
 function callsField(callee: tree.Member, document: Document, site: Site): boolean | undefined {
   const { object, field } = callee;
-  if (typesOf(object, document, site)?.includes("map") === false) return false;
+  if (isNoneOf(inferenceOf(document).typeOf(object, site), ["map"])) return false;
   if (functionOf(callee, document, site)) return true;
   // A host may supply a function under a dotted name.
   if (object.kind === "name" && !document.value(object, site)) return undefined;
   return mayHoldFunction(document.fact(fieldNames), field.text) ? undefined : false;
-}
-
-export function mayHoldFunction({ callable, changed }: FieldNames, field: string): boolean {
-  return callable.has(field) || changed.has(field);
-}
-
-interface FieldNames {
-  /** The keys of records. */
-  readonly written: Set<string>;
-  /** Those among them whose value may be a function. */
-  readonly callable: Set<string>;
-  /** The fields that are assigned, and every string, since any may come to be a key. */
-  readonly changed: Set<string>;
-}
-
-export function fieldNames(document: Document): FieldNames {
-  const parts = [document, ...document.linkage?.modules ?? []].flatMap(({ parts }) => parts);
-  const all = (kind: keyof FieldNames) => new Set(parts.flatMap(({ unit }) => [...unit.fact(fieldNamesIn)[kind]]));
-  return { written: all("written"), callable: all("callable"), changed: all("changed") };
-}
-
-function fieldNamesIn({ program }: Unit): FieldNames {
-  return fieldNamesAmong(program.items);
-}
-
-export function fieldNamesAmong(items: readonly tree.Item[]): FieldNames {
-  const names: FieldNames = { written: new Set(), callable: new Set(), changed: new Set() };
-  walk(items, (node, _, field) => {
-    if (node.kind === "member" && field === "target") names.changed.add(node.field.text);
-    else if (node.kind === "literal" && field !== "key") names.changed.add(tree.wordOf(node) ?? "");
-    for (const { key, value } of node.kind === "record" ? node.entries : []) {
-      const text = tree.wordOf(key) ?? "";
-      names.written.add(text);
-      if (!["literal", "template", "list", "record"].includes(value.kind)) names.callable.add(text);
-    }
-  });
-  return names;
 }
 
 /** The function that a call certainly runs, through any aliases. */

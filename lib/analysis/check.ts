@@ -13,16 +13,20 @@ import { lackedCapabilities } from "./checks/capabilities.ts";
 import type { Context } from "./checks/context.ts";
 import { unreachableCode, unusedVariables } from "./checks/dead_code.ts";
 import { wrongEnumValues } from "./checks/enums.ts";
+import { missingFields } from "./checks/fields.ts";
 import { asFinding, type Finding } from "./checks/finding.ts";
 import { foreignHabits } from "./checks/habits.ts";
 import { wrongImports } from "./checks/imports.ts";
 import { undefinedNames } from "./checks/names.ts";
 import { unportableSyntax } from "./checks/portability.ts";
+import { quotedTemplates } from "./checks/quotes.ts";
 import { bareTimeouts, idleRules, unattachedPolicies } from "./checks/rules.ts";
+import { misspeltTypes } from "./checks/type_names.ts";
 import { wrongTypes } from "./checks/types.ts";
 import { unsetReads } from "./checks/unset.ts";
 import { type Document, placed } from "./document.ts";
 import { unenforcedError, unenforcedIn } from "./safeguards.ts";
+import { inferenceOf } from "./types/inference.ts";
 import type { Part, Unit } from "./unit.ts";
 
 /** At most `MAX_DIAGNOSTICS` of each severity, in the order of the text. */
@@ -31,7 +35,9 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
   if (exceedsSourceLimit(source.text)) return [SOURCE_TOO_LARGE];
   const undefinedIn = undefinedNames(document, context);
   const lackedIn = lackedCapabilities(document, context);
-  const unportable = unportableSyntax(document);
+  const misspeltIn = misspeltTypes(document, context);
+  const unportable = context.portability ? unportableSyntax(document) : undefined;
+  const inference = inferenceOf(document, context.toolSchemas);
   const counts = { error: 0, warning: 0, hint: 0 };
 
   function findingsIn(part: Part): Finding[] {
@@ -45,16 +51,19 @@ export function check(document: Document, context: Context = {}): Diagnostic[] {
       undefinedIn(part),
       unsetReads(document, part),
       foreignHabits(document, part, context),
-      wrongCalls(document, part, context),
-      wrongTypes(document, part),
-      wrongEnumValues(document, part),
+      wrongCalls(inference, part, context),
+      wrongTypes(inference, part),
+      wrongEnumValues(inference, part),
+      missingFields(inference, part, context),
+      misspeltIn(part),
+      quotedTemplates(document, part),
       lackedIn(part),
       idleRules(document, part, context),
       unattachedPolicies(document, part),
       unit.fact(bareTimeouts),
       unit.fact(unusedVariables),
       unit.fact(unreachableCode),
-      unportable.get(part) ?? [],
+      unportable?.get(part) ?? [],
     );
   }
 

@@ -1,6 +1,6 @@
 /** A file under analysis: its units, and what the names that they share mean. */
 
-import type { Diagnostic } from "../base/diagnostic.ts";
+import type { Diagnostic, Location } from "../base/diagnostic.ts";
 import type { Source, Span } from "../base/source.ts";
 import { type Builtin, BUILTINS } from "../catalog/catalog.ts";
 import * as tree from "../syntax/tree.ts";
@@ -179,6 +179,10 @@ export function isVariable(meaning: Meaning | undefined): meaning is Definition 
 /** A span of a part, as one of the whole text. */
 export function placed({ start: base }: Part, { start, end }: Span): Span {
   return { start: base + start, end: base + end };
+}
+
+export function locationOf(part: Part, span: Span): Location {
+  return { source: part.file, span: placed(part, span) };
 }
 
 export function localDefinition(binding: Binding, part: Part): Definition {

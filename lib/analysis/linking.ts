@@ -18,6 +18,7 @@ import {
   globalsOf,
   type Import,
   type Linkage,
+  locationOf,
   placed,
   TABLES,
 } from "./document.ts";
@@ -89,9 +90,14 @@ class NameLinker {
     return this.#names;
   }
 
-  report(part: Part, span: Span, { message, hint }: Pick<Diagnostic, "message" | "hint">, code: Code): void {
+  report(
+    part: Part,
+    span: Span,
+    { message, hint, related }: Pick<Diagnostic, "message" | "hint" | "related">,
+    code: Code,
+  ): void {
     const location = { source: this.document.source, span: placed(part, span) };
-    this.faults.push({ severity: "error", code, message, hint, location });
+    this.faults.push({ severity: "error", code, message, hint, location, related });
   }
 
   #takeSessionWide({ module, node, part }: Import): void {
@@ -111,7 +117,10 @@ class NameLinker {
       file === this.document.source ? "this file" : file.name
     );
     const kind = definition.kind === "block" ? "memory" : definition.kind;
-    this.report(part, span, declaredTwice(kind, name, files), "registration");
+    const related = [other, definition].map((each) => (
+      { message: `${cite(name)} is declared here`, location: locationOf(each.part, each.name) }
+    ));
+    this.report(part, span, { ...declaredTwice(kind, name, files), related }, "registration");
   }
 
   #takeNamed({ node, part, module }: Import): void {

@@ -33,19 +33,19 @@ export class Modules {
   readonly #texts = new Map<string, Source>();
   /** The files whose imports are being followed, outermost first. */
   readonly #trail: string[] = [];
+  /** Each module as it was when it was last asked for, here or in an earlier one. */
+  readonly #latest: Map<string, Document>;
 
-  constructor(readonly files: Files) {}
+  /** What an earlier one has worked out is kept wherever it still holds. */
+  constructor(readonly files: Files, earlier?: Modules) {
+    this.#latest = new Map(earlier && earlier.#latest);
+  }
 
   /** A text that need not be on the disk, with its imports followed. */
   open(source: Source, earlier?: Document): Document {
     return new Document(source, earlier, (document) => {
       const path = this.files.pathOf(source.name);
-      this.#trail.push(path);
-      try {
-        return link(document, (node) => this.#follow(node, path));
-      } finally {
-        this.#trail.pop();
-      }
+      return link(document, (node) => this.#followFrom(path, node));
     });
   }
 
@@ -53,9 +53,35 @@ export class Modules {
   module(path: string): Document {
     const known = this.#modules.get(path);
     if (known) return known;
-    const module = this.open(this.files.read(path));
+    const [source, earlier] = [this.files.read(path), this.#latest.get(path)];
+    const module = earlier?.source.text === source.text && this.#isCurrent(earlier)
+      ? earlier
+      : this.open(source, earlier);
     this.#modules.set(path, module);
+    this.#latest.set(path, module);
     return module;
+  }
+
+  /** Whether each of its imports leads where it did. */
+  #isCurrent({ source, imports }: Document): boolean {
+    try {
+      return imports.every(({ node, module, text }) => {
+        const now = this.#followFrom(source.name, node);
+        return now.module === module && now.text?.name === text?.name && now.text?.text === text?.text;
+      });
+    } catch (thrown) {
+      if (thrown instanceof Failure) return false;
+      throw thrown;
+    }
+  }
+
+  #followFrom(importer: string, node: tree.Import): Pick<Import, "module" | "text"> {
+    this.#trail.push(importer);
+    try {
+      return this.#follow(node, importer);
+    } finally {
+      this.#trail.pop();
+    }
   }
 
   #follow({ path: literal, variable }: tree.Import, importer: string): Pick<Import, "module" | "text"> {

@@ -144,7 +144,7 @@ export function renaming(name: tree.Name, text: string, unit: Unit): Edit {
   return { start: name.start, end: name.end, text: unit.fact(shorthandsIn).has(name) ? `${name.text}: ${text}` : text };
 }
 
-function parameterNamed({ text }: tree.Name, callee: Held | undefined): Definition | undefined {
+export function parameterNamed({ text }: tree.Name, callee: Held | undefined): Definition | undefined {
   if (!callee || callee.kind === "builtin") return undefined;
   const binding = callee.procedure.locals.find(({ name, origin }) => origin === "parameter" && name.text === text);
   return binding && localDefinition(binding, callee.part);
@@ -155,19 +155,4 @@ export function isSame(a: Meaning | undefined, b: Meaning | undefined): boolean 
     return a?.kind === "builtin" && b?.kind === "builtin" && a.builtin === b.builtin;
   }
   return a !== undefined && a.part === b?.part && a.name === b.name;
-}
-
-/** All the occurrences that have a meaning, its declaration among them. */
-export function referencesTo(document: Document, meaning: Meaning): { part: Part; occurrence: Occurrence }[] {
-  const aliases = document.imports.flatMap(({ node }) => node.names ?? []).map(({ alias }) => alias?.text);
-  const isCandidate = ({ name: { text } }: Occurrence) =>
-    meaning.kind === "builtin"
-      ? BUILTINS.has(text) || meaning.builtin.signature.name.endsWith(text)
-      : text === meaning.name.text || aliases.includes(text);
-  return document.parts.flatMap((part) =>
-    part.unit.fact(occurrencesIn).filter((occurrence) =>
-      isCandidate(occurrence) && isSame(meaningOf(document, part, occurrence), meaning)
-    )
-      .map((occurrence) => ({ part, occurrence }))
-  );
 }

@@ -56,6 +56,12 @@ export interface Fix {
   readonly edits: readonly Edit[];
 }
 
+/** A second place that a diagnostic is about. It may be in another file. */
+export interface Related {
+  readonly message: string;
+  readonly location: Location;
+}
+
 export interface Diagnostic {
   readonly severity: Severity;
   readonly code: Code;
@@ -63,6 +69,7 @@ export interface Diagnostic {
   readonly hint?: string;
   readonly location?: Location;
   readonly fix?: Fix;
+  readonly related?: readonly Related[];
   /** Innermost first. */
   readonly frames?: readonly Frame[];
 }

@@ -23,6 +23,8 @@ export interface DiagnosticRecord extends Partial<Place> {
   readonly message: string;
   /** What might mend it. */
   readonly hint?: string;
+  /** Other places that it is about, each with what is there. */
+  readonly related?: readonly (Place & { readonly message: string })[];
   /** The script's calls that were under way, innermost first. */
   readonly stack?: readonly (Place & { readonly name: string })[];
   /** All of this as the terminal shows it, without colour. */
@@ -34,13 +36,14 @@ export function placeOf({ source, span }: Location): Place {
 }
 
 export function toRecord(diagnostic: Diagnostic): DiagnosticRecord {
-  const { severity, code, message, hint, location, frames = [] } = diagnostic;
+  const { severity, code, message, hint, location, related, frames = [] } = diagnostic;
   return {
     severity,
     code,
     message,
     ...hint && { hint },
     ...location && placeOf(location),
+    ...related && { related: related.map(({ message, location }) => ({ message, ...placeOf(location) })) },
     ...frames.length > 0 && { stack: frames.map((frame) => ({ name: frame.name, ...placeOf(frame) })) },
     rendered: renderDiagnostic(diagnostic),
   };

@@ -23,11 +23,14 @@ export function renderFailure(failure: Failure, paint: Paint = plain): string {
 }
 
 export function renderDiagnostic(diagnostic: Diagnostic, paint: Paint = plain): string {
-  const { severity, message, hint, location, frames = [] } = diagnostic;
+  const { severity, message, hint, location, frames = [], related = [] } = diagnostic;
   const [heading, colour] = HEADINGS[severity];
   const lines = [`${paint(colour, `${heading}:`)} ${paint("bold", printable(message))}`];
   if (location) lines.push(...excerpt(location, colour, paint));
   if (frames.length > 1) lines.push(...callStack(frames).map((line) => paint("dim", `  ${line}`)));
+  for (const note of related) {
+    lines.push(`${paint("blue", "Note:")} ${printable(note.message)}`, ...excerpt(note.location, "blue", paint));
+  }
   if (hint) lines.push(`${paint("cyan", "Hint:")} ${printable(hint)}`);
   return lines.join("\n");
 }

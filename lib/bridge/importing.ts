@@ -1,18 +1,10 @@
 import type { Files } from "../analysis/modules.ts";
-import { Failure } from "../base/diagnostic.ts";
-import { cite } from "../base/text.ts";
-import { projectFiles } from "../project/imports.ts";
+import { type Labels, projectFiles } from "../project/imports.ts";
 import type { Project } from "../project/project.ts";
 import { Boundary } from "./boundary.ts";
 
-/** Those that a script may read, and that have no label: a run that sees an imported text is not marked by it. */
-export function importableFiles(project: Project, labels?: { of(paths: readonly string[]): string[] }): Files {
+/** Those that a script may read. */
+export function importableFiles(project: Project, labels?: Labels): Files {
   let boundary: Boundary | undefined;
-  return projectFiles(project, (path) => {
-    const real = (boundary ??= new Boundary(project)).admit(path, "read");
-    const [label] = labels?.of([path, real]) ?? [];
-    if (label === undefined) return;
-    const hint = "Read it with read_file(), so that policy knows which runs have seen it";
-    throw new Failure("policy", `Cannot import ${cite(path)}: it has the label ${cite(label)}`, hint);
-  });
+  return projectFiles(project, labels, (path) => (boundary ??= new Boundary(project)).admit(path, "read"));
 }

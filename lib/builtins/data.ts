@@ -26,7 +26,7 @@ export function data(bridge: Bridge): Implementations {
     },
 
     *read_json(cx, path: string, options?: ScriptMap): Task {
-      const { encoding } = readOptions("read_json", options, { encoding: ["string"] });
+      const { encoding } = readOptions("read_json", options);
       const text = yield* readFile(bridge, cx, "read_json", path, encoding);
       return (yield* json()).readJsonFile(cx, path, text);
     },

@@ -8,7 +8,7 @@ import { readOptions } from "./options.ts";
 export function files(bridge: Bridge): Implementations {
   return {
     read_file(cx, path: string, options?: ScriptMap): Task {
-      const { encoding } = readOptions("read_file", options, { encoding: ["string"] });
+      const { encoding } = readOptions("read_file", options);
       return readFile(bridge, cx, "read_file", path, encoding);
     },
 
@@ -18,7 +18,7 @@ export function files(bridge: Bridge): Implementations {
     },
 
     list_files(cx, folder: string = ".", options?: ScriptMap): Task {
-      const { recursive = false } = readOptions("list_files", options, { recursive: ["boolean"] });
+      const { recursive = false } = readOptions("list_files", options);
       return listFiles(bridge, cx, "list_files", folder, recursive);
     },
   };

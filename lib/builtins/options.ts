@@ -2,7 +2,8 @@ import { Failure } from "../base/diagnostic.ts";
 import type { Quantity } from "../base/quantity.ts";
 import { suggest } from "../base/suggest.ts";
 import { cite, listed, withArticle } from "../base/text.ts";
-import type { BasicType } from "../catalog/signature.ts";
+import { BUILTINS, type OptionTables } from "../catalog/catalog.ts";
+import type { OptionTypes } from "../catalog/entry.ts";
 import type { ScriptMap } from "../eval/map.ts";
 import {
   type AgentHandle,
@@ -26,17 +27,22 @@ interface Representations {
   agent: AgentHandle;
 }
 
-/** For each option, the types that it may have. */
-export type OptionTypes = Readonly<Record<string, readonly (keyof Representations & BasicType)[]>>;
+export type Options<T> = {
+  readonly [Name in keyof T]?: T[Name] extends readonly (infer Type extends keyof Representations)[]
+    ? Representations[Type]
+    : never;
+};
 
-export type Options<T extends OptionTypes> = { readonly [Name in keyof T]?: Representations[T[Name][number]] };
-
-/** Checks a builtin's map of options, and keeps their order. A null counts as left out. */
-export function readOptions<const T extends OptionTypes>(
-  callee: string,
+/** Checks a map of options against the builtin's entry in the catalog. */
+export function readOptions<Callee extends keyof OptionTables<"options">>(
+  callee: Callee,
   given: ScriptMap | undefined,
-  known: T,
-): Options<T> {
+): Options<OptionTables<"options">[Callee]> {
+  return checkedOptions(callee, given, BUILTINS.get(callee)!.entry.options!);
+}
+
+/** It keeps their order. A null counts as left out. */
+export function checkedOptions<T>(callee: string, given: ScriptMap | undefined, known: OptionTypes): Options<T> {
   const options: Record<string, Value> = {};
   for (const [name, value] of given ?? []) {
     const types = known[oneOf(name, Object.keys(known), `${callee}() has no option`)];

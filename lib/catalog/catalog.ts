@@ -50,3 +50,12 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
     return [builtin.signature.name, ...entry.aliases ?? []].map((name) => [name, builtin] as const);
   }),
 );
+
+type WithOptions = (typeof FILES | typeof DATA | typeof MODELS | typeof TEAMS | typeof TOOLS)["entries"][number];
+
+/** By the builtin's name, so that its implementation gets each option with its type. */
+export type OptionTables<Kind extends "options" | "itemOptions"> = {
+  [E in Extract<WithOptions, Record<Kind, unknown>> as NameIn<E["signature"]>]: E[Kind];
+};
+
+type NameIn<Text> = Text extends `${infer Name}(${string}` ? Name : never;

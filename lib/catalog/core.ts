@@ -38,6 +38,7 @@ export const CORE: Page = {
     {
       signature: "copy(value: any) -> any",
       doc: "A deep copy. Without it, lists and maps are shared by reference.",
+      gives: "same",
       example: ["let a = [1]; copy(a).push(2); a", "[1]"],
     },
     {
@@ -74,6 +75,7 @@ export const CORE: Page = {
     {
       signature: "Some(value: any) -> any",
       doc: "The value itself. `Some(x)` as a pattern matches all but null, and `Ok(x)` all but an error.",
+      gives: "same",
       example: ["if let Some(n) = Some(2) { n * 2 }", "4"],
       aliases: ["Ok"],
       constantTime: true,

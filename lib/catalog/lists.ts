@@ -8,6 +8,7 @@ export const LISTS: Page = {
       signature: "range(start: integer, end?: integer, step?: integer) -> list",
       doc:
         "The integers from start up to, but not including, end. `range(n)` starts at 0. In a `for` loop no list is built.",
+      gives: ["integer"],
       example: ["range(1, 10, 4)", "[1, 5, 9]"],
     },
     {
@@ -21,6 +22,7 @@ export const LISTS: Page = {
     {
       signature: "pop(items: list) -> any",
       doc: "Takes the last item off a list, in place, and gives it.",
+      gives: "item",
       example: ["pop([1, 2])", "2"],
       constantTime: true,
       acts: true,
@@ -35,12 +37,14 @@ export const LISTS: Page = {
     {
       signature: "first(items: list) -> any",
       doc: "The first item, or null for an empty list.",
+      gives: "item?",
       example: ["first([7, 8])", "7"],
       constantTime: true,
     },
     {
       signature: "last(items: list) -> any",
       doc: "The last item, or null for an empty list.",
+      gives: "item?",
       example: ["last([7, 8])", "8"],
       constantTime: true,
     },
@@ -48,6 +52,7 @@ export const LISTS: Page = {
       signature: "slice(from: string | list, start: integer, end?: integer) -> string | list",
       doc:
         "The part from start up to, but not including, end. A negative index counts from the end. The same as `from[start:end]`.",
+      gives: "same",
       example: ['slice("symbiont", 0, -3)', '"symbi"'],
       aliases: ["substring"],
       constantTime: true,
@@ -60,26 +65,31 @@ export const LISTS: Page = {
     {
       signature: "reverse(value: string | list) -> string | list",
       doc: "A new text or list in the opposite order.",
+      gives: "same",
       example: ["reverse([1, 2, 3])", "[3, 2, 1]"],
     },
     {
       signature: "sort(items: list, descending?: boolean) -> list",
       doc: "A new list in order. Text sorts by code point, lists item by item, and null goes last.",
+      gives: "same",
       example: ["sort([3, 1, 2])", "[1, 2, 3]"],
     },
     {
       signature: "sort_by(items: list, key: function | string, descending?: boolean) -> list",
       doc: "A new list in the order of a function's result or of a field. Ties keep their order.",
+      gives: "same",
       example: ['sort_by(["ccc", "a", "bb"], len)', '["a", "bb", "ccc"]'],
     },
     {
       signature: "min_by(items: list, key: function | string) -> any",
       doc: "The first item with the least result of a function, or the least field. A null counts as missing.",
+      gives: "item",
       example: ['min_by(["ccc", "a", "bb"], len)', '"a"'],
     },
     {
       signature: "max_by(items: list, key: function | string) -> any",
       doc: "The first item with the greatest result of a function, or the greatest field. A null counts as missing.",
+      gives: "item",
       example: ['max_by([{n: 1}, {n: 5}], "n")', "{n: 5}"],
     },
     {
@@ -90,6 +100,7 @@ export const LISTS: Page = {
     {
       signature: "unique(items: list) -> list",
       doc: "The items without repeats, in the order first seen.",
+      gives: "same",
       example: ["unique([1, 2, 1.0, 3])", "[1, 2, 3]"],
     },
     {
@@ -100,6 +111,7 @@ export const LISTS: Page = {
     {
       signature: "chunks(items: list, size: integer) -> list",
       doc: "The items in lists of at most the given size.",
+      gives: [["item"]],
       example: ["chunks([1, 2, 3], 2)", "[[1, 2], [3]]"],
     },
     {
@@ -115,6 +127,7 @@ export const LISTS: Page = {
     {
       signature: "map(items: list, transform: function | string) -> list",
       doc: "A function's result, or a field, for each item. A function with two parameters also gets the index.",
+      gives: ["result"],
       example: ["map([1, 2], x => x * 10)", "[10, 20]"],
     },
     {
@@ -125,6 +138,7 @@ export const LISTS: Page = {
     {
       signature: "filter(items: list, test: function | string) -> list",
       doc: "The items that pass a test.",
+      gives: "same",
       example: ["filter([1, 2, 3, 4], x => x % 2 == 0)", "[2, 4]"],
     },
     {
@@ -141,6 +155,7 @@ export const LISTS: Page = {
     {
       signature: "find(items: list, test: function | string) -> any",
       doc: "The first item that passes a test, or null.",
+      gives: "item?",
       example: ["find([1, 5, 9], x => x > 3)", "5"],
     },
     {

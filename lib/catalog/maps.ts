@@ -7,11 +7,13 @@ export const MAPS: Page = {
     {
       signature: "keys(of: map) -> list",
       doc: "The keys, in the order they were added.",
+      gives: ["string"],
       example: ["keys({b: 1, a: 2})", '["b", "a"]'],
     },
     {
       signature: "values(of: map) -> list",
       doc: "The values, in the order of their keys.",
+      gives: ["item"],
       example: ["values({b: 1, a: 2})", "[1, 2]"],
     },
     {

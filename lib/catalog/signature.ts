@@ -46,6 +46,12 @@ function readTypes(text: string): BasicType[] | undefined {
   return text === "any" ? undefined : text.split(" | ") as BasicType[];
 }
 
+/** Whether an argument that is left out was needed is for the manifest to say. */
+export function toolSignature(name: string, keys: readonly string[]): Signature {
+  const parameters = keys.map((key) => ({ name: key, optional: true }));
+  return { name, text: `${name}(${keys.join(", ")})`, parameters, positional: keys.length };
+}
+
 export function parameterAt({ parameters, rest }: Signature, index: number): ParameterSpec {
   return parameters[index] ?? rest;
 }

@@ -40,16 +40,19 @@ export const TEXT: Page = {
     {
       signature: "split(text: string, separator?: string) -> list",
       doc: 'The parts between separators. Without a separator, the words; with `""`, the characters.',
+      gives: ["string"],
       example: ['split("a,b,,c", ",")', '["a", "b", "", "c"]'],
     },
     {
       signature: "lines(text: string) -> list",
       doc: "The lines of a text, without their line breaks.",
+      gives: ["string"],
       example: ['lines("a\\r\\nb\\n")', '["a", "b"]'],
     },
     {
       signature: "chars(text: string) -> list",
       doc: "The characters of a text.",
+      gives: ["string"],
       example: ['chars("a😀")', '["a", "😀"]'],
     },
     {

@@ -42,6 +42,7 @@ export const TIME: Page = {
         "Calls a function until it throws no error, at most `times` in all (3), and gives its result or its last error. " +
         "It waits `delay` (1s) after the first failure, and twice as long after each further one, up to a minute. " +
         "It never repeats a denial, or a call that was cut off and may have done part of its work.",
+      gives: "result",
       example: ['let n = 0; retry(() => { n += 1; if n < 2 { throw "busy" }; n }, delay: 1ms)', "2"],
       waits: true,
       acts: true,

@@ -16,6 +16,7 @@ export function contextOf(project: Project, tools: readonly ToolSummary[]): Cont
     allowedCapabilities: project.config.allowedCapabilities,
     allowUnenforced: project.switches.allowUnenforced,
     tools: new Set(tools.map(({ name }) => name)),
+    toolSchemas: new Map(tools.map((tool) => [tool.name, tool])),
     toolArguments: new Map(tools.map((tool) => [tool.name, scalarTypesOf(tool)])),
     callables: () => callables ??= declaredIn(projectCode(project)).callables,
     lendersTo({ hasTests, source: { name } }): Document[] {

@@ -12,8 +12,19 @@ import { readUnasked } from "./held.ts";
 import { orNone, readSource } from "./reading.ts";
 import { sourcesUnder } from "./source_files.ts";
 
-/** `admit` may refuse a path from the root for reasons of its own. */
-export function projectFiles({ root }: { readonly root: string }, admit?: (path: string) => void): Files {
+export interface Labels {
+  of(paths: readonly string[]): string[];
+}
+
+/**
+ * A file with a label cannot be imported, since a run that sees an imported text is not marked by it. `admit` may refuse
+ * a path from the root for reasons of its own.
+ */
+export function projectFiles(
+  { root }: { readonly root: string },
+  labels?: Labels,
+  admit?: (path: string) => void,
+): Files {
   const fromRoot = (path: string) => relative(root, path).replaceAll(sep, "/");
   return {
     pathOf: (name) => fromRoot(realOrAsIs(resolve(root, name.startsWith("file:") ? fileURLToPath(name) : name))),
@@ -34,7 +45,12 @@ export function projectFiles({ root }: { readonly root: string }, admit?: (path:
       const real = fromRoot(realOrAsIs(join(root, named)));
       if (isOutside(real)) throw refuse("a link leads outside the project root");
       if (/(?:^|\/)\./.test(`${named}/${real}`)) throw refuse("no script may import a hidden file");
-      return real;
+      const [label] = labels?.of([named, real]) ?? [];
+      if (label === undefined) return real;
+      throw refuse(
+        `it has the label ${cite(label)}`,
+        "Read it with read_file(), so that policy knows which runs have seen it",
+      );
     },
   };
 }

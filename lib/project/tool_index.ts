@@ -1,27 +1,15 @@
 /** What manifests say of their tools, for checks and editors. Whether one can run is the bridge's business. */
 
 import { resolve } from "node:path";
+import type { ArgumentSchema, ToolSchema } from "../analysis/types/schemas.ts";
 import { UNTRUSTED } from "./config.ts";
 import { manifestFiles, type Project } from "./project.ts";
 import { orNone, readSource } from "./reading.ts";
 import { parseToml } from "./toml.ts";
 
-export interface ArgumentSummary {
-  /** A basic one. */
-  readonly type: string;
-  readonly position?: number;
-  readonly required?: boolean;
-  readonly default?: unknown;
-  readonly allowed?: readonly unknown[];
-  readonly items?: ArgumentSummary;
-  readonly fields?: Readonly<Record<string, ArgumentSummary>>;
-}
-
-export interface ToolSummary {
+export interface ToolSummary extends ToolSchema {
   readonly name: string;
   readonly description: string;
-  /** In order. */
-  readonly args: Readonly<Record<string, ArgumentSummary>>;
   readonly transport: Transport;
   readonly labels: readonly string[];
   readonly needsApproval: boolean;
@@ -46,13 +34,14 @@ export function indexTools(project: Project): ToolSummary[] {
   const [types = {}] = files.length > 0 ? orNone(() => [read("toolclad.toml").types]) : [];
   return files.flatMap((file) =>
     orNone(() => {
-      const { tool, args = {}, http, mcp } = read(file);
+      const { tool, args = {}, output = {}, http, mcp } = read(file);
       const transport = http ? "http" : mcp ? "mcp" : "command";
       const cedar = tool.cedar as Table | undefined;
       return typeof tool.name !== "string" ? [] : [{
         name: tool.name,
         description: String(tool.description ?? ""),
         args: summarised(args, types),
+        results: resultsOf(output, mcp),
         transport,
         labels: labelsOf(transport, Array.isArray(tool.labels) ? tool.labels.map(String) : undefined),
         needsApproval: tool.human_approval === true,
@@ -63,8 +52,16 @@ export function indexTools(project: Project): ToolSummary[] {
   );
 }
 
-function summarised(args: Table, types: Table): Record<string, ArgumentSummary> {
-  const summary = (written: Table): ArgumentSummary => {
+const TEXT_RESULTS = { type: "object", properties: { raw_output: { type: "string" } } };
+
+/** A server's schema is of its structured content, which only some manifests ask for. */
+function resultsOf({ schema, format = "text", parser = format }: Table, mcp: Table | undefined): unknown {
+  if (mcp) return mcp.structured ? schema : undefined;
+  return /^(?:builtin:)?text$/.test(String(parser)) ? TEXT_RESULTS : schema;
+}
+
+function summarised(args: Table, types: Table): Record<string, ArgumentSchema> {
+  const summary = (written: Table): ArgumentSchema => {
     const { base, allowed, items, fields, ...rest } = { ...types[String(written.type)] as Table, ...written } as Table;
     return {
       ...rest,

@@ -1,6 +1,6 @@
 /** Refusing, before any of it runs, an input that has a habit of another language. */
 
-import { fieldNamesAmong, mayHoldFunction } from "../analysis/callees.ts";
+import { fieldNamesAmong, mayHoldFunction } from "../analysis/fields.ts";
 import { confirmed, suspectsIn } from "../analysis/habits/habits.ts";
 import type { Resolution } from "../analysis/resolution.ts";
 import { byPosition, throwIfAny } from "../base/diagnostic.ts";

@@ -129,7 +129,7 @@ function h() -> int? {}\nagent A -> string {}`,
   ]],
   "calls of what is no function": [
     'let n = 5\nn(); (1)(); let len = 1; len([]); let search = "s"; search()\nfunction f(k: int) { k(); n() }',
-    ["warning type n", "error type (1)", "warning type k"],
+    ["warning type n", "error type (1)", "warning type k", "warning type n"],
   ],
   "a top-level variable has a type only after its let, and while nothing assigns to it": [
     "map([], upper)\nlet upper = 1\nlet a = 1\nlet f = () => a = []\nf()\nfor x in a { x }",
@@ -151,8 +151,9 @@ let a: P = {y: 1}; let b: P = {x: 1, more: 2}; let c: list<P> = [P {y: 1}]`,
   ]],
 };
 
-const analysed = (text: string) =>
-  check(new Document(new Source("test", text)), { allowedCapabilities: ["network"], tools: new Set(["search"]) });
+const CONTEXT = { allowedCapabilities: ["network"], tools: new Set(["search"]), portability: true };
+
+const analysed = (text: string) => check(new Document(new Source("test", text)), CONTEXT);
 
 for (const [title, [text, expected]] of Object.entries(CASES)) {
   Deno.test(title, { permissions: "none" }, () => {

@@ -34,10 +34,12 @@ Deno.test("the editor follows imports", async (t) => {
       project.write("lib/b.symbi", "let = 1");
       editor.connection.sendNotification("textDocument/didSave", { textDocument: { uri: file.uri } });
       file.replace("fetch", "1");
-      assert.match(
-        (await file.diagnostics())[0].message,
-        /^Cannot import "lib\/a.symbi". Expected .*\nSee lib\/b.symbi:1:5/,
-      );
+      const [{ message, relatedInformation: [{ location }] }] = await file.diagnostics();
+      assert.match(message, /^Cannot import "lib\/a.symbi". Expected/);
+      assert.deepEqual([location.uri.endsWith("/lib/b.symbi"), location.range.start], [true, {
+        line: 0,
+        character: 4,
+      }]);
       project.write("lib/b.symbi", FILES["lib/b.symbi"]);
     },
   );
@@ -68,11 +70,6 @@ Deno.test("the editor follows imports", async (t) => {
     assert.equal(
       await renamed(editor.open("enum E| { a }\nmatch 1 { E.a => E }")),
       "enum z { a }\nmatch 1 { z.a => z }",
-    );
-    await assert.rejects(renamed(open("Lev|el")), /declared in lib\/a.symbi/);
-    await assert.rejects(
-      renamed(editor.open("function fe|tch(url) { url }", "lib/b.symbi")),
-      /lib\/a.symbi imports it/,
     );
   });
 

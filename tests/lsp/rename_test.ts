@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
-import { TextDocument } from "vscode-languageserver-textdocument";
-import { File } from "../../lib/front/lsp/file.ts";
+import { TextDocument, type TextEdit } from "vscode-languageserver-textdocument";
 import { rename } from "../../lib/front/lsp/rename.ts";
+import { Workspace } from "../../lib/front/lsp/workspace.ts";
 
 /** A `|` marks the cursor. */
 function renamed(marked: string, name = "z"): string {
-  const file = new File("test", marked.replace("|", ""));
-  return TextDocument.applyEdits(file.text, rename(file, marked.indexOf("|"), name)!.changes!.test);
+  const workspace = new Workspace(assert.fail);
+  workspace.didOpen({ uri: "test", languageId: "symbi", version: 0, text: marked.replace("|", "") });
+  const file = workspace.open.get("test")!;
+  const [{ edits }] = rename(file, marked.indexOf("|"), name, workspace)!;
+  return TextDocument.applyEdits(file.text, edits as TextEdit[]);
 }
 
 const RENAMED: Record<string, [before: string, after: string][]> = {

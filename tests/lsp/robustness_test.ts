@@ -2,7 +2,6 @@ import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { complete } from "../../lib/front/lsp/completion.ts";
 import { diagnosticsOf } from "../../lib/front/lsp/diagnostics.ts";
-import { File } from "../../lib/front/lsp/file.ts";
 import { formatting } from "../../lib/front/lsp/formatting.ts";
 import { hover } from "../../lib/front/lsp/hover.ts";
 import { definition, references } from "../../lib/front/lsp/navigation.ts";
@@ -19,12 +18,13 @@ Deno.test("no feature fails, wherever the cursor is in whatever text", () => {
   const workspace = new Workspace(assert.fail);
   fc.assert(
     fc.property(fc.oneof(halfTyped, tokenSoup), fc.array(fc.nat(), { maxLength: 6 }), (text, places) => {
-      const file = new File("untitled:a", text);
+      workspace.didOpen({ uri: "untitled:a", languageId: "symbi", version: 0, text });
+      const file = workspace.open.get("untitled:a")!;
       for (const feature of [documentSymbols, foldingRanges, formatting, diagnosticsOf]) feature(file, workspace);
       assert(semanticTokens(file).data.every((number) => number >= 0));
       for (const offset of [text.length, ...places.map((place) => place % (text.length + 1))]) {
-        for (const feature of [hover, definition, signatureHelp, complete]) feature(file, offset, workspace, true);
-        references(file, offset, true);
+        for (const feature of [hover, definition, signatureHelp, complete]) feature(file, offset, workspace);
+        references(file, offset, workspace, true);
       }
     }),
     runs(200),

@@ -33,7 +33,22 @@ export function startServer(permissions = ["--allow-read"]) {
   };
 }
 
-export async function openEditor(root: string, permissions?: string[]) {
+const MARKDOWN = ["markdown"];
+
+export const CAPABLE = {
+  workspace: { didChangeWatchedFiles: { dynamicRegistration: true } },
+  textDocument: {
+    codeAction: { codeActionLiteralSupport: { codeActionKind: { valueSet: ["quickfix"] } } },
+    completion: { completionItem: { snippetSupport: true, documentationFormat: MARKDOWN } },
+    documentSymbol: { hierarchicalDocumentSymbolSupport: true },
+    hover: { contentFormat: MARKDOWN },
+    publishDiagnostics: { relatedInformation: true, tagSupport: { valueSet: [1] } },
+    rename: { prepareSupport: true },
+    signatureHelp: { signatureInformation: { parameterInformation: { labelOffsetSupport: true } } },
+  },
+};
+
+export async function openEditor(root: string, permissions?: string[], capabilities: object = CAPABLE) {
   const server = startServer(permissions);
   const { connection, request } = server;
   const published = new Map<string, Json>();
@@ -41,8 +56,13 @@ export async function openEditor(root: string, permissions?: string[]) {
     "textDocument/publishDiagnostics",
     (params: Json) => void published.set(params.uri, params),
   );
-  const capabilities = { textDocument: { completion: { completionItem: { snippetSupport: true } } } };
-  await request("initialize", { processId: Deno.pid, rootUri: pathToFileURL(root).href, capabilities });
+  const registered: Json[] = [];
+  connection.onRequest(
+    "client/registerCapability",
+    ({ registrations }: Json) => void registered.push(...registrations),
+  );
+  const offered = await request("initialize", { processId: Deno.pid, rootUri: pathToFileURL(root).href, capabilities });
+  await connection.sendNotification("initialized", {});
   let opened = 0;
 
   function open(marked: string, name = `file${opened++}.symbi`) {
@@ -73,5 +93,5 @@ export async function openEditor(root: string, permissions?: string[]) {
       },
     };
   }
-  return { ...server, open, published };
+  return { ...server, open, published, registered, offered: offered.capabilities };
 }

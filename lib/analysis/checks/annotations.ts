@@ -3,31 +3,34 @@
 import { suggest } from "../../base/suggest.ts";
 import { cite, listed, withArticle } from "../../base/text.ts";
 import * as tree from "../../syntax/tree.ts";
-import type { Document, Site } from "../document.ts";
-import { annotated, type Types, typesOf, unwrapped } from "../static_types.ts";
+import type { Site } from "../document.ts";
 import { basicTypeNamed, notOneOf, OPTIONS } from "../type_names.ts";
+import { annotated, unwrapped } from "../types/annotations.ts";
+import type { Inference } from "../types/inference.ts";
+import { basicsOf, isNoneOf, type Type } from "../types/type.ts";
 import { type Finding, nearest } from "./finding.ts";
 
-export function describe(types: Types): string {
-  return listed(
-    [...new Set(types)].filter((type) => type !== "integer" || !types.includes("number")).map(withArticle),
-    "or",
-  );
+/** That it may be null goes without saying, unless that is all. */
+export function describe(type: Type): string {
+  const basics = new Set(basicsOf(type));
+  if (basics.has("number")) basics.delete("integer");
+  if (basics.size > 1) basics.delete("null");
+  return listed([...basics].map(withArticle), "or");
 }
 
 export function mismatch(
   subject: () => string,
-  wanted: Types | undefined,
+  wanted: Type,
   value: tree.Expression,
-  document: Document,
+  inference: Inference,
   site: Site,
 ): Finding[] {
-  const found = wanted && typesOf(value, document, site);
-  if (!found?.length || found.some((type) => wanted!.includes(type))) return [];
+  const found = wanted && inference.typeOf(value, site);
+  if (!isNoneOf(found, basicsOf(wanted) ?? [])) return [];
   return [{
     severity: "error",
     code: "type",
-    message: `${subject()} must be ${describe(wanted!)}, but is ${describe(found)}`,
+    message: `${subject()} must be ${describe(wanted)}, but is ${describe(found)}`,
     span: value,
   }];
 }
@@ -36,11 +39,12 @@ export function violations(
   subject: () => string,
   type: tree.Type | undefined,
   value: tree.Expression,
-  document: Document,
+  inference: Inference,
   site: Site,
 ): Finding[] {
   if (!type) return [];
-  const found = mismatch(subject, annotated(type, document), value, document, site);
+  const { document } = inference;
+  const found = mismatch(subject, annotated(type, document), value, inference, site);
   const literal = tree.ungrouped(value);
   const inner = ["list", "record", "literal"].includes(literal.kind) && unwrapped(type, document)?.type;
   if (found.length > 0 || !inner) return found;
@@ -49,7 +53,7 @@ export function violations(
   if (literal.kind === "literal") return declared?.kind === "enum" ? notAmong(subject, declared, literal) : [];
   if (declared?.kind === "struct" && literal.kind === "record") {
     // A literal of that very struct is checked wherever it stands.
-    return literal.type?.text === inner.name.text ? [] : wrongFields(literal, declared, document, site);
+    return literal.type?.text === inner.name.text ? [] : wrongFields(literal, declared, inference, site);
   }
   if (!basicTypeNamed(inner.name.text)) return [];
   const parts = literal.kind === "list"
@@ -60,7 +64,7 @@ export function violations(
       () => `${part} of ${subject().replace(/^./, (first) => first.toLowerCase())}`,
       inner.args.at(-1),
       item,
-      document,
+      inference,
       site,
     )
   );
@@ -74,8 +78,8 @@ function notAmong(subject: () => string, declared: tree.Enum, literal: tree.Lite
 }
 
 /** A literal that names its struct may have no other fields. */
-export function wrongStruct(record: tree.RecordLiteral, document: Document, site: Site): Finding[] {
-  const struct = document.globals.types.get(record.type!.text)?.node;
+export function wrongStruct(record: tree.RecordLiteral, inference: Inference, site: Site): Finding[] {
+  const struct = inference.document.globals.types.get(record.type!.text)?.node;
   if (struct?.kind !== "struct") return [];
   const names = struct.fields.map(({ name }) => name.text);
   const strays = record.entries.flatMap(({ key }): Finding | [] => {
@@ -86,13 +90,13 @@ export function wrongStruct(record: tree.RecordLiteral, document: Document, site
     return { severity: "error", code: "type", message, span: key, ...advice };
   });
   // A stray field is most likely the missing one, misspelt.
-  return [...strays, ...wrongFields(record, struct, document, site, strays.length === 0)];
+  return [...strays, ...wrongFields(record, struct, inference, site, strays.length === 0)];
 }
 
 function wrongFields(
   record: tree.RecordLiteral,
   { name: struct, fields }: tree.Struct,
-  document: Document,
+  inference: Inference,
   site: Site,
   reportsMissing = true,
 ): Finding[] {
@@ -100,7 +104,7 @@ function wrongFields(
   if (!given) return [];
   const findings = fields.flatMap(({ name: { text }, type }) =>
     given.has(text)
-      ? violations(() => `Field ${cite(text)} of ${struct.text}`, type, given.get(text)!, document, site)
+      ? violations(() => `Field ${cite(text)} of ${struct.text}`, type, given.get(text)!, inference, site)
       : []
   );
   const missing = fields.filter(({ name, type }) =>

@@ -2,24 +2,33 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
-import { bindArguments, parameterAt, type Signature } from "../../catalog/signature.ts";
-import * as tree from "../../syntax/tree.ts";
+import { parameterAt, type Signature } from "../../catalog/signature.ts";
+import type * as tree from "../../syntax/tree.ts";
 import { hasBody } from "../agents.ts";
 import { type Procedure, signatureOf } from "../bindings.ts";
-import { functionCalled } from "../callees.ts";
-import type { Document, Meaning, Site } from "../document.ts";
-import { typesOf, widened } from "../static_types.ts";
+import { isVariable, type Meaning, type Site } from "../document.ts";
+import { argumentsOf } from "../types/builtins.ts";
+import type { Inference } from "../types/inference.ts";
+import { isNoneOf, widened } from "../types/type.ts";
 import type { Part, Unit } from "../unit.ts";
 import { describe, mismatch, violations } from "./annotations.ts";
 import type { Context } from "./context.ts";
-import { type Finding, nearest } from "./finding.ts";
+import { type Finding, misfit } from "./finding.ts";
+import { declaredHere } from "./related.ts";
+import { wrongOptions } from "./options.ts";
+import { wrongToolCall } from "./tools.ts";
 
-export function wrongCalls(document: Document, part: Part, context: Context): Finding[] {
-  return part.unit.resolution.all.flatMap((procedure) =>
-    procedure.calls.flatMap((call) =>
-      [wrongCall, uncallable, unknownTool].flatMap((find) => find(call, document, { part, procedure }, context))
-    )
-  );
+const CHECKS = [wrongCall, uncallable, wrongOptions, wrongToolCall];
+
+export function wrongCalls(inference: Inference, part: Part, context: Context): Finding[] {
+  const findings: Finding[] = [];
+  for (const procedure of part.unit.resolution.all) {
+    const site = { part, procedure };
+    for (const call of procedure.calls) {
+      for (const find of CHECKS) findings.push(...find(call, inference, site, context));
+    }
+  }
+  return findings;
 }
 
 export function signatureFor(meaning: Meaning | undefined): Signature | undefined {
@@ -31,7 +40,8 @@ function signatures({ resolution }: Unit): Map<Procedure, Signature> {
   return new Map(resolution.all.map((procedure) => [procedure, signatureOf(procedure)]));
 }
 
-function wrongCall(call: tree.Call, document: Document, site: Site): Finding[] {
+function wrongCall(call: tree.Call, inference: Inference, site: Site): Finding[] {
+  const { document } = inference;
   const { meaning, receiver } = document.target(call, site);
   const signature = signatureFor(meaning);
   if (!meaning || !signature) return [];
@@ -42,66 +52,37 @@ function wrongCall(call: tree.Call, document: Document, site: Site): Finding[] {
   // A variable of the same name may hold a function, and a map may have one in a field.
   const name = call.callee.kind === "member" ? call.callee.field : call.callee as tree.Name;
   const variable = document.value(name, site);
-  if (variable && (variable.kind === "variable" || variable.kind === "parameter") && !variable.procedure) return [];
-  if (receiver && typesOf(receiver, document, site)?.includes("map") !== false) return [];
+  if (isVariable(variable) && !variable.procedure) return [];
+  if (receiver && !isNoneOf(inference.typeOf(receiver, site), ["map"])) return [];
 
-  const args: readonly tree.Argument[] = receiver ? [{ value: receiver }, ...call.args] : call.args;
-  let bound: (tree.Argument | undefined)[];
-  try {
-    bound = bindArguments(signature, args, args.map(({ name }) => name?.text));
-  } catch (thrown) {
-    if (!(thrown instanceof Failure)) throw thrown;
-    const names = signature.parameters.map(({ name }) => name);
-    const stray = args.find(({ name }) => name && !names.includes(name.text))?.name;
-    const { message, hint } = thrown;
-    return [{
-      severity: "error",
-      code: "argument",
-      message,
-      hint,
-      span: stray ?? call,
-      ...stray && nearest(stray, names),
-    }];
-  }
-  return bound.flatMap((argument, i) => {
+  const args = argumentsOf(signature, call, receiver);
+  const findings = args instanceof Failure ? [misfit(args, signature, call)] : args.flatMap((value, i) => {
     const parameter = parameterAt(signature, i);
-    if (!argument) return [];
+    if (!value) return [];
     const subject = () => `Argument ${cite(parameter.name)} of ${signature.name}()`;
     if (meaning.kind !== "builtin") {
-      return violations(subject, meaning.procedure!.parameters[i].type, argument.value, document, site);
+      return violations(subject, meaning.procedure!.parameters[i].type, value, inference, site);
     }
     // The file may have been written for a host that has a function of this name.
-    return mismatch(subject, widened(parameter.types), argument.value, document, site)
+    return mismatch(subject, widened(parameter.types), value, inference, site)
       .map((finding) => ({ ...finding, hint: `It is the builtin ${signature.text}` }));
   });
+  return meaning.kind === "builtin"
+    ? findings
+    : findings.map((finding) => ({ ...finding, related: declaredHere(meaning, document) }));
 }
 
-function uncallable({ callee }: tree.Call, document: Document, site: Site, { tools }: Context): Finding[] {
-  const found = typesOf(callee, document, site);
-  if (!found?.length || found.includes("function")) return [];
+function uncallable({ callee }: tree.Call, inference: Inference, site: Site, { tools }: Context): Finding[] {
+  // A field that holds no function leaves the call to the function of its name.
+  const found = callee.kind === "member" ? undefined : inference.typeOf(callee, site);
+  if (!isNoneOf(found, ["function", "agent"])) return [];
   if (callee.kind !== "name") {
     return [{ severity: "error", code: "type", message: `Cannot call ${describe(found)}`, span: callee }];
   }
+  const { document } = inference;
   const { text } = callee;
   if (document.function(text, site) || document.globals.agents.has(text) || tools?.has(text)) return [];
   // The variable would not hide a host's function.
   const message = `Cannot call ${cite(text)}: it is ${describe(found)}`;
   return [{ severity: "warning", code: "type", message, span: callee }];
-}
-
-/** A project without tools may be checking a file that is meant for another. */
-function unknownTool(call: tree.Call, document: Document, site: Site, { tools }: Context): Finding[] {
-  if (!tools?.size || call.callee.kind !== "name" || !/^(?:tool_call|mock_tool)$/.test(call.callee.text)) return [];
-  if (functionCalled(call, document, site)?.kind !== "builtin") return [];
-  const value = (call.args.find(({ name }) => name?.text === "name") ?? call.args.find(({ name }) => !name))?.value;
-  const text = value?.kind === "literal" ? tree.wordOf(value) : undefined;
-  if (!value || text === undefined || tools.has(text) || text.startsWith("http.")) return [];
-  const advice = nearest({ text, start: value.start + 1, end: value.end - 1 }, tools);
-  return [{
-    severity: "warning",
-    code: "tool",
-    message: `The project has no tool ${cite(text)}`,
-    span: value,
-    ...advice,
-  }];
 }

@@ -1,9 +1,11 @@
-import type { Diagnostic } from "../../base/diagnostic.ts";
+import type { Diagnostic, Failure } from "../../base/diagnostic.ts";
 import type { Span } from "../../base/source.ts";
 import { closest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
+import type { Signature } from "../../catalog/signature.ts";
+import type * as tree from "../../syntax/tree.ts";
 
-/** A diagnostic in a unit. Its spans, and those of its fix, count from the unit's start. */
+/** A diagnostic in a unit. Its spans, and those of its fix, count from the unit's start. A related place is in a whole file. */
 export interface Finding extends Omit<Diagnostic, "location" | "frames"> {
   readonly span: Span;
 }
@@ -23,4 +25,11 @@ export function respelling({ start, end }: Span, right: string | undefined): Pic
 
 export function nearest(name: Span & { text: string }, candidates: Iterable<string>): Pick<Finding, "hint" | "fix"> {
   return respelling(name, closest(name.text, candidates));
+}
+
+/** For arguments that do not fit the parameters. */
+export function misfit({ message, hint }: Failure, { parameters }: Signature, call: tree.Call): Finding {
+  const names = parameters.map(({ name }) => name);
+  const stray = call.args.find(({ name }) => name && !names.includes(name.text))?.name;
+  return { severity: "error", code: "argument", message, hint, span: stray ?? call, ...stray && nearest(stray, names) };
 }

@@ -1,5 +1,5 @@
-import { fieldNames, mayHoldFunction } from "../callees.ts";
 import type { Document } from "../document.ts";
+import { fieldNames, mayHoldFunction } from "../fields.ts";
 import { confirmed, suspectsIn } from "../habits/habits.ts";
 import type { Suspect } from "../habits/suspect.ts";
 import type { Part, Unit } from "../unit.ts";

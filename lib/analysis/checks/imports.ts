@@ -1,5 +1,4 @@
 import type { Diagnostic } from "../../base/diagnostic.ts";
-import { renderLocation } from "../../base/render.ts";
 import { cite } from "../../base/text.ts";
 import { wordOf } from "../../syntax/tree.ts";
 import { type Document, placed } from "../document.ts";
@@ -15,7 +14,7 @@ export function wrongImports({ source, linkage }: Document): Diagnostic[] {
       severity: "error",
       code: first.code,
       message: `Cannot import ${cite(wordOf(path)!)}. ${first.message}`,
-      hint: `See ${renderLocation(first.location!)}`,
+      related: [{ message: "The error is here", location: first.location! }],
       location: { source, span: placed(part, path) },
     };
   });

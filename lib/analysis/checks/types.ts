@@ -3,9 +3,12 @@
 import { cite } from "../../base/text.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { Procedure } from "../bindings.ts";
-import type { Document, Site } from "../document.ts";
+import type { Site } from "../document.ts";
 import { resultsOf } from "../flow.ts";
-import { annotated, resultOf, type Types, typesOf } from "../static_types.ts";
+import { annotated } from "../types/annotations.ts";
+import type { Inference } from "../types/inference.ts";
+import { resultOf } from "../types/operators.ts";
+import { isNoneOf, mayBe } from "../types/type.ts";
 import type { Part, Unit } from "../unit.ts";
 import { ownersIn } from "../writes.ts";
 import { describe, violations, wrongStruct } from "./annotations.ts";
@@ -21,25 +24,23 @@ type Typed =
   | tree.For
   | tree.Block;
 
-const ITERABLE: Types = ["list", "map", "string"];
-
 /** Statements that give no value of their own. */
 const VALUELESS: readonly string[] = ["let", "unpack", "function", "for", "while", "require"];
 
-export function wrongTypes(document: Document, part: Part): Finding[] {
+export function wrongTypes(inference: Inference, part: Part): Finding[] {
   return part.unit.fact(typedNodes).flatMap(({ node, procedure }) => {
     const site = { part, procedure };
     const expect = (subject: string, type: tree.Type | undefined, value: tree.Expression) =>
-      violations(() => subject, type, value, document, site);
+      violations(() => subject, type, value, inference, site);
     const expectResult = (value: tree.Expression) =>
       expect(`The result of ${procedure.name}()`, procedure.returns, value);
     switch (node.kind) {
       case "let":
         return expect(`Variable ${cite(node.name.text)}`, node.type, node.value);
       case "unpack": {
-        const wanted: Types = node.target.kind === "list target" ? ["list"] : ["map", "agent"];
-        const found = typesOf(node.value, document, site);
-        if (!found?.length || found.some((type) => wanted.includes(type))) {
+        const wanted = node.target.kind === "list target" ? ["list"] as const : ["map", "agent"] as const;
+        const found = inference.typeOf(node.value, site);
+        if (!isNoneOf(found, wanted)) {
           return expect("The value", node.type, node.value);
         }
         const message = `Cannot take ${describe(found)} apart as a ${wanted[0]}`;
@@ -53,25 +54,25 @@ export function wrongTypes(document: Document, part: Part): Finding[] {
         return expectResult(node.value!);
       case "block": {
         const values = resultsOf(node).filter(({ kind }) => !VALUELESS.includes(kind)) as tree.Expression[];
-        return [...values.flatMap(expectResult), ...missingResult(node, procedure, document, part)];
+        return [...values.flatMap(expectResult), ...missingResult(node, procedure, inference, part)];
       }
       case "record":
-        return wrongStruct(node, document, site);
+        return wrongStruct(node, inference, site);
       case "binary":
-        return wrongOperands(node, document, site);
+        return wrongOperands(node, inference, site);
       case "for":
-        return wrongIterable(node, document, site);
+        return wrongIterable(node, inference, site);
     }
   });
 }
 
 /** Where there is a `return` or a `throw`, the end of the body may be out of reach in ways that cannot be told. */
-function missingResult({ statements }: tree.Block, procedure: Procedure, document: Document, part: Part): Finding[] {
+function missingResult({ statements }: tree.Block, procedure: Procedure, inference: Inference, part: Part): Finding[] {
   const last = statements.at(-1);
   // An agent without statements answers through a model, and a loop may be meant never to end.
   if (last ? !VALUELESS.includes(last.kind) || last.kind === "while" : isAgent(procedure, part)) return [];
-  const wanted = annotated(procedure.returns, document);
-  if (!wanted || wanted.includes("null") || part.unit.fact(leavingEarly).has(procedure)) return [];
+  const wanted = annotated(procedure.returns, inference.document);
+  if (mayBe(wanted, "null") || part.unit.fact(leavingEarly).has(procedure)) return [];
   const message = `The result of ${procedure.name}() must be ${describe(wanted)}, but it gives none`;
   return [{ severity: "error", code: "type", message, span: procedure.returns! }];
 }
@@ -88,20 +89,20 @@ function leavingEarly(unit: Unit): Set<Procedure> {
   );
 }
 
-function wrongIterable({ iterable }: tree.For, document: Document, site: Site): Finding[] {
-  const found = typesOf(iterable, document, site);
-  if (!found?.length || found.some((type) => ITERABLE.includes(type))) return [];
-  const hint = found.includes("integer") ? "Use range() to count" : undefined;
+function wrongIterable({ iterable }: tree.For, inference: Inference, site: Site): Finding[] {
+  const found = inference.typeOf(iterable, site);
+  if (!isNoneOf(found, ["list", "map", "string"])) return [];
+  const hint = mayBe(found, "integer") ? "Use range() to count" : undefined;
   return [{ severity: "error", code: "type", message: `Cannot loop over ${describe(found)}`, hint, span: iterable }];
 }
 
-function wrongOperands({ first, rest }: tree.Binary, document: Document, site: Site): Finding[] {
-  let left = typesOf(first, document, site);
+function wrongOperands({ first, rest }: tree.Binary, inference: Inference, site: Site): Finding[] {
+  let left = inference.typeOf(first, site);
   for (const { operator, operand } of rest) {
-    const right = left && typesOf(operand, document, site);
+    const right = left && inference.typeOf(operand, site);
     const result = resultOf(operator, left, right);
     if (result?.length === 0) {
-      const message = `Cannot apply ${cite(operator)} to ${describe(left!)} and ${describe(right!)}`;
+      const message = `Cannot apply ${cite(operator)} to ${describe(left)} and ${describe(right)}`;
       return [{ severity: "error", code: "type", message, span: { start: first.start, end: operand.end } }];
     }
     left = result;

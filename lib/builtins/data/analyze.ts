@@ -10,10 +10,7 @@ import { asRecords, columnNames, namesIn, requireColumn } from "./columns.ts";
 const COMMONEST_VALUES = 5;
 
 export function analyze(cx: Meter, given: Value[], options?: ScriptMap): ScriptMap {
-  const { columns, top = COMMONEST_VALUES } = readOptions("analyze", options, {
-    columns: ["list", "string"],
-    top: ["integer"],
-  });
+  const { columns, top = COMMONEST_VALUES } = readOptions("analyze", options);
   const rows = asRecords("analyze", given);
   const filled = filledCells(cx, rows, columns === undefined ? undefined : namesIn(columns, "columns"));
   const profiles = Array.from(

@@ -14,17 +14,6 @@ import { atLeast, readOptions } from "../options.ts";
 import { type Callbacks, summarise } from "./aggregate.ts";
 import { asRecords, cellReader, column, columnNames, namesIn, requireColumn } from "./columns.ts";
 
-const STEPS = {
-  where: ["function", "map"],
-  derive: ["map"],
-  select: ["list", "string"],
-  rename: ["map"],
-  group_by: ["string", "list"],
-  aggregate: ["map"],
-  sort_by: ["string", "list", "function"],
-  limit: ["integer"],
-} as const;
-
 export function* transform(cx: RunContext, given: Value[], how?: ScriptMap | Callable): Task<Value[]> {
   const { depth } = cx;
   const callbacks: Callbacks = (callee) => {
@@ -35,7 +24,7 @@ export function* transform(cx: RunContext, given: Value[], how?: ScriptMap | Cal
   if (how === undefined) return copies(cx, tidied);
   if (how instanceof Callable) return yield* mapped(copies(cx, tidied), callbacks(how));
 
-  const steps = readOptions("transform_data", how, STEPS);
+  const steps = readOptions("transform_data", how);
   // Only a function of the script's could change a row, and a million copies are worth avoiding.
   const callsBack = how.values().flatMap((step) => step instanceof ScriptMap ? step.values() : step).some((part) =>
     part instanceof Callable

@@ -3,35 +3,50 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { Quantity } from "../../base/quantity.ts";
 import { cite } from "../../base/text.ts";
+import { BUILTINS, type OptionTables } from "../../catalog/catalog.ts";
+import type { OptionTypes } from "../../catalog/entry.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { toDouble } from "../../eval/numbers.ts";
 import type { Numeric, Value } from "../../eval/values.ts";
-import { type Options, type OptionTypes, readOptions } from "../options.ts";
+import { checkedOptions, type Options } from "../options.ts";
 
-/** Of `llm_call` and `reason`. */
-export const SHARED_FIELDS = {
-  model: ["string"],
-  temperature: ["number"],
-  returns: ["string", "list"],
-  thread: ["string"],
-  attach: ["list", "string"],
-} as const;
+type Arguments = readonly (Value | undefined)[];
+type Fields<T, Needed extends keyof T> = Options<T> & Required<Pick<Options<T>, Needed>>;
+type Tables = OptionTables<"options">;
+type ItemTables = OptionTables<"itemOptions">;
 
 /** Arguments by position fill the fields in order, and a map among them gives fields by name. */
-export function readFields<const T extends OptionTypes, Needed extends keyof T & string = never>(
-  callee: string,
-  args: readonly (Value | undefined)[],
-  known: T,
+export function readFields<Callee extends keyof Tables, Needed extends keyof Tables[Callee] & string = never>(
+  callee: Callee,
+  args: Arguments,
   needed: readonly Needed[] = [],
-): Options<T> & Required<Pick<Options<T>, Needed>> {
+): Fields<Tables[Callee], Needed> {
+  return fieldsOf(callee, args, BUILTINS.get(callee)!.entry.options!, needed);
+}
+
+/** One item of the list that a builtin takes. */
+export function readItem<Callee extends keyof ItemTables, Needed extends keyof ItemTables[Callee] & string = never>(
+  callee: Callee,
+  item: Value,
+  needed: readonly Needed[] = [],
+): Fields<ItemTables[Callee], Needed> {
+  return fieldsOf(callee, [item], BUILTINS.get(callee)!.entry.itemOptions!, needed);
+}
+
+function fieldsOf<T, Needed extends keyof T & string>(
+  callee: string,
+  args: Arguments,
+  known: OptionTypes,
+  needed: readonly Needed[],
+): Fields<T, Needed> {
   const names = Object.keys(known);
   const given = args.flatMap((value, i): [string, Value][] =>
     value instanceof ScriptMap ? [...value] : value === undefined ? [] : [[names[i], value]]
   );
-  const fields = readOptions(callee, ScriptMap.from(given), known);
+  const fields = checkedOptions<T>(callee, ScriptMap.from(given), known);
   const missing = needed.find((name) => fields[name] === undefined);
   if (missing) throw new Failure("argument", `Missing ${cite(missing)} for ${callee}()`, `See :help ${callee}`);
-  return fields as Options<T> & Required<Pick<Options<T>, Needed>>;
+  return fields as Fields<T, Needed>;
 }
 
 /** A bare number counts in `unit` milliseconds. */

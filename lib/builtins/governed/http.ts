@@ -29,19 +29,13 @@ export function post(bridge: Bridge, cx: RunContext, url: string, body: Value = 
 function* request(
   bridge: Bridge,
   cx: RunContext,
-  method: string,
+  method: "GET" | "POST",
   address: string,
   content: Value,
   options?: ScriptMap,
 ): Task {
-  const name = `http.${method.toLowerCase()}`;
-  const given = readOptions(name, options, {
-    headers: ["map"],
-    query: ["map"],
-    timeout: ["duration", "number"],
-    encoding: ["string"],
-    verify_tls: ["boolean"],
-  });
+  const name = method === "GET" ? "http.get" : "http.post";
+  const given = readOptions(name, options);
   if (given.verify_tls === false) throw new Failure("value", "Certificates are always verified");
   const encoding = given.encoding === undefined ? undefined : decoderFor(given.encoding).encoding;
 

@@ -7,17 +7,14 @@ import { atLeast } from "../options.ts";
 import { ExpectedAnswer } from "./answers.ts";
 import { userMessage } from "./attachments.ts";
 import { complete, turnOf, withSystem } from "./direct.ts";
-import { readFields, SHARED_FIELDS } from "./fields.ts";
+import { readFields } from "./fields.ts";
 
 const PURPOSE = { operation: "llm_call" };
 
 export function* llmCall(bridge: Bridge, cx: RunContext, ...args: (Value | undefined)[]): Task {
-  const { prompt, system, model, temperature, max_tokens, returns, thread, attach } = readFields("llm_call", args, {
-    prompt: ["string"],
-    system: ["string"],
-    max_tokens: ["integer"],
-    ...SHARED_FIELDS,
-  }, ["prompt"]);
+  const { prompt, system, model, temperature, max_tokens, returns, thread, attach } = readFields("llm_call", args, [
+    "prompt",
+  ]);
   const expected = returns === undefined ? undefined : new ExpectedAnswer(returns, cx);
   const options = {
     model,

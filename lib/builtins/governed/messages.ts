@@ -22,17 +22,10 @@ import type { Settlement } from "../../eval/tasks/fiber.ts";
 import { type Task, wait } from "../../eval/tasks/task.ts";
 import { describe, type Value } from "../../eval/values.ts";
 import { complete } from "./direct.ts";
-import { readFields, timeoutOf } from "./fields.ts";
+import { readFields, readItem, timeoutOf } from "./fields.ts";
 import { type Address, recipientAt } from "./recipients.ts";
 
 const USUAL_MOST_TASKS = 32;
-
-/** `protocol_label` matters only to Symbiont's checks of protocols. */
-const ENVELOPE = {
-  agent: ["string", "agent", "map"],
-  message: ["string", "map", "list", "number", "boolean"],
-  protocol_label: ["string"],
-} as const;
 
 interface Letter {
   readonly agent: Address;
@@ -47,10 +40,7 @@ export function* ask(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
 }
 
 export function* delegate(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
-  const { timeout: given, ...letter } = readFields("delegate", named(args), {
-    ...ENVELOPE,
-    timeout: ["duration", "number"],
-  }, ["agent", "message"]);
+  const { timeout: given, ...letter } = readFields("delegate", named(args), ["agent", "message"]);
   const timeout = given === undefined ? undefined : timeoutOf(given, 1000);
   const { run, permit } = yield* address(bridge, cx, letter, "delegate");
   if (!timeout) return yield* run(cx);
@@ -120,11 +110,16 @@ function named([agent, message]: Arguments): Arguments {
   return message === undefined ? [agent] : [ScriptMap.of({ agent: agent!, message })];
 }
 
-function readLetter(callee: string, args: Arguments): Letter {
-  return readFields(callee, named(args), ENVELOPE, ["agent", "message"]);
+function readLetter(callee: "ask" | "send_to", args: Arguments): Letter {
+  return readFields(callee, named(args), ["agent", "message"]);
 }
 
-function* addressAll(bridge: Bridge, cx: RunContext, operation: string, tasks: readonly Value[]): Task<Delivery[]> {
+function* addressAll(
+  bridge: Bridge,
+  cx: RunContext,
+  operation: "parallel" | "race",
+  tasks: readonly Value[],
+): Task<Delivery[]> {
   const setting = bridge.current(readEnvironment).get("SYMBIONT_MAX_PARALLEL_TASKS") ?? "";
   const most = /^[1-9]\d*$/.test(setting) ? Number(setting) : USUAL_MOST_TASKS;
   if (tasks.length > most) {
@@ -135,7 +130,7 @@ function* addressAll(bridge: Bridge, cx: RunContext, operation: string, tasks: r
     );
   }
   const letters = tasks.map((task, i) => {
-    if (task instanceof ScriptMap) return readLetter(operation, [task]);
+    if (task instanceof ScriptMap) return readItem(operation, task, ["agent", "message"]);
     throw new Failure("type", `Task ${i} of ${operation}() must be a map {agent, message}, but is ${describe(task)}`);
   });
   const deliveries: Delivery[] = [];

@@ -14,7 +14,7 @@ import { describe, type Numeric, type Value } from "../../eval/values.ts";
 import { atLeast } from "../options.ts";
 import { jsonIn } from "./answers.ts";
 import { complete } from "./direct.ts";
-import { readFields } from "./fields.ts";
+import { readFields, readItem } from "./fields.ts";
 import { type Spending, spendingFields } from "./spending.ts";
 
 const ASSISTANT = "You are a helpful assistant.";
@@ -43,13 +43,13 @@ function paragraphs(...parts: string[]): string {
 }
 
 export function* chain(bridge: Bridge, cx: RunContext, given: Value): Task {
-  const { steps } = readFields("chain", [given], { steps: ["list"] }, ["steps"]);
+  const { steps } = readFields("chain", [given], ["steps"]);
   if (steps.length === 0) throw new Failure("value", "chain() needs at least one step");
   const links = steps.map((step, i) => {
     if (typeof step !== "string" && !(step instanceof ScriptMap)) {
       throw new Failure("type", `Step ${i} of chain() must be a string or a map, but is ${describe(step)}`);
     }
-    return readFields("chain", [step], { prompt: ["string"], system: ["string"] });
+    return readItem("chain", step);
   });
   const { call, spent } = caller(bridge, "chain");
   const replies: string[] = [];
@@ -77,15 +77,6 @@ export function* debate(bridge: Bridge, cx: RunContext, given: ScriptMap): Task 
   const { writer_prompt, critic_prompt, topic, rounds = 3, writer_model, critic_model, convergence } = readFields(
     "debate",
     [given],
-    {
-      writer_prompt: ["string"],
-      critic_prompt: ["string"],
-      topic: ["string"],
-      rounds: ["integer"],
-      writer_model: ["string"],
-      critic_model: ["string"],
-      convergence: ["string", "number"],
-    },
     ["writer_prompt", "critic_prompt", "topic"],
   );
   if (atLeast(0, rounds, "rounds") > MOST_ROUNDS) {
@@ -140,8 +131,7 @@ function hasConverged(history: readonly Round[], convergence?: string | Numeric)
 }
 
 export function* mapReduce(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
-  const fields = { inputs: ["list"], mapper: ["string"], reducer: ["string"] } as const;
-  const { inputs, mapper, reducer } = readFields("map_reduce", [given], fields, [
+  const { inputs, mapper, reducer } = readFields("map_reduce", [given], [
     "inputs",
     "mapper",
     "reducer",
@@ -158,17 +148,13 @@ export function* mapReduce(bridge: Bridge, cx: RunContext, given: ScriptMap): Ta
 }
 
 export function* director(bridge: Bridge, cx: RunContext, given: ScriptMap): Task {
-  const fields = { orchestrator_prompt: ["string"], task: ["string"], workers: ["list"] } as const;
-  const { orchestrator_prompt, task, workers } = readFields("director", [given], fields, [
+  const { orchestrator_prompt, task, workers } = readFields("director", [given], [
     "orchestrator_prompt",
     "task",
     "workers",
   ]);
   const systems = new Map(workers.map((worker) => {
-    const { name = "worker", system = ASSISTANT } = readFields("director", [worker], {
-      name: ["string"],
-      system: ["string"],
-    });
+    const { name = "worker", system = ASSISTANT } = readItem("director", worker);
     return [name, system];
   }));
   if (systems.size < workers.length) throw new Failure("value", "Each worker of director() needs a name of its own");

@@ -8,20 +8,12 @@ import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
 import { atLeast } from "../options.ts";
 import { ExpectedAnswer } from "./answers.ts";
-import { readFields, SHARED_FIELDS } from "./fields.ts";
+import { readFields } from "./fields.ts";
 import { runLoop } from "./loop/loop.ts";
 import { spendingFields } from "./spending.ts";
 
 export function* reason(bridge: Bridge, cx: RunContext, ...args: (Value | undefined)[]): Task {
-  const { user, prompt, max_iterations, max_tokens, temperature, returns, ...others } = readFields("reason", args, {
-    system: ["string"],
-    user: ["string"],
-    max_iterations: ["integer"],
-    prompt: ["string"],
-    max_tokens: ["integer"],
-    tools: ["list"],
-    ...SHARED_FIELDS,
-  });
+  const { user, prompt, max_iterations, max_tokens, temperature, returns, ...others } = readFields("reason", args);
   if ((user === undefined) === (prompt === undefined)) {
     throw new Failure(
       "argument",

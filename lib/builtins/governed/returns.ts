@@ -1,7 +1,7 @@
 /** The type that a model's reply must have. */
 
+import { parseType } from "../../analysis/types/annotations.ts";
 import { Failure } from "../../base/diagnostic.ts";
-import { Source } from "../../base/source.ts";
 import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import { basicTypeOf, isOption } from "../../eval/annotations.ts";
@@ -9,7 +9,6 @@ import type { Definitions, TypeDefinition } from "../../eval/definitions.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { Float, type Value } from "../../eval/values.ts";
 import { commentAbove, commentOn } from "../../syntax/comments.ts";
-import { parse } from "../../syntax/parse.ts";
 import * as tree from "../../syntax/tree.ts";
 
 export type Schema = Readonly<Record<string, unknown>>;
@@ -18,8 +17,8 @@ export type Schema = Readonly<Record<string, unknown>>;
 export function readType(given: Value): tree.Type {
   const textOf = (value: Value): string =>
     typeof value === "string" ? value : Array.isArray(value) && value.length === 1 ? `list<${textOf(value[0])}>` : "";
-  const { items: [item, other], status } = parse(new Source("returns", `type T = ${textOf(given)}`));
-  if (status === "complete" && item.kind === "alias" && !other) return item.type;
+  const type = parseType(textOf(given));
+  if (type) return type;
   throw new Failure("value", 'Option "returns" must be a type', 'For example Ticket, [Ticket] or "list<integer>"');
 }
 

@@ -9,12 +9,7 @@ import { oneOf } from "../options.ts";
 import { readFields } from "./fields.ts";
 
 export function spawnAgent(_bridge: Bridge, cx: RunContext, ...args: (Value | undefined)[]): Value {
-  const { name, system, tools = [], response_format = "text" } = readFields("spawn_agent", args, {
-    name: ["string"],
-    system: ["string"],
-    tools: ["list"],
-    response_format: ["string"],
-  }, ["name", "system"]);
+  const { name, system, tools = [], response_format = "text" } = readFields("spawn_agent", args, ["name", "system"]);
   if (cx.isGuard) throw new Failure("policy", "A guard may not call spawn_agent()");
   if (name.trim() === "") throw new Failure("value", "An agent's name cannot be empty");
   if (!tools.every((tool) => typeof tool === "string")) {

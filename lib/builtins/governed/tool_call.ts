@@ -5,7 +5,7 @@ import { duration } from "../../bridge/journal/events.ts";
 import { journaled } from "../../bridge/journal/journaled.ts";
 import { manifestGate, runBatch } from "../../bridge/tools/batch.ts";
 import { brokenTool, readToolbox } from "../../bridge/tools/toolbox.ts";
-import { bindArguments } from "../../catalog/signature.ts";
+import { bindArguments, toolSignature } from "../../catalog/signature.ts";
 import type { ArgumentNames } from "../../eval/callables.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { DetailedFailure } from "../../eval/failures.ts";
@@ -61,16 +61,10 @@ export function* callAsFunction(
   const { tools } = toolbox;
   if (!tools.has(name) && !brokenTool(toolbox, name)) return undefined;
   const keys = Object.keys(tools.get(name)?.manifest.args ?? {});
-  const signature = {
-    name,
-    text: `${name}(${keys.join(", ")})`,
-    parameters: keys.map((name) => ({ name, optional: true })),
-    positional: keys.length,
-  };
   const [first] = args;
   const isMapForm = args.length === 1 && !names?.[0] && first instanceof ScriptMap &&
     first.keys().every((key) => keys.includes(key));
-  const bound = isMapForm || !tools.has(name) ? [] : bindArguments(signature, args, names);
+  const bound = isMapForm || !tools.has(name) ? [] : bindArguments(toolSignature(name, keys), args, names);
   const outcome = yield* toolCall(
     bridge,
     cx,

@@ -33,6 +33,7 @@ Options:
   --tool NAME, --args JSON      For explain: the call
   --seen LABEL                  For explain: a label that the run has seen. It can be repeated
   --under run|http-input        For explain and matrix: add the rules of that folder
+  --portability                 For check: also point out what Symbiont's own parsers would reject
   --filter TEXT                 For test: run only the tests whose names have this text
   --junit FILE                  For test: also write the results as JUnit XML
   --url URL                     For mcp add: the server's address, instead of a command
@@ -51,6 +52,7 @@ const OPTIONS = {
   help: { type: "boolean", short: "h" },
   version: { type: "boolean", short: "V" },
   stdio: { type: "boolean" },
+  portability: { type: "boolean" },
   json: { type: "boolean" },
   check: { type: "boolean" },
   "allow-unenforced": { type: "boolean" },
@@ -82,7 +84,7 @@ const COMMANDS = {
   serve: { options: ["allow-unenforced"], operand: undefined, most: Infinity },
   test: { options: ["filter", "junit", "allow-unenforced"], operand: undefined, most: Infinity },
   replay: { options: ["allow-unenforced"], operand: "FILE", most: 1 },
-  check: { options: ["json", "allow-unenforced"], operand: "PATH", most: Infinity },
+  check: { options: ["json", "portability", "allow-unenforced"], operand: "PATH", most: Infinity },
   fmt: { options: ["check"], operand: undefined, most: Infinity },
   init: { options: [], operand: undefined, most: 0 },
   "policy explain": {

@@ -3,7 +3,7 @@ import { check } from "../../analysis/check.ts";
 import { clashes } from "../../analysis/clashes.ts";
 import { Modules } from "../../analysis/modules.ts";
 import { type Diagnostic, Failure, isError } from "../../base/diagnostic.ts";
-import { placeOf } from "../../base/record.ts";
+import { placeOf, toRecord } from "../../base/record.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted } from "../../base/text.ts";
 import { importableFiles } from "../../bridge/importing.ts";
@@ -17,6 +17,7 @@ import { sourceFiles } from "../../project/source_files.ts";
 import { indexTools } from "../../project/tool_index.ts";
 import { parse } from "../../syntax/parse.ts";
 import type { Outputs } from "../terminal/output.ts";
+import type { Options } from "./arguments.ts";
 
 interface Finding {
   readonly file: string;
@@ -27,7 +28,7 @@ interface Finding {
 export async function checkPaths(
   project: Project,
   paths: readonly string[],
-  json: boolean,
+  { json, portability }: Options,
   { stdout }: Outputs,
 ): Promise<boolean> {
   const findings: Finding[] = [];
@@ -50,7 +51,7 @@ export async function checkPaths(
     ? await checkPolicy(project, paths.some(isRoot) ? undefined : policies, findings)
     : 0;
   if (paths.some(isRoot)) findings.push(...await brokenManifests(project));
-  const context = contextOf(project, indexTools(project));
+  const context = { ...contextOf(project, indexTools(project)), portability };
   const modules = new Modules(importableFiles(project, readFileLabels(project)));
   for (const file of files) {
     const diagnostics = attempt(file, () => {
@@ -112,6 +113,8 @@ async function brokenManifests(project: Project): Promise<Finding[]> {
   return broken.map(({ file, fault }) => ({ file, diagnostic: new Failure("tool", `${file}: ${fault}`) }));
 }
 
-function toJson({ file, diagnostic: { location, severity, code, message } }: Finding): object {
-  return { ...location ? placeOf(location) : { file, line: 1, column: 1 }, severity, code, message };
+function toJson({ file, diagnostic }: Finding): object {
+  const { location, severity, code, message } = diagnostic;
+  const { related } = toRecord(diagnostic);
+  return { ...location ? placeOf(location) : { file, line: 1, column: 1 }, severity, code, message, related };
 }

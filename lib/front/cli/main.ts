@@ -52,7 +52,7 @@ async function dispatch(args: readonly string[], outputs: Outputs): Promise<numb
     case "replay":
       return await (await import("./replay.ts")).replayFile(project, operands[0], outputs) ? 0 : 1;
     case "check":
-      return await (await import("./check.ts")).checkPaths(project, operands, options.json === true, outputs) ? 0 : 1;
+      return await (await import("./check.ts")).checkPaths(project, operands, options, outputs) ? 0 : 1;
     case "fmt":
       return await (await import("./fmt.ts")).fmt(operands, options.check === true, outputs) ? 0 : 1;
     case "init":

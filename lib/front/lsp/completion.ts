@@ -2,6 +2,8 @@ import * as lsp from "vscode-languageserver-protocol";
 import { type Document, localDefinition, type Meaning, siblingDefinition, type Site } from "../../analysis/document.ts";
 import { exportsOf } from "../../analysis/linking.ts";
 import { occurrenceAt } from "../../analysis/occurrences.ts";
+import type { Inference } from "../../analysis/types/inference.ts";
+import { showType } from "../../analysis/types/type.ts";
 import { BLOCK_KEYS, KNOWN_CAPABILITIES, SETTING_VALUES } from "../../catalog/blocks.ts";
 import { BUILTINS } from "../../catalog/catalog.ts";
 import { BASIC_TYPES } from "../../catalog/signature.ts";
@@ -9,7 +11,8 @@ import { LEADING_WORDS } from "../../syntax/grammar/statements.ts";
 import { isWord } from "../../syntax/lexer.ts";
 import * as tree from "../../syntax/tree.ts";
 import { Cursor } from "./cursor.ts";
-import { documentation, headline } from "./describe.ts";
+import { commentOnField, documentation, headline } from "./describe.ts";
+import { absentOptionsAt, fieldsAt } from "./fields.ts";
 import type { File } from "./file.ts";
 import { SNIPPETS } from "./snippets.ts";
 import type { Workspace } from "./workspace.ts";
@@ -62,16 +65,17 @@ const TOP_LEVEL_WORDS = [
   "import",
 ];
 
-export function complete(file: File, offset: number, workspace: Workspace, snippets: boolean): Item[] {
+export function complete(file: File, offset: number, workspace: Workspace): Item[] {
   const cursor = new Cursor(file.document.partAt(offset), offset);
   const items = cursor.inComment ? [] : candidates(file, offset, cursor, workspace);
   // The first of a label is the one that hides the others, and the nearest come first.
   const labels = new Set<string>();
-  return items.filter(({ kind, label }) => kind === Snippet ? snippets : !labels.has(label) && labels.add(label))
+  return items.filter(({ kind, label }) => kind === Snippet || !labels.has(label) && labels.add(label))
     .map((item, i) => ({ ...item, sortText: String(i).padStart(5, "0") }));
 }
 
-function candidates(file: File, offset: number, cursor: Cursor, { tools, context }: Workspace): Item[] {
+function candidates(file: File, offset: number, cursor: Cursor, workspace: Workspace): Item[] {
+  const { tools, context } = workspace;
   const named = (kind: lsp.CompletionItemKind, docs: Iterable<readonly [string, string?]>) =>
     Array.from(docs, ([label, detail]) => ({ label, kind, detail }));
   const quoted = (items: Item[]) =>
@@ -99,7 +103,7 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
   }
   const opener = cursor.openers.at(-1) ?? 0;
   if (cursor.before[opener]?.kind === "{" && cursor.before[opener - 1]?.text === "import") {
-    return importable(file, offset, cursor);
+    return importable(file, offset, cursor, workspace);
   }
   if (cursor.before[opener - 2]?.text === "enum" && cursor.before[opener].kind === "{") return [];
   if (/[{,]$/.test(before) && /\btool_call \( "" , \{$/.test(cursor.textBefore(opener + 1))) {
@@ -109,9 +113,8 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
     );
   }
 
-  const fields = /[{,]$/.test(before) || cursor.startsLine && !/[:=]$/.test(before)
-    ? absentFields(file, offset, cursor)
-    : undefined;
+  const startsEntry = /[{,]$/.test(before) || cursor.startsLine && !/[:=]$/.test(before);
+  const fields = startsEntry && (absentFields(file, offset, cursor) ?? absentOptions(file, offset, cursor, workspace));
   if (fields) return named(Field, fields);
 
   const startsElement = cursor.startsLine && !/[=.:(]$/.test(before) || /[{};]$/.test(before);
@@ -128,7 +131,8 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
 
   const document = mended(file, offset, cursor);
   const part = document.partAt(offset);
-  const item = (meaning: Meaning, label: string, home = document) => itemFor(meaning, label, home);
+  const item = (meaning: Meaning, label: string, home = document) =>
+    itemFor(meaning, label, workspace.inferenceOf(home));
   const occurrence = occurrenceAt(part, offset);
   if (occurrence?.parent?.kind === "type" || cursor.namesType) {
     return [
@@ -146,11 +150,17 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
     if (owner?.kind === "type" && owner.node?.kind === "enum") {
       return named(EnumMember, tree.casesOf(owner.node).filter(isWord).map((name) => [name]));
     }
-    const fields = fieldsOf(owner, document);
+    const fields = fieldsAt(workspace.inferenceOf(document), offset).fields.filter(({ name }) => isWord(name))
+      .map((field): Item => ({
+        label: field.name,
+        kind: Field,
+        detail: showType(field.type),
+        documentation: commentOnField(field) || undefined,
+      }));
     const methods = visible.filter(([name, { kind }]) =>
       (kind === "function" || kind === "builtin") && !name.includes(".")
     );
-    return [...named(Field, fields.map((name) => [name])), ...methods.map(([name, meaning]) => item(meaning, name))];
+    return [...fields, ...methods.map(([name, meaning]) => item(meaning, name))];
   }
   const leading = LEADING_WORDS.filter((word) => cursor.openers.length === 0 || !TOP_LEVEL_WORDS.includes(word));
   const lent = (context.lendersTo?.(file.document) ?? []).flatMap((home) =>
@@ -166,19 +176,19 @@ function candidates(file: File, offset: number, cursor: Cursor, { tools, context
 }
 
 /** What the module gives that the import around the cursor does not have yet. */
-function importable(file: File, offset: number, cursor: Cursor): Item[] {
+function importable(file: File, offset: number, cursor: Cursor, workspace: Workspace): Item[] {
   const { module, node } =
     mended(file, offset, cursor).imports.findLast(({ node, part }) => part.start + node.start <= offset) ?? {};
   if (!module) return [];
   return module.fact(exportsOf).entries().filter(([label]) => !node!.names?.some(({ name }) => name.text === label))
-    .map(([label, [meaning]]) => itemFor(meaning, label, module)).toArray();
+    .map(([label, [meaning]]) => itemFor(meaning, label, workspace.inferenceOf(module))).toArray();
 }
 
-function itemFor(meaning: Meaning, label: string, home: Document): Item {
+function itemFor(meaning: Meaning, label: string, inference: Inference): Item {
   return {
     label,
     kind: KINDS[meaning.kind],
-    detail: headline(meaning, home).split("\n")[0],
+    detail: headline(meaning, inference).split("\n")[0],
     documentation: { kind: "markdown", value: documentation(meaning) },
   };
 }
@@ -205,6 +215,22 @@ function absentFields(
     .map(({ name, type }) => [name.text, type && source.slice(type)]);
 }
 
+/** With their types, if the cursor is directly in a builtin's map of options. */
+function absentOptions(
+  file: File,
+  offset: number,
+  cursor: Cursor,
+  workspace: Workspace,
+): [string, string][] | undefined {
+  const { before, openers } = cursor;
+  const [outer, opener] = openers.slice(-2);
+  if (before[outer]?.kind !== "(" || before[opener]?.kind !== "{" || !/^[(,:]$/.test(before[opener - 1].kind)) {
+    return undefined;
+  }
+  const options = absentOptionsAt(workspace.inferenceOf(mended(file, offset, cursor, "_: _,")), offset);
+  return options && Object.entries(options).map(([name, types]) => [name, types.join(" | ")]);
+}
+
 function words(labels: readonly string[]): Item[] {
   return labels.map((label) => ({ label, kind: Keyword }));
 }
@@ -220,10 +246,10 @@ function snippetsFor(labels: readonly string[]): Item[] {
 }
 
 /** With a name at the cursor and the open brackets closed, the statement that is being typed often parses. */
-export function mended(file: File, offset: number, { word, before, openers }: Cursor): Document {
+export function mended(file: File, offset: number, { word, before, openers }: Cursor, filler = "_"): Document {
   const closers = openers.map((at) => before[at]).filter(({ partner }) => partner < 0).map(({ kind }) => CLOSERS[kind]);
   const end = word ? file.document.partAt(offset).start + word.end : offset;
-  return file.after([{ start: end, end, text: `_${closers.reverse().join("")}` }]);
+  return file.after([{ start: end, end, text: `${filler}${closers.reverse().join("")}` }]);
 }
 
 /** Innermost first. */
@@ -238,15 +264,4 @@ export function* visibleNames(document: Document, part: Site["part"], offset: nu
   for (const [name, procedure] of around[0]?.siblings ?? []) yield [name, siblingDefinition(procedure, part)];
   for (const names of Object.values(document.globals)) yield* names;
   for (const [name, builtin] of BUILTINS) yield [name, { kind: "builtin", builtin }];
-}
-
-/** Of a variable that is annotated with a struct, or begins as a record. */
-function fieldsOf(meaning: Meaning | undefined, { globals }: Document): string[] {
-  if (!meaning || meaning.kind === "builtin") return [];
-  const declaration = meaning.node?.kind === "let" ? meaning.node : undefined;
-  const record = declaration?.value.kind === "record" ? declaration.value : undefined;
-  const type: tree.Name | undefined = (meaning.binding?.type ?? declaration?.type)?.name ?? record?.type;
-  const struct = globals.types.get(type?.text ?? "")?.node;
-  if (struct?.kind === "struct") return struct.fields.map(({ name }) => name.text);
-  return record?.entries.flatMap(({ key }) => key?.kind === "name" ? key.text : []) ?? [];
 }

@@ -1,24 +1,31 @@
 /** What a name means, in words for hover, completion and signature help. */
 
 import { signatureFor } from "../../analysis/checks/calls.ts";
-import { type Document, type Meaning, placed } from "../../analysis/document.ts";
-import { heldBy } from "../../analysis/static_types.ts";
+import { type Meaning, placed } from "../../analysis/document.ts";
+import type { Inference } from "../../analysis/types/inference.ts";
+import { type Field, showType } from "../../analysis/types/type.ts";
 import { shorten } from "../../base/text.ts";
-import { commentAbove } from "../../syntax/comments.ts";
+import { commentAbove, commentOn } from "../../syntax/comments.ts";
 
 const LONGEST_DECLARATION = 600;
 
 /** A line of code. */
-export function headline(meaning: Meaning, document: Document): string {
+export function headline(meaning: Meaning, inference: Inference): string {
   if (meaning.kind === "builtin") return meaning.builtin.signature.text;
   const { kind, name, node, binding, part: { unit: { program: { source } } } } = meaning;
-  if (kind === "function" || kind === "behavior") return `${kind} ${signatureFor(meaning)!.text}`;
+  if (kind === "function" || kind === "behavior") {
+    const { procedure } = meaning;
+    const result = procedure!.returns
+      ? "any"
+      : showType(inference.returnedBy({ part: meaning.part, procedure: procedure! }));
+    return `${kind} ${signatureFor(meaning)!.text}${result === "any" || result === "null" ? "" : ` -> ${result}`}`;
+  }
   if (kind === "agent") return `agent ${signatureFor(meaning)?.text.replace(/\(\)$/, "") ?? name.text}`;
   if (kind === "type" || kind === "block") return shorten(source.slice(node!), LONGEST_DECLARATION);
   if (node?.kind === "import") return source.slice(node);
   const annotation = binding?.type ?? (node?.kind === "let" ? node.type : undefined);
-  const type = annotation ? source.slice(annotation) : heldBy(meaning, document)?.[0];
-  return `${kind === "variable" ? "let " : ""}${name.text}${type ? `: ${type}` : ""}`;
+  const type = annotation ? source.slice(annotation) : showType(inference.heldBy(meaning));
+  return `${kind === "variable" ? "let " : ""}${name.text}${annotation || type !== "any" ? `: ${type}` : ""}`;
 }
 
 /** Markdown. */
@@ -28,6 +35,15 @@ export function documentation(meaning: Meaning): string {
   }
   const { doc, example: [input, shows] } = meaning.builtin.entry;
   return `${doc}\n\n${codeBlock(`${input} # ${shows}`)}`;
+}
+
+export function commentOnField({ origin }: Pick<Field, "origin">): string {
+  const struct = origin?.part.unit.program.items.find(({ kind, start, end }) =>
+    kind === "struct" && start <= origin.name.start && origin.name.end <= end
+  );
+  const { name, type = name } = struct?.kind === "struct" && struct.fields.find(({ name }) => name === origin!.name) ||
+    {};
+  return name ? commentOn(origin!.part.file, placed(origin!.part, { start: name.start, end: type!.end })) : "";
 }
 
 /** The fence is longer than any in the code. */

@@ -1,36 +1,33 @@
 import * as lsp from "vscode-languageserver-protocol";
 import { check } from "../../analysis/check.ts";
-import type { Context } from "../../analysis/checks/context.ts";
 import type { Diagnostic } from "../../base/diagnostic.ts";
+import type { Client } from "./client.ts";
 import type { File } from "./file.ts";
+import { toProtocol } from "./to_protocol.ts";
+import type { Workspace } from "./workspace.ts";
 
-const SEVERITIES = {
-  error: lsp.DiagnosticSeverity.Error,
-  warning: lsp.DiagnosticSeverity.Warning,
-  hint: lsp.DiagnosticSeverity.Hint,
-} as const;
-
-export function diagnosticsOf(file: File, context: Context): lsp.Diagnostic[] {
-  return check(file.document, context).map((diagnostic) => toProtocol(file, diagnostic));
+export function diagnosticsOf(file: File, workspace: Workspace): lsp.Diagnostic[] {
+  return check(file.document, workspace.context).map((diagnostic) => withRelated(file, diagnostic, workspace));
 }
 
-export function quickFixes(file: File, range: lsp.Range, context: Context): lsp.CodeAction[] {
+export function quickFixes(file: File, range: lsp.Range, workspace: Workspace, client: Client): lsp.CodeAction[] {
   const [start, end] = [file.text.offsetAt(range.start), file.text.offsetAt(range.end)];
-  return check(file.document, context).flatMap((diagnostic) => {
+  return check(file.document, workspace.context).flatMap((diagnostic) => {
     const { fix, location } = diagnostic;
     if (!fix || !location || location.span.start > end || location.span.end < start) return [];
-    const diagnostics = [toProtocol(file, diagnostic)];
-    return { title: fix.title, kind: lsp.CodeActionKind.QuickFix, diagnostics, edit: file.workspaceEdit(fix.edits) };
+    return {
+      title: fix.title,
+      kind: lsp.CodeActionKind.QuickFix,
+      diagnostics: [client.diagnostic(withRelated(file, diagnostic, workspace))],
+      edit: client.edit([file.edit(fix.edits)]),
+    };
   });
 }
 
-export function toProtocol(file: File, { severity, code, message, hint, location }: Diagnostic): lsp.Diagnostic {
-  return {
-    range: file.range(location?.span ?? { start: 0, end: 0 }),
-    severity: SEVERITIES[severity],
-    code,
-    source: "symbi",
-    message: hint ? `${message}\n${hint}` : message,
-    tags: code === "unused" || code === "unreachable" ? [lsp.DiagnosticTag.Unnecessary] : undefined,
-  };
+function withRelated(file: File, diagnostic: Diagnostic, workspace: Workspace): lsp.Diagnostic {
+  const relatedInformation = diagnostic.related?.map(({ message, location }) => ({
+    message,
+    location: workspace.locate(location),
+  }));
+  return { ...toProtocol(file, diagnostic), relatedInformation };
 }

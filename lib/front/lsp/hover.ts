@@ -1,14 +1,17 @@
 import type * as lsp from "vscode-languageserver-protocol";
 import { functionIn } from "../../analysis/callees.ts";
-import { type Meaning, placed } from "../../analysis/document.ts";
+import { type Document, type Meaning, placed } from "../../analysis/document.ts";
 import { describeCause, type Need, needsOf } from "../../analysis/effects.ts";
-import { meaningOf, type Occurrence, occurrenceAt } from "../../analysis/occurrences.ts";
+import { type Occurrence, occurrenceAt } from "../../analysis/occurrences.ts";
+import { showType } from "../../analysis/types/type.ts";
 import type { Span } from "../../base/source.ts";
 import { BLOCK_KEYS, KNOWN_CAPABILITIES } from "../../catalog/blocks.ts";
 import { CAPABILITIES_FOR } from "../../catalog/effects.ts";
 import { Cursor } from "./cursor.ts";
-import { codeBlock, documentation, escaped, headline } from "./describe.ts";
+import { codeBlock, commentOnField, documentation, escaped, headline } from "./describe.ts";
+import { fieldAt } from "./fields.ts";
 import type { File } from "./file.ts";
+import { meaningAt } from "./navigation.ts";
 import type { Workspace } from "./workspace.ts";
 
 export function hover(file: File, offset: number, workspace: Workspace): lsp.Hover | null {
@@ -19,15 +22,19 @@ export function hover(file: File, offset: number, workspace: Workspace): lsp.Hov
     return value ? { contents: { kind: "markdown", value }, range: file.range(placed(part, span)) } : null;
   };
   const occurrence = occurrenceAt(part, offset);
-  const meaning = occurrence && meaningOf(document, part, occurrence);
+  const meaning = meaningAt(document, offset, workspace.context);
   if (meaning) {
+    // What `agents/` lends is understood in its own file.
+    const home = meaning.kind === "builtin" ? document : workspace.homeOf(meaning, document);
     return shown(
-      occurrence.name,
-      codeBlock(headline(meaning, document)),
+      occurrence!.name,
+      codeBlock(headline(meaning, workspace.inferenceOf(home))),
       documentation(meaning),
-      effects(meaning, file, workspace),
+      effects(meaning, home, workspace),
     );
   }
+  const field = occurrence && fieldAt(workspace.inferenceOf(document), offset);
+  if (field) return shown(occurrence.name, codeBlock(`${field.name}: ${showType(field.type)}`), commentOnField(field));
 
   const cursor = new Cursor(part, offset);
   const word = occurrence?.name ?? (cursor.string && { ...cursor.string, text: cursor.string.text.slice(1, -1) });
@@ -53,7 +60,7 @@ function lookUp(keys: Readonly<Record<string, string>> | undefined, word: string
   return keys && Object.hasOwn(keys, word) ? keys[word] : undefined;
 }
 
-function effects(named: Meaning, { document }: File, { tools }: Workspace): string | undefined {
+function effects(named: Meaning, document: Document, { tools }: Workspace): string | undefined {
   const meaning = functionIn(named, document);
   if (!meaning) return undefined;
   if (meaning.kind === "builtin") {

@@ -5,6 +5,7 @@ import { placed } from "../../analysis/document.ts";
 import type { Part } from "../../analysis/unit.ts";
 import type { Span } from "../../base/source.ts";
 import * as tree from "../../syntax/tree.ts";
+import { flattened } from "./client.ts";
 import type { File } from "./file.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -65,14 +66,10 @@ export function workspaceSymbols(workspace: Workspace, query: string): lsp.Symbo
   const letters = [...query.toLowerCase()];
   const matches = (name: string) =>
     [...name.toLowerCase()].reduce((found, letter) => found + Number(letter === letters[found]), 0) === letters.length;
-  return workspace.allFiles().flatMap((file) => {
-    const flatten = (symbols: readonly lsp.DocumentSymbol[], containerName?: string): lsp.SymbolInformation[] =>
-      symbols.flatMap(({ name, kind, selectionRange: range, children = [] }) => [
-        ...matches(name) ? [{ name, kind, containerName, location: { uri: file.uri, range } }] : [],
-        ...flatten(children, name),
-      ]);
-    return flatten(documentSymbols(file).filter(({ detail }) => detail !== "import"));
-  }).slice(0, MOST_WORKSPACE_SYMBOLS);
+  return workspace.documents().values().flatMap(({ source }) => {
+    const file = workspace.fileOf(source);
+    return flattened(file.uri, documentSymbols(file).filter(({ detail }) => detail !== "import"), "selectionRange");
+  }).filter(({ name }) => matches(name)).take(MOST_WORKSPACE_SYMBOLS).toArray();
 }
 
 export function foldingRanges(file: File): lsp.FoldingRange[] {

@@ -8,8 +8,8 @@ import { readUnasked } from "../../project/held.ts";
 import type { Policy } from "../../project/policy/policy.ts";
 import type { Vocabulary } from "../../project/policy/vocabulary.ts";
 import type { Project } from "../../project/project.ts";
-import { toProtocol } from "./diagnostics.ts";
 import { File, pathOf } from "./file.ts";
+import { toProtocol } from "./to_protocol.ts";
 
 export function isPolicy(uri: string): boolean {
   return /\.cedar$/i.test(uri);

@@ -1,14 +1,16 @@
 /** Places that may refer to a definition when the program runs, though the text does not show whether they do. */
 
 import type { Procedure } from "../../analysis/bindings.ts";
-import { calleeOf, fieldNames, functionCalled } from "../../analysis/callees.ts";
+import { calleeOf, functionCalled } from "../../analysis/callees.ts";
 import { type Definition, type Document, isVariable, type Meaning, placed } from "../../analysis/document.ts";
-import { isSame, meaningOf, type Occurrence, occurrencesIn, referencesTo } from "../../analysis/occurrences.ts";
+import { fieldNames } from "../../analysis/fields.ts";
+import { isSame, meaningOf, type Occurrence, occurrencesIn } from "../../analysis/occurrences.ts";
 import type { Part } from "../../analysis/unit.ts";
 import type { Span } from "../../base/source.ts";
 import { cite } from "../../base/text.ts";
 import * as tree from "../../syntax/tree.ts";
 import { walk } from "../../syntax/walk.ts";
+import { type Lending, meaningAcross, referencesTo } from "./references.ts";
 
 interface Place {
   readonly part: Part;
@@ -16,13 +18,20 @@ interface Place {
 }
 
 /** The first reason for which the references to a definition cannot all be known. `text` is its name in the document. */
-export function renameHazard(definition: Definition, document: Document, text: string): string | undefined {
-  const onLine = (part: Part, span: Span) => `on line ${document.source.position(placed(part, span).start).line}`;
+export function renameHazard(
+  definition: Definition,
+  document: Document,
+  text: string,
+  lending: Lending,
+  ofFile: string,
+): string | undefined {
+  const onLine = (part: Part, span: Span) =>
+    `on line ${document.source.position(placed(part, span).start).line}${ofFile}`;
   const places = document.parts.flatMap((part) =>
     part.unit.fact(occurrencesIn).map((occurrence) => ({ part, occurrence }))
   );
   const owner = definition.kind === "parameter" ? definition.binding!.owner : undefined;
-  const isPassed = owner !== undefined && isPassedAround(owner, places, document);
+  const isPassed = owner !== undefined && isPassedAround(owner, places, document, lending);
 
   for (const { part, occurrence } of places) {
     const { name, parent, field, use, procedure, rule } = occurrence;
@@ -53,11 +62,11 @@ export function renameHazard(definition: Definition, document: Document, text: s
   }
 
   // A sole parameter takes the whole message.
-  if (isPassed && owner.parameters.length > 1 && isAgentBody(owner, document)) {
+  if (isPassed && owner.parameters.length > 1 && isAgentBody(owner, definition.part)) {
     const { written, changed } = document.fact(fieldNames);
     if (written.has(text) || changed.has(text)) return `a message to the agent may give ${cite(text)} as a field`;
   }
-  const string = stringNaming(definition, document, text);
+  const string = stringNaming(definition, document, text, lending);
   return string && `the string ${onLine(string.part, string.span)} may refer to ${cite(text)}`;
 }
 
@@ -65,16 +74,16 @@ function procedureOf(meaning: Meaning | undefined): Procedure | undefined {
   return meaning?.kind === "builtin" ? undefined : meaning?.procedure;
 }
 
-function isAgentBody(procedure: Procedure, { globals }: Document): boolean {
-  return globals.agents.get(procedure.name)?.procedure === procedure;
+function isAgentBody(procedure: Procedure, { unit }: Part): boolean {
+  return unit.resolution.procedures.entries().some(([{ kind }, each]) => kind === "agent" && each === procedure);
 }
 
 /** Whether it can be reached by anything but a call of its own name. */
-function isPassedAround(procedure: Procedure, places: readonly Place[], document: Document): boolean {
+function isPassedAround(procedure: Procedure, places: readonly Place[], document: Document, lending: Lending): boolean {
   return procedure.kind === "lambda" || places.some(({ part, occurrence }) => {
     if (occurrence.name.text !== procedure.name) return false;
     if (!occurrence.quotedIn && occurrence.use?.role !== "value" && occurrence.use?.role !== "receiver") return false;
-    const meaning = meaningOf(document, part, occurrence);
+    const meaning = meaningAcross({ document, part, occurrence }, lending);
     // A local function that is assigned to has no procedure.
     return procedureOf(meaning) === procedure || (isVariable(meaning) && meaning.node?.kind === "function");
   });
@@ -85,13 +94,14 @@ function stringNaming(
   definition: Definition,
   document: Document,
   text: string,
+  lending: Lending,
 ): { part: Part; span: Span } | undefined {
   const { kind } = definition;
   if (kind !== "agent" && kind !== "type" && kind !== "block") return undefined;
   const isNamedBy = (string: string) =>
     (kind === "type" ? string.split(/\s*[<>,?]\s*/) : kind === "agent" ? string.split("::") : [string]).includes(text);
   const known = new Set(
-    referencesTo(document, definition).map(({ part, occurrence }) => placed(part, occurrence.name).start),
+    referencesTo(definition, [document], lending).map(({ part, occurrence }) => placed(part, occurrence.name).start),
   );
   let found: { part: Part; span: Span } | undefined;
   for (const part of document.parts) {

@@ -3,17 +3,19 @@
 import * as lsp from "vscode-languageserver-protocol";
 import { messageOf } from "../../base/diagnostic.ts";
 import { VERSION } from "../../project/version.ts";
+import { Client } from "./client.ts";
 import { complete } from "./completion.ts";
-import { diagnosticsOf, quickFixes } from "./diagnostics.ts";
-import type { File } from "./file.ts";
+import { quickFixes } from "./diagnostics.ts";
+import { type File, pathOf } from "./file.ts";
 import { formatting } from "./formatting.ts";
 import { hover } from "./hover.ts";
-import { definition, references } from "./navigation.ts";
+import { definition, highlights, references } from "./navigation.ts";
 import { documentSymbols, foldingRanges, workspaceSymbols } from "./outline.ts";
-import { isPolicy } from "./policies.ts";
+import { Publisher } from "./publisher.ts";
 import { prepareRename, rename } from "./rename.ts";
 import { LEGEND, semanticTokens } from "./semantic_tokens.ts";
 import { signatureHelp } from "./signature_help.ts";
+import { Watcher } from "./watcher.ts";
 import { Workspace } from "./workspace.ts";
 
 const CAPABILITIES: lsp.ServerCapabilities = {
@@ -34,8 +36,8 @@ const CAPABILITIES: lsp.ServerCapabilities = {
   documentFormattingProvider: true,
 };
 
-/** They are checked together. */
-const ALL_POLICIES = "*.cedar";
+/** An editor writes a file in several steps, and git many files at once. */
+const SETTLING_MS = 50;
 
 /** Gives the exit status, once the client says to exit or has gone. */
 export function serve(connection: lsp.ProtocolConnection, inputEnded: Promise<unknown>): Promise<number> {
@@ -44,7 +46,7 @@ export function serve(connection: lsp.ProtocolConnection, inputEnded: Promise<un
     connection.sendNotification(lsp.LogMessageNotification.type, { type: lsp.MessageType.Warning, message })
   );
   let phase: "new" | "running" | "shut down" = "new";
-  let snippets = false;
+  let client = new Client();
   /** Opening the project takes a moment, and what comes meanwhile must keep its order. */
   let queue: Promise<unknown> = Promise.resolve();
 
@@ -78,9 +80,15 @@ export function serve(connection: lsp.ProtocolConnection, inputEnded: Promise<un
     type: lsp.ProtocolNotificationType<P, Options>,
     hear: (params: P) => unknown,
   ): void {
-    connection.onNotification(type.method, (params: P) => {
-      inTurn(() => phase === "running" && hear(params)).catch((thrown) => workspace.warn(messageOf(thrown)));
-    });
+    connection.onNotification(type.method, (params: P) => whileRunning(() => hear(params)));
+  }
+
+  function whileRunning(work: () => unknown): void {
+    inTurn(() => phase === "running" && work()).catch(warn);
+  }
+
+  function warn(thrown: unknown): void {
+    workspace.warn(messageOf(thrown));
   }
 
   /** A request about a file that is not open has no answer. */
@@ -93,31 +101,26 @@ export function serve(connection: lsp.ProtocolConnection, inputEnded: Promise<un
     };
   }
 
-  const stale = new Set<string>();
-  /** Edits that have arrived together are checked once. */
-  function publishSoon(...uris: string[]): void {
-    if (stale.size === 0) setImmediate(() => inTurn(publish).catch((thrown) => workspace.warn(messageOf(thrown))));
-    for (const uri of uris) stale.add(uri);
-  }
-
-  async function publish(): Promise<void> {
-    const uris = phase === "running" ? [...stale] : [];
-    stale.clear();
-    const send = (uri: string, diagnostics: lsp.Diagnostic[]) => {
-      const version = workspace.holderOf(uri).get(uri)?.text.version;
-      connection.sendNotification(lsp.PublishDiagnosticsNotification.type, { uri, version, diagnostics });
-    };
-    for (const uri of uris.filter((uri) => !isPolicy(uri))) {
-      const file = workspace.open.get(uri);
-      send(uri, file ? diagnosticsOf(file, workspace.context) : []);
-    }
-    if (!uris.some(isPolicy)) return;
-    for (const [uri, diagnostics] of await workspace.policies.diagnostics(workspace.project)) send(uri, diagnostics);
-  }
+  const publisher = new Publisher(workspace, whileRunning, ({ diagnostics, ...file }) => {
+    const shown = diagnostics.map((each) => client.diagnostic(each));
+    connection.sendNotification(lsp.PublishDiagnosticsNotification.type, { ...file, diagnostics: shown });
+  });
+  let watcher: Watcher | undefined;
+  let settling: ReturnType<typeof setTimeout> | undefined;
 
   async function reload(): Promise<void> {
+    // First, so that no change falls between the reading and the watching.
+    watcher?.watch(workspace.folders);
     await workspace.readProject();
-    publishSoon(...workspace.open.keys(), ALL_POLICIES);
+    publisher.everything();
+  }
+
+  function watchAlone(): Promise<void> {
+    watcher = new Watcher((paths) => {
+      if (settling !== undefined || !paths.some((path) => workspace.dependsOn(path))) return;
+      settling = setTimeout(() => (settling = undefined, whileRunning(reload)), SETTLING_MS);
+    }, warn);
+    return reload();
   }
 
   connection.onRequest(lsp.InitializeRequest.type, ({ workspaceFolders, rootUri, capabilities }) =>
@@ -126,11 +129,11 @@ export function serve(connection: lsp.ProtocolConnection, inputEnded: Promise<un
         throw new lsp.ResponseError(lsp.ErrorCodes.InvalidRequest, "The server is already initialized");
       }
       phase = "running";
-      snippets = capabilities?.textDocument?.completion?.completionItem?.snippetSupport === true;
+      client = new Client(capabilities ?? {});
       await workspace.readProject(
         workspaceFolders?.map(({ uri }) => uri) ?? (rootUri ? [rootUri] : []),
       );
-      return { capabilities: CAPABILITIES, serverInfo: { name: "symbi-lsp", version: VERSION } };
+      return { capabilities: client.offer(CAPABILITIES), serverInfo: { name: "symbi-lsp", version: VERSION } };
     }));
   connection.onRequest(lsp.ShutdownRequest.type, () =>
     inTurn(() => {
@@ -143,41 +146,57 @@ export function serve(connection: lsp.ProtocolConnection, inputEnded: Promise<un
   // Messages that came before the end of the input are still being handed over.
   inputEnded.then(() => setTimeout(end, 200));
 
+  onNotification(lsp.InitializedNotification.type, () => {
+    if (!client.watchesFiles) return watchAlone();
+    const { method } = lsp.DidChangeWatchedFilesNotification;
+    const registrations = [{ id: method, method, registerOptions: { watchers: [{ globPattern: "**/*" }] } }];
+    connection.sendRequest(lsp.RegistrationRequest.type, { registrations }).catch(() => whileRunning(watchAlone));
+    return reload();
+  });
   onNotification(lsp.DidOpenTextDocumentNotification.type, ({ textDocument }) => {
     workspace.didOpen(textDocument);
     return reload();
   });
-  onNotification(lsp.DidChangeTextDocumentNotification.type, ({ textDocument: { uri, version }, contentChanges }) => {
-    workspace.holderOf(uri).get(uri)?.change(contentChanges, version);
-    publishSoon(uri);
+  onNotification(lsp.DidChangeTextDocumentNotification.type, (params) => {
+    workspace.didChange(params);
+    publisher.after(params.textDocument.uri);
   });
   onNotification(lsp.DidCloseTextDocumentNotification.type, ({ textDocument: { uri } }) => {
-    workspace.holderOf(uri).delete(uri);
-    publishSoon(uri);
+    workspace.didClose(uri);
+    publisher.after(uri);
   });
   onNotification(lsp.DidSaveTextDocumentNotification.type, reload);
-  onNotification(lsp.DidChangeWatchedFilesNotification.type, reload);
+  onNotification(
+    lsp.DidChangeWatchedFilesNotification.type,
+    ({ changes }) => changes.some(({ uri }) => workspace.dependsOn(pathOf(uri) ?? "")) && reload(),
+  );
 
-  onRequest(lsp.CompletionRequest.type, inFile((file, offset) => complete(file, offset, workspace, snippets)));
-  onRequest(lsp.HoverRequest.type, inFile((file, offset) => hover(file, offset, workspace)));
-  onRequest(lsp.SignatureHelpRequest.type, inFile(signatureHelp));
+  onRequest(
+    lsp.CompletionRequest.type,
+    inFile((file, offset) => client.completions(complete(file, offset, workspace))),
+  );
+  onRequest(lsp.HoverRequest.type, inFile((file, offset) => client.hover(hover(file, offset, workspace))));
+  onRequest(lsp.SignatureHelpRequest.type, inFile((file, offset) => client.signatureHelp(signatureHelp(file, offset))));
   onRequest(lsp.DefinitionRequest.type, inFile((file, offset) => definition(file, offset, workspace)));
   onRequest(
     lsp.ReferencesRequest.type,
-    inFile((file, offset, { context }) => references(file, offset, context.includeDeclaration)),
+    inFile((file, offset, { context }) => references(file, offset, workspace, context.includeDeclaration)),
   );
+  onRequest(lsp.DocumentHighlightRequest.type, inFile((file, offset) => highlights(file, offset, workspace)));
+  onRequest(lsp.PrepareRenameRequest.type, inFile((file, offset) => prepareRename(file, offset, workspace)));
   onRequest(
-    lsp.DocumentHighlightRequest.type,
-    inFile((file, offset) => references(file, offset, true).map(({ range }) => ({ range }))),
+    lsp.RenameRequest.type,
+    inFile((file, offset, { newName }) => {
+      const edits = rename(file, offset, newName, workspace);
+      return edits && client.edit(edits);
+    }),
   );
-  onRequest(lsp.PrepareRenameRequest.type, inFile(prepareRename));
-  onRequest(lsp.RenameRequest.type, inFile((file, offset, { newName }) => rename(file, offset, newName, workspace)));
-  onRequest(lsp.DocumentSymbolRequest.type, inFile(documentSymbols));
-  onRequest(lsp.WorkspaceSymbolRequest.type, ({ query }) => workspaceSymbols(workspace, query));
-  onRequest(lsp.FoldingRangeRequest.type, inFile(foldingRanges));
+  onRequest(lsp.DocumentSymbolRequest.type, inFile((file) => client.outline(file.uri, documentSymbols(file))));
+  onRequest(lsp.WorkspaceSymbolRequest.type, ({ query }) => client.symbols(workspaceSymbols(workspace, query)));
+  onRequest(lsp.FoldingRangeRequest.type, inFile((file) => client.folds(foldingRanges(file))));
   onRequest(lsp.SemanticTokensRequest.type, inFile(semanticTokens));
   onRequest(lsp.DocumentFormattingRequest.type, inFile(formatting));
-  onRequest(lsp.CodeActionRequest.type, inFile((file, _, { range }) => quickFixes(file, range, workspace.context)));
+  onRequest(lsp.CodeActionRequest.type, inFile((file, _, { range }) => quickFixes(file, range, workspace, client)));
 
   connection.listen();
   return exit.promise;

@@ -2,7 +2,7 @@
 
 import { basicTypeNamed, OPTIONS } from "../../analysis/type_names.ts";
 import * as tree from "../../syntax/tree.ts";
-import type { ArgumentSummary } from "../tool_index.ts";
+import type { ArgumentSchema } from "../../analysis/types/schemas.ts";
 import { type Names, namesOf, ONLY_LIKE } from "./names.ts";
 import { ANY, BOOL, DECIMAL, LONG, recordOf, type RecordShape, setOf, type Shape, STRING } from "./shapes.ts";
 
@@ -32,7 +32,7 @@ const OF_MANIFESTS: Readonly<Record<string, Shape>> = {
 
 const OF_FUNCTIONS: Readonly<Record<string, Shape>> = { integer: LONG, number: DECIMAL, boolean: BOOL, string: STRING };
 
-export function manifestShape(args: Readonly<Record<string, ArgumentSummary>>): RecordShape {
+export function manifestShape(args: Readonly<Record<string, ArgumentSchema>>): RecordShape {
   const entries = Object.entries(args);
   // Manifests use an empty default for "not given".
   const optional = entries.filter(([, each]) => each.default === "" || (!each.required && each.default === undefined));
@@ -41,7 +41,7 @@ export function manifestShape(args: Readonly<Record<string, ArgumentSummary>>): 
   });
 }
 
-function argumentShape({ type, allowed, items, fields }: ArgumentSummary): Shape {
+function argumentShape({ type, allowed, items, fields }: ArgumentSchema): Shape {
   if (Object.hasOwn(OF_MANIFESTS, type)) return OF_MANIFESTS[type];
   if (type === "array") return setOf(items ? argumentShape(items) : ANY);
   if (type === "object") return fields ? manifestShape(fields) : recordOf({}, { others: ANY });

@@ -24,18 +24,7 @@ export interface CsvOptions {
 }
 
 export function readCsvOptions(given: ScriptMap | undefined): CsvOptions {
-  const options = readOptions("read_csv", given, {
-    delimiter: ["string"],
-    decimal: ["string"],
-    header_row: ["integer"],
-    last_row: ["integer"],
-    totals: ["string"],
-    date_order: ["string"],
-    earliest_year: ["integer"],
-    types: ["map", "string"],
-    ragged: ["string"],
-    encoding: ["string"],
-  });
+  const options = readOptions("read_csv", given);
   const { delimiter, decimal, header_row, last_row, totals, date_order, earliest_year, types, ragged, encoding } =
     options;
   if (delimiter !== undefined && !/^[^"\r\n\uFEFF]$/u.test(delimiter)) {
