@@ -37,8 +37,9 @@ function fieldNamesIn({ program }: Unit): FieldNames<Set<string>> {
 
 export function fieldNamesAmong(items: readonly tree.Item[]): FieldNames<Set<string>> {
   const names: FieldNames<Set<string>> = { written: new Set(), callable: new Set(), changed: new Set() };
-  walk(items, (node, _, field) => {
-    if (node.kind === "member" && field === "target") names.changed.add(node.field.text);
+  walk(items, (node, parent, field) => {
+    const isSet = field === "target" && parent?.kind === "assignment" && !parent.operator;
+    if (node.kind === "member" && isSet) names.changed.add(node.field.text);
     else if (node.kind === "literal" && field !== "key") names.changed.add(tree.wordOf(node) ?? "");
     for (const { key, value } of node.kind === "record" ? node.entries : []) {
       const text = tree.wordOf(key) ?? "";

@@ -1,8 +1,13 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { Document } from "../../lib/analysis/document.ts";
+import { inferenceOf } from "../../lib/analysis/types/inference.ts";
+import type { Type } from "../../lib/analysis/types/type.ts";
+import { Source } from "../../lib/base/source.ts";
 import { implementations } from "../../lib/builtins/builtins.ts";
 import { BUILTINS, PAGES } from "../../lib/catalog/catalog.ts";
-import { IS_OF_TYPE } from "../../lib/eval/values.ts";
+import { ScriptMap } from "../../lib/eval/map.ts";
+import { IS_OF_TYPE, type Value } from "../../lib/eval/values.ts";
 import { TOUR } from "../../lib/session/commands/help.ts";
 import { runs } from "../support/arbitrary.ts";
 import { scratchSession } from "../support/project.ts";
@@ -70,5 +75,27 @@ Deno.test("a builtin gives the type that it declares, or an error of the script'
       ),
       runs(25),
     );
+  }
+});
+
+Deno.test("each example gives what the checker expects of it, field by field", async () => {
+  await using provider = await mockProvider(() => "Paris");
+  function assertFits(value: Value, type: Type, place: string): void {
+    const variant = type?.find(({ basic }) => IS_OF_TYPE[basic](value));
+    assert(variant || !type, place);
+    if (Array.isArray(value)) value.forEach((item) => assertFits(item, variant?.items, `${place}[]`));
+    for (const [name, field] of value instanceof ScriptMap ? value : []) {
+      assert(variant?.extent !== "exact" || variant.fields!.has(name), `${place}.${name}`);
+      assertFits(field, variant?.fields?.get(name)?.type(), `${place}.${name}`);
+    }
+  }
+  for (const { example: [input] } of entries.filter(({ gives }) => gives)) {
+    await using repl = await scratchSession({ ...provider.files(), ...PERMIT_MESSAGES });
+    const whole = input.replace(/\)(?:\.\w+)+$/, ")");
+    const document = new Document(new Source("example", whole));
+    const part = document.parts.at(-1)!;
+    const procedure = part.unit.resolution.script;
+    const type = inferenceOf(document).typeOf(procedure.body, { part, procedure });
+    assertFits(await repl.session.evaluate(whole, ({ value }) => value), type, whole);
   }
 });

@@ -300,7 +300,7 @@ export class Inference {
       case "callback": {
         const { builtin, args = [] } = this.builtinCall(origin.call, site) ?? {};
         const [items, callback] = builtin?.signature.parameters ?? [];
-        if (args[1] !== origin.lambda || !/^(?:items|of)$/.test(items.name)) return undefined;
+        if (args[1] !== origin.lambda || !/^(?:items|of)$/.test(items?.name ?? "")) return undefined;
         const { name: taker } = origin.lambda.parameters[callback.name === "combine" ? 1 : 0] ?? {};
         return taker === name && callback.types?.includes("function") ? itemsOf(this.typeOf(args[0], site)) : undefined;
       }
