@@ -13,6 +13,9 @@ import { resolve } from "./resolve.ts";
 /** No complete statement goes on into a line that starts like this. */
 const CUT = /\n(?=(?:agent|behavior|function|struct|enum|policy|let) +[\p{L}_]|test +")/gu;
 
+/** A unit costs some kilobytes, so a file with more declarations than this has several in each. */
+const MOST_UNITS = 4096;
+
 /** How much longer the next try is, when a piece has left something open. */
 const GROWTH = 8;
 
@@ -51,8 +54,10 @@ export type Units = ReadonlyMap<string, Unit>;
 export function cut(source: Source, known: Units = new Map()): { parts: Part[]; units: Units } {
   const { name, text } = source;
   // The limits are those of the whole text, and parsing it whole is what refuses it.
-  const inner = exceedsSourceLimit(text) || exceedsTokenLimit(source) ? [] : text.matchAll(CUT).toArray();
-  const cuts = [0, ...inner.map(({ index }) => index + 1), text.length];
+  const inner = exceedsSourceLimit(text) || exceedsTokenLimit(source)
+    ? []
+    : Array.from(text.matchAll(CUT), ({ index }) => index + 1);
+  const cuts = [0, ...thinned(inner, text), text.length];
   const units = new Map<string, Unit>();
 
   function unitAt(start: number, end: number): Unit {
@@ -77,4 +82,12 @@ export function cut(source: Source, known: Units = new Map()): { parts: Part[]; 
     }
   }
   return { parts, units };
+}
+
+/** Which are kept depends on the text that follows each, so that an edit moves no cut elsewhere. */
+function thinned(cuts: readonly number[], text: string): readonly number[] {
+  const share = 2 ** Math.ceil(Math.log2(cuts.length / MOST_UNITS));
+  const hashAt = (at: number) =>
+    [...text.slice(at, at + 32)].reduce((hash, each) => (hash * 31 + each.charCodeAt(0)) % 65_521, 0);
+  return share <= 1 ? cuts : cuts.filter((at) => hashAt(at) % share === 0);
 }

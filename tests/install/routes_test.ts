@@ -8,13 +8,16 @@ import { pathToFileURL } from "node:url";
 import { overJsonRpc } from "../../scripts/smoke/clients.ts";
 import { type Launch, Program } from "../../scripts/smoke/program.ts";
 import { perform, SCENARIOS } from "../../scripts/smoke/scenarios.ts";
-import { CHECKOUT, lacks } from "../support/process.ts";
+import { CHECKOUT, lacks, NO_BUBBLEWRAP } from "../support/process.ts";
 import { scratchProject } from "../support/project.ts";
 import { loopback } from "../support/provider.ts";
 
 const DENO = Deno.execPath();
 const SYMBI = ["--no-prompt", "--allow-read=.", "--allow-write=.", "--allow-env", "--allow-net", "--allow-run"];
 const SERVER = ["--no-prompt", "--allow-read", "--allow-env=XDG_RUNTIME_DIR"];
+
+/** Where it can be had, a network with nothing on it. */
+const OFFLINE = NO_BUBBLEWRAP ? [] : ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"];
 
 /** Git's variables would lead it to the checkout's own repository, as when a hook runs the tests. */
 const INHERITED = Object.fromEntries(Object.entries(Deno.env.toObject()).filter(([name]) => !name.startsWith("GIT_")));
@@ -64,7 +67,7 @@ Deno.test("deno task install, from a clone", { ignore: lacks("git", /^git versio
     assert.deepEqual(flags.sort(), [...expected, "--config"].sort());
   }
   const env = { PATH: [join(root, "bin"), dirname(DENO), INHERITED.PATH].join(":") };
-  await assertBothWork({ command: ["symbi"], env }, { command: ["symbi-lsp"], env });
+  await assertBothWork({ command: ["symbi"], env }, { command: [...OFFLINE, "symbi-lsp"], env });
 });
 
 const LIBRARY_USER = `

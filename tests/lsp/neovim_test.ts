@@ -21,7 +21,13 @@ seen.completion = vim.tbl_map(function(item) return item.label end, ask("complet
 vim.lsp.util.show_document(ask("definition", 3, call)[1], client.offset_encoding)
 seen.jump = vim.api.nvim_win_get_cursor(0)
 vim.lsp.util.apply_workspace_edit(ask("rename", 3, call, { newName = "挨拶" }), client.offset_encoding)
-vim.cmd.write()
+vim.cmd.wall()
+vim.cmd.edit("b.symbi")
+local function errors() return vim.diagnostic.get(0, { severity = 1 }) end
+assert(vim.wait(60000, function() return #errors() == 2 end), "no diagnostics in the importer")
+seen.related = errors()[2].user_data.lsp.relatedInformation[1].location.uri
+vim.fn.writefile({ "Hi" }, "late.md")
+assert(vim.wait(60000, function() return #errors() == 1 end), "a file that has appeared was not seen")
 io.stdout:write(vim.json.encode(seen))
 `;
 
@@ -31,9 +37,12 @@ Deno.test("Neovim, with the manual's configuration", {
   const [, configuration] = /```lua\n([^`]*)```/.exec(Deno.readTextFileSync(`${CHECKOUT}docs/editors.md`))!;
   const text = (name: string) =>
     `# Says hello.\nfunction ${name}(who) { return who }\nlet a = "日本😀" + ${name}(nobody)\n`;
+  const importer = (name: string) =>
+    `import late from "late.md"\nimport { ${name} } from "a.symbi"\n${name}(late, 2)\n`;
   using project = scratchProject({
     "symbiont.toml": "",
     "a.symbi": text("greet"),
+    "b.symbi": importer("greet"),
     "init.lua": configuration.replace("/path/to/checkout/", CHECKOUT),
     "session.lua": SESSION,
   });
@@ -53,8 +62,9 @@ Deno.test("Neovim, with the manual's configuration", {
     "session.lua",
   ], { cwd: project.root, env, encoding: "utf8" });
   assert.equal(status, 0, stderr);
-  const { diagnostic, completion, hover, jump } = JSON.parse(stdout);
+  const { diagnostic, completion, hover, jump, related } = JSON.parse(stdout);
   assert.deepEqual([diagnostic, completion.includes("greet"), jump], ["nobody", true, [2, 9]]);
   assert.match(hover, /function greet\(who\)[^]*Says hello/);
-  assert.equal(project.read("a.symbi"), text("挨拶"));
+  assert.deepEqual([project.read("a.symbi"), project.read("b.symbi")], [text("挨拶"), importer("挨拶")]);
+  assert.match(related, /\/a.symbi$/);
 });

@@ -1,7 +1,10 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
+import { TextDocument } from "vscode-languageserver-textdocument";
+import { Source } from "../../lib/base/source.ts";
 import { complete } from "../../lib/front/lsp/completion.ts";
 import { diagnosticsOf } from "../../lib/front/lsp/diagnostics.ts";
+import { File } from "../../lib/front/lsp/file.ts";
 import { formatting } from "../../lib/front/lsp/formatting.ts";
 import { hover } from "../../lib/front/lsp/hover.ts";
 import { definition, references } from "../../lib/front/lsp/navigation.ts";
@@ -9,6 +12,8 @@ import { documentSymbols, foldingRanges } from "../../lib/front/lsp/outline.ts";
 import { semanticTokens } from "../../lib/front/lsp/semantic_tokens.ts";
 import { signatureHelp } from "../../lib/front/lsp/signature_help.ts";
 import { Workspace } from "../../lib/front/lsp/workspace.ts";
+import { format } from "../../lib/syntax/format/format.ts";
+import { parse } from "../../lib/syntax/parse.ts";
 import { files, runs, tokenSoup } from "../support/arbitrary.ts";
 
 Deno.test("no feature fails, wherever the cursor is in whatever text", () => {
@@ -28,5 +33,19 @@ Deno.test("no feature fails, wherever the cursor is in whatever text", () => {
       }
     }),
     runs(200),
+  );
+});
+
+Deno.test("the editor formats as the command does", () => {
+  const gap = fc.constantFrom("\n", "\n\n\n", "\r\n \r\n", ";\n", " # a\n\n", "\n\n  // a\n", "\n/* a */\n\n");
+  const many = Array.from({ length: 5000 }, (_, i) => `let a${i}=1${"\n".repeat(1 + i % 3)}`).join("");
+  fc.assert(
+    fc.property(fc.tuple(gap, files, gap, files, gap).map((pieces) => pieces.join("")), (text) => {
+      const file = new File("untitled:a", text);
+      const source = new Source("", text);
+      const expected = parse(source).status === "complete" ? format(source) : text;
+      assert.equal(TextDocument.applyEdits(file.text, formatting(file)), expected);
+    }),
+    { ...runs(200), examples: [[many]] },
   );
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { Source } from "../../lib/base/source.ts";
-import { essence, format } from "../../lib/syntax/format/format.ts";
+import { format, isSameProgram } from "../../lib/syntax/format/format.ts";
 import { lex } from "../../lib/syntax/lexer.ts";
 import { parse } from "../../lib/syntax/parse.ts";
 import { files, runs } from "../support/arbitrary.ts";
@@ -95,7 +95,7 @@ Deno.test("formatting any program is idempotent, and keeps its tree and its comm
       if (before.status !== "complete") return;
       valid++;
       const once = formatted(text);
-      assert.equal(essence(parse(new Source("", once))), essence(before));
+      assert(isSameProgram(parse(new Source("", once)), before));
       assert.equal(formatted(once), once);
     }),
     runs(600),
@@ -130,4 +130,12 @@ Deno.test("symbi fmt: files, folders, --check and stdin", () => {
     symbi(project.root, ["fmt", "-"], "a+").stdout,
     symbi(project.root, ["fmt", "--check"], "a+b").status,
   ], ["", 1]);
+});
+
+Deno.test("the proof tells programs apart by a token, a comment or the tree alone", () => {
+  const isSame = (a: string, b: string) => isSameProgram(parse(new Source("", a)), parse(new Source("", b)));
+  assert(isSame("f( 1 ) # a", "f(1)  # a"));
+  for (const other of ["f(1);", "f(01)", "f(1) # a", "f\n(1)"]) {
+    assert(!isSame("f(1)", other) && !isSame(other, "f(1)"), other);
+  }
 });

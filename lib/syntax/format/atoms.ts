@@ -15,17 +15,15 @@ export interface Atom extends Span {
   readonly pair?: { readonly isBody: boolean; readonly tall: boolean };
 }
 
-export function atomsOf(source: Source, tokens: readonly Token[], comments: readonly Span[], roles: Roles): Atom[] {
-  const pieces = [
-    ...tokens.slice(0, -1).flatMap(separated),
-    ...comments.map((span) => ({ ...span, kind: "comment", partner: -1 } as const)),
-  ]
-    .sort((a, b) => a.start - b.start);
+export function* atomsOf(
+  source: Source,
+  tokens: readonly Token[],
+  comments: readonly Span[],
+  roles: Roles,
+): Generator<Atom, undefined> {
   const lineOf = (offset: number) => source.lineAround(offset).start;
-  const atoms: Atom[] = [];
-  let typeEnd = 0;
-  for (const piece of pieces) {
-    const reached = atoms.at(-1)?.end ?? 0;
+  let [reached, typeEnd] = [0, 0];
+  for (const piece of inOrder(tokens, comments)) {
     if (piece.start < reached) continue;
     const words = roles.qualifiers.get(piece.start);
     const isTemplate = piece.kind === "template head";
@@ -33,17 +31,28 @@ export function atomsOf(source: Source, tokens: readonly Token[], comments: read
     typeEnd = roles.types.get(start)?.end ?? typeEnd;
     const other = words || isTemplate ? undefined : tokens[piece.partner];
     const isBody = (piece.kind === "{" || piece.kind === "}") && !roles.recordEnds.has(Math.max(end, other?.end ?? 0));
-    atoms.push({
+    yield {
       kind: words ? "words" : isTemplate ? "literal" : roles.cleanups.has(start) ? "finally" : piece.kind,
       text: source.slice({ start, end }),
       start,
       end,
-      breaks: source.slice({ start: reached, end: start }).split(/\r\n?|\n/).length - 1,
+      breaks: reached === start ? 0 : source.slice({ start: reached, end: start }).split(/\r\n?|\n/).length - 1,
       inType: start < typeEnd,
       pair: other && { isBody, tall: lineOf(start) !== lineOf(other.start) },
-    });
+    };
+    reached = end;
   }
-  return atoms;
+}
+
+function* inOrder(
+  tokens: readonly Token[],
+  comments: readonly Span[],
+): Generator<Span & { kind: Atom["kind"]; partner: number }> {
+  let next = 0;
+  for (const token of tokens) {
+    while (comments[next]?.start < token.start) yield { ...comments[next++], kind: "comment", partner: -1 };
+    if (token.kind !== "end") yield* separated(token);
+  }
 }
 
 /** The ">=" of `list<T>= []` is two symbols. */

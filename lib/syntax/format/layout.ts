@@ -19,11 +19,12 @@ interface Frame {
   elementLevel: number;
 }
 
-export function layOut(atoms: readonly Atom[], roles: Roles): string {
+export function layOut(atoms: Iterable<Atom>, roles: Roles): string {
   const frames: Frame[] = [{ level: -1, broken: true, elementLevel: 0 }];
-  let text = "";
+  const [done, text]: string[][] = [[], []];
   let level = 0;
   let lineHasCode = false;
+  let previous: Atom | undefined;
   let previousCode: Atom | undefined;
 
   function startsElement(atom: Atom, { opener }: Frame): boolean {
@@ -54,20 +55,20 @@ export function layOut(atoms: readonly Atom[], roles: Roles): string {
     return startsElement(atom, frame) ? frame.level + 1 : Math.max(frame.level, frame.elementLevel) + 1;
   }
 
-  atoms.forEach((atom, i) => {
+  for (const { atom, next, nextCode } of withLookahead(atoms)) {
     const frame = frames.at(-1)!;
-    const breaks = i === 0 ? 0 : breaksBefore(atom, atoms[i - 1], frame);
+    const breaks = previous ? breaksBefore(atom, previous, frame) : 0;
     if (breaks > 0) {
       // A comment stands with the code below it, or with the rest of the block that it ends.
-      let next = i;
-      while (atoms[next]?.kind === "comment") next++;
-      const isLast = next > i && (next === atoms.length || isCloser(atoms[next]));
-      level = isLast ? frame.level + 1 : levelOf(atoms[next], frame);
-      text += "\n".repeat(breaks) + INDENT.repeat(level);
+      const isLast = atom.kind === "comment" && (!nextCode || isCloser(nextCode));
+      level = isLast ? frame.level + 1 : levelOf(nextCode!, frame);
+      text.push("\n".repeat(breaks) + INDENT.repeat(level));
       lineHasCode = false;
-    } else if (i > 0 && isSpaced(atoms[i - 1], atom, roles)) text += " ";
-    text += atom.text;
-    if (atom.kind === "comment") return;
+    } else if (previous && isSpaced(previous, atom, roles)) text.push(" ");
+    // Millions of pieces would take far more room than their text.
+    if (text.push(atom.text) > 4096) done.push(text.splice(0).join(""));
+    previous = atom;
+    if (atom.kind === "comment") continue;
 
     if (isCloser(atom)) frames.pop();
     else if (startsElement(atom, frame)) frame.elementLevel = level;
@@ -75,9 +76,24 @@ export function layOut(atoms: readonly Atom[], roles: Roles): string {
       const { isBody, tall } = atom.pair!;
       // A body belongs to its statement, even if the head before it took several lines.
       const base = isBody && previousCode?.kind !== "=>" ? frame.elementLevel : level;
-      frames.push({ opener: atom, level: base, broken: isBody ? tall : atoms[i + 1].breaks > 0, elementLevel: level });
+      frames.push({ opener: atom, level: base, broken: isBody ? tall : next!.breaks > 0, elementLevel: level });
     }
     [previousCode, lineHasCode] = [atom, true];
-  });
-  return text && `${text}\n`;
+  }
+  return previous ? [...done, ...text, "\n"].join("") : "";
+}
+
+/** Each with the one after it, and with the first from itself on that is no comment. Only that many are held at once. */
+function* withLookahead(atoms: Iterable<Atom>): Generator<{ atom: Atom; next?: Atom; nextCode?: Atom }> {
+  let held: Atom[] = [];
+  const released = (code?: Atom) =>
+    held.map((atom, i) => ({ atom, next: held[i + 1] ?? code, nextCode: atom.kind === "comment" ? code : atom }));
+  for (const atom of atoms) {
+    if (atom.kind !== "comment") {
+      yield* released(atom);
+      held = [];
+    }
+    held.push(atom);
+  }
+  yield* released();
 }

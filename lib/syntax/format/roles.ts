@@ -32,7 +32,8 @@ export function findRoles(items: readonly Item[], tokens: readonly Token[]): Rol
     length: 8,
   }, () => new Set<number>());
   const [types, qualifiers] = [new Map<number, Span>(), new Map<number, Span>()];
-  const indexOfEnd = new Map(tokens.slice(0, -1).map(({ end }, i) => [end, i]));
+  const indexOfEnd = new Map<number, number>();
+  tokens.forEach(({ kind, end }, i) => kind === "}" && indexOfEnd.set(end, i));
 
   walk(items, (node, parent, field) => {
     if (isElement(parent, field)) elements.add(node.start);
