@@ -11,18 +11,19 @@ import { mismatch } from "./annotations.ts";
 import { type Finding, nearest } from "./finding.ts";
 
 export function wrongOptions(call: tree.Call, inference: Inference, site: Site): Finding[] {
-  const { builtin, args } = inference.builtinCall(call, site) ?? {};
-  const { options, itemOptions } = builtin?.entry ?? {};
-  if (!options && !itemOptions) return [];
-  const given = args!.filter((each) => each !== undefined);
-  const maps = args!.flatMap((each, i) => each && takesOptionsAt(builtin!, i, given.length) ? each : []);
+  const { meaning } = inference.document.target(call, site);
+  const { options, itemOptions } = meaning?.kind === "builtin" ? meaning.builtin.entry : {};
+  const { builtin, args } = (options ?? itemOptions) && inference.builtinCall(call, site) || {};
+  if (!builtin || !args) return [];
+  const given = args.filter((each) => each !== undefined);
+  const maps = args.flatMap((each, i) => each && takesOptionsAt(builtin, i, given.length) ? each : []);
   const values = [
     ...given,
     ...maps.flatMap((map) => map.kind === "record" ? map.entries.map(({ value }) => value) : []),
   ];
   const items = values.flatMap((value) => itemOptions && value.kind === "list" ? value.items : [])
     .filter((item) => item.kind !== "spread");
-  const { name } = builtin!.signature;
+  const { name } = builtin.signature;
   return [
     ...maps.flatMap((map) => wrongEntries(name, map, options!, inference, site)),
     ...items.flatMap((item) => wrongEntries(name, item, itemOptions!, inference, site)),
