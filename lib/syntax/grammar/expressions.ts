@@ -1,4 +1,5 @@
 import type { TokenKind } from "../lexer.ts";
+import type { Token } from "../lexer.ts";
 import type * as tree from "../tree.ts";
 import {
   after,
@@ -79,8 +80,9 @@ const COMPOUND_ASSIGNMENTS: ReadonlyMap<TokenKind, tree.ArithmeticOperator> = ne
 export function expressionGrammar(forms: BlockForms): ExpressionGrammar {
   const expression: Parser<tree.Expression> = P.lazy(() => assignment);
 
+  const unpackedParameter = expecting<never>("a parameter name", 'Name it, and take it apart with "let" in the body');
   const parameter = P.seqMap(
-    name("a parameter name"),
+    dispatch<tree.Name>({ "{": unpackedParameter, "[": unpackedParameter }, name("a parameter name")),
     after(":", type),
     after("=", expression),
     (name, type, fallback): tree.Parameter => ({ name, type, fallback }),
@@ -101,7 +103,13 @@ export function expressionGrammar(forms: BlockForms): ExpressionGrammar {
   const key = choose<tree.Entry["key"]>(({ tokens }, at) =>
     tokens[at].kind === "(" ? group : tokens[at].scalar?.type === "string" ? literal : bareKey
   );
-  const entry = P.seqMap(key, token(":", '":" after the key'), expression, (key, _, value) => ({ key, value }));
+  const colon = choose(({ tokens }, at) => {
+    const { kind, text } = tokens[at - 1];
+    const isShorthand = kind === "name" && (tokens[at].kind === "," || tokens[at].kind === "}");
+    return isShorthand ? expecting<Token>('":" after the key', `Write ${text}: ${text}`) : plainColon;
+  });
+  const plainColon = token(":", '":" after the key');
+  const entry = P.seqMap(key, colon, expression, (key, _, value) => ({ key, value }));
   const record = commaList("{", when(is("..."), spread, entry), "optional").map((
     { content, start, end },
   ): tree.RecordLiteral => (

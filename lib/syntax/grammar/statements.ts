@@ -239,6 +239,10 @@ const expressionStatement = primitive<tree.Expression>((state, at) => {
     ? prefixHint(text)
     : text === "import" || text === "enum"
     ? `${cite(text)} goes at the top level of a file`
+    : text === "export" || text === "pub"
+    ? "Leave it out: a module gives all that it declares"
+    : text === "from"
+    ? 'Write import { a, b } from "lib/x.symbi"'
     : LEADING_WORDS.includes(text)
     ? `${cite(text)} cannot be used like this here`
     : foreign
