@@ -122,3 +122,12 @@ Deno.test("check of the root finds broken policies and manifests, and an update 
   const found = JSON.parse(stdout).filter(({ severity }: { severity: string }) => severity !== "hint");
   assert.deepEqual([status, found.map(({ code }: { code: string }) => code)], [1, ["policy", "tool", "value"]]);
 });
+
+Deno.test("check gives hints on portability only when asked, and related places as JSON", () => {
+  using project = scratchProject({ "a.symbi": 'import "b.symbi"\nf()', "b.symbi": "function f(x) { x }" });
+  const found = (...options: string[]) =>
+    JSON.parse(symbi(project.root, ["check", "--json", ...options, "a.symbi"]).stdout);
+  const [{ related }, ...others] = found();
+  assert.deepEqual([related, others], [[{ message: "f is declared here", file: "b.symbi", line: 1, column: 10 }], []]);
+  assert(found("--portability").some(({ code }: { code: string }) => code === "portability"));
+});

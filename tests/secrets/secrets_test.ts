@@ -153,7 +153,8 @@ Deno.test("serve names each secret that is needed and unset", () => {
     ...PAY,
     ...manifest("shop", '[http]\nmethod = "GET"\nurl = "https://a.invalid"\nheaders = {k = "{_secret:shop}"}'),
     "symbiont.toml": `[http]\nport = 0\n${SECRETS}`,
-    "agents/a.symbi": "agent a(event) { with { try { vault://pay/pin } catch (e) {}; vault://pay/key } }",
+    "agents/a.symbi": 'import "../b.symbi"\nagent a(event) { with { try { vault://pay/pin } catch (e) {}; key() } }',
+    "b.symbi": "function key() { vault://pay/key }",
   });
   const { status, stderr } = symbi(project.root, ["serve"]);
   assert.deepEqual([status, stderr.match(/\w+(?= is not set)/g)], [1, [

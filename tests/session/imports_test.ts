@@ -226,3 +226,22 @@ Deno.test("symbi run gives the words after -- as args", () => {
   assert.match(symbi(project.root, ["run", "a.symbi", "x"]).stderr, /after "--"/);
   assert.match(symbi(project.root, ["check", "a.symbi"]).stdout, /0 errors/);
 });
+
+Deno.test("a module's inline key stays out of a snapshot, and the module keeps its own names", async () => {
+  const module = (key: string) =>
+    `let n = 7\nfunction f() { n }\nagent a(x) { with { return 1 } }\nwebhook w { path "/w" provider github secret "${key}" agent a }`;
+  const saved: string[] = [];
+  for (const key of ["hunter2", "hunter3"]) {
+    await using repl = await scratchSession({ "m.symbi": module(key) });
+    for (const input of ['import { f } from "m.symbi"', "let n = 1", ":snapshot s", ":clear", ":restore s"]) {
+      await repl.run(input);
+    }
+    assert.equal(await repl.run("[f(), n]"), "[7, 1]");
+    const folder = `${repl.root}/.symbiont/snapshots`;
+    const text = Deno.readTextFileSync(`${folder}/${[...Deno.readDirSync(folder)][0].name}`);
+    assert(!text.includes(key));
+    saved.push(/"m.symbi",\s*"([\da-f]{64})"/.exec(text)![1]);
+  }
+  // A weak key could be guessed from a digest.
+  assert.equal(saved[0], saved[1]);
+});
