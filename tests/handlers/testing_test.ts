@@ -150,7 +150,7 @@ Deno.test("the starter project passes its tests and its checks", () => {
   using project = scratchProject();
   symbi(project.root, ["init"]);
   assert.match(test(project.root).stdout, /2 passed, 0 failed/);
-  assert.match(symbi(project.root, ["check", "."]).stdout, /0 errors, 0 warnings, 1 hint\n$/);
+  assert.match(symbi(project.root, ["check", "."]).stdout, /0 errors, 0 warnings\n$/);
   assert.equal(symbi(project.root, ["fmt", "--check", "."]).status, 0);
 });
 

@@ -24,8 +24,9 @@ vim.lsp.util.apply_workspace_edit(ask("rename", 3, call, { newName = "挨拶" })
 vim.cmd.wall()
 vim.cmd.edit("b.symbi")
 local function errors() return vim.diagnostic.get(0, { severity = 1 }) end
-assert(vim.wait(60000, function() return #errors() == 2 end), "no diagnostics in the importer")
-seen.related = errors()[2].user_data.lsp.relatedInformation[1].location.uri
+local function related() return #errors() == 2 and errors()[2].user_data.lsp.relatedInformation or nil end
+assert(vim.wait(60000, function() return related() ~= nil end), "no diagnostics in the importer")
+seen.related = related()[1].location.uri
 vim.fn.writefile({ "Hi" }, "late.md")
 assert(vim.wait(60000, function() return #errors() == 1 end), "a file that has appeared was not seen")
 io.stdout:write(vim.json.encode(seen))
