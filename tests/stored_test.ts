@@ -2,10 +2,11 @@
 
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
-import { cpSync, renameSync } from "node:fs";
+import { cpSync, existsSync, renameSync } from "node:fs";
 import { Version1 } from "../lib/bridge/handlers/version1.ts";
 import { CHECKOUT, symbi, until } from "./support/process.ts";
 import { scratchProject, sessionIn } from "./support/project.ts";
+import { post, serverIn } from "./support/webhooks.ts";
 
 const PUBLIC_KEY = "21c89138b57a3c3cedbd33b47998f8212d1e4766b32c7f30b9e747b50569c6bb";
 
@@ -47,6 +48,11 @@ Deno.test("recording 1 replays a prompt that held a secret, also when the secret
   using project = storedProject();
   project.write(".env", "SYMBI_TEST_KEY=figs-and-pears");
   assert.match(symbi(project.root, ["replay", "session.jsonl"]).stdout, /^No difference/);
+});
+
+Deno.test("recording 1, with denials that would now ask for approval", () => {
+  const { stdout } = symbi(`${CHECKOUT}tests/fixtures/8b4cc51-approval`, ["replay", "denied.jsonl"]);
+  assert.equal(stdout, "No difference: 4 inputs replayed\n");
 });
 
 Deno.test("recording 1 runs today's text of a file that it had loaded", () => {
@@ -102,4 +108,20 @@ Deno.test("a recorded request still matches, though the comments on its type are
     then,
   );
   assert.notDeepEqual(comparable({ properties: {} }), then);
+});
+
+Deno.test("a server takes over the list of seen webhooks, and knows each provider's deliveries in it", async () => {
+  using project = storedProject();
+  cpSync(`${CHECKOUT}tests/fixtures/8b4cc51-served`, project.root, { recursive: true });
+  // That release could be killed in the middle of a line.
+  project.write(".symbiont/webhooks/seen", `0a1b${project.read("seen")}0a1b`);
+  for (let starts = 0; starts < 2; starts++) {
+    await using server = await serverIn(project.root);
+    assert(!existsSync(`${project.root}/.symbiont/webhooks/seen`));
+    const send = (provider: string, body: string) =>
+      post(new URL(provider, server.url).href, body, { secret: "key", headers: { "X-GitHub-Delivery": "a" } });
+    assert.equal(await send("github", '{"ref":"main"}'), "200 repeated");
+    assert.equal(await send("stripe", '{"id":"evt_1"}'), "200 repeated");
+    assert.equal(await send("stripe", `{"id":"evt_${2 + starts}"}`), "202 accepted");
+  }
 });

@@ -5,10 +5,12 @@ import type { Project } from "../project/project.ts";
 import { AuditIndex } from "./audit_index.ts";
 import { readEnvironment } from "./environment.ts";
 import type { Mocks } from "./handlers/mocks.ts";
+import type { KeptImports } from "./importing.ts";
 import { KnownSecrets, type Secret } from "./known_secrets.ts";
 import { maskedValue } from "./masking.ts";
 import type { Concession } from "./models/concessions.ts";
 import type { Decision } from "./policy/decision.ts";
+import { StoreOnDemand } from "./store/opening.ts";
 import { Threads } from "./threads.ts";
 
 /** How soon an edit reaches a run that is under way, so that a right can be revoked. */
@@ -21,16 +23,24 @@ export class Bridge {
   readonly concessions: Map<string, readonly Concession[]> = new Map();
   /** The memory of agents that keep theirs off the disk. */
   readonly ephemeral: Map<string, string[]> = new Map();
-  readonly threads: Threads = new Threads();
+  readonly threads: Threads;
   lastDecision?: Decision;
+  /** In the session of one stored run. */
+  keptImports?: KeptImports;
   readonly #current = new Map<(project: Project) => unknown, { value: unknown; readAt: number }>();
   readonly #kept = new Map<() => unknown, unknown>();
   /** By value. */
   readonly #held = new Map<string, Secret>();
   #inEnvironment: readonly Secret[] = [];
 
-  /** Only a test has `mocks`. */
-  constructor(readonly project: Project, readonly mocks?: Mocks) {}
+  /** Only a test has `mocks`. Sessions of one process can share a store. */
+  constructor(
+    readonly project: Project,
+    readonly mocks?: Mocks,
+    readonly store: StoreOnDemand = new StoreOnDemand(project),
+  ) {
+    this.threads = new Threads(store, () => this.secrets);
+  }
 
   /** Something that is read from the project: the policy, the tools, the environment. */
   current<T>(read: (project: Project) => T): T {

@@ -6,6 +6,7 @@ import type { Entry, Page } from "./entry.ts";
 import { FILES } from "./files.ts";
 import { HASHES } from "./hashes.ts";
 import { JSON_PAGE } from "./json.ts";
+import { KEEPING } from "./keeping.ts";
 import { LISTS } from "./lists.ts";
 import { LOGS } from "./logs.ts";
 import { MAPS } from "./maps.ts";
@@ -18,6 +19,7 @@ import { TESTING } from "./testing.ts";
 import { TEXT } from "./text.ts";
 import { TIME } from "./time.ts";
 import { TOOLS } from "./tools.ts";
+import { WEBHOOKS } from "./webhooks.ts";
 
 export const PAGES: readonly Page[] = [
   CORE,
@@ -33,6 +35,8 @@ export const PAGES: readonly Page[] = [
   TEAMS,
   TOOLS,
   MEMORY,
+  KEEPING,
+  WEBHOOKS,
   HASHES,
   LOGS,
   TESTING,

@@ -14,6 +14,8 @@ export interface Project {
   readonly config: Config;
   /** Absolute. */
   readonly configFile?: string;
+  /** As the operator gave it, if they did. */
+  readonly configName?: string;
   readonly warnings: readonly Diagnostic[];
   readonly switches: Switches;
   readonly imported: ImportedFiles;
@@ -55,7 +57,7 @@ export async function openProject(folder: string, configName?: string, switches:
     const message = `Not enforced: the sandbox tier ${cite(config.sandboxTier)}. Tools run under tier1 instead`;
     warnings.push({ severity: "warning", code: "config", message });
   }
-  return { root, configFile, switches, config, warnings, imported };
+  return { root, configFile, configName, switches, config, warnings, imported };
 }
 
 /** The project as a replay or a test has it. */
@@ -66,4 +68,10 @@ export function offline(project: Project): Project {
 /** From the root. */
 export function manifestFiles({ root, config }: Project): string[] {
   return filesIn(root, config.toolFolder, /\.clad\.toml$/i);
+}
+
+export const MCP_CONFIG = "mcp-config.toml";
+
+export function hasMcpServers({ root }: Project): boolean {
+  return entryAt(resolve(root, MCP_CONFIG)) !== undefined;
 }

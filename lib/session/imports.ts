@@ -48,7 +48,8 @@ export class Importer {
   static *of(bridge: Bridge, programs?: readonly Program[]): Task<Importer> {
     const needsLabels = bridge.project.config.labels.size > 0 && (programs?.some(hasImports) ?? true);
     const labels = needsLabels ? yield* wait(import("../project/policy/labels.ts")) : undefined;
-    return new Importer(bridge, importableFiles(bridge.project, labels && bridge.current(labels.readFileLabels)));
+    const files = importableFiles(bridge.project, labels && bridge.current(labels.readFileLabels));
+    return new Importer(bridge, bridge.keptImports?.before(files) ?? files);
   }
 
   pathOf({ name }: Pick<Source, "name">): string {

@@ -41,6 +41,12 @@ const EFFECTS: Record<string, string> = {
   write_results: 'write_results([{(s): s}], "out.csv")',
   memory_write: "memory_write([s])",
   memory_search: "memory_search(s)",
+  once: '[once("result " + len(s), () => s), once(s, () => 1)]',
+  "state.set": 'state.set("k", [s])',
+  "state.update": 'state.update("k", (old) => {(s): 1})',
+  "state.get": "state.get(s)",
+  "state.delete": "state.delete(s)",
+  "state.keys": "state.keys()",
   llm_call: 'llm_call({system: s, prompt: "a"})',
   reason: 'reason("a", s)',
   chain: "chain([s])",
@@ -79,7 +85,7 @@ async function planted(more: Files) {
     if (user === "spill") return SPILL;
     if (user === "fail") return Response.json({ error: { message: SPILL } }, { status: 401 });
     if (user === "use tools") return { calls: ["pay", "shop", "remote", "spill"].map((name) => [name, {}]) };
-    if (system?.includes("urgent")) return '{"order": "A-1", "urgent": false}';
+    if (system?.includes("urgency")) return '{"order": "A-1", "urgency": "routine"}';
     return body.tools && system?.includes("shop") && body.messages.length === 2 ? { calls: [["spill", {}]] } : "Done";
   });
   const variables = {
@@ -192,11 +198,15 @@ Deno.test("no effect gives a canary away, wherever a script has it from", async 
 });
 
 Deno.test("no example gives a canary away", async () => {
-  const helpdesk = Object.entries(EXAMPLES).filter(([name]) => name.startsWith("examples/helpdesk/"))
-    .map(([name, content]) => [name.replace("examples/helpdesk/", ""), content]);
-  await using project = await planted({ ...EXAMPLES, ...Object.fromEntries(helpdesk) });
+  // The configuration stays that of the canaries, so the injection example goes without its labels and their rules.
+  const inRoot = Object.entries(EXAMPLES).filter(([name]) =>
+    /^examples\/(?:helpdesk|injection\/(?:agents|tools))\//.test(name)
+  )
+    .map(([name, content]) => [name.replace(/^examples\/\w+\//, ""), content]);
+  await using project = await planted({ ...EXAMPLES, ...Object.fromEntries(inRoot) });
   const runs: Record<string, string[]> = {
     helpdesk: [":load agents", 'desk("inbox/monday.csv")'],
+    injection: ['assistant("What does Acme sell?")'],
     sales: [
       ":load examples/sales/agent.symbi",
       ":agent start Analyst",
@@ -206,7 +216,10 @@ Deno.test("no example gives a canary away", async () => {
   assert.deepEqual(new Set(Object.keys(runs)), new Set(Object.keys(EXAMPLES).map((name) => name.split("/")[1])));
   const builtins = new Set(BUILTINS.values().map(({ entry }) => entry.example[0]));
   const inputs = [...Object.values(runs).flat(), ":snapshot kept", ...builtins];
-  assert.match(await project.symbi([], [...HOOKS, ":record on session.jsonl", ...inputs]), /reply: "Done"/);
+  assert.match(
+    await project.symbi([], [...HOOKS, ":record on session.jsonl", ...inputs]),
+    /reply: "Done"[^]*answer: "Done"/,
+  );
   assert(project.provider.heard.some(({ user }) => user.includes("[secret]")));
   await project.symbi(["test", "tests"]);
   assert(project.search().includes("results/regions.md"));

@@ -1,0 +1,101 @@
+/** What a stored run is to do, and the code that it does it with. These shapes are part of the store's format. */
+
+import { ARGS } from "../../analysis/bindings.ts";
+import { withoutInlineKeys } from "../../analysis/inline_keys.ts";
+import { isSourcePath } from "../../analysis/modules.ts";
+import { Source } from "../../base/source.ts";
+import { KeptImports } from "../../bridge/importing.ts";
+import { sha256 } from "../../bridge/journal/canonical.ts";
+import { withReferences, withSecrets } from "../../bridge/store/references.ts";
+import type { NewRun } from "../../bridge/store/store.ts";
+import { readJson } from "../../eval/json_read.ts";
+import type { Task } from "../../eval/tasks/task.ts";
+import { agentNamed, type Content, runDelivery } from "../../runtime/webhooks/delivery.ts";
+import { parse, type Program } from "../../syntax/parse.ts";
+import { declarationsOf } from "../declare.ts";
+import { evaluate, evaluateFiles } from "../evaluate.ts";
+import { type Job, jobFor } from "../inputs.ts";
+import type { Result } from "../result.ts";
+import type { Workspace } from "../workspace.ts";
+
+/** Of `symbi run`. Its image is its files. */
+export interface FileWork {
+  readonly kind: "run";
+  /** Without one, the file is a script. */
+  readonly agent?: string;
+  /** JSON. */
+  readonly input?: string;
+  /** Those after `--`. */
+  readonly args?: readonly string[];
+  /** As a delivery always is. Its history depends on this, so it cannot be left to whoever resumes it. */
+  readonly cooperative?: boolean;
+}
+
+/** Its image is a snapshot of the server that accepted it. */
+export interface DeliveryWork extends Content {
+  readonly kind: "delivery";
+  readonly agent: string;
+  readonly path: string;
+}
+
+export type Work = FileWork | DeliveryWork;
+
+/** With what the command line said, which holds whoever resumes it. */
+export type Start = Work & { readonly config?: string; readonly allowUnenforced?: boolean };
+
+/** A file, and those whose declarations it needs. */
+export interface Files {
+  readonly main: Program;
+  readonly needed: readonly Program[];
+  /** By default they are read from the project. */
+  readonly imports?: KeptImports;
+}
+
+export function newRun({ bridge }: Workspace, id: string, agent: string, work: Work, image: NewRun["image"]): NewRun {
+  const { configName: config, switches: { allowUnenforced } } = bridge.project;
+  const start = withReferences({ ...work, config, allowUnenforced } satisfies Start, bridge.secrets);
+  return { id, agent, kind: work.kind, start, image };
+}
+
+export function imageOf(text: string): NewRun["image"] {
+  return { digest: sha256(text), text };
+}
+
+interface FileImage {
+  readonly sources: readonly { readonly name: string; readonly text: string }[];
+  readonly imports: [string, string][];
+}
+
+/** All imports are followed before any code runs, so they are known by the time that there is a step to store. */
+export function imageOfFiles({ bridge }: Workspace, { main, needed }: Files): NewRun["image"] {
+  const sources = [main, ...needed].map(({ source: { name, text } }) => ({ name, text: withoutInlineKeys(text) }));
+  const imports = Array.from(bridge.keptImports!.answers, ([question, answer]): [string, string] => {
+    const [kind, path] = JSON.parse(question);
+    return [question, kind === "text" && isSourcePath(path) ? withoutInlineKeys(answer) : answer];
+  });
+  return imageOf(withReferences({ sources, imports } satisfies FileImage, bridge.secrets));
+}
+
+export function filesIn({ bridge }: Workspace, image: string): Files {
+  const { sources, imports } = withSecrets<FileImage>(image, bridge.secrets);
+  const [main, ...others] = sources.map(({ name, text }) => parse(new Source(name, text)));
+  return { main, needed: others.map(declarationsOf), imports: new KeptImports(imports) };
+}
+
+export function fileJob(workspace: Workspace, { main, needed, imports }: Files, { agent, input, args }: FileWork): Job {
+  const given = input === undefined ? undefined : readJson(input);
+  workspace.bridge.keptImports = imports ?? new KeptImports();
+  return function* (cx): Task<Result> {
+    if (args) workspace.define(ARGS, [...args]);
+    yield* evaluateFiles(workspace, cx, needed, main);
+    const result = yield* evaluate(workspace, cx, main);
+    return agent === undefined ? result : yield* jobFor(workspace, { name: agent, input: given })(cx);
+  };
+}
+
+export function deliveryJob({ runtime }: Workspace, work: DeliveryWork): Job {
+  return function* (cx): Task<Result> {
+    const value = yield* runDelivery(runtime, cx, agentNamed(cx.definitions, work.agent), work);
+    return { kind: "value", value };
+  };
+}
