@@ -92,6 +92,11 @@ Deno.test("Parsimmon is the only package that loads at start-up", () => {
   assert.deepEqual([...loaded].filter(isPackage), ["parsimmon"]);
 });
 
+Deno.test("symbi run loads no database until a run has something to store", () => {
+  const loaded = reachedFrom(["front/cli/run.ts", "session/stored/first_run.ts"], STATIC);
+  assert.deepEqual([...loaded].filter((path) => path.includes("sqlite")), []);
+});
+
 Deno.test("each stand-in for a @std package is imported by one module", () => {
   for (const name of ["smol-toml", "jsonc-parser"]) {
     assert.equal([...modules.keys()].filter((path) => imports(path, AT_RUN_TIME).includes(name)).length, 1, name);
