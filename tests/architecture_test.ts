@@ -92,9 +92,9 @@ Deno.test("Parsimmon is the only package that loads at start-up", () => {
   assert.deepEqual([...loaded].filter(isPackage), ["parsimmon"]);
 });
 
-Deno.test("symbi run loads no database until a run has something to store", () => {
+Deno.test("symbi run loads no database, and no other package, until a run needs it", () => {
   const loaded = reachedFrom(["front/cli/run.ts", "session/stored/first_run.ts"], STATIC);
-  assert.deepEqual([...loaded].filter((path) => path.includes("sqlite")), []);
+  assert.deepEqual([...loaded].filter((path) => isPackage(path) || /sqlite|node:crypto/.test(path)), ["parsimmon"]);
 });
 
 Deno.test("each stand-in for a @std package is imported by one module", () => {

@@ -114,9 +114,9 @@ export async function listing(scratch: string): Promise<Target[]> {
 
 /** Each takes `n` steps. */
 const WORK: readonly [what: string, size: number, body: string][] = [
-  ["read_file", 10_000, 'for i in range(n) { let text = read_file("a.txt") }'],
+  ["read_file", 1000, 'for i in range(n) { let text = read_file("a.txt") }'],
   ["sleep, 1,000 at once", 10_000, "parallel_map(range(n), i => sleep(0ms), limit: 1000)"],
-  ["write_file", 500, 'for i in range(n) { write_file("a.txt", "" + i) }'],
+  ["write_file", 200, 'for i in range(n) { write_file("a.txt", "" + i) }'],
 ];
 
 export async function storing(scratch: string): Promise<Target[]> {

@@ -1,7 +1,7 @@
 /** The one spelling of a JSON value that journals sign and hash. */
 
 import { Buffer } from "node:buffer";
-import { createHash } from "node:crypto";
+import process from "node:process";
 import { isNarrow } from "../../base/source.ts";
 
 /** Compact, with keys in the order of their UTF-8 bytes. `rewrite` is given each string value, and its key. */
@@ -25,7 +25,8 @@ function inByteOrder(a: string, b: string): number {
 }
 
 export function sha256(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex");
+  // Loading it would slow the start of every script.
+  return process.getBuiltinModule("node:crypto").hash("sha256", data);
 }
 
 export function contentHash(value: unknown): string {

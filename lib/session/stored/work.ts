@@ -5,7 +5,7 @@ import { Source } from "../../base/source.ts";
 import { sha256 } from "../../bridge/journal/canonical.ts";
 import { withReferences, withSecrets } from "../../bridge/store/references.ts";
 import type { NewRun } from "../../bridge/store/store.ts";
-import { readJson } from "../../eval/json_read.ts";
+import defer * as json from "../../eval/json_read.ts";
 import { fromStored } from "../../eval/plain.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { agentNamed, runDelivery } from "../../runtime/webhooks/delivery.ts";
@@ -67,7 +67,7 @@ export function filesIn({ bridge }: Workspace, image: string): Files {
 }
 
 export function fileJob(workspace: Workspace, { main, needed }: Files, { agent, input }: FileWork): Job {
-  const given = input === undefined ? undefined : readJson(input);
+  const given = input === undefined ? undefined : json.readJson(input);
   return function* (cx): Task<Result> {
     yield* evaluateFiles(workspace, cx, needed);
     const result = yield* evaluate(workspace, cx, main);
