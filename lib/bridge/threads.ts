@@ -84,12 +84,14 @@ export class Threads {
       const parts = await pollUntil(signal, () => threads.takeTurn(key, by));
       return joined(parts.map((part) => withSecrets<Thread>(part, this.secrets())));
     };
+    const keep = async (added: Thread) => {
+      // What is played back has been kept, and a playback that is cut short would replace it with less.
+      if (cx.run.handler.isReplaying) return;
+      await (await this.store.open()).threads.addPart(key, by, withReferences(added, this.secrets()));
+    };
     return {
       before: yield* cx.awaitStep({ effect: "thread", request: () => ({ key: name }), perform }),
-      keep: (added) =>
-        this.store.open()
-          .then(({ threads }) => threads.addPart(key, by, withReferences(added, this.secrets())))
-          .catch((thrown) => Promise.reject(stoppingIfDiskFault(cx, thrown))),
+      keep: (added) => keep(added).catch((thrown) => Promise.reject(stoppingIfDiskFault(cx, thrown))),
     };
   }
 }

@@ -44,17 +44,47 @@ Deno.test("hundreds of steps that are begun again at once play back as they went
   assert.equal((await finish(subject, history.slice(0, 400), "retry")).result.length, 800);
 });
 
-Deno.test("a resume that fails before it comes to a payment does not free the payment's key", async () => {
+const CHANGES: [what: string, file: string, message: RegExp][] = [
+  ["a large file", "large.txt", /the file "large.txt" has changed/],
+  ["a manifest", "tools/look_up.clad.toml", /look_up/],
+];
+
+for (const [what, file, message] of CHANGES) {
+  Deno.test(`a resume that ${what} fails, before it comes to a payment, does not free the payment's key`, async () => {
+    await using bank = await mockBank(() => true);
+    using scratch = scratchProject({
+      ...bank.files,
+      "large.txt": "a".repeat(2 ** 21),
+      "a.symbi": `once("k", () => {
+        let seen = [read_file("large.txt"), tool_call("look_up", {key: "a"})]
+        pay("a", "m"); refund("b", "m"); 0
+      })`,
+    });
+    const symbi = (...args: string[]) => symbiBeside(scratch.root, args);
+    const [, run] = /resume (\w+)/.exec((await symbi("run", "a.symbi")).stderr)!;
+    const before = scratch.read(file);
+    scratch.write(file, "changed");
+    assert.match((await symbi("runs", "resume", run)).stderr, message);
+    scratch.write(file, before);
+    assert.match(
+      (await symbi("run", "a.symbi")).stderr,
+      /waiting for the key "k", which the run \w+ has left in doubt/,
+    );
+    assert.match((await symbi("runs", "resume", run)).stderr, /waiting for an approval of refund/);
+    assert.equal(bank.payments.get("a")!.length, 1);
+  });
+}
+
+Deno.test("two runs that would each be parked for the other's key do not wait for ever", async () => {
   await using bank = await mockBank(() => true);
   using scratch = scratchProject({
     ...bank.files,
-    "large.txt": "a".repeat(2 ** 21),
-    "a.symbi": 'once("k", () => { let text = read_file("large.txt"); pay("a", "m"); refund("b", "m"); 0 })',
+    "a.symbi": 'once("a", () => { refund("r", "m"); once("b", () => 1) })',
+    "b.symbi": 'once("b", () => once("a", () => 2))',
   });
   const symbi = (...args: string[]) => symbiBeside(scratch.root, args);
-  const [, run] = /resume (\w+)/.exec((await symbi("run", "a.symbi")).stderr)!;
-  scratch.write("large.txt", "changed");
-  assert.match((await symbi("runs", "resume", run)).stderr, /the file "large.txt" has changed/);
-  assert.match((await symbi("run", "a.symbi")).stderr, /waiting for the key "k", which the run \w+ has left in doubt/);
-  assert.equal(bank.payments.get("a")!.length, 1);
+  const [, approval, run] = /approve (\w+).*resume (\w+)/s.exec((await symbi("run", "a.symbi")).stderr)!;
+  assert.equal((await symbi("run", "b.symbi")).status, 3);
+  await symbi("approvals", "approve", approval);
+  assert.match((await symbi("runs", "resume", run)).stderr, /once\(\) would wait for ever/);
 });

@@ -159,7 +159,7 @@ export interface State {
  * - `busy`: a live process is at work on it.
  * - `parked`: its run waits, or has yet to be resumed.
  * - `in_doubt`: its run has done something unsafe, and has not finished.
- * - `deadlock`: it is busy, with work that waits for a key of the asker's.
+ * - `deadlock`: it is busy or parked, with work that waits for a key of the asker's.
  */
 export type KeyStanding =
   | { readonly standing: "done"; readonly value: string; readonly run: string }

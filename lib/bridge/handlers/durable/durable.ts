@@ -88,11 +88,9 @@ export class DurableHandler implements EffectHandler {
   /** From anywhere. No step begins after this, and the outcomes of those that are allowed to finish are still kept. */
   stop(reason: Cancellation): void {
     this.halt ??= { status: "interrupted", reason };
-    // Part of the way through its history, a run does not know what it has done, and so must give up no key or thread.
-    const given = this.#playback.isOver || reason.resumes ? reason : { ...reason, resumes: true as const };
-    this.#stoppedBy ??= given;
+    this.#stoppedBy ??= reason;
     this.options.scheduler.arrive(() => {
-      this.options.stop(given);
+      this.options.stop(reason);
       // What has yet to begin has nothing to finish.
       this.#playback.release();
       for (const fiber of this.#waits.doubts.keys()) fiber.wake();

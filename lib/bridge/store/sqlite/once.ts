@@ -21,11 +21,11 @@ export class SqliteOnceKeys implements OnceKeys {
   claim(key: Key, by: Actor, holding: readonly Key[]): Promise<KeyStanding | undefined> {
     return this.db.write(() => {
       const found = this.#claim(key, by);
-      const isBusy = found?.standing === "busy";
-      const isStuck = isBusy && this.#awaitedBy(key).some((each) => holding.some((held) => nameOf(held) === each));
+      const mustWait = found?.standing === "busy" || found?.standing === "parked";
+      const isStuck = mustWait && this.#awaitedBy(key).some((each) => holding.some((held) => nameOf(held) === each));
       for (const { agent, key: held } of holding) {
         const sql = "UPDATE once SET awaits = ? WHERE agent = ? AND key = ? AND run = ?";
-        this.db.run(sql, isBusy && !isStuck ? nameOf(key) : undefined, agent, held, by.run);
+        this.db.run(sql, mustWait && !isStuck ? nameOf(key) : undefined, agent, held, by.run);
       }
       return isStuck ? { ...found, standing: "deadlock" } : found;
     });

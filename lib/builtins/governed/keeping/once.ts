@@ -101,8 +101,10 @@ class KeyClaim implements Claim {
 
   /** It is no step, since a task that has been cancelled must do it too. */
   giveUp(cx: RunContext): Promise<void> {
+    // If a playback fails where the run did not, it has yet to hear of what was done. Otherwise the key is gone already.
+    const isInDoubt = this.#unsafeEffects > 0 || cx.run.handler.isReplaying;
     return this.bridge.store.open()
-      .then(({ once }) => once.fail(this, this.by, this.#unsafeEffects > 0))
+      .then(({ once }) => once.fail(this, this.by, isInDoubt))
       .catch((thrown) => Promise.reject(stoppingIfDiskFault(cx, thrown)));
   }
 }
