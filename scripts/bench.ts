@@ -1,4 +1,4 @@
-/** Runs the benchmarks that are named, or all. Exits 1 if a target is missed. Needs `python3` and `lua5.4`. */
+/** Runs the benchmarks that are named, or all. Exits 1 if a target is missed. Needs `bash`, `python3` and `lua5.4`. */
 
 import { alignColumns } from "../lib/base/style.ts";
 import { confinement } from "./bench/confinement.ts";

@@ -27,13 +27,14 @@ function projectWith(scratch: string, files: Record<string, string>): string {
   return root;
 }
 
-/** Its answer is the first line that it prints, on either stream. */
-function timeCommand(cwd: string, ...words: string[]): Promise<Timing> {
-  const args = ["run", "-q", ...PERMISSIONS, beside("../../cli.ts"), ...words];
-  return timed(async () => {
-    const { stdout, stderr } = await new Deno.Command(Deno.execPath(), { args, cwd }).output();
-    return new TextDecoder().decode(stdout.length > 0 ? stdout : stderr).split("\n")[0];
-  });
+/** In processor time, which a busy disk or machine hardly changes. Its answer is the first line that it prints. */
+async function timeCommand(cwd: string, ...words: string[]): Promise<Timing> {
+  const symbi = [Deno.execPath(), "run", "-q", ...PERMISSIONS, beside("../../cli.ts"), ...words];
+  const args = ["-c", 'TIMEFORMAT="%3U %3S"; time "$@" 2>&1', "bash", ...symbi];
+  const { stdout, stderr } = await new Deno.Command("bash", { args, cwd, env: { LC_ALL: "C" } }).output();
+  const [printed, seconds] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
+  const [user, system] = seconds.split(" ").map(Number);
+  return { answer: printed.split("\n")[0], milliseconds: 1000 * (user + system) };
 }
 
 async function inRuns<T>(root: string, use: (runs: Runs) => Promise<T>): Promise<T> {
