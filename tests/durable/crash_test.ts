@@ -33,11 +33,13 @@ type Process = ReturnType<typeof startSymbi>;
 class Killer {
   #process?: Process;
   #point?: KillPoint;
+  #heard = 0;
 
   constructor(readonly points: KillPoint[], readonly tally: Map<string, number>) {}
 
   /** Counts an event, and gives whether it is to have its effect. */
   hear(): boolean {
+    this.#heard++;
     const child = this.#process?.child;
     const point = this.#point ??= this.points.pop();
     if (child && point && --point.events === 0) {
@@ -45,6 +47,16 @@ class Killer {
       else pause(point.milliseconds).then(() => child.kill("SIGKILL"));
     }
     return child !== undefined && !child.killed;
+  }
+
+  /** It gives up only on a process that has gone silent, and not on one that a busy machine makes slow. */
+  async until(isDone: () => unknown): Promise<void> {
+    const { output } = this.#process!;
+    const progress = () => this.#heard + output.stderr.length;
+    while (!await isDone()) {
+      const before = progress();
+      await until(async () => progress() > before || await isDone(), () => `It has printed: ${output.stderr}`);
+    }
   }
 
   get hasPoints(): boolean {
@@ -55,7 +67,7 @@ class Killer {
     const process = this.#process = startSymbi(root, args);
     try {
       await attend?.(process);
-      await until(() => hasEnded(process), () => `symbi ${args.join(" ")}\n${process.output.stderr}`);
+      await this.until(() => hasEnded(process));
     } finally {
       process.child.kill("SIGKILL");
       this.#process = undefined;
@@ -115,7 +127,7 @@ async function completeProject(killer: Killer) {
       if (status) unacknowledged.delete(id);
     }
     const isBusy = async () => (await attendTo(project)).some(({ status }) => ["queued", "running"].includes(status));
-    await until(async () => hasEnded(server) || !await pause(100).then(isBusy), () => server.output.stderr);
+    await killer.until(async () => hasEnded(server) || !await pause(100).then(isBusy));
     // Its own `kill` would report the signal, and not the status that the server then ends with.
     if (!server.child.killed && !hasEnded(server)) Deno.kill(server.child.pid!, "SIGTERM");
   }
@@ -163,7 +175,7 @@ Deno.test("random kills lose nothing, repeat nothing unsafe, and change no resul
     using _stopTheOthers = { [Symbol.dispose]: () => points.length = 0 };
     while (killer.hasPoints) assert.deepEqual(await completeProject(killer), undisturbed);
   }));
-  for (const lane of lanes) if (lane.status === "rejected") throw lane.reason;
   console.log("Killed:", Object.fromEntries(tally));
+  for (const lane of lanes) if (lane.status === "rejected") throw lane.reason;
   assert.equal(tally.values().reduce((a, b) => a + b), wanted);
 });
