@@ -9,6 +9,7 @@ import type { RunContext } from "../eval/context.ts";
 import { willResume } from "../eval/tasks/cancellation.ts";
 import { Locks } from "../eval/tasks/locks.ts";
 import { type Task, wait } from "../eval/tasks/task.ts";
+import { stoppingIfDiskFault } from "./disk_fault.ts";
 import type { KnownSecrets } from "./known_secrets.ts";
 import type { Message } from "./models/conversation.ts";
 import { callerOf } from "./principal.ts";
@@ -83,9 +84,14 @@ export class Threads {
       const parts = await pollUntil(signal, () => threads.takeTurn(key, by));
       return joined(parts.map((part) => withSecrets<Thread>(part, this.secrets())));
     };
+    const keep = async (added: Thread) => {
+      // What is played back has been kept, and a playback that is cut short would replace it with less.
+      if (cx.run.handler.isReplaying) return;
+      await (await this.store.open()).threads.addPart(key, by, withReferences(added, this.secrets()));
+    };
     return {
       before: yield* cx.awaitStep({ effect: "thread", request: () => ({ key: name }), perform }),
-      keep: async (added) => (await this.store.open()).threads.addPart(key, by, withReferences(added, this.secrets())),
+      keep: (added) => keep(added).catch((thrown) => Promise.reject(stoppingIfDiskFault(cx, thrown))),
     };
   }
 }

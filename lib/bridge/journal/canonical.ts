@@ -1,7 +1,7 @@
 /** The one spelling of a JSON value that journals sign and hash. */
 
 import { Buffer } from "node:buffer";
-import { createHash } from "node:crypto";
+import process from "node:process";
 import { isNarrow } from "../../base/source.ts";
 
 /** Compact, with keys in the order of their UTF-8 bytes. `rewrite` is given each string value, and its key. */
@@ -25,7 +25,8 @@ function inByteOrder(a: string, b: string): number {
 }
 
 export function sha256(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex");
+  // Loading it would slow the start of every script.
+  return process.getBuiltinModule("node:crypto").hash("sha256", data);
 }
 
 export function contentHash(value: unknown): string {
@@ -35,4 +36,9 @@ export function contentHash(value: unknown): string {
 export function measure(value: unknown): { hash: string; bytes: number } {
   const text = canonicalJson(value);
   return { hash: `sha256:${sha256(text)}`, bytes: Buffer.byteLength(text) };
+}
+
+/** It looks like a random one, and is the same whenever the text is. */
+export function uuidFrom(text: string): string {
+  return sha256(text).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
 }

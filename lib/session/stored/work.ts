@@ -8,7 +8,7 @@ import { KeptImports } from "../../bridge/importing.ts";
 import { sha256 } from "../../bridge/journal/canonical.ts";
 import { withReferences, withSecrets } from "../../bridge/store/references.ts";
 import type { NewRun } from "../../bridge/store/store.ts";
-import { readJson } from "../../eval/json_read.ts";
+import defer * as json from "../../eval/json_read.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { agentNamed, type Content, runDelivery } from "../../runtime/webhooks/delivery.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
@@ -83,7 +83,7 @@ export function filesIn({ bridge }: Workspace, image: string): Files {
 }
 
 export function fileJob(workspace: Workspace, { main, needed, imports }: Files, { agent, input, args }: FileWork): Job {
-  const given = input === undefined ? undefined : readJson(input);
+  const given = input === undefined ? undefined : json.readJson(input);
   workspace.bridge.keptImports = imports ?? new KeptImports();
   return function* (cx): Task<Result> {
     if (args) workspace.define(ARGS, [...args]);
