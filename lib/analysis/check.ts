@@ -78,17 +78,16 @@ function ownFindings({ program, resolution }: Unit): Finding[] {
   ].map(asFinding);
 }
 
-function refusals(unit: Unit, { allowedCapabilities, allowUnenforced }: Context): Finding[] {
+function refusals(unit: Unit, context: Context): Finding[] {
   const { source, items } = unit.program;
   const found = items.filter(tree.isDeclaration).flatMap((item) => {
-    if (item.kind !== "agent") {
-      return allowUnenforced ? [] : unenforcedError("the file's agents", unenforcedIn(item, source), source);
-    }
+    if (item.kind !== "agent") return unenforcedError("the file's agents", unenforcedIn(item, source), source, context);
     const profile = profileAgent(item, source);
-    const unenforced = allowUnenforced
-      ? []
-      : unenforcedError(`agent ${cite(item.name.text)}`, profile.unenforced, source);
-    return [...profile.refusals, ...unenforced, ...capabilityRefusals(profile, source, allowedCapabilities)];
+    return [
+      ...profile.refusals,
+      ...unenforcedError(`agent ${cite(item.name.text)}`, profile.unenforced, source, context),
+      ...capabilityRefusals(profile, source, context.allowedCapabilities),
+    ];
   });
   return found.map(asFinding);
 }

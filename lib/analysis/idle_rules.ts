@@ -6,6 +6,7 @@ import { BUILTINS } from "../catalog/catalog.ts";
 import { CLASS_NAMES, RULE_NAMES } from "../catalog/effects.ts";
 import type * as tree from "../syntax/tree.ts";
 import { EVERYTHING, type Selector, selectorsOf } from "./rules.ts";
+import { howToWaive, isWaived, type Waivers } from "./safeguards.ts";
 
 /** What a rule can name, besides effects and their classes. */
 export interface RuleSubjects {
@@ -19,6 +20,19 @@ export interface IdleName {
   readonly reason: string;
   /** A `mistake` is close to a real name. Otherwise the rule is `dead`, or else `partial` if another name of it lives. */
   readonly standing: "mistake" | "dead" | "partial";
+  /** What `[governance] unenforced` calls it, in a `deny`. */
+  readonly waiver: string;
+}
+
+/** Of a name in a `deny`: whether the agent is denied every effect until it is mended. */
+export function stopsAgent({ standing, waiver }: IdleName, waivers: Waivers): boolean {
+  return standing === "mistake" || (standing === "dead" && !isWaived(waivers, waiver));
+}
+
+/** A misspelling cannot be waived. */
+export function remedyFor(stopping: readonly IdleName[], waivers: Waivers): string | undefined {
+  if (stopping.some(({ standing }) => standing !== "dead")) return undefined;
+  return howToWaive(waivers, stopping.map(({ waiver }) => waiver));
 }
 
 interface Fault {
@@ -57,9 +71,15 @@ export function idleNames({ subject }: tree.Rule, { tools, callables, hostFuncti
     };
   }
 
-  const faults = (selectorsOf(subject) ?? []).map(faultOf);
+  const selectors = selectorsOf(subject) ?? [];
+  const faults = selectors.map(faultOf);
   const standing = faults.some((fault) => !fault || fault.mayCome) ? "partial" : "dead";
-  return faults.filter((fault) => fault !== undefined).map(({ reason, meant }) =>
-    meant ? { reason: `${reason}. Did you mean ${cite(meant)}?`, standing: "mistake" } : { reason, standing }
-  );
+  return selectors.flatMap(({ name, operands: [first] }, i): IdleName | [] => {
+    if (!faults[i]) return [];
+    const { reason, meant } = faults[i];
+    const waiver = `deny.${isEffectName(name) ? first : name}`;
+    return meant
+      ? { reason: `${reason}. Did you mean ${cite(meant)}?`, standing: "mistake", waiver }
+      : { reason, standing, waiver };
+  });
 }

@@ -2,7 +2,7 @@
 
 import type { Diagnostic } from "../base/diagnostic.ts";
 import type { Source, Span } from "../base/source.ts";
-import { listed, shorten } from "../base/text.ts";
+import { listed, quote, shorten } from "../base/text.ts";
 import { RULE_NAMES } from "../catalog/effects.ts";
 import * as tree from "../syntax/tree.ts";
 import { millisecondsOf, scalarOf } from "./blocks.ts";
@@ -18,8 +18,33 @@ export interface Safeguards {
 }
 
 export interface Unenforced {
+  /** What `[governance] unenforced` calls it. */
+  readonly name: string;
   readonly what: string;
   readonly span: Span;
+}
+
+/** Which safeguards the operator has agreed to do without. */
+export interface Waivers {
+  /** All of them, for one command. */
+  readonly allowUnenforced?: boolean;
+  /** Those that the configuration names. */
+  readonly waived?: readonly string[];
+}
+
+export function isWaived({ allowUnenforced, waived }: Waivers, name: string): boolean {
+  return allowUnenforced === true || waived?.includes(name) === true;
+}
+
+/** Of a rule, or a part of one. Quotes and line breaks would only make it harder to write down. */
+export function waiverName(effect: "require" | "deny", source: Source, ...spans: Span[]): string {
+  return `${effect}.${spans.map((span) => source.slice(span)).join(" ").replace(/["']/g, "").replace(/\s+/g, " ")}`;
+}
+
+/** The line to paste keeps the names that are there already, so that it can take the place of theirs. */
+export function howToWaive({ waived = [] }: Waivers, names: readonly string[]): string {
+  const line = `unenforced = [${[...new Set([...waived, ...names])].map(quote).join(", ")}]`;
+  return `To do without, use --allow-unenforced once, or put this under [governance] in symbiont.toml:\n${line}`;
 }
 
 /** Keys of `metadata` that limit an outside program, which symbi does not start. */
@@ -45,7 +70,7 @@ export function readSafeguards(
     const { key: { text: key }, value } = attribute;
     const [word = "", scalar] = [tree.wordOf(value)?.toLowerCase(), scalarOf(value)];
     const cannotEnforce = () =>
-      unenforced.push({ what: `${key} = ${shorten(source.slice(value), 40)}`, span: attribute });
+      unenforced.push({ name: `with.${key}`, what: `${key} = ${shorten(source.slice(value), 40)}`, span: attribute });
     if (seen.has(key)) refuse(attribute, `${key} is set twice`);
     seen.add(key);
     if (key === "timeout") {
@@ -78,12 +103,18 @@ export function unenforcedIn(node: tree.AgentMember | tree.Item, source: Source)
   if (node.kind === "policy") {
     return node.rules.flatMap((rule): Unenforced | Unenforced[] => {
       if (rule.effect === "require") {
-        return readRequirement(rule).controls.map((span) => ({ what: `require: ${written(span)}`, span }));
+        return readRequirement(rule).controls
+          .map((span) => ({ name: waiverName("require", source, span), what: `require: ${written(span)}`, span }));
       }
       // In `deny: read or write`, only the first is the rule's subject.
       const [next] = rule.qualifiers.flatMap((span) => source.slice(span).split(/\W+/));
       const isUnclear = !selectorsOf(rule.subject) || next === "or" || next === "and" || RULE_NAMES.has(next);
-      return rule.effect === "deny" && isUnclear ? { what: written(rule), span: rule } : [];
+      if (rule.effect !== "deny" || !isUnclear) return [];
+      return {
+        name: waiverName("deny", source, rule.subject, ...rule.qualifiers),
+        what: written(rule),
+        span: rule,
+      };
     });
   }
   if (node.kind !== "section") return [];
@@ -91,18 +122,27 @@ export function unenforcedIn(node: tree.AgentMember | tree.Item, source: Source)
   const asked = block === "security" ? LEGACY_SAFEGUARDS : block === "metadata" ? METADATA_SAFEGUARDS : [];
   return node.members.flatMap((member) => {
     const { text } = tree.keyOf(member);
-    return UNENFORCED_BLOCKS.includes(block) || asked.includes(text) ? { what: `${block}.${text}`, span: member } : [];
+    const name = `${block}.${text}`;
+    return UNENFORCED_BLOCKS.includes(block) || asked.includes(text) ? { name, what: name, span: member } : [];
   });
 }
 
-/** One error with the whole list. `subject` completes "Cannot register …". */
-export function unenforcedError(subject: string, unenforced: readonly Unenforced[], source: Source): Diagnostic[] {
+/** One error with all that are not waived. `subject` completes "Cannot register …". Its hint waives `others` too. */
+export function unenforcedError(
+  subject: string,
+  asked: readonly Unenforced[],
+  source: Source,
+  waivers: Waivers,
+  others: readonly Unenforced[] = [],
+): Diagnostic[] {
+  const unenforced = asked.filter(({ name }) => !isWaived(waivers, name));
   if (unenforced.length === 0) return [];
+  const names = [...unenforced, ...others].map(({ name }) => name);
   return [{
     severity: "error",
     code: "registration",
     message: `Cannot register ${subject}: ${listUnenforced(unenforced)} cannot be enforced`,
-    hint: "A safeguard that would be ignored is refused instead. Remove it, or accept that with --allow-unenforced",
+    hint: `A safeguard that would be ignored is refused instead. ${howToWaive(waivers, names)}`,
     location: { source, span: unenforced[0].span },
   }];
 }

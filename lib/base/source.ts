@@ -67,3 +67,7 @@ export function countCodePoints(text: string): number {
   for (let at = 0; at < text.length; at += text.codePointAt(at)! > 0xFFFF ? 2 : 1) count++;
   return count;
 }
+
+export function encloses(outer: Span, inner: Span): boolean {
+  return outer.start <= inner.start && inner.end <= outer.end;
+}

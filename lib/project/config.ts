@@ -5,6 +5,8 @@ export interface Config {
   readonly limits: Limits;
   /** The only capabilities that agents may declare. Without a list, any. */
   readonly allowedCapabilities?: readonly string[];
+  /** The safeguards that cannot be enforced, and are done without. */
+  readonly waived: readonly string[];
   /** Where policies, tools and agents live, besides the usual folders. No script writes there. */
   readonly governedFolders: readonly string[];
   readonly policyFolder: string;
@@ -84,6 +86,7 @@ export const DEFAULT_CONFIG: Config = {
     tasks: 10_000,
     runs: 1000,
   },
+  waived: [],
   governedFolders: [],
   policyFolder: "policies",
   toolFolder: "tools",

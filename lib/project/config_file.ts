@@ -22,6 +22,9 @@ const HOST = z.string("must be a string").refine(
   'must be a host, such as "example.com", "*.example.com" or "localhost:8080"',
 );
 
+const SAFEGUARD = z.string("must be a string")
+  .regex(/^\w+\.[^*]/, 'must name one safeguard, such as "resources.memory"');
+
 const PATTERN = z.string("must be a string").transform((text) => text.replaceAll("\\", "/").replace(/^\.\//, "/"))
   .refine(
     (text) => !/^$|^#|(?:^|\/)\.\.(?:\/|$)|\{.*,/.test(text),
@@ -100,7 +103,12 @@ const TABLES = {
     { policy_dir: FOLDER, engine: only("cedar", "there is no other"), enforcement: HARMLESS },
     TABLE,
   ),
-  governance: z.strictObject({ policy_dir: FOLDER, agents_dir: FOLDER, tools_dir: FOLDER }, TABLE),
+  governance: z.strictObject({
+    policy_dir: FOLDER,
+    agents_dir: FOLDER,
+    tools_dir: FOLDER,
+    unenforced: z.array(SAFEGUARD, "must be a list").optional(),
+  }, TABLE),
   http: z.strictObject({
     bind: z.string("must be a string"),
     port: z.int("must be a port").min(0).max(65_535),
@@ -136,10 +144,12 @@ export async function readConfig(source: Source): Promise<Config> {
     const message = `Cannot use ${cite(source.name)}: ${problems.map(({ text }) => text).join("; ")}`;
     throw new Failure("config", message, hints || undefined);
   }
+  const { unenforced = [], ...folders } = data.governance ?? {};
   return {
     limits: { ...DEFAULT_CONFIG.limits, ...data.limits },
     allowedCapabilities: data.capabilities?.allow,
-    governedFolders: Object.values({ ...data.governance, policies: data.policy?.policy_dir })
+    waived: unenforced,
+    governedFolders: Object.values({ ...folders, policies: data.policy?.policy_dir })
       .filter((folder) => folder !== undefined),
     policyFolder: data.policy?.policy_dir ?? data.governance?.policy_dir ?? DEFAULT_CONFIG.policyFolder,
     toolFolder: data.governance?.tools_dir ?? DEFAULT_CONFIG.toolFolder,

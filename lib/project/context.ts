@@ -5,7 +5,7 @@ import type { Document } from "../analysis/document.ts";
 import { agentDocuments, isAgentFile } from "./agent_files.ts";
 import { manifestShape } from "./policy/arguments.ts";
 import { type Callable, declaredIn, projectCode } from "./policy/declared.ts";
-import type { Project } from "./project.ts";
+import { type Project, waiversOf } from "./project.ts";
 import type { ToolSummary } from "./tool_index.ts";
 
 /** What the checks know of a project. */
@@ -14,7 +14,7 @@ export function contextOf(project: Project, tools: readonly ToolSummary[]): Cont
   let callables: readonly Callable[] | undefined;
   return {
     allowedCapabilities: project.config.allowedCapabilities,
-    allowUnenforced: project.switches.allowUnenforced,
+    ...waiversOf(project),
     tools: new Set(tools.map(({ name }) => name)),
     toolArguments: new Map(tools.map((tool) => [tool.name, scalarTypesOf(tool)])),
     callables: () => callables ??= declaredIn(projectCode(project)).callables,

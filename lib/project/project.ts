@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { isSandboxTier } from "../analysis/safeguards.ts";
+import { isSandboxTier, type Waivers } from "../analysis/safeguards.ts";
 import { type Diagnostic, Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { type Config, DEFAULT_CONFIG } from "./config.ts";
@@ -38,13 +38,20 @@ export interface Switches {
 
 const CONFIG_NAMES = ["symbiont.toml", "symbiont.jsonc"];
 
+/** Those of Symbiont's `up`. */
+const FOREIGN_CONFIG_NAMES = ["symbi.toml", "symbi.quick.toml"];
+
+/** What `[governance] unenforced` calls the tier of `[sandbox]`. */
+export const SANDBOX_TIER = "sandbox.tier";
+
 /** `configName` is taken from the root, unless it is absolute. */
 export async function openProject(folder: string, configName?: string, switches: Switches = {}): Promise<Project> {
   const root = onFile("open", folder, () => Deno.realPathSync(folder));
   const imported = new ImportedFiles(root);
   const names = configName === undefined ? CONFIG_NAMES.filter((name) => entryAt(resolve(root, name))) : [configName];
+  const warnings = configName === undefined ? unreadConfigs(root) : [];
   if (names.length === 0) { for (const name of CONFIG_NAMES) refuseIfRemoved(root, name); }
-  if (names.length === 0) return { root, config: DEFAULT_CONFIG, warnings: [], switches, imported };
+  if (names.length === 0) return { root, config: DEFAULT_CONFIG, warnings, switches, imported };
   if (names.length > 1) {
     throw new Failure("config", `Found both ${names.join(" and ")}`, "Keep one of them, or choose with --config");
   }
@@ -52,12 +59,24 @@ export async function openProject(folder: string, configName?: string, switches:
   if (configName === undefined) refuseIfHeld(root, configFile);
   const { readConfig } = await import("./config_file.ts");
   const config = await readConfig(readSource(configFile, names[0]));
-  const warnings: Diagnostic[] = [];
   if (switches.allowUnenforced && config.sandboxTier && !isSandboxTier(config.sandboxTier)) {
     const message = `Not enforced: the sandbox tier ${cite(config.sandboxTier)}. Tools run under tier1 instead`;
     warnings.push({ severity: "warning", code: "config", message });
   }
   return { root, configFile, configName, switches, config, warnings, imported };
+}
+
+function unreadConfigs(root: string): Diagnostic[] {
+  return FOREIGN_CONFIG_NAMES.filter((name) => entryAt(resolve(root, name))).map((name) => ({
+    severity: "warning",
+    code: "config",
+    message: `${cite(name)} is not read, so none of its settings apply`,
+    hint: "Move what you need from it to symbiont.toml, and remove it",
+  }));
+}
+
+export function waiversOf({ switches: { allowUnenforced }, config: { waived } }: Project): Waivers {
+  return { allowUnenforced, waived };
 }
 
 /** The project as a replay or a test has it. */

@@ -1,12 +1,16 @@
 /** Running code as an agent: in a child run, with its safeguards and its preconditions, on copies of what it is given. */
 
 import type { Procedure } from "../analysis/bindings.ts";
+import { withoutInlineKeys } from "../analysis/inline_keys.ts";
+import { isSourcePath } from "../analysis/modules.ts";
 import { Failure } from "../base/diagnostic.ts";
 import { Quantity } from "../base/quantity.ts";
+import { encloses } from "../base/source.ts";
 import { suggest } from "../base/suggest.ts";
 import { cite, listed } from "../base/text.ts";
 import type { Bridge } from "../bridge/bridge.ts";
 import { checkRules } from "../bridge/policy/inline.ts";
+import type { Assignment } from "../builtins/governed/loop/loop.ts";
 import { bindArguments } from "../catalog/signature.ts";
 import { Closure } from "../eval/callables.ts";
 import { startCall } from "../eval/calls.ts";
@@ -17,12 +21,16 @@ import type { AgentDefinition, Definitions } from "../eval/definitions.ts";
 import { Thrown } from "../eval/failures.ts";
 import { Globals } from "../eval/globals.ts";
 import { textOrJson } from "../eval/json_write.ts";
+import { LiteralMaker } from "../eval/literals.ts";
 import { ScriptMap } from "../eval/map.ts";
 import { settled, type Task, wait } from "../eval/tasks/task.ts";
 import { Callable, type Value } from "../eval/values.ts";
 import { type Arguments, bindInput, type InputForm } from "./input.ts";
 import { wrongState } from "./lifecycle.ts";
 import type { RunStarter } from "./spec.ts";
+
+/** What a model is told when its agent was given nothing. */
+const BEGIN = "Begin.";
 
 interface AgentCall {
   readonly agent: AgentDefinition;
@@ -130,8 +138,9 @@ export function* callAgent(
 
   function start(cx: RunContext): Task {
     if (agent.hasBody) return settled(startCall(cx, depth + 1, cx.linker.closure(agent.body), args, names));
-    const task = inputs.size > 1 ? ScriptMap.from(inputs) : args.length > 1 ? args : args[0] ?? "Begin.";
-    return reasonFor(runtime.bridge, cx, agent, task);
+    const task = inputs.size > 1 ? ScriptMap.from(inputs) : args.length > 1 ? args : args[0] ?? BEGIN;
+    const system = agent.details.get("description") ?? `You are the agent ${name}.`;
+    return reasonFor(runtime.bridge, cx, name, { purpose: { operation: "reason" }, system }, task);
   }
 
   if (agent.hasBody || agent.node.parameters.length > 0) keepInputs(caller);
@@ -142,8 +151,48 @@ export function* callAgent(
     return deepCopy(value, caller);
   } catch (thrown) {
     if (thrown instanceof Thrown) refuseFunctions(thrown.value, `from agent ${cite(name)}`);
+    if (thrown instanceof Failure) pointToPrompt(thrown, agent);
     throw thrown;
   }
+}
+
+/** Symbiont executes no body, so its agents' bodies call whatever their authors thought would read well. */
+function pointToPrompt(failure: Failure, { source, node }: AgentDefinition): void {
+  const { message, hint, location } = failure;
+  const isInBody = location?.source === source && encloses(node, location.span);
+  if (!isInBody || !isSourcePath(source.name) || hint?.includes("--as-prompt")) return;
+  if (!message.startsWith("Unknown function") && (failure.code !== "undefined" || hint)) return;
+  const pointer = "If this body is meant for a model to read, as in Symbiont, use symbi run with --as-prompt";
+  failure.hint = hint ? `${hint}\n${pointer}` : pointer;
+}
+
+/** As Symbiont runs an agent: nothing of its body is executed, and a model is given its source to follow. */
+export function promptAgent(runtime: RunStarter, caller: RunContext, agent: AgentDefinition, input?: Value): Task {
+  requireAvailable(agent);
+  const { handle: { name }, source } = agent;
+  const system = `You are the agent ${name}, which the source below declares. Its body is not executed: it says what ` +
+    "you are to do with the user's input. Do that, within its policies, and answer with the result. The only " +
+    `functions that you can call are the tools that you are given.\n\n${withoutInlineKeys(source.text)}`;
+  const purpose = { operation: "reason", isBody: true } as const;
+  return inChildRun(runtime, caller, {
+    agent,
+    code: [],
+    inputs: inputsForGuards(agent, caller.definitions, input),
+    work: (cx) => cx.execution(name, () => reasonFor(runtime.bridge, cx, name, { purpose, system }, input ?? BEGIN)),
+  });
+}
+
+/** The input need not fit the parameters. A guard that reads one that has no value cannot be evaluated, and denies. */
+function inputsForGuards(agent: AgentDefinition, definitions: Definitions, input?: Value): Map<string, Value> {
+  const { parameters } = agent.node;
+  const isNamed = input instanceof ScriptMap && parameters.some(({ name }) => input.has(name.text));
+  const { args, names } = argumentsFor(agent, definitions, input, isNamed ? "names" : "message");
+  const literals = new LiteralMaker();
+  return new Map(parameters.flatMap(({ name: { text }, fallback }, i) => {
+    const given = args[names ? names.indexOf(text) : i];
+    const value = given === undefined ? fallback && literals.make(fallback) : given;
+    return value === undefined ? [] : [[text, value]];
+  }));
 }
 
 /** By name, UUID or the start of one. */
@@ -174,16 +223,12 @@ export function messageFrom({ linker }: RunContext, { body }: AgentDefinition, {
 function* reasonFor(
   bridge: Bridge,
   cx: RunContext,
-  { handle: { name }, details }: AgentDefinition,
+  name: string,
+  role: Pick<Assignment, "purpose" | "system">,
   task: Value,
 ): Task {
   const { answerBy } = yield* wait(import("../builtins/governed/loop/loop.ts"));
-  const system = details.get("description") ?? `You are the agent ${name}.`;
-  return yield* answerBy(bridge, cx, name, {
-    purpose: { operation: "reason" },
-    system,
-    user: textOrJson(task, cx),
-  });
+  return yield* answerBy(bridge, cx, name, { ...role, user: textOrJson(task, cx) });
 }
 
 /** A function would run with the rights of whoever calls it, and `x.f()` calls one in a field unasked. */

@@ -5,7 +5,13 @@ import { type Blocks, readBlocks, type WebhookSettings } from "../analysis/block
 import type { Resolution } from "../analysis/resolution.ts";
 import { resolveArguments } from "../analysis/resolve.ts";
 import { governsNothing } from "../analysis/rules.ts";
-import { listUnenforced, type Unenforced, unenforcedError, unenforcedIn } from "../analysis/safeguards.ts";
+import {
+  listUnenforced,
+  type Unenforced,
+  unenforcedError,
+  unenforcedIn,
+  type Waivers,
+} from "../analysis/safeguards.ts";
 import { byPosition, type Diagnostic, isError, throwIfAny } from "../base/diagnostic.ts";
 import type { Source } from "../base/source.ts";
 import { cite } from "../base/text.ts";
@@ -34,9 +40,8 @@ export interface Declared {
   readonly metadata: Metadata;
 }
 
-export interface Registry {
+export interface Registry extends Waivers {
   readonly allowedCapabilities?: readonly string[];
-  readonly allowUnenforced?: boolean;
   newAgent(name: string): AgentHandle;
 }
 
@@ -103,16 +108,23 @@ export function declare(
   const variables = new Map<string, Cell | undefined>();
   const metadata = file.metadata ?? before.metadata;
   const diagnostics = [...blocks.diagnostics];
+  let ofAllAgents: readonly Unenforced[] | undefined;
   const memories = new Map(
     (only ? memoriesIn([only]) : blocks.memories).map((
       { node, settings },
     ) => [settings.name, { node, source, settings }]),
   );
 
-  function waiveOrRefuse(subject: string, unenforced: readonly Unenforced[]): void {
-    const message = `Not enforced for ${subject}: ${listUnenforced(unenforced)}`;
-    if (!registry.allowUnenforced) diagnostics.push(...unenforcedError(subject, unenforced, source));
-    else if (unenforced.length > 0) diagnostics.push({ severity: "warning", code: "registration", message });
+  function waiveOrRefuse(subject: string, asked: readonly Unenforced[]): void {
+    const unenforced = asked.filter(({ name }) => !registry.waived?.includes(name));
+    if (unenforced.length === 0) return;
+    if (registry.allowUnenforced) {
+      const message = `Not enforced for ${subject}: ${listUnenforced(unenforced)}`;
+      return void diagnostics.push({ severity: "warning", code: "registration", message });
+    }
+    // One line is to be enough for the whole file.
+    ofAllAgents ??= items.flatMap((item) => item.kind === "agent" ? profileAgent(item, source).unenforced : []);
+    diagnostics.push(...unenforcedError(subject, unenforced, source, registry, ofAllAgents));
   }
 
   function define(node: tree.Agent): AgentDefinition {
@@ -233,4 +245,14 @@ function readMetadata(items: readonly tree.Item[], source: Source): Metadata | u
 export function declarationsOf(program: Program): Program {
   const isKept = (item: tree.Item) => tree.isDeclaration(item) || tree.isLet(item) || item.kind === "assignment";
   return { ...program, items: program.items.filter(isKept) };
+}
+
+/** What an agent needs to be run as a prompt. Nothing is delivered to it, so its webhooks are only part of the text. */
+export function promptDeclarationsOf(program: Program): Program {
+  const isKept = (node: tree.Item | tree.AgentMember) => node.kind !== "section" || node.key.text !== "webhook";
+  const items = declarationsOf(program).items.filter(isKept);
+  return {
+    ...program,
+    items: items.map((item) => item.kind === "agent" ? { ...item, members: item.members.filter(isKept) } : item),
+  };
 }

@@ -15,6 +15,7 @@ import type { Linker } from "../eval/linker.ts";
 import { keyIn, keyOf, partsOf } from "../eval/namespaces.ts";
 import { settled, type Task, wait } from "../eval/tasks/task.ts";
 import { AgentHandle, DateTime, type Value } from "../eval/values.ts";
+import { waiversOf } from "../project/project.ts";
 import { parse, type Program } from "../syntax/parse.ts";
 import { isDeclaration, isLet, type Item, wordOf } from "../syntax/tree.ts";
 import { declare, type Declared, extended, PROMPT, settingOf, type Staged } from "./declare.ts";
@@ -176,7 +177,7 @@ function resolveIn(program: Program, file: Linked, definitions: Definitions): Re
 }
 
 function stage(
-  { declared: before, bridge: { project: { config, switches } } }: Workspace,
+  { declared: before, bridge: { project } }: Workspace,
   cx: RunContext,
   program: Program,
   resolution: Resolution,
@@ -187,8 +188,8 @@ function stage(
   const { module } = file.namespace;
   // A block of metadata that was typed at the prompt is not for a module's agents.
   const staged = declare(settingOf(program), resolution, module ? { ...before, metadata: new Map() } : before, {
-    allowedCapabilities: config.allowedCapabilities,
-    allowUnenforced: switches.allowUnenforced,
+    allowedCapabilities: project.config.allowedCapabilities,
+    ...waiversOf(project),
     newAgent(name): AgentHandle {
       const { id, created } = identify(cx, name);
       return new AgentHandle(id, name, new DateTime(Date.parse(created)), "Created");

@@ -1,11 +1,11 @@
 import type { Document } from "../document.ts";
 import type { RuleSubjects } from "../idle_rules.ts";
+import type { Waivers } from "../safeguards.ts";
 
 /** What the project adds to a file. */
-export interface Context {
+export interface Context extends Waivers {
   /** Its ceiling, if it has one. */
   readonly allowedCapabilities?: readonly string[];
-  readonly allowUnenforced?: boolean;
   readonly tools?: ReadonlySet<string>;
   /** For each tool, its arguments in order, with "string", "number" or "boolean" for those that are one. */
   readonly toolArguments?: ReadonlyMap<string, ReadonlyMap<string, string>>;

@@ -5,7 +5,7 @@ import { cite, listed } from "../../base/text.ts";
 import { BUILTINS } from "../../catalog/catalog.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { Document } from "../document.ts";
-import { idleNames, type RuleSubjects } from "../idle_rules.ts";
+import { idleNames, type RuleSubjects, stopsAgent } from "../idle_rules.ts";
 import { clashIn, comparisonsIn, misreadOperand } from "../operands.ts";
 import { governsNothing, listedNames, type Selector, selectorsOf } from "../rules.ts";
 import type { Part, Unit } from "../unit.ts";
@@ -34,9 +34,9 @@ export function idleRules(document: Document, part: Part, context: Context): Fin
       ? []
       : idleNames(rule, { ...own, callables: [...own.callables, ...context.callables?.() ?? []] });
     return [
-      ...idle.map(({ reason, standing }) => {
-        const stopsAll = effect === "deny" && context.tools !== undefined &&
-          (standing === "mistake" || (standing === "dead" && !context.allowUnenforced));
+      ...idle.map((name) => {
+        const { reason, standing } = name;
+        const stopsAll = effect === "deny" && context.tools !== undefined && stopsAgent(name, context);
         const hint = stopsAll ? "Until it is mended or removed, the agent is denied every effect" : undefined;
         return found(
           stopsAll,

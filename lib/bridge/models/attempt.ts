@@ -32,6 +32,8 @@ export interface Purpose {
   readonly builtin?: string;
   /** Of a message. */
   readonly recipient?: SpawnedAgent;
+  /** The model takes the place of an agent's body, which no `allow` has to name. */
+  readonly isBody?: true;
   /** Hears of each attempt, once its start is on the disk. */
   readonly onAttempt?: (callId: string, journal: Journal) => void;
 }
@@ -130,6 +132,7 @@ function attempt(bridge: Bridge, cx: RunContext, call: Call, prepared: Prepared)
       target: recipient?.name,
       names: recipient ? ["message", purpose.builtin ?? operation] : [],
       deniedAs: recipient?.name,
+      needsNoAllow: purpose.isBody,
     },
     // Cedar has no say in model calls: the operator chose the provider.
     admit: () => null,

@@ -1,17 +1,26 @@
 /** An agent's `deny` that can match nothing. It was meant to stop something, so until it is mended it stops all. */
 
-import { type IdleName, idleNames, isEffectName, type RuleSubjects } from "../../analysis/idle_rules.ts";
+import {
+  type IdleName,
+  idleNames,
+  isEffectName,
+  remedyFor,
+  type RuleSubjects,
+  stopsAgent,
+} from "../../analysis/idle_rules.ts";
 import { selectorsOf } from "../../analysis/rules.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { AgentDefinition } from "../../eval/definitions.ts";
 import { type Task, wait } from "../../eval/tasks/task.ts";
 import type { Code } from "../../project/policy/declared.ts";
+import { waiversOf } from "../../project/project.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { Bridge } from "../bridge.ts";
 
 export interface IdleDeny {
   readonly rule: tree.Rule;
   readonly reason: string;
+  readonly remedy?: string;
 }
 
 function soundAgents(): WeakSet<AgentDefinition> {
@@ -38,7 +47,7 @@ function* firstIdle(bridge: Bridge, cx: RunContext, denies: readonly tree.Rule[]
     import("../../project/policy/declared.ts"),
     import("./in_force.ts"),
   ]));
-  const { allowUnenforced } = bridge.project.switches;
+  const waivers = waiversOf(bridge.project);
   const loaded = codeOf(cx.definitions);
 
   function among(code: readonly Code[]): (IdleDeny & IdleName)[] {
@@ -54,10 +63,11 @@ function* firstIdle(bridge: Bridge, cx: RunContext, denies: readonly tree.Rule[]
   }
 
   // The project's other files are read only if the session cannot account for a name, and again only for a fault.
-  const stops = ({ standing }: IdleName) => standing === "mistake" || (standing === "dead" && !allowUnenforced);
+  const stops = (name: IdleName) => stopsAgent(name, waivers);
   const files = bridge.kept(lastRead);
   if (among(loaded).length === 0 || (files.code && !among([...loaded, ...files.code]).some(stops))) return undefined;
-  return among([...loaded, ...files.code = bridge.current(projectCode)]).find(stops);
+  const stopping = among([...loaded, ...files.code = bridge.current(projectCode)]).filter(stops);
+  return stopping[0] && { ...stopping[0], remedy: remedyFor(stopping, waivers) };
 }
 
 function lastRead(): { code?: readonly Code[] } {

@@ -6,8 +6,10 @@
 import { needsCell, type Procedure } from "../../analysis/bindings.ts";
 import { comparisonsIn } from "../../analysis/operands.ts";
 import { readRequirement, type Selector, selectorsOf } from "../../analysis/rules.ts";
+import { howToWaive, isWaived, waiverName, type Waivers } from "../../analysis/safeguards.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { renderLocation } from "../../base/render.ts";
+import { encloses } from "../../base/source.ts";
 import { cite, listed } from "../../base/text.ts";
 import { Closure } from "../../eval/callables.ts";
 import { startCall } from "../../eval/calls.ts";
@@ -19,6 +21,7 @@ import { asFailure, isUncatchable } from "../../eval/tasks/faults.ts";
 import { settled, type Task } from "../../eval/tasks/task.ts";
 import { describe, type Value } from "../../eval/values.ts";
 import type { WrittenRule } from "../../project/policy/rules.ts";
+import { waiversOf } from "../../project/project.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { Bridge } from "../bridge.ts";
 import { callerOf } from "../principal.ts";
@@ -62,11 +65,16 @@ function* objectionTo(bridge: Bridge, cx: RunContext, action?: PolicyAction): Ta
     effect: rule.effect === "allow" ? "permit" : "forbid",
     text: agent.source.slice(rule),
   });
-  const judge = new RuleEvaluator(cx, agent, action);
+  const judge = new RuleEvaluator(cx, agent, waiversOf(bridge.project), action);
   const idle = action && (yield* idleDeny(bridge, cx));
   for (const policy of agent.policies) {
     const objection = idle
-      ? { cause: `the deny at ${placeOf(idle.rule)} can match nothing: ${idle.reason}`, rules: [idle.rule] }
+      ? {
+        cause: `the deny at ${placeOf(idle.rule)} can match nothing: ${idle.reason}${
+          idle.remedy ? `. ${idle.remedy}` : ""
+        }`,
+        rules: [idle.rule],
+      }
       : yield* judge.objection(policy, placeOf);
     if (!objection) continue;
     const question = { principal: callerOf(cx), description: action?.description ?? "run", encodings: [], context: {} };
@@ -77,7 +85,12 @@ function* objectionTo(bridge: Bridge, cx: RunContext, action?: PolicyAction): Ta
 }
 
 class RuleEvaluator {
-  constructor(readonly cx: RunContext, readonly agent: AgentDefinition, readonly action?: PolicyAction) {}
+  constructor(
+    readonly cx: RunContext,
+    readonly agent: AgentDefinition,
+    readonly waivers: Waivers,
+    readonly action?: PolicyAction,
+  ) {}
 
   *objection(policy: tree.Policy, placeOf: (node: tree.Rule | tree.Policy) => string): Task<Objection | undefined> {
     const { action } = this;
@@ -95,7 +108,7 @@ class RuleEvaluator {
       };
     }
     const allows = policy.rules.filter(({ effect }) => effect === "allow");
-    if (!action || action.trusted || allows.length === 0) return undefined;
+    if (!action || action.trusted || action.needsNoAllow || allows.length === 0) return undefined;
     const faults: string[] = [];
     for (const rule of allows) {
       const matches = yield* this.#matches(rule);
@@ -128,14 +141,31 @@ class RuleEvaluator {
     const applies = rule.guard && conditions.length > 0 ? yield* this.#evaluate(rule.guard) : true;
     if (applies !== true) return applies;
     for (const condition of conditions) {
-      const truth = yield* this.#evaluate(condition);
+      const truth = yield* this.#evaluate(condition, undefined, (failure) => this.#unenforced(condition, failure));
       if (truth !== true) return truth === false || truth;
     }
     return false;
   }
 
+  /** A condition that needs a name which nothing defines cannot be enforced. A misspelling is not waived. */
+  #unenforced(condition: tree.Expression, { code, message, hint, location }: Failure): Truth {
+    const { cx, agent: { source, handle }, waivers } = this;
+    const isItsOwn = location?.source === source && encloses(condition, location.span);
+    if (code !== "undefined" || hint || !isItsOwn) return message;
+    const name = waiverName("require", source, condition);
+    if (!isWaived(waivers, name)) return `${message}. ${howToWaive(waivers, [name])}`;
+    if (!this.action && !waivers.waived?.includes(name)) {
+      cx.warn(`Not enforced for agent ${cite(handle.name)}: require: ${source.slice(condition)}`);
+    }
+    return true;
+  }
+
   /** On copies of its own, so that neither the body nor another guard can change what it sees. */
-  *#evaluate(guard: tree.Expression, match?: { rule: tree.Rule; selector: Selector }): Task<Truth> {
+  *#evaluate(
+    guard: tree.Expression,
+    match?: { rule: tree.Rule; selector: Selector },
+    ifFailed = ({ message }: Failure): Truth => message,
+  ): Task<Truth> {
     const cx = this.cx.forGuard();
     const procedure = this.agent.guards.get(guard)!;
     try {
@@ -153,7 +183,7 @@ class RuleEvaluator {
     } catch (thrown) {
       const failure = asFailure(thrown);
       if (isUncatchable(failure)) throw failure;
-      return failure.message;
+      return ifFailed(failure);
     }
   }
 

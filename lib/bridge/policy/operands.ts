@@ -24,6 +24,8 @@ export interface PolicyAction {
   readonly spell?: (text: string, place: number, named: string) => string | undefined;
   /** A host's function is stopped only by a deny that names it. */
   readonly trusted?: true;
+  /** It is how the operator has the agent run, and not something that the agent chose to do. Any deny still stops it. */
+  readonly needsNoAllow?: boolean;
   /** What a guard sees as `request`, besides `name` and `target`. */
   readonly request?: Readonly<Record<string, Value>>;
 }

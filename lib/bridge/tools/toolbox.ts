@@ -3,11 +3,11 @@
  */
 
 import { basename } from "node:path";
-import { isSandboxTier } from "../../analysis/safeguards.ts";
+import { howToWaive, isSandboxTier, isWaived } from "../../analysis/safeguards.ts";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { Validator } from "../../eval/schema/validator.ts";
-import { manifestFiles, type Project } from "../../project/project.ts";
+import { manifestFiles, type Project, SANDBOX_TIER, waiversOf } from "../../project/project.ts";
 import { Boundary } from "../boundary.ts";
 import { type Paths, resolveNamed } from "../confinement/named_paths.ts";
 import { readEnvironment } from "../environment.ts";
@@ -96,9 +96,13 @@ function readTool(project: Project, file: string): Tool {
     throw new Failure("tool", "command.env: Only a tool with a command has variables");
   }
   const { sandboxTier } = project.config;
-  if (sandboxTier && !isSandboxTier(sandboxTier) && !project.switches.allowUnenforced && transport !== "http") {
+  const waivers = waiversOf(project);
+  if (sandboxTier && !isSandboxTier(sandboxTier) && !isWaived(waivers, SANDBOX_TIER) && transport !== "http") {
     const wish = `the configuration asks for the sandbox tier ${cite(sandboxTier)}`;
-    throw new Failure("tool", `Not supported: ${wish}. With --allow-unenforced, bubblewrap stands in`);
+    throw new Failure(
+      "tool",
+      `Not supported: ${wish}, and there is only bubblewrap. ${howToWaive(waivers, [SANDBOX_TIER])}`,
+    );
   }
   const plan = BACKENDS[transport](manifest, project);
   if (transport === "http" && manifest.confinement) {

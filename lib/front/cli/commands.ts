@@ -10,6 +10,7 @@ export const COMMON = {
 } as const;
 
 const UNENFORCED = { "allow-unenforced": { help: "List the safeguards that cannot be enforced, and go on" } } as const;
+const INPUT = { short: "i", value: "INPUT" } as const;
 const AS_JSON = { json: { help: "Print JSON" } } as const;
 const UNDER = { under: { value: "run|http-input", help: "Add the rules of that folder of policies/" } } as const;
 const KEY = { "public-key": { value: "HEX", help: "The key to trust, instead of the project's own" } } as const;
@@ -40,7 +41,14 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     more: "NAME is that of a file in agents/. A script finds ARGS in `args`. Exits 3 if the run waits for a person.",
     options: {
       agent: { value: "NAME", help: "The agent to call, if the file has several" },
-      input: { value: "JSON", help: "The agent's arguments, as an object" },
+      input: {
+        ...INPUT,
+        help:
+          "The agent's input: its arguments as a JSON object, any other JSON, or text. @FILE reads a file, and - stdin",
+      },
+      "as-prompt": {
+        help: "Execute no body: give the agent's source to the model, as Symbiont does, and print its reply",
+      },
       ...UNENFORCED,
     },
     run: async ({ open, operands, options, rest, outputs }) =>
@@ -188,7 +196,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
       agent: { value: "NAME", help: "The caller. Without it, the operator" },
       tool: { value: "NAME", help: "The tool that is called" },
       args: { value: "JSON", help: "The arguments of the call" },
-      input: { value: "JSON", help: "The agent's own arguments, as an object" },
+      input: { ...INPUT, value: "JSON", help: "The agent's own arguments, as an object" },
       seen: { value: "LABEL", multiple: true, help: "A label that the run has seen" },
       ...UNDER,
       ...UNENFORCED,

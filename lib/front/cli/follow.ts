@@ -35,7 +35,8 @@ export async function follow(
   const status = new StatusLine(stderr);
   const user = attend(status, Deno.stdin.isTerminal() && stderr.stream.isTerminal() ? readLine : undefined);
   const session = new Session({ project, machine: processMachine(), writeLine: status.writeLine });
-  const onResult = (json: string) => stdout.writeLine(printableJson(json));
+  const onResult: Attendance["onResult"] = (json, work) =>
+    stdout.writeLine(work.kind === "run" && work.asPrompt ? printable(JSON.parse(json)) : printableJson(json));
   const ending = await begin(session, { user, onResult }).finally(() => session.close({ user }));
   if (ending.status === "cancelled") throw new Failure("cancelled", `The run ${shortId(ending.id)} was cancelled`);
   if (ending.failure) throw ending.failure;

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, extname, join } from "node:path";
 import { canonicalMembers } from "../../analysis/agents.ts";
 import { ARGS } from "../../analysis/bindings.ts";
 import { clashes } from "../../analysis/clashes.ts";
@@ -13,16 +13,19 @@ import { projectFiles } from "../../project/imports.ts";
 import { readUnasked } from "../../project/held.ts";
 import { hasMcpServers, type Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
+import { inputAsJson } from "../../runtime/input.ts";
 import { declarationsOf } from "../../session/declare.ts";
 import { isWord } from "../../syntax/lexer.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
-import { isDeclaration, isLet } from "../../syntax/tree.ts";
+import { isDeclaration, isLet, type Parameter } from "../../syntax/tree.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
 import { follow } from "./follow.ts";
+import { readInput } from "./input.ts";
 
 interface Options {
   readonly agent?: string;
   readonly input?: string;
+  readonly "as-prompt"?: boolean;
   /** The script's own arguments. */
   readonly rest?: string[];
 }
@@ -37,16 +40,24 @@ export async function run(
   const file = locate(project, operand);
   const main = parse(file === operand ? readSource(file) : readUnasked(project.root, file));
   throwIfAny(main.diagnostics);
-  const { input } = options;
-  const agent = options.agent ?? agentToCall(main, operand, input !== undefined);
+  const { "as-prompt": asPrompt } = options;
+  const agent = options.agent ?? agentToCall(main, operand, asPrompt || options.input !== undefined);
+  const input = options.input === undefined
+    ? undefined
+    : inputAsJson(await readInput(options.input), parametersOf(main, agent));
   const files = { main, needed: await neededBy(main, project, outputs.stderr) };
   const args = options.rest ?? (readsArgs(main) ? [] : undefined);
-  const work = { kind: "run", agent, input, args, cooperative: hasMcpServers(project) } as const;
+  const work = { kind: "run", agent, input, asPrompt, args, cooperative: hasMcpServers(project) } as const;
   return await follow(
     project,
     outputs,
     (session, attendance) => session.runFiles(files, work, attendance),
   );
+}
+
+function parametersOf({ items }: Program, name: string | undefined): readonly Parameter[] {
+  const callees = items.filter((item) => item.kind === "agent" || item.kind === "function" || item.kind === "behavior");
+  return callees.findLast((callee) => callee.name.text === name)?.parameters ?? [];
 }
 
 /** A file that has its own use for the name keeps it. */
@@ -85,7 +96,7 @@ async function neededBy(program: Program, project: Project, stderr: Output): Pro
   return Array.from(needed, (file) => declarationsOf(programs.get(file)!));
 }
 
-/** A file with statements of its own is a script, unless it is given input. */
+/** A file with statements of its own is a script, unless it is given input or is to be a prompt. */
 function agentToCall({ source, items }: Program, operand: string, hasInput: boolean): string | undefined {
   if (!hasInput && items.some((item) => !isDeclaration(item) && !isLet(item))) {
     return undefined;
@@ -94,7 +105,10 @@ function agentToCall({ source, items }: Program, operand: string, hasInput: bool
     .filter((agent) => hasInput || agent.parameters.length + canonicalMembers(agent).length > 0).map(({ name }) =>
       name.text
     );
-  if (names.includes(operand)) return operand;
+  const namesake = [operand, basename(operand, extname(operand)).replaceAll("-", "_")].find((name) =>
+    names.includes(name)
+  );
+  if (namesake) return namesake;
   if (names.length === 1 || (names.length === 0 && !hasInput)) return names[0];
   throw new Failure(
     "command",

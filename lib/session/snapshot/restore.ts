@@ -61,8 +61,13 @@ function rebuild(saved: SavedSession, runtime: Runtime, cx: RunContext): Declare
   let definitions = emptyDefinitions();
   for (const { source, start, agent, details } of saved.declarations) {
     const { file, resolution, declarations } = found(units[source], "a source");
-    const { config: { allowedCapabilities }, switches: { allowUnenforced } } = runtime.bridge.project;
-    const registry = { allowedCapabilities, allowUnenforced, newAgent: () => found(agents[agent ?? -1], "an agent") };
+    const { config: { allowedCapabilities, waived }, switches: { allowUnenforced } } = runtime.bridge.project;
+    const registry = {
+      allowedCapabilities,
+      allowUnenforced,
+      waived,
+      newAgent: () => found(agents[agent ?? -1], "an agent"),
+    };
     const staged = declare(
       file,
       resolution,

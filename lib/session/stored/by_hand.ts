@@ -30,7 +30,7 @@ export async function resume(host: Workspace, prefix: string, attendance: Attend
     if (status !== "completed" && status !== "cancelled") {
       throw new Failure("store", `The run ${shortId(id)} is being executed by another process`);
     }
-    if (result !== undefined) attendance.onResult?.(result);
+    if (result !== undefined) attendance.onResult?.(result, JSON.parse(stored.start));
     return { id, status };
   }
   const { Resumer } = await import("./resuming.ts");

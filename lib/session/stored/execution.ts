@@ -23,7 +23,7 @@ export interface Attendance {
   /** A sleep of so many milliseconds parks the run. By default none does. */
   readonly longSleep?: number;
   /** Hears the result as soon as there is one, while messages may still be on their way. */
-  onResult?(json: string): void;
+  onResult?(json: string, work: Work): void;
   /** Its reason is a `Cancellation`. */
   readonly signal?: AbortSignal;
 }
@@ -83,7 +83,7 @@ export async function execute(workspace: Workspace, execution: Execution): Promi
   if (signal?.aborted) stop();
   signal?.addEventListener("abort", stop);
   const result = await settlementOf(root.result);
-  if (!result.failure && result.value.json !== undefined) execution.onResult?.(result.value.json);
+  if (!result.failure && result.value.json !== undefined) execution.onResult?.(result.value.json, work);
   using _shown = live.size > 0 ? user?.waiting("messages") : undefined;
   while (live.size > 0) await Promise.all(Array.from(live, ({ result }) => settlementOf(result)));
   signal?.removeEventListener("abort", stop);

@@ -18,7 +18,7 @@ export async function runFiles(
   if (!runs.store) {
     const result = await settlementOf(startJob(workspace, job, answerOf(work), { user: attendance.user }).result);
     if (result.failure) return { id, ...failedWith(result.failure) };
-    if (result.value.json !== undefined) attendance.onResult?.(result.value.json);
+    if (result.value.json !== undefined) attendance.onResult?.(result.value.json, work);
     return { id, status: result.value.error ? "failed" : "completed" };
   }
 

@@ -11,9 +11,10 @@ import type { NewRun } from "../../bridge/store/store.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { fromStored } from "../../eval/plain.ts";
 import type { Task } from "../../eval/tasks/task.ts";
+import { findAgent, promptAgent } from "../../runtime/agents.ts";
 import { agentNamed, runDelivery } from "../../runtime/webhooks/delivery.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
-import { declarationsOf } from "../declare.ts";
+import { declarationsOf, promptDeclarationsOf } from "../declare.ts";
 import { evaluate, evaluateFiles } from "../evaluate.ts";
 import { type Job, jobFor } from "../inputs.ts";
 import type { Result } from "../result.ts";
@@ -24,8 +25,10 @@ export interface FileWork {
   readonly kind: "run";
   /** Without one, the file is a script. */
   readonly agent?: string;
-  /** JSON. */
+  /** JSON. Text that was given is a string of it. */
   readonly input?: string;
+  /** A model is given the agent's source, and its body is not executed. */
+  readonly asPrompt?: boolean;
   /** Those after `--`. */
   readonly args?: readonly string[];
   /** As a delivery always is. Its history depends on this, so it cannot be left to whoever resumes it. */
@@ -85,14 +88,17 @@ export function filesIn({ bridge }: Workspace, image: string): Files {
   return { main, needed: others.map(declarationsOf), imports: new KeptImports(imports) };
 }
 
-export function fileJob(workspace: Workspace, { main, needed, imports }: Files, { agent, input, args }: FileWork): Job {
+export function fileJob(workspace: Workspace, { main, needed, imports }: Files, work: FileWork): Job {
+  const { agent, input, args, asPrompt } = work;
   const given = input === undefined ? undefined : readJson(input);
   workspace.bridge.keptImports = imports ?? new KeptImports();
   return function* (cx): Task<Result> {
     if (args) workspace.define(ARGS, [...args]);
     yield* evaluateFiles(workspace, cx, needed, main);
-    const result = yield* evaluate(workspace, cx, main);
-    return agent === undefined ? result : yield* jobFor(workspace, { name: agent, input: given })(cx);
+    const result = yield* evaluate(workspace, cx, asPrompt ? promptDeclarationsOf(main) : main);
+    if (agent === undefined) return result;
+    if (!asPrompt) return yield* jobFor(workspace, { name: agent, input: given })(cx);
+    return { kind: "value", value: yield* promptAgent(workspace.runtime, cx, findAgent(cx.definitions, agent), given) };
   };
 }
 
