@@ -20,6 +20,16 @@ export function diff(before: string, after: string): string[] {
   return lines.length > MOST_LINES ? [...shown, `… and ${counted(lines.length - MOST_LINES, "more line")}`] : shown;
 }
 
+/** As `diff`, for a change that someone is to agree to: no line that differs is left out or cut. */
+export function wholeDiff(before: string, after: string): string[] {
+  const hunks = structuredPatch("", "", before, after, "", "", { context: 3, maxEditLength: MOST_EDITS })?.hunks;
+  const whole = (mark: string, text: string) =>
+    text ? text.replace(/\n$/, "").split("\n").map((line) => mark + line) : [];
+  const lines = hunks?.flatMap(({ lines }, i) => i > 0 ? [" …", ...lines] : lines) ??
+    [...whole("-", before), ...whole("+", after)];
+  return lines.filter((line) => line[0] !== "\\").map((line) => `${line[0]} ${line.slice(1)}`.trimEnd());
+}
+
 /** A long line is shown from just before the place where it differs from the one that it replaces. */
 function excerpt(line: string, lines: readonly string[], at: number): string {
   const other = line[0] === "-"

@@ -25,6 +25,8 @@ export class Bridge {
   readonly ephemeral: Map<string, string[]> = new Map();
   readonly threads: Threads;
   lastDecision?: Decision;
+  /** What `:model` has chosen, for the calls that name none. */
+  usualModel?: string;
   /** In the session of one stored run. */
   keptImports?: KeptImports;
   readonly #current = new Map<(project: Project) => unknown, { value: unknown; readAt: number }>();

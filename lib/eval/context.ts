@@ -26,6 +26,8 @@ export interface UserInteraction {
   waiting(forWhat: string): Disposable;
   /** Hears the events of the run. Absent if nobody would see them. */
   readonly watch?: (event: RunEvent) => void;
+  /** Shows a change to the project's files, and asks whether to make it. Only a terminal may have this. */
+  readonly review?: (change: string, question: string, signal: AbortSignal) => Promise<boolean>;
   /** Absent if nobody can answer. */
   readonly confirm?: (question: string, signal: AbortSignal) => Promise<boolean>;
 }

@@ -6,17 +6,18 @@ import type { Source } from "../base/source.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
 import { wordOf } from "../syntax/tree.ts";
 import { walk } from "../syntax/walk.ts";
-import { readUnasked } from "./held.ts";
+import { readDrafted, withDraftsIn } from "./drafts.ts";
 import type { Project } from "./project.ts";
 import { entryAt, orNone } from "./reading.ts";
 import { sourcesUnder } from "./source_files.ts";
 
 /** In the order of their paths. What cannot be read is an error, unless the files are only a help. */
-export function agentSources({ root, config }: Project, isOptional = false): Source[] {
+export function agentSources(project: Project, isOptional = false): Source[] {
+  const { root, config } = project;
   const attempt = isOptional ? orNone : <T>(read: () => T[]) => read();
   const folder = resolve(root, config.agentFolder);
-  return attempt(() => entryAt(folder) ? sourcesUnder(folder) : [])
-    .flatMap((path) => attempt(() => [readUnasked(root, relative(root, path))]));
+  return withDraftsIn(project, folder, /\.(?:symbi|dsl)$/i, attempt(() => entryAt(folder) ? sourcesUnder(folder) : []))
+    .flatMap((path) => attempt(() => [readDrafted(project, relative(root, path))]));
 }
 
 export function agentDocuments(project: Project): Document[] {

@@ -74,6 +74,9 @@ export interface ProviderSettings {
 /** What policies call whoever types at the prompt. */
 export const OPERATOR_NAME = "<prompt>";
 
+/** And the agent that `symbi shell` gives plain text to. */
+export const ORCHESTRATOR_NAME = "symbi_orchestrator";
+
 /** The label of what anyone may have written: a response, a delivery, or the result of an MCP tool. */
 export const UNTRUSTED = "untrusted";
 

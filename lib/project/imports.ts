@@ -8,16 +8,17 @@ import type { Source } from "../base/source.ts";
 import { cite } from "../base/text.ts";
 import { parse } from "../syntax/parse.ts";
 import { wordOf } from "../syntax/tree.ts";
-import { readUnasked } from "./held.ts";
+import { type Drafted, readDrafted } from "./drafts.ts";
 import { orNone, readSource } from "./reading.ts";
 import { sourcesUnder } from "./source_files.ts";
 
 /** `admit` may refuse a path from the root for reasons of its own. */
-export function projectFiles({ root }: { readonly root: string }, admit?: (path: string) => void): Files {
+export function projectFiles(project: Drafted, admit?: (path: string) => void): Files {
+  const { root } = project;
   const fromRoot = (path: string) => relative(root, path).replaceAll(sep, "/");
   return {
     pathOf: (name) => fromRoot(realOrAsIs(resolve(root, name.startsWith("file:") ? fileURLToPath(name) : name))),
-    read: (path) => readUnasked(root, path),
+    read: (path) => readDrafted(project, path),
 
     locate(written, importer): string {
       const refuse = (reason: string, hint?: string) =>

@@ -3,12 +3,13 @@ import { isSandboxTier, type Waivers } from "../analysis/safeguards.ts";
 import { type Diagnostic, Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { type Config, DEFAULT_CONFIG } from "./config.ts";
+import { type Drafted, withDraftsIn } from "./drafts.ts";
 import { ImportedFiles } from "./imports.ts";
 import { refuseIfHeld, refuseIfRemoved } from "./held.ts";
 import { entryAt, filesIn, onFile, readSource } from "./reading.ts";
 
 /** The folder that a session works in, and its settings. Neither changes while the session lasts. */
-export interface Project {
+export interface Project extends Drafted {
   /** A real path. */
   readonly root: string;
   readonly config: Config;
@@ -85,8 +86,9 @@ export function offline(project: Project): Project {
 }
 
 /** From the root. */
-export function manifestFiles({ root, config }: Project): string[] {
-  return filesIn(root, config.toolFolder, /\.clad\.toml$/i);
+export function manifestFiles(project: Project): string[] {
+  const [{ root, config: { toolFolder } }, pattern] = [project, /\.clad\.toml$/i];
+  return withDraftsIn(project, toolFolder, pattern, filesIn(root, toolFolder, pattern));
 }
 
 export const MCP_CONFIG = "mcp-config.toml";

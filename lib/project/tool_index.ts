@@ -2,6 +2,7 @@
 
 import { resolve } from "node:path";
 import { UNTRUSTED } from "./config.ts";
+import { draftAt } from "./drafts.ts";
 import { manifestFiles, type Project } from "./project.ts";
 import { orNone, readSource } from "./reading.ts";
 import { parseToml } from "./toml.ts";
@@ -41,7 +42,8 @@ type Table = Readonly<Record<string, unknown>>;
 
 /** Leaves out what cannot be read. */
 export function indexTools(project: Project): ToolSummary[] {
-  const read = (file: string) => parseToml(readSource(resolve(project.root, file)).text) as Record<string, Table>;
+  const read = (file: string) =>
+    parseToml(draftAt(project, file) ?? readSource(resolve(project.root, file)).text) as Record<string, Table>;
   const files = orNone(() => manifestFiles(project));
   const [types = {}] = files.length > 0 ? orNone(() => [read("toolclad.toml").types]) : [];
   return files.flatMap((file) =>

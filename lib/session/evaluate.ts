@@ -4,7 +4,7 @@ import type { WebhookSettings } from "../analysis/blocks.ts";
 import { type Clash, clashes } from "../analysis/clashes.ts";
 import type { Resolution } from "../analysis/resolution.ts";
 import { resolve } from "../analysis/resolve.ts";
-import { isError, messageOf, throwIfAny } from "../base/diagnostic.ts";
+import { Failure, isError, messageOf, throwIfAny } from "../base/diagnostic.ts";
 import type { Source } from "../base/source.ts";
 import { cite } from "../base/text.ts";
 import { identify } from "../bridge/ambient.ts";
@@ -13,6 +13,7 @@ import type { RunContext } from "../eval/context.ts";
 import type { Cell, Definitions } from "../eval/definitions.ts";
 import type { Linker } from "../eval/linker.ts";
 import { keyIn, keyOf, partsOf } from "../eval/namespaces.ts";
+import { isUncatchable } from "../eval/tasks/faults.ts";
 import { settled, type Task, wait } from "../eval/tasks/task.ts";
 import { AgentHandle, DateTime, type Value } from "../eval/values.ts";
 import { waiversOf } from "../project/project.ts";
@@ -35,13 +36,15 @@ import type { Workspace } from "./workspace.ts";
 
 /**
  * Of two files that declare one name, the first in order of their paths keeps it. `next` is a file that will be run
- * after them. One that is also imported, by that or by another of them, still runs only once.
+ * after them. One that is also imported, by that or by another of them, still runs only once. With
+ * `onFailure`, a file that fails does not stop the others.
  */
 export function* evaluateFiles(
   workspace: Workspace,
   cx: RunContext,
   programs: readonly Program[],
   next?: Program,
+  onFailure?: (program: Program, failure: Failure) => void,
 ): Task<void> {
   if (programs.length === 0) return;
   const clashing = Map.groupBy(clashes(programs), ({ location }) => location.source);
@@ -49,13 +52,23 @@ export function* evaluateFiles(
   const importer = yield* Importer.of(workspace.bridge, readable);
   const plans = new Map(readable.map((program) => [program, importer.plan(program)]));
   const imported = new Set(plans.values().flatMap(({ modules }) => modules).map(({ source }) => source.name));
-  for (const program of programs) {
+
+  function* evaluateFile(program: Program): Task<void> {
     throwIfAny(program.diagnostics);
     const shadowed = clashing.get(program.source);
     const path = imported.size > 0 && importer.pathOf(program.source);
     if (path && imported.has(path)) yield* shareVariables(workspace, cx, importer, path, shadowed);
     const items = path && imported.has(path) ? program.items.filter(isDeclaration) : program.items;
     yield* evaluatePlan(workspace, cx, { ...program, items }, importer, plans.get(program)!, { shadowed });
+  }
+
+  for (const program of programs) {
+    try {
+      yield* evaluateFile(program);
+    } catch (thrown) {
+      if (!onFailure || !(thrown instanceof Failure) || isUncatchable(thrown)) throw thrown;
+      onFailure(program, thrown);
+    }
   }
 }
 

@@ -11,8 +11,8 @@ import type { Project } from "../project/project.ts";
 import { parse, type Program } from "../syntax/parse.ts";
 import { SKIP, walk } from "../syntax/walk.ts";
 
-/** Throws if one is unset that the programs or their modules read, or that a tool needs. A model may be offered any tool. */
-export function requireSecrets(project: Project, programs: readonly Program[]): void {
+/** From each variable to a tool that needs it. */
+export function secretsOfTools(project: Project): Map<string, string> {
   const needers = new Map<string, string>();
   for (const { name, manifest } of readToolbox(project).tools.values()) {
     const ofServer = manifest.mcp ? secretsOfServer(readServer(project, manifest.mcp.server)!, project) : [];
@@ -20,6 +20,12 @@ export function requireSecrets(project: Project, programs: readonly Program[]): 
       needers.getOrInsert(variable, `the tool ${cite(name)}`);
     }
   }
+  return needers;
+}
+
+/** Throws if one is unset that the programs or their modules read, or that a tool needs. A model may be offered any tool. */
+export function requireSecrets(project: Project, programs: readonly Program[]): void {
+  const needers = secretsOfTools(project);
   const modules = new Modules(importableFiles(project));
   const imported = new Set(programs.flatMap(({ source }) => modules.open(source).linkage?.modules ?? []));
   for (const { items, source } of [...programs, ...imported.values().map(({ source }) => parse(source))]) {

@@ -9,11 +9,18 @@ import { complete, type Completions } from "./complete.ts";
 import { evaluateFiles } from "./evaluate.ts";
 import { type Input, type Job, type Presenter, startInput, startJob } from "./inputs.ts";
 import { NOTHING } from "./result.ts";
+import type { Shell } from "./shell/shell.ts";
 import type { Attendance } from "./stored/execution.ts";
 import type { Ending } from "./stored/held_run.ts";
 import type { Files, FileWork } from "./stored/work.ts";
 import type { Worker } from "./stored/worker.ts";
 import { SESSION_ENDED, Workspace } from "./workspace.ts";
+
+/** What takes the inputs of a prompt: a session, or a shell. */
+export interface Evaluator {
+  readonly ended: boolean;
+  evaluate<T>(input: string, present: Presenter<T>, options?: RunOptions): Promise<T>;
+}
 
 /** What the terminal, JSON-RPC and the library all talk to. Every failure that it gives is a `Failure`. */
 export class Session {
@@ -60,6 +67,11 @@ export class Session {
       return NOTHING;
     };
     return this.#inTurn(() => startJob(workspace, job, () => {}, options));
+  }
+
+  /** The same session, taking its inputs as `symbi shell` does. */
+  async asShell(): Promise<Shell> {
+    return new (await import("./shell/shell.ts")).Shell(this.#workspace, this.evaluate.bind(this));
   }
 
   /** Runs a script, or one of its agents, as a stored run. */

@@ -44,9 +44,7 @@ export function openSigner(project: Project): Signer {
     const { uid } = file.statSync();
     requirePrivate(folder, "isDirectory", uid);
     if (entryAt(path)) return uid;
-    if (Deno.readDirSync(folder).some(({ name }) => name.endsWith(".jsonl") || name === CHAIN_FILE)) {
-      throw new LostKey();
-    }
+    refuseIfSigned(folder);
     writeDurably(file, randomBytes(SEED_BYTES));
     Deno.renameSync(draft, path);
     return uid;
@@ -54,6 +52,19 @@ export function openSigner(project: Project): Signer {
   requirePrivate(path, "isFile", user);
   const key = readKey(path);
   return { folder, user, key, publicKey: publicHalf(key) };
+}
+
+/** For a folder that has no key. */
+function refuseIfSigned(folder: string): void {
+  if (Deno.readDirSync(folder).some(({ name }) => name.endsWith(".jsonl") || name === CHAIN_FILE)) throw new LostKey();
+}
+
+/** Gives the public key, if there is one, and throws as `openSigner` would. It makes no folder and no key. */
+export function inspectKey(project: Project): string | undefined {
+  const path = statePath(project, FOLDER, KEY_FILE);
+  if (entryAt(path)) return openSigner(project).publicKey;
+  if (entryAt(dirname(path))) refuseIfSigned(dirname(path));
+  return undefined;
 }
 
 export function requirePrivate(path: string, kind: "isFile" | "isDirectory", user: number | null): void {

@@ -26,7 +26,7 @@ const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 60_000;
 
 /** Throws if there is none. `model` is as a script gives it. */
-export function requireProvider(bridge: Bridge, cx: RunContext, model?: string): Call["provider"] {
+export function requireProvider(bridge: Bridge, cx: RunContext, model = bridge.usualModel): Call["provider"] {
   const { config, switches } = bridge.project;
   const { table, settings } = select(config, model);
   const find = () => {
@@ -48,7 +48,7 @@ export function* infer(
   request: ModelRequest,
   purpose: Purpose,
 ): Task<Reply> {
-  for (let { model } = request.options;;) {
+  for (let { model = bridge.usualModel } = request.options;;) {
     const selection = select(bridge.project.config, model);
     try {
       const provider = requireProvider(bridge, cx, model);

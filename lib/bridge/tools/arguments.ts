@@ -173,7 +173,7 @@ export function withBasicType(project: Project, name: string, written: Parameter
   const refuse = (fault: string) => new Failure("tool", `args.${name}: ${fault}`);
   const custom = Object.hasOwn(TYPES, written.type)
     ? undefined
-    : readToml(project.root, "toolclad.toml", ["types", written.type], CUSTOM_TYPE);
+    : readToml(project, "toolclad.toml", ["types", written.type], CUSTOM_TYPE);
   const parameter = { ...custom, ...written, type: custom?.base ?? written.type };
   const { type, allowed, pattern, items, fields } = parameter;
   if (!Object.hasOwn(TYPES, type)) {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { z } from "zod";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
-import { readUnasked } from "../../project/held.ts";
+import { draftAt, type Drafted, readDrafted } from "../../project/drafts.ts";
 import { entryAt } from "../../project/reading.ts";
 import { parseToml } from "../../project/toml.ts";
 import { unknownKey } from "./schema.ts";
@@ -10,9 +10,14 @@ import { unknownKey } from "./schema.ts";
  * What is at some keys of one of the project's TOML files, whose only table is the first of them. Undefined if there is
  * no such file or key.
  */
-export function readToml<T>(root: string, file: string, keys: readonly string[], schema: z.ZodType<T>): T | undefined {
-  if (!entryAt(resolve(root, file))) return undefined;
-  const { text } = readUnasked(root, file);
+export function readToml<T>(
+  project: Drafted,
+  file: string,
+  keys: readonly string[],
+  schema: z.ZodType<T>,
+): T | undefined {
+  if (!entryAt(resolve(project.root, file)) && draftAt(project, file) === undefined) return undefined;
+  const { text } = readDrafted(project, file);
   let whole: object;
   try {
     whole = parseToml(text) as object;

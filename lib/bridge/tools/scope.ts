@@ -16,7 +16,7 @@ export function isRange(text: string): boolean {
 }
 
 export function requireInScope({ root }: Project, value: string): void {
-  const scope = readToml(root, FILE, ["scope"], SCOPE);
+  const scope = readToml({ root }, FILE, ["scope"], SCOPE);
   if (scope && isInScope(value, scope)) return;
   const reason = scope ? `is outside the scope in ${FILE}` : `must be in scope, and there is no [scope] in ${FILE}`;
   throw new Failure("policy", `Policy violation: the target ${cite(value)} ${reason}`);

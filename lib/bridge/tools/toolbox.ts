@@ -74,16 +74,16 @@ export function refuseIfBroken(toolbox: Toolbox, name: string): void {
   if (found) throw new Failure("tool", `The tool ${cite(name)} cannot be used. ${found.file}: ${found.fault}`);
 }
 
-function nameIn({ root }: Project, file: string): string | undefined {
+function nameIn(project: Project, file: string): string | undefined {
   try {
-    return readToml(root, file, [], NAMED)?.tool.name;
+    return readToml(project, file, [], NAMED)?.tool.name;
   } catch {
     return undefined;
   }
 }
 
 function readTool(project: Project, file: string): Tool {
-  const written = readToml(project.root, file, [], MANIFEST)!;
+  const written = readToml(project, file, [], MANIFEST)!;
   const args = Object.entries(written.args).sort(([, a], [, b]) => a.position - b.position)
     .map(([name, parameter]) => [name, withBasicType(project, name, parameter)]);
   const manifest: Manifest = { ...written, args: Object.fromEntries(args) };

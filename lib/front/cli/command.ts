@@ -28,8 +28,8 @@ export interface Invocation<Values> {
   readonly rest?: string[];
   readonly options: Values;
   readonly outputs: Outputs;
-  /** Opens the project as `--config` and `--allow-unenforced` say, and shows its warnings. */
-  readonly open: (switches?: Switches) => Promise<Project>;
+  /** Opens the project as `--config` and `--allow-unenforced` say, and shows its warnings unless told not to. */
+  readonly open: (switches?: Switches, quietly?: "quietly") => Promise<Project>;
 }
 
 /** An exit status, or whether it succeeded. Nothing means that it did. */

@@ -34,6 +34,12 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     run: async ({ open, options, outputs }) =>
       (await import("./repl.ts")).repl(await open({ withoutWebhooks: false }), options.stdio === true, outputs),
   }),
+  shell: command({
+    summary: "Build and run the project's agents by talking to a model",
+    more: "Type /help there for its commands. It also reads piped input, but then writes no draft.",
+    options: UNENFORCED,
+    run: async ({ open, outputs }) => (await import("./shell.ts")).shell(await open(), outputs),
+  }),
   run: command({
     operands: "FILE|NAME",
     rest: "ARGS",
@@ -189,6 +195,13 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   init: command({
     summary: "Write a starter project here, and overwrite nothing",
     run: async ({ open, outputs }) => (await import("./init.ts")).init(await open(), outputs.stdout),
+  }),
+  doctor: command({
+    summary: "Check the project's set-up, and give the fix for each fault. Exits 1 if there is one",
+    more: "It looks at the configuration, providers, agents, policy, tools, sandbox and keys, and sends nothing.",
+    options: { ping: { help: "Also send each model one short request" }, ...UNENFORCED },
+    run: async ({ open, options, outputs }) =>
+      (await import("./doctor.ts")).doctor(() => open({}, "quietly"), options.ping === true, outputs.stdout),
   }),
   "policy explain": command({
     summary: "Say whether --agent may call --tool, and why. Exits 1 if not",

@@ -34,14 +34,14 @@ async function dispatch(line: Line, outputs: Outputs): Promise<Exit> {
   if (line.values.version) return stdout.writeLine(`symbi ${VERSION}`);
   const name = commandCalled(line.name);
   const given = readArguments(name, line);
-  async function open(switches?: Switches): Promise<Project> {
+  async function open(switches?: Switches, quietly?: "quietly"): Promise<Project> {
     const project = await openProject(".", given.options.config as string | undefined, {
       allowUnenforced: given.options["allow-unenforced"] === true,
       withoutWebhooks: true,
       foreground: true,
       ...switches,
     });
-    for (const warning of project.warnings) stderr.writeLine(renderDiagnostic(warning, stderr.paint));
+    for (const warning of quietly ? [] : project.warnings) stderr.writeLine(renderDiagnostic(warning, stderr.paint));
     return project;
   }
   return await COMMANDS[name].run({ ...given, outputs, open });

@@ -29,7 +29,7 @@ async function readPipe(project: Project, outputs: Outputs): Promise<boolean> {
 }
 
 /** Nobody is there to see a failure in the background, so the exit status must tell. */
-async function finish(session: Session): Promise<boolean> {
+export async function finish(session: Session): Promise<boolean> {
   await session.finishBackground();
   await session.close();
   return !session.hasLostWork;

@@ -20,6 +20,7 @@ export interface EditorOptions {
   readonly history: History;
   readonly paint: Paint;
   readonly complete: (text: string) => Completions;
+  readonly prompt?: () => string | undefined;
 }
 
 export class Editor implements Lines {
@@ -56,7 +57,9 @@ export class Editor implements Lines {
   async next(continuing: boolean): Promise<string | typeof ABANDONED | undefined> {
     const { inbox, history, paint } = this.#options;
     if (!continuing) this.#earlier = "";
-    this.#readline.setPrompt(continuing ? paint("dim", CONTINUATION_PROMPT) : paint("cyan", PROMPT));
+    this.#readline.setPrompt(
+      continuing ? paint("dim", CONTINUATION_PROMPT) : paint("cyan", this.#options.prompt?.() ?? PROMPT),
+    );
     this.#readline.prompt();
     const line = await this.#edit(inbox);
     if (line === undefined) process.stdout.write("\n");

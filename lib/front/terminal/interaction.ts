@@ -1,3 +1,4 @@
+import type { Paint } from "../../base/style.ts";
 import { printable } from "../../base/text.ts";
 import type { UserInteraction } from "../../eval/context.ts";
 import type { StatusLine } from "./status.ts";
@@ -9,10 +10,10 @@ export type ReadAnswer = (signal: AbortSignal) => Promise<string | undefined>;
 export function attend(status: StatusLine, readAnswer?: ReadAnswer): UserInteraction {
   let queue = Promise.resolve(false);
 
-  async function confirm(question: string, signal: AbortSignal): Promise<boolean> {
+  async function confirm(question: string, signal: AbortSignal, choice = "Allow this call?"): Promise<boolean> {
     if (signal.aborted) return false;
-    status.writeLine(printable(question));
-    status.output.write(status.output.paint("yellow", "Allow this call? [y/N] "));
+    status.writeLine(withChangesPainted(printable(question), status.output.paint));
+    status.output.write(status.output.paint("yellow", `${printable(choice)} [y/N] `));
     status.hidden = true;
     const answer = await readAnswer!(signal);
     status.hidden = false;
@@ -20,11 +21,16 @@ export function attend(status: StatusLine, readAnswer?: ReadAnswer): UserInterac
   }
 
   return {
+    review: readAnswer && ((change, choice, signal) => queue = queue.then(() => confirm(change, signal, choice))),
     progress: status.progress,
     waiting: status.waiting,
     watch: status.output.stream.isTerminal() ? status.watch : undefined,
     confirm: readAnswer && ((question, signal) => queue = queue.then(() => confirm(question, signal))),
   };
+}
+
+function withChangesPainted(text: string, paint: Paint): string {
+  return text.replace(/^[+-](?: .*)?$/gm, (line) => paint(line[0] === "+" ? "green" : "red", line));
 }
 
 /** Collects an answer from a terminal in raw mode. It sees no key that was typed before the question. */

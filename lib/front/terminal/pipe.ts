@@ -4,16 +4,21 @@ import type { Failure } from "../../base/diagnostic.ts";
 import { MAX_SOURCE_BYTES } from "../../base/limits.ts";
 import { renderFailure } from "../../base/render.ts";
 import { showResult } from "../../session/result.ts";
-import type { Session } from "../../session/session.ts";
+import type { Evaluator } from "../../session/session.ts";
 import { gather, type Lines } from "./gather.ts";
 import { Inbox } from "./inbox.ts";
 import type { Outputs } from "./output.ts";
 
 /** Gives whether every input succeeded. */
-export async function runPipe(session: Session, text: ReadableStream<string>, outputs: Outputs): Promise<boolean> {
+export async function runPipe(
+  session: Evaluator,
+  text: ReadableStream<string>,
+  outputs: Outputs,
+  adapt = (lines: Lines): Lines => lines,
+): Promise<boolean> {
   const { stdout, stderr } = outputs;
   let succeeded = true;
-  for await (const input of gather(linesOf(text))) {
+  for await (const input of gather(adapt(linesOf(text)))) {
     const shown = await session.evaluate(input, (result, cx) => showResult(result, cx, { paint: stdout.paint }))
       .catch((failure: Failure) => {
         stderr.writeLine(renderFailure(failure, stderr.paint));

@@ -5,12 +5,13 @@ import { renderDiagnostic, renderFailure } from "../../base/render.ts";
 import { processMachine } from "../../bridge/machine.ts";
 import type { Project } from "../../project/project.ts";
 import { VERSION } from "../../project/version.ts";
+import type { Completions } from "../../session/complete.ts";
 import type { Presenter } from "../../session/inputs.ts";
 import { showResult } from "../../session/result.ts";
-import { Session } from "../../session/session.ts";
+import { type Evaluator, Session } from "../../session/session.ts";
 import { providerLine } from "./banner.ts";
 import { Editor } from "./editor.ts";
-import { gather } from "./gather.ts";
+import { gather, type Lines } from "./gather.ts";
 import { History } from "./history.ts";
 import { Inbox } from "./inbox.ts";
 import { AnswerReader, attend } from "./interaction.ts";
@@ -24,7 +25,19 @@ const CTRL_C = "\x03";
 /** Roughly how many characters of a value are shown. `print` shows all. */
 const VALUE_BUDGET = 1500;
 
-export async function runTerminal(project: Project, { stdout, stderr }: Outputs): Promise<void> {
+/** A prompt that is not the REPL's. */
+export interface Front extends Evaluator {
+  readonly greeting: string;
+  readonly prompt: string;
+  complete(text: string): Completions;
+  adapt(lines: Lines): Lines;
+}
+
+export async function runTerminal(
+  project: Project,
+  { stdout, stderr }: Outputs,
+  open?: (session: Session) => Promise<Front>,
+): Promise<void> {
   Deno.stdin.setRaw(true);
   const stdin = new Stdin();
   await stdin.startNow();
@@ -40,7 +53,8 @@ export async function runTerminal(project: Project, { stdout, stderr }: Outputs)
       (warning) => stderr.writeLine(renderDiagnostic(warning, stderr.paint)),
     ),
     paint: stdout.paint,
-    complete: (text) => session.complete(text),
+    complete: (text) => (front ?? session).complete(text),
+    prompt: () => front?.prompt,
   });
   const session: Session = new Session({
     project,
@@ -63,13 +77,16 @@ export async function runTerminal(project: Project, { stdout, stderr }: Outputs)
     inbox.add(keys && answers.take(keys.slice(keys.lastIndexOf(CTRL_C) + 1).replace(/\r\n?/g, "\n")));
   });
 
-  stdout.writeLine(`symbi ${VERSION}. ${stdout.paint("dim", "Type :help for help, and :quit to leave.")}`);
+  const front: Front | undefined = await open?.(session);
+  stdout.writeLine(
+    front?.greeting ?? `symbi ${VERSION}. ${stdout.paint("dim", "Type :help for help, and :quit to leave.")}`,
+  );
   const provider = providerLine(project);
   if (provider) stdout.writeLine(stdout.paint("dim", provider));
   try {
-    for await (const input of gather(editor)) {
+    for await (const input of gather(front?.adapt(editor) ?? editor)) {
       running = new AbortController();
-      const shown = await session.evaluate(input, present, { signal: running.signal, user })
+      const shown = await (front ?? session as Evaluator).evaluate(input, present, { signal: running.signal, user })
         .catch((failure: Failure) => stderr.writeLine(renderFailure(failure, stderr.paint)));
       running = undefined;
       if (shown) stdout.writeLine(shown);

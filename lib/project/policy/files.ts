@@ -1,7 +1,8 @@
 /** The files under the folder of policies, and which command reads each. */
 
-import { extname, join, resolve } from "node:path";
+import { extname, join, relative, resolve, sep } from "node:path";
 import { closest } from "../../base/suggest.ts";
+import { withDraftsIn } from "../drafts.ts";
 import type { Project } from "../project.ts";
 import { entryAt, onFile } from "../reading.ts";
 
@@ -22,7 +23,8 @@ export interface PolicyFile {
 }
 
 /** The folder's own files come first. */
-export function policyFiles({ root, config: { policyFolder } }: Project): PolicyFile[] {
+export function policyFiles(project: Project): PolicyFile[] {
+  const { root, config: { policyFolder } } = project;
   const entered = new Set<string>();
 
   function filesUnder(folders: readonly string[]): PolicyFile[] {
@@ -51,7 +53,14 @@ export function policyFiles({ root, config: { policyFolder } }: Project): Policy
     return false;
   }
 
-  return filesUnder([]);
+  const found = filesUnder([]);
+  const drafted = withDraftsIn(project, policyFolder, /\.cedar$/i, []).filter((name) =>
+    !found.some((file) => file.name === name)
+  );
+  return found.concat(drafted.map((name) => {
+    const folders = relative(policyFolder, name).split(sep).slice(0, -1);
+    return { name, ...standingOf(policyFolder, folders, name) };
+  }));
 }
 
 function isFolder(path: string): boolean {

@@ -40,7 +40,7 @@ export function callersIn(code: readonly Code[]): Caller[] {
   return [{ name: OPERATOR_NAME, capabilities: [] }, ...firsts];
 }
 
-/** Gives the caller's standing with each tool. */
+/** Gives the caller's standing with each tool. With any other request, only Cedar is asked. */
 export function standingsOf(
   { name, capabilities, own }: Caller,
   rules: readonly Rule[],
@@ -64,8 +64,8 @@ export function standingsOf(
     const parts = [
       needingOne(residues(permit)),
       needingNone(residues(forbid)),
-      ...own?.policies.flatMap((policy) => ownStanding(policy, own.source, request.tool!)) ?? [],
-      request.tool!.needsApproval ? ["with approval"] : [],
+      ...own?.policies.flatMap((policy) => request.tool ? ownStanding(policy, own.source, request.tool) : []) ?? [],
+      request.tool?.needsApproval ? ["with approval"] : [],
     ];
     return parts.includes("never") ? "never" : [...new Set(parts.flat())];
   };

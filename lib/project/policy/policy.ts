@@ -2,7 +2,7 @@
 
 import { type Diagnostic, Failure } from "../../base/diagnostic.ts";
 import { Source } from "../../base/source.ts";
-import { readUnasked } from "../held.ts";
+import { readDrafted } from "../drafts.ts";
 import type { Project } from "../project.ts";
 import { type PolicyFile, policyFiles, type Surface } from "./files.ts";
 import { type Cedar, type Rule, rulesIn } from "./rules.ts";
@@ -34,7 +34,7 @@ interface ReadFile extends PolicyFile {
 export async function readPolicy(
   project: Project,
   earlier?: Policy,
-  read: (root: string, name: string) => Source = readUnasked,
+  read: (root: string, name: string) => Source = (_root, name) => readDrafted(project, name),
 ): Promise<Policy> {
   const found: PolicyFile[] = [];
   const unlisted = attempt({ name: project.config.policyFolder }, () => (found.push(...policyFiles(project)), {}));

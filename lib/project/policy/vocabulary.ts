@@ -2,7 +2,7 @@
 
 import type { TypeAndId } from "@cedar-policy/cedar-wasm";
 import { cite, quote } from "../../base/text.ts";
-import { type Config, OPERATOR_NAME, secretKey, UNTRUSTED } from "../config.ts";
+import { type Config, OPERATOR_NAME, ORCHESTRATOR_NAME, secretKey, UNTRUSTED } from "../config.ts";
 import type { ToolSummary, Transport } from "../tool_index.ts";
 import {
   ANSWER_ENCODINGS,
@@ -212,7 +212,9 @@ function principalsOf(declared: readonly string[], spawned: readonly string[]): 
   return {
     ...names,
     doubt: (text) =>
-      spawned.includes(text) && !declared.includes(text)
+      text === ORCHESTRATOR_NAME
+        ? undefined
+        : spawned.includes(text) && !declared.includes(text)
         ? { kind: "mistake", message: `The spawned agent ${cite(text)} is never a principal`, hint }
         : names.doubt(text),
   };

@@ -7,6 +7,7 @@ import { type Task, wait } from "../../eval/tasks/task.ts";
 import { report, type Result } from "../result.ts";
 import type { Call, Command } from "./command.ts";
 import { unquoted } from "./session.ts";
+import { draft } from "./shell.ts";
 
 export const GOVERNANCE_COMMANDS: readonly Command[] = [
   { name: "tools", summary: "List the project's tools, and any broken manifest", run: tools },
@@ -19,7 +20,12 @@ export const GOVERNANCE_COMMANDS: readonly Command[] = [
       return report(describeHeld(trust(bridge.project.root, path ? [unquoted(path)] : [])));
     },
   },
-  { name: "policy", summary: "List the Cedar rules", run: policy },
+  {
+    name: "policy",
+    parameters: [{ name: "description", optional: true, rest: true }],
+    summary: "List the Cedar rules, or draft one",
+    run: (call, description) => description ? draft(call, "policy", "policy", description) : policy(call),
+  },
   { name: "why", summary: "Explain the last decision of a policy", run: why },
   {
     name: "audit",

@@ -6,12 +6,14 @@ import { MEMORY_COMMANDS } from "./memory.ts";
 import { MONITOR_COMMANDS } from "./monitor.ts";
 import { RECORD_COMMANDS } from "./record.ts";
 import { SESSION_COMMANDS } from "./session.ts";
+import { SHELL_COMMANDS } from "./shell.ts";
 import { SNAPSHOT_COMMANDS } from "./snapshots.ts";
 import { TEST_COMMAND } from "./test.ts";
 import { WEBHOOK_COMMANDS } from "./webhooks.ts";
 
 export const COMMANDS: readonly Command[] = [
   ...AGENT_COMMANDS,
+  ...SHELL_COMMANDS,
   ...MONITOR_COMMANDS,
   ...GOVERNANCE_COMMANDS,
   ...MEMORY_COMMANDS,

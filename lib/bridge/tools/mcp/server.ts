@@ -21,7 +21,7 @@ export type Address =
   & ({ readonly launch: Launch } | Pick<HttpRequest, "url" | "headers">);
 
 export function readServer(project: Project, name: string): McpServer | undefined {
-  const server = readToml(project.root, MCP_CONFIG, ["servers", name], MCP_SERVER);
+  const server = readToml(project, MCP_CONFIG, ["servers", name], MCP_SERVER);
   if (server) requireSound(name, server, project);
   return server;
 }
