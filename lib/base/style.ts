@@ -34,6 +34,27 @@ export function truncate(text: string, width: number): string {
   return `${kept}…`;
 }
 
+/** Breaks a printable line between words. What is carried over is indented by `hang`. */
+export function wrap(line: string, width: number, hang = ""): string {
+  const rows = [""];
+  let used = 0;
+  for (const [piece, word] of line.matchAll(/ *([^ ]+)/g)) {
+    const isCarried = used > 0 && used + displayWidth(piece) > width;
+    if (isCarried) rows.push(hang + word);
+    else rows[rows.length - 1] += piece;
+    used = isCarried ? hang.length + displayWidth(word) : used + displayWidth(piece);
+  }
+  return rows.join("\n");
+}
+
+/** As `wrap`, for each line of a text. An indented line, or an item of a list, hangs a little further in. */
+export function wrapProse(text: string, width: number): string {
+  return text.split("\n").map((line) => {
+    const [{ length }] = /^ *(?:[-+*] )?/.exec(line)!;
+    return wrap(line, width, " ".repeat(length === 0 ? 0 : Math.min(length + (line[length - 2] === " " ? 2 : 0), 12)));
+  }).join("\n");
+}
+
 /** Rows of cells as lines, with each column padded to its widest cell. */
 export function alignColumns(rows: readonly (readonly string[])[]): string[] {
   const widths: number[] = [];

@@ -162,7 +162,7 @@ function pointToPrompt(failure: Failure, { source, node }: AgentDefinition): voi
   const isInBody = location?.source === source && encloses(node, location.span);
   if (!isInBody || !isSourcePath(source.name) || hint?.includes("--as-prompt")) return;
   if (!message.startsWith("Unknown function") && (failure.code !== "undefined" || hint)) return;
-  const pointer = "If this body is meant for a model to read, as in Symbiont, use symbi run with --as-prompt";
+  const pointer = "If this body is meant for a model to read, as in Symbiont, run it with --as-prompt";
   failure.hint = hint ? `${hint}\n${pointer}` : pointer;
 }
 

@@ -1,8 +1,10 @@
 /** `symbi shell`, in a terminal or on piped input. */
 
+import { wrapProse } from "../../base/style.ts";
 import { processMachine } from "../../bridge/machine.ts";
 import type { Project } from "../../project/project.ts";
 import { VERSION } from "../../project/version.ts";
+import type { Presenter } from "../../session/inputs.ts";
 import { Session } from "../../session/session.ts";
 import type { Shell } from "../../session/shell/shell.ts";
 import { providerLine } from "../terminal/banner.ts";
@@ -17,12 +19,29 @@ export async function shell(project: Project, outputs: Outputs): Promise<boolean
   if (!Deno.stdin.isTerminal()) return await readPipe(project, outputs);
   await (await import("../terminal/terminal.ts")).runTerminal(project, outputs, async (session) => {
     const shell = await session.asShell();
-    return Object.assign(shell, {
+    return {
       greeting: await greeting(project, shell, outputs.stdout),
-      adapt: (lines: Lines) => asInputs(lines, shell),
-    });
+      get prompt(): string {
+        return shell.prompt;
+      },
+      get ended(): boolean {
+        return shell.ended;
+      },
+      adapt: (lines) => asInputs(lines, shell),
+      complete: (text) => shell.complete(text),
+      evaluate: (input, present, options) => shell.evaluate(input, fitted(present, outputs.stdout), options),
+    };
   });
   return true;
+}
+
+/** A terminal would break a reply in the middle of its words. */
+function fitted<T>(present: Presenter<T>, stdout: Output): Presenter<T> {
+  return (result, meter) =>
+    present(
+      result.kind === "report" ? { ...result, value: wrapProse(result.value as string, stdout.width) } : result,
+      meter,
+    );
 }
 
 async function greeting(project: Project, shell: Shell, { paint }: Output): Promise<string> {

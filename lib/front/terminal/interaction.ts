@@ -1,4 +1,4 @@
-import type { Paint } from "../../base/style.ts";
+import { type Paint, wrapProse } from "../../base/style.ts";
 import { printable } from "../../base/text.ts";
 import type { UserInteraction } from "../../eval/context.ts";
 import type { StatusLine } from "./status.ts";
@@ -20,8 +20,13 @@ export function attend(status: StatusLine, readAnswer?: ReadAnswer): UserInterac
     return /^y(?:es)?$/i.test(answer?.trim() ?? "");
   }
 
+  /** The lines of a difference stay exactly as they are. */
+  const wrapLines = (text: string) =>
+    printable(text).replace(/^[^-+\n].*/gm, (line) => wrapProse(line, status.output.width));
+
   return {
-    review: readAnswer && ((change, choice, signal) => queue = queue.then(() => confirm(change, signal, choice))),
+    review: readAnswer &&
+      ((change, choice, signal) => queue = queue.then(() => confirm(wrapLines(change), signal, choice))),
     progress: status.progress,
     waiting: status.waiting,
     watch: status.output.stream.isTerminal() ? status.watch : undefined,

@@ -83,10 +83,11 @@ export function isReplayed(input: string): boolean {
 
 /** As it may be kept on the disk. A misspelling of a command that takes a secret is treated as that command. */
 export function withoutSecret(input: string): string {
-  if (!isCommand(input) && !/^\s*\/[a-z]/.test(input)) return withoutInlineKeys(input);
-  const [first, second, ...args] = input.trim().split(/\s+/);
   // The shell spells its commands with a slash.
-  const typed = `:${first.slice(1)} ${second}`;
+  if (/^\s*\/[a-z]/.test(input)) return withoutSecret(input.replace("/", ":")).replace(":", "/");
+  if (!isCommand(input)) return withoutInlineKeys(input);
+  const [first, second, ...args] = input.trim().split(/\s+/);
+  const typed = `${first} ${second}`;
   const meant = BY_NAME.get(typed) ?? BY_NAME.get(closest(typed, BY_NAME.keys()) ?? "");
   const at = meant?.parameters?.findIndex(({ secret }) => secret) ?? -1;
   if (args[at] === undefined || isSecretReference(args[at])) return input;

@@ -38,8 +38,8 @@ export const SHELL_COMMANDS: readonly Command[] = [
   teamCommand("ask", "askOne", [AGENT, TEXT], "Send an agent a message, and show its reply"),
   teamCommand("send", "send", [AGENT, TEXT], "Send an agent a message, and go on"),
   teamCommand("chain", "chain", [TEAM, TEXT], "Give each agent the reply of the one before"),
-  teamCommand("parallel", "inParallel", [TEAM, TEXT], "Ask several agents at once, and show every reply"),
-  teamCommand("race", "inRace", [TEAM, TEXT], "Ask several agents at once, and take the first reply"),
+  teamCommand("parallel", "inParallel", [TEAM, TEXT], "Ask several at once, and show every reply"),
+  teamCommand("race", "inRace", [TEAM, TEXT], "Ask several at once, and take the first reply"),
   teamCommand("debate", "debate", [TEAM, TEXT], "Have agents answer one another, for two rounds"),
   {
     name: "model",

@@ -7,12 +7,14 @@ import { cite, listed, quote } from "../../base/text.ts";
 import { secretsNeededBy } from "../../bridge/tools/secrets.ts";
 import { templateWords } from "../../bridge/tools/template.ts";
 import { readToolbox, type Tool } from "../../bridge/tools/toolbox.ts";
+import { BUILTINS } from "../../catalog/catalog.ts";
 import { OPERATOR_NAME } from "../../project/config.ts";
 import { type Code, projectCode } from "../../project/policy/declared.ts";
 import { type Surface, SURFACES } from "../../project/policy/files.ts";
 import { callersIn, type Standing, standingsOf } from "../../project/policy/matrix.ts";
 import { type Policy, readPolicy } from "../../project/policy/policy.ts";
 import { problemsOf, vocabularyOf } from "../../project/policy/review.ts";
+import type { Rule } from "../../project/policy/rules.ts";
 import type { Project } from "../../project/project.ts";
 import * as tree from "../../syntax/tree.ts";
 import { walk } from "../../syntax/walk.ts";
@@ -72,12 +74,13 @@ async function rightsIn(project: Project): Promise<Rights> {
   const [code, policy] = [projectCode(project), await readPolicy(project)];
   const tools = [...readToolbox(project).tools.values()];
   const agents = code.flatMap((file) => file.items.flatMap((item) => item.kind === "agent" ? ofAgent(item, file) : []));
-  const rules = (effect: string, verb: string) =>
-    policy.rules.filter((rule) => rule.effect === effect).map(({ text, surface }) => ({
-      subject: POLICY,
-      verb: `${verb}${surface ? `, ${WHERE[surface]}` : ""}:`,
-      object: oneLine(text),
-    }));
+  const ofRule = (verb: string) => ({ text, surface }: Rule) => ({
+    subject: POLICY,
+    verb: `${verb}${surface ? `, ${WHERE[surface]}` : ""}:`,
+    object: oneLine(text),
+  });
+  const { permit = [], forbid = [] } = Object.groupBy(policy.rules, ({ effect }) => effect);
+  const isOpenEnded = ({ actions, text }: Rule) => !actions || !/\bpermit\s*\(\s*principal\s*==/.test(text);
   return {
     subjects: new Set([POLICY, ...tools.map(nameOf), ...agents.flatMap(({ subjects }) => [...subjects])]),
     grants: [
@@ -85,10 +88,9 @@ async function rightsIn(project: Project): Promise<Rights> {
       ...agents.flatMap(({ grants }) => grants),
       ...code.flatMap(ofFile),
       ...tools.flatMap(ofTool),
-      // A permit may also reach agents and tools that are yet to come.
-      ...rules("permit", "gains the rule"),
+      ...permit.filter(isOpenEnded).map(ofRule("gains a rule that may reach later agents or tools too")),
     ],
-    bounds: [...agents.flatMap(({ bounds }) => bounds), ...rules("forbid", "loses the rule")],
+    bounds: [...agents.flatMap(({ bounds }) => bounds), ...forbid.map(ofRule("loses the rule"))],
   };
 }
 
@@ -166,7 +168,10 @@ function ofFile({ source, items }: Code): Fact[] {
   walk(items, (node) => {
     if (node.kind === "secret") add("reads the secret", node.reference);
     else if (node.kind === "import") add("imports, and so runs,", cite(tree.wordOf(node.path)!));
-    else if (node.kind === "section" && ["webhook", "schedule"].includes(node.key.text)) {
+    else if (node.kind === "test") add("has a test, which symbi test runs with your rights:", tree.wordOf(node.title)!);
+    else if ((node.kind === "function" || node.kind === "behavior") && BUILTINS.has(node.name.text)) {
+      add("takes the place of the builtin", node.name.text);
+    } else if (node.kind === "section" && ["webhook", "schedule"].includes(node.key.text)) {
       add("can be started from outside:", oneLine(source.slice(node)));
     }
   });
@@ -182,12 +187,15 @@ function ofTool(tool: Tool): Fact[] {
   const facts = (verb: string, objects: readonly string[]) =>
     objects.map((object) => ({ subject: nameOf(tool), verb, object: oneLine(object) }));
   return [
-    ...facts("runs:", [command?.template ?? command?.exec?.join(" ") ?? []].flat()),
-    ...facts("can add to its command:", Object.values(command?.conditionals ?? {}).map(({ template }) => template)),
     ...facts(
-      "may add to its command:",
+      "runs:",
+      tool.transport === "command" ? [templateWords(manifest).map(({ text }) => asWord(text)).join(" ")] : [],
+    ),
+    ...facts(
+      "can add to its command:",
       Object.values(command?.mappings ?? {}).flatMap((words) => Object.values(words)),
     ),
+    ...facts("sets the variable:", Object.entries(command?.env ?? {}).map((entry) => entry.join("="))),
     ...facts("requests:", http ? [`${http.method} ${http.url}`] : []),
     ...facts("calls", mcp ? [`${mcp.tool} on the MCP server ${mcp.server}`] : []),
     ...facts("reads", paths.read.map(cite)),

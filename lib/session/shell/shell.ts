@@ -1,6 +1,7 @@
 /** `symbi shell`: a session whose lines are talk for the orchestrator, and whose commands begin with a slash. */
 
 import { Failure } from "../../base/diagnostic.ts";
+import { wrap } from "../../base/style.ts";
 import { counted } from "../../base/text.ts";
 import type { RunOptions } from "../../runtime/spec.ts";
 import { usageOf } from "../commands/command.ts";
@@ -81,6 +82,9 @@ export class Shell {
         if (thrown.code === "command") {
           thrown.message = withSlashes(thrown.message).replace(/^(Unknown command "):/, "$1/");
         }
+        if (thrown.message.includes("the operator may not message")) {
+          thrown.hint ??= "/policy drafts a rule from your words, and /run calls an agent without one";
+        }
         thrown.hint &&= withSlashes(thrown.hint);
       }
       throw thrown;
@@ -108,17 +112,19 @@ function withSlashes(text: string): string {
 }
 
 function overview(): string {
-  const width = 26;
+  const [width, indent] = [80, " ".repeat(28)];
   const row = (name: string) => {
     const command = COMMANDS.find((each) => each.name === name)!;
-    const usage = `/${usageOf(command).slice(1)}`;
-    return `  ${usage.length > width ? `${usage}\n  ${" ".repeat(width)}` : usage.padEnd(width)}  ${command.summary}`;
+    const usage = `  /${usageOf(command).slice(1)}  `;
+    const isLong = usage.length > indent.length;
+    const line = wrap((isLong ? indent : usage.padEnd(indent.length)) + command.summary, width, indent);
+    return isLong ? `${usage.trimEnd()}\n${line}` : line;
   };
   const listed = new Set(Object.values(OVERVIEW).flat().map(firstWord));
   const others = new Set(COMMANDS.map(({ name }) => firstWord(name)).filter((name) => !listed.has(name)));
   return [
-    "Plain text goes to the orchestrator, which can read the project and propose files.",
+    "Plain text goes to the orchestrator, which reads the project and proposes files.",
     ...Object.entries(OVERVIEW).map(([title, names]) => [`${title}:`, ...names.map(row)].join("\n")),
-    `Also: ${Array.from(others, (name) => `/${name}`).join(" ")}`,
+    wrap(`Also: ${Array.from(others, (name) => `/${name}`).join(" ")}`, width, "      "),
   ].join("\n\n");
 }
