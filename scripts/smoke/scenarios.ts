@@ -55,6 +55,8 @@ const PACKAGES: readonly Scenario[] = [{
     // Cedar must permit the call, and the MCP client load, before the server can be found mute.
     ['tool_call("absent").result', /The MCP server .*mute.* failed/],
     ['llm_call("Say it")', /"Heard at \/v1\/chat\/completions"/],
+    // The orchestrator's source is the one file of symbi's that is no module.
+    [":say Hello", /Heard at \/v1\/chat\/completions/],
   ],
 }, {
   name: "JSONC and Anthropic",

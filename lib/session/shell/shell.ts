@@ -1,8 +1,10 @@
 /** `symbi shell`: a session whose lines are talk for the orchestrator, and whose commands begin with a slash. */
 
+import { join } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { wrap } from "../../base/style.ts";
 import { counted } from "../../base/text.ts";
+import { filesIn } from "../../project/reading.ts";
 import type { RunOptions } from "../../runtime/spec.ts";
 import { usageOf } from "../commands/command.ts";
 import { COMMANDS } from "../commands/table.ts";
@@ -35,6 +37,11 @@ export class Shell {
   constructor(workspace: Workspace, evaluate: Evaluate) {
     [this.#workspace, this.#evaluate, this.#conversation] = [workspace, evaluate, conversationOf(workspace.bridge)];
     this.#conversation.mode = "talk";
+    const { root, config: { policyFolder } } = workspace.bridge.project;
+    // Symbiont's are for its own orchestrator, and their permits would here reach every agent.
+    for (const file of filesIn(root, join(policyFolder, "shell"), /\.cedar$/i)) {
+      workspace.runtime.print(`Warning: ${file} is not read. A rule for the shell goes in ${policyFolder}/ itself`);
+    }
   }
 
   get ended(): boolean {
