@@ -8,7 +8,6 @@ import { readTime } from "../builtins/time.ts";
 import { basicTypeOf, showType } from "../eval/annotations.ts";
 import type { ArgumentNames } from "../eval/callables.ts";
 import type { Definitions } from "../eval/definitions.ts";
-import { readJson } from "../eval/json_read.ts";
 import { ScriptMap } from "../eval/map.ts";
 import type { Task } from "../eval/tasks/task.ts";
 import type { Value } from "../eval/values.ts";
@@ -69,22 +68,6 @@ function fromText(value: Value, parameter: tree.Parameter, { definitions }: Call
   const type = typeOf(parameter, definitions);
   if (type === "datetime") return readTime(value);
   return type === "duration" || type === "size" ? readLiteral(value) ?? value : value;
-}
-
-/**
- * What a person gave an agent, as JSON. What is not JSON is text, and so is a number or a boolean for a parameter that
- * takes text. But what begins as arguments by name is a mistake if it does not parse, and must not pass for the first.
- */
-export function inputAsJson(text: string, parameters: readonly tree.Parameter[]): string {
-  try {
-    readJson(text);
-    const takesText = parameters[0]?.type?.name.text.toLowerCase() === "string";
-    return takesText && /^\s*[-\dtf]/.test(text) ? JSON.stringify(text) : text;
-  } catch (thrown) {
-    const key = /^\s*\{\s*["']?([\p{L}\p{N}_]+)["']?\s*:/u.exec(text)?.[1];
-    if (parameters.some(({ name }) => name.text === key)) throw thrown;
-    return JSON.stringify(text);
-  }
 }
 
 /** The text of `:agent execute`: an object, or else words in order. It is data, and none of it is ever evaluated. */

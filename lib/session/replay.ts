@@ -40,6 +40,7 @@ export async function replay(text: string, options: RuntimeOptions): Promise<Rep
   const hostFunctions = Object.fromEntries(header.functions.map((name) => [name, () => null]));
   const workspace = new Workspace({ ...options, project, hostFunctions });
   const { runtime } = workspace;
+  workspace.bridge.usualModel = header.model;
 
   const snapshot = JSON.stringify(header.snapshot) ?? "";
   let saved!: SavedSession;

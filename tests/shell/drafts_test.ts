@@ -160,6 +160,11 @@ Deno.test("the orchestrator is journaled, obeys a forbid, and is out of the sess
   it.write("policies/off.cedar", 'forbid (principal == Agent::"symbi_orchestrator", action, resource);');
   assert.doesNotMatch(await it.type("/policy"), /Warning|Broken/);
   await assert.rejects(it.type("Again"), { code: "policy" });
+
+  it.write("policies/off.cedar", "forbid (");
+  const asked = it.heard.length;
+  await assert.rejects(it.type("Again"), /The policy cannot be used/);
+  assert.equal(it.heard.length, asked);
 });
 
 Deno.test("the user sees all of a change, as text", async () => {
@@ -217,10 +222,10 @@ Deno.test("what is newly allowed: by a permit, and by one that was there already
   assert.deepEqual(await newlyAllowed(A, { "policies/a.cedar": delegation }), ["you may message a"]);
   // While a policy is broken, it permits nothing.
   assert.deepEqual(
-    await newlyAllowed({ ...A, "policies/a.cedar": permit("a"), "policies/b.cedar": "forbid(" }, {
-      "policies/b.cedar": "// Gone",
+    await newlyAllowed({ ...A, "policies/a.cedar": permit("a"), "policies/run/b.cedar": "forbid(" }, {
+      "policies/run/b.cedar": "// Gone",
     }),
-    ["a may call echo"],
+    ["a may call echo, under symbi run"],
   );
 });
 

@@ -69,6 +69,8 @@ const HEADER = z.object({
   root: z.string(),
   /** The names of the host's functions. */
   functions: TEXTS,
+  /** What `:model` had chosen. */
+  model: z.string().optional(),
   /** The starting state, as a snapshot file has it. */
   snapshot: z.unknown(),
   /** Those that had been loaded into it: a digest of each item, and what the item declares. */

@@ -13,7 +13,7 @@ import { projectFiles } from "../../project/imports.ts";
 import { readUnasked } from "../../project/held.ts";
 import { hasMcpServers, type Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
-import { inputAsJson } from "../../runtime/input.ts";
+import { inputAsJson } from "../../runtime/given_text.ts";
 import { declarationsOf } from "../../session/declare.ts";
 import { isWord } from "../../syntax/lexer.ts";
 import { parse, type Program } from "../../syntax/parse.ts";

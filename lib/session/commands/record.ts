@@ -28,6 +28,7 @@ function* start({ workspace, cx }: Call, file: string): Task<Result> {
   ]));
   const header = {
     root: bridge.project.root,
+    model: bridge.usualModel,
     functions: [...natives].filter(([, { traits }]) => traits.fromHost).map(([name]) => name),
     snapshot: JSON.parse(save(workspace, cx)),
     files: [

@@ -12,6 +12,7 @@ import type { Bridge } from "../../bridge/bridge.ts";
 import { hostNative } from "../../bridge/host.ts";
 import type { Reference } from "../../bridge/journal/events.ts";
 import { requireProvider } from "../../bridge/models/infer.ts";
+import { policyInForce } from "../../bridge/policy/in_force.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { Cell, type Definitions, emptyDefinitions } from "../../eval/definitions.ts";
 import { toPlain } from "../../eval/plain.ts";
@@ -38,6 +39,15 @@ export interface Answer {
 
 export function* consult({ runtime, bridge }: Workspace, cx: RunContext, message: string): Task<Answer> {
   requireProvider(bridge, cx);
+  // Its answer would be paid for, and then denied.
+  const { fault } = yield* policyInForce(bridge, cx);
+  if (fault) {
+    throw new Failure(
+      "policy",
+      `The policy cannot be used: ${fault}`,
+      "Until that is mended, the orchestrator may not answer",
+    );
+  }
   const drafts = new Map<string, Draft>();
   const definitions = definitionsOf(bridge, cx, lentFunctions(bridge, drafts));
   const agent = definitions.agents.get(ORCHESTRATOR_NAME)!;

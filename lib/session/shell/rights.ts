@@ -11,7 +11,7 @@ import { BUILTINS } from "../../catalog/catalog.ts";
 import { OPERATOR_NAME } from "../../project/config.ts";
 import { type Code, projectCode } from "../../project/policy/declared.ts";
 import { type Surface, SURFACES } from "../../project/policy/files.ts";
-import { callersIn, type Standing, standingsOf } from "../../project/policy/matrix.ts";
+import { callersIn, standingsOf } from "../../project/policy/matrix.ts";
 import { type Policy, readPolicy } from "../../project/policy/policy.ts";
 import { problemsOf, vocabularyOf } from "../../project/policy/review.ts";
 import type { Rule } from "../../project/policy/rules.ts";
@@ -25,6 +25,8 @@ interface Fact {
   readonly verb: string;
   readonly object: string;
   readonly conditions?: readonly string[];
+  /** It holds under the rules of that folder. */
+  readonly surface?: Surface;
   /** Tells two facts apart that read alike. */
   readonly version?: string;
   /** It widens the rights only of a subject that was there before. */
@@ -45,14 +47,25 @@ const WHERE: Readonly<Record<Surface, string>> = { run: "under symbi run", "http
 /** A sentence for each. */
 export async function newlyAllowed(project: Project, proposed: Project): Promise<string[]> {
   const [before, after] = [await rightsIn(project), await rightsIn(proposed)];
-  const keyOf = ({ subject, verb, object, version }: Fact) => JSON.stringify([subject, verb, object, version]);
+  const keyOf = ({ subject, verb, object, surface, version }: Fact) =>
+    JSON.stringify([subject, verb, object, surface, version]);
   const [had, kept] = [Map.groupBy(before.grants, keyOf), new Set(after.bounds.map(keyOf))];
   const isNarrower = (now: Fact, { conditions = [] }: Fact) =>
     conditions.every((each) => now.conditions?.includes(each));
   const gained = after.grants.filter((now) => !had.get(keyOf(now))?.some((then) => isNarrower(now, then)))
     .filter(({ subject, isAmendment }) => !isAmendment || before.subjects.has(subject));
   const lost = before.bounds.filter((bound) => after.subjects.has(bound.subject) && !kept.has(keyOf(bound)));
-  return sentences([...gained, ...lost]);
+  return sentences([...withSurfacesSaid(gained), ...lost]);
+}
+
+/** What is gained everywhere alike is said once. */
+function withSurfacesSaid(facts: readonly Fact[]): Fact[] {
+  const keyOf = ({ subject, verb, object, conditions }: Fact) => JSON.stringify([subject, verb, object, conditions]);
+  const everywhere = new Set(facts.filter(({ surface }) => !surface).map(keyOf));
+  return facts.flatMap((fact) => {
+    if (!fact.surface) return fact;
+    return everywhere.has(keyOf(fact)) ? [] : { ...fact, conditions: [WHERE[fact.surface], ...fact.conditions!] };
+  });
 }
 
 /** One for all the objects that a subject has alike, and then for all the subjects that share those. */
@@ -98,11 +111,11 @@ async function rightsIn(project: Project): Promise<Rights> {
 function permitted(project: Project, code: readonly Code[], policy: Policy): Fact[] {
   const vocabulary = vocabularyOf(project, code);
   const errors = problemsOf(project, policy, vocabulary).filter(isError);
-  const isAlike = (a: Standing, b: Standing) => JSON.stringify(a) === JSON.stringify(b);
   return callersIn(code).flatMap((caller) => {
-    const [usual, ...others] = [undefined, ...SURFACES].map((under) => {
+    const columns = [undefined, ...SURFACES].map((under) => {
       const applies = ({ surface }: { surface?: Surface }) => !surface || surface === under;
-      return standingsOf(caller, errors.some(applies) ? [] : policy.rules.filter(applies), vocabulary);
+      const rules = errors.some(applies) ? [] : policy.rules.filter(applies);
+      return { surface: under, standingWith: standingsOf(caller, rules, vocabulary) };
     });
     const subject = caller.name === OPERATOR_NAME ? "you" : caller.name;
     return vocabulary.requests.flatMap((request) => {
@@ -114,18 +127,12 @@ function permitted(project: Project, code: readonly Code[], policy: Policy): Fac
         : recipient === undefined
         ? ["may send", "messages"]
         : ["may message", recipient];
-      const standings = [usual, ...others].map((standingWith) => {
+      return columns.flatMap(({ surface, standingWith }): Fact | [] => {
         const standing = standingWith(request);
-        return recipient !== undefined && isAlike(standing, standingWith(vocabulary.anyMessage)) ? "never" : standing;
-      });
-      return standings.flatMap((standing, i): Fact | [] => {
-        if (standing === "never" || (i > 0 && isAlike(standing, standings[0]))) return [];
-        return {
-          subject,
-          verb,
-          object,
-          conditions: [...i > 0 ? [WHERE[SURFACES[i - 1]]] : [], ...standing.map(oneLine)],
-        };
+        const isAsAny = recipient !== undefined && String(standing) === String(standingWith(vocabulary.anyMessage));
+        return standing === "never" || isAsAny
+          ? []
+          : { subject, verb, object, surface, conditions: standing.map(oneLine) };
       });
     });
   });
