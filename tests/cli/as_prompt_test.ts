@@ -91,6 +91,19 @@ Deno.test("input is JSON or text, and an unknown function points to --as-prompt"
   assert.match((await run("x", "r")).stderr, /Unknown function "find_flaws"[^]*--as-prompt/);
 });
 
+Deno.test("a run has seen the labels of its input's file", async () => {
+  using project = scratchProject({
+    "symbiont.toml": '[labels]\nprivate = ["pay.txt"]',
+    "policies/a.cedar":
+      'forbid (principal, action == Action::"write", resource) when { context.seen.contains("private") };',
+    "agents/a.symbi": 'agent a(text) { capabilities = ["data_write"] with { write_file("out.txt", text) } }',
+    "pay.txt": "a",
+    "open.txt": "a",
+  });
+  assert.match((await symbiBeside(project.root, ["run", "a", "-i", "@./pay.txt"])).stderr, /Policy violation/);
+  assert.equal((await symbiBeside(project.root, ["run", "a", "-i", "@open.txt"])).status, 0);
+});
+
 const WISHFUL = `
 agent a() { resources { memory: 1GB } with max_cpu = 1 { 1 } }
 agent b() { policy p { require: { "clean input": true } deny: read or write } with { 2 } }`;

@@ -53,13 +53,17 @@ Deno.test("a sandbox that is asked for and missing is a fault", async () => {
 
 Deno.test("one line waives all that the project's agents ask for in vain", async () => {
   const agents = {
-    "agents/a.symbi": "agent a() { policy p { deny: modify_network } with max_cpu = 1 { missing } }",
+    "agents/a.symbi":
+      "agent a() { policy p { deny: modify_network require: authenticate(request) } with max_cpu = 1 { missing } }",
     "agents/b.symbi": "agent b { resources { memory: 1GB } }",
   };
   const [line] = /unenforced = .*/.exec((await doctor(agents)).stdout)!;
   const { status, stdout } = await doctor({ ...agents, "symbiont.toml": `[governance]\n${line}` });
   assert.equal(status, 0, stdout);
-  assert.match(stdout, /waives with.max_cpu, deny.modify_network and resources.memory/);
+  assert.match(
+    stdout,
+    /waives with.max_cpu, deny.modify_network, require.authenticate\(request\) and resources.memory/,
+  );
 });
 
 Deno.test("--ping asks each model once, and no fallback hides a fault or shows a key", async () => {

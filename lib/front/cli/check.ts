@@ -2,7 +2,7 @@ import { relative, resolve, sep } from "node:path";
 import { check } from "../../analysis/check.ts";
 import { clashes } from "../../analysis/clashes.ts";
 import { Modules } from "../../analysis/modules.ts";
-import { type Diagnostic, Failure, isError } from "../../base/diagnostic.ts";
+import { Failure, isError } from "../../base/diagnostic.ts";
 import { placeOf } from "../../base/record.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted } from "../../base/text.ts";
@@ -15,13 +15,9 @@ import type { Project } from "../../project/project.ts";
 import { onFile, readSource } from "../../project/reading.ts";
 import { sourceFiles } from "../../project/source_files.ts";
 import { indexTools } from "../../project/tool_index.ts";
+import type { Finding } from "../../session/problems.ts";
 import { parse } from "../../syntax/parse.ts";
 import type { Outputs } from "../terminal/output.ts";
-
-interface Finding {
-  readonly file: string;
-  readonly diagnostic: Diagnostic;
-}
 
 /** Gives whether there is no error. A path that cannot be read is one, and the others are still checked. */
 export async function checkPaths(
@@ -49,7 +45,7 @@ export async function checkPaths(
   const policyFiles = paths.some(isRoot) || policies.length > 0
     ? await checkPolicy(project, paths.some(isRoot) ? undefined : policies, findings)
     : 0;
-  if (paths.some(isRoot)) findings.push(...await brokenManifests(project));
+  if (paths.some(isRoot)) findings.push(...(await import("../../session/problems.ts")).toolFindings(project));
   const context = contextOf(project, indexTools(project));
   const modules = new Modules(importableFiles(project, readFileLabels(project)));
   for (const file of files) {
@@ -105,11 +101,6 @@ async function checkPolicy(
     findings.push({ file: relative(project.root, resolve(project.root, diagnostic.file)), diagnostic });
   }
   return policy.files.filter(({ name }) => isWanted(name)).length;
-}
-
-async function brokenManifests(project: Project): Promise<Finding[]> {
-  const { broken } = (await import("../../bridge/tools/toolbox.ts")).readToolbox(project);
-  return broken.map(({ file, fault }) => ({ file, diagnostic: new Failure("tool", `${file}: ${fault}`) }));
 }
 
 function toJson({ file, diagnostic: { location, severity, code, message } }: Finding): object {

@@ -3,6 +3,7 @@
 import { Buffer } from "node:buffer";
 import { Failure } from "../../base/diagnostic.ts";
 import { MAX_SOURCE_BYTES } from "../../base/limits.ts";
+import type { Project } from "../../project/project.ts";
 import { decodeSource, readSource } from "../../project/reading.ts";
 
 /** `@FILE` is a file's text, and `-` all of stdin. */
@@ -18,6 +19,13 @@ export async function readInput(written: string): Promise<string> {
     }
     throw thrown;
   }
+}
+
+/** A run has seen what its input's file is labelled as, just as if it had read it. */
+export async function labelsOfInput(project: Project, written = ""): Promise<string[] | undefined> {
+  if (!written.startsWith("@") || project.config.labels.size === 0) return undefined;
+  const { readFileLabels } = await import("../../project/policy/labels.ts");
+  return readFileLabels(project)?.of([written.slice(1), Deno.realPathSync(written.slice(1))]);
 }
 
 async function readStdin(): Promise<string> {

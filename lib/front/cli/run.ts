@@ -20,7 +20,7 @@ import { parse, type Program } from "../../syntax/parse.ts";
 import { isDeclaration, isLet, type Parameter } from "../../syntax/tree.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
 import { follow } from "./follow.ts";
-import { readInput } from "./input.ts";
+import { labelsOfInput, readInput } from "./input.ts";
 
 interface Options {
   readonly agent?: string;
@@ -45,9 +45,10 @@ export async function run(
   const input = options.input === undefined
     ? undefined
     : inputAsJson(await readInput(options.input), parametersOf(main, agent));
+  const labels = await labelsOfInput(project, options.input);
   const files = { main, needed: await neededBy(main, project, outputs.stderr) };
   const args = options.rest ?? (readsArgs(main) ? [] : undefined);
-  const work = { kind: "run", agent, input, asPrompt, args, cooperative: hasMcpServers(project) } as const;
+  const work = { kind: "run", agent, input, labels, asPrompt, args, cooperative: hasMcpServers(project) } as const;
   return await follow(
     project,
     outputs,

@@ -1,7 +1,9 @@
 import { profileAgent } from "../../analysis/agents.ts";
 import { idleNames } from "../../analysis/idle_rules.ts";
-import { howToWaive, isWaived, unenforcedIn } from "../../analysis/safeguards.ts";
+import { readRequirement } from "../../analysis/rules.ts";
+import { howToWaive, isWaived, unenforcedIn, waiverName } from "../../analysis/safeguards.ts";
 import { type Code, isError } from "../../base/diagnostic.ts";
+import { encloses } from "../../base/source.ts";
 import { counted, listed } from "../../base/text.ts";
 import { agentSources } from "../../project/agent_files.ts";
 import { declaredIn, projectCode } from "../../project/policy/declared.ts";
@@ -9,7 +11,7 @@ import { type Project, waiversOf } from "../../project/project.ts";
 import { indexTools } from "../../project/tool_index.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 import { walk } from "../../syntax/walk.ts";
-import { agentFindings, clashFindings } from "../problems.ts";
+import { agentFindings, clashFindings, type Finding } from "../problems.ts";
 import { fault, note, type Outcome } from "./outcome.ts";
 
 /** These keep an agent from running at all. What is wrong in a body does not matter to `--as-prompt`. */
@@ -18,10 +20,13 @@ const STOPPING: readonly Code[] = ["syntax", "registration", "capability", "poli
 export function examineAgents(project: Project): Outcome {
   const programs = agentSources(project).map((source) => parse(source));
   const waivers = waiversOf(project);
-  // They are told of once, with one line for the whole project.
-  const unenforced = [...new Set(unenforcedNames(project, programs))].filter((name) => !isWaived(waivers, name));
+  // What cannot be enforced is told of once, with one line for the whole project.
   const waiving = { ...project, switches: { ...project.switches, allowUnenforced: true } };
-  const errors = agentFindings(waiving).filter(({ diagnostic }) => isError(diagnostic));
+  const findings = agentFindings(waiving);
+  const unenforced = [...new Set(unenforcedNames(project, programs, findings))].filter((name) =>
+    !isWaived(waivers, name)
+  );
+  const errors = findings.filter(({ diagnostic }) => isError(diagnostic));
   const { stopping = [], inBodies = [] } = Object.groupBy(
     errors,
     ({ diagnostic }) => STOPPING.includes(diagnostic.code) ? "stopping" : "inBodies",
@@ -49,14 +54,21 @@ export function examineAgents(project: Project): Outcome {
   };
 }
 
-function unenforcedNames(project: Project, programs: readonly Program[]): string[] {
+function unenforcedNames(project: Project, programs: readonly Program[], findings: readonly Finding[]): string[] {
   const tools = indexTools(project).map(({ name }) => name);
   const subjects = { tools, callables: declaredIn(projectCode(project)).callables, hostFunctions: [] };
   return programs.flatMap(({ source, items }) => {
     const names = items
       .flatMap((item) => item.kind === "agent" ? profileAgent(item, source).unenforced : unenforcedIn(item, source))
       .map(({ name }) => name);
+    const unknown = findings.flatMap(({ file, diagnostic: { code, hint, location } }) =>
+      file === source.name && code === "undefined" && !hint?.startsWith("Did you mean") && location ? location.span : []
+    );
     walk(items, (node) => {
+      if (node.kind === "rule" && node.effect === "require") {
+        const idle = readRequirement(node).conditions.filter((each) => unknown.some((span) => encloses(each, span)));
+        names.push(...idle.map((condition) => waiverName("require", source, condition)));
+      }
       if (node.kind !== "rule" || node.effect !== "deny") return;
       names.push(
         ...idleNames(node, subjects).filter(({ standing }) => standing === "dead").map(({ waiver }) => waiver),

@@ -27,6 +27,8 @@ export interface FileWork {
   readonly agent?: string;
   /** JSON. Text that was given is a string of it. */
   readonly input?: string;
+  /** Those of the file that the input was read from. */
+  readonly labels?: readonly string[];
   /** A model is given the agent's source, and its body is not executed. */
   readonly asPrompt?: boolean;
   /** Those after `--`. */
@@ -89,10 +91,11 @@ export function filesIn({ bridge }: Workspace, image: string): Files {
 }
 
 export function fileJob(workspace: Workspace, { main, needed, imports }: Files, work: FileWork): Job {
-  const { agent, input, args, asPrompt } = work;
+  const { agent, input, labels = [], args, asPrompt } = work;
   const given = input === undefined ? undefined : readJson(input);
   workspace.bridge.keptImports = imports ?? new KeptImports();
   return function* (cx): Task<Result> {
+    cx.run.ledger.see(labels);
     if (args) workspace.define(ARGS, [...args]);
     yield* evaluateFiles(workspace, cx, needed, main);
     const result = yield* evaluate(workspace, cx, asPrompt ? promptDeclarationsOf(main) : main);
