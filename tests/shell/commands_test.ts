@@ -99,8 +99,8 @@ Deno.test("a conversation goes on until /new, and can be exported", async () => 
 
 Deno.test("/model chooses for the calls that name none", async () => {
   await using it = await stage({}, ["Hello"], '[models.big]\nmodel = "huge"');
-  assert.match(await it.type("/model"), /^mock at 127.*\nOthers: big$/);
-  assert.match(await it.type("/model big"), /^huge at .*from \[models.big\]$/);
+  assert.match(await it.type("/model"), /^The model is mock\nOthers: big$/);
+  assert.match(await it.type("/model big"), /^The model is huge, from \[models.big\]$/);
   await it.type("Hi");
   await it.run('llm_call("a"); llm_call("a", {model: "own"})');
   await it.type("/model default");
@@ -115,7 +115,16 @@ Deno.test("a recording of the shell replays, whenever the model was chosen", asy
     '[models.big]\nmodel = "huge"',
   );
   for (
-    const line of ["/model big", "/record on r.jsonl", "/run a x", "Hi", "/model other", "/run a y", "/record off"]
+    const line of [
+      "/model big",
+      "/record on r.jsonl",
+      "/run a x",
+      "Hi",
+      "/model other",
+      "/model",
+      "/run a y",
+      "/record off",
+    ]
   ) await it.type(line);
   const { status, stdout, stderr } = await symbiBeside(it.root, ["replay", "r.jsonl"]);
   assert.equal(status, 0, stdout + stderr);

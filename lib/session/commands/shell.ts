@@ -50,8 +50,9 @@ export const SHELL_COMMANDS: readonly Command[] = [
     }],
     summary: "Show the model, or choose another for this session",
     replayed: true,
-    run: async ({ workspace: { bridge } }, name) =>
-      report(...(await import("../shell/spending.ts")).chooseModel(bridge, name)),
+    *run({ workspace: { bridge }, cx }, name): Task<Result> {
+      return report(...(yield* wait(import("../shell/spending.ts"))).chooseModel(bridge, cx, name));
+    },
   },
   {
     name: "cost",

@@ -2,24 +2,26 @@
 
 import { alignColumns } from "../../base/style.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
-import { readEnvironment } from "../../bridge/environment.ts";
-import { chooseProvider, select, tableOf } from "../../bridge/models/provider.ts";
+import { requireProvider } from "../../bridge/models/infer.ts";
+import type { RunContext } from "../../eval/context.ts";
 import { showDollars } from "../../eval/tokens.ts";
 import type { Monitor, Spending } from "../../runtime/monitor.ts";
 
 /** A name under `[models]`, or one that the provider knows. `default` goes back to the configuration's choice. */
-export function chooseModel(bridge: Bridge, name: string): string[] {
-  const { config, switches } = bridge.project;
-  const model = name === "" ? bridge.usualModel : name === "default" && !config.models.has(name) ? undefined : name;
-  const selection = select(config, model);
-  // A replay has no provider, and need only make the same choice.
-  const found = switches.offline ? undefined : chooseProvider(selection, bridge.current(readEnvironment));
-  bridge.usualModel = model;
-  const others = [...config.models.keys(), ...model === undefined ? [] : ["default"]].filter((each) => each !== model);
+export function chooseModel(bridge: Bridge, cx: RunContext, name: string): string[] {
+  const { models } = bridge.project.config;
+  if (name === "default" && !models.has(name)) bridge.usualModel = undefined;
+  else if (name !== "") {
+    requireProvider(bridge, cx, name);
+    bridge.usualModel = name;
+  }
+  const { usualModel } = bridge;
+  const table = usualModel !== undefined && models.has(usualModel) ? `, from [models.${usualModel}]` : "";
+  const others = [...models.keys(), ...usualModel === undefined ? [] : ["default"]].filter((each) =>
+    each !== usualModel
+  );
   return [
-    ...found
-      ? [`${found.model} at ${new URL(found.baseUrl).host}${selection.table ? `, from ${tableOf(selection)}` : ""}`]
-      : [],
+    `The model is ${requireProvider(bridge, cx).model}${table}`,
     ...others.length > 0 && name === "" ? [`Others: ${others.join(", ")}`] : [],
   ];
 }
