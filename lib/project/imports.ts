@@ -8,7 +8,7 @@ import type { Source } from "../base/source.ts";
 import { cite } from "../base/text.ts";
 import { parse } from "../syntax/parse.ts";
 import { wordOf } from "../syntax/tree.ts";
-import { readUnasked } from "./held.ts";
+import { type Drafted, readDrafted } from "./drafts.ts";
 import { orNone, readSource } from "./reading.ts";
 import { sourcesUnder } from "./source_files.ts";
 
@@ -20,15 +20,12 @@ export interface Labels {
  * A file with a label cannot be imported, since a run that sees an imported text is not marked by it. `admit` may refuse
  * a path from the root for reasons of its own.
  */
-export function projectFiles(
-  { root }: { readonly root: string },
-  labels?: Labels,
-  admit?: (path: string) => void,
-): Files {
+export function projectFiles(project: Drafted, labels?: Labels, admit?: (path: string) => void): Files {
+  const { root } = project;
   const fromRoot = (path: string) => relative(root, path).replaceAll(sep, "/");
   return {
     pathOf: (name) => fromRoot(realOrAsIs(resolve(root, name.startsWith("file:") ? fileURLToPath(name) : name))),
-    read: (path) => readUnasked(root, path),
+    read: (path) => readDrafted(project, path),
 
     locate(written, importer): string {
       const refuse = (reason: string, hint?: string) =>

@@ -83,6 +83,8 @@ export function isReplayed(input: string): boolean {
 
 /** As it may be kept on the disk. A misspelling of a command that takes a secret is treated as that command. */
 export function withoutSecret(input: string): string {
+  // The shell spells its commands with a slash.
+  if (/^\s*\/[a-z]/.test(input)) return withoutSecret(input.replace("/", ":")).replace(":", "/");
   if (!isCommand(input)) return withoutInlineKeys(input);
   const [first, second, ...args] = input.trim().split(/\s+/);
   const typed = `${first} ${second}`;
