@@ -28,8 +28,19 @@ interface Turn {
   keep(added: Thread): Promise<void> | void;
 }
 
+/** A turn of a chat that is under way. */
+interface Chat {
+  /** The name of whoever makes the model calls that answer. */
+  readonly speaker: string;
+  readonly earlier: readonly Message[];
+  /** The tool calls of this turn, and their results. */
+  readonly acts: Message[];
+}
+
 export class Threads {
   readonly #threads = new Map<string, Thread>();
+  /** By the id of the input's run. */
+  readonly #chats = new Map<string, Chat>();
   readonly #locks = new Locks();
 
   constructor(readonly store: StoreOnDemand, readonly secrets: () => KnownSecrets) {}
@@ -42,12 +53,51 @@ export class Threads {
     this.#threads.clear();
   }
 
+  forget(cx: RunContext, name: string): void {
+    this.#threads.delete(JSON.stringify({ agent: callerOf(cx).name, key: name }));
+  }
+
+  /**
+   * One turn of a conversation with an agent, whose code may call a model any number of times. Each such call that
+   * names no thread sees the earlier turns. The thread keeps the message, the tool calls and the answer, and not the
+   * prompts that the agent made for itself.
+   */
+  *chat(cx: RunContext, name: string, speaker: string, message: string, answer: () => Task<string>): Task<string> {
+    const [chats, { rootId }] = [this.#chats, cx.run];
+    return yield* this.carryOn(cx, name, function* (messages) {
+      const added: Message[] = [];
+      chats.set(rootId, { speaker, earlier: [...messages], acts: added });
+      try {
+        const content = yield* answer();
+        added.push({ role: "assistant", content });
+        return content;
+      } finally {
+        chats.delete(rootId);
+        // A turn that failed is kept if it did something, or the model would do that again.
+        if (added.length > 0) messages.push({ role: "user", content: message }, ...added);
+      }
+    });
+  }
+
+  *#unthreaded<T>(cx: RunContext, use: (messages: Message[]) => Task<T>): Task<T> {
+    const chat = this.#chats.get(cx.run.rootId);
+    if (chat?.speaker !== callerOf(cx).name) return yield* use([]);
+    const messages = [...chat.earlier];
+    try {
+      return yield* use(messages);
+    } finally {
+      const isAct = (message: Message) =>
+        message.role === "assistant" ? message.calls?.length : message.role === "tool";
+      chat.acts.push(...messages.slice(chat.earlier.length).filter(isAct));
+    }
+  }
+
   /**
    * Lends the messages so far, without a system prompt. What `use` adds to them is kept, even if it then fails. Calls on
-   * one thread take turns. Without a key, there is nothing before and nothing is kept.
+   * one thread take turns. Without a key, and outside a chat, there is nothing before and nothing is kept.
    */
   *carryOn<T>(cx: RunContext, name: string | undefined, use: (messages: Message[]) => Task<T>): Task<T> {
-    if (name === undefined) return yield* use([]);
+    if (name === undefined) return yield* this.#unthreaded(cx, use);
     const [key, { isStored, ledger }] = [{ agent: callerOf(cx).name, key: name }, cx.run];
     const deadlock = () =>
       new Failure("value", `The thread ${cite(name)} is waiting for this call`, "Give the inner call another key");

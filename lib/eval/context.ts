@@ -26,8 +26,22 @@ export interface UserInteraction {
   waiting(forWhat: string): Disposable;
   /** Hears the events of the run. Absent if nobody would see them. */
   readonly watch?: (event: RunEvent) => void;
-  /** Absent if nobody can answer. */
-  readonly confirm?: (question: string, signal: AbortSignal) => Promise<boolean>;
+  /** Absent if nobody can answer. `choice` follows the question, and by default asks to allow a call. */
+  readonly confirm?: (question: string, signal: AbortSignal, choice?: string) => Promise<boolean>;
+  /** Present at the REPL. */
+  readonly prompt?: Prompt;
+}
+
+/** What a command can ask of the prompt at which it was typed. */
+export interface Prompt {
+  /** Opens a file in the user's editor, and waits until that has ended. */
+  editFile(path: string, line: number): Promise<void>;
+  /** The same, for a text. Gives what was saved. */
+  editText(text: string): Promise<string>;
+  /** Has a text be the next input, as if it were typed. */
+  enter(input: string): void;
+  /** Has what is typed from now on go to an agent. */
+  chatWith(agent: string): void;
 }
 
 /** A run, as the code inside it sees it. `runtime/run.ts` has the run itself. */

@@ -15,7 +15,10 @@ export type RunEventType =
   | "SecretRead"
   | "HttpRequested"
   | "ToolCalled"
+  | "ToolStarted"
+  | "ToolSettled"
   | "ModelCalled"
+  | "ModelReplied"
   | "HostCalled"
   | "MessageDelivered"
   | "EffectDenied"
@@ -40,7 +43,7 @@ export interface RunEvent {
   readonly task: string;
   /** Who acted, or whose state changed. Absent for the operator. */
   readonly agent?: { readonly id: string; readonly name: string };
-  /** The text that was printed or streamed, the call that was made, the behavior's name, or the status that the run ended with. */
+  /** The text that was printed, streamed or replied, the call that was made, the tool's or behavior's name, or the status that the run ended with. */
   readonly detail: string;
   /** The message, if it failed or was denied. */
   readonly error?: string;
@@ -50,7 +53,13 @@ export interface RunEvent {
   readonly tokens?: number;
   /** Of `TokensUsed`, in US dollars, if the model's price is known. */
   readonly cost?: number;
+  /** Of `ModelReplied`: how many tool calls the reply asks for. */
+  readonly toolCalls?: number;
+  /** Of `ToolStarted` and `ToolSettled`, as the JSON text that the tool got or was to get. */
+  readonly arguments?: string;
+  /** Of the same two. A call is `approved` if a person allowed it, and `skipped` if an earlier one failed. */
+  readonly decision?: "allowed" | "approved" | "denied" | "invalid" | "skipped";
 }
 
 /** What the code that emits an event says. The run adds the rest. */
-export type EventReport = Pick<RunEvent, "type" | "detail" | "error" | "milliseconds" | "tokens" | "cost" | "agent">;
+export type EventReport = Omit<RunEvent, "sequence" | "time" | "run" | "parent" | "task">;

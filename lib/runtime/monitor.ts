@@ -13,9 +13,18 @@ const MAX_SAMPLES = 1000;
 const LONGEST_DETAIL = 200;
 
 /** These are counted or shown elsewhere. */
-const UNTRACED: ReadonlySet<RunEventType> = new Set(
-  ["RunStarted", "RunEnded", "BehaviorStarted", "Printed", "Warned", "TextStreamed", "TokensUsed"] as const,
-);
+const UNTRACED: ReadonlySet<RunEventType> = new Set<RunEventType>([
+  "RunStarted",
+  "RunEnded",
+  "BehaviorStarted",
+  "Printed",
+  "Warned",
+  "ToolStarted",
+  "ToolSettled",
+  "TextStreamed",
+  "ModelReplied",
+  "TokensUsed",
+]);
 
 export class Tally {
   runs = 0;

@@ -200,6 +200,7 @@ export class Run<T = unknown> implements RunScope {
       agent: handle && { id: handle.id, name: handle.name },
       detail: bridge.mask(report.detail),
       error: report.error && bridge.mask(report.error),
+      ...report.arguments !== undefined && { arguments: bridge.mask(report.arguments) },
     };
     this.events.add(event);
     this.services.publish(event);

@@ -10,7 +10,7 @@ import { cite } from "../base/text.ts";
 import { identify } from "../bridge/ambient.ts";
 import { holdInlineKey } from "../bridge/secrets.ts";
 import type { RunContext } from "../eval/context.ts";
-import type { Cell, Definitions } from "../eval/definitions.ts";
+import { Cell, type Definitions } from "../eval/definitions.ts";
 import type { Linker } from "../eval/linker.ts";
 import { keyIn, keyOf, partsOf } from "../eval/namespaces.ts";
 import { settled, type Task, wait } from "../eval/tasks/task.ts";
@@ -30,17 +30,20 @@ import {
   takeovers,
 } from "./imports.ts";
 import { NOTHING, type Result } from "./result.ts";
+import { isResultName } from "./results.ts";
 import type { Workspace } from "./workspace.ts";
 
 /**
  * Of two files that declare one name, the first in order of their paths keeps it. `next` is a file that will be run
- * after them. One that is also imported, by that or by another of them, still runs only once.
+ * after them. One that is also imported, by that or by another of them, still runs only once. With
+ * `only`, the others are not run, and just keep their names.
  */
 export function* evaluateFiles(
   workspace: Workspace,
   cx: RunContext,
   programs: readonly Program[],
   next?: Program,
+  only: readonly Program[] = programs,
 ): Task<void> {
   if (programs.length === 0) return;
   const clashing = Map.groupBy(clashes(programs), ({ location }) => location.source);
@@ -48,7 +51,7 @@ export function* evaluateFiles(
   const importer = yield* Importer.of(workspace.bridge, readable);
   const plans = new Map(readable.map((program) => [program, importer.plan(program)]));
   const imported = new Set(plans.values().flatMap(({ modules }) => modules).map(({ source }) => source.name));
-  for (const program of programs) {
+  for (const program of only) {
     throwIfAny(program.diagnostics);
     const shadowed = clashing.get(program.source);
     const path = imported.size > 0 && importer.pathOf(program.source);
@@ -56,6 +59,12 @@ export function* evaluateFiles(
     const items = path && imported.has(path) ? program.items.filter(isDeclaration) : program.items;
     yield* evaluatePlan(workspace, cx, { ...program, items }, importer, plans.get(program)!, { shadowed });
   }
+}
+
+/** Loads a module and those that it imports, as far as they have changed. */
+export function* evaluateModule(workspace: Workspace, cx: RunContext, importer: Importer, path: string): Task<void> {
+  const plan = importer.planModule(path);
+  yield* loadModules(workspace, cx, [...plan.modules, plan], together(importer, plan));
 }
 
 /** Loads a file as a module, and gives the session variables with the same values. */
@@ -66,8 +75,7 @@ function* shareVariables(
   path: string,
   shadowed: readonly Clash[] = [],
 ): Task<void> {
-  const plan = importer.planModule(path);
-  yield* loadModules(workspace, cx, [...plan.modules, plan], together(importer, plan));
+  yield* evaluateModule(workspace, cx, importer, path);
   const { definitions } = workspace;
   const shared = [...definitions.variables.toMap()].flatMap(([key, cell]) => {
     const { module, name } = partsOf(key);
@@ -136,24 +144,29 @@ function* run(workspace: Workspace, cx: RunContext, program: Program, file: Link
   const { shadowed = [], isStored = false, isWholeModule = false } = options;
   const { source, items } = program;
   const last = items.findLast(({ kind }) => kind !== "test") ?? items.at(-1);
-  if (!last && !isWholeModule) return NOTHING;
+  if (!last && !isWholeModule) {
+    if (source.name !== PROMPT) workspace.files.set(source.name, source);
+    return NOTHING;
+  }
   const { runtime, declared: before, bridge: { project } } = workspace;
   const { module } = file.namespace;
   const resolution = resolveIn(program, file, before.definitions);
   const staged = stage(workspace, cx, program, resolution, file, options);
   const definitions = extended(before.definitions, staged.changes);
   for (const hook of staged.webhooks) holdInlineKey(workspace.bridge, hook);
-  if (!isStored) yield* refuseHabits(runtime, program, resolution, definitions);
+  const visible = source.name === PROMPT ? withResults(workspace, cx, resolution, definitions) : definitions;
+  if (!isStored) yield* refuseHabits(runtime, program, resolution, visible);
   for (const { message } of staged.warnings) cx.warn(message);
   for (const { name } of file.texts) project.imported.add(name);
   if (file.texts.length > 0) runtime.bridge.refresh();
 
-  const linker = cx.linker = runtime.linker(definitions, cx.linker.cooperative);
+  const linker = cx.linker = runtime.linker(visible, cx.linker.cooperative);
   const isScript = !items.every(isDeclaration);
   const value = isScript ? yield* settled(linker.routine(resolution.script).compile()(cx, 0, [])) : null;
   cx.fiber.throwIfCancelled();
 
   adopt(workspace, cx, before, { ...staged, definitions }, shadowed);
+  if (resolution.variables.size > 0) workspace.results.dropOversized();
   if (source.name !== PROMPT) (module ? workspace.modules : workspace.files).set(source.name, source);
   if (module || !last) return NOTHING;
   for (const hook of project.switches.withoutWebhooks ? [] : staged.webhooks) {
@@ -163,6 +176,18 @@ function* run(workspace: Workspace, cx: RunContext, program: Program, file: Link
   }
   if (isDeclaration(last)) return { kind: "declared", value: declaredValue(last, linker) };
   return { kind: isLet(last) ? "declared" : "value", value };
+}
+
+/** Lends an input the `_` and its kind that it uses, and that the user has not defined. */
+function withResults({ results }: Workspace, cx: RunContext, { free }: Resolution, base: Definitions): Definitions {
+  const isOwn = (name: string) =>
+    [base.variables, base.functions, base.agents, base.types, base.imports].some((table) => table.get(name));
+  const lent = new Map<string, Cell>();
+  for (const { name: { text } } of free) {
+    const value = isResultName(text) && !lent.has(text) && !isOwn(text) ? results.recall(cx, text) : undefined;
+    if (value !== undefined) lent.set(text, new Cell(value));
+  }
+  return lent.size > 0 ? { ...base, variables: base.variables.with(lent) } : base;
 }
 
 function resolveIn(program: Program, file: Linked, definitions: Definitions): Resolution {

@@ -42,7 +42,11 @@ export function jobFor(workspace: Workspace, input: Input): Job {
   return function* (cx): Task<Result> {
     if (typeof input !== "string") return { kind: "value", value: yield* callByName(workspace, cx, input) };
     if (exceedsSourceLimit(input)) throw Failure.from(SOURCE_TOO_LARGE);
-    return yield* runInput(workspace, cx, input);
+    const { results } = workspace;
+    const result = yield* results.during(cx, runInput(workspace, cx, input));
+    // A replay must number them alike, and it passes over some commands.
+    const isKept = result.kind === "value" && result.value !== null && isReplayed(input);
+    return isKept ? { ...result, number: results.add(result.value) } : result;
   };
 }
 
@@ -80,8 +84,8 @@ export function startJob<T>(
       if (workspace.ended) throw new Failure("command", "The session has ended");
       cx.fiber.throwIfCancelled();
       bridge.refresh();
-      const { kind, value } = yield* job(cx);
-      result = { kind, value: bridge.maskValue(value, meter) };
+      const unmasked = yield* job(cx);
+      result = { ...unmasked, value: bridge.maskValue(unmasked.value, meter) };
       onOutput?.(showResult(result, meter));
     } catch (thrown) {
       const failure = cx.fiber.withCutOffs(asFailure(thrown));

@@ -13,6 +13,12 @@ export interface Result {
    */
   readonly kind: "value" | "declared" | "report" | "nothing";
   readonly value: Value;
+  /** The `3` of `_3`, if the value is kept. */
+  readonly number?: number;
+  /** The report is source code. */
+  readonly isCode?: true;
+  /** How long it took, if that was asked. No recording keeps it. */
+  readonly milliseconds?: number;
 }
 
 export const NOTHING: Result = { kind: "nothing", value: null };
@@ -24,4 +30,15 @@ export function report(...lines: string[]): Result {
 /** As the prompt shows it. */
 export function showResult({ kind, value }: Result, meter: Meter, options?: ShowOptions): string {
   return kind === "nothing" ? "" : kind === "report" ? value as string : show(value, meter, options);
+}
+
+export function showMilliseconds(amount: number): string {
+  if (amount >= 999.5) return `${(amount / 1000).toFixed(amount < 10_000 ? 2 : 1)}s`;
+  return `${amount.toFixed(amount < 1 ? 2 : amount < 10 ? 1 : 0)}ms`;
+}
+
+/** With the time, for whoever has only text to give. */
+export function showOutput(result: Result, meter: Meter, options?: ShowOptions): string {
+  const [shown, { milliseconds }] = [showResult(result, meter, options), result];
+  return milliseconds === undefined ? shown : `${shown && `${shown}\n`}Time: ${showMilliseconds(milliseconds)}`;
 }

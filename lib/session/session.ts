@@ -1,11 +1,12 @@
 import type { WebhookSettings } from "../analysis/blocks.ts";
+import type { Diagnostic } from "../base/diagnostic.ts";
 import { toStored } from "../eval/plain.ts";
 import { Interrupted } from "../eval/tasks/cancellation.ts";
 import type { Run } from "../runtime/run.ts";
 import type { RuntimeOptions } from "../runtime/runtime.ts";
 import type { RunOptions } from "../runtime/spec.ts";
 import type { Program } from "../syntax/parse.ts";
-import { complete, type Completions } from "./complete.ts";
+import { complete, type Completions, summarize, type Summary } from "./complete.ts";
 import { evaluateFiles } from "./evaluate.ts";
 import { type Input, type Job, type Presenter, startInput, startJob } from "./inputs.ts";
 import { NOTHING } from "./result.ts";
@@ -97,6 +98,16 @@ export class Session {
   /** What could stand at the end of a text. */
   complete(text: string): Completions {
     return complete(this.#workspace, text);
+  }
+
+  /** Of the name or command that a text ends in. */
+  summarize(text: string): Summary | undefined {
+    return summarize(this.#workspace, text);
+  }
+
+  /** What the checker finds in some code, given what the session has. Nothing runs. */
+  async review(code: string): Promise<Diagnostic[]> {
+    return (await import("./review.ts")).review(this.#workspace, code);
   }
 
   /** For when no more input will come: waits for the behaviors in the background, unless their agents are paused. */

@@ -18,6 +18,7 @@ import type { Run } from "../runtime/run.ts";
 import { Runtime, type RuntimeOptions } from "../runtime/runtime.ts";
 import type { Webhooks } from "../runtime/webhooks/webhooks.ts";
 import type { Declared, Metadata } from "./declare.ts";
+import { Results } from "./results.ts";
 
 export const SESSION_ENDED: Cancellation = cancelledBecause("the session ended");
 
@@ -25,7 +26,12 @@ export class Workspace {
   readonly runtime: Runtime;
   readonly bridge: Bridge;
   readonly monitor: Monitor = new Monitor();
+  readonly results: Results;
   metadata: Metadata = new Map();
+  /** The last input that was code, whether or not it ran. */
+  lastCode = "";
+  /** The files and folders that `:load` was given, in the order in which each was last loaded. */
+  readonly loaded: Set<string> = new Set();
   /** The files that have been run, by name, in that order. */
   readonly files: Map<string, Source> = new Map();
   /** Those that have been imported, by path. */
@@ -40,6 +46,7 @@ export class Workspace {
   constructor(options: RuntimeOptions) {
     this.runtime = new Runtime(options);
     this.bridge = this.runtime.bridge;
+    this.results = new Results(this.bridge);
     this.runtime.subscribers.add(this.monitor.observe);
   }
 
@@ -101,6 +108,8 @@ export class Workspace {
     yield* stopAll(cx, affected, cancelledBecause(reason));
     this.bridge.ephemeral.clear();
     this.bridge.threads.clear();
+    this.results.clear();
+    this.loaded.clear();
     this.files.clear();
     this.modules.clear();
     for (const path of importedTexts(declared.definitions)) this.bridge.project.imported.add(path);

@@ -44,6 +44,15 @@ const VALUES = new Map<string, z.ZodType>(Object.entries({
     z.object({ approved: z.boolean(), by: z.string().optional(), reason: z.string().optional() }),
   ]).nullable(),
   snapshot: z.string(),
+  /** Of `_` and its kind, from before the recording. */
+  result: STORED_VALUE,
+  /** What `:reload` found to do. */
+  reload: z.object({
+    loads: z.array(z.object({ files: TEXTS, changed: TEXTS })),
+    modules: TEXTS,
+    texts: TEXTS,
+    gone: TEXTS,
+  }),
   thread: z.object({
     messages: z.array(z.looseObject({ role: z.enum(["user", "assistant", "tool"]), content: z.string() })),
     labels: TEXTS,
@@ -71,6 +80,8 @@ const HEADER = z.object({
   functions: TEXTS,
   /** The starting state, as a snapshot file has it. */
   snapshot: z.unknown(),
+  /** How many values the inputs had given, for `_`. */
+  results: COUNT.optional(),
   /** Those that had been loaded into it: a digest of each item, and what the item declares. */
   files: z.array(z.object({
     name: z.string(),

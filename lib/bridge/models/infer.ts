@@ -1,6 +1,6 @@
 /** Calling a model: within the budgets, again if the failure may pass, and then its fallback. */
 
-import { Failure } from "../../base/diagnostic.ts";
+import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { Interrupted } from "../../eval/tasks/cancellation.ts";
@@ -111,6 +111,9 @@ function* withinBudget(
       ? priced(prompt, estimateTokens([{ role: "assistant", content: partial }]))
       : 0;
     grant.settle({ tokens: 0, dollars });
+    if (typeof partial === "string" && partial) {
+      cx.emit({ type: "ModelReplied", detail: partial, error: messageOf(thrown) });
+    }
     throw thrown;
   }
   const { usage, cost } = reply;
@@ -119,6 +122,7 @@ function* withinBudget(
   // A mock's reply costs nothing, and yet a test must be able to spend a budget.
   grant.settle({ tokens, dollars: cost || priced(usage.prompt_tokens, usage.completion_tokens) });
   journal.count(usage, tokens, cost);
+  cx.emit({ type: "ModelReplied", detail: reply.content, toolCalls: reply.calls.length });
   cx.emit({ type: "TokensUsed", detail: purpose.operation, tokens, cost });
   if (reply.finish === "max_tokens" && grant.output < wanted) {
     throw Object.assign(grant.exhausted(), { fields: { partial: reply.content } });

@@ -105,7 +105,7 @@ export function* runBatch(
   const settled: Settled[] = [];
   for (const group of groupsOf(gated)) {
     const isSkipped = settled.some(({ isUnconfirmed }) => isUnconfirmed);
-    const each = (cx: RunContext, one: Gated) => settle(cx, one, isSkipped);
+    const each = (cx: RunContext, one: Gated) => reported(cx, one, isSkipped);
     settled.push(...group.length > 1 ? yield* inParallel(cx, group, READS_AT_ONCE, each) : [yield* each(cx, group[0])]);
   }
   const observations = settled.map((each) => observationOf({ ...each, text: bridge.mask(each.text) }, share));
@@ -125,6 +125,26 @@ function groupsOf(gated: readonly Gated[]): Gated[][] {
     i > 0 && reads(each) && reads(gated[i - 1]) ? groups.at(-1)!.push(each) : groups.push([each])
   );
   return groups;
+}
+
+function* reported(cx: RunContext, gated: Gated, isSkipped: boolean): Task<Settled> {
+  const { call, verdict } = gated;
+  const told = { detail: call.name, arguments: call.arguments };
+  const cleared = verdict instanceof Failure || isSkipped ? undefined : verdict.decision;
+  const allowed = cleared?.approver === undefined ? "allowed" : "approved";
+  if (cleared) cx.emit({ type: "ToolStarted", ...told, decision: allowed });
+  const elapsed = cx.stopwatch();
+  const settled = yield* settle(cx, gated, isSkipped);
+  const { status, text } = settled;
+  const hasRun = status === "success" || status === "error";
+  cx.emit({
+    type: "ToolSettled",
+    ...told,
+    decision: hasRun ? allowed : status,
+    error: status === "success" ? undefined : text,
+    milliseconds: hasRun ? elapsed() : undefined,
+  });
+  return settled;
 }
 
 function* settle(cx: RunContext, { call, verdict }: Gated, isSkipped: boolean): Task<Settled> {

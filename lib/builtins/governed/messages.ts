@@ -6,7 +6,6 @@ import type { Bridge } from "../../bridge/bridge.ts";
 import type { Admitted } from "../../bridge/effect.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
 import { delivered } from "../../bridge/journal/audited.ts";
-import { opening } from "../../bridge/models/conversation.ts";
 import { type Purpose, requireProvider } from "../../bridge/models/infer.ts";
 import { admit } from "../../bridge/perform.ts";
 import { messageEffect } from "../../bridge/policy/message.ts";
@@ -21,7 +20,7 @@ import { asFailure, isUncatchable } from "../../eval/tasks/faults.ts";
 import type { Settlement } from "../../eval/tasks/fiber.ts";
 import { type Task, wait } from "../../eval/tasks/task.ts";
 import { describe, type Value } from "../../eval/values.ts";
-import { complete } from "./direct.ts";
+import { complete, withSystem } from "./direct.ts";
 import { readFields, timeoutOf } from "./fields.ts";
 import { type Address, recipientAt } from "./recipients.ts";
 
@@ -191,7 +190,12 @@ function* answer(
   const { name, tools, json } = purpose.recipient;
   // OpenAI refuses its JSON mode unless a message asks for JSON.
   const system = purpose.recipient.system + (json ? "\n\nAnswer with one JSON object." : "");
-  if (tools.length === 0) return (yield* complete(bridge, cx, purpose, opening(system, user), { json })).content;
+  if (tools.length === 0) {
+    return yield* bridge.threads.carryOn(cx, undefined, function* (earlier) {
+      const conversation = withSystem(system, [...earlier, { role: "user", content: user }]);
+      return (yield* complete(bridge, cx, purpose, conversation, { json })).content;
+    });
+  }
   return yield* (yield* wait(import("./loop/loop.ts"))).answerBy(bridge, cx, name, {
     purpose,
     system,

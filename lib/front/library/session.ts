@@ -8,7 +8,7 @@ import { asFailure } from "../../eval/tasks/faults.ts";
 import { typeName } from "../../eval/values.ts";
 import { openProject } from "../../project/project.ts";
 import type { Presenter } from "../../session/inputs.ts";
-import { showResult } from "../../session/result.ts";
+import { showOutput } from "../../session/result.ts";
 import { Session as Core } from "../../session/session.ts";
 import { SymbiError } from "./error.ts";
 
@@ -69,7 +69,7 @@ export interface Run {
 }
 
 const asEvaluation: Presenter<Evaluation> = (result, cx) => ({
-  output: showResult(result, cx),
+  output: showOutput(result, cx),
   type: typeName(result.value),
   value: toPlain(result.value),
 });

@@ -1,17 +1,19 @@
 import { toText } from "../../eval/show.ts";
 import { typeName } from "../../eval/values.ts";
 import type { Presenter } from "../../session/inputs.ts";
-import { showResult } from "../../session/result.ts";
+import { showOutput } from "../../session/result.ts";
 import type { Session } from "../../session/session.ts";
 import { INVALID_PARAMS, type Params, RpcError } from "./protocol.ts";
 
 export type Method = (session: Session, params: Params, signal: AbortSignal) => unknown;
 
 /** The guide's form of a result. */
-const asValue: Presenter<object> = ({ value }, cx) => ({ value: toText(value, cx), type: typeName(value) });
+const asValue: Presenter<object> = ({ value, milliseconds }, cx) => (
+  { value: toText(value, cx), type: typeName(value), milliseconds }
+);
 
 /** The form that the Rust reference's clients expect. */
-const asOutput: Presenter<object> = (result, cx) => ({ output: showResult(result, cx) });
+const asOutput: Presenter<object> = (result, cx) => ({ output: showOutput(result, cx) });
 
 export const METHODS: ReadonlyMap<string, Method> = new Map<string, Method>([
   ["evaluate", evaluate],

@@ -3,7 +3,7 @@
 import type { Failure } from "../../base/diagnostic.ts";
 import { MAX_SOURCE_BYTES } from "../../base/limits.ts";
 import { renderFailure } from "../../base/render.ts";
-import { showResult } from "../../session/result.ts";
+import { showOutput } from "../../session/result.ts";
 import type { Session } from "../../session/session.ts";
 import { gather, type Lines } from "./gather.ts";
 import { Inbox } from "./inbox.ts";
@@ -14,7 +14,7 @@ export async function runPipe(session: Session, text: ReadableStream<string>, ou
   const { stdout, stderr } = outputs;
   let succeeded = true;
   for await (const input of gather(linesOf(text))) {
-    const shown = await session.evaluate(input, (result, cx) => showResult(result, cx, { paint: stdout.paint }))
+    const shown = await session.evaluate(input, (result, cx) => showOutput(result, cx, { paint: stdout.paint }))
       .catch((failure: Failure) => {
         stderr.writeLine(renderFailure(failure, stderr.paint));
         succeeded = false;

@@ -8,6 +8,8 @@ export interface Parameter {
   readonly optional?: true;
   /** Takes the rest of the line, spaces and all. */
   readonly rest?: true;
+  /** It is source code, which may run over several lines. */
+  readonly code?: true;
   /** Recordings and the history leave it out. */
   readonly secret?: true;
   /** For completion, given the arguments before it and what has been typed of it. */

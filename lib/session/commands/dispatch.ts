@@ -47,10 +47,28 @@ class Words {
   }
 }
 
-export function runInput(workspace: Workspace, cx: RunContext, input: string): Task<Result> {
-  return isCommand(input)
-    ? runCommand(workspace, cx, input)
-    : evaluate(workspace, cx, parse(new Source(PROMPT, input)));
+/** The `name` of `name?`. */
+export function askedAbout(input: string): string | undefined {
+  return /^\s*([\p{L}_][\p{L}\p{M}\p{N}_.]*)\?\s*$/u.exec(input)?.[1];
+}
+
+/** Where code begins in an input: at its start, or after a command that takes some. Undefined if it has none. */
+export function codeStart(input: string): number | undefined {
+  if (!isCommand(input)) return 0;
+  const words = new Words(input.trimStart());
+  const takesCode = commandIn(words)?.parameters?.[0]?.code && /\S\s/.test(input);
+  return takesCode ? input.length - words.rest.length : undefined;
+}
+
+export function* runInput(workspace: Workspace, cx: RunContext, input: string): Task<Result> {
+  if (isCommand(input)) return yield* runCommand(workspace, cx, input);
+  const name = askedAbout(input);
+  if (name) {
+    const { inspect } = yield* wait(import("../source/inspect.ts"));
+    return inspect(workspace, cx, name) ?? (yield* runCommand(workspace, cx, `:help ${name}`));
+  }
+  if (input.trim() !== "") workspace.lastCode = input;
+  return yield* evaluate(workspace, cx, parse(new Source(PROMPT, input)));
 }
 
 function* runCommand(workspace: Workspace, cx: RunContext, line: string): Task<Result> {
@@ -77,13 +95,18 @@ function commandIn(words: Words): Command | undefined {
   }
 }
 
+/** The command whose name is all of a text. */
+export function commandNamed(text: string): Command | undefined {
+  return BY_NAME.get(text.trim().replace(/\s+/g, " "));
+}
+
 export function isReplayed(input: string): boolean {
-  return !isCommand(input) || commandIn(new Words(input.trim()))?.replayed === true;
+  return isCommand(input) ? commandIn(new Words(input.trim()))?.replayed === true : !askedAbout(input);
 }
 
 /** As it may be kept on the disk. A misspelling of a command that takes a secret is treated as that command. */
 export function withoutSecret(input: string): string {
-  if (!isCommand(input)) return withoutInlineKeys(input);
+  if (codeStart(input) !== undefined) return withoutInlineKeys(input);
   const [first, second, ...args] = input.trim().split(/\s+/);
   const typed = `${first} ${second}`;
   const meant = BY_NAME.get(typed) ?? BY_NAME.get(closest(typed, BY_NAME.keys()) ?? "");

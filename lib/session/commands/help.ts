@@ -36,7 +36,10 @@ export function helpCommand(table: () => readonly Command[]): Command {
     summary: "List the commands, or explain one, a function or a topic",
     run({ workspace }, topic): Result {
       if (topic === "") {
-        const more = `Anything else is code. Try :help with a function's name, or a topic:\n  ${TOPICS.join(", ")}`;
+        const more =
+          `Anything else is code. _ is the last value, and name? explains a name. :help also has these topics:\n  ${
+            TOPICS.join(", ")
+          }`;
         return report("Commands:", commandRows(table()), "", more);
       }
       const sections = explain(topic.replace(/^:|\(\)$/g, ""), table(), workspace);

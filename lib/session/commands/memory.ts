@@ -1,14 +1,16 @@
 import { DEFAULT_MEMORY } from "../../analysis/blocks.ts";
 import { Quantity } from "../../base/quantity.ts";
-import { cite, counted } from "../../base/text.ts";
+import { cite, counted, listed } from "../../base/text.ts";
 import { readBoundary } from "../../bridge/boundary.ts";
 import type { MemoryFolder } from "../../bridge/memory/folder.ts";
 import { OPERATOR } from "../../bridge/principal.ts";
+import { type Task, wait } from "../../eval/tasks/task.ts";
 import { findAgent } from "../../runtime/agents.ts";
 import { report, type Result } from "../result.ts";
 import type { Workspace } from "../workspace.ts";
 import { ID } from "./agents.ts";
-import type { Command } from "./command.ts";
+import { confirmed } from "./asking.ts";
+import type { Call, Command } from "./command.ts";
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 
@@ -36,17 +38,25 @@ export const MEMORY_COMMANDS: readonly Command[] = [
       ...ephemeral.map(() => "Ephemeral memory has no logs"),
     ],
   ),
-  memoryCommand("purge", "Delete all of an agent's memory", ({ folders, ephemeral }) => [
-    ...folders.map((folder) => {
-      folder.purge();
-      return `Deleted ${folder.name}`;
-    }),
-    ...ephemeral.map(({ items, forget }) => {
-      forget();
-      return `Forgot ${counted(items.length, "ephemeral item")}`;
-    }),
-  ]),
+  {
+    name: "memory purge",
+    parameters: [ID],
+    summary: "Delete all of an agent's memory. A terminal asks first",
+    run: purge,
+  },
 ];
+
+function* purge({ workspace, cx }: Call, id: string): Task<Result> {
+  const { folders, ephemeral } = yield* wait(memoryOf(workspace, id));
+  const items = ephemeral.map(({ items }) => counted(items.length, "ephemeral item"));
+  const all = [...folders.map(({ name }) => name), ...items];
+  if (all.length === 0) return report(`${cite(id)} has no memory`);
+  const question = `The memory of ${cite(id)} cannot be brought back: ${listed(all, "and")}`;
+  if ((yield* confirmed(cx, question, "Delete it?")) === false) return report("Nothing was deleted");
+  for (const folder of folders) folder.purge();
+  for (const { forget } of ephemeral) forget();
+  return report(...folders.map(({ name }) => `Deleted ${name}`), ...items.map((each) => `Forgot ${each}`));
+}
 
 function memoryCommand(word: string, summary: string, act: (memory: Memory) => string[]): Command {
   return {

@@ -30,6 +30,7 @@ function* start({ workspace, cx }: Call, file: string): Task<Result> {
     root: bridge.project.root,
     functions: [...natives].filter(([, { traits }]) => traits.fromHost).map(([name]) => name),
     snapshot: JSON.parse(save(workspace, cx)),
+    results: workspace.results.count,
     files: [
       ...Array.from(workspace.modules.values(), (source) => ({ ...outline(source), imported: true as const })),
       ...Array.from(workspace.files.values(), outline),
@@ -37,11 +38,13 @@ function* start({ workspace, cx }: Call, file: string): Task<Result> {
   };
   const warn = (text: string) => runtime.print(`Warning: ${text}`);
   workspace.recorder = new Recorder(file, header, { bridge, scheduler, warn });
+  workspace.results.beginRecording(header.results);
   return report(`Recording to ${cite(file)}`);
 }
 
-function stop({ workspace: { recorder } }: Call): Result {
+function stop({ workspace: { recorder, results } }: Call): Result {
   if (!recorder?.isOpen) throw new Failure("command", "Nothing is being recorded", "Start with :record on <file>");
   recorder.close();
+  results.endRecording();
   return report(`Recorded ${counted(recorder.inputs, "input")} to ${cite(recorder.name)}`);
 }

@@ -1,9 +1,6 @@
-import { join, relative } from "node:path";
 import { signatureOf } from "../../analysis/bindings.ts";
-import { clashes } from "../../analysis/clashes.ts";
-import { renderDiagnostic } from "../../base/render.ts";
-import { cite, counted, quote } from "../../base/text.ts";
-import { Boundary } from "../../bridge/boundary.ts";
+import { Source } from "../../base/source.ts";
+import { quote } from "../../base/text.ts";
 import { showType } from "../../eval/annotations.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { emptyDefinitions, type TypeDefinition } from "../../eval/definitions.ts";
@@ -11,30 +8,28 @@ import { isOfSession, partsOf } from "../../eval/namespaces.ts";
 import { show } from "../../eval/show.ts";
 import type { Table } from "../../eval/table.ts";
 import type { Task } from "../../eval/tasks/task.ts";
-import { refuseIfHeld } from "../../project/held.ts";
-import { entryAt, onFile, readSource } from "../../project/reading.ts";
-import { sourcesUnder } from "../../project/source_files.ts";
 import { VERSION } from "../../project/version.ts";
 import { parse } from "../../syntax/parse.ts";
-import { evaluate, evaluateFiles } from "../evaluate.ts";
+import { PROMPT } from "../declare.ts";
+import { evaluate } from "../evaluate.ts";
 import { NOTHING, report, type Result } from "../result.ts";
 import type { Workspace } from "../workspace.ts";
-import type { Call, Command } from "./command.ts";
+import type { Command } from "./command.ts";
 
 /** How much of each variable `:defs` shows. */
 const PREVIEW = 60;
 
 export const SESSION_COMMANDS: readonly Command[] = [
   {
-    name: "load",
-    parameters: [{
-      name: "file",
-      rest: true,
-      candidates: (workspace, _earlier, typed) => sourceFiles(workspace, typed),
-    }],
-    summary: "Run a file of the project as one input, or each file of a folder",
+    name: "time",
+    parameters: [{ name: "code", rest: true, code: true }],
+    summary: "Run some code, and show how long it took",
     replayed: true,
-    run: (call, written) => load(call, unquoted(written)),
+    *run({ workspace, cx }, code): Task<Result> {
+      const program = parse(new Source(PROMPT, code));
+      const elapsed = cx.stopwatch();
+      return { ...yield* evaluate(workspace, cx, program), milliseconds: elapsed() };
+    },
   },
   {
     name: "defs",
@@ -65,30 +60,9 @@ export const SESSION_COMMANDS: readonly Command[] = [
   },
 ];
 
-function* load({ workspace, cx }: Call, name: string): Task<Result> {
-  const boundary = new Boundary(workspace.bridge.project);
-  const real = boundary.admit(name, "read");
-  const read = (file: string) => parse(readSource(boundary.admit(file, "read"), file));
-  if (!onFile("read", name, () => entryAt(real)?.isDirectory)) return yield* evaluate(workspace, cx, read(name));
-  const found = sourcesUnder(real);
-  for (const path of found) refuseIfHeld(boundary.root, path);
-  const files = found.map((path) => read(join(name, relative(real, path))));
-  for (const clash of clashes(files)) workspace.runtime.print(renderDiagnostic(clash));
-  yield* evaluateFiles(workspace, cx, files);
-  return report(`Loaded ${counted(files.length, "file")} from ${cite(name)}`);
-}
-
 /** People quote a path out of habit, and terminals do when a file is dropped on them. */
 export function unquoted(path: string): string {
   return path.replace(/^(["'])(.*)\1$/s, "$2");
-}
-
-function sourceFiles({ bridge }: Workspace, typed: string): string[] {
-  const folder = typed.slice(0, typed.lastIndexOf("/") + 1);
-  const path = new Boundary(bridge.project).admit(folder || ".", "read");
-  return onFile("read", folder, () => [...Deno.readDirSync(path)])
-    .filter(({ name, isDirectory }) => !/^\.|\p{Cc}/u.test(name) && (isDirectory || /\.(?:symbi|dsl)$/i.test(name)))
-    .map(({ name, isDirectory }) => `${folder}${name}${isDirectory ? "/" : ""}`);
 }
 
 function definitions({ bridge }: Workspace, cx: RunContext): string[] {

@@ -1,4 +1,5 @@
 import { AGENT_COMMANDS } from "./agents.ts";
+import { CHAT_COMMAND } from "./chat.ts";
 import type { Command } from "./command.ts";
 import { GOVERNANCE_COMMANDS } from "./governance.ts";
 import { helpCommand } from "./help.ts";
@@ -7,11 +8,13 @@ import { MONITOR_COMMANDS } from "./monitor.ts";
 import { RECORD_COMMANDS } from "./record.ts";
 import { SESSION_COMMANDS } from "./session.ts";
 import { SNAPSHOT_COMMANDS } from "./snapshots.ts";
+import { SOURCE_COMMANDS } from "./source.ts";
 import { TEST_COMMAND } from "./test.ts";
 import { WEBHOOK_COMMANDS } from "./webhooks.ts";
 
 export const COMMANDS: readonly Command[] = [
   ...AGENT_COMMANDS,
+  CHAT_COMMAND,
   ...MONITOR_COMMANDS,
   ...GOVERNANCE_COMMANDS,
   ...MEMORY_COMMANDS,
@@ -20,5 +23,6 @@ export const COMMANDS: readonly Command[] = [
   ...RECORD_COMMANDS,
   TEST_COMMAND,
   helpCommand(() => COMMANDS),
+  ...SOURCE_COMMANDS,
   ...SESSION_COMMANDS,
 ];
