@@ -1,6 +1,19 @@
 /** Colour and width on a terminal. */
 
-const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 } as const;
+import defer * as stringWidth from "string-width";
+
+const COLOURS = {
+  bold: 1,
+  dim: 2,
+  underline: 4,
+  inverse: 7,
+  red: 31,
+  green: 32,
+  yellow: 33,
+  blue: 34,
+  magenta: 35,
+  cyan: 36,
+} as const;
 
 export type Colour = keyof typeof COLOURS;
 export type Paint = (colour: Colour, text: string) => string;
@@ -8,26 +21,29 @@ export type Paint = (colour: Colour, text: string) => string;
 export const plain: Paint = (_colour, text) => text;
 export const coloured: Paint = (colour, text) => `\x1b[${COLOURS[colour]}m${text}\x1b[0m`;
 
-const WIDE =
-  /^[\u1100-\u115F\u2E80-\u303E\u3041-\uA4CF\uAC00-\uD7A3\uF900-\uFAFF\uFE30-\uFE6F\uFF01-\uFF60\uFFE0-\uFFE6\u{20000}-\u{3FFFD}\p{Emoji_Presentation}]|\uFE0F/u;
+const PLAIN_ASCII = /^[ -~]*$/;
 
-/** How many terminal cells a printable text takes. */
+// deno-lint-ignore no-control-regex
+const PAINT = /\x1b\[\d+m/g;
+
+/** How many terminal cells a printable text takes. It may have been painted. */
 export function displayWidth(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
-  let width = 0;
-  for (const { segment } of new Intl.Segmenter().segment(text)) {
-    // Half-width kana take a cell for their voicing mark too.
-    if (WIDE.test(segment) || /.[\uFF9E\uFF9F]/.test(segment)) width += 2;
-    else if (!/^[\p{Cf}\p{Mn}]+$/u.test(segment)) width += 1;
-  }
-  return width;
+  const bare = text.replace(PAINT, "");
+  return PLAIN_ASCII.test(bare) ? bare.length : stringWidth.default(bare);
+}
+
+/** What people take for the characters of a text. */
+export function graphemes(text: string): Iterable<string> {
+  return PLAIN_ASCII.test(text)
+    ? text
+    : Iterator.from(new Intl.Segmenter().segment(text)).map(({ segment }) => segment);
 }
 
 /** As much of a printable text as fits in so many cells, with an ellipsis if that is not all. */
 export function truncate(text: string, width: number): string {
   if (displayWidth(text) <= width) return text;
   let [kept, left] = ["", width - 1];
-  for (const { segment } of new Intl.Segmenter().segment(text)) {
+  for (const segment of graphemes(text)) {
     if ((left -= displayWidth(segment)) < 0) break;
     kept += segment;
   }

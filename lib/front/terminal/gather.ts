@@ -8,16 +8,13 @@
 
 import { MAX_SOURCE_BYTES } from "../../base/limits.ts";
 import { Source } from "../../base/source.ts";
-import { isCommand } from "../../session/commands/dispatch.ts";
+import { askedAbout, codeStart, isCommand } from "../../session/commands/dispatch.ts";
 import { lex } from "../../syntax/lexer.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 
-/** The user has pressed Ctrl-C, to give up what has been typed. */
-export const ABANDONED: unique symbol = Symbol("abandoned");
-
 export interface Lines {
   /** Without its line break. Undefined at the end. */
-  next(continuing: boolean): Promise<string | typeof ABANDONED | undefined>;
+  next(): Promise<string | undefined>;
   /** The next line of code, if it has already arrived. */
   peek(): Promise<string | undefined>;
 }
@@ -31,25 +28,45 @@ const INTERRUPTING_COMMAND = /^:[a-z]/;
 /** Only its closing bracket ends a longer input. Parsing it as it grows is costly, and a limit is no reason to end it. */
 const LONGEST_REPARSED = 2 ** 20;
 
+const LONGEST_QUESTION = 500;
+
 export async function* gather(lines: Lines): AsyncGenerator<string> {
   let draft = new Draft();
-  for (let line; (line = await lines.next(draft.text !== "")) !== undefined;) {
-    if (line === ABANDONED) {
-      draft = new Draft();
-      continue;
-    }
+  for (let line; (line = await lines.next()) !== undefined;) {
     if (draft.text !== "" && !draft.inQuotes && INTERRUPTING_COMMAND.test(line)) {
       yield draft.text;
       draft = new Draft();
     }
     if (draft.text === "" && line.trim() === "") continue;
-    if (draft.text === "" && isCommand(line)) yield line;
+    if (draft.text === "" && codeStart(line) === undefined) yield line;
     else if (draft.add(line).endsBefore(await lines.peek())) {
       yield draft.text;
       draft = new Draft();
     }
   }
   if (draft.text !== "") yield draft.text;
+}
+
+/** Whether Enter ends a text that is being edited. `next` is as `peek` gives it. */
+export function isComplete(text: string, next: string | undefined): boolean {
+  const last = inputsIn(text).at(-1);
+  if (last === undefined || codeStart(last) === undefined) return true;
+  const draft = new Draft().add(last);
+  // A slip inside a block can still be mended, so it does not end the block.
+  return !(next === undefined && last.includes("\n") && draft.isOpen) && draft.endsBefore(next);
+}
+
+/** A text that was entered at once is one input, but for the commands in it. */
+export function inputsIn(text: string): string[] {
+  if (!/^:[a-z]/m.test(text) && !isCommand(text)) return text.trim() === "" ? [] : [text];
+  const drafts: Draft[] = [];
+  for (const line of text.split("\n")) {
+    const draft = drafts.at(-1);
+    const isOver = !draft || codeStart(draft.text) === undefined || (isCommand(draft.text) && draft.endsBefore(line));
+    if (isOver || (!draft.inQuotes && INTERRUPTING_COMMAND.test(line))) drafts.push(new Draft());
+    drafts.at(-1)!.add(line);
+  }
+  return drafts.map(({ text }) => text).filter((input) => input.trim() !== "");
 }
 
 /** An input so far. It follows brackets line by line, so that a long one is not parsed again for each. */
@@ -63,6 +80,10 @@ class Draft {
 
   get inQuotes(): boolean {
     return this.#opening !== "";
+  }
+
+  get isOpen(): boolean {
+    return this.#depth > 0;
   }
 
   add(line: string): this {
@@ -80,6 +101,10 @@ class Draft {
   }
 
   endsBefore(next: string | undefined): boolean {
+    // `ready?` asks about the name, unless the two values of a `?:` follow.
+    if (this.text.length < LONGEST_QUESTION && askedAbout(this.text)) {
+      return next === undefined || !(/^\s/.test(next) || statusOf(`${this.text} ${next}`) === "complete");
+    }
     if (this.text.length > LONGEST_REPARSED && (this.#depth > 0 || this.inQuotes)) return false;
     if (this.inQuotes) return next === undefined && this.#status() === "invalid";
     if (next === undefined) return this.#status() !== "incomplete";
@@ -91,6 +116,10 @@ class Draft {
 
   #status(): Program["status"] {
     this.#parsedLength = this.text.length;
-    return parse(new Source("", this.text)).status;
+    return statusOf(this.text.slice(codeStart(this.text)));
   }
+}
+
+function statusOf(code: string): Program["status"] {
+  return parse(new Source("", code)).status;
 }

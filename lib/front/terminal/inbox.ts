@@ -19,21 +19,34 @@ export class Inbox {
     this.#wake?.();
   }
 
+  get text(): string {
+    return this.#text;
+  }
+
+  get ended(): boolean {
+    return this.#ended;
+  }
+
+  /** Takes so many characters from the front. */
+  shift(length: number): string {
+    const taken = this.#text.slice(0, length);
+    this.#text = this.#text.slice(length);
+    return taken;
+  }
+
   clear(): void {
     this.#text = "";
   }
 
   /** Up to and including the next line break, or all that there is if none has come. Undefined at the end. */
   async take(): Promise<string | undefined> {
-    while (this.#text === "" && !this.#ended) await this.#more();
-    const taken = this.#text.slice(0, this.#text.indexOf("\n") + 1 || undefined);
-    this.#text = this.#text.slice(taken.length);
-    return taken || undefined;
+    while (this.#text === "" && !this.#ended) await this.more();
+    return this.shift(this.#text.indexOf("\n") + 1 || Infinity) || undefined;
   }
 
   /** The next line of code, if it has come together with those before it. */
   async peek(): Promise<string | undefined> {
-    for (let waited = false;; waited = !await this.#more(TOGETHER_MS)) {
+    for (let waited = false;; waited = !await this.more(TOGETHER_MS)) {
       const match = NEXT_CODE.exec(this.#text);
       // The start of a line is enough to tell what it continues.
       const isKnown = match && (match.index + match[0].length < this.#text.length || match[0].trim().length > 8);
@@ -42,7 +55,7 @@ export class Inbox {
   }
 
   /** Resolves to whether anything came in time. */
-  #more(milliseconds?: number): Promise<boolean> {
+  more(milliseconds?: number): Promise<boolean> {
     return new Promise((resolve) => {
       const timer = milliseconds === undefined ? undefined : setTimeout(() => resolve(false), milliseconds);
       this.#wake = () => {

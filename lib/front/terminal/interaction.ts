@@ -1,5 +1,6 @@
 import { printable } from "../../base/text.ts";
 import type { UserInteraction } from "../../eval/context.ts";
+import { LiveView } from "./live.ts";
 import type { StatusLine } from "./status.ts";
 
 /** Gives one line that is typed after it is called, or undefined if the signal fires first. */
@@ -9,10 +10,10 @@ export type ReadAnswer = (signal: AbortSignal) => Promise<string | undefined>;
 export function attend(status: StatusLine, readAnswer?: ReadAnswer): UserInteraction {
   let queue = Promise.resolve(false);
 
-  async function confirm(question: string, signal: AbortSignal): Promise<boolean> {
+  async function confirm(question: string, signal: AbortSignal, choice = "Allow this call?"): Promise<boolean> {
     if (signal.aborted) return false;
     status.writeLine(printable(question));
-    status.output.write(status.output.paint("yellow", "Allow this call? [y/N] "));
+    status.output.write(status.output.paint("yellow", `${printable(choice)} [y/N] `));
     status.hidden = true;
     const answer = await readAnswer!(signal);
     status.hidden = false;
@@ -22,8 +23,8 @@ export function attend(status: StatusLine, readAnswer?: ReadAnswer): UserInterac
   return {
     progress: status.progress,
     waiting: status.waiting,
-    watch: status.output.stream.isTerminal() ? status.watch : undefined,
-    confirm: readAnswer && ((question, signal) => queue = queue.then(() => confirm(question, signal))),
+    watch: status.output.isScreen ? new LiveView(status).watch : undefined,
+    confirm: readAnswer && ((...asked) => queue = queue.then(() => confirm(...asked))),
   };
 }
 

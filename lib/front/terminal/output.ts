@@ -6,7 +6,7 @@ import { systemReason } from "../../project/reading.ts";
 /** What a shell reports for a program that a closed pipe has ended. */
 const BROKEN_PIPE_STATUS = 141;
 
-const USUAL_WIDTH = 80;
+const USUAL_SIZE = { columns: 80, rows: 24 };
 
 /** Stdout or stderr. Writing is synchronous, so what a busy script prints appears at once and in order. */
 export class Output {
@@ -19,7 +19,20 @@ export class Output {
 
   /** In cells, if it is a terminal. One that nobody has given a size reports none. */
   get width(): number {
-    return (this.stream.isTerminal() && Deno.consoleSize().columns) || USUAL_WIDTH;
+    return (this.stream.isTerminal() && Deno.consoleSize().columns) || USUAL_SIZE.columns;
+  }
+
+  get height(): number {
+    return (this.stream.isTerminal() && Deno.consoleSize().rows) || USUAL_SIZE.rows;
+  }
+
+  /** Whether it is a terminal whose cursor can be moved about. */
+  get isScreen(): boolean {
+    return this.stream.isTerminal() && ownVariable("TERM") !== "dumb";
+  }
+
+  get hasColour(): boolean {
+    return this.paint === coloured;
   }
 
   readonly writeLine = (line: string): void => this.write(`${line}\n`);
@@ -32,6 +45,12 @@ export class Output {
       throw new Failure("file", `Cannot write the output: ${systemReason(thrown)}`);
     }
   }
+}
+
+/** The process's own, if it may be read. A project's `.env` has no say in how the terminal is driven. */
+export function ownVariable(name: string): string | undefined {
+  const isGranted = Deno.permissions.querySync({ name: "env", variable: name }).state === "granted";
+  return isGranted ? Deno.env.get(name) || undefined : undefined;
 }
 
 export interface Outputs {

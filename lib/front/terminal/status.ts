@@ -1,33 +1,41 @@
-import { displayWidth, truncate } from "../../base/style.ts";
-import { printable } from "../../base/text.ts";
-import type { RunEvent } from "../../eval/events.ts";
+import { fitted, shownAs, wrap } from "./editor/layout.ts";
 import type { Output } from "./output.ts";
+import { Region } from "./region.ts";
 
 /** Work that ends sooner shows nothing. */
 const PATIENCE_MS = 250;
 
-const FRAME_MS = 100;
-const LONGEST_TAIL = 60;
+const FRAME_MS = 60;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-const ERASE_LINE = "\r\x1b[K";
 
-/** One line on a terminal that says what is taking long, and is gone afterwards. */
+/** Of replies that are streaming at once. Each then gets one row. */
+const MOST_REPLIES = 5;
+
+/** In characters: more than a screen holds. */
+const LONGEST_TAIL = 30_000;
+
+/** The foot of the screen, which says what is taking long, and is gone afterwards. */
 export class StatusLine {
   /** While a question is on the screen. */
   hidden = false;
+  /** What there is so far of each task's reply. */
+  readonly replies: Map<string, string> = new Map();
+  /** The tool calls that are under way. */
+  readonly calls: Map<string, string> = new Map();
+  readonly #region: Region;
   readonly #waits = new Set<{ forWhat: string; since: number }>();
-  /** The latest words of each task's reply. The first is shown. */
-  readonly #replies = new Map<string, string>();
   #timer?: ReturnType<typeof setInterval>;
   #workingSince?: number;
-  #shown = "";
+  #isShown = false;
 
-  constructor(readonly output: Output, readonly clock: () => number = () => performance.now()) {}
+  constructor(readonly output: Output, readonly clock: () => number = () => performance.now()) {
+    this.#region = new Region(output);
+  }
 
   readonly progress = (activity: string, fraction: number): void => {
     const elapsed = this.clock() - (this.#workingSince ??= this.clock());
     if (fraction >= 1) this.#workingSince = undefined;
-    this.#show(fraction < 1 && elapsed >= PATIENCE_MS ? activity : "", `${Math.floor(fraction * 100)}%`);
+    this.#show(fraction < 1 && elapsed >= PATIENCE_MS ? [this.#line(activity, `${Math.floor(fraction * 100)}%`)] : []);
   };
 
   readonly waiting = (forWhat: string): Disposable => {
@@ -39,42 +47,46 @@ export class StatusLine {
         this.#waits.delete(wait);
         if (this.#waits.size > 0) return;
         this.#timer = void clearInterval(this.#timer);
-        this.#show("");
+        this.#show([]);
       },
     };
   };
 
-  /** Any other event of a task means that its reply is over. */
-  readonly watch = ({ type, task, detail }: RunEvent): void => {
-    if (type !== "TextStreamed") return void this.#replies.delete(task);
-    const words = ((this.#replies.get(task) ?? "") + detail).replace(/\s+/g, " ");
-    this.#replies.set(task, [...words.slice(-2 * LONGEST_TAIL)].slice(-LONGEST_TAIL).join(""));
-  };
-
-  /** Writes in the line's place. */
+  /** Writes in its place. */
   readonly writeLine = (line: string): void => {
-    this.#show("");
+    this.#region.clear();
     this.output.writeLine(line);
   };
 
   #showWaits(): void {
     const [{ forWhat, since }, ...others] = this.#waits;
     const elapsed = this.clock() - since;
-    if (elapsed < PATIENCE_MS && !this.#shown) return;
+    if (elapsed < PATIENCE_MS && !this.#isShown && this.replies.size === 0) return;
     const frame = SPINNER[Math.floor(this.clock() / FRAME_MS) % SPINNER.length];
     const more = others.length > 0 ? ` and ${others.length} more` : "";
-    const label = `${frame} Waiting for ${forWhat}${more}`;
-    const [reply = ""] = this.#replies.values();
-    const tail = [...printable(reply)];
-    while (tail.length > 0 && displayWidth(`${label}: ${tail.join("")}`) > this.output.width - 6) tail.shift();
-    this.#show(tail.length > 0 ? `${label}: ${tail.join("")}` : label, `${Math.floor(elapsed / 1000)}s`);
+    const { width, height, paint } = this.output;
+    const rows = [
+      ...this.#replyRows(width - 1, height),
+      ...this.calls.values().take(MOST_REPLIES).map((call) => paint("dim", fitted(`… ${call}`, width - 1))),
+      this.#line(`${frame} Waiting for ${forWhat}${more}`, `${Math.floor(elapsed / 1000)}s`),
+    ];
+    this.#show(rows.slice(-Math.max(1, height - 2)));
   }
 
-  #show(label: string, figure = ""): void {
-    if (!this.output.stream.isTerminal()) return;
-    const fitted = truncate(printable(label).replace(/\s/g, " "), this.output.width - 6);
-    const text = label && !this.hidden ? `${fitted} ${figure}` : "";
-    if (text !== this.#shown) this.output.write(ERASE_LINE + (text && this.output.paint("dim", text)));
-    this.#shown = text;
+  #replyRows(width: number, height: number): string[] {
+    const rowsOf = (text: string) =>
+      shownAs(text).split("\n").slice(-height)
+        .flatMap((line) => Array.from(wrap(line, 0, width, width), ({ start, end }) => line.slice(start, end)));
+    const replies = [...this.replies.values().take(MOST_REPLIES)].map((text) => text.slice(-LONGEST_TAIL).trim());
+    return replies.length === 1 ? rowsOf(replies[0]) : replies.map((text) => rowsOf(text.slice(-width)).at(-1)!);
+  }
+
+  #line(label: string, figure: string): string {
+    return this.output.paint("dim", `${fitted(label, this.output.width - 7)} ${figure}`);
+  }
+
+  #show(rows: readonly string[]): void {
+    this.#isShown = rows.length > 0;
+    if (this.output.stream.isTerminal()) this.#region.draw(this.hidden ? [] : rows);
   }
 }

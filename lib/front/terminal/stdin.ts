@@ -44,6 +44,8 @@ export class Stdin {
   #mayRead = false;
   #pieces = 0;
   #listener?: Listener;
+  /** While another program is to have the input. It hears of the end of the read that was under way. */
+  #onPaused?: () => void;
 
   /** For a terminal, before its first prompt: Deno clears the line on the screen when it has loaded the worker. */
   startNow(): Promise<unknown> {
@@ -56,6 +58,19 @@ export class Stdin {
     this.#readHere();
   }
 
+  /** No further read begins. Resolves when none is under way, which takes one more piece of input if one is. */
+  pause(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onPaused = resolve;
+      if (this.#mayRead) resolve();
+    });
+  }
+
+  resume(): void {
+    this.#onPaused = undefined;
+    this.#readInWorker();
+  }
+
   readonly poll = (): void => {
     if (this.#received < Atomics.load(this.#posted, 0)) {
       const { receiveMessageOnPort } = process.getBuiltinModule("node:worker_threads");
@@ -66,7 +81,7 @@ export class Stdin {
   };
 
   #readHere(): void {
-    if (!this.#mayRead) return;
+    if (!this.#mayRead || this.#onPaused) return;
     this.#mayRead = false;
     Deno.stdin.read(this.#buffer)
       .catch((thrown) => thrown instanceof Deno.errors.Interrupted ? 0 : null)
@@ -74,7 +89,7 @@ export class Stdin {
   }
 
   #readInWorker(): void {
-    if (!this.#mayRead) return;
+    if (!this.#mayRead || this.#onPaused) return;
     this.#mayRead = false;
     (this.#port ??= this.#startWorker()).postMessage(null);
   }
@@ -96,6 +111,7 @@ export class Stdin {
   #deliver(bytes: Uint8Array | null): void {
     const piece = ++this.#pieces;
     this.#mayRead = bytes !== null;
+    this.#onPaused?.();
     const idle = this.#listener!(bytes && this.#decoder.decode(bytes, { stream: true }));
     if (!idle) return this.#readInWorker();
     const busy = setTimeout(() => this.#readInWorker(), PROMPT_MS);

@@ -1,83 +1,185 @@
-/** The REPL in a terminal. */
+/** A session in a terminal. What is typed there means what the mode says. */
 
-import type { Failure } from "../../base/diagnostic.ts";
 import { renderDiagnostic, renderFailure } from "../../base/render.ts";
 import { processMachine } from "../../bridge/machine.ts";
+import type { Prompt, UserInteraction } from "../../eval/context.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Project } from "../../project/project.ts";
 import { VERSION } from "../../project/version.ts";
-import type { Presenter } from "../../session/inputs.ts";
-import { showResult } from "../../session/result.ts";
+import type { RuntimeOptions } from "../../runtime/runtime.ts";
 import { Session } from "../../session/session.ts";
-import { providerLine } from "./banner.ts";
-import { Editor } from "./editor.ts";
-import { gather } from "./gather.ts";
+import { projectLine, providerLine } from "./banner.ts";
+import { ChatMode } from "./chat_mode.ts";
+import { Editor } from "./editor/editor.ts";
+import { CTRL_C } from "./editor/keys.ts";
+import { PlainReader } from "./editor/plain.ts";
+import type { Reader } from "./editor/reader.ts";
 import { History } from "./history.ts";
 import { Inbox } from "./inbox.ts";
 import { AnswerReader, attend } from "./interaction.ts";
+import type { Mode } from "./mode.ts";
 import type { Outputs } from "./output.ts";
-import { isTabular, showTable } from "./records.ts";
+import { replMode } from "./repl_mode.ts";
 import { StatusLine } from "./status.ts";
 import { Stdin } from "./stdin.ts";
 
-const CTRL_C = "\x03";
+/** Any terminal answers this, and `ANSWER` is what it says. */
+const ASK_STATUS = "\x1b[5n";
+const ANSWER = "\x1b[0n";
+const ANSWER_MS = 500;
 
-/** Roughly how many characters of a value are shown. `print` shows all. */
-const VALUE_BUDGET = 1500;
+/** The REPL. */
+export async function runTerminal(project: Project, outputs: Outputs): Promise<void> {
+  const { stdout } = outputs;
+  await using terminal = await Terminal.open(project, outputs);
+  stdout.writeLine(`symbi ${VERSION}. ${stdout.paint("dim", "Type :help for help, and :quit to leave.")}`);
+  for (const line of [providerLine(project), projectLine(project)]) {
+    if (line) stdout.writeLine(stdout.paint("dim", line));
+  }
+  await terminal.run(replMode(terminal.session, stdout));
+}
 
-export async function runTerminal(project: Project, { stdout, stderr }: Outputs): Promise<void> {
-  Deno.stdin.setRaw(true);
-  const stdin = new Stdin();
-  await stdin.startNow();
-  const inbox = new Inbox();
-  const status = new StatusLine(stderr);
-  const answers = new AnswerReader((text) => stderr.write(text));
-  const user = attend(status, stderr.stream.isTerminal() ? answers.read : undefined);
-  const editor = new Editor({
-    inbox,
-    history: new History(
+export class Terminal implements AsyncDisposable {
+  readonly session: Session;
+  readonly #inbox = new Inbox();
+  readonly #stdin: Stdin;
+  readonly #reader: Reader;
+  readonly #status: StatusLine;
+  readonly #answers: AnswerReader;
+  readonly #user: UserInteraction;
+  #running?: AbortController;
+  /** What the input that is running has asked to come next. */
+  #next?: string | Mode;
+  #endedInReturn = false;
+
+  static async open(
+    project: Project,
+    outputs: Outputs,
+    options: Pick<RuntimeOptions, "hostFunctions"> = {},
+  ): Promise<Terminal> {
+    Deno.stdin.setRaw(true);
+    const stdin = new Stdin();
+    await stdin.startNow();
+    return new Terminal(project, outputs, stdin, options);
+  }
+
+  private constructor(
+    readonly project: Project,
+    readonly outputs: Outputs,
+    stdin: Stdin,
+    options: Partial<RuntimeOptions>,
+  ) {
+    const { stdout, stderr } = outputs;
+    const prompt = this.#prompt();
+    this.#stdin = stdin;
+    this.#reader = stdout.isScreen
+      ? new Editor({ inbox: this.#inbox, output: stdout, editText: prompt.editText })
+      : new PlainReader(this.#inbox, stdout);
+    this.#status = new StatusLine(stderr);
+    this.#answers = new AnswerReader((text) => stderr.write(text));
+    this.#user = { ...attend(this.#status, stderr.stream.isTerminal() ? this.#answers.read : undefined), prompt };
+    this.session = new Session({
+      ...options,
       project,
+      machine: processMachine(stdin.poll),
+      writeLine: (line) => this.#reader.interject(() => this.#status.writeLine(line)),
+    });
+    stdin.listen((keys) => this.#hear(keys));
+  }
+
+  /** Reads and evaluates inputs until Ctrl-D, or the end of the mode or of the session. */
+  async run(mode: Mode): Promise<void> {
+    const { session, project, outputs: { stderr } } = this;
+    const history = new History(
+      project,
+      mode.historyFile,
       (text) => session.mask(text),
       (warning) => stderr.writeLine(renderDiagnostic(warning, stderr.paint)),
-    ),
-    paint: stdout.paint,
-    complete: (text) => session.complete(text),
-  });
-  const session: Session = new Session({
-    project,
-    machine: processMachine(stdin.poll),
-    writeLine: (line) => editor.interject(() => status.writeLine(line)),
-  });
-  const present: Presenter<string> = (result, cx) =>
-    isTabular(result.value)
-      ? showTable(result.value, cx, stdout.width, stdout.paint)
-      : showResult(result, cx, { paint: stdout.paint, budget: VALUE_BUDGET });
-
-  let running: AbortController | undefined;
-  stdin.listen((keys) => {
-    // The terminal has gone when its input ends, and nobody is left to stop what runs.
-    if (keys === null || keys.includes(CTRL_C)) {
-      inbox.clear();
-      running?.abort();
-      if (!running) inbox.add(keys && CTRL_C);
+    );
+    while (!session.ended && !mode.isOver) {
+      const entered = await this.#reader.read(mode, history);
+      if (!entered) return;
+      const { text, isAbandoned } = entered;
+      if (!isAbandoned) await this.#enter(mode, history, text);
+      // Ten lines are too many to lose to one key.
+      else if (text.trim().includes("\n")) history.remember(text);
     }
-    inbox.add(keys && answers.take(keys.slice(keys.lastIndexOf(CTRL_C) + 1).replace(/\r\n?/g, "\n")));
-  });
+  }
 
-  stdout.writeLine(`symbi ${VERSION}. ${stdout.paint("dim", "Type :help for help, and :quit to leave.")}`);
-  const provider = providerLine(project);
-  if (provider) stdout.writeLine(stdout.paint("dim", provider));
-  try {
-    for await (const input of gather(editor)) {
-      running = new AbortController();
-      const shown = await session.evaluate(input, present, { signal: running.signal, user })
-        .catch((failure: Failure) => stderr.writeLine(renderFailure(failure, stderr.paint)));
-      running = undefined;
+  async #enter(mode: Mode, history: History, text: string): Promise<void> {
+    history.add(text.trimEnd());
+    for (const input of mode.split?.(text) ?? (text.trim() === "" ? [] : [text])) {
+      const wasCancelled = await this.#evaluate(mode, input);
+      const next = this.#next;
+      this.#next = undefined;
+      if (wasCancelled || this.session.ended) return;
+      if (typeof next === "string") {
+        // A chat would take the code that `:edit` gives for a message.
+        const code = mode instanceof ChatMode ? replMode(this.session, this.outputs.stdout) : mode;
+        this.#reader.echo(code, next);
+        await this.#enter(code, history, next);
+      } else if (next) await this.run(next);
+    }
+  }
+
+  /** Gives whether Ctrl-C stopped it. */
+  async #evaluate(mode: Mode, input: string): Promise<boolean> {
+    const { stdout, stderr } = this.outputs;
+    const { signal } = this.#running = new AbortController();
+    try {
+      const shown = await mode.evaluate(input, { signal, user: this.#user });
       if (shown) stdout.writeLine(shown);
-      if (session.ended) break;
+    } catch (thrown) {
+      stderr.writeLine(renderFailure(asFailure(thrown), stderr.paint));
     }
-    running = new AbortController();
-    await session.close({ signal: running.signal, user });
-  } finally {
-    if (Deno.stdin.isTerminal()) Deno.stdin.setRaw(false);
+    this.#running = undefined;
+    return signal.aborted;
+  }
+
+  #hear(piece: string | null): void {
+    // The terminal has gone when its input ends, and nobody is left to stop what runs.
+    if (piece === null || piece.includes(CTRL_C)) {
+      this.#inbox.clear();
+      this.#running?.abort();
+      if (!this.#running) this.#inbox.add(piece && CTRL_C);
+    }
+    if (piece === null) return this.#inbox.add(null);
+    const keys = piece.slice(piece.lastIndexOf(CTRL_C) + 1 || Number(this.#endedInReturn && piece[0] === "\n"));
+    this.#endedInReturn = piece.endsWith("\r");
+    this.#inbox.add(this.#answers.take(keys.replace(/\r\n?/g, "\n").replaceAll(ANSWER, "")));
+  }
+
+  #prompt(): Prompt {
+    const editor = () => import("./external_editor.ts");
+    return {
+      editFile: (path, line) => this.#lendInput(async () => (await editor()).editFile(path, line)),
+      editText: (text) => this.#lendInput(async () => (await editor()).editText(this.project, text)),
+      enter: (input) => this.#next = input,
+      chatWith: (agent) => this.#next = new ChatMode(this.session, this.outputs.stdout, agent),
+    };
+  }
+
+  /** A read cannot be called off, and would take the other program's first key. So the terminal is made to answer it. */
+  async #lendInput<T>(use: () => Promise<T>): Promise<T> {
+    const paused = this.#stdin.pause();
+    if (this.outputs.stdout.isScreen) {
+      this.outputs.stdout.write(ASK_STATUS);
+      await Promise.race([paused, new Promise((resolve) => setTimeout(resolve, ANSWER_MS))]);
+    }
+    try {
+      return await use();
+    } finally {
+      this.#stdin.resume();
+    }
+  }
+
+  /** Closes the session, which Ctrl-C can hurry, and gives the terminal back. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    try {
+      const { signal } = this.#running = new AbortController();
+      await this.session.close({ signal, user: this.#user });
+    } finally {
+      if (Deno.stdin.isTerminal()) Deno.stdin.setRaw(false);
+    }
   }
 }

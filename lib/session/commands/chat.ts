@@ -53,7 +53,7 @@ function* chat({ workspace: { runtime, bridge }, cx, flagged }: Call, id: string
 
   let value: Value = null;
   // A spawned agent answers with its caller's authority.
-  yield* bridge.threads.chat(cx, thread, agent ? name : callerOf(cx).name, message, function* () {
+  yield* bridge.threads.chat(cx, thread, agent ? name : callerOf(cx).name, bridge.mask(message), function* () {
     value = agent
       ? yield* callAgent(runtime, cx, agent, argumentsFor(agent, definitions, message, "message"))
       : yield* settled(startCall(cx, 1, linker.natives.get("ask")!, [name, message]));

@@ -1,0 +1,85 @@
+/**
+ * An agent at work, from its run's events. A reply streams at the foot of the screen, and then gives way to the result.
+ * What stays is what the result does not tell: each tool call, what the model said before it, and what it all cost.
+ */
+
+import { displayWidth } from "../../base/style.ts";
+import { counted, printable, shorten } from "../../base/text.ts";
+import type { RunEvent } from "../../eval/events.ts";
+import { showDollars } from "../../eval/tokens.ts";
+import { showMilliseconds } from "../../session/result.ts";
+import { fitted } from "./editor/layout.ts";
+import type { StatusLine } from "./status.ts";
+
+const LONGEST_REMARK = 2000;
+
+/** However little room the outcome leaves it. */
+const SHORTEST_CALL = 24;
+
+interface Spent {
+  calls: number;
+  tokens: number;
+  dollars?: number;
+  hasUnpriced?: true;
+}
+
+export class LiveView {
+  #spent: Spent = { calls: 0, tokens: 0 };
+
+  constructor(readonly status: StatusLine) {}
+
+  readonly watch = (event: RunEvent): void => {
+    const { status } = this;
+    const { type, task, detail, tokens = 0, cost } = event;
+    if (type === "TextStreamed") return void status.replies.set(task, (status.replies.get(task) ?? "") + detail);
+    // Any other event of a task means that its reply is over.
+    status.replies.delete(task);
+    if (type === "ModelReplied" && event.toolCalls && detail.trim()) {
+      status.writeLine(status.output.paint("dim", printable(shorten(detail.trim(), LONGEST_REMARK))));
+    } else if (type === "ToolStarted") status.calls.set(task, callOf(event));
+    else if (type === "ToolSettled") {
+      status.calls.delete(task);
+      status.writeLine(this.#toolLine(event));
+    } else if (type === "TokensUsed") {
+      const spent = this.#spent;
+      spent.calls++;
+      spent.tokens += tokens;
+      if (cost === undefined) spent.hasUnpriced = true;
+      else spent.dollars = (spent.dollars ?? 0) + cost;
+    } else if (type === "RunEnded" && event.parent === undefined) this.#end(event);
+  };
+
+  #toolLine(event: RunEvent): string {
+    const { width, paint } = this.status.output;
+    const { decision, error, milliseconds } = event;
+    const hasRun = milliseconds !== undefined;
+    const outcome = hasRun
+      ? `${decision}, ${error === undefined ? "" : "failed after "}${showMilliseconds(milliseconds)}`
+      : decision!;
+    const call = fitted(callOf(event), Math.max(SHORTEST_CALL, width - displayWidth(outcome) - 5));
+    const [mark, colour] = error === undefined ? ["✓", "green"] as const : ["✗", "red"] as const;
+    const line = `${paint(colour, mark)} ${call}  ${paint(error === undefined ? "dim" : colour, outcome)}`;
+    // A denial is explained by the warning or the result that follows it.
+    return decision === "invalid" ? `${line}\n${paint("dim", fitted(`  ${error}`, width - 1))}` : line;
+  }
+
+  #end({ milliseconds = 0 }: RunEvent): void {
+    const [{ status }, { calls, tokens, dollars, hasUnpriced }] = [this, this.#spent];
+    this.#spent = { calls: 0, tokens: 0 };
+    status.replies.clear();
+    status.calls.clear();
+    if (calls === 0) return;
+    const cost = dollars === undefined ? [] : [`${hasUnpriced ? "at least " : ""}${showDollars(dollars)}`];
+    const figures = [counted(calls, "model call"), counted(tokens, "token"), ...cost, showMilliseconds(milliseconds)];
+    status.writeLine(status.output.paint("dim", figures.join(", ")));
+  }
+}
+
+/** As a script would write it. The JSON is not parsed, since that would round large numbers. */
+function callOf({ agent, detail, arguments: json = "" }: RunEvent): string {
+  const written = shorten(json.trim().replace(/^\{(.*)\}$/s, "$1"), LONGEST_REMARK).replace(
+    /"(\w+)"\s*:\s*|("(?:[^"\\]|\\.)*")|([,:])\s*/gs,
+    (_, key, text, mark) => key ? `${key}: ` : text ?? `${mark} `,
+  );
+  return `${agent ? `${agent.name}: ` : ""}${detail}(${written})`;
+}

@@ -1,0 +1,41 @@
+/** Results as a terminal shows them. */
+
+import { printable } from "../../base/text.ts";
+import type { Presenter } from "../../session/inputs.ts";
+import { showMilliseconds, showResult } from "../../session/result.ts";
+import { readRawString } from "../../syntax/literals.ts";
+import { paintCode } from "./code.ts";
+import type { Output } from "./output.ts";
+import { isTabular, showTable } from "./records.ts";
+
+/** Roughly how many characters of a value are shown. `print` shows all. */
+const VALUE_BUDGET = 1500;
+
+/** A text of several lines is likely to be a model's reply, which is there to be read. */
+const LONGEST_PASSAGE = 10_000;
+
+export function presenterFor(output: Output): Presenter<string> {
+  const { paint, isScreen } = output;
+  const show: Presenter<string> = (result, cx) => {
+    const { kind, value, isCode } = result;
+    if (isCode) return paintCode(value as string, paint);
+    if (isTabular(value)) return showTable(value, cx, output.width, paint);
+    const passage = isScreen && kind !== "report" && typeof value === "string" && asPassage(value);
+    if (passage) return paint("green", passage);
+    return showResult(result, cx, { paint, budget: VALUE_BUDGET, width: isScreen ? output.width : undefined });
+  };
+  return (result, cx) => {
+    const { number, milliseconds } = result;
+    // Only grey keeps the name out of the way. As a comment, it does no harm if it is copied with the value.
+    const name = number !== undefined && isScreen && output.hasColour ? paint("dim", `  # _${number}`) : "";
+    const time = milliseconds === undefined ? "" : paint("dim", `Time: ${showMilliseconds(milliseconds)}`);
+    return [show(result, cx) + name, time].filter(Boolean).join("\n");
+  };
+}
+
+/** Between triple quotes, if it reads back the same from there. */
+function asPassage(text: string): string | undefined {
+  if (text.length > LONGEST_PASSAGE || !text.trim().includes("\n") || text.includes('"""')) return undefined;
+  const body = `\n${text}\n`;
+  return printable(text) === text && readRawString(body) === text ? `"""${body}"""` : undefined;
+}
