@@ -12,7 +12,7 @@ import { LEADING_WORDS } from "../syntax/grammar/statements.ts";
 import { isWord, lex, RESERVED_WORDS } from "../syntax/lexer.ts";
 import { casesOf } from "../syntax/tree.ts";
 import { usageOf } from "./commands/command.ts";
-import { codeStart, commandCandidates, commandNamed } from "./commands/dispatch.ts";
+import { codeStart, commandCandidates, commandNamed, secondWords } from "./commands/dispatch.ts";
 import { isResultName } from "./results.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -53,7 +53,9 @@ function byName(a: string, b: string): number {
 export function summarize(workspace: Workspace, text: string): Summary | undefined {
   if (codeStart(text) === undefined) {
     const command = commandNamed(text);
-    return command && { outline: usageOf(command), doc: command.summary };
+    const seconds = secondWords(text.trim());
+    if (command) return { outline: usageOf(command), doc: command.summary };
+    return seconds.length > 0 ? { outline: `${text.trim()} ${seconds.join("|")}`, doc: seconds.join(", ") } : undefined;
   }
   const { runtime, bridge } = workspace;
   const linker = runtime.linker();

@@ -15,8 +15,8 @@ export interface Result {
   readonly value: Value;
   /** The `3` of `_3`, if the value is kept. */
   readonly number?: number;
-  /** The report is source code. */
-  readonly isCode?: true;
+  /** Of a report that a terminal may colour, or wrap. */
+  readonly form?: "code" | "prose";
   /** How long it took, if that was asked. No recording keeps it. */
   readonly milliseconds?: number;
 }
@@ -25,6 +25,10 @@ export const NOTHING: Result = { kind: "nothing", value: null };
 
 export function report(...lines: string[]): Result {
   return { kind: "report", value: printable(lines.join("\n")) };
+}
+
+export function prose(...lines: string[]): Result {
+  return { ...report(...lines), form: "prose" };
 }
 
 /** As the prompt shows it. */

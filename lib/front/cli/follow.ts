@@ -36,7 +36,7 @@ export async function follow(
   const user = attend(status, Deno.stdin.isTerminal() && stderr.stream.isTerminal() ? readLine : undefined);
   const session = new Session({ project, machine: processMachine(), writeLine: status.writeLine });
   const onResult = (json: string) => stdout.writeLine(printableJson(json));
-  const ending = await begin(session, { user, onResult }).finally(() => session.close({ user }));
+  const ending = await begin(session, { user, onResult }).finally(() => session.close({ user })).finally(user.conclude);
   if (ending.status === "cancelled") throw new Failure("cancelled", `The run ${shortId(ending.id)} was cancelled`);
   if (ending.failure) throw ending.failure;
   if (ending.status === "completed" || ending.status === "failed") {

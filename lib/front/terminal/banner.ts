@@ -30,6 +30,6 @@ export function projectLine(project: Project): string | undefined {
   };
   const found = Object.entries(counts).flatMap(([noun, count]) => count > 0 ? counted(count, noun) : []);
   if (found.length === 0) return undefined;
-  const advice = agents > 0 ? `Type :load ${agentFolder} to load the agents` : "See :tools and :policy";
-  return printable(`Found ${listed(found, "and")}. ${advice}.`);
+  const advice = agents > 0 ? `Begin with :load ${agentFolder}` : "See :tools and :policy";
+  return printable(`Found ${listed(found, "and")}. ${advice}`);
 }

@@ -8,6 +8,7 @@ import type { Session } from "../../session/session.ts";
 import type { Mode } from "./mode.ts";
 import type { Output } from "./output.ts";
 import { presenterFor } from "./present.ts";
+import { wrapProse } from "./prose.ts";
 
 /** A message may well begin with a smiley. */
 const COMMAND = /^:[a-z]{2}|^:[qh]$/;
@@ -31,7 +32,10 @@ export class ChatMode implements Mode {
     if (COMMAND.test(input)) return this.session.evaluate(input, present, options);
     return this.session.evaluate(
       `:chat ${this.agent} ${input}`,
-      (result, cx) => typeof result.value === "string" ? printable(result.value) : present(result, cx),
+      (result, cx) =>
+        typeof result.value === "string"
+          ? wrapProse(printable(result.value).trim(), this.stdout.width - 1)
+          : present(result, cx),
       options,
     );
   }

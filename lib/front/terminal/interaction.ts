@@ -6,8 +6,11 @@ import type { StatusLine } from "./status.ts";
 /** Gives one line that is typed after it is called, or undefined if the signal fires first. */
 export type ReadAnswer = (signal: AbortSignal) => Promise<string | undefined>;
 
+export interface TerminalUser extends UserInteraction, Pick<LiveView, "conclude"> {}
+
 /** Questions are put one at a time. Anything but yes is no. */
-export function attend(status: StatusLine, readAnswer?: ReadAnswer): UserInteraction {
+export function attend(status: StatusLine, readAnswer?: ReadAnswer): TerminalUser {
+  const live = new LiveView(status);
   let queue = Promise.resolve(false);
 
   async function confirm(question: string, signal: AbortSignal, choice = "Allow this call?"): Promise<boolean> {
@@ -23,7 +26,8 @@ export function attend(status: StatusLine, readAnswer?: ReadAnswer): UserInterac
   return {
     progress: status.progress,
     waiting: status.waiting,
-    watch: status.output.isScreen ? new LiveView(status).watch : undefined,
+    watch: status.output.isScreen ? live.watch : undefined,
+    conclude: live.conclude,
     confirm: readAnswer && ((...asked) => queue = queue.then(() => confirm(...asked))),
   };
 }

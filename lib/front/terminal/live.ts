@@ -9,6 +9,7 @@ import type { RunEvent } from "../../eval/events.ts";
 import { showDollars } from "../../eval/tokens.ts";
 import { showMilliseconds } from "../../session/result.ts";
 import { fitted } from "./editor/layout.ts";
+import { wrapProse } from "./prose.ts";
 import type { StatusLine } from "./status.ts";
 
 const LONGEST_REMARK = 2000;
@@ -19,12 +20,15 @@ const SHORTEST_CALL = 24;
 interface Spent {
   calls: number;
   tokens: number;
+  milliseconds: number;
   dollars?: number;
   hasUnpriced?: true;
 }
 
+const NOTHING_SPENT: Readonly<Spent> = { calls: 0, tokens: 0, milliseconds: 0 };
+
 export class LiveView {
-  #spent: Spent = { calls: 0, tokens: 0 };
+  #spent: Spent = { ...NOTHING_SPENT };
 
   constructor(readonly status: StatusLine) {}
 
@@ -35,7 +39,8 @@ export class LiveView {
     // Any other event of a task means that its reply is over.
     status.replies.delete(task);
     if (type === "ModelReplied" && event.toolCalls && detail.trim()) {
-      status.writeLine(status.output.paint("dim", printable(shorten(detail.trim(), LONGEST_REMARK))));
+      const { width, paint } = status.output;
+      status.writeLine(paint("dim", wrapProse(printable(shorten(detail.trim(), LONGEST_REMARK)), width - 1)));
     } else if (type === "ToolStarted") status.calls.set(task, callOf(event));
     else if (type === "ToolSettled") {
       status.calls.delete(task);
@@ -46,7 +51,7 @@ export class LiveView {
       spent.tokens += tokens;
       if (cost === undefined) spent.hasUnpriced = true;
       else spent.dollars = (spent.dollars ?? 0) + cost;
-    } else if (type === "RunEnded" && event.parent === undefined) this.#end(event);
+    } else if (type === "RunEnded" && event.parent === undefined) this.#spent.milliseconds += event.milliseconds!;
   };
 
   #toolLine(event: RunEvent): string {
@@ -63,16 +68,17 @@ export class LiveView {
     return decision === "invalid" ? `${line}\n${paint("dim", fitted(`  ${error}`, width - 1))}` : line;
   }
 
-  #end({ milliseconds = 0 }: RunEvent): void {
-    const [{ status }, { calls, tokens, dollars, hasUnpriced }] = [this, this.#spent];
-    this.#spent = { calls: 0, tokens: 0 };
+  /** Says what has been spent since the last time. It is called after the result has been shown. */
+  readonly conclude = (): void => {
+    const [{ status }, { calls, tokens, dollars, hasUnpriced, milliseconds }] = [this, this.#spent];
+    this.#spent = { ...NOTHING_SPENT };
     status.replies.clear();
     status.calls.clear();
     if (calls === 0) return;
     const cost = dollars === undefined ? [] : [`${hasUnpriced ? "at least " : ""}${showDollars(dollars)}`];
     const figures = [counted(calls, "model call"), counted(tokens, "token"), ...cost, showMilliseconds(milliseconds)];
     status.writeLine(status.output.paint("dim", figures.join(", ")));
-  }
+  };
 }
 
 /** As a script would write it. The JSON is not parsed, since that would round large numbers. */

@@ -6,6 +6,7 @@ import { showMilliseconds, showResult } from "../../session/result.ts";
 import { readRawString } from "../../syntax/literals.ts";
 import { paintCode } from "./code.ts";
 import type { Output } from "./output.ts";
+import { wrapProse } from "./prose.ts";
 import { isTabular, showTable } from "./records.ts";
 
 /** Roughly how many characters of a value are shown. `print` shows all. */
@@ -17,8 +18,9 @@ const LONGEST_PASSAGE = 10_000;
 export function presenterFor(output: Output): Presenter<string> {
   const { paint, isScreen } = output;
   const show: Presenter<string> = (result, cx) => {
-    const { kind, value, isCode } = result;
-    if (isCode) return paintCode(value as string, paint);
+    const { kind, value, form } = result;
+    if (form === "code") return paintCode(value as string, paint);
+    if (form === "prose" && isScreen) return wrapProse(value as string, output.width);
     if (isTabular(value)) return showTable(value, cx, output.width, paint);
     const passage = isScreen && kind !== "report" && typeof value === "string" && asPassage(value);
     if (passage) return paint("green", passage);

@@ -1,5 +1,7 @@
+import { displayWidth, graphemes } from "../../base/style.ts";
 import { fitted, shownAs, wrap } from "./editor/layout.ts";
 import type { Output } from "./output.ts";
+import { wrapProse } from "./prose.ts";
 import { Region } from "./region.ts";
 
 /** Work that ends sooner shows nothing. */
@@ -74,11 +76,10 @@ export class StatusLine {
   }
 
   #replyRows(width: number, height: number): string[] {
-    const rowsOf = (text: string) =>
-      shownAs(text).split("\n").slice(-height)
-        .flatMap((line) => Array.from(wrap(line, 0, width, width), ({ start, end }) => line.slice(start, end)));
     const replies = [...this.replies.values().take(MOST_REPLIES)].map((text) => text.slice(-LONGEST_TAIL).trim());
-    return replies.length === 1 ? rowsOf(replies[0]) : replies.map((text) => rowsOf(text.slice(-width)).at(-1)!);
+    if (replies.length > 1) return replies.map((text) => lastWords(text, width));
+    return replies.flatMap((text) => wrapProse(shownAs(text), width).split("\n").slice(-height))
+      .flatMap((line) => Array.from(wrap(line, 0, width, width), ({ start, end }) => line.slice(start, end)));
   }
 
   #line(label: string, figure: string): string {
@@ -89,4 +90,10 @@ export class StatusLine {
     this.#isShown = rows.length > 0;
     if (this.output.stream.isTerminal()) this.#region.draw(this.hidden ? [] : rows);
   }
+}
+
+function lastWords(text: string, width: number): string {
+  const tail = [...graphemes(shownAs(text.slice(-2 * width).toWellFormed().replace(/\s+/g, " ")))];
+  let left = width;
+  return tail.slice(tail.findLastIndex((character) => (left -= displayWidth(character)) < 0) + 1).join("");
 }

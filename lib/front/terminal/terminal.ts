@@ -2,7 +2,7 @@
 
 import { renderDiagnostic, renderFailure } from "../../base/render.ts";
 import { processMachine } from "../../bridge/machine.ts";
-import type { Prompt, UserInteraction } from "../../eval/context.ts";
+import type { Prompt } from "../../eval/context.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Project } from "../../project/project.ts";
 import { VERSION } from "../../project/version.ts";
@@ -16,7 +16,7 @@ import { PlainReader } from "./editor/plain.ts";
 import type { Reader } from "./editor/reader.ts";
 import { History } from "./history.ts";
 import { Inbox } from "./inbox.ts";
-import { AnswerReader, attend } from "./interaction.ts";
+import { AnswerReader, attend, type TerminalUser } from "./interaction.ts";
 import type { Mode } from "./mode.ts";
 import type { Outputs } from "./output.ts";
 import { replMode } from "./repl_mode.ts";
@@ -46,7 +46,7 @@ export class Terminal implements AsyncDisposable {
   readonly #reader: Reader;
   readonly #status: StatusLine;
   readonly #answers: AnswerReader;
-  readonly #user: UserInteraction;
+  readonly #user: TerminalUser;
   #running?: AbortController;
   /** What the input that is running has asked to come next. */
   #next?: string | Mode;
@@ -118,7 +118,10 @@ export class Terminal implements AsyncDisposable {
         const code = mode instanceof ChatMode ? replMode(this.session, this.outputs.stdout) : mode;
         this.#reader.echo(code, next);
         await this.#enter(code, history, next);
-      } else if (next) await this.run(next);
+      } else if (next) {
+        if (mode instanceof ChatMode) mode.isOver = true;
+        await this.run(next);
+      }
     }
   }
 
@@ -132,6 +135,7 @@ export class Terminal implements AsyncDisposable {
     } catch (thrown) {
       stderr.writeLine(renderFailure(asFailure(thrown), stderr.paint));
     }
+    this.#user.conclude();
     this.#running = undefined;
     return signal.aborted;
   }

@@ -129,7 +129,7 @@ function takeCommand(words: Words): Command {
   throw new Failure("command", message, suggest(second, seconds) ?? `Expected ${listed(seconds, "or")}`);
 }
 
-function secondWords(first: string): string[] {
+export function secondWords(first: string): string[] {
   return [...BY_NAME.keys()].filter((name) => name.startsWith(`${first} `)).map((name) => name.split(" ")[1]);
 }
 

@@ -5,7 +5,7 @@ import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import { BUILTINS, PAGES } from "../../catalog/catalog.ts";
 import type { Entry, Page } from "../../catalog/entry.ts";
-import { report, type Result } from "../result.ts";
+import { prose, report, type Result } from "../result.ts";
 import type { Workspace } from "../workspace.ts";
 import { type Command, summaryOf, usageOf } from "./command.ts";
 
@@ -40,10 +40,10 @@ export function helpCommand(table: () => readonly Command[]): Command {
           `Anything else is code. _ is the last value, and name? explains a name. :help also has these topics:\n  ${
             TOPICS.join(", ")
           }`;
-        return report("Commands:", commandRows(table()), "", more);
+        return prose("Commands:", commandRows(table()), "", more);
       }
       const sections = explain(topic.replace(/^:|\(\)$/g, ""), table(), workspace);
-      if (sections.length > 0) return report(sections.join("\n\n"));
+      if (sections.length > 0) return (topic === "language" ? report : prose)(sections.join("\n\n"));
       const hint = suggest(topic, subjects()) ?? `The topics are ${TOPICS.join(", ")}`;
       throw new Failure("command", `There is no help on ${cite(topic)}`, hint);
     },

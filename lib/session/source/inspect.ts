@@ -9,7 +9,7 @@ import { describe, type Value } from "../../eval/values.ts";
 import { indexTools, type ToolSummary } from "../../project/tool_index.ts";
 import { valueAt } from "../complete.ts";
 import { PROMPT } from "../declare.ts";
-import { report, type Result } from "../result.ts";
+import { prose, report, type Result } from "../result.ts";
 import type { Workspace } from "../workspace.ts";
 import { declarationOf, textOf } from "./definitions.ts";
 
@@ -19,7 +19,7 @@ const PREVIEW = 400;
 /** Undefined if the name is nothing of the session's or the project's. */
 export function inspect(workspace: Workspace, cx: RunContext, name: string): Result | undefined {
   const { bridge } = workspace;
-  const asCode = (...lines: string[]): Result => ({ ...report(bridge.mask(lines.join("\n"))), isCode: true });
+  const asCode = (...lines: string[]): Result => ({ ...report(bridge.mask(lines.join("\n"))), form: "code" });
   const value = valueAt(workspace, name.split("."));
   if (value !== undefined) {
     const masked = bridge.maskValue(value, cx);
@@ -32,7 +32,7 @@ export function inspect(workspace: Workspace, cx: RunContext, name: string): Res
     return asCode(...place, withoutInlineKeys(textOf(declared)));
   }
   const tool = cx.linker.natives.has(name) ? undefined : indexTools(bridge.project).find((each) => each.name === name);
-  return tool && report(`${toolSignature(tool)}\n  ${tool.description}`);
+  return tool && prose(toolSignature(tool), `  ${tool.description}`);
 }
 
 function toolSignature({ name, args }: ToolSummary): string {

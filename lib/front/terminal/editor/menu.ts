@@ -1,5 +1,5 @@
 import { displayWidth, type Paint } from "../../../base/style.ts";
-import type { Completions } from "../../../session/complete.ts";
+import type { Completions, Summary } from "../../../session/complete.ts";
 import type { Mode } from "../mode.ts";
 import type { Buffer } from "./buffer.ts";
 import { fitted } from "./layout.ts";
@@ -60,25 +60,27 @@ export class Menu {
     const nameWidth = Math.max(...shown.map(({ name }) => displayWidth(name)));
     const rows = shown.map(({ name, summary }, i) => {
       const isChosen = first + i === this.#chosen;
-      const [label, rest] = describe(name, summary?.outline ?? "", summary?.doc ?? "", nameWidth);
-      const room = width - 2 - displayWidth(label);
-      return `${isChosen ? "> " : "  "}${isChosen ? paint("inverse", label) : label}${
-        rest && room > 1 ? paint("dim", fitted(rest, room)) : ""
-      }`;
+      const room = width - 2 - displayWidth(name);
+      const rest = summary && room > 1 ? paint("dim", fitted(beside(name, summary, nameWidth), room)) : "";
+      return (isChosen ? `> ${paint("inverse", name)}` : `  ${name}`) + rest;
     });
-    const doc = shown[this.#chosen - first]?.summary?.doc;
+    const chosen = shown[this.#chosen - first]?.summary;
+    const doc = chosen && isUsage(chosen.outline) ? chosen.outline : chosen?.doc;
     const more = candidates.length - first - shown.length;
     const note = [more > 0 && `(${more} more)`, doc].filter(Boolean).join(" ");
     return note ? [...rows, paint("dim", fitted(`  ${note}`, width))] : rows;
   }
 }
 
-/** A name and what follows it: the rest of its signature or usage, or else its outline in a column. */
-function describe(name: string, outline: string, doc: string, nameWidth: number): [string, string] {
-  const rest = outline.match(new RegExp(`^(?:[\\w:]+[. ])?${RegExp.escape(name)}([( ].*|)$`, "s"))?.[1];
-  if (rest?.startsWith("(")) return [name, rest];
-  const beside = rest === undefined ? outline : [rest.trim(), doc].filter(Boolean).join("  ");
-  return [name, beside && " ".repeat(nameWidth - displayWidth(name) + 2) + beside];
+/** What follows a name: the rest of its signature, or else a few words in a column. */
+function beside(name: string, { outline, doc = "" }: Summary, nameWidth: number): string {
+  const call = outline.match(new RegExp(`^(?:\\w+[. ])?${RegExp.escape(name)}(\\(.*)`, "s"));
+  return call ? call[1] : " ".repeat(nameWidth - displayWidth(name) + 2) + (isUsage(outline) ? doc : outline);
+}
+
+/** A command's purpose says more in a list than its usage does. */
+function isUsage(outline: string): boolean {
+  return /^[:/]/.test(outline);
 }
 
 function sharedStart(a: string, b: string): string {
