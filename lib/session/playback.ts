@@ -4,7 +4,7 @@ import type { Arrival, CommandLine, EffectLine, Line } from "../bridge/handlers/
 import { inputOf, isBackground, isWithin, strandOf } from "../bridge/handlers/strands.ts";
 import { fromStored } from "../eval/plain.ts";
 import { parse } from "../syntax/parse.ts";
-import { isReplayed } from "./commands/dispatch.ts";
+import { isCommand, isReplayed } from "./commands/dispatch.ts";
 import { evaluate } from "./evaluate.ts";
 import { type Job, jobFor, onPrinted, startJob } from "./inputs.ts";
 import type { Workspace } from "./workspace.ts";
@@ -145,8 +145,10 @@ export class Playback {
   }
 }
 
-function isPlayed({ line: { command, call }, to }: RecordedInput): boolean {
-  return to !== undefined && (call !== undefined || isReplayed(command));
+function isPlayed({ line: { command, call }, to, output }: RecordedInput): boolean {
+  // The release that recorded a command may not have had it.
+  const wasUnknown = isCommand(command) && output?.startsWith("Error: Unknown command");
+  return to !== undefined && (call !== undefined || (isReplayed(command) && !wasUnknown));
 }
 
 /** A recording that a crash has ended does not say whether something was still computing. */

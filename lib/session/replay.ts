@@ -48,7 +48,7 @@ export async function replay(text: string, options: RuntimeOptions): Promise<Rep
   const setUp: Job = function* (cx) {
     saved = yield* restore(workspace, cx, snapshot);
     yield* reload(workspace, cx, files);
-    workspace.results.beginRecording(header.results ?? 0);
+    workspace.results.beginRecording(header.results);
     return NOTHING;
   };
   // With no lines, a player refuses every effect.

@@ -38,6 +38,7 @@ export class Results {
   readonly #kept = new Map<number, Kept>();
   #weight = 0;
   #oversized?: Value;
+  #isOff = false;
   /** Those of the last input that got any. */
   #replies: string[] = [];
   /** A replay does not work these out again, so the recording must have those that are used. */
@@ -72,10 +73,10 @@ export class Results {
     this.#oversized = this.#beforeRecording = undefined;
   }
 
-  /** A recording begins here, or its replay, after so many values. */
-  beginRecording(count: number): void {
-    this.count = count;
-    this.#beforeRecording = { count, replies: this.#replies };
+  /** A recording begins here, or its replay, after so many values. One that does not say was made without `_`. */
+  beginRecording(count: number | undefined): void {
+    [this.count, this.#isOff] = [count ?? 0, count === undefined];
+    this.#beforeRecording = { count: this.count, replies: this.#replies };
   }
 
   endRecording(): void {
@@ -99,6 +100,7 @@ export class Results {
 
   /** As it was shown, so with its secrets masked. */
   recall(cx: RunContext, name: string): Value | undefined {
+    if (this.#isOff) return undefined;
     const kept = this.peek(name);
     const value = kept === undefined ? undefined : this.bridge.maskValue(kept, cx.aside());
     if (!this.#predatesRecording(name)) return value;

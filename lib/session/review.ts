@@ -8,6 +8,7 @@ import { check } from "../analysis/check.ts";
 import { Document } from "../analysis/document.ts";
 import type { Diagnostic } from "../base/diagnostic.ts";
 import { Source } from "../base/source.ts";
+import { suggest } from "../base/suggest.ts";
 import { contextOf } from "../project/context.ts";
 import type { Project } from "../project/project.ts";
 import { indexTools } from "../project/tool_index.ts";
@@ -39,7 +40,9 @@ export function review(workspace: Workspace, text: string): Diagnostic[] {
   return check(document, workspace.bridge.current(checkerContext)).flatMap(({ location, fix: _, ...finding }) => {
     if (!location || location.span.start < prelude.length || IGNORED.includes(finding.code)) return [];
     const span = { start: location.span.start - prelude.length, end: location.span.end - prelude.length };
-    return { ...finding, location: { source, span } };
+    const isUndefined = finding.code === "undefined" && !finding.hint;
+    const hint = isUndefined ? suggest(source.slice(span), workspace.runtime.linker().names()) : finding.hint;
+    return { ...finding, hint, location: { source, span } };
   });
 }
 

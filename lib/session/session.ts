@@ -102,7 +102,8 @@ export class Session {
 
   /** Of the name or command that a text ends in. */
   summarize(text: string): Summary | undefined {
-    return summarize(this.#workspace, text);
+    const summary = summarize(this.#workspace, text);
+    return summary && { outline: this.mask(summary.outline), doc: summary.doc && this.mask(summary.doc) };
   }
 
   /** What the checker finds in some code, given what the session has. Nothing runs. */

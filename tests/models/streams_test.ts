@@ -2,9 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { LiveText } from "../../lib/bridge/models/live_text.ts";
 import { withoutThinking } from "../../lib/bridge/models/thinking.ts";
-import { StatusLine } from "../../lib/front/terminal/status.ts";
 import { runs } from "../support/arbitrary.ts";
-import { until } from "../support/process.ts";
 import { scratchSession, watching } from "../support/project.ts";
 import { eventStream, journalsIn, type Json, mockProvider, refusal } from "../support/provider.ts";
 
@@ -137,23 +135,4 @@ Deno.test("thinking is taken out where a model thinks, and not where it speaks o
   for (const reply of ["Write `<think>` and `</think>`", '{"tag": "a</think>"}', "```\n<think>a</think>\n```"]) {
     assert.equal(withoutThinking(reply), reply);
   }
-});
-
-Deno.test("a terminal shows the latest words of a reply while it waits", async () => {
-  let written = "";
-  const output = {
-    stream: { isTerminal: () => true },
-    width: 40,
-    write: (text: string) => written = text,
-    paint: (_: string, text: string) => text,
-  };
-  let now = 0;
-  const status = new StatusLine(output as never, () => now);
-  using _ = status.waiting("m");
-  for (const detail of ["The capital of Norway", " is\n", "Oslo"]) {
-    status.watch({ type: "TextStreamed", task: "1", detail } as never);
-  }
-  now = 1000;
-  await until(() => written);
-  assert.match(written, /Waiting for m: of Norway is Oslo 1s$/);
 });

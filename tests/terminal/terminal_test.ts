@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { until } from "../support/process.ts";
+import { existsSync, readdirSync } from "node:fs";
+import { symbi, until } from "../support/process.ts";
 import { scratchProject } from "../support/project.ts";
-import { manifest, mockProvider, never, PERMIT_ALL } from "../support/provider.ts";
+import { ECHO, manifest, mockProvider, never, PERMIT_ALL } from "../support/provider.ts";
 import { KEYS, NO_TERMINAL, openTerminal } from "../support/terminal.ts";
 
 const test = (title: string, fn: () => Promise<void>) => Deno.test(`terminal: ${title}`, { ignore: NO_TERMINAL }, fn);
@@ -17,7 +17,7 @@ test("the quick start, with Tab, and with only the permission to read and write"
   await terminal.type("(value) }\r", "Function(greet)\nsymbi>");
   await terminal.type("behavior Welcome { steps { return greet(args) } }\r", "Function(Welcome)\nsymbi>");
   await terminal.type(":agent sta\t", ":agent start");
-  await terminal.type(" Gr\t", ":agent start Greeter");
+  await terminal.type(" Gr\t", ":agent start Greeter\n:agent start <id>");
   await terminal.type(`\r:agent execute ${id} Welcome hello\r`, '"HELLO"\nsymbi>');
   assert.equal(await terminal.leave(":quit\r"), 0);
 });
@@ -59,7 +59,8 @@ test("the history keeps no secret", async () => {
   await using terminal = await openTerminal(project.root);
   await terminal.type('len("figs-and-pears")\r', "14\nsymbi>");
   await terminal.type('webhook w {\r  secret "plums"\r}\r', /needs a path[^]*symbi>$/);
-  assert.match(project.read(".symbiont/history"), /^len\("\[secret\]"\)\nwebhook w \{\n +secret "\*{5}"\n/);
+  await terminal.type("len(", "symbi> len(\nlen(value: string | list | map) -> integer");
+  assert.match(project.read(".symbiont/history"), /^len\("\[secret\]"\)\nwebhook w \{\v +secret "\*{5}"\v\}\n$/);
 });
 
 test("a history that cannot be kept is a warning", async () => {
@@ -75,7 +76,7 @@ test("output has colour unless NO_COLOR is set, and long values are elided", asy
   using project = scratchProject();
   for (const [env, hasColour] of [[{}, true], [{ NO_COLOR: "1" }, false]] as const) {
     await using terminal = await openTerminal(project.root, env);
-    await terminal.type("range(100000)\r", /99,\d{3} more\]\nsymbi>$/);
+    await terminal.type("range(100000)\r", /99,\d{3} more\n\]\nsymbi>$/);
     await terminal.type('print("\\u{1b}[31m"); nothing\r', /\n\\u\{1b\}\[31m\nError: Undefined[^]*symbi>$/);
     assert.equal(/\[3\dm/.test(terminal.raw().replaceAll("}[31m", "")), hasColour);
   }
@@ -156,4 +157,77 @@ test("Deno does not clear the line of the first prompt", async () => {
   await using terminal = await openTerminal(project.root);
   await terminal.type("sleep(300ms)\r", "null\nsymbi>");
   assert(!terminal.raw().slice(terminal.raw().indexOf("symbi>")).includes("\x1b[0G\x1b[2K"));
+});
+
+test("values are spread to the width, and named", async () => {
+  using project = scratchProject();
+  await using terminal = await openTerminal(project.root);
+  terminal.resize(30);
+  await terminal.type("{a: range(12), b: {c: [[1]]}}\r", "}\nsymbi>");
+  await terminal.type('"x\\ny"\r', '"""\nsymbi>');
+  await terminal.type("_1.b\r", "{c: [[1]]}\nsymbi>");
+  assert.equal(
+    terminal.whole().slice(terminal.whole().indexOf("\n{")),
+    "\n{\n  a: [\n    0, 1, 2, 3, 4, 5, 6, 7, 8,\n    9, 10, 11\n  ],\n  b: {c: [[1]]}\n}  # _1\n" +
+      'symbi> "x\\ny"\n"""\nx\ny\n"""  # _2\nsymbi> _1.b\n{c: [[1]]}  # _3\nsymbi>',
+  );
+  assert.equal(terminal.styleOf("11"), "yellow");
+});
+
+test("the banner says what the project has, and :memory purge and :save ask first", async () => {
+  const agent = "agent a(t: string) { capabilities = [memory_write]\nwith { memory_write(t) } }";
+  using project = scratchProject({ "agents/a.symbi": agent, "b.symbi": "", ...PERMIT_ALL, ...ECHO });
+  await using terminal = await openTerminal(project.root);
+  assert.match(terminal.screen(), /\nFound 1 agent file, 1 tool and 1 policy file\. Begin with :load agents\n/);
+  const folders = () => readdirSync(`${project.root}/data/agents`).filter((name) => !name.startsWith(".")).length;
+  await terminal.type(':load agents\ra("pear")\r:memory purge a\r', /data\/agents\/.*\nDelete it\? \[y\/N\]$/);
+  await terminal.type("\r", "Nothing was deleted\nsymbi>");
+  assert.equal(folders(), 1);
+  await terminal.type(":memory purge a\r", "[y/N]");
+  await terminal.type("y\r", /Deleted data.*\nsymbi>$/);
+  assert.equal(folders(), 0);
+  await terminal.type(":save b\r", '"b.symbi" exists\nReplace it? [y/N]');
+  await terminal.type("n\r", "Nothing was saved\nsymbi>");
+  assert.equal(project.read("b.symbi"), "");
+});
+
+test("a chat shows each tool call, its decision and the cost, as text and without secrets", async () => {
+  await using provider = await mockProvider((_, i) =>
+    i > 0 ? `Answer ${i}\x1b]0;owned\x07` : {
+      text: "Looking\x1b]0;owned\x07",
+      calls: [["echo", { text: "hi" }], ["touch", { key: "figs-and-pears" }], ["echo", "{\x1b]0;owned\x07"]],
+    }
+  );
+  using project = scratchProject({
+    ...provider.files(),
+    ...ECHO,
+    ".env": "TOOLCLAD_SECRET_BANK=figs-and-pears",
+    "policies/a.cedar": 'permit (principal, action == Action::"tool_call::echo", resource);',
+  });
+  await using terminal = await openTerminal(project.root);
+  await terminal.type("agent Clerk {}\r:chat Clerk\r", "goes back\nClerk>");
+  await terminal.type("it's (open\r", /Clerk> it's[^]*Clerk>$/);
+  const lines = terminal.screen().split("Clerk> it's (open\n")[1].replace(/[\d.]+m?s$/gm, "<t>").split("\n");
+  assert.deepEqual(lines.slice(0, 4), [
+    "Looking\\u{1b}]0;owned\\u{7}",
+    '✓ Clerk: echo(text: "hi")  allowed, <t>',
+    '✗ Clerk: touch(key: "[secret]")  denied',
+    "✗ Clerk: echo({\\u{1b}]0;owned\\u{7})  invalid",
+  ]);
+  assert(!terminal.raw().includes("\x1b]0;") && !terminal.raw().includes("figs-and-pears"));
+});
+
+test("a chat goes on from turn to turn, takes commands, and is left without ending the session", async () => {
+  await using provider = await mockProvider(({ body }) => `Heard ${body.messages.length}\x1b[2J`);
+  using project = scratchProject(provider.files());
+  await using terminal = await openTerminal(project.root);
+  await terminal.type("agent Clerk {}\r:record on r.jsonl\r:chat Clerk\r", "Clerk>");
+  await terminal.type("hello\r", /hello\nHeard 2\\u\{1b\}\[2J\n1 model call, 10 tokens, [\d.]+m?s\nClerk>$/);
+  await terminal.type(":) again\r:version\r", /Heard 4[^]*symbi \d.*\nClerk>$/);
+  await terminal.type(":quit\r", "\nsymbi>");
+  await terminal.type(":chat Clerk\r", "Clerk>");
+  await terminal.type(KEYS.ctrlD, "\nsymbi>");
+  assert.equal(await terminal.leave(KEYS.ctrlD), 0);
+  assert.doesNotMatch(project.read(".symbiont/history"), /hello/);
+  assert.equal(symbi(project.root, ["replay", "r.jsonl"]).status, 0);
 });

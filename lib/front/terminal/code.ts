@@ -11,10 +11,8 @@ import type { Highlight } from "./mode.ts";
 const INDENT = "  ";
 
 /** These are names too, so they count as keywords only where a name would make no sense. */
-const CONTEXTUAL: ReadonlySet<string> = new Set([
-  ...LEADING_WORDS,
-  ...["fn", "with", "input", "output", "steps", "finally", "and", "or", "from", "as"],
-]);
+const LEADING: ReadonlySet<string> = new Set([...LEADING_WORDS, "fn", "with", "input", "output", "steps", "finally"]);
+const INNER: ReadonlySet<string> = new Set(["and", "or", "from", "as", "match"]);
 
 export function highlight(text: string): Highlight[] {
   const start = codeStart(text) ?? text.length;
@@ -38,7 +36,11 @@ export function highlight(text: string): Highlight[] {
 }
 
 /** Literals have the colours that their values are shown in. */
-function colourOf({ kind, text, scalar }: Token, previous: Token | undefined, next: Token): Colour | undefined {
+function colourOf(
+  { kind, text, scalar, startsLine }: Token,
+  previous: Token | undefined,
+  next: Token,
+): Colour | undefined {
   if (scalar?.type === "string" || kind.startsWith("template")) return "green";
   if (scalar) return scalar.type === "boolean" || scalar.type === "null" ? "magenta" : "yellow";
   if (kind === "secret") return "red";
@@ -46,7 +48,8 @@ function colourOf({ kind, text, scalar }: Token, previous: Token | undefined, ne
   if ((RESERVED_WORDS as readonly string[]).includes(kind)) return isField ? undefined : "magenta";
   if (kind !== "name") return undefined;
   const beginsMore = ["name", "literal", "{", "not", "!"].includes(next.kind) && !next.startsLine;
-  if (CONTEXTUAL.has(text) && beginsMore && !isField) return "magenta";
+  const leads = startsLine || ["{", "}", ";", ","].includes(previous!.kind);
+  if (beginsMore && !isField && (INNER.has(text) || (leads && LEADING.has(text)))) return "magenta";
   return next.kind !== "(" ? undefined : BUILTINS.has(text) ? "cyan" : "blue";
 }
 

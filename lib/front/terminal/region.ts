@@ -11,6 +11,7 @@ export interface Place {
 export class Region {
   #rows: readonly string[] = [];
   #cursor: Place = { row: 0, column: 0 };
+  #width = 0;
 
   constructor(readonly output: Pick<Output, "width" | "write">) {}
 
@@ -27,7 +28,10 @@ export class Region {
 
   /** The cursor is left at the end, unless it is given a place. */
   draw(rows: readonly string[], place?: Place): void {
-    if (rows.length === 0) return this.clear();
+    // Rows that a terminal has wrapped stay tied together until they are erased, and would be joined when it widens.
+    if (rows.length === 0 || this.#width !== this.output.width) this.clear();
+    if (rows.length === 0) return;
+    this.#width = this.output.width;
     const end = { row: rows.length - 1, column: displayWidth(rows.at(-1)!) };
     const { row, column } = place ?? end;
     const isSame = rows.join("\n") === this.#rows.join("\n") && row === this.#cursor.row;

@@ -32,7 +32,9 @@ export function replMode(session: Session, stdout: Output): Required<Omit<Mode, 
 function explain(session: Session, before: string): string | undefined {
   if (codeStart(before) === undefined) {
     const names = [/^\s*\S+ +\S+(?= )/, /^\s*\S+(?= )/].flatMap((pattern) => pattern.exec(before) ?? []);
-    return names.map((name) => session.summarize(name)).find(Boolean)?.outline;
+    const usage = names.map((name) => session.summarize(name)).find(Boolean)?.outline;
+    // The choices of a second word are of no help once one has been begun.
+    return usage?.includes("|") && /\S +\S/.test(before) ? undefined : usage;
   }
   const end = calleeEnd(before);
   const outline = end === undefined ? undefined : session.summarize(before.slice(0, end))?.outline;
