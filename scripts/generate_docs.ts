@@ -30,7 +30,8 @@ export function generatedPages(): Record<string, string> {
     ),
     "commands.md": page(
       "# Commands",
-      "Every command works in the terminal, on piped input, over JSON-RPC and in the library. " +
+      "Every command works in the terminal, on piped input, over JSON-RPC and in the library, but that `:edit`, and " +
+        "`:chat` without a message, need [a terminal](terminal.md). " +
         "`<id>` is an agent's name, its UUID, or the start of its UUID.",
       table(["Command", "Meaning"], COMMANDS.map((command) => [`\`${usageOf(command)}\``, summaryOf(command)])),
     ),

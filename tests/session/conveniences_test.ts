@@ -185,7 +185,7 @@ Deno.test(":reload follows imports, and tries again a file that failed", async (
 
 Deno.test(":reload closes a webhook that has gone from its file", async () => {
   await using repl = await scratchSession({
-    "symbiont.toml": "[http_input]\nport = 0",
+    "symbiont.toml": "[http]\nport = 0",
     "a.symbi": 'agent A {}\nwebhook w { path "/w", agent A, secret "plums-and-figs" }',
   });
   assert.match(await after(repl, ":load a.symbi", ":webhook list"), /\/w/);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { coloured, displayWidth } from "../../lib/base/style.ts";
 import { Editing } from "../../lib/front/terminal/editor/editing.ts";
 import { readKey } from "../../lib/front/terminal/editor/keys.ts";
@@ -8,6 +8,7 @@ import { Inbox } from "../../lib/front/terminal/inbox.ts";
 import { Output } from "../../lib/front/terminal/output.ts";
 import { wrapProse } from "../../lib/front/terminal/prose.ts";
 import { replMode } from "../../lib/front/terminal/repl_mode.ts";
+import { runs } from "../support/arbitrary.ts";
 import { scratchSession } from "../support/project.ts";
 
 Deno.test("keys are read alike however the terminal's text is cut", async () => {
@@ -78,7 +79,7 @@ Deno.test("whatever is pressed, the picture fits the screen, holds the cursor an
         }
       }
     }),
-    { seed: 1, numRuns: 150 },
+    runs(150),
   );
 });
 
