@@ -13,7 +13,7 @@ import { isWord, lex, RESERVED_WORDS } from "../syntax/lexer.ts";
 import { casesOf } from "../syntax/tree.ts";
 import { usageOf } from "./commands/command.ts";
 import { codeStart, commandCandidates, commandNamed, secondWords } from "./commands/dispatch.ts";
-import { isResultName } from "./results.ts";
+import { valueAt } from "./value_at.ts";
 import type { Workspace } from "./workspace.ts";
 
 export interface Completions {
@@ -79,13 +79,6 @@ export function summarize(workspace: Workspace, text: string): Summary | undefin
   if (type) return { outline: type.source.slice(type.node), doc: commentAbove(type.source, type.node.start) };
   const entry = BUILTINS.get(name)?.entry;
   return entry && { outline: entry.signature, doc: entry.doc };
-}
-
-/** What `a.b.c` holds, as far as that can be told without running anything. It is not masked. */
-export function valueAt({ runtime, results }: Workspace, [name = "", ...fields]: readonly string[]): Value | undefined {
-  const variable = runtime.linker().variable(name);
-  const root = variable ? variable.value : isResultName(name) ? results.peek(name) : undefined;
-  return fields.reduce((value, field) => value instanceof ScriptMap ? value.get(field) : undefined, root);
 }
 
 /** It looks inside no list or map, since no run is there to bound the work. */

@@ -90,7 +90,15 @@ Deno.test("Enter ends what is complete, a command, a question and a broken line"
   for (const text of ["1 +", "f(\n1 2", '"a\n:quit', ":time f(", ":defs\nf("]) {
     assert(!isComplete(text, undefined), text);
   }
-  assert.deepEqual(inputsIn('1\n2\n:defs\n\n:time f(\n1)\n"a\n:b"'), ["1\n2", ":defs", ":time f(\n1)", '"a\n:b"']);
+  assert.deepEqual(inputsIn('1\n2\n:defs\n\n:time f(\n1)\n"a\n:b"'), ["1", "2", ":defs", ":time f(\n1)", '"a\n:b"']);
+});
+
+Deno.test("each statement of a paste ends an input, unless the paste is broken or has a file's rules", () => {
+  assert.deepEqual(inputsIn("let a = 1\nf(a); g() # why\n# Two.\nfunction f() {}\n2 /*\n*/\n3"), [
+    "let a = 1\nf(a); g() # why",
+    "# Two.\nfunction f() {}\n2 /*\n*/\n3",
+  ]);
+  for (const text of ["1\n2)", "policy p { deny: read }\n1\nagent A {}"]) assert.deepEqual(inputsIn(text), [text]);
 });
 
 Deno.test("prose is broken between words, under its list mark or its column, and code is not", () => {

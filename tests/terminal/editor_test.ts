@@ -73,12 +73,16 @@ test("Ctrl-L keeps only the input", async ({ type }) => {
   await type("1\r2 +" + ctrl("l"), /^symbi> 2 \+$/);
 });
 
-test("a paste waits for Enter, keeps its spaces, and is one input but for its commands", async ({ type, screen, raw }) => {
+test("a paste waits for Enter, keeps its spaces, and shows each result", async ({ type, screen, raw }) => {
   assert(raw().includes("\x1b[?2004h"));
   await type(pasted('let a = "x\ty"\nif false {\n      1\n}\nelse { a }\n:version\n'), "   ... :version\n   ...");
   assert.doesNotMatch(screen(), /x\\ty/);
   await type("\r", /\.\.\. {7}1\n[^]*\.\.\.\n"x\\ty"\nsymbi \d.*\nsymbi>$/);
-  await type(pasted("symbi> [1,\n   ...  2]\n[1, 2]\nsymbi> 3") + "\r", "symbi> [1,\n   ...  2]\n   ... 3\n3\nsymbi>");
+  await type(
+    pasted("symbi> [1,\n   ...  2]\n[1, 2]\nsymbi> 3") + "\r",
+    "symbi> [1,\n   ...  2]\n   ... 3\n[1, 2]\n3\nsymbi>",
+  );
+  await type(pasted("1 / 0\nprint(4)") + "\r", /\^\nThe rest was not run\nsymbi>$/);
   await type(pasted('len("\x1b]0;owned\x07")') + "\r", 'len("\\u{1b}]0;owned\\u{7}")\n10\nsymbi>');
   assert(!raw().includes("\x1b]0;"));
 });

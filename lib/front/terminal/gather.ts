@@ -11,6 +11,7 @@ import { Source } from "../../base/source.ts";
 import { askedAbout, codeStart, isCommand } from "../../session/commands/dispatch.ts";
 import { lex } from "../../syntax/lexer.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
+import { isDeclaration, isLet } from "../../syntax/tree.ts";
 
 export interface Lines {
   /** Without its line break. Undefined at the end. */
@@ -49,15 +50,32 @@ export async function* gather(lines: Lines): AsyncGenerator<string> {
 
 /** Whether Enter ends a text that is being edited. `next` is as `peek` gives it. */
 export function isComplete(text: string, next: string | undefined): boolean {
-  const last = inputsIn(text).at(-1);
+  const last = aroundCommands(text).at(-1);
   if (last === undefined || codeStart(last) === undefined) return true;
   const draft = new Draft().add(last);
   // A slip inside a block can still be mended, so it does not end the block.
   return !(next === undefined && last.includes("\n") && draft.isOpen) && draft.endsBefore(next);
 }
 
-/** A text that was entered at once is one input, but for the commands in it. */
+/** Those of a text that was entered at once. Each command is one, and each statement ends one, so its value is shown. */
 export function inputsIn(text: string): string[] {
+  return aroundCommands(text).flatMap((part) => isCommand(part) || !part.includes("\n") ? part : afterStatements(part));
+}
+
+function afterStatements(code: string): string[] {
+  const source = new Source("", code);
+  const { status, items } = parse(source);
+  // A top-level policy or block is for the agents of its input, and must not be parted from any.
+  if (status !== "complete" || items.some(({ kind }) => kind === "policy" || kind === "section")) return [code];
+  const cuts = items.slice(0, -1).flatMap((item, i) => {
+    const { end } = source.lineAround(item.end);
+    const endsLine = end < items[i + 1].start && /^[\s;]*(?:#|\/\/|$)/.test(code.slice(item.end, end));
+    return endsLine && !isDeclaration(item) && !isLet(item) ? end + 1 : [];
+  });
+  return [0, ...cuts].map((start, i) => code.slice(start, cuts[i]).trimEnd());
+}
+
+export function aroundCommands(text: string): string[] {
   if (!/^:[a-z]/m.test(text) && !isCommand(text)) return text.trim() === "" ? [] : [text];
   const drafts: Draft[] = [];
   for (const line of text.split("\n")) {

@@ -4,7 +4,7 @@ import { preparedStatePath, statePath } from "../../bridge/state_folder.ts";
 import type { Project } from "../../project/project.ts";
 import { entryAt, systemReason } from "../../project/reading.ts";
 import { withoutSecret } from "../../session/commands/dispatch.ts";
-import { inputsIn } from "./gather.ts";
+import { aroundCommands } from "./gather.ts";
 
 const HISTORY_SIZE = 1000;
 
@@ -65,7 +65,7 @@ export class History {
   }
 
   #withoutSecrets(text: string): string {
-    return this.mask(inputsIn(text).map(withoutSecret).join("\n"));
+    return this.mask(aroundCommands(text).map(withoutSecret).join("\n"));
   }
 
   /** A session is worth having without a history, so the first failure is a warning and the last attempt. */

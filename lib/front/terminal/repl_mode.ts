@@ -3,7 +3,7 @@
 import { askedAbout, codeStart } from "../../session/commands/dispatch.ts";
 import type { Session } from "../../session/session.ts";
 import { calleeEnd, highlight, indentAfter } from "./code.ts";
-import { inputsIn, isComplete } from "./gather.ts";
+import { aroundCommands, inputsIn, isComplete } from "./gather.ts";
 import type { Finding, Mode } from "./mode.ts";
 import type { Output } from "./output.ts";
 import { presenterFor } from "./present.ts";
@@ -43,7 +43,7 @@ function explain(session: Session, before: string): string | undefined {
 
 async function review(session: Session, text: string, cursor: number): Promise<Finding[]> {
   const offset = codeStart(text);
-  if (offset === undefined || askedAbout(text) || inputsIn(text).length > 1) return [];
+  if (offset === undefined || askedAbout(text) || aroundCommands(text).length > 1) return [];
   return (await session.review(text.slice(offset))).flatMap(({ severity, code, message, hint, location }) => {
     const [start, end] = [location!.span.start + offset, location!.span.end + offset];
     // A name that is half typed is not wrong yet.

@@ -108,11 +108,14 @@ export class Terminal implements AsyncDisposable {
 
   async #enter(mode: Mode, history: History, text: string): Promise<void> {
     history.add(text.trimEnd());
-    for (const input of mode.split?.(text) ?? (text.trim() === "" ? [] : [text])) {
-      const wasCancelled = await this.#evaluate(mode, input);
+    const { stderr } = this.outputs;
+    const inputs = mode.split?.(text) ?? (text.trim() === "" ? [] : [text]);
+    for (const [i, input] of inputs.entries()) {
+      const succeeded = await this.#evaluate(mode, input);
       const next = this.#next;
       this.#next = undefined;
-      if (wasCancelled || this.session.ended) return;
+      if (!succeeded && i + 1 < inputs.length) stderr.writeLine(stderr.paint("dim", "The rest was not run"));
+      if (!succeeded || this.session.ended) return;
       if (typeof next === "string") {
         // A chat would take the code that `:edit` gives for a message.
         const code = mode instanceof ChatMode ? replMode(this.session, this.outputs.stdout) : mode;
@@ -125,19 +128,21 @@ export class Terminal implements AsyncDisposable {
     }
   }
 
-  /** Gives whether Ctrl-C stopped it. */
+  /** Gives whether it succeeded. */
   async #evaluate(mode: Mode, input: string): Promise<boolean> {
     const { stdout, stderr } = this.outputs;
     const { signal } = this.#running = new AbortController();
     try {
       const shown = await mode.evaluate(input, { signal, user: this.#user });
       if (shown) stdout.writeLine(shown);
+      return !signal.aborted;
     } catch (thrown) {
       stderr.writeLine(renderFailure(asFailure(thrown), stderr.paint));
+      return false;
+    } finally {
+      this.#running = undefined;
+      this.#user.conclude();
     }
-    this.#user.conclude();
-    this.#running = undefined;
-    return signal.aborted;
   }
 
   #hear(piece: string | null): void {

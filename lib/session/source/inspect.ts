@@ -7,9 +7,9 @@ import { ScriptMap } from "../../eval/map.ts";
 import { show } from "../../eval/show.ts";
 import { describe, type Value } from "../../eval/values.ts";
 import { indexTools, type ToolSummary } from "../../project/tool_index.ts";
-import { valueAt } from "../complete.ts";
 import { PROMPT } from "../declare.ts";
 import { prose, report, type Result } from "../result.ts";
+import { valueAt } from "../value_at.ts";
 import type { Workspace } from "../workspace.ts";
 import { declarationOf, textOf } from "./definitions.ts";
 
