@@ -1,7 +1,5 @@
 /** Colour and width on a terminal. */
 
-import defer * as stringWidth from "string-width";
-
 const COLOURS = {
   bold: 1,
   dim: 2,
@@ -21,6 +19,14 @@ export type Paint = (colour: Colour, text: string) => string;
 export const plain: Paint = (_colour, text) => text;
 export const coloured: Paint = (colour, text) => `\x1b[${COLOURS[colour]}m${text}\x1b[0m`;
 
+/** A test holds these to `string-width`, which would make every start slower. */
+const WIDE =
+  /^[\u1100-\u115F\u2329\u232A\u2630-\u2637\u268A-\u268F\u2E80-\u303E\u3041-\u3247\u3250-\uA4CF\uA960-\uA97F\uAC00-\uD7A3\uF900-\uFAFF\uFE10-\uFE19\uFE30-\uFE6F\uFF01-\uFF60\uFFE0-\uFFE6\u{16FE0}-\u{1B2FF}\u{1D300}-\u{1D376}\u{1F200}-\u{1F265}\u{20000}-\u{3FFFD}\p{Emoji_Presentation}]|^\p{Emoji}[\uFE0F\p{Emoji_Modifier}]/u;
+const UNSEEN = /^[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Mn}\p{Me}]+$/u;
+
+/** Such as a vowel sign, or the voicing mark of half-width kana. */
+const SPACING_MARK = /(?<!^)[\p{Mc}\uFF9E\uFF9F]/gu;
+
 const PLAIN_ASCII = /^[ -~]*$/;
 
 // deno-lint-ignore no-control-regex
@@ -29,7 +35,12 @@ const PAINT = /\x1b\[\d+m/g;
 /** How many terminal cells a printable text takes. It may have been painted. */
 export function displayWidth(text: string): number {
   const bare = text.replace(PAINT, "");
-  return PLAIN_ASCII.test(bare) ? bare.length : stringWidth.default(bare);
+  if (PLAIN_ASCII.test(bare)) return bare.length;
+  let width = 0;
+  for (const character of graphemes(bare)) {
+    if (!UNSEEN.test(character)) width += (WIDE.test(character) ? 2 : 1) + (character.match(SPACING_MARK)?.length ?? 0);
+  }
+  return width;
 }
 
 /** What people take for the characters of a text. */

@@ -59,8 +59,10 @@ export class Terminal implements AsyncDisposable {
   ): Promise<Terminal> {
     Deno.stdin.setRaw(true);
     const stdin = new Stdin();
-    await stdin.startNow();
-    return new Terminal(project, outputs, stdin, options);
+    const started = stdin.startNow();
+    const terminal = new Terminal(project, outputs, stdin, options);
+    await started;
+    return terminal;
   }
 
   private constructor(
