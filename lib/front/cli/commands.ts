@@ -181,7 +181,11 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     operands: "PATH...",
     summary: "Check files, and the .symbi and .dsl files in folders",
     more: "Given the project's root, it also checks the manifests and the Cedar rules.",
-    options: { portability: { help: "Also point out what Symbiont's own parsers would reject" }, ...AS_JSON, ...UNENFORCED },
+    options: {
+      portability: { help: "Also point out what Symbiont's own parsers would reject" },
+      ...AS_JSON,
+      ...UNENFORCED,
+    },
     run: async ({ open, operands, options, outputs }) =>
       (await import("./check.ts")).checkPaths(await open(), operands, options, outputs),
   }),

@@ -37,7 +37,7 @@ export async function follow(
   const session = new Session({ project, machine: processMachine(), writeLine: status.writeLine });
   const onResult: Attendance["onResult"] = (json, work) =>
     stdout.writeLine(work.kind === "run" && work.asPrompt ? printable(JSON.parse(json)) : printableJson(json));
-  const ending = await begin(session, { user, onResult }).finally(() => session.close({ user }));
+  const ending = await begin(session, { user, onResult }).finally(() => session.close({ user })).finally(user.conclude);
   if (ending.status === "cancelled") throw new Failure("cancelled", `The run ${shortId(ending.id)} was cancelled`);
   if (ending.failure) throw ending.failure;
   if (ending.status === "completed" || ending.status === "failed") {

@@ -1,10 +1,8 @@
 /** `symbi shell`, in a terminal or on piped input. */
 
-import { wrapProse } from "../../base/style.ts";
 import { processMachine } from "../../bridge/machine.ts";
 import type { Project } from "../../project/project.ts";
 import { VERSION } from "../../project/version.ts";
-import type { Presenter } from "../../session/inputs.ts";
 import { Session } from "../../session/session.ts";
 import type { Shell } from "../../session/shell/shell.ts";
 import { providerLine } from "../terminal/banner.ts";
@@ -17,36 +15,20 @@ const NO_PROVIDER = "There is no model, so only commands work. /model says how t
 
 export async function shell(project: Project, outputs: Outputs): Promise<boolean> {
   if (!Deno.stdin.isTerminal()) return await readPipe(project, outputs);
-  await (await import("../terminal/terminal.ts")).runTerminal(project, outputs, async (session) => {
-    const shell = await session.asShell();
-    return {
-      greeting: await greeting(project, shell, outputs.stdout),
-      get prompt(): string {
-        return shell.prompt;
-      },
-      get ended(): boolean {
-        return shell.ended;
-      },
-      adapt: (lines) => asInputs(lines, shell),
-      complete: (text) => shell.complete(text),
-      evaluate: (input, present, options) => shell.evaluate(input, fitted(present, outputs.stdout), options),
-    };
-  });
+  const [{ Terminal }, { shellMode }] = await Promise.all([
+    import("../terminal/terminal.ts"),
+    import("../terminal/shell_mode.ts"),
+  ]);
+  await using terminal = await Terminal.open(project, outputs);
+  const shell = await terminal.session.asShell();
+  outputs.stdout.writeLine(await greeting(project, shell, outputs.stdout));
+  await terminal.run(shellMode(terminal.session, shell, outputs.stdout));
   return true;
-}
-
-/** A terminal would break a reply in the middle of its words. */
-function fitted<T>(present: Presenter<T>, stdout: Output): Presenter<T> {
-  return (result, meter) =>
-    present(
-      result.kind === "report" ? { ...result, value: wrapProse(result.value as string, stdout.width) } : result,
-      meter,
-    );
 }
 
 async function greeting(project: Project, shell: Shell, { paint }: Output): Promise<string> {
   const advice = `${await shell.load()}. Say what you want, or type /help.`;
-  return `symbi shell ${VERSION}. ${paint("dim", providerLine(project) ? advice : `${advice}\n${NO_PROVIDER}`)}`;
+  return `symbi shell ${VERSION}. ${paint("dim", `${advice}\n${providerLine(project) ?? NO_PROVIDER}`)}`;
 }
 
 async function readPipe(project: Project, outputs: Outputs): Promise<boolean> {

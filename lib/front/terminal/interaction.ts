@@ -1,13 +1,18 @@
-import { type Paint, wrapProse } from "../../base/style.ts";
+import { wrapProse } from "../../base/prose.ts";
+import type { Paint } from "../../base/style.ts";
 import { printable } from "../../base/text.ts";
 import type { UserInteraction } from "../../eval/context.ts";
+import { LiveView } from "./live.ts";
 import type { StatusLine } from "./status.ts";
 
 /** Gives one line that is typed after it is called, or undefined if the signal fires first. */
 export type ReadAnswer = (signal: AbortSignal) => Promise<string | undefined>;
 
+export interface TerminalUser extends UserInteraction, Pick<LiveView, "conclude"> {}
+
 /** Questions are put one at a time. Anything but yes is no. */
-export function attend(status: StatusLine, readAnswer?: ReadAnswer): UserInteraction {
+export function attend(status: StatusLine, readAnswer?: ReadAnswer): TerminalUser {
+  const live = new LiveView(status);
   let queue = Promise.resolve(false);
 
   async function confirm(question: string, signal: AbortSignal, choice = "Allow this call?"): Promise<boolean> {
@@ -29,8 +34,9 @@ export function attend(status: StatusLine, readAnswer?: ReadAnswer): UserInterac
       ((change, choice, signal) => queue = queue.then(() => confirm(wrapLines(change), signal, choice))),
     progress: status.progress,
     waiting: status.waiting,
-    watch: status.output.stream.isTerminal() ? status.watch : undefined,
-    confirm: readAnswer && ((question, signal) => queue = queue.then(() => confirm(question, signal))),
+    watch: status.output.isScreen ? live.watch : undefined,
+    conclude: live.conclude,
+    confirm: readAnswer && ((...asked) => queue = queue.then(() => confirm(...asked))),
   };
 }
 

@@ -62,12 +62,13 @@ export function* loadAgents(workspace: Workspace, cx: RunContext): Task<void> {
   const declared = new Map(programs.map((program) => [program.source.name, agentsIn(program)]));
   forget((file, agent) => before.has(file) && !declared.get(file)?.includes(agent));
   fleet.refused.clear();
-  yield* evaluateFiles(workspace, cx, programs, undefined, (program, failure) => {
+  function onFailure(program: Program, failure: Failure): void {
     const { name } = program.source;
     forget((file) => file === name);
     for (const agent of agentsIn(program)) fleet.refused.set(agent, failure);
     if (!isAsBefore(name)) cx.warn(`${name} is not loaded. "symbi check ${name}" says why`);
-  });
+  }
+  yield* evaluateFiles(workspace, cx, programs, { onFailure });
   [fleet.tried, fleet.loaded] = [tried, [...tried.keys()].filter((name) => workspace.files.has(name))];
 }
 

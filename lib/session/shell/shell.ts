@@ -48,8 +48,12 @@ export class Shell {
     return this.#workspace.ended;
   }
 
+  get takesCode(): boolean {
+    return this.#conversation.mode === "code";
+  }
+
   get prompt(): string {
-    return this.#conversation.mode === "code" ? "dsl> " : "shell> ";
+    return this.takesCode ? "dsl> " : "shell> ";
   }
 
   /** As the REPL would be given it. Only code stays as it is, and so does what this has given. */

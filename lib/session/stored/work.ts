@@ -94,7 +94,7 @@ export function fileJob(workspace: Workspace, { main, needed, imports }: Files, 
   return function* (cx): Task<Result> {
     cx.run.ledger.see(labels);
     if (args) workspace.define(ARGS, [...args]);
-    yield* evaluateFiles(workspace, cx, needed, main);
+    yield* evaluateFiles(workspace, cx, needed, { next: main });
     const result = yield* evaluate(workspace, cx, asPrompt ? promptDeclarationsOf(main) : main);
     if (agent === undefined) return result;
     if (!asPrompt) return yield* jobFor(workspace, { name: agent, input: given })(cx);
