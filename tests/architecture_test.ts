@@ -92,6 +92,11 @@ Deno.test("Parsimmon is the only package that loads at start-up", () => {
   assert.deepEqual([...loaded].filter(isPackage), ["parsimmon"]);
 });
 
+Deno.test("symbi run loads no database, and no other package, until a run needs it", () => {
+  const loaded = reachedFrom(["front/cli/run.ts", "session/stored/first_run.ts"], STATIC);
+  assert.deepEqual([...loaded].filter((path) => isPackage(path) || /sqlite|node:crypto/.test(path)), ["parsimmon"]);
+});
+
 Deno.test("each stand-in for a @std package is imported by one module", () => {
   for (const name of ["smol-toml", "jsonc-parser"]) {
     assert.equal([...modules.keys()].filter((path) => imports(path, AT_RUN_TIME).includes(name)).length, 1, name);

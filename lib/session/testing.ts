@@ -65,7 +65,7 @@ export async function runTest(
       workspace,
       cx,
       agents.filter(({ source }) => source.name !== file).map(declarationsOf),
-      program,
+      { next: program },
     );
     const { procedure } = yield* setUp(workspace, cx);
     yield* settled(startCall(cx, 0, cx.linker.closure(procedure), []));

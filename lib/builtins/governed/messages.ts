@@ -6,7 +6,6 @@ import type { Bridge } from "../../bridge/bridge.ts";
 import type { Admitted } from "../../bridge/effect.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
 import { delivered } from "../../bridge/journal/audited.ts";
-import { opening } from "../../bridge/models/conversation.ts";
 import { type Purpose, requireProvider } from "../../bridge/models/infer.ts";
 import { admit } from "../../bridge/perform.ts";
 import { messageEffect } from "../../bridge/policy/message.ts";
@@ -21,18 +20,11 @@ import { asFailure, isUncatchable } from "../../eval/tasks/faults.ts";
 import type { Settlement } from "../../eval/tasks/fiber.ts";
 import { type Task, wait } from "../../eval/tasks/task.ts";
 import { describe, type Value } from "../../eval/values.ts";
-import { complete } from "./direct.ts";
-import { readFields, timeoutOf } from "./fields.ts";
+import { complete, withSystem } from "./direct.ts";
+import { readFields, readItem, timeoutOf } from "./fields.ts";
 import { type Address, recipientAt } from "./recipients.ts";
 
 const USUAL_MOST_TASKS = 32;
-
-/** `protocol_label` matters only to Symbiont's checks of protocols. */
-const ENVELOPE = {
-  agent: ["string", "agent", "map"],
-  message: ["string", "map", "list", "number", "boolean"],
-  protocol_label: ["string"],
-} as const;
 
 interface Letter {
   readonly agent: Address;
@@ -47,10 +39,7 @@ export function* ask(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
 }
 
 export function* delegate(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
-  const { timeout: given, ...letter } = readFields("delegate", named(args), {
-    ...ENVELOPE,
-    timeout: ["duration", "number"],
-  }, ["agent", "message"]);
+  const { timeout: given, ...letter } = readFields("delegate", named(args), ["agent", "message"]);
   const timeout = given === undefined ? undefined : timeoutOf(given, 1000);
   const { run, permit } = yield* address(bridge, cx, letter, "delegate");
   if (!timeout) return yield* run(cx);
@@ -122,11 +111,16 @@ function named([agent, message]: Arguments): Arguments {
   return message === undefined ? [agent] : [ScriptMap.of({ agent: agent!, message })];
 }
 
-function readLetter(callee: string, args: Arguments): Letter {
-  return readFields(callee, named(args), ENVELOPE, ["agent", "message"]);
+function readLetter(callee: "ask" | "send_to", args: Arguments): Letter {
+  return readFields(callee, named(args), ["agent", "message"]);
 }
 
-function* addressAll(bridge: Bridge, cx: RunContext, operation: string, tasks: readonly Value[]): Task<Delivery[]> {
+function* addressAll(
+  bridge: Bridge,
+  cx: RunContext,
+  operation: "parallel" | "race",
+  tasks: readonly Value[],
+): Task<Delivery[]> {
   const setting = bridge.current(readEnvironment).get("SYMBIONT_MAX_PARALLEL_TASKS") ?? "";
   const most = /^[1-9]\d*$/.test(setting) ? Number(setting) : USUAL_MOST_TASKS;
   if (tasks.length > most) {
@@ -137,7 +131,7 @@ function* addressAll(bridge: Bridge, cx: RunContext, operation: string, tasks: r
     );
   }
   const letters = tasks.map((task, i) => {
-    if (task instanceof ScriptMap) return readLetter(operation, [task]);
+    if (task instanceof ScriptMap) return readItem(operation, task, ["agent", "message"]);
     throw new Failure("type", `Task ${i} of ${operation}() must be a map {agent, message}, but is ${describe(task)}`);
   });
   const deliveries: Delivery[] = [];
@@ -191,7 +185,12 @@ function* answer(
   const { name, tools, json } = purpose.recipient;
   // OpenAI refuses its JSON mode unless a message asks for JSON.
   const system = purpose.recipient.system + (json ? "\n\nAnswer with one JSON object." : "");
-  if (tools.length === 0) return (yield* complete(bridge, cx, purpose, opening(system, user), { json })).content;
+  if (tools.length === 0) {
+    return yield* bridge.threads.carryOn(cx, undefined, function* (earlier) {
+      const conversation = withSystem(system, [...earlier, { role: "user", content: user }]);
+      return (yield* complete(bridge, cx, purpose, conversation, { json })).content;
+    });
+  }
   return yield* (yield* wait(import("./loop/loop.ts"))).answerBy(bridge, cx, name, {
     purpose,
     system,

@@ -2,8 +2,8 @@ import { relative, resolve, sep } from "node:path";
 import { check } from "../../analysis/check.ts";
 import { clashes } from "../../analysis/clashes.ts";
 import { Modules } from "../../analysis/modules.ts";
-import { type Diagnostic, Failure, isError } from "../../base/diagnostic.ts";
-import { placeOf } from "../../base/record.ts";
+import { Failure, isError } from "../../base/diagnostic.ts";
+import { placeOf, toRecord } from "../../base/record.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted } from "../../base/text.ts";
 import { importableFiles } from "../../bridge/importing.ts";
@@ -15,19 +15,15 @@ import type { Project } from "../../project/project.ts";
 import { onFile, readSource } from "../../project/reading.ts";
 import { sourceFiles } from "../../project/source_files.ts";
 import { indexTools } from "../../project/tool_index.ts";
+import type { Finding } from "../../session/problems.ts";
 import { parse } from "../../syntax/parse.ts";
 import type { Outputs } from "../terminal/output.ts";
-
-interface Finding {
-  readonly file: string;
-  readonly diagnostic: Diagnostic;
-}
 
 /** Gives whether there is no error. A path that cannot be read is one, and the others are still checked. */
 export async function checkPaths(
   project: Project,
   paths: readonly string[],
-  json: boolean,
+  { json, portability }: { json?: boolean; portability?: boolean },
   { stdout }: Outputs,
 ): Promise<boolean> {
   const findings: Finding[] = [];
@@ -49,8 +45,8 @@ export async function checkPaths(
   const policyFiles = paths.some(isRoot) || policies.length > 0
     ? await checkPolicy(project, paths.some(isRoot) ? undefined : policies, findings)
     : 0;
-  if (paths.some(isRoot)) findings.push(...await brokenManifests(project));
-  const context = contextOf(project, indexTools(project));
+  if (paths.some(isRoot)) findings.push(...(await import("../../session/problems.ts")).toolFindings(project));
+  const context = { ...contextOf(project, indexTools(project)), portability };
   const modules = new Modules(importableFiles(project, readFileLabels(project)));
   for (const file of files) {
     const diagnostics = attempt(file, () => {
@@ -107,11 +103,8 @@ async function checkPolicy(
   return policy.files.filter(({ name }) => isWanted(name)).length;
 }
 
-async function brokenManifests(project: Project): Promise<Finding[]> {
-  const { broken } = (await import("../../bridge/tools/toolbox.ts")).readToolbox(project);
-  return broken.map(({ file, fault }) => ({ file, diagnostic: new Failure("tool", `${file}: ${fault}`) }));
-}
-
-function toJson({ file, diagnostic: { location, severity, code, message } }: Finding): object {
-  return { ...location ? placeOf(location) : { file, line: 1, column: 1 }, severity, code, message };
+function toJson({ file, diagnostic }: Finding): object {
+  const { location, severity, code, message } = diagnostic;
+  const { related } = toRecord(diagnostic);
+  return { ...location ? placeOf(location) : { file, line: 1, column: 1 }, severity, code, message, related };
 }

@@ -8,14 +8,14 @@ import { KeptImports } from "../../bridge/importing.ts";
 import { sha256 } from "../../bridge/journal/canonical.ts";
 import { withReferences, withSecrets } from "../../bridge/store/references.ts";
 import type { NewRun } from "../../bridge/store/store.ts";
-import { readJson } from "../../eval/json_read.ts";
+import defer * as json from "../../eval/json_read.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { UNTRUSTED } from "../../project/config.ts";
-import { argumentsFor, callAgent } from "../../runtime/agents.ts";
+import { argumentsFor, callAgent, findAgent, promptAgent } from "../../runtime/agents.ts";
 import type { InputForm } from "../../runtime/input.ts";
 import { agentNamed, type Content, runDelivery } from "../../runtime/webhooks/delivery.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
-import { declarationsOf } from "../declare.ts";
+import { declarationsOf, promptDeclarationsOf } from "../declare.ts";
 import { evaluate, evaluateFiles } from "../evaluate.ts";
 import { type Job, jobFor } from "../inputs.ts";
 import type { Result } from "../result.ts";
@@ -26,8 +26,12 @@ export interface FileWork {
   readonly kind: "run";
   /** Without one, the file is a script. */
   readonly agent?: string;
-  /** JSON. */
+  /** JSON. Text that was given is a string of it. */
   readonly input?: string;
+  /** Those of the file that the input was read from. */
+  readonly labels?: readonly string[];
+  /** A model is given the agent's source, and its body is not executed. */
+  readonly asPrompt?: boolean;
   /** Those after `--`. */
   readonly args?: readonly string[];
   /** As a delivery always is. Its history depends on this, so it cannot be left to whoever resumes it. */
@@ -97,14 +101,18 @@ export function filesIn({ bridge }: Workspace, image: string): Files {
   return { main, needed: others.map(declarationsOf), imports: new KeptImports(imports) };
 }
 
-export function fileJob(workspace: Workspace, { main, needed, imports }: Files, { agent, input, args }: FileWork): Job {
-  const given = input === undefined ? undefined : readJson(input);
+export function fileJob(workspace: Workspace, { main, needed, imports }: Files, work: FileWork): Job {
+  const { agent, input, labels = [], args, asPrompt } = work;
+  const given = input === undefined ? undefined : json.readJson(input);
   workspace.bridge.keptImports = imports ?? new KeptImports();
   return function* (cx): Task<Result> {
+    cx.run.ledger.see(labels);
     if (args) workspace.define(ARGS, [...args]);
-    yield* evaluateFiles(workspace, cx, needed, main);
-    const result = yield* evaluate(workspace, cx, main);
-    return agent === undefined ? result : yield* jobFor(workspace, { name: agent, input: given })(cx);
+    yield* evaluateFiles(workspace, cx, needed, { next: main });
+    const result = yield* evaluate(workspace, cx, asPrompt ? promptDeclarationsOf(main) : main);
+    if (agent === undefined) return result;
+    if (!asPrompt) return yield* jobFor(workspace, { name: agent, input: given })(cx);
+    return { kind: "value", value: yield* promptAgent(workspace.runtime, cx, findAgent(cx.definitions, agent), given) };
   };
 }
 
@@ -120,7 +128,7 @@ export function callJob({ runtime }: Workspace, { agent: name, caller, input, fo
     const agent = agentNamed(cx.definitions, name);
     cx.run.ledger.caller = caller;
     cx.run.ledger.see(isFromOutside ? [UNTRUSTED] : []);
-    const given = argumentsFor(agent, cx.definitions, input === undefined ? undefined : readJson(input), form);
+    const given = argumentsFor(agent, cx.definitions, input === undefined ? undefined : json.readJson(input), form);
     return { kind: "value", value: yield* callAgent(runtime, cx, agent, given, true) };
   };
 }
