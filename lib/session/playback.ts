@@ -6,7 +6,8 @@ import { fromStored } from "../eval/plain.ts";
 import { parse } from "../syntax/parse.ts";
 import { isCommand, isReplayed } from "./commands/dispatch.ts";
 import { evaluate } from "./evaluate.ts";
-import { type Job, jobFor, onPrinted, startJob } from "./inputs.ts";
+import { jobFor, onPrinted } from "./inputs.ts";
+import { type Job, startJob } from "./jobs.ts";
 import type { Workspace } from "./workspace.ts";
 
 type Printed = Extract<Line, { printed: string }>;

@@ -10,7 +10,7 @@ import { MASK } from "../bridge/known_secrets.ts";
 import { offline } from "../project/project.ts";
 import type { RuntimeOptions } from "../runtime/runtime.ts";
 import { PROMPT } from "./declare.ts";
-import { type Job, startJob } from "./inputs.ts";
+import { type Job, startJob } from "./jobs.ts";
 import { migrateInputs } from "./migrations/recording1.ts";
 import { type Comparison, inputsIn, Playback } from "./playback.ts";
 import { outline, reload } from "./reload.ts";

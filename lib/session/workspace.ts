@@ -19,6 +19,7 @@ import { Runtime, type RuntimeOptions } from "../runtime/runtime.ts";
 import type { Webhooks } from "../runtime/webhooks/webhooks.ts";
 import type { Declared, Metadata } from "./declare.ts";
 import { Results } from "./results.ts";
+import type { Remote } from "./desk/remote.ts";
 
 export const SESSION_ENDED: Cancellation = cancelledBecause("the session ended");
 
@@ -42,6 +43,8 @@ export class Workspace {
   /** Absent until there has been a use for them. */
   webhooks?: Webhooks;
   recorder?: Recorder;
+  /** The server that `:attach` has pointed some commands at. */
+  attached?: Remote;
 
   constructor(options: RuntimeOptions) {
     this.runtime = new Runtime(options);

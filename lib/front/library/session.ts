@@ -7,7 +7,7 @@ import { fromPlain, toPlain } from "../../eval/plain.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import { typeName } from "../../eval/values.ts";
 import { openProject } from "../../project/project.ts";
-import type { Presenter } from "../../session/inputs.ts";
+import type { Presenter } from "../../session/jobs.ts";
 import { showOutput } from "../../session/result.ts";
 import { Session as Core } from "../../session/session.ts";
 import { SymbiError } from "./error.ts";

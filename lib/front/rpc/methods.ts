@@ -1,6 +1,6 @@
 import { toText } from "../../eval/show.ts";
 import { typeName } from "../../eval/values.ts";
-import type { Presenter } from "../../session/inputs.ts";
+import type { Presenter } from "../../session/jobs.ts";
 import { showOutput } from "../../session/result.ts";
 import type { Session } from "../../session/session.ts";
 import { INVALID_PARAMS, type Params, RpcError } from "./protocol.ts";

@@ -1,7 +1,7 @@
 /** Results as a terminal shows them. */
 
 import { printable } from "../../base/text.ts";
-import type { Presenter } from "../../session/inputs.ts";
+import type { Presenter } from "../../session/jobs.ts";
 import { showMilliseconds, showResult } from "../../session/result.ts";
 import { readRawString } from "../../syntax/literals.ts";
 import { paintCode } from "./code.ts";

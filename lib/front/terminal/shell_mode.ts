@@ -1,7 +1,7 @@
 /** The prompt of `symbi shell`. While it takes code, it is the REPL's in all but name. */
 
 import { wrapProse } from "../../base/prose.ts";
-import type { Presenter } from "../../session/inputs.ts";
+import type { Presenter } from "../../session/jobs.ts";
 import type { Session } from "../../session/session.ts";
 import type { Shell } from "../../session/shell/shell.ts";
 import type { Mode } from "./mode.ts";

@@ -9,7 +9,7 @@ import type { RunOptions } from "../../runtime/spec.ts";
 import { usageOf } from "../commands/command.ts";
 import { COMMANDS } from "../commands/table.ts";
 import { complete, type Completions } from "../complete.ts";
-import { type Job, type Presenter, startJob } from "../inputs.ts";
+import { type Job, type Presenter, startJob } from "../jobs.ts";
 import { NOTHING, report } from "../result.ts";
 import type { Workspace } from "../workspace.ts";
 import { type Conversation, conversationOf } from "./conversation.ts";
@@ -25,8 +25,8 @@ const FIRST_WORDS = new Set(COMMANDS.flatMap(({ name, aliases = [] }) => [name, 
 const OVERVIEW: Readonly<Record<string, readonly string[]>> = {
   "Build (you see each change first, and only your yes writes it)": ["spawn", "behavior", "tool", "policy"],
   "Run": ["run", "ask", "send", "chain", "parallel", "race", "debate"],
-  "Look": ["agents", "tools", "monitor stats", "audit", "memory inspect", "model", "cost"],
-  "Session": ["new", "export", "snapshot", "dsl", "help", "quit"],
+  "Look": ["agents", "tools", "runs", "approvals", "monitor stats", "audit", "memory inspect", "model", "cost"],
+  "Session": ["new", "export", "snapshot", "attach", "dsl", "help", "quit"],
 };
 
 export class Shell {

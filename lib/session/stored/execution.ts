@@ -13,7 +13,7 @@ import type { Cancellation } from "../../eval/tasks/cancellation.ts";
 import { type Settlement, settlementOf } from "../../eval/tasks/fiber.ts";
 import { attempted } from "../../bridge/handlers/outcomes.ts";
 import { type Run, runOf } from "../../runtime/run.ts";
-import { type Job, type Presenter, startJob } from "../inputs.ts";
+import { type Job, type Presenter, startJob } from "../jobs.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Work } from "./work.ts";
 

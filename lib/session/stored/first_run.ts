@@ -1,7 +1,7 @@
 /** `symbi run`, which stores its run and executes it at once. */
 
 import { settlementOf } from "../../eval/tasks/fiber.ts";
-import { startJob } from "../inputs.ts";
+import { startJob } from "../jobs.ts";
 import type { Workspace } from "../workspace.ts";
 import { answerOf, type Attendance } from "./execution.ts";
 import { type Ending, failedWith, HeldRun } from "./held_run.ts";

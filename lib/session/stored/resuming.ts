@@ -7,7 +7,7 @@ import type { NewRun, Runs, StoredRun } from "../../bridge/store/store.ts";
 import { UNMETERED } from "../../eval/meter.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import { openProject } from "../../project/project.ts";
-import { type Job, startJob } from "../inputs.ts";
+import { type Job, startJob } from "../jobs.ts";
 import { NOTHING } from "../result.ts";
 import { type SavedSession, serialise } from "../snapshot/format.ts";
 import { restore } from "../snapshot/restore.ts";

@@ -1,7 +1,6 @@
 /** Runs and approvals as JSON, which is the same from the command line, the API and MCP. */
 
 import type { Approval, RunSummary, StoredRun } from "../../bridge/store/store.ts";
-import type { Start } from "./work.ts";
 
 /** Times are in ISO form. */
 export interface RunView extends Omit<RunSummary, "created" | "updated" | "due">, Pick<StoredRun, "error"> {
@@ -35,16 +34,22 @@ const rawJson = (JSON as unknown as { rawJSON(text: string): unknown }).rawJSON;
 export function summaryView(
   { id, agent, kind, caller, status, created, updated, due, note, retries }: RunSummary,
 ): RunView {
-  const times = { created: isoTime(created), updated: isoTime(updated), due: due === undefined ? undefined : isoTime(due) };
+  const times = {
+    created: isoTime(created),
+    updated: isoTime(updated),
+    due: due === undefined ? undefined : isoTime(due),
+  };
   return { id, agent, kind, caller, status, ...times, note, retries };
 }
 
 export function runView(run: StoredRun): RunView {
-  const { input }: Start = JSON.parse(run.start);
+  const { input }: { input?: string } = JSON.parse(run.start);
   return { ...summaryView(run), input: verbatim(input), result: verbatim(run.result), error: run.error };
 }
 
-export function approvalView({ id, run, agent, tool, arguments: args, question, created, expires }: Approval): ApprovalView {
+export function approvalView(
+  { id, run, agent, tool, arguments: args, question, created, expires }: Approval,
+): ApprovalView {
   return { id, run, agent, tool, arguments: args, question, created: isoTime(created), expires: isoTime(expires) };
 }
 

@@ -17,7 +17,7 @@ import { agentNamed, type Content, runDelivery } from "../../runtime/webhooks/de
 import { parse, type Program } from "../../syntax/parse.ts";
 import { declarationsOf, promptDeclarationsOf } from "../declare.ts";
 import { evaluate, evaluateFiles } from "../evaluate.ts";
-import { type Job, jobFor } from "../inputs.ts";
+import { callByName, type Job } from "../jobs.ts";
 import type { Result } from "../result.ts";
 import type { Workspace } from "../workspace.ts";
 
@@ -111,7 +111,7 @@ export function fileJob(workspace: Workspace, { main, needed, imports }: Files, 
     yield* evaluateFiles(workspace, cx, needed, { next: main });
     const result = yield* evaluate(workspace, cx, asPrompt ? promptDeclarationsOf(main) : main);
     if (agent === undefined) return result;
-    if (!asPrompt) return yield* jobFor(workspace, { name: agent, input: given })(cx);
+    if (!asPrompt) return { kind: "value", value: yield* callByName(workspace, cx, { name: agent, input: given }) };
     return { kind: "value", value: yield* promptAgent(workspace.runtime, cx, findAgent(cx.definitions, agent), given) };
   };
 }
