@@ -1,4 +1,4 @@
-import { readJson } from "../eval/json_read.ts";
+import defer * as json from "../eval/json_read.ts";
 import type * as tree from "../syntax/tree.ts";
 
 /**
@@ -7,7 +7,7 @@ import type * as tree from "../syntax/tree.ts";
  */
 export function inputAsJson(text: string, parameters: readonly tree.Parameter[]): string {
   try {
-    readJson(text);
+    json.readJson(text);
     const takesText = parameters[0]?.type?.name.text.toLowerCase() === "string";
     return takesText && /^\s*[-\dtf]/.test(text) ? JSON.stringify(text) : text;
   } catch (thrown) {

@@ -4,13 +4,13 @@ import { Failure } from "../base/diagnostic.ts";
 import { exceedsSourceLimit } from "../base/limits.ts";
 import type { RunContext } from "../eval/context.ts";
 import { toStored } from "../eval/plain.ts";
-import { type Task } from "../eval/tasks/task.ts";
+import type { Task } from "../eval/tasks/task.ts";
 import type { Run } from "../runtime/run.ts";
 import type { RunOptions } from "../runtime/spec.ts";
 import { SOURCE_TOO_LARGE } from "../syntax/parse.ts";
 import { isReplayed, runInput, withoutSecret } from "./commands/dispatch.ts";
 import { callByName, type HostCall, type Job, type Presenter, startJob } from "./jobs.ts";
-import { type Result } from "./result.ts";
+import type { Result } from "./result.ts";
 import type { Workspace } from "./workspace.ts";
 
 export type Input = string | HostCall;

@@ -25,11 +25,11 @@ Deno.test("in a terminal, /spawn leads to a checked, approved, running agent", {
   await terminal.type("/spawn a greeter\ry\r", "Write agents/greeter.symbi? [y/N]");
   assert(terminal.screen().includes(`+ ${GREETER}`));
   assert.match(provider.heard[1].user, /Unknown function "greet"/);
-  await terminal.type("\r", /Nothing was written[^]*Noted\nshell>$/);
+  await terminal.type("\r", /Nothing was written[^]*Noted\n.*\nshell>$/);
   assert(!readdirSync(project.root).includes("agents"));
 
   await terminal.type("/spawn a greeter\r", "[y/N]");
-  await terminal.type("y\r", /\/run greeter NAME\nshell>$/);
+  await terminal.type("y\r", /\/run greeter NAME\n.*\nshell>$/);
   assert.equal(project.read("agents/greeter.symbi"), `${GREETER}\n`);
   await terminal.type("/run greeter Ada\r", /Hello, Ada\nshell>$/);
   assert.equal(await terminal.leave("/quit\r"), 0);
