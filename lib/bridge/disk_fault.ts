@@ -6,6 +6,13 @@ import { type Cancellation, Interrupted } from "../eval/tasks/cancellation.ts";
 
 export class DiskFault extends Failure {}
 
+/** The process was taken for dead, and the run is another's to go on with. */
+export class LostRun extends DiskFault {
+  constructor(id: string) {
+    super("store", `This process no longer holds the run ${id}`);
+  }
+}
+
 /** For a journal. Deno has no class for these errors of the system's. */
 export function ifDiskFull(thrown: unknown, message: string): DiskFault | undefined {
   const isFull = /no space left|quota exceeded|not enough space/i.test(messageOf(thrown));

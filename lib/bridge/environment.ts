@@ -10,6 +10,8 @@ import { entryAt } from "../project/reading.ts";
 import { isPlaceholder, KnownSecrets, MASK, type Secret } from "./known_secrets.ts";
 
 export const TOOL_SECRET_PREFIX = "TOOLCLAD_SECRET_";
+export const DATABASE_URL = "SYMBI_DATABASE_URL";
+export const AUDIT_KEY = "SYMBI_AUDIT_KEY";
 
 const PROVIDER_KEY = /^(?:OPENAI|OPENROUTER|ANTHROPIC)_API_KEY$/;
 const PROXY = /^https?_proxy$/i;
@@ -43,7 +45,8 @@ export class Environment {
       variables.flatMap(([name, value]): Secret | [] => {
         if (mapped.includes(name)) return { name, value, isMapped: value === this.get(name) };
         if (name.startsWith(TOOL_SECRET_PREFIX)) return { name, value };
-        const key = isKey(name) ? value : PROXY.test(name) ? passwordIn(value) : "";
+        const inUrl = name === DATABASE_URL ? databasePassword(value) : PROXY.test(name) ? passwordIn(value) : "";
+        const key = isKey(name) || name === AUDIT_KEY ? value : inUrl;
         return isPlaceholder(key) ? [] : { name, value: key };
       }),
     );
@@ -85,4 +88,11 @@ function parseDotenv(text: string): Record<string, string> {
 
 function passwordIn(proxy: string): string {
   return unescape(/^(?:\w+:\/\/)?[^:/]*:(.*)@/.exec(proxy)?.[1] ?? "");
+}
+
+/** One that is just the user's name, as in `postgres:postgres`, is known to all. */
+function databasePassword(address: string): string {
+  const url = URL.parse(address);
+  const password = url?.searchParams.get("password") ?? (url ? unescape(url.password) : passwordIn(address));
+  return password === url?.username ? "" : password;
 }

@@ -2,23 +2,52 @@
 
 import type { Project } from "../../project/project.ts";
 import { entryAt } from "../../project/reading.ts";
+import { DATABASE_URL, readEnvironment } from "../environment.ts";
 import { statePath } from "../state_folder.ts";
-import type { Store } from "./store.ts";
+import type { SharedStore, Store } from "./store.ts";
 
 export class StoreOnDemand {
   #opened?: Promise<Store>;
+  #clock: Pick<Store, "now"> = Date;
+  #address?: { readonly url?: string };
 
   constructor(readonly project: Project) {}
 
+  /** It is read once, since a session cannot move from one store to another. */
+  get #url(): string | undefined {
+    if (this.project.switches.offline) return undefined;
+    return (this.#address ??= { url: readEnvironment(this.project).get(DATABASE_URL) }).url;
+  }
+
+  /** Whether it is in PostgreSQL, and so has the journals and the memory too. */
+  get isShared(): boolean {
+    return this.#url !== undefined;
+  }
+
+  /** By the store's clock once that has been opened, and until then by this machine's. */
+  readonly now = (): number => this.#clock.now();
+
   /** A test or a replay gets one of its own, in memory. After a failure, the next call tries again. */
   open(): Promise<Store> {
-    return this.#opened ??= import("./sqlite/sqlite.ts")
-      .then(({ openSqlite }) => openSqlite(this.project.switches.offline ? undefined : this.project))
-      .catch((thrown) => (this.#opened = undefined, Promise.reject(thrown)));
+    return this.#opened ??= this.#load().then(
+      (store) => this.#clock = store,
+      (thrown) => (this.#opened = undefined, Promise.reject(thrown)),
+    );
+  }
+
+  /** For when it `isShared`. */
+  openShared(): Promise<SharedStore> {
+    return this.open() as Promise<SharedStore>;
+  }
+
+  async #load(): Promise<Store> {
+    const { project } = this;
+    if (this.#url !== undefined) return await (await import("./postgres/postgres.ts")).openPostgres(this.#url);
+    return (await import("./sqlite/sqlite.ts")).openSqlite(project.switches.offline ? undefined : project);
   }
 
   get isThere(): boolean {
-    return entryAt(statePath(this.project, "symbi.db")) !== undefined;
+    return this.isShared || entryAt(statePath(this.project, "symbi.db")) !== undefined;
   }
 
   /** For looking, which should make nothing. */

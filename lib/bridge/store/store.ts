@@ -13,8 +13,16 @@ export interface Store {
   readonly state: State;
   readonly once: OnceKeys;
   readonly threads: StoredThreads;
+  /** By the database's clock, which all the times that it takes and gives go by. */
+  now(): number;
   /** Lets go of every run that this process holds. */
   close(): Promise<void>;
+}
+
+/** That of several machines, which also has what one machine keeps in files. */
+export interface SharedStore extends Store {
+  readonly memories: Memories;
+  readonly journals: Journals;
 }
 
 export const STATUSES = ["queued", "running", "waiting", "in_doubt", "completed", "failed", "cancelled"] as const;
@@ -90,7 +98,10 @@ export interface RunQuery {
   readonly before?: string;
 }
 
-/** A process holds a run while it executes it, and no other can take it until that process lets go or dies. */
+/**
+ * A process holds a run while it executes it, and no other can take it until that process lets go or is taken for dead.
+ * From then on, whatever it would write for the run, here or in another part of the store, throws a `LostRun`.
+ */
 export interface Runs {
   /** It is on the disk when this resolves. */
   add(run: NewRun, status: "queued" | "running"): Promise<void>;
@@ -103,9 +114,14 @@ export interface Runs {
   take(id: string): Promise<boolean>;
   /** The one that has been due for longest, if any is. */
   takeDue(): Promise<string | undefined>;
+  /** Resolves when it is worth calling `takeDue` again, or the signal is aborted. */
+  whenDue(signal: AbortSignal): Promise<void>;
   imageOf(id: string): Promise<string>;
   stepsOf(id: string): Promise<string[]>;
-  /** Gives whether the run is still wanted. With `isDurable`, not even a power cut loses this or what came before. */
+  /**
+   * Gives whether the run is still wanted. With `isDurable`, not even a power cut loses this or what came before. After
+   * a failure, the same steps are to come first in the next call, and are then stored once.
+   */
   append(id: string, steps: string, isDurable: boolean): Promise<boolean>;
   isWanted(id: string): Promise<boolean>;
   /** Gives the status that it then has: a run that was cancelled meanwhile stays so. */
@@ -290,4 +306,40 @@ export interface StoredThreads {
   takeTurn(key: Key, by: Actor): Promise<string[] | undefined>;
   /** Ends the turn. */
   addPart(key: Key, by: Actor, part: string): Promise<void>;
+}
+
+export interface MemoryItem {
+  /** It is higher than that of any earlier item, of this memory or of one that was purged. */
+  readonly id: number;
+  readonly section: string;
+  readonly item: string;
+}
+
+/** A memory is known by the path that its folder would have. */
+export interface Memories {
+  /** False if the memory would be larger than that. */
+  add(memory: string, section: string, item: string, by: Actor, mostBytes: number): Promise<boolean>;
+  /** In order, those after that id. `first` is the id of the first of all, which changes only with a purge. */
+  after(memory: string, id: number): Promise<{ first?: number; items: MemoryItem[] }>;
+  purge(memory: string): Promise<void>;
+}
+
+export interface JournalLine {
+  readonly journal: string;
+  /** From 0. */
+  readonly number: number;
+  readonly line: string;
+  /** Of a first line. Makes the journal's line in the chain, given the one that it is to follow. */
+  link?(last: string | undefined): string;
+}
+
+/** They are known by the names that their files would have. Each line ends in a line feed. */
+export interface Journals {
+  /** The public key that they are signed with, which is this one if there was none. */
+  signer(publicKey: string): Promise<string>;
+  /** Resolves when these are stored, with all that came before. After a failure they are kept, and stored when they can be. */
+  append(lines: readonly JournalLine[]): Promise<void>;
+  names(): Promise<string[]>;
+  read(journal: string): Promise<string>;
+  chain(): Promise<string>;
 }

@@ -1,18 +1,25 @@
 /** One connection to the file. A query is done when it returns, and the promise is for the interface's sake. */
 
-import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { Failure } from "../../../base/diagnostic.ts";
 import { systemReason } from "../../../project/reading.ts";
 import { DiskFault } from "../../disk_fault.ts";
+import {
+  atOnce,
+  type Database,
+  type Parameter,
+  type Query,
+  Sql,
+  type Transaction,
+  withoutNulls,
+} from "../sql/database.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 export const STORE_FILE = ".symbiont/symbi.db";
 
 const BUSY_TIMEOUT_MS = 30_000;
 
-type Parameters = readonly (SQLInputValue | undefined)[];
-
-export class Database {
+export class SqliteDatabase implements Database {
   readonly #connection: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
 
@@ -44,52 +51,41 @@ export class Database {
     }
   }
 
-  read<T>(queries: () => T): Promise<T> {
-    return Promise.try(queries).catch((thrown) => Promise.reject(unusable(thrown)));
+  now(): number {
+    return Date.now();
   }
 
-  /** It survives the end of the process. */
-  write<T>(queries: () => T): Promise<T> {
-    return this.read(() => this.#transaction(queries));
+  read<T>(queries: Transaction<T>): Promise<T> {
+    return attempt(() => this.#execute(queries));
   }
 
-  /** It survives a power cut too, and so does all that was written before. */
-  writeDurably<T>(queries: () => T): Promise<T> {
-    return this.read(() => {
+  write<T>(queries: Transaction<T>): Promise<T> {
+    return attempt(() => this.#transaction(() => this.#execute(queries)));
+  }
+
+  writeDurably<T>(queries: Transaction<T>): Promise<T> {
+    return attempt(() => {
       this.#connection.exec("PRAGMA synchronous = FULL");
       try {
-        return this.#transaction(queries);
+        return this.#transaction(() => this.#execute(queries));
       } finally {
         this.#connection.exec("PRAGMA synchronous = NORMAL");
       }
     });
   }
 
-  /** A column that is null is left out. */
-  all<Row>(sql: string, ...parameters: Parameters): Row[] {
-    return this.#prepared(sql).all(...parameters.map((each) => each ?? null))
-      .map((row) => Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null)) as Row);
+  giveBackSpace(): Promise<void> {
+    return attempt(() => this.#connection.exec("PRAGMA incremental_vacuum"));
   }
 
-  get<Row>(sql: string, ...parameters: Parameters): Row | undefined {
-    return this.all<Row>(sql, ...parameters)[0];
+  close(): Promise<void> {
+    return attempt(() => this.#connection.close());
   }
 
-  /** Gives how many rows it changed. */
-  run(sql: string, ...parameters: Parameters): number {
-    return Number(this.#prepared(sql).run(...parameters.map((each) => each ?? null)).changes);
-  }
-
-  giveBackSpace(): void {
-    this.#connection.exec("PRAGMA incremental_vacuum");
-  }
-
-  close(): void {
-    this.#connection.close();
-  }
-
-  #prepared(sql: string): StatementSync {
-    return this.#statements.getOrInsertComputed(sql, () => this.#connection.prepare(sql));
+  #execute<T>(queries: Transaction<T>): T {
+    const prepared = (text: string) => this.#statements.getOrInsertComputed(text, () => this.#connection.prepare(text));
+    // No statement waits, so its first step is its last.
+    return queries(new SqliteSql(prepared)).next().value as T;
   }
 
   #transaction<T>(queries: () => T): T {
@@ -104,6 +100,34 @@ export class Database {
   }
 }
 
+class SqliteSql extends Sql {
+  readonly now = Date.now();
+
+  constructor(readonly prepared: (statement: string) => StatementSync) {
+    super();
+  }
+
+  all<Row>(statement: string, ...parameters: readonly Parameter[]): Query<Row[]> {
+    return atOnce(this.prepared(statement).all(...parameters.map((each) => each ?? null)).map(withoutNulls<Row>));
+  }
+
+  run(statement: string, ...parameters: readonly Parameter[]): Query<number> {
+    return atOnce(Number(this.prepared(statement).run(...parameters.map((each) => each ?? null)).changes));
+  }
+
+  locked<Row>(select: string, ...parameters: readonly Parameter[]): Query<Row | undefined> {
+    return this.get(select, ...parameters);
+  }
+
+  lock(): Query<void> {
+    return atOnce(undefined);
+  }
+}
+
+function attempt<T>(act: () => T): Promise<T> {
+  return Promise.try(act).catch((thrown) => Promise.reject(unusable(thrown)));
+}
+
 export function unusable(thrown: unknown): Failure {
   if (thrown instanceof Failure) return thrown;
   const reason = systemReason(thrown);
@@ -113,9 +137,4 @@ export function unusable(thrown: unknown): Failure {
     ? "If the disk is full, make room on it"
     : undefined;
   return Object.assign(new DiskFault("store", `Cannot use ${STORE_FILE}: ${reason}`, hint), { cause: thrown });
-}
-
-/** The bounds of the texts that begin with a prefix, for an index to be used. */
-export function rangeOf(prefix: string): [from: string, to: string] {
-  return [prefix, `${prefix}\u{10FFFF}`];
 }

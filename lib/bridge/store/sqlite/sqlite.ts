@@ -4,43 +4,17 @@ import { dirname } from "node:path";
 import type { Project } from "../../../project/project.ts";
 import { entryAt } from "../../../project/reading.ts";
 import { preparedStatePath } from "../../state_folder.ts";
+import { storeIn } from "../sql/tables.ts";
 import type { Store } from "../store.ts";
-import { SqliteApprovals } from "./approvals.ts";
-import { Database, unusable } from "./database.ts";
-import { SqliteDeliveries } from "./deliveries.ts";
-import { SqliteEvents } from "./events.ts";
-import { Holders } from "./holders.ts";
-import { SqliteOnceKeys } from "./once.ts";
-import { SqliteRuns } from "./runs.ts";
-import { SqliteSchedules } from "./schedules.ts";
-import { SqliteState } from "./state.ts";
-import { SqliteThreads } from "./threads.ts";
-import { SqliteTokens } from "./tokens.ts";
+import { SqliteDatabase, unusable } from "./database.ts";
+import { SqliteQueue } from "./queue.ts";
 
 /** Without a project, it is in memory. */
 export function openSqlite(project?: Project): Store {
-  const [db, holders] = project ? onDisk(project) : [new Database(":memory:"), new Holders()];
-  const once = new SqliteOnceKeys(db, holders);
-  const runs = new SqliteRuns(db, holders, once);
-  return {
-    runs,
-    events: new SqliteEvents(db),
-    schedules: new SqliteSchedules(db, runs),
-    tokens: new SqliteTokens(db),
-    deliveries: new SqliteDeliveries(db, runs),
-    approvals: new SqliteApprovals(db),
-    state: new SqliteState(db),
-    once,
-    threads: new SqliteThreads(db, holders),
-    close: () =>
-      db.read(() => {
-        holders.close();
-        db.close();
-      }),
-  };
+  return project ? onDisk(project) : storeIn(new SqliteDatabase(":memory:"), new SqliteQueue());
 }
 
-function onDisk(project: Project): [Database, Holders] {
+function onDisk(project: Project): Store {
   try {
     const opening = preparedStatePath(project, "holders", "opening");
     using turn = Deno.openSync(opening, { write: true, create: true });
@@ -48,7 +22,7 @@ function onDisk(project: Project): [Database, Holders] {
     const path = preparedStatePath(project, "symbi.db");
     // SQLite gives its other files the mode of this one.
     if (!entryAt(path)) Deno.writeTextFileSync(path, "", { mode: 0o600 });
-    return [new Database(path), new Holders(dirname(opening))];
+    return storeIn(new SqliteDatabase(path), new SqliteQueue(dirname(opening)));
   } catch (thrown) {
     throw unusable(thrown);
   }
