@@ -94,7 +94,7 @@ Deno.test("Parsimmon is the only package that loads at start-up", () => {
 
 Deno.test("symbi run loads no database until a run has something to store", () => {
   const loaded = reachedFrom(["front/cli/run.ts", "session/stored/first_run.ts"], STATIC);
-  assert.deepEqual([...loaded].filter((path) => path.includes("sqlite")), []);
+  assert.deepEqual([...loaded].filter((path) => /sqlite|postgres|pg-boss/.test(path)), []);
 });
 
 Deno.test("each stand-in for a @std package is imported by one module", () => {

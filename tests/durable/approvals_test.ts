@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { until } from "../support/process.ts";
 import { journalsIn } from "../support/provider.ts";
 import { NO_TERMINAL, openTerminal } from "../support/terminal.ts";
+import { onBothStores } from "../support/stores.ts";
 import { stage, succeeded } from "./stage.ts";
 
 const ASKS = "human_approval = true";
@@ -12,8 +13,8 @@ const approvedIn = (root: string) =>
     call.approved_by
   );
 
-Deno.test("a call that needs a person parks its run, and is decided once, by name", async () => {
-  await using job = await stage({ body: `llm_call("before")\n${CALL}`, tool: ASKS });
+onBothStores("a call that needs a person parks its run, and is decided once, by name", async (database) => {
+  await using job = await stage({ database, body: `llm_call("before")\n${CALL}`, tool: ASKS });
   const parked = await job.run();
   const [{ id, run, tool, arguments: args }] = await job.data("approvals", "list");
   assert.deepEqual([parked.status, tool, args, job.paid()], [3, "pay", { what: "rent" }, []]);
@@ -27,8 +28,8 @@ Deno.test("a call that needs a person parks its run, and is decided once, by nam
   assert.equal((await job.symbi("audit", "verify")).status, 0);
 });
 
-Deno.test("a denial gives its reason, and one that nobody gives expires", async () => {
-  await using job = await stage({ body: CALL, tool: ASKS });
+onBothStores("a denial gives its reason, and one that nobody gives expires", async (database) => {
+  await using job = await stage({ database, body: CALL, tool: ASKS });
   await job.run();
   await job.symbi("approvals", "deny", (await job.data("approvals"))[0].id, "--reason", "Too much");
   assert.match((await job.resume()).stdout, /kim denied it: Too much/);
@@ -40,8 +41,8 @@ Deno.test("a denial gives its reason, and one that nobody gives expires", async 
   assert.deepEqual(job.paid(), []);
 });
 
-Deno.test("an approval does not cover a manifest that has changed since", async () => {
-  await using job = await stage({ body: CALL, tool: ASKS });
+onBothStores("an approval does not cover a manifest that has changed since", async (database) => {
+  await using job = await stage({ database, body: CALL, tool: ASKS });
   await job.run();
   const [first] = await job.data("approvals");
   await job.symbi("approvals", "approve", first.id);
@@ -51,8 +52,12 @@ Deno.test("an approval does not cover a manifest that has changed since", async 
   assert.deepEqual(job.paid(), []);
 });
 
-Deno.test("parallel work goes as far as it can before it parks, and asks for all at once", async () => {
-  await using job = await stage({ body: 'return parallel_map(["a", "b"], (w) => pay(llm_call(w)).paid)', tool: ASKS });
+onBothStores("parallel work goes as far as it can before it parks, and asks for all at once", async (database) => {
+  await using job = await stage({
+    database,
+    body: 'return parallel_map(["a", "b"], (w) => pay(llm_call(w)).paid)',
+    tool: ASKS,
+  });
   await job.run();
   const pending = await job.data("approvals");
   assert.equal(pending.length, 2);
@@ -63,8 +68,9 @@ Deno.test("parallel work goes as far as it can before it parks, and asks for all
   assert.deepEqual([job.paid().length, job.prompts().length], [2, 2]);
 });
 
-Deno.test("the approval of a write is journaled too", async () => {
+onBothStores("the approval of a write is journaled too", async (database) => {
   await using job = await stage({
+    database,
     members: 'capabilities = ["data_write"]',
     body: 'write_file("out.txt", "x")',
     files: {
@@ -78,8 +84,8 @@ Deno.test("the approval of a write is journaled too", async () => {
   assert.deepEqual([job.read("out.txt"), approvedIn(job.root)], ["x", ["kim"]]);
 });
 
-Deno.test("cancelling a parked run closes its approval", async () => {
-  await using job = await stage({ body: CALL, tool: ASKS });
+onBothStores("cancelling a parked run closes its approval", async (database) => {
+  await using job = await stage({ database, body: CALL, tool: ASKS });
   await job.run();
   const [{ id, run }] = await job.data("approvals");
   await job.symbi("runs", "cancel", run);
@@ -87,9 +93,9 @@ Deno.test("cancelling a parked run closes its approval", async () => {
   assert.match((await job.resume()).stderr, /was cancelled/);
 });
 
-Deno.test("a server goes on with a run once it is approved", async () => {
+onBothStores("a server goes on with a run once it is approved", async (database) => {
   const hook = 'webhook w {\npath "/in"\nsecret "a-long-test-key"\nagent job\n}';
-  await using job = await stage({ body: CALL, tool: ASKS, beside: hook, config: "[http]\nport = 0" });
+  await using job = await stage({ database, body: CALL, tool: ASKS, beside: hook, config: "[http]\nport = 0" });
   await job.run();
   const stop = job.start("serve");
   await job.symbi("approvals", "approve", (await job.data("approvals"))[0].id);

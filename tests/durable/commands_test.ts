@@ -2,10 +2,11 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { symbi, until } from "../support/process.ts";
 import { scratchProject } from "../support/project.ts";
+import { onBothStores } from "../support/stores.ts";
 import { stage, succeeded } from "./stage.ts";
 
-Deno.test("runs are listed newest first, and shown with their exact input and result", async () => {
-  await using job = await stage({ body: 'if x == 0 { throw "Nothing" }\nreturn [x, 1.0]' });
+onBothStores("runs are listed newest first, and shown with their exact input and result", async (database) => {
+  await using job = await stage({ database, body: 'if x == 0 { throw "Nothing" }\nreturn [x, 1.0]' });
   await job.symbi("run", "job", "--input", "9007199254740993");
   await job.run(0);
   const [failed, completed] = await job.data("runs", "list");
@@ -33,19 +34,22 @@ Deno.test("a plain script, a look at the store and store = false each make nothi
   assert(!existsSync(`${project.root}/.symbiont`));
 });
 
-Deno.test("no second process takes a run that is being executed, and cancelling stops the first", async () => {
-  await using job = await stage({ body: 'llm_call("wait")\npay("rent")' });
-  job.stalls.add("wait");
-  const first = job.run();
-  await until(() => job.prompts().length > 0);
-  assert.match((await job.resume()).stderr, /is being executed by another process/);
-  await job.symbi("runs", "cancel", (await job.newest()).id);
-  assert.match((await first).stderr, /was cancelled/);
-  assert.deepEqual([(await job.newest()).status, job.paid()], ["cancelled", []]);
-});
+onBothStores(
+  "no second process takes a run that is being executed, and cancelling stops the first",
+  async (database) => {
+    await using job = await stage({ database, body: 'llm_call("wait")\npay("rent")' });
+    job.stalls.add("wait");
+    const first = job.run();
+    await until(() => job.prompts().length > 0);
+    assert.match((await job.resume()).stderr, /is being executed by another process/);
+    await job.symbi("runs", "cancel", (await job.newest()).id);
+    assert.match((await first).stderr, /was cancelled/);
+    assert.deepEqual([(await job.newest()).status, job.paid()], ["cancelled", []]);
+  },
+);
 
-Deno.test("a run keeps the configuration file that it was given", async () => {
-  await using job = await stage({ body: 'return llm_call("wait")' });
+onBothStores("a run keeps the configuration file that it was given", async (database) => {
+  await using job = await stage({ database, body: 'return llm_call("wait")' });
   job.write("other.toml", job.read("symbiont.toml"));
   job.write("symbiont.toml", "");
   await job.killAt("wait", "SIGKILL", ["run", "job", "--input", "1", "--config", "other.toml"]);

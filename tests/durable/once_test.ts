@@ -1,25 +1,26 @@
 import assert from "node:assert/strict";
 import { until } from "../support/process.ts";
 import { scratchSession, sessionIn } from "../support/project.ts";
+import { onBothStores, storedIn } from "../support/stores.ts";
 import { stage, succeeded } from "./stage.ts";
 
-Deno.test("processes that overlap do the work once, and all get its result", async () => {
-  await using job = await stage({ body: 'return once(x, () => [pay("rent").paid, sleep(300ms)])' });
+onBothStores("processes that overlap do the work once, and all get its result", async (database) => {
+  await using job = await stage({ database, body: 'return once(x, () => [pay("rent").paid, sleep(300ms)])' });
   const results = await Promise.all([job.run(7), job.run("7"), job.run(7)]);
   assert.deepEqual(results, Array(3).fill(succeeded(["rent", null])));
   assert.deepEqual(job.paid(), ["rent"]);
 });
 
-Deno.test("tasks of one run take turns at a key, and agents do not share theirs", async () => {
-  await using repl = await scratchSession();
+onBothStores("tasks of one run take turns at a key, and agents do not share theirs", async (database) => {
+  await using repl = await scratchSession(storedIn(database));
   await repl.run('agent a() { with { return once("k", () => "a") } }');
   const tasks = 'parallel_map(range(50), (i) => once("k", () => { sleep(1ms); print("done"); i }))';
   assert.equal(await repl.run(`[unique(${tasks}), a()]`), '[[0], "a"]');
   assert.deepEqual(repl.stderr, ["done"]);
 });
 
-Deno.test("a failure frees the key, unless something unsafe was done", async () => {
-  await using repl = await scratchSession();
+onBothStores("a failure frees the key, unless something unsafe was done", async (database) => {
+  await using repl = await scratchSession(storedIn(database));
   await assert.rejects(repl.run('once("k", () => { sleep(0); throw "No" })'), /No/);
   await assert.rejects(repl.run('once("k", () => { write_file("a.txt", "a"); throw "Half" })'), /Half/);
   await assert.rejects(repl.run('once("k", () => 1)'), /has left in doubt/);
@@ -27,8 +28,8 @@ Deno.test("a failure frees the key, unless something unsafe was done", async () 
   assert.equal(await repl.run('agent slow() { with { return once("t", () => 2) } }\nslow()'), "2");
 });
 
-Deno.test("a run that died before anything unsafe loses its key, and gets the other's result", async () => {
-  await using job = await stage({ body: 'return once("k", () => pay(llm_call("ask " + x)).paid)' });
+onBothStores("a run that died before anything unsafe loses its key, and gets the other's result", async (database) => {
+  await using job = await stage({ database, body: 'return once("k", () => pay(llm_call("ask " + x)).paid)' });
   await job.killAt("ask 1");
   const { id } = await job.newest();
   assert.deepEqual(await job.run(2), succeeded("re ask 2"));
@@ -36,16 +37,16 @@ Deno.test("a run that died before anything unsafe loses its key, and gets the ot
   assert.deepEqual(job.paid(), ["re ask 2"]);
 });
 
-Deno.test("a run that takes over a key gives an idempotent tool the same key", async () => {
-  await using job = await stage({ body: 'once("k", () => pay("rent"))', tool: "idempotent = true" });
+onBothStores("a run that takes over a key gives an idempotent tool the same key", async (database) => {
+  await using job = await stage({ database, body: 'once("k", () => pay("rent"))', tool: "idempotent = true" });
   await job.killAt("rent");
   assert.equal((await job.run()).status, 0);
   assert.equal(new Set(job.payments.map(({ key }) => key)).size, 1);
   assert.equal(job.payments.length, 2);
 });
 
-Deno.test("others wait for a key that is in doubt, until its run is settled", async () => {
-  await using job = await stage({ body: 'return once("k", () => pay("rent " + x).paid)' });
+onBothStores("others wait for a key that is in doubt, until its run is settled", async (database) => {
+  await using job = await stage({ database, body: 'return once("k", () => pay("rent " + x).paid)' });
   await job.killAt("rent");
   const { id } = await job.newest();
   await job.resume();
@@ -58,8 +59,8 @@ Deno.test("others wait for a key that is in doubt, until its run is settled", as
   assert.deepEqual(job.paid(), ["rent 1", "rent 1"]);
 });
 
-Deno.test("pruning forgets a run and keeps its key, which only clearing frees", async () => {
-  await using job = await stage({ body: 'return once("k", () => x)', config: '[runs]\nkeep = "1ms"' });
+onBothStores("pruning forgets a run and keeps its key, which only clearing frees", async (database) => {
+  await using job = await stage({ database, body: 'return once("k", () => x)', config: '[runs]\nkeep = "1ms"' });
   await job.run(1);
   await job.symbi("runs", "prune");
   assert.deepEqual(await job.data("runs", "list"), []);
@@ -70,8 +71,8 @@ Deno.test("pruning forgets a run and keeps its key, which only clearing frees", 
   assert.deepEqual(await job.run(3), succeeded(3));
 });
 
-Deno.test("a wait that could never end is an error, in one run and between two", async () => {
-  await using repl = await scratchSession();
+onBothStores("a wait that could never end is an error, in one run and between two", async (database) => {
+  await using repl = await scratchSession(storedIn(database));
   await assert.rejects(repl.run('once("a", () => once("a", () => 1))'), /would wait for ever/);
   const crossed =
     'parallel_map([["a", "b"], ["b", "a"]], (k) => once(k[0], () => { sleep(1ms); once(k[1], () => 1) }))';

@@ -3,28 +3,33 @@ import { readdirSync } from "node:fs";
 import { journalsIn, refusal } from "../support/provider.ts";
 import { agentFile, stage, succeeded } from "./stage.ts";
 
-Deno.test("a killed run goes on with its own source, and repeats and prints nothing that it had finished", async () => {
-  await using job = await stage({
-    body: `print("begun")
+onBothStores(
+  "a killed run goes on with its own source, and repeats and prints nothing that it had finished",
+  async (database) => {
+    await using job = await stage({
+      database,
+      body: `print("begun")
       let id = uuid()
       let first = llm_call("first")
       pay(id)
       let second = llm_call("second")
       print("nearly")
       return [first, second, pay(id + "!").paid]`,
-  });
-  await job.killAt("second");
-  assert.equal((await job.newest()).status, "queued");
-  job.write("agents/job.symbi", agentFile("return 0"));
-  const resumed = await job.resume();
-  const [id] = job.paid();
-  assert.deepEqual(resumed, { ...succeeded(["re first", "re second", `${id}!`]), stderr: "nearly\n" });
-  assert.deepEqual([job.prompts(), job.paid()], [["first", "second", "second"], [id, `${id}!`]]);
-  assert.deepEqual(await job.resume(), { ...resumed, stderr: "" });
-});
+    });
+    await job.killAt("second");
+    assert.equal((await job.newest()).status, "queued");
+    job.write("agents/job.symbi", agentFile("return 0"));
+    const resumed = await job.resume();
+    const [id] = job.paid();
+    assert.deepEqual(resumed, { ...succeeded(["re first", "re second", `${id}!`]), stderr: "nearly\n" });
+    assert.deepEqual([job.prompts(), job.paid()], [["first", "second", "second"], [id, `${id}!`]]);
+    assert.deepEqual(await job.resume(), { ...resumed, stderr: "" });
+  },
+);
 
-Deno.test("a loop is resumed in its middle, in a journal that names the one before", async () => {
+onBothStores("a loop is resumed in its middle, in a journal that names the one before", async (database) => {
   await using job = await stage({
+    database,
     body: 'let r = reason("Pay", "Go")\nreturn [r.response, r.iterations, r.total_tokens]',
     model: ({ user }) => user === "Go" ? { calls: [["pay", { what: "a" }], ["pay", { what: "b" }]] } : "Done",
     tool: "idempotent = true",
@@ -44,8 +49,8 @@ Deno.test("a loop is resumed in its middle, in a journal that names the one befo
   assert.equal((await job.symbi("audit", "verify")).status, 2);
 });
 
-Deno.test("an unsafe call with no outcome leaves the run in doubt, until the operator says", async () => {
-  await using job = await stage({ body: 'return try { pay("rent").paid } catch (e) { e.message }' });
+onBothStores("an unsafe call with no outcome leaves the run in doubt, until the operator says", async (database) => {
+  await using job = await stage({ database, body: 'return try { pay("rent").paid } catch (e) { e.message }' });
   await job.killAt("rent");
   const doubt = await job.resume();
   assert.equal(doubt.status, 3);
@@ -59,8 +64,9 @@ Deno.test("an unsafe call with no outcome leaves the run in doubt, until the ope
   assert.equal(job.paid().length, 2);
 });
 
-Deno.test("the past stands under a new policy, and what is still to do is put to it", async () => {
+onBothStores("the past stands under a new policy, and what is still to do is put to it", async (database) => {
   await using job = await stage({
+    database,
     body: 'let first = pay("a").paid\nreturn [first, tool_call("pay", {what: "b"}).status]',
     tool: "idempotent = true",
   });
@@ -70,8 +76,9 @@ Deno.test("the past stands under a new policy, and what is still to do is put to
   assert.deepEqual(job.paid(), ["a", "b"]);
 });
 
-Deno.test("counts and the budget of tokens carry on", async () => {
+onBothStores("counts and the budget of tokens carry on", async (database) => {
   await using job = await stage({
+    database,
     body: `pay("a")\nllm_call("one")\nllm_call("two")
       return [tool_call("pay", {what: "b"}).status, try { llm_call("three") } catch (e) { e.code }]`,
     config: "[limits]\ntokens = 2000",
@@ -85,9 +92,10 @@ Deno.test("counts and the budget of tokens carry on", async () => {
   assert.deepEqual(await job.resume(), succeeded(["denied", "limit"]));
 });
 
-Deno.test("a run that an outage or a denial has failed goes on from that call", async () => {
+onBothStores("a run that an outage or a denial has failed goes on from that call", async (database) => {
   let isDown = true;
   await using job = await stage({
+    database,
     body: 'pay("a")\nlet reply = llm_call("hello")\npay("b")\nreturn reply',
     model: () => isDown ? refusal(503, { message: "Down" }) : "Up",
     files: {
@@ -105,8 +113,8 @@ Deno.test("a run that an outage or a denial has failed goes on from that call", 
   assert.deepEqual([job.paid(), job.prompts().length], [["a", "b"], 2]);
 });
 
-Deno.test("an unsafe call that failed is not made again by a resume", async () => {
-  await using job = await stage({ body: 'pay("a")' });
+onBothStores("an unsafe call that failed is not made again by a resume", async (database) => {
+  await using job = await stage({ database, body: 'pay("a")' });
   job.statuses.set("a", 500);
   assert.equal((await job.run()).status, 1);
   job.statuses.clear();
@@ -114,9 +122,10 @@ Deno.test("an unsafe call that failed is not made again by a resume", async () =
   assert.deepEqual(job.paid(), ["a"]);
 });
 
-Deno.test("no secret is stored, and a resumed run sees it unmasked", async () => {
+onBothStores("no secret is stored, and a resumed run sees it unmasked", async (database) => {
   const secret = "correct-horse-battery-staple";
   await using job = await stage({
+    database,
     body: 'let echo = pay(vault://key).paid\nllm_call("wait")\nreturn [echo == vault://key, echo]',
     config: '[secrets]\n"vault://key" = "THE_KEY"',
     files: { ".env": `THE_KEY=${secret}` },
@@ -131,9 +140,10 @@ Deno.test("no secret is stored, and a resumed run sees it unmasked", async () =>
   for (const name of stored) assert(!job.read(`.symbiont/${name}`).includes(secret));
 });
 
-Deno.test("a small file is stored, and a large one must be as it was", async () => {
+onBothStores("a small file is stored, and a large one must be as it was", async (database) => {
   const large = "x".repeat(2 ** 21);
   await using job = await stage({
+    database,
     members: 'capabilities = ["data_read"]',
     body: 'let texts = [read_file("small.txt"), len(read_file("large.txt"))]\nllm_call("wait")\nreturn texts',
     files: { "small.txt": "old", "large.txt": large },
@@ -146,8 +156,9 @@ Deno.test("a small file is stored, and a large one must be as it was", async () 
   assert.deepEqual(await job.resume(), succeeded(["old", large.length]));
 });
 
-Deno.test("a message is part of its sender's run", async () => {
+onBothStores("a message is part of its sender's run", async (database) => {
   await using job = await stage({
+    database,
     beside: "agent helper(m) { with { pay(llm_call(m)) } }",
     body: 'send_to("helper", "later")\nreturn "sent"',
   });
@@ -156,8 +167,8 @@ Deno.test("a message is part of its sender's run", async () => {
   assert.deepEqual(job.paid(), ["re later"]);
 });
 
-Deno.test("a thread goes on from one process to the next, and a resumed call is in it once", async () => {
-  await using job = await stage({ body: 'return llm_call("say " + x, {thread: "t"})' });
+onBothStores("a thread goes on from one process to the next, and a resumed call is in it once", async (database) => {
+  await using job = await stage({ database, body: 'return llm_call("say " + x, {thread: "t"})' });
   await job.killAt("say 1");
   await job.resume();
   await job.run(2);
@@ -165,15 +176,19 @@ Deno.test("a thread goes on from one process to the next, and a resumed call is 
   assert.deepEqual(texts, ["say 1", "re say 1", "say 2"]);
 });
 
-Deno.test("Ctrl-C fails a run, so that no server goes on with it, and it can be resumed by hand", async () => {
-  await using job = await stage({ body: 'return llm_call("wait")' });
-  await job.killAt("wait", "SIGINT");
-  assert.equal((await job.newest()).status, "failed");
-  assert.deepEqual(await job.resume(), succeeded("re wait"));
-});
+onBothStores(
+  "Ctrl-C fails a run, so that no server goes on with it, and it can be resumed by hand",
+  async (database) => {
+    await using job = await stage({ database, body: 'return llm_call("wait")' });
+    await job.killAt("wait", "SIGINT");
+    assert.equal((await job.newest()).status, "failed");
+    assert.deepEqual(await job.resume(), succeeded("re wait"));
+  },
+);
 
-Deno.test("imports and arguments are as they were when the run began", async () => {
+onBothStores("imports and arguments are as they were when the run began", async (database) => {
   await using job = await stage({
+    database,
     body: "",
     files: {
       "main.symbi": 'import { ask } from "lib/ask.symbi"\n[ask(), args]',

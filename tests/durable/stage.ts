@@ -2,6 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Database } from "../support/postgres.ts";
 import { symbiArguments, symbiBeside, until } from "../support/process.ts";
 import { type Files, scratchProject } from "../support/project.ts";
 import {
@@ -14,8 +15,10 @@ import {
   PERMIT_ALL,
   type Scripted,
 } from "../support/provider.ts";
+import { storedIn } from "../support/stores.ts";
 
 interface Setting {
+  readonly database?: Database;
   /** The body of `agent job(x)`. */
   readonly body: string;
   /** More of its members, and more declarations. */
@@ -31,7 +34,7 @@ interface Setting {
 export const agentFile = (body: string, members = "", beside = "") =>
   `${beside}\nagent job(x) {\n${members}\nwith {\n${body}\n}\n}`;
 
-export async function stage({ body, members, beside, tool = "", config = "", files, model }: Setting) {
+export async function stage({ database, body, members, beside, tool = "", config = "", files, model }: Setting) {
   /** A prompt or a payment that has one of these words gets no answer. */
   const stalls = new Set<string>();
   const isStalled = (text: string) => [...stalls].some((word) => text.includes(word));
@@ -50,13 +53,13 @@ export async function stage({ body, members, beside, tool = "", config = "", fil
       "pay",
       `${more}\n[args.what]\ntype = "text"\nrequired = true\n[http]\nmethod = "POST"\nurl = "${bank.url}/?what={what}"\n[output]\nformat = "json"`,
     );
-  const project = scratchProject({
+  const project = scratchProject(storedIn(database, {
     ...PERMIT_ALL,
     ...provider.files(`retries = 0\n[network]\nallow = ["${bank.host}"]\n${config}`),
     ...pay(tool),
     "agents/job.symbi": agentFile(body, members, beside),
     ...files,
-  });
+  }));
   const symbi = (...args: string[]) => symbiBeside(project.root, args, "", { USER: "kim" });
   const data = async (...args: string[]): Promise<Json> => JSON.parse((await symbi(...args, "--json")).stdout);
 
@@ -93,6 +96,7 @@ export async function stage({ body, members, beside, tool = "", config = "", fil
       const kill = start(...args);
       await until(() => count() > before);
       await kill(signal);
+      database?.expireHolders();
       stalls.delete(word);
     },
     async [Symbol.asyncDispose]() {

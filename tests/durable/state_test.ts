@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { symbi } from "../support/process.ts";
 import { scratchProject, scratchSession, sessionIn } from "../support/project.ts";
+import { onBothStores, storedIn } from "../support/stores.ts";
 import { stage, succeeded } from "./stage.ts";
 
-Deno.test("a value comes back exactly, in another session", async () => {
-  await using first = await scratchSession();
+onBothStores("a value comes back exactly, in another session", async (database) => {
+  await using first = await scratchSession(storedIn(database));
   const value = '[1, 1.0, 9007199254740993, "1", 90s, 2KB, parse_time("2030-01-02T03:04:05Z"), {list: ["map"]}, null]';
   const shown = await first.run(`state.set("k", ${value})\n${value}`);
   await using second = await sessionIn(first.root);
@@ -25,14 +26,18 @@ Deno.test("what is no data, or no key, is refused", async () => {
   assert.equal(await repl.run("state.keys()"), "[]");
 });
 
-Deno.test("no update is lost between tasks or processes", async () => {
-  await using job = await stage({ body: 'parallel_map(range(40), (i) => state.update("n", (n) => (n ?? 0) + 1))' });
+onBothStores("no update is lost between tasks or processes", async (database) => {
+  await using job = await stage({
+    database,
+    body: 'parallel_map(range(40), (i) => state.update("n", (n) => (n ?? 0) + 1))',
+  });
   await Promise.all([job.run(), job.run(), job.run()]);
   assert.deepEqual(await job.data("state", "list", "job"), [{ agent: "job", kind: "state", key: "n", value: 120 }]);
 });
 
-Deno.test("a resumed run neither writes again nor sees what was written since", async () => {
+onBothStores("a resumed run neither writes again nor sees what was written since", async (database) => {
   await using job = await stage({
+    database,
     body: 'let n = state.update("n", (n) => (n ?? 0) + 1)\nllm_call("ask " + x)\nreturn [n, state.get("n")]',
   });
   await job.killAt("ask 1");

@@ -4,6 +4,9 @@ import { fileURLToPath } from "node:url";
 
 export const CHECKOUT = fileURLToPath(new URL("../../", import.meta.url));
 
+// No test is to reach a database of the developer's.
+for (const name of ["SYMBI_DATABASE_URL", "SYMBI_AUDIT_KEY"]) Deno.env.delete(name);
+
 const PERMISSIONS = ["--allow-read=.", "--allow-write=.", "--allow-env", "--allow-net", "--allow-run"];
 
 /** Deno's arguments for running symbi as users do. */

@@ -33,13 +33,15 @@ export interface Chain {
 export function addToChain(folder: string, key: KeyObject, journal: string): void {
   using file = Deno.openSync(join(folder, CHAIN_FILE), { read: true, append: true, create: true, mode: 0o600 });
   file.lockSync(true);
-  const last = lastLine(file);
-  let previous_hash = last ? sha256(last) : FIRST_HASH;
+  let last = lastLine(file);
   for (const name of last ? [journal] : [...unchainedIn(folder), journal]) {
-    const line = signedLine(canonicalJson({ journal: name, previous_hash } satisfies Link), key);
-    writeAll(file, line);
-    previous_hash = sha256(line);
+    writeAll(file, last = linkTo(name, last, key));
   }
+}
+
+/** The line that is to follow `last`. */
+export function linkTo(journal: string, last: string | Uint8Array | undefined, key: KeyObject): Buffer {
+  return signedLine(canonicalJson({ journal, previous_hash: last ? sha256(last) : FIRST_HASH } satisfies Link), key);
 }
 
 /** Cuts off what follows it. */

@@ -12,8 +12,10 @@ import { ifDiskFull, stoppingIfDiskFault } from "../disk_fault.ts";
 import { isDenial } from "../policy/decision.ts";
 import { callerOf } from "../principal.ts";
 import { duration, type Events, type Reason, type Settings } from "./events.ts";
+import { databaseArchive } from "./in_database.ts";
+import { folderArchive } from "./in_folder.ts";
 import { Journal } from "./journal.ts";
-import { LostKey, openSigner } from "./keys.ts";
+import { LostKey } from "./keys.ts";
 import { ResumedJournal } from "./resumed.ts";
 import { SignedJournal } from "./signed.ts";
 
@@ -91,8 +93,9 @@ function open(bridge: Bridge, cx: RunContext, started: Events["Started"]): Journ
 }
 
 function openSigned(bridge: Bridge, started: Events["Started"]): Journal {
+  const shared = bridge.store.isShared ? databaseArchive(bridge) : undefined;
   try {
-    return new SignedJournal(bridge.current(openSigner), started, (text) => bridge.mask(text));
+    return new SignedJournal(shared ?? bridge.current(folderArchive), started, (text) => bridge.mask(text));
   } catch (thrown) {
     const message = `Required DSL audit initialization failed: ${systemReason(thrown)}`;
     const advice = thrown instanceof LostKey

@@ -18,12 +18,15 @@ const PRIVATE_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
 const PUBLIC_PREFIX = Buffer.from("302a300506032b6570032100", "hex");
 
 export interface Signer {
-  readonly folder: string;
-  /** The effective user's id. */
-  readonly user: number | null;
   readonly key: KeyObject;
   /** In hexadecimal. */
   readonly publicKey: string;
+}
+
+interface Folder extends Signer {
+  readonly folder: string;
+  /** The effective user's id. */
+  readonly user: number | null;
 }
 
 /** A new key would make every journal that is there look forged, and would hide that the old one has gone. */
@@ -36,7 +39,7 @@ export class LostKey extends Error {
 }
 
 /** Makes the folder and the first key. Of two processes that both find no key, one's is used by both. */
-export function openSigner(project: Project): Signer {
+export function openFolder(project: Project): Folder {
   const path = preparedStatePath(project, FOLDER, KEY_FILE);
   const folder = dirname(path);
   const user = withDraft(folder, 0o600, (file, draft) => {
@@ -52,8 +55,7 @@ export function openSigner(project: Project): Signer {
     return uid;
   });
   requirePrivate(path, "isFile", user);
-  const key = readKey(path);
-  return { folder, user, key, publicKey: publicHalf(key) };
+  return { folder, user, ...readKey(path) };
 }
 
 export function requirePrivate(path: string, kind: "isFile" | "isDirectory", user: number | null): void {
@@ -68,22 +70,20 @@ export function requirePrivate(path: string, kind: "isFile" | "isDirectory", use
 /** Undefined if the project has no key. */
 export function projectPublicKey(project: Project): string | undefined {
   const path = statePath(project, FOLDER, KEY_FILE);
-  return entryAt(path) && publicHalf(readKey(path));
+  return entryAt(path) && readKey(path).publicKey;
 }
 
 export function verifyingKey(hex: string): KeyObject {
   return createPublicKey({ key: Buffer.concat([PUBLIC_PREFIX, Buffer.from(hex, "hex")]), format: "der", type: "spki" });
 }
 
-function readKey(path: string): KeyObject {
+function readKey(path: string): Signer {
   if (Deno.statSync(path).size !== SEED_BYTES) throw new Error(`The signing key is not ${SEED_BYTES} bytes long`);
-  return createPrivateKey({
-    key: Buffer.concat([PRIVATE_PREFIX, Deno.readFileSync(path)]),
-    format: "der",
-    type: "pkcs8",
-  });
+  return signerFrom(Deno.readFileSync(path));
 }
 
-function publicHalf(key: KeyObject): string {
-  return createPublicKey(key).export({ format: "der", type: "spki" }).subarray(PUBLIC_PREFIX.length).toString("hex");
+export function signerFrom(seed: Uint8Array): Signer {
+  const key = createPrivateKey({ key: Buffer.concat([PRIVATE_PREFIX, seed]), format: "der", type: "pkcs8" });
+  const publicKey = createPublicKey(key).export({ format: "der", type: "spki" }).subarray(PUBLIC_PREFIX.length);
+  return { key, publicKey: publicKey.toString("hex") };
 }

@@ -6,13 +6,10 @@
  */
 
 import type { Buffer } from "node:buffer";
-import { basename, join } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { systemReason } from "../../project/reading.ts";
 import { ifDiskFull } from "../disk_fault.ts";
-import { withDraft, writeAll } from "../writing.ts";
 import { canonicalJson, sha256 } from "./canonical.ts";
-import { addToChain, CHAIN_FILE } from "./chain.ts";
 import {
   duration,
   type Entry,
@@ -24,34 +21,40 @@ import {
   MAX_LINE_BYTES,
 } from "./events.ts";
 import { Journal } from "./journal.ts";
-import { requirePrivate, type Signer } from "./keys.ts";
+import type { Signer } from "./keys.ts";
 import { signedLine } from "./lines.ts";
 
 /** Times, ids and hashes hold nothing of the user's. A short secret could only damage them. */
 const OUR_FIELD = /^(?:timestamp|recipient|(?:agent|run|dispatch)_id|run_key|(?:\w+_)?(?:run|hash|fingerprint))$/;
 
+/** Where journals are written, with the key that they are signed with. */
+export interface Archive extends Signer {
+  pathOf(name: string): string;
+  /** Begins a journal with its first line, and adds it to the chain. */
+  create(name: string, first: Buffer): Pages;
+}
+
+/** The lines of one journal. */
+export interface Pages extends Disposable {
+  write(line: Buffer): void;
+  /** Resolves once not even a power cut could lose them. */
+  sync(): Promise<void>;
+}
+
 export class SignedJournal extends Journal {
   readonly #openedAt = performance.now();
-  readonly #file: Deno.FsFile;
+  readonly #pages: Pages;
   #sequence = 0;
   #previousHash = FIRST_HASH;
   #length = 0;
-  #listingSynced?: Promise<unknown>;
   #broken?: Failure;
 
-  constructor(readonly signer: Signer, started: Events["Started"], readonly mask: (text: string) => string) {
-    requirePrivate(signer.folder, "isDirectory", signer.user);
+  constructor(readonly archive: Archive, started: Events["Started"], readonly mask: (text: string) => string) {
     const [agentId, run_id] = [started.agent_id, crypto.randomUUID()];
-    const path = join(signer.folder, `${agentId}.${run_id}.jsonl`);
-    super(agentId, { run_id, path, public_key: signer.publicKey });
-    // The file gets its name only when it has its first line, so a kill leaves no empty journal.
+    const name = `${agentId}.${run_id}.jsonl`;
+    super(agentId, { run_id, path: archive.pathOf(name), public_key: archive.publicKey });
     const first = this.#signed({ Started: started });
-    withDraft(signer.folder, 0o600, (file, draft) => {
-      writeAll(file, first);
-      Deno.renameSync(draft, path);
-    });
-    addToChain(signer.folder, signer.key, basename(path));
-    this.#file = Deno.openSync(path, { append: true });
+    this.#pages = archive.create(name, first);
     this.#count(first);
   }
 
@@ -59,9 +62,7 @@ export class SignedJournal extends Journal {
     if (this.#broken) throw this.#broken;
     const line = this.#signed(event);
     try {
-      const { size, nlink } = this.#file.statSync();
-      if (size !== this.#length || nlink === 0) throw new Error("Something else has changed it");
-      writeAll(this.#file, line);
+      this.#pages.write(line);
     } catch (thrown) {
       throw this.#broken = unwritable(thrown);
     }
@@ -75,7 +76,7 @@ export class SignedJournal extends Journal {
       { entry, previous_hash: this.#previousHash, run_id, version: JOURNAL_VERSION },
       (text, key) => OUR_FIELD.test(key) ? text : this.mask(text),
     );
-    const line = signedLine(payload, this.signer.key);
+    const line = signedLine(payload, this.archive.key);
     // Room is kept for the last line.
     const room = Math.min(
       MAX_LINE_BYTES,
@@ -92,28 +93,21 @@ export class SignedJournal extends Journal {
   }
 
   /** Resolves once all that has been recorded is on the disk. */
-  override async flush(): Promise<void> {
-    const outcomes = await Promise.allSettled([
-      this.#file.sync(),
-      this.#listingSynced ??= Promise.all([".", CHAIN_FILE].map((name) => sync(join(this.signer.folder, name)))),
-    ]);
-    const failed = outcomes.find((outcome) => outcome.status === "rejected");
-    if (failed) throw this.#broken = unwritable(failed.reason);
+  override flush(): Promise<void> {
+    return this.#pages.sync().catch((thrown) => {
+      // A database keeps its lines until it can be reached. What a file has after a failure, nobody can say.
+      throw thrown instanceof Failure ? thrown : this.#broken = unwritable(thrown);
+    });
   }
 
   override async end(): Promise<void> {
-    using _closing = this.#file;
+    using _closing = this.#pages;
     const { reason, iterations, usage: total_usage } = this;
     this.record({
       Terminated: { reason, iterations, total_usage, duration: duration(performance.now() - this.#openedAt) },
     });
     await this.flush();
   }
-}
-
-async function sync(path: string): Promise<void> {
-  using file = Deno.openSync(path);
-  await file.sync();
 }
 
 function unwritable(thrown: unknown): Failure {

@@ -23,21 +23,21 @@ export function* approval(bridge: Bridge, cx: RunContext, question: Question): T
   const prompt = bridge.mask(lines.join("\n"));
   const { arguments: args } = (context.invocation ?? { arguments: context }) as { arguments: object };
   const [name, actor] = [call?.name ?? uid.id, cx.nextStep];
-  const request = (): ApprovalRequest => ({
+  const request = (now: number): ApprovalRequest => ({
     ...actor,
     digest: digestOf(bridge, question),
     agent: principal.name,
     tool: name,
     arguments: masked(bridge, call ? toPlain(call.args) : args),
     question: prompt,
-    expires: Math.ceil(Date.now() + bridge.project.config.approvals.expire.amount),
+    expires: Math.ceil(now + bridge.project.config.approvals.expire.amount),
   });
   const answer = yield* cx.awaitStep<Answer | boolean | null>({
     effect: "approval",
     request: () => ({ name, arguments: args }),
     isUntimed: true,
     perform: (signal) =>
-      cx.run.isStored ? askThroughStore(bridge, cx, request(), signal) : cx.run.user?.confirm?.(prompt, signal) ?? null,
+      cx.run.isStored ? askThroughStore(bridge, cx, request, signal) : cx.run.user?.confirm?.(prompt, signal) ?? null,
     mock: () => bridge.mocks!.tools.get(call?.name ?? "")?.approved === true,
   });
   return typeof answer === "boolean" ? { approved: answer, by: bridge.current(readEnvironment).user } : answer;
@@ -47,10 +47,11 @@ export function* approval(bridge: Bridge, cx: RunContext, question: Question): T
 async function askThroughStore(
   bridge: Bridge,
   { run: { user } }: RunContext,
-  request: ApprovalRequest,
+  requestAt: (now: number) => ApprovalRequest,
   signal: AbortSignal,
 ): Promise<Answer> {
-  const { approvals } = await bridge.store.open();
+  const { approvals, now } = await bridge.store.open();
+  const request = requestAt(now());
   const { id, verdict, expires, tool, digest, question } = await approvals.ask(request);
   if (verdict) return { ...verdict, digest };
   if (!user?.confirm) throw new NotYet(`an approval of ${tool}`, { approval: id }, expires);

@@ -4,11 +4,12 @@ import type { Project } from "../../project/project.ts";
 import { entryAt } from "../../project/reading.ts";
 import { DATABASE_URL, readEnvironment } from "../environment.ts";
 import { statePath } from "../state_folder.ts";
-import type { SharedStore, Store } from "./store.ts";
+import type { Clock, SharedStore, Store } from "./store.ts";
 
 export class StoreOnDemand {
+  /** The store's once that has been opened, and until then this machine's. */
+  clock: Clock = Date;
   #opened?: Promise<Store>;
-  #clock: Pick<Store, "now"> = Date;
   #address?: { readonly url?: string };
 
   constructor(readonly project: Project) {}
@@ -24,13 +25,10 @@ export class StoreOnDemand {
     return this.#url !== undefined;
   }
 
-  /** By the store's clock once that has been opened, and until then by this machine's. */
-  readonly now = (): number => this.#clock.now();
-
   /** A test or a replay gets one of its own, in memory. After a failure, the next call tries again. */
   open(): Promise<Store> {
     return this.#opened ??= this.#load().then(
-      (store) => this.#clock = store,
+      (store) => this.clock = store,
       (thrown) => (this.#opened = undefined, Promise.reject(thrown)),
     );
   }

@@ -3,7 +3,12 @@
  * may use one store at once, so each method is one transaction. No text that it is given holds a secret.
  */
 
-export interface Store {
+export interface Clock {
+  readonly now: () => number;
+}
+
+/** All the times that it takes and gives go by its own clock, which is the database's. */
+export interface Store extends Clock {
   readonly runs: Runs;
   readonly events: StoredEvents;
   readonly deliveries: Deliveries;
@@ -13,8 +18,6 @@ export interface Store {
   readonly state: State;
   readonly once: OnceKeys;
   readonly threads: StoredThreads;
-  /** By the database's clock, which all the times that it takes and gives go by. */
-  now(): number;
   /** Lets go of every run that this process holds. */
   close(): Promise<void>;
 }

@@ -8,8 +8,10 @@ import type { Bridge } from "../../bridge/bridge.ts";
 import { knownFiles, MemoryFolder, memoryId } from "../../bridge/memory/folder.ts";
 import { type Items, ITEMS_CODEC, itemsNow } from "../../bridge/memory/items.ts";
 import { type Section, SECTIONS } from "../../bridge/memory/markdown.ts";
+import { knownMemories, StoredMemory } from "../../bridge/memory/stored.ts";
 import { perform } from "../../bridge/perform.ts";
 import { callerOf } from "../../bridge/principal.ts";
+import type { Actor } from "../../bridge/store/store.ts";
 import { NARROW_NAMES } from "../../catalog/effects.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { jsonOrText } from "../../eval/json_read.ts";
@@ -22,6 +24,11 @@ import { MemoryIndex } from "./memory_index.ts";
 const USUAL_LIMIT = 10;
 
 interface Store {
+  items(): Items | Promise<Items>;
+  add(section: Section, item: string, by: Actor): void | Promise<void>;
+}
+
+interface LocalStore extends Store {
   items(): Items;
   add(section: Section, item: string): void;
 }
@@ -34,19 +41,21 @@ export function* write(bridge: Bridge, cx: RunContext, first: Value, second?: Va
   const isEphemeral = cx.agent?.safeguards.ephemeral === true;
   const occasion = isEphemeral && cx.run.isStored ? JSON.stringify(cx.nextStep) : undefined;
   const isNew = () => occasion === undefined || bridge.kept(written).size < bridge.kept(written).add(occasion).size;
+  let by: Actor;
   yield* perform<Store, void>(bridge, cx, {
     kind: "write",
     name: "memory_write",
     target: settings.name,
     needsNoCapability: true,
     admit: () => storeOf(bridge, cx, settings),
+    onStart: () => by = cx.nextStep,
     step: () => ({
       effect: "memory_write",
       request: () => ({ memory: settings.name, section: heading, item }),
       ...isEphemeral ? { unstored: true } : { unsafe: "a write to memory" },
     }),
     sends: () => item,
-    act: (store) => isNew() ? store.add(heading, item) : undefined,
+    act: (store) => isNew() ? store.add(heading, item, by) : undefined,
     mock: () => ephemeralStore(bridge, cx, settings).add(heading, item),
   });
   return null;
@@ -63,13 +72,32 @@ export function* search(
     ? [first, second, third]
     : [undefined, first, second ?? third];
   const settings = settingsOf(cx, name);
-  const items = yield* perform<Store, Items>(bridge, cx, {
+  const reading = {
     kind: "read",
     name: "memory_search",
     target: settings.name,
     needsNoCapability: true,
     rules: { names: NARROW_NAMES.memoryRead },
     admit: () => storeOf(bridge, cx, settings),
+  } as const;
+  // How much is left to index depends on what came before a recording began.
+  const find = (items: Items) =>
+    bridge.kept(indexes).getOrInsertComputed(keyOf(cx, settings), () => new MemoryIndex())
+      .search(items, query, cx.aside()).slice(0, atLeast(0, limit, "limit"));
+  // The store keeps what was found, where a recording keeps all that could be.
+  const isKept = cx.run.isStored && !cx.agent?.safeguards.ephemeral;
+  if (isKept && bridge.store.isShared) {
+    // A database takes time to answer, so the answer has a place among the arrivals, and must be the step's outcome.
+    const found = yield* perform<Store, string[]>(bridge, cx, {
+      ...reading,
+      step: () => ({ effect: "recall" }),
+      act: async (store) => find(await store.items()),
+      mock: "real",
+    });
+    return found.map((line) => jsonOrText(line));
+  }
+  const items = yield* perform<Store, Items>(bridge, cx, {
+    ...reading,
     step: () => ({
       effect: "memory_search",
       request: () => ({ memory: settings.name }),
@@ -79,12 +107,7 @@ export function* search(
     act: (store) => store.items(),
     mock: () => ephemeralStore(bridge, cx, settings).items(),
   });
-  const index = bridge.kept(indexes).getOrInsertComputed(keyOf(cx, settings), () => new MemoryIndex());
-  // How much is left to index depends on what came before a recording began.
-  const find = () => index.search(items, query, cx.aside()).slice(0, atLeast(0, limit, "limit"));
-  // The store keeps what was found, where a recording keeps all that could be.
-  const isKept = cx.run.isStored && !cx.agent?.safeguards.ephemeral;
-  return (isKept ? cx.step({ effect: "recall" }, find) : find()).map((line) => jsonOrText(line));
+  return (isKept ? cx.step({ effect: "recall" }, () => find(items)) : find(items)).map((line) => jsonOrText(line));
 }
 
 function written(): Set<string> {
@@ -113,7 +136,7 @@ function keyOf(cx: RunContext, { path }: MemorySettings): string {
   return `${memoryId(callerOf(cx).name)} ${path}`;
 }
 
-function ephemeralStore({ ephemeral }: Bridge, cx: RunContext, settings: MemorySettings): Store {
+function ephemeralStore({ ephemeral }: Bridge, cx: RunContext, settings: MemorySettings): LocalStore {
   const key = keyOf(cx, settings);
   const items = ephemeral.get(key) ?? ephemeral.set(key, []).get(key)!;
   return { items: () => itemsNow(items), add: (_section, item) => void items.push(item) };
@@ -121,6 +144,13 @@ function ephemeralStore({ ephemeral }: Bridge, cx: RunContext, settings: MemoryS
 
 function storeOf(bridge: Bridge, cx: RunContext, settings: MemorySettings): Store {
   if (cx.agent?.safeguards.ephemeral) return ephemeralStore(bridge, cx, settings);
+  if (bridge.store.isShared) {
+    const memory = new StoredMemory(bridge.store, settings, memoryId(callerOf(cx).name));
+    return {
+      items: () => memory.items(bridge.kept(knownMemories)).then(itemsNow),
+      add: (section, item, by) => memory.add(section, item, by),
+    };
+  }
   const folder = new MemoryFolder(bridge.current(readBoundary), settings, memoryId(callerOf(cx).name));
   const known = bridge.kept(knownFiles);
   return {

@@ -4,19 +4,10 @@ import { basename } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
 import { cite, counted, printable, printableJson, shorten } from "../../base/text.ts";
+import { checkAll, checkJournal, contextOf, FILE_NAME, whatIsMissing } from "../../bridge/journal/checking.ts";
 import { showReason } from "../../bridge/journal/events.ts";
-import {
-  checkJournal,
-  checkProject,
-  contextOf,
-  FILE_NAME,
-  hasJournals,
-  JOURNALS,
-  whatIsMissing,
-} from "../../bridge/journal/folder.ts";
-import { projectPublicKey } from "../../bridge/journal/keys.ts";
+import { type Shelf, shelfOf } from "../../bridge/journal/shelves.ts";
 import type { Project } from "../../project/project.ts";
-import { onFile } from "../../project/reading.ts";
 import type { Output } from "../terminal/output.ts";
 
 interface Options {
@@ -29,10 +20,11 @@ const STATUS = { complete: 0, invalid: 1, incomplete: 2 } as const;
 
 const DEEPEST_INDENT = 8;
 
-export function auditInspect(project: Project, path: string, options: Options, stdout: Output): number {
+export async function auditInspect(project: Project, path: string, options: Options, stdout: Output): Promise<number> {
+  await using shelf = shelfOf(project);
   const runId = options["run-id"]?.toLowerCase() ?? FILE_NAME.exec(basename(path))?.[2];
   if (!runId) throw new Failure("audit", `The name of ${cite(path)} does not give its run`, "Give it with --run-id");
-  const checked = checkJournal(path, trustedKey(project, options), runId);
+  const checked = await checkJournal(shelf, path, trustedKey(shelf, options), runId);
   if ("fault" in checked) {
     const finding = `The journal ${cite(path)} is ${checked.state}: ${checked.fault}`;
     if (checked.state === "invalid") throw new Failure("audit", finding);
@@ -44,8 +36,9 @@ export function auditInspect(project: Project, path: string, options: Options, s
 }
 
 /** Journals are grouped by the input or delivery that they began with, and indented under their callers. */
-export function auditList(project: Project, options: Options, stdout: Output): number {
-  const all = hasJournals(project) ? checkProject(project, trustedKey(project, options)).journals : [];
+export async function auditList(project: Project, options: Options, stdout: Output): Promise<number> {
+  await using shelf = shelfOf(project);
+  const all = await shelf.isEmpty() ? [] : (await checkAll(shelf, trustedKey(shelf, options))).journals;
   const sound = all.filter((checked) => "first" in checked).sort((a, b) =>
     a.first.timestamp.localeCompare(b.first.timestamp)
   );
@@ -90,13 +83,14 @@ export function auditList(project: Project, options: Options, stdout: Output): n
   return 0;
 }
 
-export function auditVerify(project: Project, options: Options, stdout: Output): number {
-  if (!hasJournals(project)) {
+export async function auditVerify(project: Project, options: Options, stdout: Output): Promise<number> {
+  await using shelf = shelfOf(project);
+  if (await shelf.isEmpty()) {
     const hint = "Run this in the project's root. A journal is written by each model call, tool call and HTTP request";
-    throw new Failure("audit", `There is nothing to verify in ${JOURNALS}`, hint);
+    throw new Failure("audit", `There is nothing to verify in ${shelf.place}`, hint);
   }
-  const key = trustedKey(project, options);
-  const { journals, heads } = checkProject(project, key);
+  const key = trustedKey(shelf, options);
+  const { journals, heads } = await checkAll(shelf, key);
   const { complete = [], incomplete = [], invalid = [], missing = [] } = Object.groupBy(journals, ({ state }) => state);
   for (const checked of [...incomplete, ...invalid, ...missing]) {
     const finding = "fault" in checked ? checked.fault : whatIsMissing(checked.inspection);
@@ -113,8 +107,8 @@ export function auditVerify(project: Project, options: Options, stdout: Output):
   return STATUS[invalid.length + missing.length > 0 ? "invalid" : incomplete.length > 0 ? "incomplete" : "complete"];
 }
 
-function trustedKey(project: Project, options: Options): string {
-  const key = options["public-key"] ?? onFile("read", JOURNALS, () => projectPublicKey(project));
+function trustedKey(shelf: Shelf, options: Options): string {
+  const key = options["public-key"] ?? shelf.publicKey();
   if (!key) throw new Failure("audit", "The project has no signing key to check against", "Give one with --public-key");
   if (!/^[\da-f]{64}$/i.test(key)) throw new Failure("audit", "A public key is 64 hexadecimal digits");
   return key;

@@ -152,7 +152,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     summary: "Forget the runs that ended longer ago than [runs] keep",
     async run(given) {
       await using opened = await onStore(given);
-      await (await import("./runs.ts")).prune(opened.store.runs, opened.project, given.outputs.stdout);
+      await (await import("./runs.ts")).prune(opened.store, opened.project, given.outputs.stdout);
     },
   }),
   "approvals list": command({

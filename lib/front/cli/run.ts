@@ -8,6 +8,7 @@ import { resolve } from "../../analysis/resolve.ts";
 import { Failure, throwIfAny } from "../../base/diagnostic.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted, listed } from "../../base/text.ts";
+import { StoreOnDemand } from "../../bridge/store/opening.ts";
 import { agentDocuments, filesNeededBy, isAgentFile } from "../../project/agent_files.ts";
 import { projectFiles } from "../../project/imports.ts";
 import { readUnasked } from "../../project/held.ts";
@@ -41,12 +42,23 @@ export async function run(
   const agent = options.agent ?? agentToCall(main, operand, input !== undefined);
   const files = { main, needed: await neededBy(main, project, outputs.stderr) };
   const args = options.rest ?? (readsArgs(main) ? [] : undefined);
-  const work = { kind: "run", agent, input, args, cooperative: hasMcpServers(project) } as const;
+  // In a database, a run is held by heartbeats, which a busy script must leave time for.
+  const cooperative = hasMcpServers(project) || hasDatabase(project);
+  const work = { kind: "run", agent, input, args, cooperative } as const;
   return await follow(
     project,
     outputs,
     (session, attendance) => session.runFiles(files, work, attendance),
   );
+}
+
+function hasDatabase(project: Project): boolean {
+  try {
+    return new StoreOnDemand(project).isShared;
+  } catch {
+    // Whatever needs the store reports a damaged `.env`, and a plain script does not.
+    return false;
+  }
 }
 
 /** A file that has its own use for the name keeps it. */

@@ -3,7 +3,7 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
 import { cite, counted, listed, printable, shorten } from "../../base/text.ts";
-import { type Runs, shortId, type Status, STATUSES } from "../../bridge/store/store.ts";
+import { type Runs, shortId, type Status, STATUSES, type Store } from "../../bridge/store/store.ts";
 import type { Project } from "../../project/project.ts";
 import { findRun } from "../../session/stored/by_hand.ts";
 import { runView, summaryView } from "../../session/stored/views.ts";
@@ -88,8 +88,12 @@ export async function cancel(runs: Runs, prefix: string, stdout: Output): Promis
   );
 }
 
-export async function prune(runs: Runs, { config: { runs: { keep } } }: Project, stdout: Output): Promise<void> {
+export async function prune(
+  { runs, now }: Store,
+  { config: { runs: { keep } } }: Project,
+  stdout: Output,
+): Promise<void> {
   stdout.writeLine(
-    `Forgot ${counted(await runs.prune(Date.now() - keep.amount), "run")} that ended more than ${keep} ago`,
+    `Forgot ${counted(await runs.prune(now() - keep.amount), "run")} that ended more than ${keep} ago`,
   );
 }

@@ -1,8 +1,9 @@
-import { DEFAULT_MEMORY } from "../../analysis/blocks.ts";
+import { DEFAULT_MEMORY, type MemorySettings } from "../../analysis/blocks.ts";
 import { Quantity } from "../../base/quantity.ts";
 import { cite, counted } from "../../base/text.ts";
 import { readBoundary } from "../../bridge/boundary.ts";
 import type { MemoryFolder } from "../../bridge/memory/folder.ts";
+import type { StoredMemory } from "../../bridge/memory/stored.ts";
 import { OPERATOR } from "../../bridge/principal.ts";
 import { findAgent } from "../../runtime/agents.ts";
 import { report, type Result } from "../result.ts";
@@ -12,72 +13,87 @@ import type { Command } from "./command.ts";
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 
-/** All that one agent remembers. */
-interface Memory {
-  readonly folders: readonly MemoryFolder[];
-  readonly ephemeral: readonly { readonly items: readonly string[]; forget(): void }[];
+/** One of the places where an agent remembers. Each method gives what to report. */
+interface Place {
+  inspect(): string;
+  compact(): string;
+  purge(): string | Promise<string>;
 }
 
 export const MEMORY_COMMANDS: readonly Command[] = [
-  memoryCommand("inspect", "Show an agent's memory", ({ folders, ephemeral }) => [
-    ...folders.flatMap((folder) => [`${folder.name}/memory.md:`, folder.read().trimEnd()]),
-    ...ephemeral.flatMap(({ items }) => ["Ephemeral:", ...items.map((item) => `- ${item}`)]),
-  ]),
-  memoryCommand(
-    "compact",
-    "Delete the daily logs of an agent's memory that are past their retention",
-    ({ folders, ephemeral }) => [
-      ...folders.map((folder) => {
-        const { deleted, kept } = folder.compact();
-        return `Deleted ${counted(deleted, "log")} older than ${
-          Quantity.ofMilliseconds(folder.settings.retention)
-        } from ${folder.name}, and kept ${kept}`;
-      }),
-      ...ephemeral.map(() => "Ephemeral memory has no logs"),
-    ],
-  ),
-  memoryCommand("purge", "Delete all of an agent's memory", ({ folders, ephemeral }) => [
-    ...folders.map((folder) => {
-      folder.purge();
-      return `Deleted ${folder.name}`;
-    }),
-    ...ephemeral.map(({ items, forget }) => {
-      forget();
-      return `Forgot ${counted(items.length, "ephemeral item")}`;
-    }),
-  ]),
+  memoryCommand("inspect", "Show an agent's memory"),
+  memoryCommand("compact", "Delete the daily logs of an agent's memory that are past their retention"),
+  memoryCommand("purge", "Delete all of an agent's memory"),
 ];
 
-function memoryCommand(word: string, summary: string, act: (memory: Memory) => string[]): Command {
+function memoryCommand(word: keyof Place, summary: string): Command {
   return {
     name: `memory ${word}`,
     parameters: [ID],
     summary,
-    run: async ({ workspace }, id): Promise<Result> =>
-      report(act(await memoryOf(workspace, id)).join("\n") || `${cite(id)} has no memory`),
+    async run({ workspace }, id): Promise<Result> {
+      const reports = await Array.fromAsync(await placesOf(workspace, id), (place) => place[word]());
+      return report(reports.join("\n") || `${cite(id)} has no memory`);
+    },
   };
 }
 
 /** The id may also be that of a folder, or the name of an agent of an earlier session. */
-async function memoryOf(workspace: Workspace, id: string): Promise<Memory> {
-  const { MemoryFolder, memoryId } = await import("../../bridge/memory/folder.ts");
-  const { bridge, definitions } = workspace;
+async function placesOf({ bridge, definitions }: Workspace, id: string): Promise<Place[]> {
+  const [{ MemoryFolder, memoryId }, { StoredMemory }] = await Promise.all([
+    import("../../bridge/memory/folder.ts"),
+    import("../../bridge/memory/stored.ts"),
+  ]);
   const blocks = definitions.memories.toMap().values().map(({ settings }) => settings).toArray();
 
-  function find(folderId: string, own = blocks): Memory {
-    const folders = [DEFAULT_MEMORY, ...blocks, ...own].map((settings) =>
-      new MemoryFolder(bridge.current(readBoundary), settings, folderId)
+  async function lasting(folderId: string, own: readonly MemorySettings[] = []): Promise<Place[]> {
+    const all = [DEFAULT_MEMORY, ...blocks, ...own].map((settings) =>
+      bridge.store.isShared
+        ? new StoredMemory(bridge.store, settings, folderId)
+        : new MemoryFolder(bridge.current(readBoundary), settings, folderId)
     );
-    return {
-      folders: [...new Map(folders.map((folder) => [folder.name, folder])).values()].filter(({ exists }) => exists),
-      ephemeral: [...bridge.ephemeral].filter(([key, items]) => key.startsWith(folderId) && items.length > 0).map((
-        [key, items],
-      ) => ({ items, forget: () => bridge.ephemeral.delete(key) })),
-    };
+    const distinct = new Map(all.map((memory) => [memory.name, memory])).values();
+    return (await Array.fromAsync(distinct, (each) => "exists" in each ? inFolder(each) : inDatabase(each))).flat();
   }
 
-  const stored = find(UUID.test(id) ? id : memoryId(id));
-  if (id === OPERATOR.name || (stored.folders.length > 0 && !definitions.agents.get(id))) return stored;
+  const ephemeral = (folderId: string) =>
+    [...bridge.ephemeral].filter(([key, items]) => key.startsWith(folderId) && items.length > 0)
+      .map(([key, items]) => inSession(items, () => bridge.ephemeral.delete(key)));
+
+  const given = UUID.test(id) ? id : memoryId(id);
+  const found = await lasting(given);
+  if (id === OPERATOR.name || (found.length > 0 && !definitions.agents.get(id))) return [...found, ...ephemeral(given)];
   const { handle, memories } = findAgent(definitions, id);
-  return find(memoryId(handle.name), [...memories]);
+  return [...await lasting(memoryId(handle.name), memories), ...ephemeral(memoryId(handle.name))];
+}
+
+function inFolder(folder: MemoryFolder): Place[] {
+  const { name, settings } = folder;
+  const place: Place = {
+    inspect: () => `${name}/memory.md:\n${folder.read().trimEnd()}`,
+    compact(): string {
+      const [{ deleted, kept }, retention] = [folder.compact(), Quantity.ofMilliseconds(settings.retention)];
+      return `Deleted ${counted(deleted, "log")} older than ${retention} from ${name}, and kept ${kept}`;
+    },
+    purge: () => (folder.purge(), `Deleted ${name}`),
+  };
+  return folder.exists ? [place] : [];
+}
+
+async function inDatabase(memory: StoredMemory): Promise<Place[]> {
+  const text = await memory.read();
+  const place: Place = {
+    inspect: () => `${memory.name}, in the database:\n${text}`,
+    compact: () => "Memory in the database has no logs",
+    purge: () => memory.purge().then(() => `Deleted ${memory.name} from the database`),
+  };
+  return text ? [place] : [];
+}
+
+function inSession(items: readonly string[], forget: () => void): Place {
+  return {
+    inspect: () => ["Ephemeral:", ...items.map((item) => `- ${item}`)].join("\n"),
+    compact: () => "Ephemeral memory has no logs",
+    purge: () => (forget(), `Forgot ${counted(items.length, "ephemeral item")}`),
+  };
 }

@@ -5,6 +5,7 @@ import { cite } from "../../base/text.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
 import type { Settling } from "../../bridge/handlers/durable/durable.ts";
 import { sha256 } from "../../bridge/journal/canonical.ts";
+import { requireAuditKey } from "../../bridge/journal/in_database.ts";
 import { StoreOnDemand } from "../../bridge/store/opening.ts";
 import type { Approval, Fingerprint, Repeat, RunSummary, Store, StoredRun, Verdict } from "../../bridge/store/store.ts";
 import { Bodies } from "../../bridge/webhooks/bodies.ts";
@@ -53,6 +54,7 @@ export class Service {
     const deployment = await Deployment.load(options, programs, signal);
     // The list of deliveries that an earlier release kept is taken in now, and not while a sender waits.
     await openDeliveries(deployment.workspace.bridge);
+    if (options.store.isShared) await requireAuditKey(deployment.workspace.bridge);
     return new Service(options, await options.store.open(), deployment);
   }
 
@@ -93,8 +95,8 @@ export class Service {
 
   #keepTime(): void {
     if (!this.#duties.firesSchedules) return;
-    const [{ deployment, store: { schedules }, log }, stop] = [this, new AbortController()];
-    const kept = keepTimetable({ deployment, schedules, log, onFired: () => this.#worker.nudge() }, stop.signal);
+    const [{ deployment, store: { schedules, now }, log }, stop] = [this, new AbortController()];
+    const kept = keepTimetable({ deployment, schedules, now, log, onFired: () => this.#worker.nudge() }, stop.signal);
     this.#timetable = { [Symbol.asyncDispose]: () => (stop.abort(), kept) };
   }
 

@@ -55,6 +55,8 @@ export interface ScheduleView extends Pick<Schedule, "name" | "agent" | "timing"
 export interface TimetableOptions {
   readonly deployment: Deployment;
   readonly schedules: Schedules;
+  /** By the store's clock. */
+  now(): number;
   log(subject: string, text: string): void;
   onFired(): void;
 }
@@ -63,17 +65,17 @@ export interface TimetableOptions {
 export async function keepTimetable(options: TimetableOptions, signal: AbortSignal): Promise<void> {
   while (options.deployment.schedules.size > 0 && !signal.aborted) {
     const next = await fireDue(options).catch((thrown) => void options.log("store", asFailure(thrown).message));
-    const milliseconds = Math.min(Math.max(0, (next ?? Infinity) - Date.now()), LONGEST_PAUSE_MS);
+    const milliseconds = Math.min(Math.max(0, (next ?? Infinity) - options.now()), LONGEST_PAUSE_MS);
     await pause(milliseconds, undefined, { signal }).catch(() => {});
   }
 }
 
 /** Gives when to look again. */
-async function fireDue({ deployment, schedules, log, onFired }: TimetableOptions): Promise<number> {
+async function fireDue({ deployment, schedules, now: timeNow, log, onFired }: TimetableOptions): Promise<number> {
   const states = new Map((await schedules.list()).map((state) => [state.name, state]));
   let soonest = Infinity;
   for (const [schedule, work] of deployment.schedules) {
-    const [{ name, timing, mostAtOnce }, state, now] = [schedule, states.get(schedule.name), Date.now()];
+    const [{ name, timing, mostAtOnce }, state, now] = [schedule, states.get(schedule.name), timeNow()];
     // Another timing is that of a server with newer files.
     const next = state?.timing === timing && !state.isPaused ? nextFiring(schedule, state, now) : undefined;
     soonest = Math.min(soonest, next ?? Infinity);

@@ -65,6 +65,7 @@ export async function execute(workspace: Workspace, execution: Execution): Promi
     history,
     log,
     scheduler: workspace.runtime.scheduler,
+    clock: workspace.bridge.store.clock,
     settling,
     longSleep,
     whileWaiting,

@@ -22,12 +22,14 @@ export async function runFiles(
     return { id, status: result.value.error ? "failed" : "completed" };
   }
 
+  // It is certain to be stored, so it goes by the store's clock from its start.
+  if (work.agent !== undefined && bridge.store.isShared) await bridge.store.open();
   const name = work.agent ?? files.main.source.name;
   const run = new HeldRun(bridge, id, () => newRun(workspace, id, name, work, imageOfFiles(workspace, files)));
   const ending = await run.execute(workspace, { ...attendance, work, job });
   if (!run.isStored && work.agent === undefined) return ending;
   const left = await run.leave(ending);
   // The run has been dealt with, whatever becomes of this. The next one prunes again.
-  await bridge.store.open().then((store) => store.runs.prune(Date.now() - runs.keep.amount)).catch(() => {});
+  await bridge.store.open().then((store) => store.runs.prune(store.now() - runs.keep.amount)).catch(() => {});
   return left;
 }

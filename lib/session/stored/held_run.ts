@@ -4,6 +4,7 @@ import { Failure } from "../../base/diagnostic.ts";
 import { renderLocation } from "../../base/render.ts";
 import { listed } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
+import { LostRun } from "../../bridge/disk_fault.ts";
 import { type Entry, History } from "../../bridge/handlers/durable/history.ts";
 import { StepLog } from "../../bridge/handlers/durable/log.ts";
 import { stepsToReopen } from "../../bridge/handlers/durable/reopening.ts";
@@ -66,7 +67,8 @@ export class HeldRun {
   async readHistory(): Promise<void> {
     const batches = await (await this.#stored()).stepsOf(this.id);
     this.log.length = batches.reduce((length, batch) => length + batch.length, 0);
-    this.history = new History(batches.flatMap((batch) => withSecrets<Entry[]>(batch, this.bridge.secrets)));
+    const entries = batches.flatMap((batch) => withSecrets<Entry[]>(batch, this.bridge.secrets));
+    this.history = new History(entries, this.bridge.store.clock.now());
   }
 
   /** Has the steps that failed taken again. Gives whether there were any. */
@@ -104,7 +106,7 @@ export class HeldRun {
     if (halt?.status === "interrupted") {
       const { code, message, hint, resumes } = halt.reason;
       const { failure = new Failure(code, message, hint) } = result;
-      return resumes ? putBack(failure) : failedWith(failure);
+      return resumes ? this.putBack(failure) : failedWith(failure);
     }
     if (halt) {
       const { status, due, waits } = halt;
@@ -120,18 +122,29 @@ export class HeldRun {
 
   /** If it rejects, the run is still held, and it can be called again. */
   async release(ending: Ending): Promise<Ending> {
-    await this.log.drain();
-    const runs = await this.#stored();
-    await this.#events.flush();
-    const status = await runs.release(this.id, ending);
-    return status === "cancelled" ? { id: this.id, status } : ending;
+    try {
+      // The store must hear that this process is done with a run, even one that it has lost.
+      await this.log.drain().catch((thrown) => thrown instanceof LostRun || Promise.reject(thrown));
+      const runs = await this.#stored();
+      await this.#events.flush();
+      const status = await runs.release(this.id, ending);
+      return status === "cancelled" ? { id: this.id, status } : ending;
+    } catch (thrown) {
+      if (thrown instanceof LostRun) return { id: this.id, ...this.putBack(thrown) };
+      throw thrown;
+    }
+  }
+
+  putBack(failure: Failure): Omit<Ending, "id"> {
+    const due = this.bridge.store.clock.now() + (failure.code === "cancelled" ? 0 : AFTER_FAULT_MS);
+    return { status: "queued", due, note: failure.message, failure };
   }
 
   /** For a process that is about to end, and cannot wait for the store to be mended. Its end lets go of the run. */
   async leave(ending: Ending): Promise<Ending> {
     const left = await this.release(ending).catch((thrown): Ending => ({
       id: this.id,
-      ...putBack(ending.status === "queued" ? ending.failure! : asFailure(thrown)),
+      ...this.putBack(ending.status === "queued" ? ending.failure! : asFailure(thrown)),
     }));
     if (left.status === "queued" && left.failure && this.isStored) {
       const next = `The run is kept. To go on: symbi runs resume ${shortId(this.id)}`;
@@ -139,11 +152,6 @@ export class HeldRun {
     }
     return left;
   }
-}
-
-export function putBack(failure: Failure): Omit<Ending, "id"> {
-  const due = Date.now() + (failure.code === "cancelled" ? 0 : AFTER_FAULT_MS);
-  return { status: "queued", due, note: failure.message, failure };
 }
 
 export function failedWith(failure: Failure): Omit<Ending, "id"> {

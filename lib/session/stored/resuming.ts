@@ -14,7 +14,7 @@ import { restore } from "../snapshot/restore.ts";
 import { savedForm } from "../snapshot/save.ts";
 import { Workspace } from "../workspace.ts";
 import type { Attendance } from "./execution.ts";
-import { type Ending, failedWith, type HeldRun, putBack } from "./held_run.ts";
+import { type Ending, failedWith, type HeldRun } from "./held_run.ts";
 import { callJob, deliveryJob, fileJob, filesIn, imageOf, type Start } from "./work.ts";
 
 /** Deliveries that were accepted before a restart come in a burst, and share their workspace. */
@@ -49,7 +49,7 @@ export class Resumer {
       return await run.execute(workspace, { ...attendance, work, job });
     } catch (thrown) {
       const failure = this.host.bridge.maskFailure(asFailure(thrown));
-      return { id: stored.id, ...thrown instanceof DiskFault ? putBack(failure) : failedWith(failure) };
+      return { id: stored.id, ...thrown instanceof DiskFault ? run.putBack(failure) : failedWith(failure) };
     }
   }
 

@@ -15,11 +15,10 @@ import { type Ending, HeldRun } from "./held_run.ts";
 import type { Resumer } from "./resuming.ts";
 import { Totals } from "./totals.ts";
 
-/** How soon it sees what another process has queued or approved. */
-const POLL_MS = 250;
 const PRUNE_EVERY_MS = 3_600_000;
 const AFTER_FAULT_MS = 2000;
 const GIVE_WAY_MS = 30_000;
+const GIVE_WAY_STEP_MS = 250;
 const LONG_SLEEP_MS = 60_000;
 
 /** After each outage in turn. The last holds for any more. */
@@ -86,13 +85,13 @@ export class Worker {
         for (let id: string | undefined; this.#hasRoom() && (id = await this.runs.takeDue());) await this.#begin(id);
         if (Date.now() > pruneAt) {
           pruneAt = Date.now() + PRUNE_EVERY_MS;
-          await this.runs.prune(Date.now() - keep.amount);
+          await this.runs.prune(this.host.bridge.store.clock.now() - keep.amount);
         }
       } catch (thrown) {
         this.#report("store", asFailure(thrown).message);
         await pause(AFTER_FAULT_MS);
       }
-      await pause(POLL_MS, undefined, { signal }).catch(() => {});
+      await this.runs.whenDue(signal);
     }
   }
 
@@ -140,7 +139,7 @@ export class Worker {
   /** Nothing else happens while a large input is read. Senders go first, since they will not wait for long. */
   async #giveWay(): Promise<void> {
     const until = Date.now() + GIVE_WAY_MS;
-    do await pause(POLL_MS); while (this.bodies.areArriving && Date.now() < until);
+    do await pause(GIVE_WAY_STEP_MS); while (this.bodies.areArriving && Date.now() < until);
   }
 
   /** A run that an outage has failed is put off, and goes on from the call that failed. */
@@ -150,7 +149,8 @@ export class Worker {
     if (!hasHistory || !run.reopen("outage")) return ending;
     const milliseconds = BACK_OFF_MS[retries] ?? BACK_OFF_MS.at(-1)!;
     const note = `another try in ${Quantity.ofMilliseconds(milliseconds)}. ${shorten(ending.error!.message, 500)}`;
-    return { id: ending.id, status: "waiting", due: Date.now() + milliseconds, note, retries: retries + 1 };
+    const due = run.bridge.store.clock.now() + milliseconds;
+    return { id: ending.id, status: "waiting", due, note, retries: retries + 1 };
   }
 
   /** No other process can take a run while this one lives, so it must not be dropped because the disk is full. */

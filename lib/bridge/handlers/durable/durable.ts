@@ -18,6 +18,7 @@ import { pause } from "../../../eval/tasks/machine.ts";
 import type { Scheduler } from "../../../eval/tasks/scheduler.ts";
 import { type Task, wait } from "../../../eval/tasks/task.ts";
 import { DiskFault, reasonToStop } from "../../disk_fault.ts";
+import type { Clock } from "../../store/store.ts";
 import { attempted, settlementIn } from "../outcomes.ts";
 import { Chance } from "./chance.ts";
 import { digestOf, type History, type Identity, type PastStep } from "./history.ts";
@@ -43,6 +44,8 @@ export interface DurableOptions {
   readonly history: History;
   readonly log: StepLog;
   readonly scheduler: Scheduler;
+  /** One that every machine which may resume the run agrees with. */
+  readonly clock: Clock;
   readonly settling?: Settling;
   /** A sleep of so many milliseconds is a reason to park. */
   readonly longSleep: number;
@@ -169,7 +172,8 @@ export class DurableHandler implements EffectHandler {
     const past = this.#recall(identity);
     if (past?.outcome) return yield* this.#again(fiber, step, past);
 
-    const until = past?.intent?.until ?? (step.sleeps === undefined ? undefined : Date.now() + step.sleeps);
+    const until = past?.intent?.until ??
+      (step.sleeps === undefined ? undefined : this.options.clock.now() + step.sleeps);
     const attempt = { identity, step, past, until, wasHeld: past !== undefined || !this.#playback.isOver };
     if (attempt.wasHeld) {
       yield* this.#playback.hold(fiber, until, past && step.unbroken);
@@ -265,7 +269,9 @@ export class DurableHandler implements EffectHandler {
     const controller = new AbortController();
     const { signal } = controller;
     const act = () =>
-      until === undefined ? step.perform(signal) : pause(scheduler.machine, until - Date.now(), signal) as Promise<T>;
+      until === undefined
+        ? step.perform(signal)
+        : pause(scheduler.machine, until - this.options.clock.now(), signal) as Promise<T>;
     const first = attempted(act);
     if (!wasHeld && (first.failure || !(first.value instanceof Promise))) {
       const settlement = this.#conclude(attempt, first as Settlement<T>);
@@ -273,7 +279,7 @@ export class DurableHandler implements EffectHandler {
       return unwrap(settlement);
     }
 
-    const isLong = until !== undefined && until - Date.now() >= longSleep;
+    const isLong = until !== undefined && until - this.options.clock.now() >= longSleep;
     this.#waits.set(identity.step, isLong ? new NotYet("the end of a sleep", undefined, until) : undefined);
     const onNotYet = (notYet: NotYet) => {
       this.#waits.set(identity.step, notYet);
@@ -315,7 +321,7 @@ export class DurableHandler implements EffectHandler {
     if (this.#stoppedBy) return;
     if (!this.#playback.isOver) return this.stop(reasonToStop(this.#playback.shortfall()));
     if (this.#playback.release()) return;
-    const parked = this.#waits.park();
+    const parked = this.#waits.park(this.options.clock.now());
     if (!parked) return;
     this.options.log.add(parked.entry);
     this.halt = parked.parking;

@@ -80,7 +80,7 @@ export class History {
   readonly standing: Map<string, unknown> = new Map();
   #count = 0;
 
-  constructor(entries: Iterable<Entry> = []) {
+  constructor(entries: Iterable<Entry> = [], readonly now: number = Date.now()) {
     for (const entry of entries) this.add(entry);
   }
 
@@ -89,7 +89,7 @@ export class History {
     if (entry.type === "reopened") return entry.steps.forEach((step) => this.steps.delete(step));
     if (entry.type === "standing") return void this.standing.set(entry.effect, entry.value);
     if (entry.type === "parked") {
-      const slept = Math.max(0, Math.min(Date.now(), entry.due ?? entry.at) - entry.at);
+      const slept = Math.max(0, Math.min(this.now, entry.due ?? entry.at) - entry.at);
       return entry.deadlines.forEach(({ step, left, isRunning }) =>
         this.timeLeft.set(step, left - (isRunning ? slept : 0))
       );

@@ -32,9 +32,9 @@ export class Waits {
   }
 
   /** For when no task can go on. Gives nothing if the run is to stay. */
-  park(): { parking: Parking; entry: Entry } | undefined {
+  park(at: number): { parking: Parking; entry: Entry } | undefined {
     if (this.#brief.size > 0 || this.#long.size + this.doubts.size === 0) return undefined;
-    const [at, waits] = [Date.now(), [...this.#long.values()]];
+    const waits = [...this.#long.values()];
     const deadlines = Array.from(this.deadlines, ([step, { left, isRunning }]) => ({ step, left, isRunning }));
     const soonest = [
       ...waits.flatMap(({ due }) => due ?? []),

@@ -3,17 +3,14 @@
 import { basename, join } from "node:path";
 import { messageOf } from "../../base/diagnostic.ts";
 import { cite, listed } from "../../base/text.ts";
-import type { Project } from "../../project/project.ts";
-import { entryAt, filesIn, onFile, requirePlainFile } from "../../project/reading.ts";
+import { DiskFault } from "../disk_fault.ts";
 import { CHAIN_FILE, readChain } from "./chain.ts";
-import { type ExecutionContext, MAX_JOURNAL_BYTES } from "./events.ts";
-import { FOLDER, verifyingKey } from "./keys.ts";
+import type { ExecutionContext } from "./events.ts";
+import { verifyingKey } from "./keys.ts";
+import type { Shelf } from "./shelves.ts";
 import { hasNotBegun, inspect, type Inspection } from "./verify.ts";
 
-export const JOURNALS: string = join(".symbiont", FOLDER);
 export const FILE_NAME = /^([\da-f-]{36})\.([\da-f-]{36})\.jsonl$/;
-
-const CHAIN = join(JOURNALS, CHAIN_FILE);
 
 interface Authentic extends ReturnType<typeof inspect> {
   readonly path: string;
@@ -29,28 +26,28 @@ interface Unread {
 
 type Checked = Authentic | Unread;
 
-export function hasJournals({ root }: Project): boolean {
-  return filesIn(root, JOURNALS, /\.jsonl$/i).length > 0 || entryAt(join(root, CHAIN)) !== undefined;
-}
-
 /** A chain that is not authentic is listed as an invalid journal is. */
-export function checkProject({ root }: Project, key: string): { journals: Checked[]; heads: readonly string[] } {
-  const chainBytes = () => entryAt(join(root, CHAIN)) ? Deno.readFileSync(join(root, CHAIN)) : new Uint8Array();
+export async function checkAll(shelf: Shelf, key: string): Promise<{ journals: Checked[]; heads: readonly string[] }> {
   // Work may be going on. What the chain lists now must be there, and what is there must be listed afterwards.
-  const earlier = onFile("read", CHAIN, chainBytes);
-  const journals = filesIn(root, JOURNALS, /\.jsonl$/i).map((path) => checkInPlace(path, key));
+  const [earlier, journals] = [await shelf.chain(), [] as Checked[]];
+  for (const path of await shelf.paths()) journals.push(await checkInPlace(shelf, path, key));
+  const later = await shelf.chain();
   try {
-    const later = chainBytes();
     const chain = readChain(later, verifyingKey(key));
     const expected = later.length === earlier.length ? chain : readChain(earlier, verifyingKey(key));
     const absent = expected.journals.difference(new Set(journals.map(({ path }) => basename(path))));
     const missing = Array.from(absent, (name): Checked => (
-      { path: join(JOURNALS, name), state: "missing", fault: "the chain lists it, and it has been deleted or renamed" }
+      {
+        path: join(shelf.place, name),
+        state: "missing",
+        fault: "the chain lists it, and it has been deleted or renamed",
+      }
     ));
     const placed = journals.map((each) => chain.journals.has(basename(each.path)) ? each : unlisted(each));
     return { journals: [...placed, ...missing], heads: chain.heads };
   } catch (thrown) {
-    return { journals: [...journals, { path: CHAIN, state: "invalid", fault: messageOf(thrown) }], heads: [] };
+    const path = join(shelf.place, CHAIN_FILE);
+    return { journals: [...journals, { path, state: "invalid", fault: messageOf(thrown) }], heads: [] };
   }
 }
 
@@ -60,24 +57,22 @@ function unlisted(checked: Checked): Checked {
   return { path: checked.path, state: "invalid", fault: "the chain does not list it, so the chain was cut or deleted" };
 }
 
-function checkInPlace(path: string, key: string): Checked {
+async function checkInPlace(shelf: Shelf, path: string, key: string): Promise<Checked> {
   const [, agentId, runId = ""] = FILE_NAME.exec(basename(path)) ?? [];
-  const checked = checkJournal(path, key, runId);
+  const checked = await checkJournal(shelf, path, key, runId);
   const isMisnamed = "first" in checked && checked.first.agent_id !== agentId;
   return isMisnamed ? { path, state: "invalid", fault: "it is named after another agent" } : checked;
 }
 
-export function checkJournal(path: string, key: string, runId: string): Checked {
+export async function checkJournal(shelf: Shelf, path: string, key: string, runId: string): Promise<Checked> {
   try {
-    const bytes = onFile(
-      "read",
-      path,
-      () => requirePlainFile(path, path, MAX_JOURNAL_BYTES) && Deno.readFileSync(path),
-    );
+    const bytes = await shelf.read(path);
     if (hasNotBegun(bytes)) return { path, state: "incomplete", fault: "it has no whole line" };
     const found = inspect(bytes, verifyingKey(key), runId);
     return { path, state: whatIsMissing(found.inspection) ? "incomplete" : "complete", ...found };
   } catch (thrown) {
+    // That a database is out of reach says nothing of the journal.
+    if (thrown instanceof DiskFault) throw thrown;
     return { path, state: "invalid", fault: messageOf(thrown) };
   }
 }

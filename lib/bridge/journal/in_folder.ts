@@ -1,0 +1,51 @@
+/** Journals as files in `.symbiont/governed`. */
+
+import { join } from "node:path";
+import type { Project } from "../../project/project.ts";
+import { withDraft, writeAll } from "../writing.ts";
+import { addToChain, CHAIN_FILE } from "./chain.ts";
+import { openFolder, requirePrivate } from "./keys.ts";
+import type { Archive, Pages } from "./signed.ts";
+
+export function folderArchive(project: Project): Archive {
+  const { folder, user, ...signer } = openFolder(project);
+  return {
+    ...signer,
+    pathOf: (name) => join(folder, name),
+    create(name, first): Pages {
+      requirePrivate(folder, "isDirectory", user);
+      // The file gets its name only when it has its first line, so a kill leaves no empty journal.
+      withDraft(folder, 0o600, (file, draft) => {
+        writeAll(file, first);
+        Deno.renameSync(draft, join(folder, name));
+      });
+      addToChain(folder, signer.key, name);
+      return filePages(folder, name, first.length);
+    },
+  };
+}
+
+function filePages(folder: string, name: string, length: number): Pages {
+  const file = Deno.openSync(join(folder, name), { append: true });
+  let listingSynced: Promise<unknown> | undefined;
+  return {
+    write(line): void {
+      const { size, nlink } = file.statSync();
+      if (size !== length || nlink === 0) throw new Error("Something else has changed it");
+      writeAll(file, line);
+      length += line.length;
+    },
+    async sync(): Promise<void> {
+      listingSynced ??= Promise.all([".", CHAIN_FILE].map((name) => sync(join(folder, name))));
+      const outcomes = await Promise.allSettled([file.sync(), listingSynced]);
+      const failed = outcomes.find((outcome) => outcome.status === "rejected");
+      if (failed) throw failed.reason;
+    },
+    [Symbol.dispose]: () => file.close(),
+  };
+}
+
+async function sync(path: string): Promise<void> {
+  using file = Deno.openSync(path);
+  await file.sync();
+}
