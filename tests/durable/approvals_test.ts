@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import type { Database } from "../support/postgres.ts";
 import { until } from "../support/process.ts";
 import { journalsIn } from "../support/provider.ts";
 import { NO_TERMINAL, openTerminal } from "../support/terminal.ts";
@@ -8,8 +9,8 @@ import { stage, succeeded } from "./stage.ts";
 const ASKS = "human_approval = true";
 const CALL = 'let call = tool_call("pay", {what: "rent"})\nreturn call.reason ?? call.status';
 
-const approvedIn = (root: string) =>
-  journalsIn(root).flatMap(({ events }) => events.PolicyEvaluated?.approved_calls ?? []).map((call) =>
+const approvedIn = (root: string, database?: Database) =>
+  journalsIn(root, database).flatMap(({ events }) => events.PolicyEvaluated?.approved_calls ?? []).map((call) =>
     call.approved_by
   );
 
@@ -24,7 +25,7 @@ onBothStores("a call that needs a person parks its run, and is decided once, by 
   assert.equal((await job.symbi("approvals", "approve", id.slice(0, 8))).status, 0);
   assert.match((await job.symbi("approvals", "deny", id)).stderr, /can no longer be decided: kim has approved it/);
   assert.deepEqual(await job.resume(), succeeded("success"));
-  assert.deepEqual([job.paid(), job.prompts(), approvedIn(job.root)], [["rent"], ["before"], ["kim"]]);
+  assert.deepEqual([job.paid(), job.prompts(), approvedIn(job.root, database)], [["rent"], ["before"], ["kim"]]);
   assert.equal((await job.symbi("audit", "verify")).status, 0);
 });
 
@@ -81,7 +82,7 @@ onBothStores("the approval of a write is journaled too", async (database) => {
   await job.run();
   await job.symbi("approvals", "approve", (await job.data("approvals"))[0].id);
   await job.resume();
-  assert.deepEqual([job.read("out.txt"), approvedIn(job.root)], ["x", ["kim"]]);
+  assert.deepEqual([job.read("out.txt"), approvedIn(job.root, database)], ["x", ["kim"]]);
 });
 
 onBothStores("cancelling a parked run closes its approval", async (database) => {

@@ -7,14 +7,14 @@ import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
 import * as fc from "fast-check";
 import { History } from "../../lib/bridge/handlers/durable/history.ts";
-import { openSqlite } from "../../lib/bridge/store/sqlite/sqlite.ts";
 import type { RunSummary, Store } from "../../lib/bridge/store/store.ts";
-import { openProject, type Project } from "../../lib/project/project.ts";
 import { runs } from "../support/arbitrary.ts";
 import { BANK_KEY, deliver, mockBank } from "../support/bank.ts";
+import { type Database, freshDatabase } from "../support/postgres.ts";
 import { startSymbi, symbiBeside, until } from "../support/process.ts";
 import { scratchProject } from "../support/project.ts";
 import type { Json } from "../support/provider.ts";
+import { onBothStores, storedIn, storeOf } from "../support/stores.ts";
 
 const PROJECTS_AT_ONCE = 3;
 const [BY_HAND, ...DELIVERED] = ["hand", "first", "second"];
@@ -27,6 +27,7 @@ const killPoint = fc.noBias(fc.record({
 }));
 
 type KillPoint = typeof killPoint extends fc.Arbitrary<infer T> ? T : never;
+type Project = { readonly root: string; readonly database?: Database };
 type Process = ReturnType<typeof startSymbi>;
 
 /** Runs one process at a time. A point that one of them does not live to see is left for the next. */
@@ -51,7 +52,7 @@ class Killer {
     return this.points.length > 0 || this.#point !== undefined;
   }
 
-  async run(root: string, args: string[], attend?: (process: Process) => Promise<void>) {
+  async run({ root, database }: Project, args: string[], attend?: (process: Process) => Promise<void>) {
     const process = this.#process = startSymbi(root, args);
     try {
       await attend?.(process);
@@ -63,6 +64,7 @@ class Killer {
     const { status, stderr } = await process.ended;
     if (process.child.signalCode === "SIGKILL") {
       this.#point = undefined;
+      database?.expireHolders();
       const command = args.filter((word) => /^(?:run|resume|serve|--retry|--fail)$/.test(word)).join(" ");
       this.tally.set(command, (this.tally.get(command) ?? 0) + 1);
       return;
@@ -77,8 +79,8 @@ function hasEnded({ child }: Process): boolean {
 }
 
 async function inStore<T>(project: Project, use: (store: Store) => Promise<T>): Promise<T> {
-  const store = openSqlite(project);
-  return await use(store).finally(store.close);
+  await using store = await storeOf(project.root);
+  return await use(store);
 }
 
 /** Decides what is waiting, as the memo asks. Gives the runs that have yet to complete. */
@@ -101,10 +103,10 @@ async function wasPaid(project: Project, run: string, payments: Map<string, stri
 }
 
 /** Takes one run from the command line and two deliveries to their ends. Gives all that should be the same each time. */
-async function completeProject(killer: Killer) {
+async function completeProject(killer: Killer, database?: Database) {
   await using bank = await mockBank(() => killer.hear());
-  using scratch = scratchProject(bank.files);
-  const [{ root }, project] = [scratch, await openProject(scratch.root)];
+  using scratch = scratchProject(storedIn(database, bank.files));
+  const [{ root }, project] = [scratch, { root: scratch.root, database }];
   const unacknowledged = new Set(DELIVERED);
 
   async function attendServer(server: Process): Promise<void> {
@@ -120,23 +122,23 @@ async function completeProject(killer: Killer) {
     if (!server.child.killed && !hasEnded(server)) Deno.kill(server.child.pid!, "SIGTERM");
   }
 
-  await killer.run(root, ["run", "clerk", "--input", JSON.stringify({ order: { id: BY_HAND } })]);
+  await killer.run(project, ["run", "clerk", "--input", JSON.stringify({ order: { id: BY_HAND } })]);
   for (let open; (open = await attendTo(project)).length + unacknowledged.size > 0;) {
     const inDoubt = open.find(({ status }) => status === "in_doubt");
     const byHand = open.find(({ kind, status }) => kind === "run" && status === "queued");
     if (inDoubt) {
       const settling = await wasPaid(project, inDoubt.id, bank.payments) ? "--fail" : "--retry";
-      await killer.run(root, ["runs", "resume", inDoubt.id, settling]);
-    } else if (byHand && bank.payments.size % 3 > 0) await killer.run(root, ["runs", "resume", byHand.id]);
+      await killer.run(project, ["runs", "resume", inDoubt.id, settling]);
+    } else if (byHand && bank.payments.size % 3 > 0) await killer.run(project, ["runs", "resume", byHand.id]);
     else {
       assert(unacknowledged.size > 0 || open.some(({ status }) => status === "queued"), JSON.stringify(open));
-      await killer.run(root, ["serve"], attendServer);
+      await killer.run(project, ["serve"], attendServer);
     }
   }
 
   const audit = await symbiBeside(root, ["audit", "verify"]);
   assert.match(audit.stdout, /^\d+ journals: \d+ complete, \d+ incomplete, 0 invalid$/m);
-  assert(!scratch.read(".symbiont/symbi.db").includes(BANK_KEY));
+  assert(!(database?.dump() ?? scratch.read(".symbiont/symbi.db")).includes(BANK_KEY));
   return await inStore(project, async ({ runs, state }) => {
     const stored = await Promise.all((await runs.list({ limit: 100 })).map(({ id }) => runs.get(id)));
     return {
@@ -149,19 +151,19 @@ async function completeProject(killer: Killer) {
   });
 }
 
-Deno.test("random kills lose nothing, repeat nothing unsafe, and change no result", async () => {
+onBothStores("random kills lose nothing, repeat nothing unsafe, and change no result", async (database) => {
   const tally = new Map<string, number>();
-  const undisturbed = await completeProject(new Killer([], tally));
+  const undisturbed = await completeProject(new Killer([], tally), database);
   assert.deepEqual(new Set(undisturbed.payments.values()), new Set([1]));
   assert.deepEqual(undisturbed.results.map(({ remembers }) => remembers), Array(3).fill(Array(4).fill(true)));
   assert.equal(undisturbed.tickets, 1);
 
-  const points = await fc.sample(killPoint, runs(50));
+  const points = await fc.sample(killPoint, runs(database ? 12 : 50));
   const wanted = points.length;
   const lanes = await Promise.allSettled(Array.from({ length: PROJECTS_AT_ONCE }, async () => {
     const killer = new Killer(points, tally);
     using _stopTheOthers = { [Symbol.dispose]: () => points.length = 0 };
-    while (killer.hasPoints) assert.deepEqual(await completeProject(killer), undisturbed);
+    while (killer.hasPoints) assert.deepEqual(await completeProject(killer, database && freshDatabase()), undisturbed);
   }));
   for (const lane of lanes) if (lane.status === "rejected") throw lane.reason;
   console.log("Killed:", Object.fromEntries(tally));

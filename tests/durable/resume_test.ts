@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { journalsIn, refusal } from "../support/provider.ts";
+import { onBothStores } from "../support/stores.ts";
 import { agentFile, stage, succeeded } from "./stage.ts";
 
 onBothStores(
@@ -40,7 +41,7 @@ onBothStores("a loop is resumed in its middle, in a journal that names the one b
   const [a, b, again] = job.payments.map(({ key }) => key);
   assert(a !== b && b === again && /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(a));
 
-  const [before, after] = journalsIn(job.root);
+  const [before, after] = journalsIn(job.root, database);
   const { resumes, root_run } = after.events.Started.execution_context;
   assert(before.path.includes(resumes));
   assert.equal(root_run, (await job.newest()).id);
@@ -131,10 +132,11 @@ onBothStores("no secret is stored, and a resumed run sees it unmasked", async (d
     files: { ".env": `THE_KEY=${secret}` },
   });
   await job.killAt("wait");
-  job.write(".env", "");
+  job.write(".env", database?.dotenv ?? "");
   assert.match((await job.resume()).stderr, /THE_KEY, which is not set/);
-  job.write(".env", `THE_KEY=${secret}`);
+  job.write(".env", `${database?.dotenv ?? ""}THE_KEY=${secret}`);
   assert.deepEqual(await job.resume(), succeeded([true, "[secret]"]));
+  if (database) return assert(database.dump().includes("[secret:THE_KEY") && !database.dump().includes(secret));
   const stored = readdirSync(`${job.root}/.symbiont`).filter((name) => name.startsWith("symbi.db"));
   assert(stored.length > 0);
   for (const name of stored) assert(!job.read(`.symbiont/${name}`).includes(secret));

@@ -5,6 +5,7 @@ import { ROUTES } from "../../lib/front/http/routes.ts";
 import { agentFile, stage } from "../durable/stage.ts";
 import { until } from "../support/process.ts";
 import { journalsIn, type Json } from "../support/provider.ts";
+import { onBothStores } from "../support/stores.ts";
 import { served } from "./served.ts";
 
 const SQUARE =
@@ -14,8 +15,8 @@ const NIGHTLY = 'schedule nightly {\ncron: "0 3 1 1 *"\nagent: square\ninput: {n
 const tokenFor = async ({ symbi }: Awaited<ReturnType<typeof stage>>, name: string, ...options: string[]) =>
   (await symbi("token", "add", name, ...options)).stdout.trim();
 
-Deno.test("a call is checked, stored and answered, with its numbers exact", async () => {
-  await using job = await stage({ body: 'if x == 0 { throw "Nothing" }\nreturn x', beside: SQUARE });
+onBothStores("a call is checked, stored and answered, with its numbers exact", async (database) => {
+  await using job = await stage({ database, body: 'if x == 0 { throw "Nothing" }\nreturn x', beside: SQUARE });
   await using api = await served(job.root);
   const [, [square]] = await api.get("/agents");
   assert.deepEqual([square.description, square.input_schema.required], ["Squares a number.", ["n"]]);
@@ -43,8 +44,8 @@ Deno.test("a call is checked, stored and answered, with its numbers exact", asyn
   assert.equal((await api.get("/runs?agent=job&status=failed"))[1].runs.length, 1);
 });
 
-Deno.test("an Idempotency-Key gives one run, to its own token and input", async () => {
-  await using job = await stage({ body: 'return pay("rent " + x).paid' });
+onBothStores("an Idempotency-Key gives one run, to its own token and input", async (database) => {
+  await using job = await stage({ database, body: 'return pay("rent " + x).paid' });
   const other = await tokenFor(job, "other", "--scope", "run");
   await using api = await served(job.root);
   const call = (x: number, token?: string) =>
@@ -153,8 +154,9 @@ async function eventsIn(response: Response, onEach: (event: EventSourceMessage) 
   return events;
 }
 
-Deno.test("a run's events are followed through an approval, and from where a client left off", async () => {
+onBothStores("a run's events are followed through an approval, and from where a client left off", async (database) => {
   await using job = await stage({
+    database,
     body: 'print("begun")\nreturn pay(llm_call("hello")).paid',
     tool: "human_approval = true",
   });
@@ -176,7 +178,7 @@ Deno.test("a run's events are followed through an approval, and from where a cli
   );
   assert.equal(new Set(told.map(({ run }) => run)).size, 2);
   assert.equal(JSON.parse(all.at(-1)!.data).result, "re hello");
-  assert.equal(journalsIn(job.root).at(-1)!.events.PolicyEvaluated.approved_calls[0].approved_by, "kim");
+  assert.equal(journalsIn(job.root, database).at(-1)!.events.PolicyEvaluated.approved_calls[0].approved_by, "kim");
 
   const from = (last: number) =>
     api.send("GET", `/runs/${id}/events`, undefined, undefined, { "last-event-id": String(last) });

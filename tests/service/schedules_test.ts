@@ -7,6 +7,7 @@ import { check } from "../../mod.ts";
 import { stage } from "../durable/stage.ts";
 import { until } from "../support/process.ts";
 import type { Json } from "../support/provider.ts";
+import { onBothStores } from "../support/stores.ts";
 import { served } from "./served.ts";
 
 const block = (settings: string) => `schedule s {\nagent: job\n${settings}\n}`;
@@ -77,8 +78,8 @@ Deno.test("check finds what would keep a schedule from running", () => {
 
 const EACH_SECOND = 'cron: "* * * * * *"\ninput: {x: 1}';
 
-Deno.test("two servers fire each time once, and a pause holds for both and across a restart", async () => {
-  await using job = await stage({ body: "return x", beside: block(`${EACH_SECOND}\nmax_concurrent: 100`) });
+onBothStores("two servers fire each time once, and a pause holds for both and across a restart", async (database) => {
+  await using job = await stage({ database, body: "return x", beside: block(`${EACH_SECOND}\nmax_concurrent: 100`) });
   await using one = await served(job.root);
   await using other = await served(job.root);
   const runs = async (): Promise<Json[]> => (await one.get("/runs?limit=1000"))[1].runs;

@@ -52,6 +52,14 @@ export function startPostgres() {
         url,
         dotenv: `SYMBI_DATABASE_URL=${url}\nSYMBI_AUDIT_KEY=${AUDIT_KEY}\n`,
         query: (text: string) => psql(name, text),
+        /** The path and the text of each. */
+        journals: (): string[][] =>
+          JSON.parse(psql(
+            name,
+            `SELECT coalesce(json_agg(pair), '[]') FROM (
+             SELECT ARRAY['symbi.journals/' || journal, string_agg(line, '' ORDER BY number)] AS pair
+             FROM symbi.journals GROUP BY journal) AS pairs`,
+          )),
         dump: () => run("pg_dump", name),
         /** Has pg-boss take every holder for dead, so that a test need not wait for their silence. */
         expireHolders() {

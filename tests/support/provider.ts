@@ -6,6 +6,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import type { Database } from "./postgres.ts";
 
 export const PERMIT_MESSAGES = {
   "policies/messages.cedar": 'permit (principal, action == Action::"message", resource);',
@@ -124,11 +125,13 @@ export const eventStream = (...events: Json[]) =>
   new Response(eventText(...events), { headers: { "content-type": "text/event-stream" } });
 
 /** Each journal of a project, oldest first, with the kind and the fields of each event. */
-export function journalsIn(root: string) {
+export function journalsIn(root: string, database?: Database) {
   const folder = join(root, ".symbiont/governed");
-  return readdirSync(folder).filter((name) => name.endsWith(".jsonl")).map((name) => {
-    const path = join(folder, name);
-    const entries = Deno.readTextFileSync(path).split("\n").slice(0, -1).map((line) => JSON.parse(line).payload.entry);
+  const inFolder = () =>
+    readdirSync(folder).filter((name) => name.endsWith(".jsonl")).map((name) => join(folder, name))
+      .map((path) => [path, Deno.readTextFileSync(path)]);
+  return (database?.journals() ?? inFolder()).map(([path, text]) => {
+    const entries = text.split("\n").slice(0, -1).map((line) => JSON.parse(line).payload.entry);
     const events: Json = Object.assign({}, ...entries.map(({ event }) => event));
     return { path, entries, events, kinds: entries.flatMap(({ event }) => Object.keys(event)) };
   }).sort((a, b) => a.entries[0].timestamp.localeCompare(b.entries[0].timestamp));

@@ -1,7 +1,7 @@
 /** Tests that run against SQLite and against PostgreSQL. */
 
 import { StoreOnDemand } from "../../lib/bridge/store/opening.ts";
-import type { Store } from "../../lib/bridge/store/store.ts";
+import type { NewRun, Store } from "../../lib/bridge/store/store.ts";
 import { openProject } from "../../lib/project/project.ts";
 import { type Database, freshDatabase, NO_POSTGRES } from "./postgres.ts";
 import type { Files } from "./project.ts";
@@ -27,4 +27,9 @@ export async function storeOf(root: string): Promise<Store & AsyncDisposable> {
   let closed: Promise<void> | undefined;
   const close = () => closed ??= store.close();
   return { ...store, close, [Symbol.asyncDispose]: close };
+}
+
+/** For a test that executes none. */
+export function aRun(): NewRun {
+  return { id: crypto.randomUUID(), agent: "job", kind: "run", start: "{}", image: { digest: "d", text: "" } };
 }
