@@ -7,7 +7,10 @@ import { startSymbi } from "../support/process.ts";
 /** Queues calls of the agent `job`, and executes none unless it is started. */
 export async function frontDesk(root: string) {
   const project = await openProject(root);
-  const service = await Service.open({ project, machine: processMachine(), writeLine() {} }, readPrograms(project, []));
+  const service = await Service.open(
+    { project, machine: processMachine(), writeLine() {} },
+    readPrograms(project, [`${root}/agents/job.symbi`]),
+  );
   const { store, deployment } = service;
   return {
     service,
@@ -17,7 +20,7 @@ export async function frontDesk(root: string) {
         kind: "call",
         agent: "job",
         caller: "test",
-        form: "argument",
+        form: "arguments",
         input: JSON.stringify(input),
       } as const;
       const run = deployment.newRun(call);

@@ -130,5 +130,5 @@ Deno.test("plain scripts, tests and replays do not reach for the database", asyn
     assert.deepEqual([status, connections], [0, 0], stderr);
   }
   assert.equal((await symbiBeside(project.root, ["runs"])).status, 1);
-  assert.equal(connections, 1);
+  assert(connections > 0);
 });

@@ -37,14 +37,14 @@ export function threadsIn(db: Database, queue: Queue): StoredThreads {
 
 /** Those that were last used before then. */
 export function* pruneThreads(sql: Sql, before: number): Query<void> {
-  for (
-    const { agent, key } of yield* sql.all<Key>(
-      `DELETE FROM threads WHERE updated < ? AND turn IS NULL RETURNING agent, key`,
-      before,
-    )
-  ) {
-    yield* sql.run("DELETE FROM thread_parts WHERE agent = ? AND key = ?", agent, key);
-  }
+  const isOld = "updated < ? AND turn IS NULL";
+  // This locks them, so that none is taken up between the loss of its parts and its own.
+  if ((yield* sql.run(`UPDATE threads SET updated = updated WHERE ${isOld}`, before)) === 0) return;
+  yield* sql.run(
+    `DELETE FROM thread_parts WHERE (agent, key) IN (SELECT agent, key FROM threads WHERE ${isOld})`,
+    before,
+  );
+  yield* sql.run(`DELETE FROM threads WHERE ${isOld}`, before);
 }
 
 /** Gives the run whose turn it is. */
