@@ -105,6 +105,10 @@ export class PostgresSql extends Sql {
     yield* this.run("SELECT pg_advisory_xact_lock(?)", String(number));
   }
 
+  indexedBy(): string {
+    return "";
+  }
+
   #execute(statement: string, parameters: readonly Parameter[]): Query<Result> {
     let count = 0;
     const text = statement.replace(/\?(\d*)/g, (_mark, number) => `$${number || ++count}`);

@@ -30,6 +30,9 @@ export abstract class Sql {
   /** For what may have no row. Whoever locks the same name waits until the transaction ends. */
   abstract lock(...name: readonly string[]): Query<void>;
 
+  /** To follow a table's name, where SQLite would choose a worse index. */
+  abstract indexedBy(index: string): string;
+
   *get<Row>(statement: string, ...parameters: readonly Parameter[]): Query<Row | undefined> {
     return (yield* this.all<Row>(statement, ...parameters))[0];
   }

@@ -183,9 +183,12 @@ export function runsIn(db: Database, queue: Queue): Runs {
 
     async isWanted(id): Promise<boolean> {
       if (!cancelled || performance.now() - cancelled.askedAt > WANTED_MS) {
-        // Not by the index of statuses, since far more runs may be cancelled than held.
-        const select = "SELECT id FROM runs WHERE holder IS NOT NULL AND status || '' = 'cancelled'";
-        cancelled = { askedAt: performance.now(), runs: db.read((sql) => sql.all(select)) };
+        const runs = db.read((sql) =>
+          sql.all<{ id: string }>(
+            `SELECT id FROM runs ${sql.indexedBy("runs_held")} WHERE holder IS NOT NULL AND status = 'cancelled'`,
+          )
+        );
+        cancelled = { askedAt: performance.now(), runs };
       }
       return !(await cancelled.runs).some((run) => run.id === id);
     },
@@ -216,14 +219,9 @@ export function runsIn(db: Database, queue: Queue): Runs {
       }),
 
     async prune(before): Promise<number> {
-      // A run that has left a key in doubt is the only account of what was done.
-      const isOld = `status IN ${ENDED} AND updated < ?1 AND holder IS NULL`;
-      const some = `SELECT id FROM runs WHERE ${isOld} AND id NOT IN (SELECT run FROM once WHERE value IS NULL)
-        ORDER BY updated LIMIT ${PRUNED_AT_ONCE}`;
       let total = 0;
       for (let count = PRUNED_AT_ONCE; count === PRUNED_AT_ONCE; total += count) {
-        // The test is made again, for a run that has been taken while this waited for its row.
-        count = await db.write((sql) => sql.run(`DELETE FROM runs WHERE id IN (${some}) AND ${isOld}`, before));
+        count = await db.write((sql) => pruneSome(sql, before));
       }
       await db.write(function* (sql) {
         yield* pruneThreads(sql, before);
@@ -259,6 +257,14 @@ function* begin(sql: Sql, id: string, holder: string): Query<boolean> {
   if ((yield* sql.run(change, holder, sql.now, id)) === 0) return false;
   for (const table of ["endings", "awaited_keys"]) yield* sql.run(`DELETE FROM ${table} WHERE run = ?`, id);
   return true;
+}
+
+function pruneSome(sql: Sql, before: number): Query<number> {
+  // A run that has left a key in doubt is the only account of what was done.
+  const old = `SELECT id FROM runs ${sql.indexedBy("runs_ended")} WHERE status IN ${ENDED} AND updated < ?1
+    AND holder IS NULL AND id NOT IN (SELECT run FROM once WHERE value IS NULL) LIMIT ${PRUNED_AT_ONCE}`;
+  // The time is tested again, for a run that was resumed while this waited for its row.
+  return sql.run(`DELETE FROM runs WHERE id IN (${old}) AND updated < ?1`, before);
 }
 
 function* isAnySettled(keys: Keys, topics: readonly Topic[]): Query<boolean> {

@@ -122,6 +122,10 @@ class SqliteSql extends Sql {
   lock(): Query<void> {
     return atOnce(undefined);
   }
+
+  indexedBy(index: string): string {
+    return `INDEXED BY ${index}`;
+  }
 }
 
 function attempt<T>(act: () => T): Promise<T> {
