@@ -34,9 +34,9 @@ export function onceKeysIn(db: Database, queue: Queue): OnceKeys {
     claim: (key, by, holding) =>
       asClaimant("write", by, function* (keys, holder) {
         const found = yield* keys.claim(key, by, holder);
-        const isBusy = found?.standing === "busy";
-        const isStuck = isBusy && (yield* keys.waitsForAny(key, holding));
-        for (const held of holding) yield* keys.setAwaited(held, by, isBusy && !isStuck ? key : undefined);
+        const mustWait = found?.standing === "busy" || found?.standing === "parked";
+        const isStuck = mustWait && (yield* keys.waitsForAny(key, holding));
+        for (const held of holding) yield* keys.setAwaited(held, by, mustWait && !isStuck ? key : undefined);
         return isStuck ? { ...found, standing: "deadlock" } : found;
       }),
 
