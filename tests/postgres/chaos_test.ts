@@ -62,7 +62,13 @@ Deno.test({
       if (!counts) continue;
       const [failed] = counts.failed ? await desk.store.runs.list({ status: "failed", limit: 1 }) : [];
       assert(!failed, failed && (await desk.store.runs.get(failed.id))!.error!.message);
-      for (const { child, output } of workers) assert.equal(child.exitCode, null, output.stderr);
+      for (const [turn, { child, ended }] of workers.entries()) {
+        if (child.exitCode === null) continue;
+        // Only one that starts while the database is down may end, and a supervisor would start it again.
+        const { stdout, stderr } = await ended;
+        assert(stdout === "" && /^Error: Cannot use the database/.test(stderr), stderr);
+        workers[turn] = startWorker(job.root);
+      }
       if (!counts.queued && !counts.running) {
         finishedAt ??= performance.now();
         for (const { id } of await desk.store.runs.list({ status: "in_doubt", limit: RUNS })) await settle(id);
