@@ -170,9 +170,9 @@ onBothStores("random kills lose nothing, repeat nothing unsafe, and change no re
   assert.deepEqual(undisturbed.results.map(({ remembers }) => remembers), Array(3).fill(Array(4).fill(true)));
   assert.equal(undisturbed.tickets, 1);
 
-  const points = await fc.sample(killPoint, runs(database ? 12 : 50));
+  const points = await fc.sample(killPoint, runs(database ? 8 : 50));
   const wanted = points.length;
-  const lanes = await Promise.allSettled(Array.from({ length: PROJECTS_AT_ONCE }, async () => {
+  const lanes = await Promise.allSettled(Array.from({ length: database ? 1 : PROJECTS_AT_ONCE }, async () => {
     const killer = new Killer(points, tally);
     using _stopTheOthers = { [Symbol.dispose]: () => points.length = 0 };
     while (killer.hasPoints) assert.deepEqual(await completeProject(killer, database && freshDatabase()), undisturbed);

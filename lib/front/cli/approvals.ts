@@ -16,7 +16,13 @@ export async function list(approvals: Approvals, { json }: { json?: boolean }, s
   else stdout.writeLine(approvalList(pending));
 }
 
-export async function decide(approvals: Approvals, project: Project, prefix: string, verdict: Verdict, stdout: Output): Promise<void> {
+export async function decide(
+  approvals: Approvals,
+  project: Project,
+  prefix: string,
+  verdict: Verdict,
+  stdout: Output,
+): Promise<void> {
   const { run, tool } = await decideAsUser(approvals, readEnvironment(project), prefix, verdict);
   const next = `A server now goes on with its run. Without one, use: symbi runs resume ${shortId(run)}`;
   stdout.writeLine(printable(`${verdict.approved ? "Approved" : "Denied"} ${tool}. ${next}`));

@@ -3,7 +3,7 @@ import { cite } from "../../base/text.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { AgentDefinition, Definitions } from "../../eval/definitions.ts";
 import { throwIfErrorValue } from "../../eval/failures.ts";
-import { readForeignJson } from "../../eval/json_read.ts";
+import defer * as json from "../../eval/json_read.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { type Config, UNTRUSTED } from "../../project/config.ts";
 import { argumentsFor, callAgent } from "../agents.ts";
@@ -36,7 +36,7 @@ export function* runDelivery(
 ): Task {
   cx.run.ledger.see([UNTRUSTED]);
   cx.run.ledger.event = event;
-  const given = argumentsFor(agent, cx.definitions, readForeignJson(input), "message");
+  const given = argumentsFor(agent, cx.definitions, json.readForeignJson(input), "message");
   const value = yield* callAgent(runtime, cx, agent, given, true);
   throwIfErrorValue(value, cx);
   return value;

@@ -15,7 +15,10 @@ const NOT_THERE = /^(?:agent |send$|chain$|parallel$|race$|debate$|chat$|record 
 /** Undefined for a command that has nothing to do with the server. */
 export function whenAttached(remote: Remote, { name }: Command): Command["run"] | undefined {
   if (name === "agents") return (call) => list(remote, call);
-  if (name === "run") return (call, agent, input) => run(remote, call, agent, input === "" || jsonOrText(input) !== input ? input : JSON.stringify(input));
+  if (name === "run") {
+    return (call, agent, input) =>
+      run(remote, call, agent, input === "" || jsonOrText(input) !== input ? input : JSON.stringify(input));
+  }
   if (name === "ask") return (call, agent, text) => run(remote, call, agent, JSON.stringify(text));
   if (!NOT_THERE.test(name)) return undefined;
   throw new Failure("command", `:${name} does not act on a server`, "Use :run to call one of its agents, or :detach");
@@ -29,7 +32,12 @@ function* list(remote: Remote, { cx }: Call): Task<Result> {
 function* run(remote: Remote, { cx, flagged }: Call, agent: string, input: string): Task<Result> {
   if (flagged) throw new Failure("command", "A server runs an agent only as it is written");
   const perform = (signal: AbortSignal) => remote.call(agent, input || undefined, signal);
-  const { id, status, result, error, note } = yield* cx.awaitStep({ effect: "desk", unrecorded: true, waitsFor: agent, perform });
+  const { id, status, result, error, note } = yield* cx.awaitStep({
+    effect: "desk",
+    unrecorded: true,
+    waitsFor: agent,
+    perform,
+  });
   if (result !== undefined) return { kind: "value", value: readJson(JSON.stringify(result)) };
   if (error) throw new Failure("agent", error.message, `:runs show ${shortId(id)} has more`);
   return report(`The run ${shortId(id)} is ${status.replace("_", " ")}${note ? `: ${note}` : ""}`);

@@ -33,7 +33,10 @@ export const STORED_COMMANDS: readonly Command[] = [
     run(call, id, word): Task<Result> {
       const settling = (["retry", "fail"] as const).find((each) => word === each || word === `--${each}`);
       if (word && !settling) throw new Failure("command", `Unexpected ${cite(word)}`, "Give retry or fail");
-      return atDesk(call, async (desk, { runDetails }, signal) => runDetails(await desk.resume(id, settling, signal, call.cx.run.user)));
+      return atDesk(
+        call,
+        async (desk, { runDetails }, signal) => runDetails(await desk.resume(id, settling, signal, call.cx.run.user)),
+      );
     },
   },
   {
@@ -48,7 +51,12 @@ export const STORED_COMMANDS: readonly Command[] = [
     summary: "List the calls of stored runs that wait for a person",
     run: (call) => atDesk(call, async (desk, { approvalList }) => approvalList(await desk.approvals())),
   },
-  { name: "approvals approve", parameters: [ID], summary: "Allow such a call", run: (call, id) => decide(call, id, true) },
+  {
+    name: "approvals approve",
+    parameters: [ID],
+    summary: "Allow such a call",
+    run: (call, id) => decide(call, id, true),
+  },
   {
     name: "approvals deny",
     parameters: [ID, { name: "reason", optional: true, rest: true }],
@@ -60,9 +68,16 @@ export const STORED_COMMANDS: readonly Command[] = [
     parameters: [{ name: "url" }],
     summary: "Point the commands for agents, runs and approvals at a server",
     *run({ workspace, cx }, url): Task<Result> {
-      if (workspace.recorder?.isOpen) throw new Failure("command", "A recording cannot hold a server's answers", "Use :record off first");
+      if (workspace.recorder?.isOpen) {
+        throw new Failure("command", "A recording cannot hold a server's answers", "Use :record off first");
+      }
       const remote = new (yield* wait(import("../desk/remote.ts"))).Remote(workspace.bridge, url);
-      const agents = yield* cx.awaitStep({ effect: "desk", unrecorded: true, waitsFor: url, perform: () => remote.agents() });
+      const agents = yield* cx.awaitStep({
+        effect: "desk",
+        unrecorded: true,
+        waitsFor: url,
+        perform: () => remote.agents(),
+      });
       workspace.attached = remote;
       return report(`Attached to ${remote.origin}, which has ${counted(agents.length, "agent")}. Code still runs here`);
     },
@@ -79,7 +94,10 @@ export const STORED_COMMANDS: readonly Command[] = [
   },
 ];
 
-function* atDesk({ workspace, cx }: Call, act: (desk: Desk, reports: Reports, signal: AbortSignal) => Promise<string>): Task<Result> {
+function* atDesk(
+  { workspace, cx }: Call,
+  act: (desk: Desk, reports: Reports, signal: AbortSignal) => Promise<string>,
+): Task<Result> {
   async function perform(signal: AbortSignal): Promise<string> {
     const desk = workspace.attached ?? await (await import("../desk/local.ts")).localDesk(workspace);
     return await act(desk, await import("../stored/reports.ts"), signal);
@@ -90,7 +108,9 @@ function* atDesk({ workspace, cx }: Call, act: (desk: Desk, reports: Reports, si
 function decide(call: Call, id: string, approved: boolean, reason?: string): Task<Result> {
   return atDesk(call, async (desk) => {
     const { run, tool } = await desk.decide(id, { approved, reason });
-    const next = call.workspace.attached ? "" : `. Unless a server goes on with its run, use :runs resume ${shortId(run)}`;
+    const next = call.workspace.attached
+      ? ""
+      : `. Unless a server goes on with its run, use :runs resume ${shortId(run)}`;
     return `${approved ? "Approved" : "Denied"} ${tool}${next}`;
   });
 }

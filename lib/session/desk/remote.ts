@@ -23,7 +23,11 @@ export class Remote implements Desk {
   constructor(readonly bridge: Bridge, address: string) {
     const url = parseUrl(address.includes("://") ? address : `http://${address}`);
     if (url.protocol !== "https:" && !(url.protocol === "http:" && isLoopback(url))) {
-      throw new Failure("command", `The token would go to ${url.host} in the clear`, "Use https, or a tunnel to loopback");
+      throw new Failure(
+        "command",
+        `The token would go to ${url.host} in the clear`,
+        "Use https, or a tunnel to loopback",
+      );
     }
     this.origin = url.origin + url.pathname.replace(/(?:\/api\/v1)?\/?$/, "");
     this.#root = `${this.origin}/api/v1`;
@@ -60,7 +64,11 @@ export class Remote implements Desk {
   }
 
   async decide(prefix: string, { approved, reason }: Verdict): Promise<ApprovalView> {
-    const approval = only((await this.approvals()).filter(({ id }) => id.startsWith(prefix.toLowerCase())), "approval", prefix);
+    const approval = only(
+      (await this.approvals()).filter(({ id }) => id.startsWith(prefix.toLowerCase())),
+      "approval",
+      prefix,
+    );
     await this.#ask(`/approvals/${encodeURIComponent(approval.id)}/${approved ? "approve" : "deny"}`, { reason });
     return approval;
   }
@@ -68,7 +76,9 @@ export class Remote implements Desk {
   async #pathOf(prefix: string): Promise<string> {
     const listing = `/runs?limit=3&prefix=${encodeURIComponent(prefix.toLowerCase())}`;
     // A token that cannot list may still have a run's whole id.
-    const { id } = prefix.length === 36 ? { id: prefix } : only((await this.#ask<{ runs: RunView[] }>(listing)).runs, "run", prefix);
+    const { id } = prefix.length === 36
+      ? { id: prefix }
+      : only((await this.#ask<{ runs: RunView[] }>(listing)).runs, "run", prefix);
     return `/runs/${encodeURIComponent(id)}`;
   }
 

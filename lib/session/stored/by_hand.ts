@@ -3,7 +3,14 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { cite, listed } from "../../base/text.ts";
 import type { Environment } from "../../bridge/environment.ts";
-import { type Approval, type Approvals, type Runs, shortId, type StoredRun, type Verdict } from "../../bridge/store/store.ts";
+import {
+  type Approval,
+  type Approvals,
+  type Runs,
+  shortId,
+  type StoredRun,
+  type Verdict,
+} from "../../bridge/store/store.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Attendance } from "./execution.ts";
 import { type Ending, HeldRun } from "./held_run.ts";
@@ -27,14 +34,25 @@ export async function findRun(runs: Runs, prefix: string): Promise<StoredRun> {
 export async function cancelRun(runs: Runs, prefix: string): Promise<string> {
   const { id } = await findRun(runs, prefix);
   if (await runs.cancel(id)) return id;
-  throw new Failure("command", `Cannot cancel the run ${shortId(id)}: it is ${(await findRun(runs, id)).status} already`);
+  throw new Failure(
+    "command",
+    `Cannot cancel the run ${shortId(id)}: it is ${(await findRun(runs, id)).status} already`,
+  );
 }
 
-export async function decideAsUser(approvals: Approvals, { user: by, mask }: Environment, prefix: string, { approved, reason }: Verdict): Promise<Approval> {
+export async function decideAsUser(
+  approvals: Approvals,
+  { user: by, mask }: Environment,
+  prefix: string,
+  { approved, reason }: Verdict,
+): Promise<Approval> {
   const find = async () => only(await approvals.find(prefix.toLowerCase()), "approval", prefix);
   const approval = await find();
   if (await approvals.decide(approval.id, { approved, by, reason: reason && mask(reason) })) return approval;
-  throw new Failure("command", `The approval ${shortId(approval.id)} can no longer be decided: ${whyClosed(await find())}`);
+  throw new Failure(
+    "command",
+    `The approval ${shortId(approval.id)} can no longer be decided: ${whyClosed(await find())}`,
+  );
 }
 
 /** One that has ended for good is not executed, and gives what it gave. */

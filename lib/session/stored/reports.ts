@@ -14,13 +14,21 @@ export function localTime(time: number | string): string {
 
 export function runTable(runs: readonly RunView[]): string {
   const rows = runs.map(({ id, agent, status, created, note = "" }) =>
-    [shortId(id), agent, status, localTime(created), shorten(note, 80)].map((cell) => printable(cell.replace(/\s+/g, " ")))
+    [shortId(id), agent, status, localTime(created), shorten(note, 80)].map((cell) =>
+      printable(cell.replace(/\s+/g, " "))
+    )
   );
-  return rows.length > 0 ? alignColumns([["Run", "Agent", "Status", "Started", "Note"], ...rows]).join("\n") : "No runs";
+  return rows.length > 0
+    ? alignColumns([["Run", "Agent", "Status", "Started", "Note"], ...rows]).join("\n")
+    : "No runs";
 }
 
-export function runDetails({ id, agent, caller, status, created, updated, due, note, input, result, error }: RunView): string {
-  const [Input, Result] = [input, result].map((value) => value === undefined ? "" : shorten(JSON.stringify(value), LONGEST_VALUE));
+export function runDetails(
+  { id, agent, caller, status, created, updated, due, note, input, result, error }: RunView,
+): string {
+  const [Input, Result] = [input, result].map((value) =>
+    value === undefined ? "" : shorten(JSON.stringify(value), LONGEST_VALUE)
+  );
   const fields = {
     Run: id,
     Agent: agent,
@@ -35,7 +43,9 @@ export function runDetails({ id, agent, caller, status, created, updated, due, n
     Error: error && error.message + (error.at ? ` (at ${error.at})` : ""),
     Hint: error?.hint,
   };
-  return alignColumns(Object.entries(fields).flatMap(([name, text]) => text ? [[name, printable(text)]] : [])).join("\n");
+  return alignColumns(Object.entries(fields).flatMap(([name, text]) => text ? [[name, printable(text)]] : [])).join(
+    "\n",
+  );
 }
 
 export function approvalList(pending: readonly ApprovalView[]): string {

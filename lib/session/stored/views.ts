@@ -35,7 +35,11 @@ const rawJson = (JSON as unknown as { rawJSON(text: string): unknown }).rawJSON;
 export function summaryView(
   { id, agent, kind, caller, status, created, updated, due, note, retries }: RunSummary,
 ): RunView {
-  const times = { created: isoTime(created), updated: isoTime(updated), due: due === undefined ? undefined : isoTime(due) };
+  const times = {
+    created: isoTime(created),
+    updated: isoTime(updated),
+    due: due === undefined ? undefined : isoTime(due),
+  };
   return { id, agent, kind, caller, status, ...times, note, retries };
 }
 
@@ -44,7 +48,9 @@ export function runView(run: StoredRun): RunView {
   return { ...summaryView(run), input: verbatim(input), result: verbatim(run.result), error: run.error };
 }
 
-export function approvalView({ id, run, agent, tool, arguments: args, question, created, expires }: Approval): ApprovalView {
+export function approvalView(
+  { id, run, agent, tool, arguments: args, question, created, expires }: Approval,
+): ApprovalView {
   return { id, run, agent, tool, arguments: args, question, created: isoTime(created), expires: isoTime(expires) };
 }
 
