@@ -83,7 +83,7 @@ Deno.test({
       assert.deepEqual(JSON.parse((await desk.store.runs.get(id))!.result!), [`re ask ${x}`, x % 10]);
     }
     assert.equal((await desk.store.state.list()).reduce((sum, { value }) => sum + JSON.parse(value), 0), RUNS);
-    const [journals] = /^\d+ journals: .*$/m.exec((await job.symbi("audit", "verify")).stdout)!;
+    const [journals] = /^[\d,]+ journals: .*$/m.exec((await job.symbi("audit", "verify")).stdout)!;
     assert.match(journals, / 0 invalid$/);
     const seconds = Math.round((finishedAt! - startedAt) / 1000);
     console.log({
