@@ -1,7 +1,7 @@
 /** `symbi runs`. */
 
 import { cite, counted, listed, printable } from "../../base/text.ts";
-import { type Runs, shortId, type Status, STATUSES } from "../../bridge/store/store.ts";
+import { type Runs, shortId, type Status, STATUSES, type Store } from "../../bridge/store/store.ts";
 import type { Project } from "../../project/project.ts";
 import { cancelRun, findRun } from "../../session/stored/by_hand.ts";
 import { runDetails, runTable } from "../../session/stored/reports.ts";
@@ -56,8 +56,12 @@ export async function cancel(runs: Runs, prefix: string, stdout: Output): Promis
   stdout.writeLine(`Cancelled the run ${shortId(await cancelRun(runs, prefix))}`);
 }
 
-export async function prune(runs: Runs, { config: { runs: { keep } } }: Project, stdout: Output): Promise<void> {
+export async function prune(
+  { runs, now }: Store,
+  { config: { runs: { keep } } }: Project,
+  stdout: Output,
+): Promise<void> {
   stdout.writeLine(
-    `Forgot ${counted(await runs.prune(Date.now() - keep.amount), "run")} that ended more than ${keep} ago`,
+    `Forgot ${counted(await runs.prune(now() - keep.amount), "run")} that ended more than ${keep} ago`,
   );
 }
