@@ -5,6 +5,8 @@ export interface Config {
   readonly limits: Limits;
   /** The only capabilities that agents may declare. Without a list, any. */
   readonly allowedCapabilities?: readonly string[];
+  /** The safeguards that cannot be enforced, and are done without. */
+  readonly waived: readonly string[];
   /** Where policies, tools and agents live, besides the usual folders. No script writes there. */
   readonly governedFolders: readonly string[];
   readonly policyFolder: string;
@@ -72,6 +74,9 @@ export interface ProviderSettings {
 /** What policies call whoever types at the prompt. */
 export const OPERATOR_NAME = "<prompt>";
 
+/** And the agent that `symbi shell` gives plain text to. */
+export const ORCHESTRATOR_NAME = "symbi_orchestrator";
+
 /** The label of what anyone may have written: a response, a delivery, or the result of an MCP tool. */
 export const UNTRUSTED = "untrusted";
 
@@ -84,6 +89,7 @@ export const DEFAULT_CONFIG: Config = {
     tasks: 10_000,
     runs: 1000,
   },
+  waived: [],
   governedFolders: [],
   policyFolder: "policies",
   toolFolder: "tools",

@@ -5,17 +5,19 @@ import { type Clash, clashes } from "../analysis/clashes.ts";
 import type { Resolution } from "../analysis/resolution.ts";
 import { resolve } from "../analysis/resolve.ts";
 import { scheduleBlocks } from "../analysis/schedules.ts";
-import { isError, messageOf, throwIfAny } from "../base/diagnostic.ts";
+import { Failure, isError, messageOf, throwIfAny } from "../base/diagnostic.ts";
 import type { Source } from "../base/source.ts";
 import { cite } from "../base/text.ts";
 import { identify } from "../bridge/ambient.ts";
 import { holdInlineKey } from "../bridge/secrets.ts";
 import type { RunContext } from "../eval/context.ts";
-import type { Cell, Definitions } from "../eval/definitions.ts";
+import { Cell, type Definitions } from "../eval/definitions.ts";
 import type { Linker } from "../eval/linker.ts";
 import { keyIn, keyOf, partsOf } from "../eval/namespaces.ts";
+import { isUncatchable } from "../eval/tasks/faults.ts";
 import { settled, type Task, wait } from "../eval/tasks/task.ts";
 import { AgentHandle, DateTime, type Value } from "../eval/values.ts";
+import { waiversOf } from "../project/project.ts";
 import { parse, type Program } from "../syntax/parse.ts";
 import { isDeclaration, isLet, type Item, wordOf } from "../syntax/tree.ts";
 import { declare, type Declared, extended, PROMPT, settingOf, type Staged } from "./declare.ts";
@@ -31,17 +33,24 @@ import {
   takeovers,
 } from "./imports.ts";
 import { NOTHING, type Result } from "./result.ts";
+import { isResultName } from "./results.ts";
 import type { Workspace } from "./workspace.ts";
 
-/**
- * Of two files that declare one name, the first in order of their paths keeps it. `next` is a file that will be run
- * after them. One that is also imported, by that or by another of them, still runs only once.
- */
+interface FileOptions {
+  /** A file that will be run after them. */
+  readonly next?: Program;
+  /** The others are not run, and just keep their names. */
+  readonly only?: readonly Program[];
+  /** With it, a file that fails does not stop the others. */
+  onFailure?(program: Program, failure: Failure): void;
+}
+
+/** Of two files that declare one name, the first in order of their paths keeps it. One that is also imported runs once. */
 export function* evaluateFiles(
   workspace: Workspace,
   cx: RunContext,
   programs: readonly Program[],
-  next?: Program,
+  { next, only = programs, onFailure }: FileOptions = {},
 ): Task<void> {
   if (programs.length === 0) return;
   const clashing = Map.groupBy(clashes(programs), ({ location }) => location.source);
@@ -49,7 +58,8 @@ export function* evaluateFiles(
   const importer = yield* Importer.of(workspace.bridge, readable);
   const plans = new Map(readable.map((program) => [program, importer.plan(program)]));
   const imported = new Set(plans.values().flatMap(({ modules }) => modules).map(({ source }) => source.name));
-  for (const program of programs) {
+
+  function* evaluateFile(program: Program): Task<void> {
     throwIfAny(program.diagnostics);
     const shadowed = clashing.get(program.source);
     const path = imported.size > 0 && importer.pathOf(program.source);
@@ -57,6 +67,21 @@ export function* evaluateFiles(
     const items = path && imported.has(path) ? program.items.filter(isDeclaration) : program.items;
     yield* evaluatePlan(workspace, cx, { ...program, items }, importer, plans.get(program)!, { shadowed });
   }
+
+  for (const program of only) {
+    try {
+      yield* evaluateFile(program);
+    } catch (thrown) {
+      if (!onFailure || !(thrown instanceof Failure) || isUncatchable(thrown)) throw thrown;
+      onFailure(program, thrown);
+    }
+  }
+}
+
+/** Loads a module and those that it imports, as far as they have changed. */
+export function* evaluateModule(workspace: Workspace, cx: RunContext, importer: Importer, path: string): Task<void> {
+  const plan = importer.planModule(path);
+  yield* loadModules(workspace, cx, [...plan.modules, plan], together(importer, plan));
 }
 
 /** Loads a file as a module, and gives the session variables with the same values. */
@@ -67,8 +92,7 @@ function* shareVariables(
   path: string,
   shadowed: readonly Clash[] = [],
 ): Task<void> {
-  const plan = importer.planModule(path);
-  yield* loadModules(workspace, cx, [...plan.modules, plan], together(importer, plan));
+  yield* evaluateModule(workspace, cx, importer, path);
   const { definitions } = workspace;
   const shared = [...definitions.variables.toMap()].flatMap(([key, cell]) => {
     const { module, name } = partsOf(key);
@@ -137,24 +161,29 @@ function* run(workspace: Workspace, cx: RunContext, program: Program, file: Link
   const { shadowed = [], isStored = false, isWholeModule = false } = options;
   const { source, items } = program;
   const last = items.findLast(({ kind }) => kind !== "test") ?? items.at(-1);
-  if (!last && !isWholeModule) return NOTHING;
+  if (!last && !isWholeModule) {
+    if (source.name !== PROMPT) workspace.files.set(source.name, source);
+    return NOTHING;
+  }
   const { runtime, declared: before, bridge: { project } } = workspace;
   const { module } = file.namespace;
   const resolution = resolveIn(program, file, before.definitions);
   const staged = stage(workspace, cx, program, resolution, file, options);
   const definitions = extended(before.definitions, staged.changes);
   for (const hook of staged.webhooks) holdInlineKey(workspace.bridge, hook);
-  if (!isStored) yield* refuseHabits(runtime, program, resolution, definitions);
+  const visible = source.name === PROMPT ? withResults(workspace, cx, resolution, definitions) : definitions;
+  if (!isStored) yield* refuseHabits(runtime, program, resolution, visible);
   for (const { message } of staged.warnings) cx.warn(message);
   for (const { name } of file.texts) project.imported.add(name);
   if (file.texts.length > 0) runtime.bridge.refresh();
 
-  const linker = cx.linker = runtime.linker(definitions, cx.linker.cooperative);
+  const linker = cx.linker = runtime.linker(visible, cx.linker.cooperative);
   const isScript = !items.every(isDeclaration);
   const value = isScript ? yield* settled(linker.routine(resolution.script).compile()(cx, 0, [])) : null;
   cx.fiber.throwIfCancelled();
 
   adopt(workspace, cx, before, { ...staged, definitions }, shadowed);
+  if (resolution.variables.size > 0) workspace.results.dropOversized();
   if (source.name !== PROMPT) (module ? workspace.modules : workspace.files).set(source.name, source);
   if (module || !last) return NOTHING;
   for (const hook of project.switches.withoutWebhooks ? [] : staged.webhooks) {
@@ -169,6 +198,18 @@ function* run(workspace: Workspace, cx: RunContext, program: Program, file: Link
   return { kind: isLet(last) ? "declared" : "value", value };
 }
 
+/** Lends an input the `_` and its kind that it uses, and that the user has not defined. */
+function withResults({ results }: Workspace, cx: RunContext, { free }: Resolution, base: Definitions): Definitions {
+  const isOwn = (name: string) =>
+    [base.variables, base.functions, base.agents, base.types, base.imports].some((table) => table.get(name));
+  const lent = new Map<string, Cell>();
+  for (const { name: { text } } of free) {
+    const value = isResultName(text) && !lent.has(text) && !isOwn(text) ? results.recall(cx, text) : undefined;
+    if (value !== undefined) lent.set(text, new Cell(value));
+  }
+  return lent.size > 0 ? { ...base, variables: base.variables.with(lent) } : base;
+}
+
 function resolveIn(program: Program, file: Linked, definitions: Definitions): Resolution {
   const namespace = program.source.name === PROMPT ? undefined : file.namespace;
   const isVariable = (name: string) =>
@@ -180,7 +221,7 @@ function resolveIn(program: Program, file: Linked, definitions: Definitions): Re
 }
 
 function stage(
-  { declared: before, bridge: { project: { config, switches } } }: Workspace,
+  { declared: before, bridge: { project } }: Workspace,
   cx: RunContext,
   program: Program,
   resolution: Resolution,
@@ -191,8 +232,8 @@ function stage(
   const { module } = file.namespace;
   // A block of metadata that was typed at the prompt is not for a module's agents.
   const staged = declare(settingOf(program), resolution, module ? { ...before, metadata: new Map() } : before, {
-    allowedCapabilities: config.allowedCapabilities,
-    allowUnenforced: switches.allowUnenforced,
+    allowedCapabilities: project.config.allowedCapabilities,
+    ...waiversOf(project),
     newAgent(name): AgentHandle {
       const { id, created } = identify(cx, name);
       return new AgentHandle(id, name, new DateTime(Date.parse(created)), "Created");

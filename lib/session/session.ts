@@ -1,13 +1,21 @@
+import type { Diagnostic } from "../base/diagnostic.ts";
 import { Interrupted } from "../eval/tasks/cancellation.ts";
 import type { Run } from "../runtime/run.ts";
 import type { RuntimeOptions } from "../runtime/runtime.ts";
 import type { RunOptions } from "../runtime/spec.ts";
-import { complete, type Completions } from "./complete.ts";
+import { complete, type Completions, summarize, type Summary } from "./complete.ts";
 import { type Input, type Presenter, startInput } from "./inputs.ts";
+import type { Shell } from "./shell/shell.ts";
 import type { Attendance } from "./stored/execution.ts";
 import type { Ending } from "./stored/held_run.ts";
 import type { Files, FileWork } from "./stored/work.ts";
 import { SESSION_ENDED, Workspace } from "./workspace.ts";
+
+/** What takes the inputs of a prompt: a session, or a shell. */
+export interface Evaluator {
+  readonly ended: boolean;
+  evaluate<T>(input: string, present: Presenter<T>, options?: RunOptions): Promise<T>;
+}
 
 /** What the terminal, JSON-RPC and the library all talk to. Every failure that it gives is a `Failure`. */
 export class Session {
@@ -40,6 +48,11 @@ export class Session {
     return this.#inTurn(() => this.start(input, present, options));
   }
 
+  /** The same session, taking its inputs as `symbi shell` does. */
+  async asShell(): Promise<Shell> {
+    return new (await import("./shell/shell.ts")).Shell(this.#workspace, this.evaluate.bind(this));
+  }
+
   /** Runs a script, or one of its agents, as a stored run. */
   async runFiles(files: Files, work: FileWork, attendance: Attendance): Promise<Ending> {
     return (await import("./stored/first_run.ts")).runFiles(this.#workspace, files, work, attendance);
@@ -64,6 +77,17 @@ export class Session {
   /** What could stand at the end of a text. */
   complete(text: string): Completions {
     return complete(this.#workspace, text);
+  }
+
+  /** Of the name or command that a text ends in. */
+  summarize(text: string): Summary | undefined {
+    const summary = summarize(this.#workspace, text);
+    return summary && { outline: this.mask(summary.outline), doc: summary.doc && this.mask(summary.doc) };
+  }
+
+  /** What the checker finds in some code, given what the session has. Nothing runs. */
+  async review(code: string): Promise<Diagnostic[]> {
+    return (await import("./review.ts")).review(this.#workspace, code);
   }
 
   /** For when no more input will come: waits for the behaviors in the background, unless their agents are paused. */

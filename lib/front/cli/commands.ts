@@ -10,6 +10,7 @@ export const COMMON = {
 } as const;
 
 const UNENFORCED = { "allow-unenforced": { help: "List the safeguards that cannot be enforced, and go on" } } as const;
+const INPUT = { short: "i", value: "INPUT" } as const;
 const AS_JSON = { json: { help: "Print JSON" } } as const;
 const UNDER = { under: { value: "run|http-input", help: "Add the rules of that folder of policies/" } } as const;
 const KEY = { "public-key": { value: "HEX", help: "The key to trust, instead of the project's own" } } as const;
@@ -48,6 +49,12 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     run: async ({ open, options, outputs }) =>
       (await import("./repl.ts")).repl(await open({ withoutWebhooks: false }), options.stdio === true, outputs),
   }),
+  shell: command({
+    summary: "Build and run the project's agents by talking to a model",
+    more: "Type /help there for its commands. It also reads piped input, but then writes no draft.",
+    options: UNENFORCED,
+    run: async ({ open, outputs }) => (await import("./shell.ts")).shell(await open(), outputs),
+  }),
   run: command({
     operands: "FILE|NAME",
     rest: "ARGS",
@@ -55,7 +62,14 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     more: "NAME is that of a file in agents/. A script finds ARGS in `args`. Exits 3 if the run waits for a person.",
     options: {
       agent: { value: "NAME", help: "The agent to call, if the file has several" },
-      input: { value: "JSON", help: "The agent's arguments, as an object" },
+      input: {
+        ...INPUT,
+        help:
+          "The agent's input: its arguments as a JSON object, any other JSON, or text. @FILE reads a file, and - stdin",
+      },
+      "as-prompt": {
+        help: "Execute no body: give the agent's source to the model, as Symbiont does, and print its reply",
+      },
       ...UNENFORCED,
     },
     run: async ({ open, operands, options, rest, outputs }) =>
@@ -223,9 +237,13 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     operands: "PATH...",
     summary: "Check files, and the .symbi and .dsl files in folders",
     more: "Given the project's root, it also checks the manifests and the Cedar rules.",
-    options: { ...AS_JSON, ...UNENFORCED },
+    options: {
+      portability: { help: "Also point out what Symbiont's own parsers would reject" },
+      ...AS_JSON,
+      ...UNENFORCED,
+    },
     run: async ({ open, operands, options, outputs }) =>
-      (await import("./check.ts")).checkPaths(await open(), operands, options.json === true, outputs),
+      (await import("./check.ts")).checkPaths(await open(), operands, options, outputs),
   }),
   fmt: command({
     operands: "[PATH...]",
@@ -238,13 +256,20 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     summary: "Write a starter project here, and overwrite nothing",
     run: async ({ open, outputs }) => (await import("./init.ts")).init(await open(), outputs.stdout),
   }),
+  doctor: command({
+    summary: "Check the project's set-up, and give the fix for each fault. Exits 1 if there is one",
+    more: "It looks at the configuration, providers, agents, policy, tools, sandbox and keys, and sends nothing.",
+    options: { ping: { help: "Also send each model one short request" }, ...UNENFORCED },
+    run: async ({ open, options, outputs }) =>
+      (await import("./doctor.ts")).doctor(() => open({}, "quietly"), options.ping === true, outputs.stdout),
+  }),
   "policy explain": command({
     summary: "Say whether --agent may call --tool, and why. Exits 1 if not",
     options: {
       agent: { value: "NAME", help: "The caller. Without it, the operator" },
       tool: { value: "NAME", help: "The tool that is called" },
       args: { value: "JSON", help: "The arguments of the call" },
-      input: { value: "JSON", help: "The agent's own arguments, as an object" },
+      input: { ...INPUT, value: "JSON", help: "The agent's own arguments, as an object" },
       seen: { value: "LABEL", multiple: true, help: "A label that the run has seen" },
       caller: { value: "NAME", help: "What context.caller is, such as the name of a token" },
       ...UNDER,

@@ -2,7 +2,7 @@
 
 import { basicTypeNamed, OPTIONS } from "../../analysis/type_names.ts";
 import * as tree from "../../syntax/tree.ts";
-import type { ArgumentSummary } from "../tool_index.ts";
+import type { ArgumentSchema } from "../../analysis/types/schemas.ts";
 import { namesOf } from "./names.ts";
 import { ANY, BOOL, DECIMAL, LONG, recordOf, type RecordShape, setOf, type Shape, STRING } from "./shapes.ts";
 import { ABSOLUTE_PATHS, NUMERALS, PATHS, URLS } from "./spellings.ts";
@@ -22,7 +22,7 @@ const OF_MANIFESTS: Readonly<Record<string, Shape>> = {
 
 const OF_FUNCTIONS: Readonly<Record<string, Shape>> = { integer: LONG, number: DECIMAL, boolean: BOOL, string: STRING };
 
-export function manifestShape(args: Readonly<Record<string, ArgumentSummary>>): RecordShape {
+export function manifestShape(args: Readonly<Record<string, ArgumentSchema>>): RecordShape {
   const entries = Object.entries(args);
   // Manifests use an empty default for "not given".
   const optional = entries.filter(([, each]) => each.default === "" || (!each.required && each.default === undefined));
@@ -31,7 +31,7 @@ export function manifestShape(args: Readonly<Record<string, ArgumentSummary>>): 
   });
 }
 
-function argumentShape({ type, allowed, items, fields }: ArgumentSummary): Shape {
+function argumentShape({ type, allowed, items, fields }: ArgumentSchema): Shape {
   if (Object.hasOwn(OF_MANIFESTS, type)) return OF_MANIFESTS[type];
   if (type === "array") return setOf(items ? argumentShape(items) : ANY);
   if (type === "object") return fields ? manifestShape(fields) : recordOf({}, { others: ANY });
@@ -44,7 +44,7 @@ function allowedValues(allowed: readonly unknown[]): Shape {
 }
 
 /** `context.invocation.arguments`, where each is the text that the tool gets. */
-export function manifestTexts(args: Readonly<Record<string, ArgumentSummary>>): RecordShape {
+export function manifestTexts(args: Readonly<Record<string, ArgumentSchema>>): RecordShape {
   const typed = manifestShape(args);
   return { ...typed, fields: new Map(Array.from(typed.fields, ([name, shape]) => [name, asText(shape)])) };
 }

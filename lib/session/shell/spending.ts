@@ -1,0 +1,44 @@
+/** Which model the session calls, and what it has spent. */
+
+import { alignColumns } from "../../base/style.ts";
+import type { Bridge } from "../../bridge/bridge.ts";
+import { requireProvider } from "../../bridge/models/infer.ts";
+import type { RunContext } from "../../eval/context.ts";
+import { showDollars } from "../../eval/tokens.ts";
+import type { Monitor, Spending } from "../../runtime/monitor.ts";
+
+/** A name under `[models]`, or one that the provider knows. `default` goes back to the configuration's choice. */
+export function chooseModel(bridge: Bridge, cx: RunContext, name: string): string[] {
+  const { models } = bridge.project.config;
+  if (name === "default" && !models.has(name)) bridge.usualModel = undefined;
+  else if (name !== "") {
+    requireProvider(bridge, cx, name);
+    bridge.usualModel = name;
+  }
+  const { usualModel } = bridge;
+  const table = usualModel !== undefined && models.has(usualModel) ? `, from [models.${usualModel}]` : "";
+  const others = [...models.keys(), ...usualModel === undefined ? [] : ["default"]].filter((each) =>
+    each !== usualModel
+  );
+  return [
+    `The model is ${requireProvider(bridge, cx).model}${table}`,
+    ...others.length > 0 && name === "" ? [`Others: ${others.join(", ")}`] : [],
+  ];
+}
+
+export function costs({ spending }: Monitor): string[] {
+  if (spending.size === 0) return ["No tokens have been used"];
+  const all = [...spending.values()];
+  const priced = all.flatMap(({ cost }) => cost ?? []);
+  const total: Spending = {
+    tokens: all.reduce((sum, { tokens }) => sum + tokens, 0),
+    cost: priced.length > 0 ? priced.reduce((sum, cost) => sum + cost) : undefined,
+    hasUnpriced: all.find(({ hasUnpriced }) => hasUnpriced)?.hasUnpriced,
+  };
+  const row = ([name, { tokens, cost, hasUnpriced }]: readonly [string, Spending]) => [
+    name,
+    tokens.toLocaleString("en-US"),
+    cost === undefined ? "unknown" : `${hasUnpriced ? "at least " : ""}${showDollars(cost)}`,
+  ];
+  return alignColumns([["Caller", "Tokens", "Cost"], ...[...spending].map(row), row(["Total", total])]);
+}
