@@ -10,7 +10,7 @@ import { isLoopback } from "../../bridge/network/destinations.ts";
 import { parseUrl } from "../../bridge/network/request.ts";
 import type { Verdict } from "../../bridge/store/store.ts";
 import type { Offer } from "../service/offers.ts";
-import { only } from "../stored/by_hand.ts";
+import { only } from "../stored/prefixes.ts";
 import { type ApprovalView, type RunView, verbatim } from "../stored/views.ts";
 import type { Desk } from "./desk.ts";
 

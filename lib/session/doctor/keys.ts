@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import ignore from "ignore";
-import { type Diagnostic, messageOf } from "../../base/diagnostic.ts";
-import { readEnvironment } from "../../bridge/environment.ts";
+import { type Diagnostic, Failure, messageOf } from "../../base/diagnostic.ts";
+import { DATABASE_URL, readEnvironment } from "../../bridge/environment.ts";
+import { requireSigner } from "../../bridge/journal/in_database.ts";
 import { inspectKey, LostKey } from "../../bridge/journal/keys.ts";
 import type { Project } from "../../project/project.ts";
 import { entryAt, orNone, readSource } from "../../project/reading.ts";
@@ -21,13 +22,13 @@ export function examineKeys(project: Project): Outcome {
     findings.push(...exposures(project));
   }
   try {
-    const key = inspectKey(project);
+    const key = environment.get(DATABASE_URL) ? requireSigner(project).publicKey : inspectKey(project);
     return {
       summary: key ? `Journals are signed by ${key}` : "The signing key is made with the first journal",
       findings,
     };
   } catch (thrown) {
-    const hint = thrown instanceof LostKey
+    const hint = thrown instanceof LostKey || thrown instanceof Failure
       ? thrown.hint
       : "Mend that, or move .symbiont/governed aside to begin with a new key";
     return {

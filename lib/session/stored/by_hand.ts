@@ -1,7 +1,6 @@
 /** What an operator does with stored runs. An id may be given by its start. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { cite, listed } from "../../base/text.ts";
 import type { Environment } from "../../bridge/environment.ts";
 import {
   type Approval,
@@ -14,16 +13,8 @@ import {
 import type { Workspace } from "../workspace.ts";
 import type { Attendance } from "./execution.ts";
 import { type Ending, HeldRun } from "./held_run.ts";
+import { only } from "./prefixes.ts";
 import { whyClosed } from "./views.ts";
-
-export function only<T extends { id: string }>(found: readonly T[], noun: "run" | "approval", prefix: string): T {
-  if (found.length === 1 && prefix !== "") return found[0];
-  if (found.length === 0 || prefix === "") {
-    throw new Failure("command", `There is no ${noun} ${cite(prefix)}`, `symbi ${noun}s list lists them`);
-  }
-  const hint = `Give more of it, as in ${listed(found.slice(0, 3).map(({ id }) => id), "or")}`;
-  throw new Failure("command", `More than one ${noun} has an id that begins ${cite(prefix)}`, hint);
-}
 
 export async function findRun(runs: Runs, prefix: string): Promise<StoredRun> {
   const { id } = only(await runs.list({ prefix: prefix.toLowerCase(), limit: 3 }), "run", prefix);

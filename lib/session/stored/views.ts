@@ -1,7 +1,6 @@
 /** Runs and approvals as JSON, which is the same from the command line, the API and MCP. */
 
 import type { Approval, RunSummary, StoredRun } from "../../bridge/store/store.ts";
-import type { Start } from "./work.ts";
 
 /** Times are in ISO form. */
 export interface RunView extends Omit<RunSummary, "created" | "updated" | "due">, Pick<StoredRun, "error"> {
@@ -44,7 +43,7 @@ export function summaryView(
 }
 
 export function runView(run: StoredRun): RunView {
-  const { input }: Start = JSON.parse(run.start);
+  const { input }: { input?: string } = JSON.parse(run.start);
   return { ...summaryView(run), input: verbatim(input), result: verbatim(run.result), error: run.error };
 }
 
