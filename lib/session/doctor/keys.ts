@@ -29,7 +29,7 @@ export function examineKeys(project: Project): Outcome {
     };
   } catch (thrown) {
     const hint = thrown instanceof LostKey || thrown instanceof Failure
-      ? thrown.hint
+      ? thrown.hint!
       : "Mend that, or move .symbiont/governed aside to begin with a new key";
     return {
       summary: "Nothing can be journaled, so no model or tool can be called",
