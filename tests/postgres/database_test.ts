@@ -76,6 +76,8 @@ onPostgres("without the right key or a place for its journal, no effect is done"
       assert.match(stderr, refusal);
     }
   }
+  job.write(".env", database.dotenv.replace(AUDIT_KEY, ""));
+  assert.match((await job.symbi("doctor")).stdout, /SYMBI_AUDIT_KEY is not set/);
   job.write(".env", database.dotenv);
   database.query("ALTER TABLE symbi.chain ADD CHECK (number < 2)");
   assert.match((await job.run()).stderr, /Cannot use the database.*The run is kept/s);

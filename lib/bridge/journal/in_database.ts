@@ -26,8 +26,8 @@ function badKey(fault: string): Failure {
   return new Failure("config", `Cannot sign journals in the database: ${AUDIT_KEY} ${fault}`, hint);
 }
 
-function requireSigner(bridge: Bridge): Signer {
-  const signer = bridge.current(givenSigner);
+export function requireSigner(project: Project): Signer {
+  const signer = givenSigner(project);
   if (!signer) throw badKey("is not set");
   return signer;
 }
@@ -43,11 +43,11 @@ async function journalsFor({ store }: Bridge, { publicKey }: Signer): Promise<Jo
 
 /** So that a server refuses to start, where it would fail run after run. */
 export async function requireAuditKey(bridge: Bridge): Promise<void> {
-  await journalsFor(bridge, requireSigner(bridge));
+  await journalsFor(bridge, bridge.current(requireSigner));
 }
 
 export function databaseArchive(bridge: Bridge): Archive {
-  const signer = requireSigner(bridge);
+  const signer = bridge.current(requireSigner);
   return {
     ...signer,
     pathOf: (name) => `${JOURNAL_TABLE}/${name}`,

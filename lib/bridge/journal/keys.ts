@@ -61,10 +61,10 @@ function refuseIfSigned(folder: string): void {
   if (Deno.readDirSync(folder).some(({ name }) => name.endsWith(".jsonl") || name === CHAIN_FILE)) throw new LostKey();
 }
 
-/** Gives the public key, if there is one, and throws as `openSigner` would. It makes no folder and no key. */
+/** Gives the public key, if there is one, and throws as `openFolder` would. It makes no folder and no key. */
 export function inspectKey(project: Project): string | undefined {
   const path = statePath(project, FOLDER, KEY_FILE);
-  if (entryAt(path)) return openSigner(project).publicKey;
+  if (entryAt(path)) return openFolder(project).publicKey;
   if (entryAt(dirname(path))) refuseIfSigned(dirname(path));
   return undefined;
 }

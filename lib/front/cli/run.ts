@@ -59,11 +59,6 @@ export async function run(
   );
 }
 
-function parametersOf({ items }: Program, name: string | undefined): readonly Parameter[] {
-  const callees = items.filter((item) => item.kind === "agent" || item.kind === "function" || item.kind === "behavior");
-  return callees.findLast((callee) => callee.name.text === name)?.parameters ?? [];
-}
-
 function hasDatabase(project: Project): boolean {
   try {
     return new StoreOnDemand(project).isShared;
@@ -71,6 +66,11 @@ function hasDatabase(project: Project): boolean {
     // Whatever needs the store reports a damaged `.env`, and a plain script does not.
     return false;
   }
+}
+
+function parametersOf({ items }: Program, name: string | undefined): readonly Parameter[] {
+  const callees = items.filter((item) => item.kind === "agent" || item.kind === "function" || item.kind === "behavior");
+  return callees.findLast((callee) => callee.name.text === name)?.parameters ?? [];
 }
 
 /** A file that has its own use for the name keeps it. */

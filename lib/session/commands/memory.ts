@@ -100,7 +100,7 @@ function inFolder(folder: MemoryFolder): Place[] {
 async function inDatabase(memory: StoredMemory): Promise<Place[]> {
   const text = await memory.read();
   const place: Place = {
-    name: memory.name,
+    name: `${memory.name} in the database`,
     inspect: () => `${memory.name}, in the database:\n${text}`,
     compact: () => "Memory in the database has no logs",
     purge: () => memory.purge().then(() => `Deleted ${memory.name} from the database`),
