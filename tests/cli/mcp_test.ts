@@ -142,7 +142,7 @@ Deno.test("mcp add writes nothing unless it succeeds, and overwrites nothing", (
     [["add", "s", "--read", "a", "--url", "http://127.0.0.1:1"], 1, /confinement, which need a command/],
     [["add", "s", "--", "sh", "-c", ">planted.symbi"], 1, /Warning: The protected "planted.symbi" appeared/],
     [["sync", "s"], 1, /There is no server "s"/],
-    [["list"], 2, /Use mcp add or mcp sync/],
+    [["list"], 2, /Use mcp add, mcp sync or mcp serve/],
   ];
   for (const [args, expected, message] of cases) {
     const { status, stderr } = symbi(project.root, ["mcp", ...args]);

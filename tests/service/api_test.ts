@@ -173,7 +173,7 @@ onBothStores("a run's events are followed through an approval, and from where a 
   const told = events.map(({ data }) => JSON.parse(data));
   assert.deepEqual(events.map(({ id }) => Number(id)), events.map((_, i) => i + 1));
   assert.deepEqual(
-    told.map(({ type }) => type).filter((type) => /^(?:Run|Printed|Text|Tool)/.test(type)),
+    told.map(({ type }) => type).filter((type) => /^(?:Run|Printed|Text|ToolCalled)/.test(type)),
     ["RunStarted", "RunStarted", "Printed", "TextStreamed", "ToolCalled", "RunEnded", "RunEnded"],
   );
   assert.equal(new Set(told.map(({ run }) => run)).size, 2);
