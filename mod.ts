@@ -14,7 +14,7 @@
  * @module
  */
 
-export type { RunEvent, RunEventType } from "./lib/eval/events.ts";
+export type { DecisionGrounds, PromptMessage, RunEvent, RunEventType } from "./lib/eval/events.ts";
 export { SymbiError } from "./lib/front/library/error.ts";
 export { Session } from "./lib/front/library/session.ts";
 export type { EvaluateOptions, Evaluation, HostFunction, Run, SessionOptions } from "./lib/front/library/session.ts";

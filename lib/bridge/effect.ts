@@ -7,7 +7,7 @@ import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { CAPABILITIES_FOR, CLASS_NAMES, type EffectKind } from "../catalog/effects.ts";
 import type { RunContext } from "../eval/context.ts";
-import type { RunEventType } from "../eval/events.ts";
+import type { EventReport, RunEventType } from "../eval/events.ts";
 import type { AsyncStep } from "../eval/handler.ts";
 import { asFailure } from "../eval/tasks/faults.ts";
 import { settled, type Task } from "../eval/tasks/task.ts";
@@ -16,7 +16,7 @@ import type { Mocks } from "./handlers/mocks.ts";
 import { type JournalHooks, stepUnderJournal, underJournal } from "./journal/hooks.ts";
 import type { Bracket } from "./journal/journal.ts";
 import { refuseLeak } from "./leaks.ts";
-import { type Decision, isDenial } from "./policy/decision.ts";
+import { type Decision, Denial, isDenial, reportOn } from "./policy/decision.ts";
 import { checkRules } from "./policy/inline.ts";
 import type { PolicyAction } from "./policy/operands.ts";
 import { beforeDying } from "./signals.ts";
@@ -35,6 +35,10 @@ export type Effect<Permit, Outcome> =
     readonly rules?: Rules | "own";
     /** Throws if policy forbids it. Otherwise gives what `act` cannot do without, such as a file's real path. */
     admit(): Permit | Task<Permit>;
+    /** What allowed it, if Cedar had a say. */
+    decision?(permit: Permit): Decision | undefined;
+    /** What else the event of its start says. */
+    report?(): Partial<EventReport>;
     /** Done once its start is on the disk, under every handler. */
     onStart?(): void;
     readonly hooks?: JournalHooks<Permit, Outcome>;
@@ -57,8 +61,6 @@ type Rules = Partial<Omit<PolicyAction, "trusted">> & { readonly target?: string
 interface Outward<Permit, Outcome> {
   /** What a recording knows it by, and whether it must be allowed to finish. */
   step(permit: Permit): Omit<AsyncStep<Outcome>, "perform" | "mock">;
-  /** What allowed it, if Cedar had a say. */
-  decision?(permit: Permit): Decision | undefined;
   /** It takes no step of its own. */
   act(permit: Permit, signal: AbortSignal): Outcome | Promise<Outcome>;
   /** Stands in for `act` in a test. With "real", a test does it too. */
@@ -88,18 +90,23 @@ const EVENTS: Readonly<Record<EffectKind | "host", RunEventType>> = {
   host: "HostCalled",
 };
 
+/** These may take long. A tool's start is told with its arguments, by the batch that it is in. */
+const ANNOUNCED: ReadonlySet<EffectKind | "host"> = new Set(["network", "model", "message", "host"] as const);
+
 /** The first half of the path, which gives the second. */
 export function* authorize<P, O>(bridge: Bridge, caller: RunContext, effect: Effect<P, O>): Task<Admitted<P, O>> {
   const { kind, name, target, hooks } = effect;
   const detail = `${name}(${target && cite(bridge.mask(target))})`;
+  const subject = { detail, effect: kind, target };
 
   function reported(cx: RunContext, thrown: unknown, milliseconds: number): Failure {
     const failure = asFailure(thrown);
     cx.emit({
       type: isDenial(failure) ? "EffectDenied" : "EffectFailed",
-      detail,
+      ...subject,
       error: failure.message,
       milliseconds,
+      ...Denial.reportOn(failure),
     });
     return failure;
   }
@@ -116,6 +123,8 @@ export function* authorize<P, O>(bridge: Bridge, caller: RunContext, effect: Eff
         detail: `Ended by ${signal} during ${detail}, whose outcome is unknown. Its journal is ${journal}`,
       });
     };
+    const allowed = { ...subject, ...reportOn(effect.decision?.(permit)) };
+    if (ANNOUNCED.has(kind)) cx.emit({ type: "EffectStarted", ...allowed, ...effect.report?.() });
     let outcome: O;
     try {
       using _lastWords = hooks && kind !== "message" && foreground && !offline ? beforeDying(lastWords) : undefined;
@@ -124,7 +133,7 @@ export function* authorize<P, O>(bridge: Bridge, caller: RunContext, effect: Eff
     } catch (thrown) {
       throw reported(cx, thrown, elapsed());
     }
-    cx.emit({ type: EVENTS[kind], detail, milliseconds: elapsed() });
+    cx.emit({ type: EVENTS[kind], ...allowed, milliseconds: elapsed() });
     // It may have been allowed to finish. A journal is to say that it did, and throws once it is closed.
     if (!hooks) cx.fiber.throwIfCancelled();
     return outcome;

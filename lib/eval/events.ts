@@ -10,6 +10,9 @@ export type RunEventType =
   | "BackgroundResult"
   | "Printed"
   | "Warned"
+  | "ApprovalAsked"
+  | "ApprovalAnswered"
+  | "EffectStarted"
   | "FileRead"
   | "FileWritten"
   | "SecretRead"
@@ -27,7 +30,7 @@ export type RunEventType =
   | "TokensUsed"
   | `Agent${"Created" | "Spawned" | "Started" | "Stopped" | "Paused" | "Resumed" | "Destroyed"}`;
 
-/** Something that happened in a run, or in an agent that it called. Secrets are masked. */
+/** Something that happened in a run, or in an agent that it called. Secrets are masked, and very long texts are cut. */
 export interface RunEvent {
   /** What happened. */
   readonly type: RunEventType;
@@ -39,6 +42,8 @@ export interface RunEvent {
   readonly run: string;
   /** The id of the run that started it, if one did. */
   readonly parent?: string;
+  /** The id of the run that it all began with. */
+  readonly root: string;
   /** The line of control, as recordings name it. */
   readonly task: string;
   /** Who acted, or whose state changed. Absent for the operator. */
@@ -49,17 +54,53 @@ export interface RunEvent {
   readonly error?: string;
   /** How long it took. */
   readonly milliseconds?: number;
+  /** The labels on what the run had taken in by then, or by the time of the decision that it tells of. */
+  readonly labels?: readonly string[];
+  /** Of an effect that starts, is done, is denied or fails. A tool's is `execute`. */
+  readonly effect?: "read" | "write" | "network" | "execute" | "model" | "message" | "secret" | "host";
+  /** Of the same: the file, address, tool, model or agent that it acts on. */
+  readonly target?: string;
+  /** Of the start of a model's call. */
+  readonly provider?: string;
+  /** Of the same: what the model is sent, without what it was sent for an earlier reply. */
+  readonly messages?: readonly PromptMessage[];
   /** Of `TokensUsed`. */
   readonly tokens?: number;
+  /** Of `TokensUsed`: how many of those the provider says were the prompt's, and how many the reply's. */
+  readonly usage?: { readonly input: number; readonly output: number };
   /** Of `TokensUsed`, in US dollars, if the model's price is known. */
   readonly cost?: number;
   /** Of `ModelReplied`: how many tool calls the reply asks for. */
   readonly toolCalls?: number;
-  /** Of `ToolStarted` and `ToolSettled`, as the JSON text that the tool got or was to get. */
+  /** Of `ModelReplied`: why the reply ended. */
+  readonly finish?: string;
+  /** Of `ToolStarted` and `ToolSettled`, as the JSON text that the tool got or was to get. Of an agent's `RunStarted`, as a script shows them. */
   readonly arguments?: string;
-  /** Of the same two. A call is `approved` if a person allowed it, and `skipped` if an earlier one failed. */
+  /** Of `ToolSettled` and of an agent's `RunEnded`, if it did not fail. */
+  readonly result?: string;
+  /** Of what policy had a say in. A call is `approved` if a person allowed it, and `skipped` if an earlier one failed. */
   readonly decision?: "allowed" | "approved" | "denied" | "invalid" | "skipped";
+  /** Of the same. */
+  readonly grounds?: DecisionGrounds;
+}
+
+/** A part of what a model is sent. */
+export interface PromptMessage {
+  /** Whose words they are. */
+  readonly role: "system" | "user" | "tool";
+  /** With the name of each attachment. */
+  readonly content: string;
+}
+
+/** Why policy decided as it did. */
+export interface DecisionGrounds {
+  /** Completes "because …". */
+  readonly cause: string;
+  /** Those that decided, or the one that nearly did. `place` is `file:line`. */
+  readonly rules: readonly { readonly place: string; readonly effect: "permit" | "forbid"; readonly text: string }[];
+  /** The person who allowed it. */
+  readonly approver?: string;
 }
 
 /** What the code that emits an event says. The run adds the rest. */
-export type EventReport = Omit<RunEvent, "sequence" | "time" | "run" | "parent" | "task">;
+export type EventReport = Omit<RunEvent, "sequence" | "time" | "run" | "parent" | "root" | "task">;

@@ -8,6 +8,8 @@ import type { AgentDefinition } from "../eval/definitions.ts";
 import type { EventReport, RunEvent } from "../eval/events.ts";
 import type { EffectHandler } from "../eval/handler.ts";
 import { Ledger } from "../eval/ledger.ts";
+import { ScriptMap } from "../eval/map.ts";
+import { show } from "../eval/show.ts";
 import { type Cancellation, cancelledBecause, Interrupted } from "../eval/tasks/cancellation.ts";
 import { asFailure } from "../eval/tasks/faults.ts";
 import { type Settlement, unwrap } from "../eval/tasks/fiber.ts";
@@ -20,6 +22,10 @@ import type { Limits } from "../project/config.ts";
 import type { Budget } from "./budget.ts";
 import { EventStream } from "./events.ts";
 import type { Lifecycle } from "./lifecycle.ts";
+import { maskedReport } from "./reports.ts";
+
+/** Of what an event shows of an agent's arguments or result. */
+const LONGEST_VALUE = 4000;
 
 /** Later releases may add more. */
 export type RunStatus = "running" | "completed" | "failed" | "cancelled";
@@ -190,17 +196,17 @@ export class Run<T = unknown> implements RunScope {
     if (this.handler.isReplaying) return;
     const { bridge } = this.services;
     const handle = report.agent ?? this.agent?.handle;
+    const { seen } = this.ledger;
     const event: RunEvent = {
-      ...report,
+      ...seen.size > 0 && { labels: [...seen] },
+      ...maskedReport(report, (text) => bridge.mask(text)),
       sequence: this.events.count,
       time: Date.now(),
       run: this.id,
       parent: this.parentId,
+      root: this.rootId,
       task,
       agent: handle && { id: handle.id, name: handle.name },
-      detail: bridge.mask(report.detail),
-      error: report.error && bridge.mask(report.error),
-      ...report.arguments !== undefined && { arguments: bridge.mask(report.arguments) },
     };
     this.events.add(event);
     this.services.publish(event);
@@ -240,10 +246,13 @@ export class Run<T = unknown> implements RunScope {
 
   *#main(cx: RunContext, task: (cx: RunContext) => Task<T>): Task<T> {
     const elapsed = cx.stopwatch();
-    cx.emit({ type: "RunStarted", detail: this.kind });
+    const isCall = this.kind === "call";
     try {
+      const given = isCall && !!this.inputs?.size && { arguments: this.#shown(ScriptMap.from(this.inputs)) };
+      cx.emit({ type: "RunStarted", detail: this.kind, ...given });
       const value = yield* task(cx);
-      cx.emit({ type: "RunEnded", detail: "completed", milliseconds: elapsed() });
+      const told = isCall && { result: this.#shown(value as Value) };
+      cx.emit({ type: "RunEnded", detail: "completed", milliseconds: elapsed(), ...told });
       return value;
     } catch (thrown) {
       const failure = asFailure(thrown);
@@ -256,6 +265,12 @@ export class Run<T = unknown> implements RunScope {
       });
       throw failure;
     }
+  }
+
+  /** Masking takes no longer than the copy that a call makes anyway. */
+  #shown(value: Value): string {
+    const meter = this.#cx.aside();
+    return show(this.services.bridge.maskValue(value, meter), meter, { budget: LONGEST_VALUE });
   }
 
   /** A call that its caller's limit has stopped did not itself fail. */

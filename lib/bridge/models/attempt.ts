@@ -2,6 +2,7 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import type { RunContext } from "../../eval/context.ts";
+import type { PromptMessage } from "../../eval/events.ts";
 import type { SpawnedAgent } from "../../eval/spawned.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import type { Bridge } from "../bridge.ts";
@@ -137,6 +138,7 @@ function attempt(bridge: Bridge, cx: RunContext, call: Call, prepared: Prepared)
     // Cedar has no say in model calls: the operator chose the provider.
     admit: () => null,
     sends: () => request,
+    report: () => ({ provider: provider.name, messages: newMessages(request.conversation) }),
     onStart: () => onAttempt?.(call_id, journal),
     step: () => ({ effect: "model", request: () => recordedForm(described, request, model), waitsFor: model }),
     mock: (_permit, mocks, cx) => mocks.reply(cx, request),
@@ -154,6 +156,18 @@ function attempt(bridge: Bridge, cx: RunContext, call: Call, prepared: Prepared)
 
 function requireWithin(subject: string, bytes: number, limit: number): void {
   if (bytes > limit) throw new Failure("limit", `${subject} larger than the limit of ${limit / MB}MB`);
+}
+
+/** A loop sends all that it has sent before, and so does a thread. Only a thread may have changed its system prompt. */
+function newMessages(conversation: readonly Message[]): PromptMessage[] {
+  const answered = conversation.findLastIndex(({ role }) => role === "assistant");
+  const isInLoop = conversation[answered + 1]?.role === "tool";
+  return conversation.flatMap((message, i) => {
+    const { role, content } = message;
+    if (role === "assistant" || (i < answered && (isInLoop || role !== "system"))) return [];
+    const attached = role === "user" ? message.attachments ?? [] : [];
+    return { role, content: [content, ...attached.map(({ name }) => `[Attached: ${name}]`)].join("\n") };
+  });
 }
 
 /** An attachment is known by its hash. */

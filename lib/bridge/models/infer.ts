@@ -122,8 +122,9 @@ function* withinBudget(
   // A mock's reply costs nothing, and yet a test must be able to spend a budget.
   grant.settle({ tokens, dollars: cost || priced(usage.prompt_tokens, usage.completion_tokens) });
   journal.count(usage, tokens, cost);
-  cx.emit({ type: "ModelReplied", detail: reply.content, toolCalls: reply.calls.length });
-  cx.emit({ type: "TokensUsed", detail: purpose.operation, tokens, cost });
+  cx.emit({ type: "ModelReplied", detail: reply.content, toolCalls: reply.calls.length, finish: reply.finish });
+  const parts = { input: usage.prompt_tokens, output: usage.completion_tokens };
+  cx.emit({ type: "TokensUsed", detail: purpose.operation, tokens, usage: parts, cost });
   if (reply.finish === "max_tokens" && grant.output < wanted) {
     throw Object.assign(grant.exhausted(), { fields: { partial: reply.content } });
   }

@@ -1,7 +1,8 @@
 /** What is put to policy, and what it answers. */
 
 import type { CedarValueJson } from "@cedar-policy/cedar-wasm";
-import type { Failure } from "../../base/diagnostic.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import type { EventReport } from "../../eval/events.ts";
 import type { ScriptMap } from "../../eval/map.ts";
 import type { Encoding } from "../../project/policy/actions.ts";
 import type { WrittenRule } from "../../project/policy/rules.ts";
@@ -57,6 +58,33 @@ export interface Decision {
   readonly confirm?: () => void;
   /** No rule was asked, as the policy cannot be used. */
   readonly isFault?: true;
+  /** The labels that the run had seen when it was made. */
+  readonly seen?: readonly string[];
+}
+
+export class Denial extends Failure {
+  readonly #decision: Decision;
+
+  constructor(message: string, decision: Decision) {
+    super("policy", message);
+    this.#decision = decision;
+  }
+
+  /** What an event says of the policy behind a failure, if there is one. */
+  static reportOn(failure: Failure): Partial<EventReport> {
+    return #decision in failure ? reportOn(failure.#decision) : {};
+  }
+}
+
+/** That no rule forbids what needs no permit is not worth telling. */
+export function reportOn(decision: Decision | undefined): Partial<EventReport> {
+  if (!decision || (decision.allowed && decision.question.free && decision.rules.length === 0)) return {};
+  const { allowed, cause, rules, approver, seen } = decision;
+  return {
+    decision: !allowed ? "denied" : approver === undefined ? "allowed" : "approved",
+    grounds: { cause, rules, ...approver !== undefined && { approver } },
+    ...seen && { labels: seen.length > 0 ? seen : undefined },
+  };
 }
 
 export function isDenial({ code }: Failure): boolean {

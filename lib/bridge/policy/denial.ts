@@ -1,8 +1,7 @@
-import { Failure } from "../../base/diagnostic.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { Bridge } from "../bridge.ts";
 import { describePrincipal } from "../principal.ts";
-import type { Decision } from "./decision.ts";
+import { type Decision, Denial } from "./decision.ts";
 
 /** Throws a denial. Either way, the decision is the one that `:why` explains. */
 export function conclude(bridge: Bridge, decision: Decision): Decision {
@@ -13,9 +12,9 @@ export function conclude(bridge: Bridge, decision: Decision): Decision {
   const advice = remedy
     ? `. To allow it, add this to a .cedar file in ${bridge.project.config.policyFolder}/: ${remedy}`
     : "";
-  throw new Failure(
-    "policy",
+  throw new Denial(
     `Policy violation: ${describePrincipal(principal)} may not ${description}: ${cause}${advice}`,
+    decision,
   );
 }
 

@@ -9,7 +9,7 @@ import { nameOf } from "../../project/policy/rules.ts";
 import type { Bridge } from "../bridge.ts";
 import { type Answer, approval, digestOf, whyNotGiven } from "./approval.ts";
 import { decide } from "./decide.ts";
-import type { Decision, Question } from "./decision.ts";
+import { type Decision, type Question, reportOn } from "./decision.ts";
 import { canEscalate, conclude } from "./denial.ts";
 import { type InForce, policyInForce } from "./in_force.ts";
 import { amountsOf } from "./values.ts";
@@ -25,8 +25,8 @@ export interface Advice {
 export function* enforce(bridge: Bridge, cx: RunContext, question: Question): Task<Decision> {
   const { ledger } = cx.run;
   const advice = yield* consult(bridge, cx, question);
-  const decision = advice.needsApproval ? yield* withApproval(bridge, cx, advice) : advice.decision;
-  conclude(bridge, decision);
+  const made = advice.needsApproval ? yield* withApproval(bridge, cx, advice) : advice.decision;
+  const decision = conclude(bridge, { ...made, seen: [...ledger.seen] });
   if (question.call) ledger.tallies.set(question.call.name, ledger.after(question.call.name, amountsOf(question.call)));
   return decision;
 }
@@ -48,10 +48,13 @@ export function consult(bridge: Bridge, cx: RunContext, question: Question): Tas
 
 function* withApproval(bridge: Bridge, cx: RunContext, { decision: asked, needsApproval }: Advice): Task<Decision> {
   const { question } = asked;
+  const { description: detail } = question;
+  cx.emit({ type: "ApprovalAsked", detail, grounds: { cause: needsApproval!, rules: asked.rules } });
   const answer = yield* approval(bridge, cx, question);
   const decision = answer?.approved
     ? yield* asApproved(bridge, cx, asked, answer)
     : { ...asked, allowed: false, cause: `${needsApproval}, and ${whyNotGiven(bridge, answer)}` };
+  cx.emit({ type: "ApprovalAnswered", detail, ...reportOn(decision) });
   // A call's own journal has the decision on it.
   if (answer && !question.call) {
     yield* (yield* wait(import("../journal/decided.ts"))).journalDecision(bridge, cx, decision);

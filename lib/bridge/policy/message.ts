@@ -9,6 +9,7 @@ import { messageEncodings } from "../../project/policy/actions.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Effect } from "../effect.ts";
 import { callerOf, type Principal } from "../principal.ts";
+import type { Decision } from "./decision.ts";
 import { enforce } from "./gate.ts";
 import type { Callee } from "./operands.ts";
 
@@ -23,6 +24,7 @@ export function messageEffect(
 ): Effect<Principal, Value> {
   const declared = cx.definitions.agents.get(recipient.name);
   const description = `message agent ${cite(recipient.name)}`;
+  let decision: Decision | undefined;
   return {
     kind: "message",
     name,
@@ -34,7 +36,7 @@ export function messageEffect(
     },
     *admit(): Task<Principal> {
       const text = bridge.mask(toText(message, cx));
-      yield* enforce(bridge, cx, {
+      decision = yield* enforce(bridge, cx, {
         principal: callerOf(cx),
         description,
         encodings: messageEncodings(recipient.name),
@@ -44,6 +46,7 @@ export function messageEffect(
       });
       return recipient;
     },
+    decision: () => decision,
     deliver,
   };
 }

@@ -12,7 +12,7 @@ import { duration, type Observation, type ToolCall } from "../journal/events.ts"
 import type { Journal } from "../journal/journal.ts";
 import type { HttpResponse } from "../network/request.ts";
 import { admit } from "../perform.ts";
-import { type Decision, isDenial } from "../policy/decision.ts";
+import { type Decision, Denial, isDenial, reportOn } from "../policy/decision.ts";
 import { toolEffect } from "./call.ts";
 import type { ToolResult } from "./permit.ts";
 import type { Toolbox } from "./toolbox.ts";
@@ -129,7 +129,8 @@ function groupsOf(gated: readonly Gated[]): Gated[][] {
 
 function* reported(cx: RunContext, gated: Gated, isSkipped: boolean): Task<Settled> {
   const { call, verdict } = gated;
-  const told = { detail: call.name, arguments: call.arguments };
+  const decided = verdict instanceof Failure ? Denial.reportOn(verdict) : reportOn(verdict.decision);
+  const told = { detail: call.name, arguments: call.arguments, ...decided };
   const cleared = verdict instanceof Failure || isSkipped ? undefined : verdict.decision;
   const allowed = cleared?.approver === undefined ? "allowed" : "approved";
   if (cleared) cx.emit({ type: "ToolStarted", ...told, decision: allowed });
@@ -141,7 +142,7 @@ function* reported(cx: RunContext, gated: Gated, isSkipped: boolean): Task<Settl
     type: "ToolSettled",
     ...told,
     decision: hasRun ? allowed : status,
-    error: status === "success" ? undefined : text,
+    [status === "success" ? "result" : "error"]: text,
     milliseconds: hasRun ? elapsed() : undefined,
   });
   return settled;

@@ -1,10 +1,9 @@
 /** A run's events on their way to the store. They only show what happened, so no effect waits for them. */
 
-import { shorten } from "../../base/text.ts";
 import type { RunEvent } from "../../eval/events.ts";
+import { abridged, sizeOf } from "../../runtime/reports.ts";
 
 const WRITE_AFTER_MS = 100;
-const LONGEST_DETAIL = 16 * 1024;
 
 /** Of one execution. A script may print for ever. */
 const ROOM = { events: 100_000, characters: 32 * 2 ** 20 };
@@ -21,13 +20,21 @@ export class EventLog {
   add(event: RunEvent): void {
     const room = this.#room;
     if (room.events < 0) return;
-    const [last, detail] = [this.#unwritten.at(-1), shorten(event.detail, LONGEST_DETAIL)];
-    room.characters -= detail.length;
+    const [last, detail] = [this.#unwritten.at(-1), abridged(event.detail)];
+    room.characters -= sizeOf({ ...event, detail });
     if (event.type === "TextStreamed" && last?.type === event.type && last.task === event.task) {
       this.#unwritten[this.#unwritten.length - 1] = { ...last, detail: last.detail + detail };
     } else if (--room.events < 0 || room.characters < 0) {
-      const { sequence, time, run, task } = event;
-      this.#unwritten.push({ type: "Warned", sequence, time, run, task, detail: "Later events are too many to keep" });
+      const { sequence, time, run, root, task } = event;
+      this.#unwritten.push({
+        type: "Warned",
+        sequence,
+        time,
+        run,
+        root,
+        task,
+        detail: "Later events are too many to keep",
+      });
       room.events = -1;
     } else this.#unwritten.push({ ...event, detail });
     this.#timer ??= setTimeout(() => this.flush(), WRITE_AFTER_MS);

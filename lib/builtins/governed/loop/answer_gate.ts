@@ -5,7 +5,7 @@ import { contentHash } from "../../../bridge/journal/canonical.ts";
 import { groundsOf } from "../../../bridge/journal/decided.ts";
 import type { Action } from "../../../bridge/journal/events.ts";
 import type { Journal } from "../../../bridge/journal/journal.ts";
-import { isDenial } from "../../../bridge/policy/decision.ts";
+import { Denial, isDenial } from "../../../bridge/policy/decision.ts";
 import { enforce } from "../../../bridge/policy/gate.ts";
 import { callerOf } from "../../../bridge/principal.ts";
 import type { RunContext } from "../../../eval/context.ts";
@@ -33,6 +33,7 @@ export function* gateAnswer(bridge: Bridge, cx: RunContext, journal: Journal, ac
     journal.record({ PolicyEvaluated: { ...verdict, approved_calls: [approval] } });
   } catch (thrown) {
     if (thrown instanceof Failure && isDenial(thrown)) {
+      cx.emit({ type: "EffectDenied", detail: "respond", error: thrown.message, ...Denial.reportOn(thrown) });
       journal.record({
         PolicyEvaluated: { ...verdict, denied_count: 1, denied_calls: [{ action, reason: thrown.message }] },
       });
