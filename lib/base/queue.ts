@@ -24,4 +24,8 @@ export class Queue<T> {
     if (this.#outgoing.length === 0) [this.#outgoing, this.#incoming] = [this.#incoming.reverse(), this.#outgoing];
     return this.#outgoing.pop();
   }
+
+  toArray(): T[] {
+    return this.#outgoing.toReversed().concat(this.#incoming);
+  }
 }

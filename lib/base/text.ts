@@ -82,3 +82,10 @@ export function isLike(text: string, pattern: readonly string[]): boolean {
   }
   return text.slice(at).endsWith(tail);
 }
+
+export function showMilliseconds(amount: number): string {
+  if (amount >= 7_200_000) return `${(amount / 3_600_000).toFixed(1)}h`;
+  if (amount >= 600_000) return `${Math.round(amount / 60_000)}m`;
+  if (amount >= 999.5) return `${(amount / 1000).toFixed(amount < 10_000 ? 2 : 1)}s`;
+  return `${amount.toFixed(amount < 1 ? 2 : amount < 10 ? 1 : 0)}ms`;
+}

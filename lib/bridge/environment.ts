@@ -16,6 +16,7 @@ export const AUDIT_KEY = "SYMBI_AUDIT_KEY";
 export const API_TOKEN = "SYMBIONT_API_TOKEN";
 
 const PROVIDER_KEY = /^(?:OPENAI|OPENROUTER|ANTHROPIC)_API_KEY$/;
+const COLLECTOR_HEADERS = /^OTEL_EXPORTER_OTLP_(?:TRACES_)?HEADERS$/;
 const PROXY = /^https?_proxy$/i;
 
 export class Environment {
@@ -48,7 +49,7 @@ export class Environment {
         if (mapped.includes(name)) return { name, value, isMapped: value === this.get(name) };
         if (name.startsWith(TOOL_SECRET_PREFIX)) return { name, value };
         const inUrl = name === DATABASE_URL ? databasePassword(value) : PROXY.test(name) ? passwordIn(value) : "";
-        const key = isKey(name) || name === AUDIT_KEY ? value : inUrl;
+        const key = isKey(name) || name === AUDIT_KEY || COLLECTOR_HEADERS.test(name) ? value : inUrl;
         return isPlaceholder(key) ? [] : { name, value: key };
       }),
     );

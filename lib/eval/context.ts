@@ -30,6 +30,8 @@ export interface UserInteraction {
   readonly confirm?: (question: string, signal: AbortSignal, choice?: string) => Promise<boolean>;
   /** Shows a change to the project's files, and asks whether to make it. Only a terminal may have this. */
   readonly review?: (change: string, question: string, signal: AbortSignal) => Promise<boolean>;
+  /** Of the screen, in cells. */
+  readonly width?: () => number;
   /** Present at the REPL. */
   readonly prompt?: Prompt;
 }

@@ -30,6 +30,7 @@ import { Lifecycle } from "./lifecycle.ts";
 import { MemoryGuard } from "./memory.ts";
 import { Run, runOf, type RunParts, type RunServices } from "./run.ts";
 import type { ChildCall, Execution, FromOutside, Message, RunSpec, RunStarter } from "./spec.ts";
+import type { Telemetry } from "./telemetry/telemetry.ts";
 
 export interface RuntimeOptions {
   readonly project: Project;
@@ -41,6 +42,8 @@ export interface RuntimeOptions {
   readonly mocks?: Mocks;
   /** Another session's, which stays open when this one ends. */
   readonly store?: StoreOnDemand;
+  /** That of the process. Tests and replays are not exported. */
+  readonly telemetry?: Telemetry;
 }
 
 export class Runtime implements RunServices, RunStarter {
@@ -78,6 +81,14 @@ export class Runtime implements RunServices, RunStarter {
       if (type === "Printed" || type === "Warned") {
         options.writeLine(printable(type === "Warned" ? `Warning: ${detail}` : detail));
       }
+    });
+    if (options.telemetry && !project.switches.offline) this.#report(options.telemetry);
+  }
+
+  #report(telemetry: Telemetry): void {
+    this.subscribers.add(telemetry.add);
+    this.onEnd.add(({ rootId }) => {
+      if (telemetry.isOn && !this.live.values().some((run) => run.rootId === rootId)) telemetry.forget(rootId);
     });
   }
 

@@ -1,4 +1,4 @@
-import { printable } from "../base/text.ts";
+import { printable, showMilliseconds } from "../base/text.ts";
 import type { Meter } from "../eval/meter.ts";
 import { show, type ShowOptions } from "../eval/show.ts";
 import type { Value } from "../eval/values.ts";
@@ -16,7 +16,7 @@ export interface Result {
   /** The `3` of `_3`, if the value is kept. */
   readonly number?: number;
   /** Of a report that a terminal may colour, or wrap. */
-  readonly form?: "code" | "prose";
+  readonly form?: "code" | "prose" | "tree";
   /** How long it took, if that was asked. No recording keeps it. */
   readonly milliseconds?: number;
 }
@@ -34,11 +34,6 @@ export function prose(...lines: string[]): Result {
 /** As the prompt shows it. */
 export function showResult({ kind, value }: Result, meter: Meter, options?: ShowOptions): string {
   return kind === "nothing" ? "" : kind === "report" ? value as string : show(value, meter, options);
-}
-
-export function showMilliseconds(amount: number): string {
-  if (amount >= 999.5) return `${(amount / 1000).toFixed(amount < 10_000 ? 2 : 1)}s`;
-  return `${amount.toFixed(amount < 1 ? 2 : amount < 10 ? 1 : 0)}ms`;
 }
 
 /** With the time, for whoever has only text to give. */

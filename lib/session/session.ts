@@ -3,6 +3,7 @@ import { Interrupted } from "../eval/tasks/cancellation.ts";
 import type { Run } from "../runtime/run.ts";
 import type { RuntimeOptions } from "../runtime/runtime.ts";
 import type { RunOptions } from "../runtime/spec.ts";
+import { Telemetry } from "../runtime/telemetry/telemetry.ts";
 import { complete, type Completions, summarize, type Summary } from "./complete.ts";
 import { type Input, startInput } from "./inputs.ts";
 import type { Presenter } from "./jobs.ts";
@@ -24,9 +25,12 @@ export class Session {
   /** Settles when the inputs that were given in order have ended. */
   #queue?: Promise<unknown>;
   #hasLostWork = false;
+  readonly #ownTelemetry?: Telemetry;
 
   constructor(options: RuntimeOptions) {
-    this.#workspace = new Workspace(options);
+    const { telemetry = new Telemetry(options.project, options.writeLine) } = options;
+    this.#ownTelemetry = options.telemetry ? undefined : telemetry;
+    this.#workspace = new Workspace({ ...options, telemetry });
     this.#workspace.runtime.onEnd.add((run) => this.#hasLostWork ||= isLostWork(run));
   }
 
@@ -118,6 +122,7 @@ export class Session {
     await workspace.releaseConnections();
     workspace.recorder?.close();
     if (!runtime.options.store) await workspace.bridge.store.close();
+    await this.#ownTelemetry?.close();
   }
 }
 

@@ -16,6 +16,7 @@ import { stopAll } from "../runtime/background.ts";
 import { Monitor } from "../runtime/monitor.ts";
 import type { Run } from "../runtime/run.ts";
 import { Runtime, type RuntimeOptions } from "../runtime/runtime.ts";
+import { RecentEvents } from "../runtime/trace/recent.ts";
 import type { Webhooks } from "../runtime/webhooks/webhooks.ts";
 import type { Declared, Metadata } from "./declare.ts";
 import { Results } from "./results.ts";
@@ -27,6 +28,7 @@ export class Workspace {
   readonly runtime: Runtime;
   readonly bridge: Bridge;
   readonly monitor: Monitor = new Monitor();
+  readonly recent: RecentEvents = new RecentEvents();
   readonly results: Results;
   metadata: Metadata = new Map();
   /** The last input that was code, whether or not it ran. */
@@ -50,7 +52,7 @@ export class Workspace {
     this.runtime = new Runtime(options);
     this.bridge = this.runtime.bridge;
     this.results = new Results(this.bridge);
-    this.runtime.subscribers.add(this.monitor.observe);
+    this.runtime.subscribers.add(this.monitor.observe).add(this.recent.add);
   }
 
   get definitions(): Definitions {

@@ -137,11 +137,11 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   }),
   "runs show": command({
     operands: "ID",
-    summary: "Show a run. The start of its id is enough",
-    options: AS_JSON,
+    summary: "Show a run, and what it did as a tree. The start of its id is enough",
+    options: { full: { help: "Add prompts, replies, results and rules" }, ...AS_JSON },
     async run(given) {
       await using opened = await onStore(given);
-      await (await import("./runs.ts")).show(opened.store.runs, given.operands[0], given.options, given.outputs.stdout);
+      await (await import("./runs.ts")).show(opened.store, given.operands[0], given.options, given.outputs.stdout);
     },
   }),
   "runs resume": command({

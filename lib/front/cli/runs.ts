@@ -3,8 +3,10 @@
 import { cite, counted, listed, printable } from "../../base/text.ts";
 import { type Runs, shortId, type Status, STATUSES, type Store } from "../../bridge/store/store.ts";
 import type { Project } from "../../project/project.ts";
+import { showTree } from "../../runtime/trace/tree.ts";
 import { cancelRun, findRun } from "../../session/stored/by_hand.ts";
 import { runDetails, runTable } from "../../session/stored/reports.ts";
+import { storedEvents, traceOf } from "../../session/stored/traces.ts";
 import { runView, summaryView } from "../../session/stored/views.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
 import { UsageError } from "./command.ts";
@@ -34,11 +36,18 @@ export async function list(
   if (found.length > limit) stdout.writeLine("There are earlier runs. --limit shows more");
 }
 
-export async function show(runs: Runs, prefix: string, { json }: { json?: boolean }, stdout: Output): Promise<void> {
+export async function show(
+  { runs, events }: Store,
+  prefix: string,
+  { json, full }: { json?: boolean; full?: boolean },
+  stdout: Output,
+): Promise<void> {
   const run = await findRun(runs, prefix);
-  if (json) return writeData(stdout, runView(run));
-  const next = run.status === "in_doubt" ? ["", ...whatNext(run).map(printable)] : [];
-  stdout.writeLine([runDetails(runView(run)), ...next].join("\n"));
+  const spans = await traceOf(storedEvents(events, run.id), run);
+  if (json) return writeData(stdout, { ...runView(run), ...full && { spans } });
+  const tree = showTree(spans, { full, paint: stdout.paint, width: stdout.isScreen ? stdout.width - 1 : undefined });
+  const next = run.status === "in_doubt" ? printable(whatNext(run).join("\n")) : "";
+  stdout.writeLine([runDetails(runView(run)), tree, next].filter(Boolean).join("\n\n"));
 }
 
 export function resume(

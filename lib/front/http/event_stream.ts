@@ -3,15 +3,21 @@
 import { hasEnded, type Status } from "../../bridge/store/store.ts";
 import type { Service } from "../../session/service/service.ts";
 import { runView } from "../../session/stored/views.ts";
+import type { Exchange } from "./route.ts";
 
 const AT_ONCE = 500;
 
 /** A proxy closes a connection that is silent for long. */
 const KEEP_ALIVE_MS = 15_000;
 
-export function eventStream(service: Service, id: string, after: number, signal: AbortSignal): Response {
+export function eventStream(
+  { service, caller, signal }: Exchange<unknown, unknown>,
+  id: string,
+  after: number,
+): Response {
   const gone = new AbortController();
-  const chunks = frames(service, id, after, AbortSignal.any([signal, gone.signal]));
+  const told = caller.scopes.includes("read") ? (event: string) => event : withoutInsides;
+  const chunks = frames(service, id, after, told, AbortSignal.any([signal, gone.signal]));
   const body = new ReadableStream<Uint8Array>({
     async pull(stream): Promise<void> {
       // If the store fails, the client connects again and goes on.
@@ -30,10 +36,16 @@ export function eventStream(service: Service, id: string, after: number, signal:
   });
 }
 
+/** Whoever may only start an agent is not shown its prompts, what its tools gave it, or the rules that bind it. */
+function withoutInsides(event: string): string {
+  return JSON.stringify({ ...JSON.parse(event), messages: undefined, result: undefined, grounds: undefined });
+}
+
 async function* frames(
   { store, changes }: Service,
   id: string,
   after: number,
+  asTold: (event: string) => string,
   signal: AbortSignal,
 ): AsyncGenerator<string> {
   let told: Status | undefined;
@@ -43,7 +55,7 @@ async function* frames(
     const run = await store.runs.summary(id);
     if (!run) return;
     for (let events; (events = await store.events.after(id, after, AT_ONCE)).length > 0; spokeAt = Date.now()) {
-      yield events.map((event) => `id: ${++after}\ndata: ${event}\n\n`).join("");
+      yield events.map((event) => `id: ${++after}\ndata: ${asTold(event)}\n\n`).join("");
     }
     const changed = run.status === told ? undefined : await store.runs.get(id);
     if (changed?.status === run.status) yield `event: status\ndata: ${JSON.stringify(runView(changed))}\n\n`;

@@ -35,6 +35,7 @@ export function attend(status: StatusLine, readAnswer?: ReadAnswer): TerminalUse
     progress: status.progress,
     waiting: status.waiting,
     watch: status.output.isScreen ? live.watch : undefined,
+    width: status.output.isScreen ? () => status.output.width - 1 : undefined,
     conclude: live.conclude,
     confirm: readAnswer && ((...asked) => queue = queue.then(() => confirm(...asked))),
   };

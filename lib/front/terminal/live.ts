@@ -4,10 +4,10 @@
  */
 
 import { displayWidth } from "../../base/style.ts";
-import { counted, printable, shorten } from "../../base/text.ts";
+import { counted, printable, shorten, showMilliseconds } from "../../base/text.ts";
 import type { RunEvent } from "../../eval/events.ts";
 import { showDollars } from "../../eval/tokens.ts";
-import { showMilliseconds } from "../../session/result.ts";
+import { writtenArguments } from "../../runtime/trace/span.ts";
 import { fitted } from "./editor/layout.ts";
 import { wrapProse } from "../../base/prose.ts";
 import type { StatusLine } from "./status.ts";
@@ -81,11 +81,6 @@ export class LiveView {
   };
 }
 
-/** As a script would write it. The JSON is not parsed, since that would round large numbers. */
 function callOf({ agent, detail, arguments: json = "" }: RunEvent): string {
-  const written = shorten(json.trim().replace(/^\{(.*)\}$/s, "$1"), LONGEST_REMARK).replace(
-    /"(\w+)"\s*:\s*|("(?:[^"\\]|\\.)*")|([,:])\s*/gs,
-    (_, key, text, mark) => key ? `${key}: ` : text ?? `${mark} `,
-  );
-  return `${agent ? `${agent.name}: ` : ""}${detail}(${written})`;
+  return `${agent ? `${agent.name}: ` : ""}${detail}(${writtenArguments(json)})`;
 }

@@ -1,8 +1,9 @@
 /** Results as a terminal shows them. */
 
-import { printable } from "../../base/text.ts";
+import type { Paint } from "../../base/style.ts";
+import { printable, showMilliseconds } from "../../base/text.ts";
 import type { Presenter } from "../../session/jobs.ts";
-import { showMilliseconds, showResult } from "../../session/result.ts";
+import { showResult } from "../../session/result.ts";
 import { readRawString } from "../../syntax/literals.ts";
 import { paintCode } from "./code.ts";
 import type { Output } from "./output.ts";
@@ -20,6 +21,7 @@ export function presenterFor(output: Output): Presenter<string> {
   const show: Presenter<string> = (result, cx) => {
     const { kind, value, form } = result;
     if (form === "code") return paintCode(value as string, paint);
+    if (form === "tree") return paintTree(value as string, paint);
     if (form === "prose" && isScreen) return wrapProse(value as string, output.width);
     if (isTabular(value)) return showTable(value, cx, output.width, paint);
     const passage = isScreen && kind !== "report" && typeof value === "string" && asPassage(value);
@@ -33,6 +35,13 @@ export function presenterFor(output: Output): Presenter<string> {
     const time = milliseconds === undefined ? "" : paint("dim", `Time: ${showMilliseconds(milliseconds)}`);
     return [show(result, cx) + name, time].filter(Boolean).join("\n");
   };
+}
+
+function paintTree(tree: string, paint: Paint): string {
+  return tree.replace(
+    /^([│ ]*(?:[├└]─ )?)(✓|✗)?/gm,
+    (_, lines, mark) => paint("dim", lines) + (mark ? paint(mark === "✓" ? "green" : "red", mark) : ""),
+  );
 }
 
 /** Between triple quotes, if it reads back the same from there. */

@@ -1,4 +1,7 @@
+import { shorten } from "../../base/text.ts";
 import type { DecisionGrounds, PromptMessage, RunEvent } from "../../eval/events.ts";
+
+const LONGEST_ARGUMENTS = 2000;
 
 /** One thing that a run did, as plain JSON. */
 export interface Span {
@@ -46,4 +49,12 @@ export interface Span {
 
 export interface Verdict extends Partial<DecisionGrounds> {
   readonly verdict: NonNullable<RunEvent["decision"]>;
+}
+
+/** As a script would write them. The JSON is not parsed, since that would round large numbers. */
+export function writtenArguments(json: string): string {
+  return shorten(json.trim().replace(/^\{(.*)\}$/s, "$1"), LONGEST_ARGUMENTS).replace(
+    /"(\w+)"\s*:\s*|("(?:[^"\\]|\\.)*")|([,:])\s*/gs,
+    (_, key, text, mark) => key ? `${key}: ` : text ?? `${mark} `,
+  );
 }

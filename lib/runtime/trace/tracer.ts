@@ -31,6 +31,11 @@ export class Tracer {
   #changed = new Set<Span>();
   readonly #runs = new Map<string, Position>();
 
+  /** How many spans there have been. */
+  get size(): number {
+    return this.#count;
+  }
+
   /** Gives the spans that are new or have changed, each after its parent if that is new too. */
   add(event: RunEvent): Span[] {
     return this.#changesOf(() => this.#follow(event, this.#positionOf(event)));
@@ -72,6 +77,11 @@ export class Tracer {
           input: event.arguments,
           output: event.result,
         });
+      case "ModelCalled": {
+        // It ends with the word of its cost, which follows at once.
+        const node = this.#begun(at, "model", event.target!, event);
+        return this.#set(node, { milliseconds: event.milliseconds });
+      }
       case "TextStreamed": {
         const node = at.replies.get(event.task);
         return node && this.#set(node, { output: (node.span.output ?? "") + detail });
@@ -158,10 +168,14 @@ export class Tracer {
     return node;
   }
 
-  /** Ends the span that the event is about, and begins it first if need be. */
+  /** The span that an event ends. If its start was not told, it begins now. */
+  #begun(at: Position, kind: Span["kind"], name: string, event: RunEvent): Node {
+    const known = at.stacks.get(event.task)?.findLast(({ span }) => span.kind === kind && span.name === name);
+    return known ?? this.#begin(at, kind, name, event);
+  }
+
   #whole(at: Position, kind: Span["kind"], name: string, event: RunEvent, status: Span["status"], facts = {}): void {
-    const begun = at.stacks.get(event.task)?.findLast(({ span }) => span.kind === kind && span.name === name);
-    const node = begun ?? this.#begin(at, kind, name, event);
+    const node = this.#begun(at, kind, name, event);
     this.#set(node, facts);
     this.#decide(node, event);
     this.#end(node, status, event);
@@ -184,10 +198,13 @@ export class Tracer {
     this.#set(node, { status, error, milliseconds: elapsed > milliseconds + 2 ? elapsed : milliseconds });
   }
 
-  #spend(at: Position, { task, tokens = 0, cost, usage }: RunEvent): void {
+  #spend(at: Position, { task, time, tokens = 0, cost, usage }: RunEvent): void {
     const call = at.replies.get(task);
     at.replies.delete(task);
-    if (call) this.#set(call, { usage });
+    if (call) {
+      this.#set(call, { usage });
+      this.#end(call, "ok", { time, milliseconds: call.span.milliseconds });
+    }
     for (let node: Node | undefined = call ?? innermost(at, task); node; node = node.parent) {
       const { span } = node;
       const priced = cost === undefined ? { hasUnpriced: true } as const : { cost: (span.cost ?? 0) + cost };

@@ -7,6 +7,7 @@ import { type Task, wait } from "../../eval/tasks/task.ts";
 import type { Desk } from "../desk/desk.ts";
 import { report, type Result } from "../result.ts";
 import type { Call, Command } from "./command.ts";
+import { drawn } from "./trace.ts";
 
 const LISTED = 20;
 const ID = { name: "id" };
@@ -22,9 +23,15 @@ export const STORED_COMMANDS: readonly Command[] = [
   },
   {
     name: "runs show",
+    flag: "--full",
     parameters: [ID],
-    summary: "Show a stored run",
-    run: (call, id) => atDesk(call, async (desk, { runDetails }) => runDetails(await desk.run(id))),
+    summary: "Show a stored run, and what it did",
+    run: (call, id) =>
+      atDesk(call, async (desk, { runDetails }) => {
+        const [run, { traceOf }] = await Promise.all([desk.run(id), import("../stored/traces.ts")]);
+        const spans = await traceOf(desk.events(run.id), { ...run, updated: Date.parse(run.updated) });
+        return `${runDetails(run)}\n\n${await drawn(call, spans)}`.trimEnd();
+      }),
   },
   {
     name: "runs resume",

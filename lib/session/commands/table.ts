@@ -12,12 +12,14 @@ import { SNAPSHOT_COMMANDS } from "./snapshots.ts";
 import { STORED_COMMANDS } from "./stored.ts";
 import { SOURCE_COMMANDS } from "./source.ts";
 import { TEST_COMMAND } from "./test.ts";
+import { TRACE_COMMAND } from "./trace.ts";
 import { WEBHOOK_COMMANDS } from "./webhooks.ts";
 
 export const COMMANDS: readonly Command[] = [
   ...AGENT_COMMANDS,
   ...SHELL_COMMANDS,
   CHAT_COMMAND,
+  TRACE_COMMAND,
   ...MONITOR_COMMANDS,
   ...GOVERNANCE_COMMANDS,
   ...MEMORY_COMMANDS,

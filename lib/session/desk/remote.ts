@@ -9,6 +9,7 @@ import { exchange } from "../../bridge/network/client.ts";
 import { isLoopback } from "../../bridge/network/destinations.ts";
 import { parseUrl } from "../../bridge/network/request.ts";
 import type { Verdict } from "../../bridge/store/store.ts";
+import type { RunEvent } from "../../eval/events.ts";
 import type { Offer } from "../service/offers.ts";
 import { only } from "../stored/prefixes.ts";
 import { type ApprovalView, type RunView, verbatim } from "../stored/views.ts";
@@ -49,6 +50,13 @@ export class Remote implements Desk {
 
   async run(id: string): Promise<RunView> {
     return await this.#ask(await this.#pathOf(id));
+  }
+
+  async *events(id: string): AsyncGenerator<RunEvent> {
+    const path = `/runs/${encodeURIComponent(id)}/log?after=`;
+    for (let after = 0, page; (page = await this.#ask<unknown[]>(path + after)).length > 0; after += page.length) {
+      yield* JSON.parse(JSON.stringify(page));
+    }
   }
 
   async cancel(id: string): Promise<string> {

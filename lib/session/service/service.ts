@@ -12,6 +12,7 @@ import { Bodies } from "../../bridge/webhooks/bodies.ts";
 import { openDeliveries } from "../../bridge/webhooks/seen.ts";
 import type { Project } from "../../project/project.ts";
 import type { RuntimeOptions } from "../../runtime/runtime.ts";
+import { Telemetry } from "../../runtime/telemetry/telemetry.ts";
 import { logLine, runName } from "../../runtime/webhooks/log.ts";
 import type { Program } from "../../syntax/parse.ts";
 import type { Totals } from "../stored/totals.ts";
@@ -39,7 +40,7 @@ export class Service {
   #timetable?: AsyncDisposable;
 
   private constructor(
-    readonly options: Required<Pick<RuntimeOptions, "store">> & RuntimeOptions,
+    readonly options: Required<Pick<RuntimeOptions, "store" | "telemetry">> & RuntimeOptions,
     readonly store: Store,
     public deployment: Deployment,
   ) {
@@ -50,7 +51,8 @@ export class Service {
 
   /** It executes nothing until it is started. */
   static async open(given: RuntimeOptions, programs: readonly Program[], signal?: AbortSignal): Promise<Service> {
-    const options = { ...given, store: new StoreOnDemand(given.project) };
+    const { project, writeLine } = given;
+    const options = { ...given, store: new StoreOnDemand(project), telemetry: new Telemetry(project, writeLine) };
     const deployment = await Deployment.load(options, programs, signal);
     // The list of deliveries that an earlier release kept is taken in now, and not while a sender waits.
     await openDeliveries(deployment.workspace.bridge);
@@ -175,7 +177,7 @@ export class Service {
   async close(signal?: AbortSignal): Promise<void> {
     await this.#timetable?.[Symbol.asyncDispose]();
     await Promise.all([this.#worker, this.deployment, ...this.#retiring].map((each) => each.close(signal)));
-    await this.options.store.close();
+    await Promise.all([this.options.store.close(), this.options.telemetry.close()]);
   }
 
   #requireStore(subject: string): void {

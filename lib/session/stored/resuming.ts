@@ -15,6 +15,7 @@ import { savedForm } from "../snapshot/save.ts";
 import { Workspace } from "../workspace.ts";
 import type { Attendance } from "./execution.ts";
 import { type Ending, failedWith, type HeldRun } from "./held_run.ts";
+import { storedEvents } from "./traces.ts";
 import { callJob, deliveryJob, fileJob, filesIn, imageOf, type Start } from "./work.ts";
 
 /** Deliveries that were accepted before a restart come in a burst, and share their workspace. */
@@ -45,6 +46,7 @@ export class Resumer {
         ? callJob(workspace, work)
         : deliveryJob(workspace, work);
       await run.readHistory();
+      if (run.log.length > 0) await recallEvents(workspace, stored.id);
       if (stored.status === "failed") run.reopen("failure");
       return await run.execute(workspace, { ...attendance, work, job });
     } catch (thrown) {
@@ -80,4 +82,8 @@ export class Resumer {
     if (this.#restored.size > IMAGES_KEPT) this.#restored.delete(this.#restored.keys().next().value!);
     return workspace;
   }
+}
+
+async function recallEvents({ bridge, runtime: { options: { telemetry } } }: Workspace, id: string): Promise<void> {
+  if (telemetry?.isOn) telemetry.recall(await Array.fromAsync(storedEvents((await bridge.store.open()).events, id)));
 }

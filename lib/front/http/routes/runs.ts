@@ -8,6 +8,8 @@ import { type Exchange, json, Refusal, type Route, route } from "../route.ts";
 import * as shapes from "../shapes.ts";
 import { answerWithRun, WAIT } from "./agents.ts";
 
+const LOG_PAGE_CHARACTERS = 2 ** 20;
+
 const PAGE = z.strictObject({
   limit: z.coerce.number().int().min(1).max(1000).default(50),
   cursor: z.uuid().optional().describe("The `next` of the page before"),
@@ -53,13 +55,26 @@ export const RUN_ROUTES: readonly Route[] = [
     headers: { "Last-Event-ID": "Go on after this event" },
     answers: { 200: "text/event-stream" },
     async answer(exchange): Promise<Response> {
-      const [{ service, headers, signal }, { id, status }] = [exchange, await runOf(exchange)];
+      const [{ service, headers }, { id, status }] = [exchange, await runOf(exchange)];
       const last = headers.get("last-event-id") ?? "0";
       if (!/^\d{1,15}$/.test(last)) throw new Refusal("bad_request", "Last-Event-ID must be the id of an event");
       // This is how a browser is told not to connect again.
       const isOver = last !== "0" && hasEnded(status) &&
         (await service.store.events.after(id, Number(last), 1)).length === 0;
-      return isOver ? new Response(null, { status: 204 }) : eventStream(service, id, Number(last), signal);
+      return isOver ? new Response(null, { status: 204 }) : eventStream(exchange, id, Number(last));
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/runs/{id}/log",
+    summary: "Give a page of a run's events so far. An empty one is the last",
+    scopes: ["read"],
+    query: z.strictObject({ after: z.coerce.number().int().min(0).default(0).describe("How many to leave out") }),
+    answers: { 200: z.array(z.looseObject({ type: z.string() })) },
+    async answer(exchange): Promise<Response> {
+      const events = await exchange.service.store.events.after((await runOf(exchange)).id, exchange.query.after, 500);
+      let room = LOG_PAGE_CHARACTERS;
+      return json(events.filter((event, i) => (room -= event.length) > 0 || i === 0).map((event) => JSON.parse(event)));
     },
   }),
   route({
