@@ -86,6 +86,6 @@ export function isLike(text: string, pattern: readonly string[]): boolean {
 export function showMilliseconds(amount: number): string {
   if (amount >= 7_200_000) return `${(amount / 3_600_000).toFixed(1)}h`;
   if (amount >= 600_000) return `${Math.round(amount / 60_000)}m`;
-  if (amount >= 999.5) return `${(amount / 1000).toFixed(amount < 10_000 ? 2 : 1)}s`;
+  if (amount >= 999.5) return `${(amount / 1000).toFixed(amount < 10_000 ? 2 : amount < 100_000 ? 1 : 0)}s`;
   return `${amount.toFixed(amount < 1 ? 2 : amount < 10 ? 1 : 0)}ms`;
 }

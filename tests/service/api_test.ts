@@ -244,3 +244,17 @@ Deno.test("a server ends in good order while clients wait, and a weak token stop
   job.write(".env", "SYMBIONT_API_TOKEN=dev");
   assert.match((await job.symbi("up")).stderr, /SYMBIONT_API_TOKEN has fewer than 16 characters/);
 });
+
+Deno.test("a token that may only run an agent is not shown its prompts, its tools' results or the rules", async () => {
+  await using job = await stage({ body: 'pay("rent")\nllm_call("the house style")\nreturn 1', model: () => "Yes" });
+  const own = await tokenFor(job, "own", "--scope", "run");
+  await using api = await served(job.root);
+  const [, { id }] = await api.post("/agents/job/runs?wait=30s", { input: 1 }, own);
+  const insides = async (token?: string) =>
+    new Set(
+      (await (await api.send("GET", `/runs/${id}/events`, undefined, token)).text()).match(
+        /house style|paid|permit \(/g,
+      ),
+    );
+  assert.deepEqual([(await insides()).size, (await insides(own)).size], [3, 0]);
+});

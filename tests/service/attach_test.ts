@@ -24,6 +24,7 @@ Deno.test("attached, the commands act on the server, and code stays here", async
   const [, run] = /^The run (\w+) is waiting/.exec(await repl.run(":run job rent"))!;
   assert.equal(await repl.run(`:approvals approve ${(await repl.run(":approvals")).slice(0, 8)}`), "Approved pay");
   await until(async () => /Result +"rent"/.test(await repl.run(`:runs show ${run}`)));
+  assert.match(await repl.run(`:runs show --full ${run}`), /└─ ✓ tool pay[^]*"paid": "rent"/);
   await assert.rejects(repl.run(`:runs cancel ${run}`), /409: The run is completed already/);
   await repl.run(":detach");
   assert.equal(await repl.run(":runs"), "No runs");

@@ -7,6 +7,7 @@ export function masked(text: string) {
   return text
     .replace(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g, "<id>")
     .replace(/(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d(?:\.\d{3} | UTC)/g, "<time> ")
+    .replace(/(?<=[✓✗] .*?) {2,}[\d.]+m?s$/gm, "  0ms")
     .replace(/(?<=Duration: |\(| {2})[\d.]+ms(?:\b| +)/g, "<n>ms")
     .replace(/ +$/gm, "");
 }

@@ -79,14 +79,15 @@ function rowsOf(children: ReadonlyMap<number | undefined, Span[]>): Row[] {
   return rows;
 }
 
-function titleOf({ kind, name, input = "" }: Span): string {
-  if (kind === "tool" || kind === "agent") return `${kind} ${name}(${writtenArguments(input)})`;
-  return kind === "model" ? `model ${name}` : kind === "wait" ? `approval to ${name}` : name;
+function titleOf({ kind, name, input }: Span): string {
+  if (kind === "wait") return `approval to ${name}`;
+  if (kind !== "tool" && kind !== "agent" && kind !== "model") return name;
+  return `${kind} ${name}${input === undefined ? "" : `(${writtenArguments(input)})`}`;
 }
 
-function figuresOf({ kind, milliseconds, tokens, cost, hasUnpriced }: Span): string[] {
+function figuresOf({ milliseconds, tokens, cost, hasUnpriced }: Span): string[] {
   return [
-    milliseconds === undefined || kind === "output" ? "" : showMilliseconds(milliseconds),
+    milliseconds ? showMilliseconds(milliseconds) : "",
     tokens === undefined ? "" : counted(tokens, "token"),
     cost === undefined ? "" : `${showDollars(cost)}${hasUnpriced ? "+" : ""}`,
   ];
@@ -99,7 +100,8 @@ function notesOn(span: Span, children: readonly Span[], full = false): Note[] {
   const notes: Note[] = [];
   if (decision?.cause) {
     const { verdict, approver, cause } = decision;
-    const said = approver === undefined ? `${verdict}: ${cause}` : `approved by ${approver}`;
+    const byRule = /^it is ((?:permitted|forbidden) by .*)/s.exec(cause)?.[1];
+    const said = approver === undefined ? byRule ?? `${verdict}: ${cause}` : `approved by ${approver}`;
     const seen = labels && kind !== "agent" ? `, having seen ${listed(labels, "and")}` : "";
     notes.push([verdict === "denied" ? "red" : "dim", said + seen]);
     if (full) notes.push(...(decision.rules ?? []).map(({ text }): Note => ["dim", `  ${indented(text)}`]));
