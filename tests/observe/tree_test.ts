@@ -100,7 +100,7 @@ Deno.test(":trace draws the last run that did something, with labels, and with n
   assert.equal(await session.run(":trace"), "No run has called an agent or had an effect yet");
   for (const input of [":load agents/job.symbi", "job(1)", "1 + 1"]) await session.run(input);
   const lines = (await session.run(":trace")).split("\n");
-  assert.deepEqual(lines.filter((line) => line.includes("permitted")).slice(1), [
+  assert.deepEqual(lines.filter((line) => line.includes("permitted")), [
     "│    permitted by policies/all.cedar:1",
     "│    permitted by policies/all.cedar:1, having seen untrusted",
   ]);
