@@ -6,7 +6,7 @@
  * first, and then reads. A name that is left over is free: the linker looks for it among the session's definitions.
  */
 
-import type { Diagnostic } from "../base/diagnostic.ts";
+import { type Diagnostic, throwIfAny } from "../base/diagnostic.ts";
 import type { Source, Span } from "../base/source.ts";
 import { suggest } from "../base/suggest.ts";
 import { cite } from "../base/text.ts";
@@ -39,6 +39,18 @@ export function resolveArguments(procedure: Procedure): Procedure {
   const items = parameters.map(({ name }) => ({ ...name }));
   const body: tree.Expression = { kind: "list", items, start, end };
   return new Resolver(source, () => false, namespace).runAlone({ kind: "function", name, parameters, siblings, body });
+}
+
+/** An expression as if it stood in a procedure. It gets the locals that it may use as its parameters. */
+export function resolveWithin(
+  { namespace, siblings }: Procedure,
+  source: Source,
+  body: tree.Expression,
+  locals: readonly string[],
+): Procedure {
+  const parameters = locals.map((text) => ({ name: { kind: "name", text, start: 0, end: 0 } as const }));
+  const outline = { kind: "function", name: source.name, parameters, siblings, body } as const;
+  return new Resolver(source, () => false, namespace).runAlone(outline);
 }
 
 type Outline = Pick<Procedure, "kind" | "name" | "parameters" | "returns" | "body" | "siblings" | "declaredAt">;
@@ -99,7 +111,7 @@ class Resolver {
 
   runAlone(outline: Outline): Procedure {
     const { procedure } = this.#enter(outline);
-    this.run([]);
+    throwIfAny(this.run([]).diagnostics);
     return procedure;
   }
 

@@ -1,6 +1,7 @@
 /** How builtins ask for an effect. An agent with an `audit:` rule gets a journal for those that have none. */
 
 import type { RunContext } from "../eval/context.ts";
+import type { Probe } from "../eval/linker.ts";
 import { type Task, wait } from "../eval/tasks/task.ts";
 import type { Bridge } from "./bridge.ts";
 import { type Admitted, authorize, type Effect } from "./effect.ts";
@@ -20,13 +21,33 @@ export function* admit<Permit, Outcome>(
   cx: RunContext,
   effect: Effect<Permit, Outcome>,
 ): Task<Admitted<Permit, Outcome>> {
+  const { probe } = cx.linker;
   try {
-    return yield* authorize(bridge, cx, effect);
+    const admitted = yield* authorize(bridge, cx, effect);
+    return probe ? probed(probe, effect, admitted) : admitted;
   } catch (thrown) {
+    if (probe) yield* probe.failed(cx, thrown);
     // A message that is allowed is journaled by its delivery.
     if (effect.kind !== "message" || !isAudited(cx)) throw thrown;
     return yield* (yield* auditing()).refused(bridge, cx, effect.name, effect.target, thrown);
   }
+}
+
+/** A debugger hears of an effect before its intent is journaled, and of a failure that a builtin will make a value of. */
+function probed<P, O>(probe: Probe, effect: Effect<P, O>, { permit, run }: Admitted<P, O>): Admitted<P, O> {
+  return {
+    permit,
+    *run(cx): Task<O> {
+      const request = () => effect.kind === "message" ? undefined : effect.step(permit).request?.();
+      yield* probe.beforeEffect(cx, effect.name, effect.target, request);
+      try {
+        return yield* run(cx);
+      } catch (thrown) {
+        yield* probe.failed(cx, thrown);
+        throw thrown;
+      }
+    },
+  };
 }
 
 function auditing(): Task<typeof import("./journal/audited.ts")> {

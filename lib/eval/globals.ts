@@ -25,6 +25,11 @@ export class Globals {
     }
   }
 
+  /** The copy, if one has been made. */
+  peek(variable: Cell): Cell | undefined {
+    return this.#copies.get(variable) as Cell | undefined;
+  }
+
   copyOf(variable: Cell, meter: Meter, onCode?: (procedure: Procedure) => void): Cell {
     if (!this.#copies.has(variable)) {
       const { value, type } = variable;

@@ -10,6 +10,8 @@
  */
 
 import { type Procedure, signatureOf } from "../analysis/bindings.ts";
+import type { Failure } from "../base/diagnostic.ts";
+import type { Span } from "../base/source.ts";
 import type { Signature } from "../catalog/signature.ts";
 import type * as tree from "../syntax/tree.ts";
 import { type ArgumentNames, type Captures, Closure, Native, type Outcome } from "./callables.ts";
@@ -44,8 +46,9 @@ export class Routine {
     return this.signature.positional;
   }
 
+  /** Whether its code is a generator. A debugger must be able to hold any code. */
   get suspends(): boolean {
-    return this.linker.suspends(this.procedure);
+    return this.linker.probe !== undefined || this.linker.suspends(this.procedure);
   }
 
   compile(): Code {
@@ -81,6 +84,32 @@ export interface Externals {
   secret(cx: RunContext, reference: string): Task;
 }
 
+/**
+ * What code that is being debugged tells the debugger. That holds it only with waits for plumbing, which are no step and
+ * no unit of work, and during which no other task runs. So runs interleave, and recordings replay, as they do without it.
+ */
+export interface Probe {
+  enter(cx: RunContext, routine: Routine, read: () => Reading): Activation;
+  /** It has been allowed. `request` gives what a recording would know it by. */
+  beforeEffect(cx: RunContext, name: string, target: string, request: () => object | undefined): Task<void>;
+  /** Hears of a failure as it arises, and again wherever it passes. */
+  failed(cx: RunContext, thrown: unknown): Task<void>;
+  /** The failure ends a run that no other waits for. */
+  uncaught(cx: RunContext, failure: Failure): Task<void>;
+  /** Undefined if nobody was asked. */
+  approves(cx: RunContext, question: string): Task<boolean | undefined>;
+}
+
+/** The operation that a call has come to, and the values of its procedure's captures and then of its locals. */
+export type Reading = readonly [place: Span, ...values: (Value | undefined)[]];
+
+/** One call of a routine, under a probe. */
+export interface Activation {
+  /** The statement is next, once what this gives has settled. */
+  reach(statement: Span): Promise<void> | undefined;
+  leave(): void;
+}
+
 export class Linker {
   readonly #routines = new WeakMap<Procedure, Routine>();
   readonly #suspends = new WeakMap<Procedure, boolean>();
@@ -91,6 +120,7 @@ export class Linker {
     readonly externals: Externals,
     readonly compile: (routine: Routine) => Code,
     readonly cooperative: boolean,
+    readonly probe?: Probe,
   ) {}
 
   routine(procedure: Procedure): Routine {

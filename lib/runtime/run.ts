@@ -248,6 +248,7 @@ export class Run<T = unknown> implements RunScope {
     } catch (thrown) {
       const failure = asFailure(thrown);
       if (!this.#caller) this.services.bridge.maskFailure(cx.fiber.withCutOffs(failure));
+      if (!this.#caller && cx.linker.probe) yield* cx.linker.probe.uncaught(cx, failure);
       cx.emit({
         type: "RunEnded",
         detail: this.#statusAfter(failure),

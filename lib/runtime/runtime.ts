@@ -15,7 +15,7 @@ import { RunContext } from "../eval/context.ts";
 import { type Definitions, emptyDefinitions } from "../eval/definitions.ts";
 import type { RunEvent } from "../eval/events.ts";
 import type { EffectHandler } from "../eval/handler.ts";
-import { type Externals, Linker } from "../eval/linker.ts";
+import { type Externals, Linker, type Probe } from "../eval/linker.ts";
 import { type Spawn, SpawnScope } from "../eval/spawned.ts";
 import { Table } from "../eval/table.ts";
 import { Fiber } from "../eval/tasks/fiber.ts";
@@ -41,6 +41,8 @@ export interface RuntimeOptions {
   readonly mocks?: Mocks;
   /** Another session's, which stays open when this one ends. */
   readonly store?: StoreOnDemand;
+  /** A debugger's. */
+  readonly probe?: Probe;
 }
 
 export class Runtime implements RunServices, RunStarter {
@@ -104,7 +106,8 @@ export class Runtime implements RunServices, RunStarter {
   linker(definitions: Definitions = this.definitions, cooperative = false): Linker {
     const linkers = cooperative ? this.#cooperativeLinkers : this.#plainLinkers;
     if (!linkers.has(definitions)) {
-      linkers.set(definitions, new Linker(definitions, this.natives, this.#externals, compile, cooperative));
+      const { probe } = this.options;
+      linkers.set(definitions, new Linker(definitions, this.natives, this.#externals, compile, cooperative, probe));
     }
     return linkers.get(definitions)!;
   }

@@ -32,12 +32,15 @@ export function* approval(bridge: Bridge, cx: RunContext, question: Question): T
     question: prompt,
     expires: Math.ceil(now + bridge.project.config.approvals.expire.amount),
   });
+  const inDebugger = cx.linker.probe && (yield* cx.linker.probe.approves(cx, prompt));
   const answer = yield* cx.awaitStep<Answer | boolean | null>({
     effect: "approval",
     request: () => ({ name, arguments: args }),
     isUntimed: true,
     perform: (signal) =>
-      cx.run.isStored ? askThroughStore(bridge, cx, request, signal) : cx.run.user?.confirm?.(prompt, signal) ?? null,
+      cx.run.isStored
+        ? askThroughStore(bridge, cx, request, signal)
+        : inDebugger ?? cx.run.user?.confirm?.(prompt, signal) ?? null,
     mock: () => bridge.mocks!.tools.get(call?.name ?? "")?.approved === true,
   });
   return typeof answer === "boolean" ? { approved: answer, by: bridge.current(readEnvironment).user } : answer;

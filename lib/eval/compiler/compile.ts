@@ -14,7 +14,7 @@ import type { Code, Routine } from "../linker.ts";
 import type { Task } from "../tasks/task.ts";
 import { Emitter, NULL, type Sink, unknown } from "./emitter.ts";
 import { emitValue } from "./expressions.ts";
-import { emitReturn, emitStatement } from "./statements.ts";
+import { emitReached, emitReturn } from "./statements.ts";
 
 export interface Generated {
   /** The body of a function that takes `constants` and returns the routine's code. */
@@ -50,19 +50,31 @@ export function generate(routine: Routine): Generated {
     })
   );
   const give: Sink = (value) => returns ? emitReturn(out, value, returns) : out.line(`return ${out.boxed(value)};`);
-  emitStatement(out, body, routine.dropsResult ? undefined : give);
+  emitReached(out, body, routine.dropsResult ? undefined : give);
   if (routine.dropsResult) give(NULL);
 
   const variables = ["at = 0", ...out.variables.declarations, ...out.temporaries];
   const unwinding = out.call(unwind, "thrown", out.constant(procedure), `${out.constant(out.spans)}[at]`);
+  const { probe } = routine.linker;
+  const guarded = probe ? probed(out, routine, unwinding) : `try {
+${out.code}
+} catch (thrown) { throw ${unwinding}; }`;
   const javascript = `"use strict";
 const ${out.constants.map((_, i) => `k${i} = constants[${i}]`).join(", ")};
 return (function${out.suspends ? "*" : ""} (${["cx", "depth", "captures", ...parameters.map((_, i) => `a${i}`)]}) {
 if (depth > cx.maxDepth) throw cx.tooDeep();
 let ${variables.join(", ")};
-try {
-${out.code}
-} catch (thrown) { throw ${unwinding}; }
+${guarded}
 });`;
   return { javascript, constants: out.constants };
+}
+
+/** The same code, which tells a debugger when it begins, fails and ends, and lets it read the variables. */
+function probed(out: Emitter, routine: Routine, unwinding: string): string {
+  const read = `() => [${out.constant(out.spans)}[at], ${out.variables.readings}]`;
+  return `let held;
+const activation = ${out.constant(routine.linker.probe)}.enter(cx, ${out.constant(routine)}, ${read});
+try {
+${out.code}
+} catch (thrown) { thrown = ${unwinding}; ${out.reportThrown} throw thrown; } finally { activation.leave(); }`;
 }

@@ -78,8 +78,19 @@ export class Emitter extends Writer {
   }
 
   countStep(span: Span): void {
-    const check = this.suspends ? "yield* cx.checkpoint()" : "cx.check()";
+    // Giving up a turn is a unit of work, so code that is a generator only for a debugger's sake does not.
+    const check = this.linker.suspends(this.procedure) ? "yield* cx.checkpoint()" : "cx.check()";
     this.line(`if (--cx.steps < 0) ${this.at(span)}, ${check};`);
+  }
+
+  /** Where a debugger may stop. `front/dap/statements.ts` lists the same places. */
+  reach(statement: Span): void {
+    if (this.linker.probe) this.line(`if (held = activation.reach(${this.constant(statement)})) yield held;`);
+  }
+
+  /** The statement that tells a debugger, if there is one, of what a `catch` has got. */
+  get reportThrown(): string | undefined {
+    return this.linker.probe && `yield* ${this.constant(this.linker.probe)}.failed(cx, thrown);`;
   }
 
   /** Fails when it is reached, not before. Each run needs a failure of its own, since one collects frames. */

@@ -17,8 +17,8 @@ export function emitStatement(out: Emitter, node: tree.Statement | tree.Block | 
     if (!node) return sink?.(NULL);
     switch (node.kind) {
       case "block":
-        for (const statement of node.statements.slice(0, -1)) emitStatement(out, statement);
-        return emitStatement(out, node.statements.at(-1), sink);
+        for (const statement of node.statements.slice(0, -1)) emitReached(out, statement);
+        return emitReached(out, node.statements.at(-1), sink);
       case "if":
         return emitChoice(out, node.branches.map((branch) => ifCase(out, branch)), node.otherwise, sink);
       case "conditional":
@@ -79,6 +79,12 @@ export function emitStatement(out: Emitter, node: tree.Statement | tree.Block | 
   });
 }
 
+/** A statement or a body, as opposed to a part of an expression. A `while` is reached at each of its turns instead. */
+export function emitReached(out: Emitter, node: tree.Statement | tree.Block | undefined, sink?: Sink): void {
+  if (node && node.kind !== "block" && node.kind !== "while") out.reach(node);
+  emitStatement(out, node, sink);
+}
+
 function emitDropped(out: Emitter, node: tree.Expression): void {
   if (node.kind === "group") emitStatement(out, node.inner);
   else if (node.kind === "assignment") emitAssignment(out, node, false);
@@ -105,15 +111,16 @@ interface Case {
   /** Emits the test, with the code of `taken` where it has passed. */
   attempt(taken: () => void): void;
   readonly body: tree.Statement | tree.Block;
+  readonly isArm?: true;
 }
 
 /** Flat, not nested, so that a thousand alternatives are no deeper than one. */
 function emitChoice(out: Emitter, cases: readonly Case[], otherwise: Case["body"] | undefined, sink?: Sink): void {
   out.escapable((escape) => {
-    for (const { attempt, body } of cases) {
+    for (const { attempt, body, isArm } of cases) {
       out.scoped(() =>
         attempt(() => {
-          emitStatement(out, body, sink);
+          (isArm ? emitReached : emitStatement)(out, body, sink);
           out.line(escape);
         })
       );
@@ -134,7 +141,7 @@ function ifCase(out: Emitter, { pattern, condition, body }: Omit<tree.Branch, "b
 
 function matchCase(out: Emitter, subject: string, { pattern, guard, body }: tree.Arm): Case {
   const guarded = (taken: () => void) => guard ? ifCase(out, { condition: guard, body }).attempt(taken) : taken();
-  return { body, attempt: (taken) => emitPattern(out, pattern, subject, () => guarded(taken)) };
+  return { body, isArm: true, attempt: (taken) => emitPattern(out, pattern, subject, () => guarded(taken)) };
 }
 
 function emitPattern(out: Emitter, pattern: tree.Pattern, subject: string, matched: () => void): void {
@@ -160,6 +167,7 @@ function emitPattern(out: Emitter, pattern: tree.Pattern, subject: string, match
 function emitTry(out: Emitter, { body, handlers }: tree.Try, sink?: Sink): void {
   out.block("try", () => emitStatement(out, body, sink));
   out.block("catch (thrown)", () => {
+    if (out.reportThrown) out.line(out.reportThrown);
     const error = out.temporary(out.call(caughtValue, "thrown", "cx"));
     const clauses = handlers.map(({ type }) => clauseFor(type?.text, out.procedure, out.linker.definitions));
     const chosen = out.temporary(out.call(pickClause, "thrown", out.constant(clauses), "cx"));
@@ -193,6 +201,7 @@ function emitFinally(out: Emitter, node: tree.Try, sink?: Sink): void {
 function emitWhile(out: Emitter, node: tree.While): void {
   out.block("for (;;)", () => {
     out.countStep(node);
+    out.reach(node);
     out.scoped(() => out.line(`if (!${out.test(emitExpression(out, node.condition))}) break;`));
     emitStatement(out, node.body);
   });

@@ -11,6 +11,7 @@ import { checkType } from "../annotations.ts";
 import { append, checkAdded } from "../append.ts";
 import { Cell } from "../definitions.ts";
 import type { Linker } from "../linker.ts";
+import { Float } from "../values.ts";
 import type { Emitter, Operand } from "./emitter.ts";
 import { inferKinds, type Kind } from "./kinds.ts";
 
@@ -45,6 +46,16 @@ export class Variables {
     const growths = [...this.#growths].flatMap(([binding, name]) => needsCell(binding) ? [] : name);
     const cells = [...this.#topLevel].map(([cell, name]) => `${name} = cx.own(${out.constant(cell)})`);
     return [...locals, ...growths, ...cells];
+  }
+
+  /** The value of each capture and local, for a debugger. One that has not been declared yet is undefined. */
+  get readings(): string[] {
+    return Array.from(this.#locals, ([binding, name]) => {
+      if (needsCell(binding)) return `${name}?.value`;
+      return this.#kind(binding) === "float"
+        ? `${name} === undefined ? ${name} : new ${this.#out.constant(Float)}(${name})`
+        : name;
+    });
   }
 
   /** What a closure takes with it: cells as they are, and other variables by value. */

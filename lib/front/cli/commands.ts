@@ -315,6 +315,12 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     run: async ({ open, operands, outputs }) =>
       (await import("./mcp_serve.ts")).serveMcp(await open(SERVING), operands, outputs.stderr),
   }),
+  dap: command({
+    summary: "Debug a script, an agent or a recording: speak the Debug Adapter Protocol on stdin and stdout",
+    more: "An editor starts it, in the project's root.",
+    options: UNENFORCED,
+    run: async ({ open }) => (await import("./dap.ts")).dap(open),
+  }),
   trust: command({
     operands: "[PATH...]",
     summary: "Let symbi load files that appeared while a tool ran, or list them",

@@ -11,18 +11,24 @@ import type { EffectLine } from "../../bridge/handlers/recording.ts";
 import { processMachine } from "../../bridge/machine.ts";
 import type { Project } from "../../project/project.ts";
 import { onFile, requirePlainFile } from "../../project/reading.ts";
+import type { RuntimeOptions } from "../../runtime/runtime.ts";
 import type { Difference } from "../../session/playback.ts";
 import { replay } from "../../session/replay.ts";
-import type { Outputs } from "../terminal/output.ts";
+import type { Printers } from "../terminal/output.ts";
 
 const MOST_LISTED = 5;
 
-export async function replayFile(project: Project, file: string, { stdout, stderr }: Outputs): Promise<boolean> {
+export async function replayFile(
+  project: Project,
+  file: string,
+  { stdout, stderr }: Printers,
+  debugging?: Partial<RuntimeOptions>,
+): Promise<boolean> {
   const text = onFile("read", file, () => {
     requirePlainFile(file, file, MAX_DATA_BYTES);
     return decode(Deno.readFileSync(file), file);
   });
-  const runtimeOptions = { project, machine: processMachine(), writeLine() {} };
+  const runtimeOptions = { project, machine: processMachine(), writeLine() {}, ...debugging };
   const { inputs, compared, cutShort, unset, difference, unused } = await replay(text, runtimeOptions)
     .catch((thrown) => {
       if (!(thrown instanceof Failure) || thrown.code !== "file") throw thrown;

@@ -16,10 +16,11 @@ import { hasMcpServers, type Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { inputAsJson } from "../../runtime/given_text.ts";
 import { declarationsOf } from "../../session/declare.ts";
+import type { Files, FileWork } from "../../session/stored/work.ts";
 import { isWord } from "../../syntax/lexer.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 import { isDeclaration, isLet, type Parameter } from "../../syntax/tree.ts";
-import type { Output, Outputs } from "../terminal/output.ts";
+import type { Outputs, Printers } from "../terminal/output.ts";
 import { follow } from "./follow.ts";
 import { labelsOfInput, readInput } from "./input.ts";
 
@@ -38,6 +39,17 @@ export async function run(
   options: Options,
   outputs: Outputs,
 ): Promise<number> {
+  const { files, work } = await planRun(project, operand, options, outputs.stderr);
+  return await follow(project, outputs, (session, attendance) => session.runFiles(files, work, attendance));
+}
+
+/** Reads the files and the input, and settles what is to be called. Nothing runs. */
+export async function planRun(
+  project: Project,
+  operand: string,
+  options: Options,
+  stderr: Printers["stderr"],
+): Promise<{ files: Files; work: FileWork }> {
   const file = locate(project, operand);
   const main = parse(file === operand ? readSource(file) : readUnasked(project.root, file));
   throwIfAny(main.diagnostics);
@@ -47,16 +59,11 @@ export async function run(
     ? undefined
     : inputAsJson(await readInput(options.input), parametersOf(main, agent));
   const labels = await labelsOfInput(project, options.input);
-  const files = { main, needed: await neededBy(main, project, outputs.stderr) };
+  const files = { main, needed: await neededBy(main, project, stderr) };
   const args = options.rest ?? (readsArgs(main) ? [] : undefined);
   // In a database, a run is held by heartbeats, which a busy script must leave time for.
   const cooperative = hasMcpServers(project) || hasDatabase(project);
-  const work = { kind: "run", agent, input, labels, asPrompt, args, cooperative } as const;
-  return await follow(
-    project,
-    outputs,
-    (session, attendance) => session.runFiles(files, work, attendance),
-  );
+  return { files, work: { kind: "run", agent, input, labels, asPrompt, args, cooperative } };
 }
 
 function hasDatabase(project: Project): boolean {
@@ -89,7 +96,7 @@ function locate({ config }: Project, operand: string): string {
 }
 
 /** The declarations of the other files of `agents/` that it, or a module from there, uses. Reports the names that clash there. */
-async function neededBy(program: Program, project: Project, stderr: Output): Promise<Program[]> {
+async function neededBy(program: Program, project: Project, stderr: Printers["stderr"]): Promise<Program[]> {
   const { source } = program;
   const isAgents = isAgentFile(project, source.name);
   if (!isAgents && !program.items.some(({ kind }) => kind === "import")) return [];

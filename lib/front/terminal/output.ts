@@ -66,3 +66,6 @@ export interface Outputs {
   readonly stdout: Output;
   readonly stderr: Output;
 }
+
+/** Enough for what only writes lines, and so can write them to a debugger's console as well. */
+export type Printers = { readonly [Name in keyof Outputs]: Pick<Output, "writeLine" | "paint"> };

@@ -16,7 +16,8 @@ export async function runFiles(
   const { bridge, bridge: { project: { config: { runs } } } } = workspace;
   const [id, job] = [crypto.randomUUID(), fileJob(workspace, files, work)];
   if (!runs.store) {
-    const result = await settlementOf(startJob(workspace, job, answerOf(work), { user: attendance.user }).result);
+    const { user, signal } = attendance;
+    const result = await settlementOf(startJob(workspace, job, answerOf(work), { user, signal }).result);
     if (result.failure) return { id, ...failedWith(result.failure) };
     if (result.value.json !== undefined) attendance.onResult?.(result.value.json, work);
     return { id, status: result.value.error ? "failed" : "completed" };
