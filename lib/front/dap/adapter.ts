@@ -34,7 +34,6 @@ export class Adapter extends DebugSession {
   #filters: ReadonlySet<Filter> = new Set();
   #debugger?: Debugger;
   #inspection?: Inspection;
-  #isLaunched = false;
   /** Settles when nothing is left of the program. */
   #running?: Promise<void>;
 
@@ -84,16 +83,16 @@ export class Adapter extends DebugSession {
     },
 
     launch: async (args, afterwards) => {
-      if (this.#isLaunched) throw new Failure("command", "A program has been launched already");
-      this.#isLaunched = true;
       this.#sources.alias = args.rootAlias;
       const launch = this.#launchOf(args);
       const debuggee = await this.load(launch, this.#console).catch((thrown) => {
         throw new Failure("command", renderFailure(asFailure(thrown)).replace(/^Error: /, ""));
       });
+      if (this.#running) throw new Failure("command", "A program has been launched already");
       if (!args.noDebug) this.#attach(debuggee, "recording" in launch);
       if (args.stopOnEntry) this.#debugger?.stopOnEntry();
-      afterwards(() => this.#running = this.#run(debuggee));
+      const answered = new Promise<void>((resolve) => afterwards(resolve));
+      this.#running = answered.then(() => this.#run(debuggee));
     },
 
     configurationDone: (_, afterwards) => afterwards(this.#configured.resolve),
@@ -104,7 +103,7 @@ export class Adapter extends DebugSession {
       return {
         breakpoints: placements.map(({ id, ...placement }): DebugProtocol.Breakpoint =>
           "point" in placement
-            ? { id, verified: true, ...this.#toEditor(placement.point) }
+            ? { id, verified: true, source, ...this.#toEditor(placement.point) }
             : { id, verified: false, reason: "failed", message: placement.refusal }
         ),
       };

@@ -20,11 +20,10 @@ import { certainNative } from "../../eval/compiler/kinds.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { Cell, type Definitions } from "../../eval/definitions.ts";
 import { Globals } from "../../eval/globals.ts";
-import type { AsyncStep, Step, StepSite } from "../../eval/handler.ts";
+import type { Step, StepSite } from "../../eval/handler.ts";
 import { type Externals, Linker } from "../../eval/linker.ts";
 import type { Meter } from "../../eval/meter.ts";
-import { unwrap } from "../../eval/tasks/fiber.ts";
-import type { Settlement } from "../../eval/tasks/fiber.ts";
+import { type Settlement, unwrap } from "../../eval/tasks/fiber.ts";
 import { settled, type Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
 import { offline, type Project } from "../../project/project.ts";
@@ -37,17 +36,19 @@ const TIME_LIMIT = Quantity.ofMilliseconds(5000);
 
 const HARMLESS_STEPS: ReadonlySet<string> = new Set(["clock", "random", "id"]);
 
+/** No script can catch this, so none goes on to give a value that the program would not get. */
 function refuse(what: string): never {
-  throw new Failure("command", `The debugger does not ${what}: an expression may have no effect`);
+  throw new Failure("offline", `The debugger does not ${what}: an expression may have no effect`);
 }
 
+/** Every effect is a step. So this also stops a builtin of the program's own, which a variable may hold. */
 class RefusingHandler extends LiveHandler {
   override sync<T>(_site: StepSite, { effect }: Step<T>, live: () => T): T {
-    return HARMLESS_STEPS.has(effect) ? live() : refuse(`take a step of the kind ${cite(effect)}`);
+    return HARMLESS_STEPS.has(effect) ? live() : refuse("reach outside the program");
   }
 
-  override async<T>(_site: StepSite, { effect }: AsyncStep<T>): Task<T> {
-    return refuse(`take a step of the kind ${cite(effect)}`);
+  override async<T>(): Task<T> {
+    return refuse("reach outside the program");
   }
 }
 
@@ -103,9 +104,7 @@ export class Evaluator {
     const procedure = this.#resolve(frame, text, [...locals.keys()]);
     const globals = new Lent(own, !onlyReads(procedure, linker));
 
-    function* task(outer: RunContext): Task<T> {
-      // This stops an effect that is reached through a variable, which holds the program's own builtin.
-      const cx = outer.pure("the debugger");
+    function* task(cx: RunContext): Task<T> {
       cx.linker = linker;
       const used = new Set(procedure.bindings.entries().flatMap(([use, { name }]) => use === name ? [] : [name]));
       const args = procedure.parameters.map(({ name }) =>
