@@ -28,6 +28,7 @@ const SETTINGS = {
   "workbench.colorTheme": "Default Light Modern",
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.editor.useModal": "off",
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "editor.stickyScroll.enabled": false,
@@ -38,7 +39,9 @@ const SETTINGS = {
 };
 
 function required(name: string): string {
-  return findExecutable(name, Deno.env.get("PATH") ?? "") ?? assert.fail(`Cannot find ${name} on the PATH`);
+  const found = findExecutable(name, Deno.env.get("PATH") ?? "") ?? assert.fail(`Cannot find ${name} on the PATH`);
+  // The script that starts code-server looks for the rest beside itself, and does not follow a link.
+  return Deno.realPathSync(found);
 }
 
 function write(path: string, text: string): void {
@@ -83,7 +86,6 @@ async function tryOut(page: Page, project: string, bin: string): Promise<void> {
   await pick(page, ">Manage Workspace Trust", "Manage Workspace Trust");
   await page.getByRole("button", { name: /^Trust\b/ }).first().click();
   await page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor({ state: "detached" });
-  await page.keyboard.press("Escape");
   await pick(page, ">View: Close All Editors", "Close All Editors");
   await pick(page, "desk.symbi", "desk.symbi");
   await lens("Debug").waitFor();
@@ -96,7 +98,7 @@ async function tryOut(page: Page, project: string, bin: string): Promise<void> {
   await seen(page, ".debug-variables .monaco-list-row", /^\s*row\b/).click();
   await seen(page, ".debug-variables .monaco-list-row", /^\s*customer\b/).waitFor();
   await page.waitForTimeout(1000);
-  await page.screenshot({ path: join(CHECKOUT, "docs/images/debugger.png") });
+  await page.screenshot({ path: join(CHECKOUT, "docs/pictures/debugger.png") });
   await passed(page, "a recording stops at a breakpoint");
   await pick(page, ">Remove All Breakpoints", "Remove All Breakpoints");
   await page.keyboard.press("F5");
@@ -161,7 +163,8 @@ const env = {
 const places = Object.entries({ "user-data-dir": "data", "extensions-dir": "extensions", config: "config.yaml" })
   .map(([option, name]) => `--${option}=${join(scratch, name)}`);
 const vsix = join(CHECKOUT, "editors/vscode/symbi.vsix");
-assert.equal(spawnSync(required("code-server"), [...places, "--install-extension", vsix], { env }).status, 0);
+const installed = spawnSync(required("code-server"), [...places, "--install-extension", vsix], { env });
+assert.equal(installed.status, 0, `${installed.stdout}${installed.stderr}`);
 
 const serving = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
 const server = spawn(required("code-server"), [...places, ...serving], { env, detached: true });
