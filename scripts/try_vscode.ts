@@ -4,7 +4,7 @@
  *     deno task vsix
  *     deno run -A scripts/try_vscode.ts [--shots FOLDER]
  *
- * It needs `code-server`, which conda-forge has, and `chromium` on the PATH. Nothing leaves this machine.
+ * It needs `code-server`, which conda-forge has, and `chromium` on the PATH. It needs no network.
  */
 
 import assert from "node:assert/strict";
@@ -28,13 +28,13 @@ const SETTINGS = {
   "workbench.colorTheme": "Default Light Modern",
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
-  "workbench.editor.useModal": "off",
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "editor.stickyScroll.enabled": false,
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
   "security.workspace.trust.startupPrompt": "always",
+  "telemetry.telemetryLevel": "off",
   "terminal.integrated.gpuAcceleration": "off",
 };
 
@@ -76,7 +76,7 @@ async function tryOut(page: Page, project: string, bin: string): Promise<void> {
   const terminal = (text: string) => seen(page, ".xterm-rows", text).waitFor();
 
   await page.getByRole("button", { name: /No, I don't trust/ }).click();
-  await pick(page, "desk.symbi", "desk.symbi");
+  await pick(page, "agents/desk.symbi", "desk.symbi");
   await seen(page, ".statusbar-item", "Symbiont").waitFor();
   await page.waitForTimeout(3000);
   assert.equal(await page.locator(".codelens-decoration").count(), 0);
@@ -86,8 +86,7 @@ async function tryOut(page: Page, project: string, bin: string): Promise<void> {
   await pick(page, ">Manage Workspace Trust", "Manage Workspace Trust");
   await page.getByRole("button", { name: /^Trust\b/ }).first().click();
   await page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor({ state: "detached" });
-  await pick(page, ">View: Close All Editors", "Close All Editors");
-  await pick(page, "desk.symbi", "desk.symbi");
+  await page.locator(".monaco-modal-editor-block .codicon-close").first().click();
   await lens("Debug").waitFor();
   await passed(page, "the language server gives lenses");
 
@@ -156,9 +155,11 @@ const path = Deno.env.get("PATH")!.split(delimiter).filter((folder) => !existsSy
 Deno.symlinkSync(Deno.execPath(), join(bin, "deno"));
 const env = {
   ...Deno.env.toObject(),
-  PATH: [bin, ...path].join(delimiter),
+  // conda-forge keeps the version of Node that code-server needs beside it.
+  PATH: [bin, dirname(required("code-server")), ...path].join(delimiter),
   EXTENSIONS_GALLERY: "{}",
-  SHELL: "/bin/sh",
+  // Without this, VS Code takes the PATH of a login shell.
+  VSCODE_CLI: "1",
 };
 const places = Object.entries({ "user-data-dir": "data", "extensions-dir": "extensions", config: "config.yaml" })
   .map(([option, name]) => `--${option}=${join(scratch, name)}`);
@@ -184,12 +185,13 @@ const browser = await chromium.launch({
 });
 cleanUp.defer(() => browser.close());
 const page = await browser.newPage({ viewport: { width: 1200, height: 760 } });
-page.setDefaultTimeout(60_000);
+page.setDefaultTimeout(30_000);
 await page.route(({ hostname }) => hostname !== "127.0.0.1", (route) => route.abort());
 await page.goto(`${url}/?${new URLSearchParams({ folder: project })}`);
 try {
   await tryOut(page, project, bin);
 } catch (thrown) {
   if (shots) await page.screenshot({ path: join(shots, "failure.png") });
+  if (shots) cpSync(join(scratch, "data/logs"), join(shots, "logs"), { recursive: true });
   throw thrown;
 }
