@@ -9,7 +9,7 @@ import { Bridge } from "../../lib/bridge/bridge.ts";
 import { createBuiltins } from "../../lib/builtins/builtins.ts";
 import { compile, generate } from "../../lib/eval/compiler/compile.ts";
 import { emptyDefinitions } from "../../lib/eval/definitions.ts";
-import { Linker } from "../../lib/eval/linker.ts";
+import { Linker, type Probe } from "../../lib/eval/linker.ts";
 import { DEFAULT_CONFIG } from "../../lib/project/config.ts";
 import { declare, extended, settingOf } from "../../lib/session/declare.ts";
 import { parse } from "../../lib/syntax/parse.ts";
@@ -19,7 +19,7 @@ import { scratchSession } from "../support/project.ts";
 const natives = createBuiltins(new Bridge({ root: "/", config: DEFAULT_CONFIG, warnings: [] }));
 
 /** The JavaScript for every procedure of a program, in both forms. */
-function compileAll(text: string) {
+function compileAll(text: string, probe?: Probe) {
   const program = parse(new Source("zq.symbi", text));
   assert.equal(program.status, "complete");
   const resolution = resolve(program);
@@ -29,11 +29,14 @@ function compileAll(text: string) {
   const family = (
     procedure: Procedure,
   ): Procedure[] => [procedure, ...[...procedure.children.values()].flatMap(family)];
-  return [false, true].map((cooperative) => new Linker(definitions, natives, undefined, compile, cooperative)).flatMap((
-    linker,
-  ) =>
-    [resolution.script, ...resolution.procedures.values()].flatMap(family).map((each) => generate(linker.routine(each)))
-  );
+  return [false, true].map((cooperative) => new Linker(definitions, natives, undefined, compile, cooperative, probe))
+    .flatMap((
+      linker,
+    ) =>
+      [resolution.script, ...resolution.procedures.values()].flatMap(family).map((each) =>
+        generate(linker.routine(each))
+      )
+    );
 }
 
 Deno.test("no name or string of a script appears in the generated JavaScript", () => {
@@ -55,6 +58,13 @@ Deno.test("no name or string of a script appears in the generated JavaScript", (
     }),
     runs(200),
   );
+});
+
+Deno.test("only code that is being debugged has anything of the debugger's", () => {
+  const text = "function f(n) { while n > 0 { try { n -= 1 } catch (e) {} } }\nf(1)";
+  const hooks = /activation|\.failed\(/;
+  for (const { javascript } of compileAll(text, {} as Probe)) assert.match(javascript, hooks);
+  for (const { javascript } of compileAll(text)) assert.doesNotMatch(javascript, hooks);
 });
 
 Deno.test("any program gives a value or an error of its own, the same in both forms of code", async () => {
