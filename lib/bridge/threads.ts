@@ -136,7 +136,7 @@ export class Threads {
     };
     const keep = async (added: Thread) => {
       // What is played back has been kept, and a playback that is cut short would replace it with less.
-      if (cx.run.handler.isReplaying) return;
+      if (cx.run.handler.isReplaying || this.store.project.switches.offline) return;
       await (await this.store.open()).threads.addPart(key, by, withReferences(added, this.secrets()));
     };
     return {

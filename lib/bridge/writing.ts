@@ -63,3 +63,17 @@ export function writeDurably(file: Deno.FsFile, bytes: Uint8Array): void {
 export function writeAll(file: Pick<Deno.FsFile, "writeSync">, bytes: Uint8Array): void {
   for (let written = 0; written < bytes.length;) written += file.writeSync(bytes.subarray(written));
 }
+
+/** A file that must be new, and that only its owner can read. If it cannot take these bytes, it is removed again. */
+export function createPrivately(path: string, bytes: Uint8Array): Deno.FsFile {
+  Deno.mkdirSync(dirname(path), { recursive: true });
+  const file = Deno.openSync(path, { append: true, createNew: true, mode: 0o600 });
+  try {
+    writeAll(file, bytes);
+    return file;
+  } catch (thrown) {
+    file.close();
+    Deno.removeSync(path);
+    throw thrown;
+  }
+}

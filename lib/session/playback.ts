@@ -8,6 +8,7 @@ import { isCommand, isReplayed } from "./commands/dispatch.ts";
 import { evaluate } from "./evaluate.ts";
 import { jobFor, onPrinted } from "./inputs.ts";
 import { type Job, startJob } from "./jobs.ts";
+import type { Rerun } from "./stored/rerun.ts";
 import type { Workspace } from "./workspace.ts";
 
 type Printed = Extract<Line, { printed: string }>;
@@ -21,6 +22,8 @@ export interface RecordedInput {
   readonly printed: Printed[];
   /** Its code for today, if it is from an earlier format. */
   migrated?: Source;
+  /** If it is a stored run. The store does not keep what that printed. */
+  stored?: Rerun;
 }
 
 export interface Difference {
@@ -81,7 +84,7 @@ export class Playback {
 
   #start(input: RecordedInput): void {
     const { player, workspace } = this;
-    const { line: { command, call, task, cooperative = false }, to, migrated } = input;
+    const { line: { command, call, task, cooperative = false }, to, migrated, stored } = input;
     const printed: Printed[] = [];
     this.#live.add(input);
     player.readStandingUpTo(to!);
@@ -90,10 +93,10 @@ export class Playback {
       this.#finish(this.#missed() ?? this.#compare(input, printed, "(It does not end)"));
     });
     const given = call && { ...call, input: call.input === undefined ? undefined : fromStored(call.input) };
-    const origin = { handler: player, taskPath: task, cooperative };
+    const origin = { handler: player, taskPath: task, cooperative, ...stored?.origin };
     const job: Job = migrated
       ? (cx) => evaluate(workspace, cx, parse(migrated), { isStored: true })
-      : jobFor(workspace, given ?? command);
+      : stored?.job ?? jobFor(workspace, given ?? command);
     const run = startJob(workspace, job, () => {}, origin, (output) => {
       withdraw();
       this.#live.delete(input);
@@ -101,7 +104,7 @@ export class Playback {
       if (difference) this.#finish(difference);
       else this.#awaitNext();
     });
-    onPrinted(run, (text, task) => printed.push({ printed: text, task }));
+    if (!stored) onPrinted(run, (text, task) => printed.push({ printed: text, task }));
   }
 
   #compare(input: RecordedInput, printed: readonly Printed[], output: string): Difference | undefined {

@@ -59,6 +59,14 @@ const TABLES: Readonly<Record<string, "functions" | "agents" | "types" | "variab
 
 const RECORD_AGAIN = "Record again, and :load the file after :record on";
 
+/** Of all the files that a session has run or imported. */
+export function outlinesOf({ modules, files }: Workspace): FileOutline[] {
+  return [
+    ...Array.from(modules.values(), (source) => ({ ...outline(source), imported: true as const })),
+    ...Array.from(files.values(), outline),
+  ];
+}
+
 export function outline(source: Source): FileOutline {
   return {
     name: source.name,

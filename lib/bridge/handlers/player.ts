@@ -65,22 +65,27 @@ export class Player extends LiveHandler {
   /** An input has not ended where it once did. If it waits for what was then cancelled, that is a miss. */
   giveUpOn(input: number): void {
     const asked = this.#held.values().find(({ task }) => inputOf(task) === input && !isBackground(task));
-    if (asked) this.#missed(asked);
+    if (asked) this.missed(asked);
   }
 
   /** What the recorded session did, and this one has not. */
   unused(): EffectLine[] {
-    return Array.from(this.#free.keys(), (at) => this.#lineAt(at))
-      .filter(({ effect, unfinished }) => !INCIDENTAL.has(effect) && !unfinished);
+    return this.unasked().filter(({ unfinished }) => !unfinished);
+  }
+
+  /** With what it only began. */
+  unasked(): EffectLine[] {
+    return Array.from(this.#free.keys(), (at) => this.lineAt(at))
+      .filter(({ effect, task }) => !INCIDENTAL.has(effect) && task !== "");
   }
 
   override sync<T>(site: StepSite, step: Step<T>, live: () => T): T {
     if (step.unrecorded) return live();
     const asked = lineFor(site, step);
-    const at = this.#take(asked);
-    if (at !== undefined) return unwrap(settlementIn<T>(this.#lineAt(at)));
+    const at = this.take(asked);
+    if (at !== undefined) return unwrap(settlementIn<T>(this.lineAt(at)));
     if (INCIDENTAL.has(step.effect)) return live();
-    throw this.#missed(asked);
+    throw this.missed(asked);
   }
 
   override standing<T>({ effect }: Step, live: () => T): T {
@@ -91,9 +96,9 @@ export class Player extends LiveHandler {
   override *async<T>(site: StepSite, step: AsyncStep<T>): Task<T> {
     if (step.unrecorded) return yield* super.async(site, step);
     const asked = lineFor(site, step);
-    const at = this.#take(asked);
+    const at = this.take(asked);
     if (at === undefined) return yield* this.#unrecorded<T>(site, asked);
-    const line = this.#lineAt(at);
+    const line = this.lineAt(at);
     if (line.unfinished) return yield* this.#hold(site, asked, this.recording.legacy ? undefined : step.unbroken);
     if (line.work === undefined) return unwrap(settlementIn(line, step.codec));
     return yield* site.fiber.waitFor<T>((settle) => {
@@ -108,13 +113,13 @@ export class Player extends LiveHandler {
   /** It fires when it did, and not by the clock. */
   override deadline(site: StepSite, milliseconds: number, expire: () => void): () => void {
     const request = this.#timeouts.next(this.strandOf(site.taskPath.text), milliseconds);
-    const at = this.#take(lineFor(site, { effect: "timeout", request: () => request }));
-    return at === undefined ? () => {} : this.arrivals.wait(at, this.#lineAt(at), expire);
+    const at = this.take(lineFor(site, { effect: "timeout", request: () => request }));
+    return at === undefined ? () => {} : this.arrivals.wait(at, this.lineAt(at), expire);
   }
 
   override begin({ fiber, taskPath }: StepSite): void {
-    for (let at; (at = this.#take({ effect: "cancel", task: taskPath.text, step: 0 })) !== undefined;) {
-      const line = this.#lineAt(at);
+    for (let at; (at = this.take({ effect: "cancel", task: taskPath.text, step: 0 })) !== undefined;) {
+      const line = this.lineAt(at);
       this.arrivals.wait(at, line, () => fiber.cancel(line.value as Cancellation));
     }
   }
@@ -133,8 +138,13 @@ export class Player extends LiveHandler {
       });
     }
     if (INCIDENTAL.has(asked.effect)) return undefined as T;
-    if (this.recording.legacy?.wasCancelled(this.strandOf(asked.task))) return yield* this.#hold(site, asked);
-    throw this.#missed(asked);
+    if (this.isPastItsEnd(asked)) return yield* this.#hold(site, asked);
+    throw this.missed(asked);
+  }
+
+  /** Whether the recorded task was stopped before it came to this step. */
+  protected isPastItsEnd({ task }: EffectLine): boolean {
+    return this.recording.legacy?.wasCancelled(this.strandOf(task)) ?? false;
   }
 
   #hold({ fiber }: StepSite, asked: EffectLine, unbroken?: string): Task<never> {
@@ -142,21 +152,21 @@ export class Player extends LiveHandler {
     return fiber.waitFor<never>(() => () => this.#held.delete(asked), unbroken);
   }
 
-  #nextOf({ task }: EffectLine): EffectLine | undefined {
+  protected nextOf({ task }: EffectLine): EffectLine | undefined {
     const strand = this.strandOf(task);
-    return this.#free.keys().map((at) => this.#lineAt(at))
+    return this.#free.keys().map((at) => this.lineAt(at))
       .find((line) => !INCIDENTAL.has(line.effect) && strandOf(line.task) === strand);
   }
 
-  #missed(asked: EffectLine): Failure {
-    const recorded = this.#nextOf(asked);
+  protected missed(asked: EffectLine): Failure {
+    const recorded = this.nextOf(asked);
     const stop = recorded ? undefined : this.recording.legacy?.stopOf(asked.task);
     if (stop) return new Interrupted(stop);
     this.miss ??= { asked, recorded };
     return new Failure("offline", `The recording has no answer to this ${asked.effect} request`);
   }
 
-  #take(asked: EffectLine): number | undefined {
+  protected take(asked: EffectLine): number | undefined {
     const key = this.#keyOf(asked, this.strandOf(asked.task));
     let at = this.#byIdentity.get(`${asked.task} ${asked.step}`);
     if (at === undefined || this.#free.get(at) !== key) {
@@ -169,23 +179,23 @@ export class Player extends LiveHandler {
 
   /** Edited code was cancelled where the recorded code was not, so the line may be that of a later attempt. */
   #giveBack(at: number): void {
-    const line = this.#lineAt(at);
+    const line = this.lineAt(at);
     const key = this.#keyOf(line, strandOf(line.task));
     this.#free.set(at, key);
     this.#byRequest.get(key)!.push(at);
   }
 
-  #keyOf({ effect, request = {}, task }: EffectLine, strand: string): string {
+  #keyOf({ effect, request = {}, digest, task }: EffectLine, strand: string): string {
     const compared = this.recording.legacy?.comparable(effect, request) ?? request;
     // A cancellation is meant for one run, and for no other of its strand.
-    return `${effect === "cancel" ? task : strand} ${effect} ${canonicalJson(compared, this.plain)}`;
+    return `${effect === "cancel" ? task : strand} ${effect} ${digest ?? canonicalJson(compared, this.plain)}`;
   }
 
   strandOf(taskPath: string): string {
     return this.recording.legacy?.strandOf(taskPath) ?? strandOf(taskPath);
   }
 
-  #lineAt(at: number): EffectLine {
+  protected lineAt(at: number): EffectLine {
     return this.recording.lines[at] as EffectLine;
   }
 }

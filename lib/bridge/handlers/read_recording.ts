@@ -12,7 +12,7 @@ export function readRecording(text: string, reveal: (text: string) => string): R
   const { format, version, command } = first?.json ?? {};
   if (format !== FORMAT) {
     const reason = command === undefined ? "it is not a recording" : "it has no header, so it holds no effects";
-    throw new Failure("file", reason, "Make one with :record on FILE");
+    throw new Failure("file", reason, "Make one with :record on FILE, or with symbi runs export ID FILE");
   }
   if (typeof version === "number" && version > VERSION) {
     const reason = `it has format version ${version}, and this symbi reads up to version ${VERSION}`;
@@ -27,7 +27,7 @@ export function readRecording(text: string, reveal: (text: string) => string): R
   return { header: checkedHeader(first.json, first.number), lines, legacy };
 }
 
-function revealed(row: string, reveal: (text: string) => string): unknown {
+export function revealed(row: string, reveal: (text: string) => string): unknown {
   return JSON.parse(row, (_key, value) => typeof value === "string" ? reveal(value) : value);
 }
 

@@ -1,7 +1,6 @@
 /** Does each step for real, and writes its outcome to a recording at the moment that it is let in. */
 
 import { Buffer } from "node:buffer";
-import { dirname } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../../base/limits.ts";
 import { cite } from "../../base/text.ts";
@@ -14,24 +13,20 @@ import type { Task } from "../../eval/tasks/task.ts";
 import { entryAt, onFile, systemReason } from "../../project/reading.ts";
 import { readBoundary } from "../boundary.ts";
 import type { Bridge } from "../bridge.ts";
-import { writeAll } from "../writing.ts";
+import { createPrivately, writeAll } from "../writing.ts";
 import { LiveHandler } from "./live.ts";
 import { attempted, plainOutcome } from "./outcomes.ts";
 import {
   type Arrival,
   type CommandLine,
   type EffectLine,
-  FORMAT,
   type Header,
   type Line,
   lineFor,
   type RecordedOutcome,
-  VERSION,
 } from "./recording.ts";
+import { headerText, lineText } from "./write_recording.ts";
 import { strandOf, Timeouts } from "./strands.ts";
-
-/** Fields of a line, its value or its error that hold nothing of the user's. A short secret could only damage them. */
-const OUR_WORDS: ReadonlySet<string> = new Set(["timestamp", "effect", "task", "finish", "created", "code"]);
 
 export interface RecorderOptions {
   readonly bridge: Bridge;
@@ -50,19 +45,11 @@ export class Recorder extends LiveHandler {
 
   constructor(readonly name: string, header: Header, readonly options: RecorderOptions) {
     super();
-    const text = JSON.stringify({ format: FORMAT, version: VERSION, timestamp: new Date(), ...header });
+    const text = headerText(header);
     const path = options.bridge.current(readBoundary).admit(name, "write");
     onFile("record to", name, () => {
       if (entryAt(path)) throw new Failure("file", `Cannot record to ${cite(name)}: it exists`, "Choose another name");
-      Deno.mkdirSync(dirname(path), { recursive: true });
-      this.#file = Deno.openSync(path, { append: true, createNew: true, mode: 0o600 });
-      try {
-        this.#append(text);
-      } catch (thrown) {
-        this.#file.close();
-        Deno.removeSync(path);
-        throw thrown;
-      }
+      this.#file = createPrivately(path, this.#counted(text));
     });
   }
 
@@ -144,12 +131,7 @@ export class Recorder extends LiveHandler {
   #attempt(makeLine: () => Line): void {
     if (!this.#file) return;
     try {
-      const { conceal } = this.options.bridge.secrets;
-      const line: Record<string, unknown> = { timestamp: new Date(), ...makeLine() };
-      const ours = [line, line.value, line.error];
-      this.#append(JSON.stringify(line, function (this: unknown, key: string, value: unknown): unknown {
-        return typeof value === "string" && !(OUR_WORDS.has(key) && ours.includes(this)) ? conceal(value) : value;
-      }));
+      writeAll(this.#file, this.#counted(lineText(makeLine(), this.options.bridge.secrets)));
     } catch (thrown) {
       this.#stop();
       this.options.warn(`Recording to ${cite(this.name)} has stopped: ${systemReason(thrown)}`);
@@ -161,12 +143,12 @@ export class Recorder extends LiveHandler {
     this.#file = undefined;
   }
 
-  #append(json: string): void {
+  #counted(json: string): Uint8Array {
     const bytes = Buffer.from(`${json}\n`);
     if ((this.#bytes += bytes.length) > MAX_DATA_BYTES) {
       throw new Error(`It would be larger than the limit of ${MAX_DATA_BYTES / 2 ** 20}MB`);
     }
-    writeAll(this.#file!, bytes);
+    return bytes;
   }
 }
 

@@ -25,6 +25,7 @@ const VALUES = new Map<string, z.ZodType>(Object.entries({
   list: TEXTS,
   write: z.null(),
   memory_search: TEXTS,
+  recall: TEXTS,
   memory_write: z.null(),
   model: z.object({
     content: z.string(),
@@ -73,6 +74,21 @@ const VALUES = new Map<string, z.ZodType>(Object.entries({
   cancel: z.object({ code: z.string(), message: z.string(), hint: z.string().optional() }),
 }));
 
+/** Of a recording that was made from a stored run. Its one input is that run. */
+const STORED_RUN = z.object({
+  id: z.string(),
+  /** What it was to do, as the store has that. */
+  start: z.string(),
+  /** The file of `symbi run`. Any other run begins from the snapshot. */
+  file: z.string().optional(),
+  /** Its random numbers and ids follow from this. */
+  seed: z.string(),
+  /** When it began, in milliseconds since 1970. */
+  created: COUNT,
+  /** It was stopped from outside, or had yet to end. */
+  unfinished: z.literal(true).optional(),
+});
+
 const HEADER = z.object({
   /** It is left out of comparisons, so that a project can move. */
   root: z.string(),
@@ -81,7 +97,8 @@ const HEADER = z.object({
   /** What `:model` had chosen. */
   model: z.string().optional(),
   /** The starting state, as a snapshot file has it. */
-  snapshot: z.unknown(),
+  snapshot: z.unknown().optional(),
+  run: STORED_RUN.optional(),
   /** How many values the inputs had given, for `_`. */
   results: COUNT.optional(),
   /** Those that had been loaded into it: a digest of each item, and what the item declares. */
@@ -116,6 +133,8 @@ const EFFECT = z.object({
   task: z.string(),
   step: COUNT.optional(),
   request: z.looseObject({}).optional(),
+  /** In place of a request that was too large for the store. */
+  digest: z.string().optional(),
   value: z.unknown().optional(),
   error: ERROR.optional(),
   /** It was cancelled, or the recording ended, before it had an outcome. */

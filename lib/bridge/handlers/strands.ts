@@ -20,13 +20,22 @@ export function isWithin(outer: string, inner: string): boolean {
   return inner === outer || inner.startsWith(`${outer}.`) || inner.startsWith(`${outer}&`);
 }
 
-/** Only a time-out that fires is recorded, so its request says which of its kind it was. */
-export class Timeouts {
+export class Counts {
   readonly #counts = new Map<string, number>();
 
+  /** From 1. */
+  next(key: string): number {
+    const count = (this.#counts.get(key) ?? 0) + 1;
+    this.#counts.set(key, count);
+    return count;
+  }
+}
+
+/** Only a time-out that fires is recorded, so its request says which of its kind it was. */
+export class Timeouts {
+  readonly #counts = new Counts();
+
   next(strand: string, milliseconds: number): Record<string, number> {
-    const key = `${strand} ${milliseconds}`;
-    this.#counts.set(key, (this.#counts.get(key) ?? 0) + 1);
-    return { milliseconds, count: this.#counts.get(key)! };
+    return { milliseconds, count: this.#counts.next(`${strand} ${milliseconds}`) };
   }
 }

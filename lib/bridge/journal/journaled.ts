@@ -81,12 +81,13 @@ export function reasonFor(failure: Failure): Reason {
 
 /** A replay has the reference that its recording had, since a script can see it. */
 function open(bridge: Bridge, cx: RunContext, started: Events["Started"]): Journal {
+  const { offline } = bridge.project.switches;
   let signed: Journal | undefined;
   const reference = cx.step(
     { effect: "journal" },
-    () => bridge.project.switches.offline ? NO_REFERENCE : (signed = openSigned(bridge, started)).reference,
+    () => offline ? NO_REFERENCE : (signed = openSigned(bridge, started)).reference,
   );
-  if (signed || !cx.run.isStored) return signed ?? new Journal(started.agent_id, reference);
+  if (signed || offline || !cx.run.isStored) return signed ?? new Journal(started.agent_id, reference);
   const sequel = { ...started, execution_context: { ...started.execution_context!, resumes: reference.run_id } };
   const { handler } = cx.run;
   return new ResumedJournal(started.agent_id, reference, () => handler.isReplaying, () => openSigned(bridge, sequel));

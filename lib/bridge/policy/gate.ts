@@ -12,6 +12,7 @@ import { decide } from "./decide.ts";
 import type { Decision, Question } from "./decision.ts";
 import { canEscalate, conclude } from "./denial.ts";
 import { type InForce, policyInForce } from "./in_force.ts";
+import { keep } from "./kept.ts";
 import { amountsOf } from "./values.ts";
 
 export interface Advice {
@@ -33,17 +34,19 @@ export function* enforce(bridge: Bridge, cx: RunContext, question: Question): Ta
 
 /** Asks nobody, and counts nothing. */
 export function consult(bridge: Bridge, cx: RunContext, question: Question): Task<Advice> {
-  return asStep(bridge, cx, question, (policy, ledger) => {
-    const alone = question.needsApproval ? undefined : decide(policy, question, ledger, false);
-    if (alone && (alone.allowed || !heedsApproval(policy, question) || !canEscalate(cx))) return { decision: alone };
-    const decision = decide(policy, question, ledger, true);
-    if (!decision.allowed) return { decision };
-    if (!alone) return { decision, needsApproval: question.needsApproval };
-    const forbids = alone.rules.filter(({ effect }) => effect === "forbid");
-    const rules = forbids.length > 0 ? forbids : decision.rules;
-    const needsApproval = `it needs approval under ${listed(rules.map(nameOf), "and")}`;
-    return { decision: { ...decision, rules }, needsApproval };
-  });
+  return asStep(bridge, cx, question, (policy, ledger) => adviceOn(policy, question, ledger, () => canEscalate(cx)));
+}
+
+export function adviceOn(policy: InForce, question: Question, ledger: Ledger, mayAsk: () => boolean): Advice {
+  const alone = question.needsApproval ? undefined : decide(policy, question, ledger, false);
+  if (alone && (alone.allowed || !heedsApproval(policy, question) || !mayAsk())) return { decision: alone };
+  const decision = decide(policy, question, ledger, true);
+  if (!decision.allowed) return { decision };
+  if (!alone) return { decision, needsApproval: question.needsApproval };
+  const forbids = alone.rules.filter(({ effect }) => effect === "forbid");
+  const rules = forbids.length > 0 ? forbids : decision.rules;
+  const needsApproval = `it needs approval under ${listed(rules.map(nameOf), "and")}`;
+  return { decision: { ...decision, rules }, needsApproval };
 }
 
 function* withApproval(bridge: Bridge, cx: RunContext, { decision: asked, needsApproval }: Advice): Task<Decision> {
@@ -66,7 +69,7 @@ function* asApproved(bridge: Bridge, cx: RunContext, asked: Decision, { by, dige
     decision: digest === undefined || digest === digestOf(bridge, question)
       ? decide(policy, question, ledger, true)
       : { question, allowed: false, rules: [], cause: "its manifest has changed since it was approved" },
-  }));
+  }), true);
   if (!decision.allowed) return decision;
   const rules = new Map([...decision.rules, ...asked.rules].map((rule) => [`${rule.place} ${rule.text}`, rule]));
   return {
@@ -83,11 +86,13 @@ function* asStep(
   cx: RunContext,
   question: Question,
   advise: (policy: InForce, ledger: Ledger) => Advice,
+  isApproved?: true,
 ): Task<Advice> {
   const policy = yield* policyInForce(bridge, cx);
   const { handler, ledger } = cx.run;
   const then = handler.isReplaying ? ledger.copy() : undefined;
-  const advice = cx.step(stepFor(question), () => advise(policy, ledger));
+  const request = () => keep(question, ledger, isApproved);
+  const advice = cx.step({ ...stepFor(question), request }, () => advise(policy, ledger));
   if (!then) return advice;
   function confirm(): void {
     const { decision, needsApproval } = advise(policy, then!);

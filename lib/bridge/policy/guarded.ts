@@ -8,6 +8,7 @@ import type { Project } from "../../project/project.ts";
 import type { Bridge } from "../bridge.ts";
 import { callerOf } from "../principal.ts";
 import type { Decision, Question } from "./decision.ts";
+import { keep } from "./kept.ts";
 
 function newLoader(): () => Task<[typeof import("./gate.ts"), typeof import("../../project/policy/actions.ts")]> {
   return onDemand(() => Promise.all([import("./gate.ts"), import("../../project/policy/actions.ts")]));
@@ -29,11 +30,12 @@ export function* obeyForbids(
   action: GuardedAction,
   question: Pick<Question, "description" | "context" | "particulars">,
 ): Task<Decision | undefined> {
+  const asked = { ...question, principal: callerOf(cx), free: true } as const;
   // A replay must number its steps alike, with a policy or without. A run that is resumed may have had one.
   if (!bridge.current(mayHavePolicy) && !cx.run.handler.isReplaying) {
-    return cx.step({ effect: "decision", unrecorded: true }, () => undefined);
+    const request = () => keep({ ...asked, encodings: action }, cx.run.ledger);
+    return cx.step({ effect: "decision", unrecorded: true, request }, () => undefined);
   }
   const [{ enforce }, { guardedEncodings }] = yield* bridge.kept(newLoader)();
-  const encodings = guardedEncodings(action);
-  return yield* enforce(bridge, cx, { ...question, principal: callerOf(cx), encodings, free: true });
+  return yield* enforce(bridge, cx, { ...asked, encodings: guardedEncodings(action) });
 }

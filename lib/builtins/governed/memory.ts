@@ -85,13 +85,14 @@ export function* search(
     bridge.kept(indexes).getOrInsertComputed(keyOf(cx, settings), () => new MemoryIndex())
       .search(items, query, cx.aside()).slice(0, atLeast(0, limit, "limit"));
   // The store keeps what was found, where a recording keeps all that could be.
-  const isKept = cx.run.isStored && !cx.agent?.safeguards.ephemeral;
-  if (isKept && bridge.store.isShared) {
-    // A database takes time to answer, so the answer has a place among the arrivals, and must be the step's outcome.
+  if (cx.run.isStored && !cx.agent?.safeguards.ephemeral) {
     const found = yield* perform<Store, string[]>(bridge, cx, {
       ...reading,
-      step: () => ({ effect: "recall" }),
-      act: async (store) => find(await store.items()),
+      step: () => ({ effect: "recall", request: () => ({ memory: settings.name, query, limit: String(limit) }) }),
+      act(store): string[] | Promise<string[]> {
+        const items = store.items();
+        return items instanceof Promise ? items.then(find) : find(items);
+      },
       mock: "real",
     });
     return found.map((line) => jsonOrText(line));
@@ -107,7 +108,7 @@ export function* search(
     act: (store) => store.items(),
     mock: () => ephemeralStore(bridge, cx, settings).items(),
   });
-  return (isKept ? cx.step({ effect: "recall" }, () => find(items)) : find(items)).map((line) => jsonOrText(line));
+  return find(items).map((line) => jsonOrText(line));
 }
 
 function written(): Set<string> {

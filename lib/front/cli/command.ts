@@ -35,6 +35,9 @@ export interface Invocation<Values> {
 /** An exit status, or whether it succeeded. Nothing means that it did. */
 export type Exit = number | boolean | void;
 
+/** The exit status of a check that found nothing wrong, and could not look at everything. */
+export const INCOMPLETE = 3;
+
 export interface Command<Table extends OptionTable = OptionTable> {
   /** As help shows them, and as they are counted: `FILE` is needed, `[KEY]` is not, and `PATH...` may be repeated. */
   readonly operands?: string;

@@ -162,6 +162,15 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
       await (await import("./runs.ts")).cancel(opened.store.runs, given.operands[0], given.outputs.stdout);
     },
   }),
+  "runs export": command({
+    operands: "ID FILE",
+    summary: "Write a run as a recording, for symbi replay",
+    async run(given) {
+      await using opened = await onStore(given);
+      const { exportRun } = await import("./export.ts");
+      await exportRun(opened.project, opened.store.runs, given.operands, given.outputs.stdout);
+    },
+  }),
   "runs prune": command({
     summary: "Forget the runs that ended longer ago than [runs] keep",
     async run(given) {
@@ -283,6 +292,16 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     options: UNDER,
     run: async ({ open, options, outputs }) =>
       (await import("./policy.ts")).matrix(await open({ running: options.under === "run" }), options, outputs),
+  }),
+  "policy diff": command({
+    summary: "List the decisions of stored runs that today's policy would change. Exits 1 if there is one",
+    more: "It does nothing again. It exits 3 if it finds none, and there is no run or some could not be judged.",
+    options: AS_JSON,
+    async run(given) {
+      await using opened = await onStore(given);
+      const { policyDiff } = await import("./policy_diff.ts");
+      return await policyDiff(opened.project, opened.store.runs, given.options, given.outputs);
+    },
   }),
   "policy schema": command({
     summary: "Print the Cedar schema that rules are checked against",

@@ -1,21 +1,18 @@
 import { basename, extname, join } from "node:path";
 import { canonicalMembers } from "../../analysis/agents.ts";
 import { ARGS } from "../../analysis/bindings.ts";
-import { clashes } from "../../analysis/clashes.ts";
 import { Document } from "../../analysis/document.ts";
-import { Modules } from "../../analysis/modules.ts";
 import { resolve } from "../../analysis/resolve.ts";
 import { Failure, throwIfAny } from "../../base/diagnostic.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { cite, counted, listed } from "../../base/text.ts";
 import { StoreOnDemand } from "../../bridge/store/opening.ts";
-import { agentDocuments, filesNeededBy, isAgentFile } from "../../project/agent_files.ts";
-import { projectFiles } from "../../project/imports.ts";
 import { readUnasked } from "../../project/held.ts";
 import { hasMcpServers, type Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { inputAsJson } from "../../runtime/given_text.ts";
-import { declarationsOf } from "../../session/declare.ts";
+import { neededBy } from "../../session/needed_files.ts";
+import type { Files } from "../../session/stored/work.ts";
 import { isWord } from "../../syntax/lexer.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 import { isDeclaration, isLet, type Parameter } from "../../syntax/tree.ts";
@@ -47,7 +44,7 @@ export async function run(
     ? undefined
     : inputAsJson(await readInput(options.input), parametersOf(main, agent));
   const labels = await labelsOfInput(project, options.input);
-  const files = { main, needed: await neededBy(main, project, outputs.stderr) };
+  const files = await filesFor(main, project, outputs.stderr);
   const args = options.rest ?? (readsArgs(main) ? [] : undefined);
   // In a database, a run is held by heartbeats, which a busy script must leave time for.
   const cooperative = hasMcpServers(project) || hasDatabase(project);
@@ -57,6 +54,10 @@ export async function run(
     outputs,
     (session, attendance) => session.runFiles(files, work, attendance),
   );
+}
+
+export async function filesFor(main: Program, project: Project, { writeLine, paint }: Output): Promise<Files> {
+  return { main, needed: await neededBy(main, project, (clash) => writeLine(renderDiagnostic(clash, paint))) };
 }
 
 function hasDatabase(project: Project): boolean {
@@ -80,7 +81,7 @@ function readsArgs(program: Program): boolean {
 }
 
 /** A file, or else the name of one in the folder of agents. */
-function locate({ config }: Project, operand: string): string {
+export function locate({ config }: Project, operand: string): string {
   const named = isWord(operand.replaceAll("-", "_"))
     ? ["symbi", "dsl"].map((extension) => join(config.agentFolder, `${operand}.${extension}`))
     : [];
@@ -88,29 +89,8 @@ function locate({ config }: Project, operand: string): string {
     operand;
 }
 
-/** The declarations of the other files of `agents/` that it, or a module from there, uses. Reports the names that clash there. */
-async function neededBy(program: Program, project: Project, stderr: Output): Promise<Program[]> {
-  const { source } = program;
-  const isAgents = isAgentFile(project, source.name);
-  if (!isAgents && !program.items.some(({ kind }) => kind === "import")) return [];
-  const document = new Modules(projectFiles(project)).open(source);
-  const users = [...document.linkage?.modules ?? [], document].filter(({ source }) =>
-    isAgentFile(project, source.name)
-  );
-  if (users.length === 0) return [];
-  const others = agentDocuments(project).filter((other) => other.source.text !== source.text);
-  if (others.length === 0) return [];
-  const programs = new Map(others.map((other) => [other, parse(other.source)]));
-  for (const clash of clashes([...programs.values()], isAgents ? program : undefined)) {
-    stderr.writeLine(renderDiagnostic(clash, stderr.paint));
-  }
-  const tools = new Set((await import("../../project/tool_index.ts")).indexTools(project).map(({ name }) => name));
-  const needed = new Set(users.flatMap((user) => filesNeededBy(user, others, tools)));
-  return Array.from(needed, (file) => declarationsOf(programs.get(file)!));
-}
-
 /** A file with statements of its own is a script, unless it is given input or is to be a prompt. */
-function agentToCall({ source, items }: Program, operand: string, hasInput: boolean): string | undefined {
+export function agentToCall({ source, items }: Program, operand: string, hasInput: boolean): string | undefined {
   if (!hasInput && items.some((item) => !isDeclaration(item) && !isLet(item))) {
     return undefined;
   }

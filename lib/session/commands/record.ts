@@ -21,7 +21,7 @@ function* start({ workspace, cx }: Call, file: string): Task<Result> {
   if (recorder?.isOpen) {
     throw new Failure("command", `Already recording to ${cite(recorder.name)}`, "Stop with :record off");
   }
-  const [{ Recorder }, { save }, { outline }] = yield* wait(Promise.all([
+  const [{ Recorder }, { save }, { outlinesOf }] = yield* wait(Promise.all([
     import("../../bridge/handlers/recorder.ts"),
     import("../snapshot/save.ts"),
     import("../reload.ts"),
@@ -32,10 +32,7 @@ function* start({ workspace, cx }: Call, file: string): Task<Result> {
     functions: [...natives].filter(([, { traits }]) => traits.fromHost).map(([name]) => name),
     snapshot: JSON.parse(save(workspace, cx)),
     results: workspace.results.count,
-    files: [
-      ...Array.from(workspace.modules.values(), (source) => ({ ...outline(source), imported: true as const })),
-      ...Array.from(workspace.files.values(), outline),
-    ],
+    files: outlinesOf(workspace),
   };
   const warn = (text: string) => runtime.print(`Warning: ${text}`);
   workspace.recorder = new Recorder(file, header, { bridge, scheduler, warn });

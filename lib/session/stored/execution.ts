@@ -13,9 +13,12 @@ import type { Cancellation } from "../../eval/tasks/cancellation.ts";
 import { type Settlement, settlementOf } from "../../eval/tasks/fiber.ts";
 import { attempted } from "../../bridge/handlers/outcomes.ts";
 import { type Run, runOf } from "../../runtime/run.ts";
+import type { FromOutside } from "../../runtime/spec.ts";
 import { type Job, type Presenter, startJob } from "../jobs.ts";
 import type { Workspace } from "../workspace.ts";
 import type { Work } from "./work.ts";
+
+export const FIRST_TASK = "1";
 
 /** How whoever executes a run follows and stops it. */
 export interface Attendance {
@@ -81,10 +84,7 @@ export async function execute(workspace: Workspace, execution: Execution): Promi
     },
     stop: (reason) => live.forEach((run) => run.stop(reason)),
   });
-  const origin = work.kind === "run"
-    ? { kind: "input", cooperative: work.cooperative ?? false } as const
-    : { kind: work.kind === "call" ? "input" : "delivery", cooperative: true } as const;
-  const root = startJob(workspace, job, answerOf(work), { ...origin, handler, user, storedAs: id, taskPath: "1" });
+  const root = startJob(workspace, job, answerOf(work), { ...originOf(id, work), handler, user });
 
   const stop = () => handler.stop(signal!.reason as Cancellation);
   if (signal?.aborted) stop();
@@ -95,6 +95,11 @@ export async function execute(workspace: Workspace, execution: Execution): Promi
   while (live.size > 0) await Promise.all(Array.from(live, ({ result }) => settlementOf(result)));
   signal?.removeEventListener("abort", stop);
   return { halt: handler.halt, result, lost };
+}
+
+export function originOf(id: string, work: Work): Partial<FromOutside> {
+  const cooperative = work.kind !== "run" || (work.cooperative ?? false);
+  return { kind: work.kind === "delivery" ? "delivery" : "input", cooperative, storedAs: id, taskPath: FIRST_TASK };
 }
 
 export function answerOf(work: Work): Presenter<Answer> {

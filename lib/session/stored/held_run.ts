@@ -5,11 +5,10 @@ import { renderLocation } from "../../base/render.ts";
 import { listed } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { LostRun } from "../../bridge/disk_fault.ts";
-import { type Entry, History } from "../../bridge/handlers/durable/history.ts";
+import { History, historyIn } from "../../bridge/handlers/durable/history.ts";
 import { StepLog } from "../../bridge/handlers/durable/log.ts";
 import { stepsToReopen } from "../../bridge/handlers/durable/reopening.ts";
 import { beforeDying } from "../../bridge/signals.ts";
-import { withSecrets } from "../../bridge/store/references.ts";
 import { type NewRun, type Release, type Runs, shortId, type StoredError } from "../../bridge/store/store.ts";
 import type { RunEvent } from "../../eval/events.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
@@ -67,8 +66,7 @@ export class HeldRun {
   async readHistory(): Promise<void> {
     const batches = await (await this.#stored()).stepsOf(this.id);
     this.log.length = batches.reduce((length, batch) => length + batch.length, 0);
-    const entries = batches.flatMap((batch) => withSecrets<Entry[]>(batch, this.bridge.secrets));
-    this.history = new History(entries, this.bridge.store.clock.now());
+    this.history = historyIn(batches, this.bridge.secrets, this.bridge.store.clock.now());
   }
 
   /** Has the steps that failed taken again. Gives whether there were any. */

@@ -8,6 +8,7 @@ import { UNMETERED } from "../../eval/meter.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import { openProject } from "../../project/project.ts";
 import { type Job, startJob } from "../jobs.ts";
+import { outlinesOf } from "../reload.ts";
 import { NOTHING } from "../result.ts";
 import { type SavedSession, serialise } from "../snapshot/format.ts";
 import { restore } from "../snapshot/restore.ts";
@@ -30,7 +31,9 @@ export class Resumer {
   keepImage(): NewRun["image"] {
     if (this.#own) return this.#own;
     const saved = savedForm(this.host, UNMETERED, new KnownSecrets([]));
-    return this.#own = imageOf(serialise(JSON.parse(withReferences(saved, this.host.bridge.secrets))));
+    const snapshot = serialise(JSON.parse(withReferences(saved, this.host.bridge.secrets)));
+    // By the outlines, the replay of a run that is exported can tell what has been edited.
+    return this.#own = imageOf(JSON.stringify({ ...JSON.parse(snapshot), files: outlinesOf(this.host) }));
   }
 
   /** `stored` is the run as it was before it was taken. */

@@ -80,7 +80,7 @@ export function imageOf(text: string): NewRun["image"] {
   return { digest: sha256(text), text };
 }
 
-interface FileImage {
+export interface FileImage {
   readonly sources: readonly { readonly name: string; readonly text: string }[];
   readonly imports: [string, string][];
 }

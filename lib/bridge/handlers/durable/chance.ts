@@ -6,6 +6,7 @@ import { sha256, uuidFrom } from "../../journal/canonical.ts";
 export class Chance {
   /** Each task has its own, so that what it draws does not depend on the order of tasks. */
   readonly #generators = new WeakMap<TaskPath, Uint32Array>();
+  readonly #ids = new WeakMap<TaskPath, number>();
 
   constructor(readonly seed: () => string) {}
 
@@ -18,9 +19,11 @@ export class Chance {
     return ((sfc32(state) >>> 5) * 2 ** 26 + (sfc32(state) >>> 6)) / 2 ** 53;
   }
 
-  /** No id can be guessed from the others. */
+  /** No id can be guessed from the others. They are counted apart from other steps, so that few edits change them. */
   uuid(path: TaskPath): string {
-    return uuidFrom(`${this.seed()} ${path.idOf()}`);
+    const count = (this.#ids.get(path) ?? 0) + 1;
+    this.#ids.set(path, count);
+    return uuidFrom(`${this.seed()} ${path.idOf(count)}`);
   }
 }
 

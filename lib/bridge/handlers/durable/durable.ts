@@ -19,7 +19,8 @@ import type { Scheduler } from "../../../eval/tasks/scheduler.ts";
 import { type Task, wait } from "../../../eval/tasks/task.ts";
 import { DiskFault, reasonToStop } from "../../disk_fault.ts";
 import type { Clock } from "../../store/store.ts";
-import { attempted, settlementIn } from "../outcomes.ts";
+import { attempted, plainOutcome, settlementIn } from "../outcomes.ts";
+import { Counts, strandOf, Timeouts } from "../strands.ts";
 import { Chance } from "./chance.ts";
 import { digestOf, type History, type Identity, type PastStep } from "./history.ts";
 import type { StepLog } from "./log.ts";
@@ -78,6 +79,9 @@ export class DurableHandler implements EffectHandler {
   readonly #chance = new Chance(() => this.#first("seed", () => crypto.randomUUID()));
   /** Each task's latest reading of the clock, unless it has waited since. */
   readonly #readings = new WeakMap<object, unknown>();
+  /** By these counts, a replay of edited code finds the readings and the time-outs that are stored. */
+  readonly #clocks = new Counts();
+  readonly #timeouts = new Timeouts();
 
   constructor(readonly options: DurableOptions) {
     this.#playback = new Playback(options.history);
@@ -126,23 +130,25 @@ export class DurableHandler implements EffectHandler {
   }
 
   #take<T>(site: StepSite, step: Step<T>, live: () => T): T {
-    const identity = this.#identify(site, step.effect, step.request?.());
+    const request = step.request?.();
+    const identity = this.#identify(site, step.effect, request);
     const outcome = this.#recall(identity)?.outcome;
     if (outcome) return unwrap(settlementIn(outcome, step.codec));
     const settlement = attempted(live);
     if (settlement.failure instanceof DiskFault) this.#fail(settlement.failure);
-    this.options.log.addOutcome(identity, step, settlement);
+    this.options.log.addOutcome(identity, step, settlement, { request });
     return unwrap(settlement);
   }
 
   /** A reading is stored only if it differs from the task's last. */
   #readClock<T>(site: StepSite, step: Step<T>, live: () => T): T {
     const { taskPath } = site;
+    const count = this.#clocks.next(strandOf(taskPath.text));
     const last = this.#readings.get(taskPath) as T | undefined;
     const isKept = !this.#playback.isOver && this.options.history.steps.has(taskPath.idOf());
     const now = this.#playback.isOver ? live() : last ?? live();
     if (!isKept && now === last) return now;
-    const reading = this.#take(site, step, () => now);
+    const reading = this.#take(site, { ...step, request: () => ({ count }) }, () => now);
     this.#readings.set(taskPath, reading);
     return reading;
   }
@@ -155,9 +161,10 @@ export class DurableHandler implements EffectHandler {
 
   #first<T>(effect: string, live: () => T): T {
     return this.options.history.standing.getOrInsertComputed(effect, () => {
-      const value = live();
-      this.options.log.add({ type: "standing", effect, value });
-      return value;
+      const settlement = attempted(live);
+      const { value, error } = plainOutcome(settlement);
+      this.options.log.add(error ? { type: "unavailable", effect, error } : { type: "standing", effect, value });
+      return unwrap(settlement);
     }) as T;
   }
 
@@ -189,13 +196,14 @@ export class DurableHandler implements EffectHandler {
   deadline(site: StepSite, milliseconds: number, expire: () => void): () => void {
     const { history, log, scheduler } = this.options;
     const identity = this.#identify(site, "timeout");
+    const request = this.#timeouts.next(strandOf(site.taskPath.text), milliseconds);
     const past = this.#recall(identity);
     if (past) return this.#turnstile.expect(identity.step, past, expire);
     let [isOver, withdraw] = [false, () => {}];
     const arrive = () =>
       scheduler.arrive(() => {
         if (isOver) return;
-        log.addOutcome(identity, { effect: "timeout" }, { value: null }, true);
+        log.addOutcome(identity, { effect: "timeout" }, { value: null }, { arrives: true, request });
         withdraw = this.#turnstile.offer(identity.step, expire);
         this.#turnstile.advance();
       });
@@ -307,7 +315,7 @@ export class DurableHandler implements EffectHandler {
   /** A fault of the store or of a journal is no outcome. The run stops, and will take the step again. */
   #conclude<T>(attempt: Attempt<T>, settlement: Settlement<T>, arrives?: true): Settlement<T> {
     if (!(settlement.failure instanceof DiskFault)) {
-      this.options.log.addOutcome(attempt.identity, attempt.step, settlement, arrives);
+      this.options.log.addOutcome(attempt.identity, attempt.step, settlement, { arrives });
       return settlement;
     }
     this.#takeBack(attempt);

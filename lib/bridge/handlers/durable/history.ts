@@ -4,6 +4,8 @@
  */
 
 import { canonicalJson, sha256 } from "../../journal/canonical.ts";
+import type { KnownSecrets } from "../../known_secrets.ts";
+import { withSecrets } from "../../store/references.ts";
 import type { PlainOutcome } from "../outcomes.ts";
 
 /** A step, as entries know it. */
@@ -18,12 +20,12 @@ export interface Identity {
 interface OfStep extends Identity {
   /** In milliseconds since 1970. */
   readonly at: number;
+  /** In the step's first entry, unless it is large. A resumed run does not read it. */
+  readonly request?: object;
 }
 
 export interface Intent extends OfStep {
   readonly type: "intent";
-  /** Unless it is large. */
-  readonly request?: object;
   readonly unsafe?: string;
   /** Of a sleep. */
   readonly until?: number;
@@ -48,6 +50,8 @@ export type Entry =
   | { readonly type: "parked"; readonly at: number; readonly due?: number; readonly deadlines: readonly TimeLeft[] }
   // What is asked often and seldom changes, such as the provider, as it first was.
   | { readonly type: "standing"; readonly effect: string; readonly value: unknown }
+  // It could not be found out. A resumed run asks again.
+  | { readonly type: "unavailable"; readonly effect: string; readonly error: PlainOutcome["error"] }
   // These steps are to be taken again, as if they never had been.
   | { readonly type: "reopened"; readonly steps: readonly string[] };
 
@@ -78,6 +82,7 @@ export class History {
   /** In milliseconds. */
   readonly timeLeft: Map<string, number> = new Map();
   readonly standing: Map<string, unknown> = new Map();
+  readonly unavailable: Map<string, PlainOutcome["error"]> = new Map();
   #count = 0;
 
   constructor(entries: Iterable<Entry> = [], readonly now: number = Date.now()) {
@@ -88,6 +93,7 @@ export class History {
     const place = this.#count++;
     if (entry.type === "reopened") return entry.steps.forEach((step) => this.steps.delete(step));
     if (entry.type === "standing") return void this.standing.set(entry.effect, entry.value);
+    if (entry.type === "unavailable") return void this.unavailable.set(entry.effect, entry.error);
     if (entry.type === "parked") {
       const slept = Math.max(0, Math.min(this.now, entry.due ?? entry.at) - entry.at);
       return entry.deadlines.forEach(({ step, left, isRunning }) =>
@@ -98,6 +104,11 @@ export class History {
     if (entry.type === "busy") past.busy = entry;
     else Object.assign(past, { [entry.type]: entry, to: place });
   }
+}
+
+/** `batches` are as the store has them. */
+export function historyIn(batches: readonly string[], secrets: KnownSecrets, now?: number): History {
+  return new History(batches.flatMap((batch) => withSecrets<Entry[]>(batch, secrets)), now);
 }
 
 export function pathOf(step: string): string {
@@ -111,6 +122,7 @@ const ESSENCES: Readonly<Record<string, (request: Request) => unknown>> = {
   tool: ({ name, arguments: args }) => [name, args],
   model: ({ conversation }) => (conversation as Request[]).filter(({ role }) => role === "user")[0]?.content,
   price: () => null,
+  decision: () => null,
 };
 
 /** `refer` takes the secrets out of a text. */

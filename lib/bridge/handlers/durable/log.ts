@@ -8,7 +8,7 @@ import { sha256 } from "../../journal/canonical.ts";
 import type { KnownSecrets } from "../../known_secrets.ts";
 import { withReferences } from "../../store/references.ts";
 import { plainOutcome } from "../outcomes.ts";
-import type { Entry, Identity, Intent } from "./history.ts";
+import type { Entry, Identity, Intent, Outcome } from "./history.ts";
 
 /** A larger request is known by its digest alone, and a larger file by its hash. */
 const LARGEST_KEPT = 2 ** 20;
@@ -47,21 +47,33 @@ export class StepLog {
   }
 
   addIntent(identity: Identity, { request, ...more }: Pick<Intent, "request" | "unsafe" | "until">): void {
-    const kept = request && this.#hasRoomFor(JSON.stringify(request)) ? request : undefined;
-    this.add({ type: "intent", ...identity, at: Date.now(), request: kept, ...more });
+    this.add({ type: "intent", ...identity, at: Date.now(), request: this.#ifRoomFor(request), ...more });
   }
 
+  /** `request` is for a step that has no intent. */
   addOutcome<T>(
     identity: Identity,
     step: Omit<AsyncStep<T>, "perform">,
     settlement: Settlement<T>,
-    arrives?: true,
+    { arrives, request }: Pick<Outcome, "arrives" | "request">,
   ): void {
     const plain = plainOutcome(settlement, step.codec);
     const isLarge = step.rereads && typeof plain.value === "string" && !this.#hasRoomFor(plain.value);
     const outcome = isLarge ? { hash: sha256(plain.value as string) } : plain;
     const setback = settlement.failure ? undefined : step.setback?.(settlement.value);
-    this.add({ type: "outcome", ...identity, at: Date.now(), ...outcome, setback, arrives });
+    this.add({
+      type: "outcome",
+      ...identity,
+      at: Date.now(),
+      request: this.#ifRoomFor(request),
+      ...outcome,
+      setback,
+      arrives,
+    });
+  }
+
+  #ifRoomFor(request?: object): object | undefined {
+    return request && this.#hasRoomFor(JSON.stringify(request)) ? request : undefined;
   }
 
   #hasRoomFor({ length }: string): boolean {
