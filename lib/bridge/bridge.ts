@@ -1,7 +1,7 @@
 import type { Failure } from "../base/diagnostic.ts";
 import type { Meter } from "../eval/meter.ts";
 import type { Value } from "../eval/values.ts";
-import type { Project } from "../project/project.ts";
+import { offline, type Project } from "../project/project.ts";
 import { AuditIndex } from "./audit_index.ts";
 import { readEnvironment } from "./environment.ts";
 import type { Mocks } from "./handlers/mocks.ts";
@@ -24,6 +24,8 @@ export class Bridge {
   /** The memory of agents that keep theirs off the disk. */
   readonly ephemeral: Map<string, string[]> = new Map();
   readonly threads: Threads;
+  /** For `state` and `once`. A test or an eval has one of its own, in memory. */
+  readonly keys: StoreOnDemand;
   lastDecision?: Decision;
   /** What `:model` has chosen, for the calls that name none. */
   usualModel?: string;
@@ -35,13 +37,14 @@ export class Bridge {
   readonly #held = new Map<string, Secret>();
   #inEnvironment: readonly Secret[] = [];
 
-  /** Only a test has `mocks`. Sessions of one process can share a store. */
+  /** Only a test or an eval has `mocks`. Sessions of one process can share a store. */
   constructor(
     readonly project: Project,
     readonly mocks?: Mocks,
     readonly store: StoreOnDemand = new StoreOnDemand(project),
   ) {
     this.threads = new Threads(store, () => this.secrets);
+    this.keys = mocks ? new StoreOnDemand(offline(project)) : store;
   }
 
   /** Something that is read from the project: the policy, the tools, the environment. */

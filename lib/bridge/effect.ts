@@ -185,13 +185,18 @@ function* actOn<P, O>(bridge: Bridge, cx: RunContext, effect: Effect<P, O>, perm
     return permit;
   };
   const act = (signal: AbortSignal) => effect.act(cleared(), signal);
+  const isReal = mock === "real" || bridge.mocks?.letsThrough({
+    effect: step.effect,
+    name: effect.kind === "execute" ? effect.target : effect.name,
+    isReadOnly: step.unbroken === undefined,
+  });
   const claims = step.unsafe === undefined ? [] : cx.claims;
   for (const claim of claims) yield* claim.beforeUnsafe(cx);
   try {
     return yield* cx.awaitStep<O>({
       ...step,
       perform: (signal) => bracket?.catchUp && !step.unstored ? bracket.catchUp().then(() => act(signal)) : act(signal),
-      mock: mock === "real" ? undefined : () => mock(cleared(), bridge.mocks!, cx),
+      mock: isReal ? undefined : () => mock(cleared(), bridge.mocks!, cx),
     });
   } catch (thrown) {
     if (thrown instanceof Failure && thrown.wasNotDone) { for (const claim of claims) claim.wasNotDone(); }

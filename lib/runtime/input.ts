@@ -41,7 +41,7 @@ export function bindInput(callee: Callee, input: Value | undefined, form: InputF
   const parameters = writtenParameters(callee.procedure);
   if (parameters.length === 0 && callee.takesAnything) return { args: [input] };
   if (parameters.length === 0 && form === "message") return { args: [] };
-  const typed = (value: Value, parameter?: tree.Parameter) => parameter ? fromText(value, parameter, callee) : value;
+  const typed = (value: Value, parameter?: tree.Parameter) => fromText(value, parameter?.type, callee.definitions);
   if (!givesNames(input, parameters, callee, form)) return { args: [typed(input, parameters[0])] };
   const byName = new Map(parameters.map((parameter) => [parameter.name.text, parameter]));
   const names = input.keys().filter((key) => form !== "message" || byName.has(key));
@@ -63,9 +63,9 @@ function givesNames(
 }
 
 /** JSON has no way to write a duration, a size or a datetime but as a string. */
-function fromText(value: Value, parameter: tree.Parameter, { definitions }: Callee): Value {
+export function fromText(value: Value, declared: tree.Type | undefined, definitions: Definitions): Value {
   if (typeof value !== "string") return value;
-  const type = typeOf(parameter, definitions);
+  const type = typeOf({ type: declared }, definitions);
   if (type === "datetime") return readTime(value);
   return type === "duration" || type === "size" ? readLiteral(value) ?? value : value;
 }
@@ -117,7 +117,7 @@ function* readWord(word: string, input: tree.Parameter, type: string | undefined
   throw new Failure("type", message);
 }
 
-function typeOf(
+export function typeOf(
   { type }: Pick<tree.Parameter, "type">,
   scope: Definitions,
   seen: tree.Type[] = [],

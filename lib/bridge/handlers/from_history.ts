@@ -65,8 +65,10 @@ function valueOf({ effect, value }: Outcome): unknown {
   return effect === "approval" && answer?.approved ? { ...answer, digest: undefined } : value;
 }
 
-function standingIn({ standing, unavailable }: History): EffectLine[] {
+function standingIn({ standing, unavailable, steps }: History): EffectLine[] {
+  const isShared = steps.values().some(({ intent }) => intent?.effect === "recall");
   return [
+    ...isShared ? [{ effect: "shared_memory", task: "", value: true }] : [],
     ...Array.from(unavailable, ([effect, error]) => ({ effect, task: "", error })),
     ...Array.from(standing, ([effect, value]) => ({ effect, task: "", value })),
   ].filter(({ effect }) => effect !== "seed");

@@ -19,6 +19,16 @@ export interface ToolMock {
   answer(cx: RunContext, args: ScriptMap): Task<Value>;
 }
 
+/** An effect that has been allowed, and has something to stand in for it. */
+export interface Mockable {
+  /** Its step's. */
+  readonly effect: string;
+  /** The tool's, or else the builtin's. */
+  readonly name: string;
+  /** Of a tool or a request. */
+  readonly isReadOnly: boolean;
+}
+
 export class Mocks {
   /** These fail the test wherever they arose, even if they were caught or nothing waited for them. */
   readonly faults: Set<Failure> = new Set();
@@ -27,6 +37,15 @@ export class Mocks {
   readonly tools: Map<string, ToolMock> = new Map();
   /** What has been written, by real path. */
   readonly files: Map<string, string> = new Map();
+
+  /** Whether it is done for real all the same. */
+  letsThrough(_effect: Mockable): boolean {
+    return false;
+  }
+
+  addReply(mock: ModelMock): void {
+    this.replies.push(mock);
+  }
 
   reply(cx: RunContext, request: ModelRequest): Task<Reply> {
     const mock = this.replies[0]?.lasts ? this.replies[0] : this.replies.shift();

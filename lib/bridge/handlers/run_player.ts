@@ -21,6 +21,11 @@ export class RunPlayer extends Player {
   /** Each strand's latest. */
   readonly #readings = new Map<string, unknown>();
   readonly #hasDigests = this.recording.lines.some((line) => "digest" in line);
+  /** The effect of each step that the store has no request of, by its identity. */
+  readonly #bare = new Map(
+    this.recording.lines.filter((line) => "effect" in line).filter(({ request, digest }) => !request && !digest)
+      .map(({ task, step, effect }) => [`${task} ${step}`, effect]),
+  );
 
   /** `refer` is what the store does to secrets before it takes a digest. */
   constructor(
@@ -52,10 +57,12 @@ export class RunPlayer extends Player {
   }
 
   protected override take(asked: EffectLine): number | undefined {
-    const { effect, request } = asked;
+    const { effect, request, task, step } = asked;
+    if (this.#bare.get(`${task} ${step}`) === effect) return super.take({ ...asked, request: undefined });
     const at = super.take(asked);
     if (at !== undefined || !request || !this.#hasDigests) return at;
-    return super.take({ ...asked, digest: digestOf(effect, request, this.refer) });
+    const digest = digestOf(effect, request, this.refer);
+    return digest === undefined ? undefined : super.take({ ...asked, digest });
   }
 
   protected override isPastItsEnd(asked: EffectLine): boolean {

@@ -85,14 +85,14 @@ export function* search(
     bridge.kept(indexes).getOrInsertComputed(keyOf(cx, settings), () => new MemoryIndex())
       .search(items, query, cx.aside()).slice(0, atLeast(0, limit, "limit"));
   // The store keeps what was found, where a recording keeps all that could be.
-  if (cx.run.isStored && !cx.agent?.safeguards.ephemeral) {
+  const isKept = cx.run.isStored && !cx.agent?.safeguards.ephemeral;
+  const recall = { effect: "recall", request: () => ({ memory: settings.name, query, limit: String(limit) }) };
+  if (isKept && cx.run.handler.standing({ effect: "shared_memory", unrecorded: true }, () => bridge.store.isShared)) {
+    // A database takes time to answer, so the answer has a place among the arrivals, and must be the step's outcome.
     const found = yield* perform<Store, string[]>(bridge, cx, {
       ...reading,
-      step: () => ({ effect: "recall", request: () => ({ memory: settings.name, query, limit: String(limit) }) }),
-      act(store): string[] | Promise<string[]> {
-        const items = store.items();
-        return items instanceof Promise ? items.then(find) : find(items);
-      },
+      step: () => recall,
+      act: async (store) => find(await store.items()),
       mock: "real",
     });
     return found.map((line) => jsonOrText(line));
@@ -108,7 +108,7 @@ export function* search(
     act: (store) => store.items(),
     mock: () => ephemeralStore(bridge, cx, settings).items(),
   });
-  return find(items).map((line) => jsonOrText(line));
+  return (isKept ? cx.step(recall, () => find(items)) : find(items)).map((line) => jsonOrText(line));
 }
 
 function written(): Set<string> {
@@ -144,7 +144,9 @@ function ephemeralStore({ ephemeral }: Bridge, cx: RunContext, settings: MemoryS
 }
 
 function storeOf(bridge: Bridge, cx: RunContext, settings: MemorySettings): Store {
-  if (cx.agent?.safeguards.ephemeral) return ephemeralStore(bridge, cx, settings);
+  // The replay of a stored run has what was found, and no use for what there is today.
+  const isRerun = cx.run.isStored && bridge.project.switches.offline;
+  if (cx.agent?.safeguards.ephemeral || isRerun) return ephemeralStore(bridge, cx, settings);
   if (bridge.store.isShared) {
     const memory = new StoredMemory(bridge.store, settings, memoryId(callerOf(cx).name));
     return {

@@ -26,7 +26,7 @@ export function mockModel(bridge: Bridge, cx: RunContext, ...replies: Value[]): 
   if (mocks.replies.at(-1)?.lasts) mocks.replies.pop();
   for (const reply of replies) {
     const answer = answerer(cx, mocks, reply);
-    mocks.replies.push({
+    mocks.addReply({
       lasts: reply instanceof Callable,
       *answer(asker, request): Task<Reply> {
         return asReply(yield* answer(asker, describe(request)), request, asker);

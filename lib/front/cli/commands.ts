@@ -235,6 +235,25 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     run: async ({ open, operands, options, outputs }) =>
       (await import("./test.ts")).test(await open(), operands, options, outputs),
   }),
+  eval: command({
+    operands: "AGENT CASES",
+    summary: "Run an agent on the cases of a CSV or JSONL file, and show how many pass",
+    more: "A case has the agent's parameters and `expected`. What is not read-only must be mocked or allowed.",
+    options: {
+      score: { value: "FUNCTION", help: "Judge with FUNCTION(actual, expected), and not by equality" },
+      repeat: { value: "N", help: "Run each case so many times" },
+      model: { value: "NAME", multiple: true, help: "A model to try, by its name under [models] or at the provider" },
+      min: { value: "RATE", help: "Exit 1 if a model's pass rate is under this, such as 0.9" },
+      setup: { value: "FILE", help: "Run this before each case. It may call mock_tool" },
+      allow: { value: "NAME", multiple: true, help: "Have this tool, http.post or write_file done for real" },
+      jobs: { value: "N", help: "Run so many cases at once. By default 4, or 1 with --allow" },
+      agent: { value: "NAME", help: "The agent, if AGENT is a file that has several" },
+      ...AS_JSON,
+      ...UNENFORCED,
+    },
+    run: async ({ open, operands, options, outputs }) =>
+      (await import("./eval.ts")).evaluate(await open({ running: true }), operands, options, outputs),
+  }),
   replay: command({
     operands: "FILE",
     summary: "Run a recording again, offline, and show the first input that differs",

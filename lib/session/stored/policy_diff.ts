@@ -2,7 +2,7 @@
 
 import { isError, messageOf, throwIfAny } from "../../base/diagnostic.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
-import { historyIn, pathOf } from "../../bridge/handlers/durable/history.ts";
+import { historyIn, type Outcome, pathOf } from "../../bridge/handlers/durable/history.ts";
 import type { KnownSecrets } from "../../bridge/known_secrets.ts";
 import { decide } from "../../bridge/policy/decide.ts";
 import type { Question } from "../../bridge/policy/decision.ts";
@@ -14,7 +14,7 @@ import { withSecrets, withStandIns } from "../../bridge/store/references.ts";
 import type { Runs, RunSummary, StoredRun } from "../../bridge/store/store.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { UNMETERED } from "../../eval/meter.ts";
-import { guardedEncodings } from "../../project/policy/actions.ts";
+import { type Encoding, guardedEncodings, messageEncodings } from "../../project/policy/actions.ts";
 import type { Surface } from "../../project/policy/files.ts";
 import { readPolicy } from "../../project/policy/policy.ts";
 import { problemsOf, vocabularyOf } from "../../project/policy/review.ts";
@@ -22,7 +22,7 @@ import type { WrittenRule } from "../../project/policy/rules.ts";
 import { openProject, type Project } from "../../project/project.ts";
 import type { Start } from "./work.ts";
 
-const RUNS_AT_ONCE = 500;
+const ALL = 2 ** 31 - 1;
 const MOST_EXAMPLES = 3;
 
 const SURFACES: Readonly<Partial<Record<RunSummary["kind"], Surface>>> = { run: "run", delivery: "http-input" };
@@ -67,16 +67,11 @@ export async function diffPolicy(
 ): Promise<PolicyDiff> {
   const comparison = new Comparison(project);
   await comparison.policyUnder(undefined);
-  for (
-    let page: RunSummary[] = [];
-    (page = await runs.list({ limit: RUNS_AT_ONCE, before: page.at(-1)?.id })).length;
-  ) {
-    for (const { id } of page) {
-      const [run, batches] = await Promise.all([runs.get(id), runs.stepsOf(id)]);
-      // It may have been pruned meanwhile.
-      if (run) await comparison.add(run, batches);
-      onProgress(comparison.diff.runs);
-    }
+  // In one go, since a page that began at a run which is pruned meanwhile would be empty.
+  for (const { id } of await runs.list({ limit: ALL })) {
+    const [run, batches] = await Promise.all([runs.get(id), runs.stepsOf(id)]);
+    if (run) await comparison.add(run, batches);
+    onProgress(comparison.diff.runs);
   }
   return { ...comparison.diff, changes: [...comparison.changes.values()].sort((a, b) => b.decisions - a.decisions) };
 }
@@ -108,38 +103,37 @@ class Comparison {
     const secrets = withStandIns(this.#known, [run.start, ...batches], []);
     try {
       const policies = await this.policyUnder(withSecrets<Start>(run.start, secrets).config);
-      const isWhole = this.#judge(run, policies(SURFACES[run.kind]), batches, secrets);
-      if (!isWhole) this.#leaveOut(run, "A request was too large for the store to keep");
+      this.#judge(run, policies(SURFACES[run.kind]), batches, secrets);
     } catch (thrown) {
       this.#leaveOut(run, secrets.mask(messageOf(thrown)));
     }
   }
 
   #leaveOut({ id }: StoredRun, reason: string): void {
-    this.diff.unjudged.getOrInsert(reason, []).push(id);
+    const runs = this.diff.unjudged.getOrInsert(reason, []);
+    if (runs.at(-1) !== id) runs.push(id);
   }
 
-  /** Gives whether it could judge all of the run's decisions. */
-  #judge({ id }: StoredRun, policy: InForce, batches: readonly string[], secrets: KnownSecrets): boolean {
-    let isWhole = true;
+  #judge(run: StoredRun, policy: InForce, batches: readonly string[], secrets: KnownSecrets): void {
     /** The tasks whose latest decision has changed. */
     const changed = new Set<string>();
     for (const [step, { outcome }] of historyIn(batches, secrets).steps) {
-      if (outcome?.effect !== "decision" || outcome.error) continue;
-      const [kept, task] = [outcome.request as KeptQuestion | undefined, pathOf(step)];
-      isWhole &&= kept !== undefined;
+      if (outcome?.effect !== "decision") continue;
+      if (!outcome.request || outcome.error) {
+        this.#leaveOut(run, whyUnjudged(outcome));
+        continue;
+      }
+      const [kept, task] = [outcome.request as KeptQuestion, pathOf(step)];
       // A call that a person approved was decided twice, and counts once.
-      if (!kept || (changed.delete(task) && kept.isApproved)) continue;
+      if (changed.delete(task) && kept.isApproved) continue;
       if (!kept.isApproved) this.diff.decisions++;
-      const { encodings } = kept;
-      const question = questionIn(kept, typeof encodings === "string" ? guardedEncodings(encodings) : encodings);
+      const question = questionIn(kept, encodingsOf(kept));
       const before = rulingOf(outcome.value as Advice | null, secrets);
       const now = rulingOf(adviceToday(policy, question, kept), secrets);
       if (before.verdict === now.verdict || (kept.isApproved && isStale(outcome.value as Advice))) continue;
       changed.add(task);
-      this.#note(id, question, before, now, secrets);
+      this.#note(run.id, question, before, now, secrets);
     }
-    return isWhole;
   }
 
   #note(run: string, question: Question, before: Ruling, now: Ruling, { mask }: KnownSecrets): void {
@@ -154,6 +148,18 @@ class Comparison {
     change.runs.push(run);
     if (change.examples.length < MOST_EXAMPLES) change.examples.push({ run, request: mask(requestOf(question)) });
   }
+}
+
+function whyUnjudged({ error, isLarge }: Outcome): string {
+  if (error) return "A decision was not reached at the time";
+  const cause = isLarge ? "A request was too large to store" : "An earlier release did not store what policy was asked";
+  return `${cause}. To try such a run on today's policy, export it and replay it`;
+}
+
+/** Those of a message have code in them, which the store cannot keep. */
+function encodingsOf({ encodings, recipient }: KeptQuestion): readonly Encoding[] {
+  if (typeof encodings === "string") return guardedEncodings(encodings);
+  return recipient ? messageEncodings(recipient.name) : encodings;
 }
 
 async function policiesOf(project: Project): Promise<Policies> {

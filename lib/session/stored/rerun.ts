@@ -8,8 +8,8 @@ import { revealed } from "../../bridge/handlers/read_recording.ts";
 import type { Header } from "../../bridge/handlers/recording.ts";
 import { isBackground } from "../../bridge/handlers/strands.ts";
 import { readJson } from "../../eval/json_read.ts";
+import { writeJson } from "../../eval/json_write.ts";
 import { UNMETERED } from "../../eval/meter.ts";
-import { show } from "../../eval/show.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { openProject, type Project } from "../../project/project.ts";
@@ -55,7 +55,7 @@ export interface Rerun {
 
 /** Of a result in JSON, if there is one. */
 export function outputOf(json: string | undefined): string {
-  return json === undefined ? "" : show(readJson(json), UNMETERED);
+  return json === undefined ? "" : writeJson(readJson(json), UNMETERED, 2);
 }
 
 /** `reveal` puts back the secrets that a text refers to. */

@@ -3,6 +3,13 @@
 import type { TaskPath } from "../../../eval/tasks/task_path.ts";
 import { sha256, uuidFrom } from "../../journal/canonical.ts";
 
+/** Begins a seed whose ids are counted apart from other steps, so that few edits change them in a replay. */
+const COUNTED = "2:";
+
+export function newSeed(): string {
+  return COUNTED + crypto.randomUUID();
+}
+
 export class Chance {
   /** Each task has its own, so that what it draws does not depend on the order of tasks. */
   readonly #generators = new WeakMap<TaskPath, Uint32Array>();
@@ -19,11 +26,12 @@ export class Chance {
     return ((sfc32(state) >>> 5) * 2 ** 26 + (sfc32(state) >>> 6)) / 2 ** 53;
   }
 
-  /** No id can be guessed from the others. They are counted apart from other steps, so that few edits change them. */
+  /** No id can be guessed from the others. */
   uuid(path: TaskPath): string {
     const count = (this.#ids.get(path) ?? 0) + 1;
     this.#ids.set(path, count);
-    return uuidFrom(`${this.seed()} ${path.idOf(count)}`);
+    const seed = this.seed();
+    return uuidFrom(`${seed} ${seed.startsWith(COUNTED) ? path.idOf(count) : path.idOf()}`);
   }
 }
 

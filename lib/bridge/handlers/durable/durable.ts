@@ -21,7 +21,7 @@ import { DiskFault, reasonToStop } from "../../disk_fault.ts";
 import type { Clock } from "../../store/store.ts";
 import { attempted, plainOutcome, settlementIn } from "../outcomes.ts";
 import { Counts, strandOf, Timeouts } from "../strands.ts";
-import { Chance } from "./chance.ts";
+import { Chance, newSeed } from "./chance.ts";
 import { digestOf, type History, type Identity, type PastStep } from "./history.ts";
 import type { StepLog } from "./log.ts";
 import { NotYet, persist } from "./not_yet.ts";
@@ -76,7 +76,7 @@ export class DurableHandler implements EffectHandler {
   #turnstile!: Turnstile;
   readonly #playback: Playback;
   readonly #waits = new Waits();
-  readonly #chance = new Chance(() => this.#first("seed", () => crypto.randomUUID()));
+  readonly #chance = new Chance(() => this.#first("seed", newSeed));
   /** Each task's latest reading of the clock, unless it has waited since. */
   readonly #readings = new WeakMap<object, unknown>();
   /** By these counts, a replay of edited code finds the readings and the time-outs that are stored. */

@@ -22,6 +22,8 @@ interface OfStep extends Identity {
   readonly at: number;
   /** In the step's first entry, unless it is large. A resumed run does not read it. */
   readonly request?: object;
+  /** It had a request, which was too large. */
+  readonly isLarge?: true;
 }
 
 export interface Intent extends OfStep {
@@ -122,11 +124,14 @@ const ESSENCES: Readonly<Record<string, (request: Request) => unknown>> = {
   tool: ({ name, arguments: args }) => [name, args],
   model: ({ conversation }) => (conversation as Request[]).filter(({ role }) => role === "user")[0]?.content,
   price: () => null,
-  decision: () => null,
 };
 
+/** Their requests are kept only for a replay and for `policy diff`. Earlier releases stored these steps without one. */
+const UNCOMPARED: ReadonlySet<string> = new Set(["decision", "clock", "recall"]);
+
 /** `refer` takes the secrets out of a text. */
-export function digestOf(effect: string, request: object, refer: (text: string) => string): string {
+export function digestOf(effect: string, request: object, refer: (text: string) => string): string | undefined {
+  if (UNCOMPARED.has(effect)) return undefined;
   const essence = ESSENCES[effect]?.(request as Request) ?? (Object.hasOwn(ESSENCES, effect) ? null : request);
   return sha256(canonicalJson([essence], refer)).slice(0, 32);
 }

@@ -47,7 +47,7 @@ export class StepLog {
   }
 
   addIntent(identity: Identity, { request, ...more }: Pick<Intent, "request" | "unsafe" | "until">): void {
-    this.add({ type: "intent", ...identity, at: Date.now(), request: this.#ifRoomFor(request), ...more });
+    this.add({ type: "intent", ...identity, at: Date.now(), ...this.#kept(request), ...more });
   }
 
   /** `request` is for a step that has no intent. */
@@ -65,15 +65,15 @@ export class StepLog {
       type: "outcome",
       ...identity,
       at: Date.now(),
-      request: this.#ifRoomFor(request),
+      ...this.#kept(request),
       ...outcome,
       setback,
       arrives,
     });
   }
 
-  #ifRoomFor(request?: object): object | undefined {
-    return request && this.#hasRoomFor(JSON.stringify(request)) ? request : undefined;
+  #kept(request?: object): Pick<Outcome, "request" | "isLarge"> {
+    return !request || this.#hasRoomFor(JSON.stringify(request)) ? { request } : { isLarge: true };
   }
 
   #hasRoomFor({ length }: string): boolean {

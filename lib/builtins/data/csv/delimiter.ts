@@ -7,7 +7,7 @@ import { Problem } from "./problem.ts";
 import { withoutLongCells } from "./rows.ts";
 import { commonest, type Row, sampleRows, startOf } from "./sample.ts";
 
-const CANDIDATES = [",", ";", "\t", "|"];
+export const CANDIDATES: readonly string[] = [",", ";", "\t", "|"];
 
 interface Fit {
   readonly delimiter: string;

@@ -62,7 +62,7 @@ export function inStore<T>(bridge: Bridge, cx: RunContext, { name, key = "", wri
     admit(): void {},
     onStart: () => by = cx.nextStep,
     step: () => ({ effect: name, request: () => ({ key, value: writes?.text }) }),
-    act: async (_permit, signal) => act(await bridge.store.open(), by, signal),
+    act: async (_permit, signal) => act(await bridge.keys.open(), by, signal),
     mock: "real",
   });
 }

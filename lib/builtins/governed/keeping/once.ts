@@ -83,7 +83,7 @@ class KeyClaim implements Claim {
   }
 
   *beforeUnsafe(cx: RunContext): Task<void> {
-    const perform = async () => (await this.bridge.store.open()).once.pin(this, this.by);
+    const perform = async () => (await this.bridge.keys.open()).once.pin(this, this.by);
     if (!this.#isPinned && !(yield* cx.awaitStep({ effect: "once_pin", perform }))) throw new Interrupted(this.lost);
     this.#isPinned = true;
     this.#unsafeEffects++;
@@ -95,7 +95,7 @@ class KeyClaim implements Claim {
 
   /** Its request has the steps of `f` written first. Otherwise a resumed run could replace a result that others have. */
   finish(cx: RunContext, text: string): Task<boolean> {
-    const perform = async () => (await this.bridge.store.open()).once.finish(this, this.by, text);
+    const perform = async () => (await this.bridge.keys.open()).once.finish(this, this.by, text);
     return cx.awaitStep({ effect: "once_done", request: () => ({ key: this.key }), perform });
   }
 
@@ -103,7 +103,7 @@ class KeyClaim implements Claim {
   giveUp(cx: RunContext): Promise<void> {
     // If a playback fails where the run did not, it has yet to hear of what was done. Otherwise the key is gone already.
     const isInDoubt = this.#unsafeEffects > 0 || cx.run.handler.isReplaying;
-    return this.bridge.store.open()
+    return this.bridge.keys.open()
       .then(({ once }) => once.fail(this, this.by, isInDoubt))
       .catch((thrown) => Promise.reject(stoppingIfDiskFault(cx, thrown)));
   }

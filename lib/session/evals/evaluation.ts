@@ -1,0 +1,133 @@
+/** An eval: every case, with every model, so many times. */
+
+import { writtenParameters } from "../../analysis/bindings.ts";
+import { Failure, isError, throwIfAny } from "../../base/diagnostic.ts";
+import { cite } from "../../base/text.ts";
+import { ALLOWABLE } from "../../bridge/handlers/eval_mocks.ts";
+import { requireProvider } from "../../bridge/models/infer.ts";
+import { checkedPolicy } from "../../bridge/policy/in_force.ts";
+import { StoreOnDemand } from "../../bridge/store/opening.ts";
+import { oneOf } from "../../builtins/options.ts";
+import type { Closure } from "../../eval/callables.ts";
+import type { RunContext } from "../../eval/context.ts";
+import type { AgentDefinition } from "../../eval/definitions.ts";
+import { asFailure } from "../../eval/tasks/faults.ts";
+import { unwrap } from "../../eval/tasks/fiber.ts";
+import type { Task } from "../../eval/tasks/task.ts";
+import { indexTools } from "../../project/tool_index.ts";
+import { findAgent } from "../../runtime/agents.ts";
+import type { RuntimeOptions } from "../../runtime/runtime.ts";
+import { declarationsOf } from "../declare.ts";
+import { type Case, type Cases, readCases } from "./cases.ts";
+import { EXPECTED, type Field } from "./fields.ts";
+import { type EvalSpec, Stage } from "./stage.ts";
+import { runTrial, type Trial } from "./trial.ts";
+
+export interface Candidate {
+  /** As it was asked for. Without one, it is the configuration's choice. */
+  readonly name?: string;
+  /** As its provider knows it. */
+  readonly model?: string;
+  /** Only the cases that have been run. */
+  readonly trials: Map<Case, Trial[]>;
+}
+
+export interface Evaluation extends Cases {
+  readonly spec: EvalSpec;
+  readonly candidates: readonly Candidate[];
+}
+
+export interface Pace {
+  readonly repeat: number;
+  /** How many trials are under way at once. */
+  readonly jobs: number;
+  onTrial(trial: Trial): void;
+}
+
+/** Finds whatever can be found wrong without running a case. */
+export async function prepare(
+  spec: EvalSpec,
+  path: string,
+  models: readonly string[],
+  options: RuntimeOptions,
+): Promise<Evaluation> {
+  const allowable = [...indexTools(options.project).map(({ name }) => name), ...ALLOWABLE];
+  for (const name of spec.allowed) oneOf(name, allowable, "There is nothing to allow by the name");
+  const store = new StoreOnDemand(options.project);
+  await using _closed = { [Symbol.asyncDispose]: () => store.close() };
+  await using stage = new Stage(spec, { ...options, store });
+  const { bridge } = stage.workspace;
+
+  function* task(cx: RunContext): Task<Evaluation> {
+    yield* stage.load(cx, spec.setup && declarationsOf(spec.setup));
+    const { problems } = yield* checkedPolicy(bridge, cx.definitions);
+    throwIfAny(problems.filter((problem) => isError(problem) && problem.surface !== "http-input"));
+    const cases = yield* readCases(cx, path, fieldsOf(findAgent(cx.definitions, spec.agent), stage.scorer(cx)));
+    const named = models.map((name) => ({ name, model: requireProvider(bridge, cx, name).model }));
+    const candidates = (named.length > 0 ? named : [{}]).map((each) => ({ ...each, trials: new Map() }));
+    return { spec, ...cases, candidates };
+  }
+
+  return unwrap(await stage.run(task));
+}
+
+function fieldsOf({ handle, body, hasBody }: AgentDefinition, scorer?: Closure): Field[] {
+  const parameters = writtenParameters(body)
+    .map(({ name, type, fallback }) => ({ name: name.text, type, mayBeLeftOut: fallback !== undefined }));
+  if (parameters.some(({ name }) => name === EXPECTED)) {
+    const message = `Agent ${cite(handle.name)} has a parameter ${cite(EXPECTED)}, and would be given the answer`;
+    throw new Failure("argument", message, "Rename the parameter");
+  }
+  const scoring = scorer && writtenParameters(scorer.routine.procedure);
+  if (scoring && (scoring.length === 0 || scoring.slice(3).some(({ fallback }) => !fallback))) {
+    throw new Failure(
+      "argument",
+      "A function to score with takes (actual), (actual, expected) or (actual, expected, row)",
+    );
+  }
+  return [
+    ...parameters.length > 0 || hasBody ? parameters : [{ name: "input", mayBeLeftOut: false }],
+    {
+      name: EXPECTED,
+      type: scoring ? scoring[1]?.type : body.returns,
+      mayBeLeftOut: scoring !== undefined && (scoring.length !== 2 || !!scoring[1].fallback),
+    },
+  ];
+}
+
+/**
+ * The models take turns, so that a provider's slow minute falls on all of them. Gives the fault that stopped it, if one
+ * did. What had been run by then is kept.
+ */
+export async function runAll(
+  { spec, cases, candidates }: Evaluation,
+  { repeat, jobs, onTrial }: Pace,
+  options: RuntimeOptions,
+): Promise<Failure | undefined> {
+  const store = new StoreOnDemand(options.project);
+  let fault: Failure | undefined;
+
+  function* due(): Generator<[Case, Candidate]> {
+    for (let round = 0; round < repeat; round++) {
+      for (const each of cases) for (const candidate of candidates) if (!fault) yield [each, candidate];
+    }
+  }
+
+  const queue = due();
+  async function work(): Promise<void> {
+    for (const [each, { name, trials }] of queue) {
+      try {
+        const trial = await runTrial(spec, { ...options, store }, each, name);
+        trials.getOrInsert(each, []).push(trial);
+        onTrial(trial);
+      } catch (thrown) {
+        const failure = asFailure(thrown);
+        fault ??= Object.assign(failure, { message: `The eval stopped at ${each.place}. ${failure.message}` });
+      }
+    }
+  }
+
+  await Promise.all(Array.from({ length: jobs }, work));
+  await store.close();
+  return fault;
+}
