@@ -1,4 +1,4 @@
-/** What the release 8b4cc51 stored must open, whole. That release wrote the fixtures, so they are never edited. */
+/** What earlier releases stored must open, whole. They wrote the fixtures, so those are never edited. */
 
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
@@ -10,9 +10,9 @@ import { post, serverIn } from "./support/webhooks.ts";
 
 const PUBLIC_KEY = "21c89138b57a3c3cedbd33b47998f8212d1e4766b32c7f30b9e747b50569c6bb";
 
-function storedProject() {
+function storedProject(release = "8b4cc51") {
   const project = scratchProject();
-  cpSync(`${CHECKOUT}tests/fixtures/8b4cc51`, project.root, { recursive: true });
+  cpSync(`${CHECKOUT}tests/fixtures/${release}`, project.root, { recursive: true });
   renameSync(`${project.root}/state`, `${project.root}/.symbiont`);
   return project;
 }
@@ -124,4 +124,27 @@ Deno.test("a server takes over the list of seen webhooks, and knows each provide
     assert.equal(await send("stripe", '{"id":"evt_1"}'), "200 repeated");
     assert.equal(await send("stripe", `{"id":"evt_${2 + starts}"}`), "202 accepted");
   }
+});
+
+Deno.test("the runs of d33bee0 resume and export, and policy diff says what it lacks", () => {
+  using project = storedProject("d33bee0");
+  Deno.chmodSync(`${project.root}/.symbiont`, 0o700);
+  const run = (...args: string[]) => symbi(project.root, args);
+  const replayed = (id: string, file: string) => (run("runs", "export", id, file), run("replay", file).stdout);
+  const [parked, completed] = JSON.parse(run("runs", "--json").stdout).map(({ id }: { id: string }) => id);
+  assert.match(replayed(completed, "completed.jsonl"), /^No difference/);
+  assert.match(replayed(parked, "parked.jsonl"), /^No difference/);
+  const { status, stdout } = run("policy", "diff");
+  assert.deepEqual([status, /^Not judged in full: 2 runs, .* An earlier release/.test(stdout)], [3, true]);
+
+  run("approvals", "approve", "c056f0a2");
+  assert.equal(run("runs", "resume", parked).stderr, "");
+  assert.equal(
+    project.read("parked.txt"),
+    '["2026-12-30T07:44:37.986Z",["figs are ripe","figs are ripe"],"8f069790-edf0-48d9-851c-c0fc953bee76","timeout",' +
+      '0.3144860854727306,"2026-12-30T07:44:38.851Z"]',
+  );
+  assert.match(replayed(parked, "resumed.jsonl"), /^No difference/);
+  project.write("policies/b.cedar", 'forbid (principal, action == Action::"write", resource);');
+  assert.match(run("replay", "completed.jsonl").stdout, /Denied now:\n.*done\.txt/);
 });

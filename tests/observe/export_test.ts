@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { agentFile, stage } from "../durable/stage.ts";
 import { served } from "../service/served.ts";
 import { symbi, until } from "../support/process.ts";
-import { type Json, never } from "../support/provider.ts";
+import { type Json, never, refusal } from "../support/provider.ts";
 import { onBothStores } from "../support/stores.ts";
 import { post, SECRET } from "../support/webhooks.ts";
 
@@ -24,14 +24,14 @@ const MANY = `let began = now()
   state.set("n", (state.get("n") ?? 0) + 1)
   let order = []
   parallel_map(["slow", "a", "b"], word => { push(order, helper(word)); memory_search("figs") })
-  let late = try { timeout(() => llm_call("never"), 300ms) } catch (e) { e.code }
+  let late = try { delegate({agent: helper, message: "never", timeout: 300ms}) } catch (e) { e.code }
   let paid = once("k", () => pay(uuid()))
   send_to(helper, "later")
   write_file("out.txt", llm_call("Dear customer", {thread: "t"}))
   return [began, order, late, paid, random(), memory_search("figs"), state.get("n"), now()]`;
 
 const HELPER = "agent helper(word) { with { return llm_call(word) } }";
-const RIGHTS = 'capabilities = ["write"]';
+const RIGHTS = 'capabilities = ["filesystem"]';
 
 onBothStores("a run replays as it went, and shows what an edit changes", async (database) => {
   await using project = await stage({
@@ -40,7 +40,9 @@ onBothStores("a run replays as it went, and shows what an edit changes", async (
     beside: HELPER,
     members: RIGHTS,
     async model({ user }) {
-      if (user === "slow") await until(() => project.prompts().includes("b")).then(() => new Promise((go) => setTimeout(go, 100)));
+      if (user === "slow") {
+        await until(() => project.prompts().includes("b")).then(() => new Promise((go) => setTimeout(go, 100)));
+      }
       return user === "never" ? never() : `re ${user}`;
     },
   });
@@ -51,7 +53,7 @@ onBothStores("a run replays as it went, and shows what an edit changes", async (
 
   const edit = (from: string, to: string) =>
     project.write("agents/job.symbi", agentFile(MANY.replace(from, to), RIGHTS, HELPER));
-  edit("let order", "let limit = state.get\nlet order");
+  edit("let order", "sleep(1ms)\nlet order");
   assert.deepEqual(replay(), SAME);
   edit("Dear customer", "Hello");
   assert.match(replay().stdout, /not recorded: model "Hello"[^]*- .*Dear customer[^]*\+ .*Hello/);
@@ -69,7 +71,7 @@ Deno.test("a script replays, with its arguments, and so does a run that failed",
     body: 'pay("a")\nthrow `No ${llm_call("b")}`',
     files: { "s.symbi": "[llm_call(args[0]), pay(args[1])]" },
   });
-  await project.symbi("run", "s.symbi", "--", "a", "b");
+  assert.equal((await project.symbi("run", "s.symbi", "--", "a", "b")).status, 0);
   assert.deepEqual((await exported(project)).replay(), SAME);
   assert.equal((await project.run()).status, 1);
   const { replay } = await exported(project);
@@ -95,17 +97,18 @@ onBothStores("a run replays while it is parked, and when it has been resumed", a
 });
 
 Deno.test("a run replays that is in doubt, cancelled, or resumed after an outage", async () => {
-  await using project = await stage({ body: 'pay("a")\nreturn pay("b")' });
+  let isDown = true;
+  const model = () => isDown ? refusal(503, { message: "Down" }) : "Up";
+  await using project = await stage({ body: 'pay("a")\npay("b")\nreturn llm_call("c")', model });
   await project.killAt("b");
   await project.resume();
   assert.deepEqual([(await project.newest()).status, (await exported(project)).replay()], ["in_doubt", SAME]);
   await project.symbi("runs", "cancel", (await project.newest()).id);
   assert.deepEqual((await exported(project)).replay(), SAME);
-  project.statuses.set("b", 503);
-  await project.run();
+  assert.equal((await project.run()).status, 1);
   assert.deepEqual((await exported(project)).replay(), SAME);
-  project.statuses.clear();
-  assert.equal((await project.resume("--retry")).status, 0);
+  isDown = false;
+  assert.equal((await project.resume()).status, 0);
   assert.deepEqual((await exported(project)).replay(), SAME);
 });
 
@@ -113,7 +116,7 @@ Deno.test("the runs of a webhook, a schedule and the API replay, with today's fi
   const beside = `let greeting = "Hello"
     webhook custom { path "/custom" provider custom secret "vault://hooks/key" agent job }
     schedule tick { cron: "* * * * * *"\nagent: job\ninput: {x: "tick"}\none_shot: true }`;
-  const body = "return [llm_call(`${greeting} ${x}`), pay(\"a\")]";
+  const body = 'return [llm_call(`${greeting} ${x}`), pay("a")]';
   await using project = await stage({
     body,
     beside,
@@ -139,7 +142,7 @@ Deno.test("a recording holds no secret, whether or not its variable is still set
   const secret = "figs&pears/4711";
   await using project = await stage({
     body: 'return [len(x), read_file("note.txt") == vault://pay/key, llm_call("a"), x]',
-    members: 'capabilities = ["read"]',
+    members: 'capabilities = ["filesystem"]',
     config: '[secrets]\n"pay/key" = "PAY_KEY"',
     files: { ".env": `PAY_KEY=${secret}`, "note.txt": secret },
     model: () => `It is ${encodeURIComponent(secret)}`,
@@ -158,7 +161,7 @@ Deno.test("a recording holds no secret, whether or not its variable is still set
 Deno.test("an export overwrites nothing, and needs the large files that the run read", async () => {
   await using project = await stage({
     body: 'return [len(read_file("big.txt")), llm_call("a")]',
-    members: 'capabilities = ["read"]',
+    members: 'capabilities = ["filesystem"]',
     files: { "big.txt": "x".repeat(2 ** 20 + 1) },
   });
   await project.run();
@@ -167,6 +170,9 @@ Deno.test("an export overwrites nothing, and needs the large files that the run 
   const { replay } = await exported(project);
   project.write("big.txt", "y");
   assert.deepEqual(replay(), SAME);
-  assert.match((await project.symbi("runs", "export", id, "r.jsonl")).stderr, /"big.txt" has changed since it was read/);
+  assert.match(
+    (await project.symbi("runs", "export", id, "r.jsonl")).stderr,
+    /"big.txt" has changed since it was read/,
+  );
   assert(!existsSync(`${project.root}/r.jsonl`));
 });

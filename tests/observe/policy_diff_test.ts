@@ -24,11 +24,18 @@ onBothStores("it lists the decisions that would change, and does nothing again",
   assert.equal((await project.symbi("policy", "diff")).status, 3);
   await project.run("b");
   await project.run("c");
-  assert.equal((await project.symbi("policy", "diff")).stdout, "No decision would change. Judged: 6 decisions in 2 runs\n");
-  const forbidden = (condition: string) => diffWith(project, `${PERMIT}\nforbid (principal, ${PAY}, resource) ${condition};`);
+  assert.equal(
+    (await project.symbi("policy", "diff")).stdout,
+    "No decision would change. Judged: 6 decisions in 2 runs\n",
+  );
+  const forbidden = (condition: string) =>
+    diffWith(project, `${PERMIT}\nforbid (principal, ${PAY}, resource) ${condition};`);
   const pay = 'call the tool "pay"';
   assert.deepEqual(await forbidden("when { context.calls.pay > 2 }"), [1, `${pay}: allowed to denied, 2 in 2`]);
-  assert.deepEqual(await forbidden("unless { context.has_human_approval }"), [1, `${pay}: allowed to needs_approval, 6 in 2`]);
+  assert.deepEqual(await forbidden("unless { context.has_human_approval }"), [
+    1,
+    `${pay}: allowed to needs_approval, 6 in 2`,
+  ]);
   assert.deepEqual(await forbidden('when { context.args.what == "b" }'), [1, `${pay}: allowed to denied, 2 in 1`]);
   assert.match(
     (await project.symbi("policy", "diff")).stdout,
@@ -42,7 +49,7 @@ onBothStores("it lists the decisions that would change, and does nothing again",
 Deno.test("it judges messages, and writes from when there was no policy, without the events", async () => {
   await using project = await stage({
     body: 'if x == 1 { return helper("a") }\nwrite_file("a.txt", "a")',
-    members: 'capabilities = ["write"]',
+    members: 'capabilities = ["filesystem"]',
     beside: "agent helper(word) { with { return word } }",
   });
   await project.run(1);
@@ -53,7 +60,10 @@ Deno.test("it judges messages, and writes from when there was no policy, without
   db.close();
   const delegate = 'action == Action::"delegate::helper"';
   assert.deepEqual(
-    await diffWith(project, `${PERMIT}\nforbid (principal, ${delegate}, resource) unless { resource == Agent::"helper" };`),
+    await diffWith(
+      project,
+      `${PERMIT}\nforbid (principal, ${delegate}, resource) unless { resource == Agent::"helper" };`,
+    ),
     [0],
   );
   assert.deepEqual(await diffWith(project, 'forbid (principal, action == Action::"write", resource);'), [
@@ -74,7 +84,7 @@ Deno.test("a call that a person approved counts once", async () => {
 
 Deno.test("it does not pass when it could not judge", async () => {
   await using project = await stage({
-    body: 'helper("x" * 2000000)\nhelper("a")',
+    body: 'helper(repeat("x", 2000000))\nhelper("a")',
     beside: "agent helper(word) { with { return 1 } }",
   });
   assert.equal((await project.run()).stderr, "");
