@@ -67,6 +67,7 @@ Deno.test("the cost is the provider's, and calls that went to another model are 
     body: 'return llm_call(x, {model: "own"})',
     model: () => Response.json({ ...reply, usage: { total_tokens: 5, cost: 0.25 } }),
   });
+  project.write("symbiont.toml", project.provider.files('kind = "openrouter"')["symbiont.toml"]);
   assert.match(
     (await project.evaluate("--model", "m")).stdout,
     / \$1\.00 .*\nIn the row of m, 4 calls went to own, and none to m\n/,

@@ -90,6 +90,8 @@ function inPlace<T>(path: string, place: string, read: () => T): T {
     return read();
   } catch (thrown) {
     if (!(thrown instanceof Failure)) throw thrown;
-    throw new Failure(thrown.code, `Cannot read ${cite(path)}, ${place}. ${thrown.message}`, thrown.hint);
+    // A file cannot give a datetime's pattern.
+    const hint = thrown.hint?.replace(/, or say how it is written.*/, "");
+    throw new Failure(thrown.code, `Cannot read ${cite(path)}, ${place}. ${thrown.message}`, hint);
   }
 }

@@ -30,6 +30,12 @@ const ANSWERS: ReadonlyMap<string, boolean> = new Map([...BOOLEANS, ["yes", true
   false,
 ]]);
 
+/** The remedy of any other problem is an option of `read_csv`. */
+class Misfit extends Problem {}
+
+const USUAL_REMEDY =
+  'Write a number as 1234.5, a date as 2030-01-31, a list as JSON, and a quote in a quoted cell as ""';
+
 export function* csvRows(cx: RunContext, path: string, text: string, fields: Fields): Task<Row[]> {
   try {
     const layout = layoutOf(withLineFeeds(text), fields);
@@ -38,7 +44,11 @@ export function* csvRows(cx: RunContext, path: string, text: string, fields: Fie
     const { cells, lines: allLines, ragged, likeHeader } = yield* readTable(cx, layout, () => {});
     for (const [row, found] of ragged) {
       const cause = `has ${counted(found, "cell")}, but the header on line ${headerLine} has ${width}`;
-      throw new Problem(allLines[row], cause, "");
+      throw new Misfit(
+        allLines[row],
+        cause,
+        "Each row below the header is a case. Put a cell that has a delimiter in quotes",
+      );
     }
     const repeats = new Set(width > 1 ? likeHeader : []);
     const isCase = (_: unknown, row: number) => !repeats.has(row);
@@ -55,9 +65,7 @@ export function* csvRows(cx: RunContext, path: string, text: string, fields: Fie
     }));
   } catch (thrown) {
     if (!(thrown instanceof Problem)) throw thrown;
-    // Its remedy is an option of read_csv.
-    const hint = `The header has the columns ${fields}. Write numbers as 1234.5 and dates as 2030-01-31, ` +
-      "put a cell that has a delimiter or a quote in quotes, and save the file as UTF-8";
+    const hint = thrown instanceof Misfit ? thrown.remedy : USUAL_REMEDY;
     throw new Failure("value", `Cannot read ${cite(path)}: line ${thrown.line} ${thrown.message}`, hint);
   }
 }
@@ -77,16 +85,17 @@ function layoutOf(text: string, fields: Fields): Layout {
 }
 
 function namesIn({ names: columns, headerLine }: Layout, fields: Fields): string[] {
+  const remedy = `The columns of a case are ${fields}`;
   let names: string[];
   try {
     names = fields.namesFor(columns.map(tidied));
   } catch (thrown) {
-    throw new Problem(headerLine, (thrown as Failure).message.replace("It ", ""), "");
+    throw new Misfit(headerLine, (thrown as Failure).message.replace("It ", ""), remedy);
   }
   const absent = fields.all.find(({ name, type, mayBeLeftOut }) =>
     !names.includes(name) && !mayBeLeftOut && (name === EXPECTED || !(type && isOption(type)))
   );
-  if (absent) throw new Problem(headerLine || 1, `has no column ${cite(absent.name)}`, "");
+  if (absent) throw new Misfit(headerLine || 1, `has no column ${cite(absent.name)}`, remedy);
   return names;
 }
 

@@ -1,16 +1,12 @@
 /** An eval: every case, with every model, so many times. */
 
-import { writtenParameters } from "../../analysis/bindings.ts";
-import { Failure, isError, throwIfAny } from "../../base/diagnostic.ts";
-import { cite } from "../../base/text.ts";
+import { type Failure, isError, throwIfAny } from "../../base/diagnostic.ts";
 import { ALLOWABLE } from "../../bridge/handlers/eval_mocks.ts";
 import { requireProvider } from "../../bridge/models/infer.ts";
 import { checkedPolicy } from "../../bridge/policy/in_force.ts";
 import { StoreOnDemand } from "../../bridge/store/opening.ts";
 import { oneOf } from "../../builtins/options.ts";
-import type { Closure } from "../../eval/callables.ts";
 import type { RunContext } from "../../eval/context.ts";
-import type { AgentDefinition } from "../../eval/definitions.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import { unwrap } from "../../eval/tasks/fiber.ts";
 import type { Task } from "../../eval/tasks/task.ts";
@@ -19,7 +15,7 @@ import { findAgent } from "../../runtime/agents.ts";
 import type { RuntimeOptions } from "../../runtime/runtime.ts";
 import { declarationsOf } from "../declare.ts";
 import { type Case, type Cases, readCases } from "./cases.ts";
-import { EXPECTED, type Field } from "./fields.ts";
+import { fieldsOf } from "./fields.ts";
 import { type EvalSpec, Stage } from "./stage.ts";
 import { runTrial, type Trial } from "./trial.ts";
 
@@ -53,9 +49,7 @@ export async function prepare(
 ): Promise<Evaluation> {
   const allowable = [...indexTools(options.project).map(({ name }) => name), ...ALLOWABLE];
   for (const name of spec.allowed) oneOf(name, allowable, "There is nothing to allow by the name");
-  const store = new StoreOnDemand(options.project);
-  await using _closed = { [Symbol.asyncDispose]: () => store.close() };
-  await using stage = new Stage(spec, { ...options, store });
+  await using stage = new Stage(spec, options);
   const { bridge } = stage.workspace;
 
   function* task(cx: RunContext): Task<Evaluation> {
@@ -71,30 +65,6 @@ export async function prepare(
   return unwrap(await stage.run(task));
 }
 
-function fieldsOf({ handle, body, hasBody }: AgentDefinition, scorer?: Closure): Field[] {
-  const parameters = writtenParameters(body)
-    .map(({ name, type, fallback }) => ({ name: name.text, type, mayBeLeftOut: fallback !== undefined }));
-  if (parameters.some(({ name }) => name === EXPECTED)) {
-    const message = `Agent ${cite(handle.name)} has a parameter ${cite(EXPECTED)}, and would be given the answer`;
-    throw new Failure("argument", message, "Rename the parameter");
-  }
-  const scoring = scorer && writtenParameters(scorer.routine.procedure);
-  if (scoring && (scoring.length === 0 || scoring.slice(3).some(({ fallback }) => !fallback))) {
-    throw new Failure(
-      "argument",
-      "A function to score with takes (actual), (actual, expected) or (actual, expected, row)",
-    );
-  }
-  return [
-    ...parameters.length > 0 || hasBody ? parameters : [{ name: "input", mayBeLeftOut: false }],
-    {
-      name: EXPECTED,
-      type: scoring ? scoring[1]?.type : body.returns,
-      mayBeLeftOut: scoring !== undefined && (scoring.length !== 2 || !!scoring[1].fallback),
-    },
-  ];
-}
-
 /**
  * The models take turns, so that a provider's slow minute falls on all of them. Gives the fault that stopped it, if one
  * did. What had been run by then is kept.
@@ -104,6 +74,8 @@ export async function runAll(
   { repeat, jobs, onTrial }: Pace,
   options: RuntimeOptions,
 ): Promise<Failure | undefined> {
+  // Or the first cases would be timed with the loading of these.
+  await Promise.all([import("../../bridge/models/request.ts"), import("../../builtins/governed/llm_call.ts")]);
   const store = new StoreOnDemand(options.project);
   let fault: Failure | undefined;
 

@@ -1,12 +1,18 @@
 /** What a case is made of, and which of a file's columns gives each part. */
 
+import { writtenParameters } from "../../analysis/bindings.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { closest } from "../../base/suggest.ts";
 import { cite, listed } from "../../base/text.ts";
+import type { Closure } from "../../eval/callables.ts";
+import type { AgentDefinition } from "../../eval/definitions.ts";
 import type { Value } from "../../eval/values.ts";
 import type * as tree from "../../syntax/tree.ts";
 
 export const EXPECTED = "expected";
+
+/** The column for an agent that takes anything. */
+export const INPUT = "input";
 
 /** A parameter of the agent, or `expected`. */
 export interface Field {
@@ -20,6 +26,37 @@ export interface Row {
   readonly place: string;
   readonly values: ReadonlyMap<string, Value>;
   readonly expectedText?: string;
+}
+
+export function takesAnything({ body, hasBody }: AgentDefinition): boolean {
+  return !hasBody && writtenParameters(body).length === 0;
+}
+
+export function fieldsOf(agent: AgentDefinition, scorer?: Closure): Field[] {
+  const parameters = writtenParameters(agent.body).map(fieldOf);
+  if (parameters.some(({ name }) => name === EXPECTED)) {
+    const message = `Agent ${cite(agent.handle.name)} has a parameter ${cite(EXPECTED)}, and would be given the answer`;
+    throw new Failure("argument", message, "Rename the parameter");
+  }
+  const expected = scorer ? expectedBy(scorer) : { type: agent.body.returns, mayBeLeftOut: false };
+  return [...takesAnything(agent) ? [{ name: INPUT, mayBeLeftOut: false }] : parameters, {
+    ...expected,
+    name: EXPECTED,
+  }];
+}
+
+/** A function that takes the whole row may go by its other columns. */
+function expectedBy({ routine: { procedure } }: Closure): Omit<Field, "name"> {
+  const [actual, expected, row, ...more] = writtenParameters(procedure).map(fieldOf);
+  if (actual && more.length === 0) return { type: expected?.type, mayBeLeftOut: !expected || row !== undefined };
+  const message = `The function ${
+    cite(procedure.name)
+  } must take (actual), (actual, expected) or (actual, expected, row)`;
+  throw new Failure("argument", message);
+}
+
+function fieldOf({ name, type, fallback }: tree.Parameter): Field {
+  return { name: name.text, type, mayBeLeftOut: fallback !== undefined };
 }
 
 export class Fields {
@@ -47,7 +84,6 @@ export class Fields {
     return names;
   }
 
-  /** Completes "a case has …". */
   toString(): string {
     return listed(this.all.map(({ name }) => cite(name)), "and");
   }

@@ -69,7 +69,9 @@ export class Stage {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    await this.workspace.releaseConnections();
-    await this.workspace.bridge.keys.close();
+    const { workspace, workspace: { bridge, runtime } } = this;
+    await workspace.releaseConnections();
+    await bridge.keys.close();
+    if (!runtime.options.store) await bridge.store.close();
   }
 }

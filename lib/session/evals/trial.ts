@@ -15,6 +15,7 @@ import { describe, isNumeric, type Value } from "../../eval/values.ts";
 import { argumentsFor, callAgent, findAgent } from "../../runtime/agents.ts";
 import type { RuntimeOptions } from "../../runtime/runtime.ts";
 import type { Case } from "./cases.ts";
+import { INPUT, takesAnything } from "./fields.ts";
 import { type EvalSpec, Stage } from "./stage.ts";
 
 /** Of a value that a report shows. */
@@ -94,13 +95,14 @@ export async function runTrial(spec: EvalSpec, options: RuntimeOptions, each: Ca
     yield* stage.load(cx, spec.setup);
     cx.run.ledger.see(spec.labels ?? []);
     const agent = findAgent(cx.definitions, spec.agent);
-    const given = argumentsFor(agent, cx.definitions, each.input, "names");
-    const isFree = !agent.hasBody && agent.node.parameters.length === 0;
+    const given = takesAnything(agent)
+      ? { args: [each.input.get(INPUT)!] }
+      : argumentsFor(agent, cx.definitions, each.input, "names");
     bridge.usualModel = model;
     runtime.subscribers.add(usage.observe);
     elapsed = cx.stopwatch();
     try {
-      const value = yield* callAgent(runtime, cx, agent, isFree ? { args: [...each.input].map(([, v]) => v) } : given);
+      const value = yield* callAgent(runtime, cx, agent, given);
       throwIfErrorValue(value, cx);
       return value;
     } finally {
