@@ -41,10 +41,13 @@ Deno.test("it shows the cases that failed and the pass rate, and exits 1 under -
   ]]);
   const under = await project.evaluate("--min", "76%", "--json");
   assert.deepEqual([under.status, JSON.parse(under.stdout).ok], [1, false]);
-  assert.equal(under.stderr, "The pass rate of 75% with the model mock is under 76%\n");
+  assert.equal(under.stderr, "The pass rate of 75% is under 76%\n");
   for (const wrong of [["--min", "90"], ["--repeat", "0"], ["--jobs", "1.5"]]) {
     assert.equal((await project.evaluate(...wrong)).status, 2);
   }
+  project.write("symbiont.toml", "");
+  const unconfigured = await project.evaluate();
+  assert.deepEqual([unconfigured.stdout, /stopped .* No inference provider/.test(unconfigured.stderr)], ["", true]);
 });
 
 Deno.test("each model has its row, repeats do not narrow the interval, and a judge is counted apart", async () => {

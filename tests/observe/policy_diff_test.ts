@@ -95,3 +95,16 @@ Deno.test("it does not pass when it could not judge", async () => {
   const broken = await project.symbi("policy", "diff");
   assert.deepEqual([broken.status, broken.stdout, /all\.cedar/.test(broken.stderr)], [1, "", true]);
 });
+
+Deno.test("a tool is known by the action that its manifest names today", async () => {
+  await using project = await stage({ body: 'pay("a")' });
+  await project.run();
+  project.setTool('[tool.cedar]\nresource = "Bank"\naction = "send"');
+  assert.deepEqual(
+    await diffWith(project, `${PERMIT}\nforbid (principal, action == Bank::Action::"send", resource);`),
+    [
+      1,
+      'call the tool "pay": allowed to denied, 1 in 1',
+    ],
+  );
+});

@@ -65,7 +65,10 @@ export function readArguments(
   );
   const wanted = command.operands?.split(" ") ?? [];
   const missing = wanted.filter((word) => !word.startsWith("["))[words.length];
-  if (missing) throw new UsageError(`symbi ${name} needs ${withArticle(/\w+/.exec(missing)![0])}`);
+  if (missing) {
+    const [word] = /\w+/.exec(missing)!;
+    throw new UsageError(`symbi ${name} needs ${word.endsWith("S") ? word : withArticle(word)}`);
+  }
   const operands = [...words];
   // In `symbi run -- FILE`, the file is the first of them.
   const rest = command.rest && afterDashes !== undefined

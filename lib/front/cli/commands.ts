@@ -314,7 +314,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   }),
   "policy diff": command({
     summary: "List the decisions of stored runs that today's policy would change. Exits 1 if there is one",
-    more: "It does nothing again. It exits 3 if it finds none, and there is no run or some could not be judged.",
+    more: "It runs no agent. If it finds no change, but there is no run or some could not be judged, it exits 3.",
     options: AS_JSON,
     async run(given) {
       await using opened = await onStore(given);

@@ -83,11 +83,10 @@ export async function evaluate(
   return complaints.length === 0;
 }
 
-function complaintAbout({ name, rate, runs, errors }: Summary, min = 0): string | undefined {
-  if (errors === runs) return `Every run with the model ${name} ended in an error`;
-  return rate < min - NOISE
-    ? `The pass rate of ${percent(rate)} with the model ${name} is under ${percent(min)}`
-    : undefined;
+function complaintAbout({ name, model, rate, runs, errors }: Summary, min = 0): string | undefined {
+  const which = model === undefined ? "" : ` with ${name}`;
+  if (errors === runs) return `Every run${which} ended in an error`;
+  return rate < min - NOISE ? `The pass rate of ${percent(rate)}${which} is under ${percent(min)}` : undefined;
 }
 
 async function specOf(

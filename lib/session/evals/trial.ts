@@ -82,7 +82,8 @@ export async function runTrial(spec: EvalSpec, options: RuntimeOptions, each: Ca
   const { mocks, workspace: { runtime, bridge } } = stage;
   const [usage, scoring] = [new Usage(), new Usage()];
   let elapsed: (() => number) | undefined;
-  let milliseconds = 0;
+  let [milliseconds, hasTriedModel] = [0, false];
+  runtime.subscribers.add(({ effect }) => hasTriedModel ||= effect === "model");
 
   function requireSound(): void {
     const { isFault, cause = "" } = bridge.lastDecision ?? {};
@@ -110,7 +111,8 @@ export async function runTrial(spec: EvalSpec, options: RuntimeOptions, each: Ca
     }
   });
   requireSound();
-  if (!elapsed || answer.failure?.code === "audit") throw answer.failure;
+  const { code } = answer.failure ?? {};
+  if (!elapsed || code === "audit" || (code === "provider" && !hasTriedModel)) throw answer.failure;
   const failure = answer.failure ?? [...mocks.faults][0];
 
   // A model that judges must be the same for all that it judges.

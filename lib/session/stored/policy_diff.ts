@@ -14,12 +14,13 @@ import { withSecrets, withStandIns } from "../../bridge/store/references.ts";
 import type { Runs, RunSummary, StoredRun } from "../../bridge/store/store.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { UNMETERED } from "../../eval/meter.ts";
-import { type Encoding, guardedEncodings, messageEncodings } from "../../project/policy/actions.ts";
+import { type Encoding, guardedEncodings, messageEncodings, toolEncodings } from "../../project/policy/actions.ts";
 import type { Surface } from "../../project/policy/files.ts";
 import { readPolicy } from "../../project/policy/policy.ts";
 import { problemsOf, vocabularyOf } from "../../project/policy/review.ts";
 import type { WrittenRule } from "../../project/policy/rules.ts";
 import { openProject, type Project } from "../../project/project.ts";
+import { indexTools, type ToolSummary } from "../../project/tool_index.ts";
 import type { Start } from "./work.ts";
 
 const ALL = 2 ** 31 - 1;
@@ -76,7 +77,11 @@ export async function diffPolicy(
   return { ...comparison.diff, changes: [...comparison.changes.values()].sort((a, b) => b.decisions - a.decisions) };
 }
 
-type Policies = (surface?: Surface) => InForce;
+interface Today extends InForce {
+  readonly tools: ReadonlyMap<string, ToolSummary>;
+}
+
+type Policies = (surface?: Surface) => Today;
 
 class Comparison {
   readonly diff: Omit<PolicyDiff, "changes"> = { runs: 0, decisions: 0, unjudged: new Map() };
@@ -114,7 +119,7 @@ class Comparison {
     if (runs.at(-1) !== id) runs.push(id);
   }
 
-  #judge(run: StoredRun, policy: InForce, batches: readonly string[], secrets: KnownSecrets): void {
+  #judge(run: StoredRun, policy: Today, batches: readonly string[], secrets: KnownSecrets): void {
     /** The tasks whose latest decision has changed. */
     const changed = new Set<string>();
     for (const [step, { outcome }] of historyIn(batches, secrets).steps) {
@@ -127,7 +132,7 @@ class Comparison {
       // A call that a person approved was decided twice, and counts once.
       if (changed.delete(task) && kept.isApproved) continue;
       if (!kept.isApproved) this.diff.decisions++;
-      const question = questionIn(kept, encodingsOf(kept));
+      const question = questionIn(kept, encodingsOf(kept, policy));
       const before = rulingOf(outcome.value as Advice | null, secrets);
       const now = rulingOf(adviceToday(policy, question, kept), secrets);
       if (before.verdict === now.verdict || (kept.isApproved && isStale(outcome.value as Advice))) continue;
@@ -156,21 +161,24 @@ function whyUnjudged({ error, isLarge }: Outcome): string {
   return `${cause}. To try such a run on today's policy, export it and replay it`;
 }
 
-/** Those of a message have code in them, which the store cannot keep. */
-function encodingsOf({ encodings, recipient }: KeptQuestion): readonly Encoding[] {
+/** Today's rules know a tool by the action that today's manifest names. A message's have code, which is not stored. */
+function encodingsOf({ encodings, recipient, call }: KeptQuestion, { tools }: Today): readonly Encoding[] {
   if (typeof encodings === "string") return guardedEncodings(encodings);
-  return recipient ? messageEncodings(recipient.name) : encodings;
+  if (recipient) return messageEncodings(recipient.name);
+  const tool = call && tools.get(call.name);
+  return tool ? toolEncodings(tool.name, tool.cedar) : encodings;
 }
 
 async function policiesOf(project: Project): Promise<Policies> {
   const [policy, vocabulary] = [await readPolicy(project), vocabularyOf(project)];
   // Such a policy denies everything, which is no answer to what an edit would change.
   throwIfAny(problemsOf(project, policy, vocabulary).filter(isError));
-  const bySurface = new Map<Surface | undefined, InForce>();
+  const bySurface = new Map<Surface | undefined, Today>();
+  const tools = new Map(indexTools(project).map((tool) => [tool.name, tool]));
   return (surface) =>
     bySurface.getOrInsertComputed(surface, () => {
       const rules = policy.rules.filter((rule) => !rule.surface || rule.surface === surface);
-      return { evaluator: policy.cedar && new Evaluator(policy.cedar, rules, vocabulary) };
+      return { tools, evaluator: policy.cedar && new Evaluator(policy.cedar, rules, vocabulary) };
     });
 }
 
