@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { wilson } from "../../lib/session/evals/summary.ts";
 import { stage } from "../durable/stage.ts";
-import { journalsIn, type Json, manifest, refusal } from "../support/provider.ts";
+import { journalsIn, type Json, refusal } from "../support/provider.ts";
 import { onBothStores } from "../support/stores.ts";
 import { NO_TERMINAL, openTerminal } from "../support/terminal.ts";
 
@@ -119,7 +119,22 @@ Deno.test("a tool that is not read-only must be mocked or allowed, and policy ap
   assert.deepEqual([(await project.evaluate()).status, project.paid().length], [1, 8]);
 });
 
-Deno.test("so must one that a model or a message calls, and a POST", async () => {
+Deno.test("a score function can read what a mock has noted in its own run", async () => {
+  await using project = await evalStage({
+    body: 'if x != "a" { pay(x) }',
+    tool: "human_approval = true",
+    files: {
+      "cases.csv": "x\na\nb\nc\n",
+      "setup.symbi": `let calls = []
+        mock_tool("pay", args => { push(calls, args.what); return {} }, approved: true)
+        function paid_once(actual, expected, row) { return calls == [row.x] }`,
+    },
+  });
+  const [{ passed, failures }] = await project.models("--setup", "setup.symbi", "--score", "paid_once");
+  assert.deepEqual([passed, failures.map(({ place }: Json) => place)], [2, ["line 2"]]);
+});
+
+Deno.test("neither a model, a message nor a POST gets past the need to be mocked or allowed", async () => {
   await using project = await evalStage({
     body: 'return reason("s", x)',
     members: 'capabilities = ["network"]',
@@ -127,7 +142,6 @@ Deno.test("so must one that a model or a message calls, and a POST", async () =>
       agent payer(x) { with { sleep(50ms); pay(x) } }
       agent web(x) { capabilities = ["network"]\n with { http.get(read_url + "got"); http.post(read_url + "posted", x) } }`,
     model: () => ({ calls: [["pay", { what: "a" }]] }),
-    files: manifest("idle", '[command]\ntemplate = "true"'),
   });
   const [bank] = /http:\/\/[\d.:]+\/\?what=/.exec(project.read("tools/pay.clad.toml"))!;
   project.write("agents/job.symbi", `let read_url = "${bank}"\n${project.read("agents/job.symbi")}`);

@@ -63,6 +63,11 @@ function report({ runs, decisions, changes, unjudged }: PolicyDiff, paint: Paint
   const { looser = [], stricter = [] } = Object.groupBy(changes, directionOf);
   const affected = new Set(changes.flatMap(({ runs }) => runs)).size;
   const judged = `${counted(decisions, "decision")} in ${counted(runs, "run")}`;
+  const verdict = changes.length > 0
+    ? `${paint("bold", `${counted(changedIn(changes), "decision")} would change`)}, in ${counted(affected, "run")}`
+    : unjudged.size > 0
+    ? paint("bold", "No decision that was judged would change")
+    : paint("green", "No decision would change");
   return [
     ...section(paint("yellow", "Looser now"), looser, paint),
     ...section(paint("red", "Stricter now"), stricter, paint),
@@ -73,11 +78,7 @@ function report({ runs, decisions, changes, unjudged }: PolicyDiff, paint: Paint
           printable(reason)
         }`,
     ),
-    changes.length > 0
-      ? `${paint("bold", `${counted(changedIn(changes), "decision")} would change`)}, in ${
-        counted(affected, "run")
-      }. Judged: ${judged}`
-      : `${paint(unjudged.size > 0 ? "bold" : "green", "No decision would change")}. Judged: ${judged}`,
+    `${verdict}. Judged: ${judged}`,
   ];
 }
 
