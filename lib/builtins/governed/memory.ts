@@ -86,11 +86,12 @@ export function* search(
       .search(items, query, cx.aside()).slice(0, atLeast(0, limit, "limit"));
   // The store keeps what was found, where a recording keeps all that could be.
   const isKept = cx.run.isStored && !cx.agent?.safeguards.ephemeral;
-  if (isKept && bridge.store.isShared) {
+  const recall = { effect: "recall", request: () => ({ memory: settings.name, query, limit: String(limit) }) };
+  if (isKept && cx.run.handler.standing({ effect: "shared_memory", unrecorded: true }, () => bridge.store.isShared)) {
     // A database takes time to answer, so the answer has a place among the arrivals, and must be the step's outcome.
     const found = yield* perform<Store, string[]>(bridge, cx, {
       ...reading,
-      step: () => ({ effect: "recall" }),
+      step: () => recall,
       act: async (store) => find(await store.items()),
       mock: "real",
     });
@@ -107,7 +108,7 @@ export function* search(
     act: (store) => store.items(),
     mock: () => ephemeralStore(bridge, cx, settings).items(),
   });
-  return (isKept ? cx.step({ effect: "recall" }, () => find(items)) : find(items)).map((line) => jsonOrText(line));
+  return (isKept ? cx.step(recall, () => find(items)) : find(items)).map((line) => jsonOrText(line));
 }
 
 function written(): Set<string> {
@@ -143,7 +144,9 @@ function ephemeralStore({ ephemeral }: Bridge, cx: RunContext, settings: MemoryS
 }
 
 function storeOf(bridge: Bridge, cx: RunContext, settings: MemorySettings): Store {
-  if (cx.agent?.safeguards.ephemeral) return ephemeralStore(bridge, cx, settings);
+  // The replay of a stored run has what was found, and no use for what there is today.
+  const isRerun = cx.run.isStored && bridge.project.switches.offline;
+  if (cx.agent?.safeguards.ephemeral || isRerun) return ephemeralStore(bridge, cx, settings);
   if (bridge.store.isShared) {
     const memory = new StoredMemory(bridge.store, settings, memoryId(callerOf(cx).name));
     return {
