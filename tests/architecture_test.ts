@@ -7,7 +7,7 @@ import { VERSION } from "../lib/project/version.ts";
 import { CHECKOUT } from "./support/process.ts";
 
 const ORDER = "base syntax catalog analysis project eval bridge builtins runtime session".split(" ")
-  .concat(["terminal", "rpc", "lsp", "mcp", "http", "cli", "library"].map((name) => `front/${name}`));
+  .concat(["terminal", "rpc", "lsp", "mcp", "web", "http", "cli", "library"].map((name) => `front/${name}`));
 
 /** Each of these is one recursive definition, cut into files. */
 const CIRCLES = [

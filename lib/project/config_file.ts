@@ -114,6 +114,7 @@ const TABLES = {
     port: z.int("must be a port").min(0).max(65_535),
     // What is stored of a body must fit in one string.
     max_body: quantity("size", "25MB").refine(({ amount }) => amount <= 64 * 2 ** 20, "must be at most 64MB"),
+    public_url: z.url({ protocol: /^https?$/, error: 'must be an address, such as "https://agents.example.com"' }),
     enabled: only(true, "symbi listens only while a webhook is declared"),
   }, TABLE).partial(),
   secrets: z.record(

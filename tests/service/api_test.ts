@@ -76,7 +76,7 @@ Deno.test("every route refuses no token, the wrong scope and an oversized body, 
 
   for (const { method, path: template, scopes: needed } of ROUTES) {
     const subjects: Json = await parked();
-    if (template.endsWith("/events")) await api.post(`/runs/${subjects.runs}/cancel`);
+    if (/events|spans/.test(template)) await api.post(`/runs/${subjects.runs}/cancel`);
     const path = template.replace(/\{\w+\}/, subjects[template.split("/")[1]]);
     const body = method === "GET" ? undefined : template.startsWith("/agents") ? { input: { n: 2 } } : {};
     const refusal = async (token: string | null, sent: Json = body) => {

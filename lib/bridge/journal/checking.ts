@@ -12,7 +12,7 @@ import { hasNotBegun, inspect, type Inspection } from "./verify.ts";
 
 export const FILE_NAME = /^([\da-f-]{36})\.([\da-f-]{36})\.jsonl$/;
 
-interface Authentic extends ReturnType<typeof inspect> {
+export interface Authentic extends ReturnType<typeof inspect> {
   readonly path: string;
   readonly state: "complete" | "incomplete";
 }
@@ -57,7 +57,7 @@ function unlisted(checked: Checked): Checked {
   return { path: checked.path, state: "invalid", fault: "the chain does not list it, so the chain was cut or deleted" };
 }
 
-async function checkInPlace(shelf: Shelf, path: string, key: string): Promise<Checked> {
+export async function checkInPlace(shelf: Shelf, path: string, key: string): Promise<Checked> {
   const [, agentId, runId = ""] = FILE_NAME.exec(basename(path)) ?? [];
   const checked = await checkJournal(shelf, path, key, runId);
   const isMisnamed = "first" in checked && checked.first.agent_id !== agentId;

@@ -20,8 +20,8 @@ export interface Shelf extends AsyncDisposable {
   chain(): Uint8Array | Promise<Uint8Array>;
 }
 
-export function shelfOf(project: Project): Shelf {
-  const store = new StoreOnDemand(project);
+/** To dispose of it closes the store. */
+export function shelfOf(project: Project, store: StoreOnDemand = new StoreOnDemand(project)): Shelf {
   return store.isShared ? databaseShelf(store) : folderShelf(project);
 }
 

@@ -48,8 +48,14 @@ export interface StoredError {
   readonly at?: string;
 }
 
+export interface Spending {
+  readonly tokens: number;
+  /** In US dollars, of the calls whose price is known. */
+  readonly cost?: number;
+}
+
 /** Times are in milliseconds since 1970. */
-export interface RunSummary {
+export interface RunSummary extends Partial<Spending> {
   readonly id: string;
   /** Or the file, of a script. */
   readonly agent: string;
@@ -65,6 +71,8 @@ export interface RunSummary {
   readonly note?: string;
   /** How often it has been put off for an outage. */
   readonly retries: number;
+  /** The start of its input. */
+  readonly excerpt?: string;
 }
 
 export interface StoredRun extends RunSummary {
@@ -78,6 +86,8 @@ export interface StoredRun extends RunSummary {
 }
 
 export interface NewRun extends Pick<StoredRun, "id" | "agent" | "kind" | "caller" | "start"> {
+  /** What it is listed and found by: JSON, of which the first `SEARCHED` characters are enough. */
+  readonly input?: string;
   /** The source and the variables that it begins with. Many runs share one. */
   readonly image: { readonly digest: string; readonly text: string };
 }
@@ -90,8 +100,27 @@ export interface Release extends Pick<StoredRun, "status" | "due" | "note" | "re
 
 export type Topic = { readonly approval: string } | { readonly agent: string; readonly key: string };
 
-export interface RunQuery {
+/** So many characters of a run's input are searched, and so many of its ending. */
+export const SEARCHED = 2000;
+
+/** Of the times that runs were made. `since` is within it, and `until` is not. */
+export interface Period {
+  readonly since: number;
+  readonly until: number;
+}
+
+/** What the runs that were made in one step of a period come to. */
+export interface Tally extends Required<Spending> {
+  /** Which step, from 0. */
+  readonly step: number;
+  readonly runs: number;
+  readonly failed: number;
+}
+
+export interface RunQuery extends Partial<Period> {
   readonly limit: number;
+  /** Each word of it must be in the id, agent, caller, input or ending, in any case. */
+  readonly search?: string;
   readonly status?: Status;
   /** Of the id. */
   readonly prefix?: string;
@@ -111,6 +140,8 @@ export interface Runs {
   /** Newest first. */
   list(query: RunQuery): Promise<RunSummary[]>;
   counts(): Promise<Partial<Record<Status, number>>>;
+  /** In order, and without the steps that have no run. */
+  tallies(period: Period, stepMilliseconds: number, agents?: readonly string[]): Promise<Tally[]>;
   summary(id: string): Promise<RunSummary | undefined>;
   get(id: string): Promise<StoredRun | undefined>;
   /** False if a live process holds it, or it has completed or was cancelled. */
@@ -137,7 +168,8 @@ export interface Runs {
 
 /** What runs have told of themselves, as JSON. Those of one run are numbered from 1, over all its executions. */
 export interface StoredEvents {
-  add(run: string, events: readonly string[]): Promise<void>;
+  /** Also adds to what the run has spent. */
+  add(run: string, events: readonly string[], spent?: Spending): Promise<void>;
   /** From the one after that number, in order. */
   after(run: string, number: number, limit: number): Promise<string[]>;
 }

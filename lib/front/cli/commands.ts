@@ -77,6 +77,14 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   }),
   serve: SERVE,
   up: { ...SERVE, summary: "The same as serve, under Symbiont's name" },
+  ui: command({
+    operands: "[PATH...]",
+    summary: "Show this project's runs, approvals and agents in a browser",
+    more: "It listens on loopback, prints a link that works once, and starts no webhook or schedule.",
+    options: { port: { value: "N", help: "Listen here, and not on any free port" }, ...UNENFORCED },
+    run: async ({ open, operands, options, outputs }) =>
+      (await import("./ui.ts")).ui(await open(SERVING), operands, options, outputs),
+  }),
   worker: command({
     summary: "Execute stored runs as they fall due, and serve nothing",
     run: async ({ open, outputs }) => (await import("./serve.ts")).work(await open(SERVING), outputs),

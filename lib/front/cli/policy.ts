@@ -1,17 +1,14 @@
 /** `symbi policy matrix` and `symbi policy schema`. */
 
-import { Failure, isError } from "../../base/diagnostic.ts";
+import { Failure } from "../../base/diagnostic.ts";
 import { renderDiagnostic } from "../../base/render.ts";
 import { alignColumns } from "../../base/style.ts";
 import { suggest } from "../../base/suggest.ts";
 import { cite, printable } from "../../base/text.ts";
-import { projectCode } from "../../project/policy/declared.ts";
 import { type Surface, SURFACES } from "../../project/policy/files.ts";
-import { callersIn, standingsOf } from "../../project/policy/matrix.ts";
-import { type Problem, readPolicy } from "../../project/policy/policy.ts";
-import { problemsOf, vocabularyOf } from "../../project/policy/review.ts";
-import type { Rule } from "../../project/policy/rules.ts";
+import { vocabularyOf } from "../../project/policy/review.ts";
 import { schemaOf } from "../../project/policy/schema.ts";
+import { type RulesInForce, rulesOn, tableOf } from "../../project/policy/table.ts";
 import type { Vocabulary } from "../../project/policy/vocabulary.ts";
 import type { Project } from "../../project/project.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
@@ -27,21 +24,22 @@ export async function rulesUnder(
   vocabulary: Vocabulary,
   { under }: { under?: string },
   stderr: Output,
-): Promise<{ rules: Rule[]; errors: Problem[] }> {
-  if (under !== undefined && !SURFACES.includes(under as Surface)) {
-    throw new UsageError(`--under takes run or http-input, not ${cite(under)}`, suggest(under, SURFACES));
-  }
-  const policy = await readPolicy(project);
-  const applies = ({ surface }: { surface?: Surface }) => !surface || surface === under;
-  for (const surface of new Set(under ? [] : policy.rules.flatMap(({ surface }) => surface ?? []))) {
-    const message =
-      `The rules of ${project.config.policyFolder}/${surface}/ are left out. Add --under ${surface} for them`;
+): Promise<RulesInForce> {
+  const inForce = await rulesOn(project, vocabulary, surfaceNamed(under));
+  if (!under) tellOfLeftOut(project, inForce.surfaces, stderr);
+  return inForce;
+}
+
+function surfaceNamed(under: string | undefined): Surface | undefined {
+  if (under === undefined || SURFACES.includes(under as Surface)) return under as Surface | undefined;
+  throw new UsageError(`--under takes run or http-input, not ${cite(under)}`, suggest(under, SURFACES));
+}
+
+function tellOfLeftOut({ config: { policyFolder } }: Project, surfaces: readonly Surface[], stderr: Output): void {
+  for (const surface of surfaces) {
+    const message = `The rules of ${policyFolder}/${surface}/ are left out. Add --under ${surface} for them`;
     stderr.writeLine(renderDiagnostic({ severity: "hint", code: "policy", message }, stderr.paint));
   }
-  return {
-    rules: policy.rules.filter(applies),
-    errors: problemsOf(project, policy, vocabulary).filter(applies).filter(isError),
-  };
 }
 
 /** Gives whether the policy can be used. */
@@ -50,31 +48,26 @@ export async function matrix(
   options: { under?: string },
   { stdout, stderr }: Outputs,
 ): Promise<boolean> {
-  const code = projectCode(project);
-  const vocabulary = vocabularyOf(project, code);
-  const { rules, errors } = await rulesUnder(project, vocabulary, options, stderr);
-  const requests = vocabulary.requests.filter(({ tool }) => tool);
-  if (requests.length === 0) {
+  const { agents, tools, errors, surfaces } = await tableOf(project, surfaceNamed(options.under));
+  if (!options.under) tellOfLeftOut(project, surfaces, stderr);
+  if (tools.length === 0) {
     throw new Failure(
       "tool",
       "The project has no tools",
       `Describe one in ${project.config.toolFolder}/NAME.clad.toml`,
     );
   }
-  const callers = callersIn(code);
-  const columns = callers.map((caller) => standingsOf(caller, rules, vocabulary));
   // Conditions are long, and many cells share one.
   const notes = new Map<string, number>();
-  const rows = requests.map((request) => [
-    request.tool!.name,
-    ...columns.map((standingWith) => {
-      const standing = errors.length > 0 ? "never" : standingWith(request);
+  const rows = tools.map(({ name, standings }) => [
+    name,
+    ...standings.map((standing) => {
       if (standing === "never" || standing.length === 0) return standing === "never" ? standing : "always";
       return `if [${notes.getOrInsert(standing.join("\n    "), notes.size + 1)}]`;
     }),
   ]);
   const lines = [
-    ...alignColumns([["", ...callers.map(({ name }) => name)], ...rows]),
+    ...alignColumns([["", ...agents], ...rows]),
     ...notes.size > 0 ? ["", ...Array.from(notes, ([text, number]) => `[${number}] ${text}`)] : [],
   ];
   stdout.writeLine(printable(lines.join("\n")));

@@ -2,6 +2,7 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { renderFailure } from "../../base/render.ts";
+import { plain } from "../../base/style.ts";
 import { counted } from "../../base/text.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
 import { processMachine } from "../../bridge/machine.ts";
@@ -17,6 +18,7 @@ import { edits } from "../../session/service/watching.ts";
 import { API_ROOT } from "../http/api.ts";
 import { Server } from "../http/server.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
+import { PAGE_ROOT } from "../web/site.ts";
 import { UsageError } from "./command.ts";
 import { scheduleTable } from "./schedules.ts";
 
@@ -32,12 +34,7 @@ export async function serve(
   { stdout, stderr }: Outputs,
 ): Promise<boolean> {
   const { listener } = project.config;
-  const port = options.port === undefined
-    ? listener.port
-    : /^\d{1,5}$/.test(options.port)
-    ? Number(options.port)
-    : Infinity;
-  if (port > 65_535) throw new UsageError("--port needs a number from 0 to 65535");
+  const port = portOf(options) ?? listener.port;
   const { stop, stopped, giveUp } = onSignals(stderr);
   const hasRootToken = rootToken(readEnvironment(project)) !== undefined;
   const changes = options.watch ? edits(project, paths, stop) : undefined;
@@ -58,17 +55,32 @@ export async function serve(
   await service.start({ works: true, firesSchedules: true });
   stdout.log(await overview(server, hasRootToken));
   for await (const _ of changes ?? []) {
-    try {
-      await server.redeploy(readPrograms(project, paths));
+    if (await reload(service, () => server.redeploy(readPrograms(project, paths)), stderr)) {
       service.log("server", `reloaded: ${counted(service.deployment.agents.length, "agent")}`);
-    } catch (thrown) {
-      service.log("server", "keeps the old definitions, since the new ones cannot be served");
-      stderr.log(service.deployment.workspace.bridge.mask(renderFailure(asFailure(thrown), stderr.paint)));
     }
   }
   await stopped;
   await closing.disposeAsync();
   return !giveUp.aborted;
+}
+
+export function portOf({ port }: Options): number | undefined {
+  if (port === undefined) return undefined;
+  if (/^\d{1,5}$/.test(port) && Number(port) <= 65_535) return Number(port);
+  throw new UsageError("--port needs a number from 0 to 65535");
+}
+
+/** Gives whether it could. If not, the log and the page say why. */
+export async function reload(service: Service, redeploy: () => Promise<void>, stderr: Output): Promise<boolean> {
+  try {
+    await redeploy();
+    return true;
+  } catch (thrown) {
+    service.problem = service.mask(renderFailure(asFailure(thrown), plain));
+    service.log("server", "keeps the old definitions, since the new ones cannot be served");
+    stderr.log(service.mask(renderFailure(asFailure(thrown), stderr.paint)));
+    return false;
+  }
 }
 
 /** It has no files of its own, since each run brings its code. */
@@ -91,7 +103,7 @@ async function overview({ service, hooks, listener: { origin } }: Server, hasRoo
   return [
     hooks.byPath.size > 0 && webhookTable(hooks.byPath.values(), origin),
     schedules.size > 0 && scheduleTable([...schedules.keys()], await store.schedules.list()),
-    `Serving ${counted(agents.length, "agent")} at ${origin}${API_ROOT}` +
+    `Serving ${counted(agents.length, "agent")} at ${origin}${API_ROOT}\nThe web page is at ${origin}${PAGE_ROOT}` +
     (hasToken ? "" : "\nThe API needs a token. Make one with: symbi token add NAME --scope run,read"),
   ].filter(Boolean).join("\n\n");
 }

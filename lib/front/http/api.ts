@@ -17,12 +17,27 @@ export const API_ROOT = "/api/v1";
 const NOBODY: Caller = { name: "", scopes: [], agents: [] };
 const NOTHING = z.strictObject({});
 
+export function isApiPath(path: string): boolean {
+  return `${path}/`.startsWith(`${API_ROOT}/`);
+}
+
+/** The answer has been sent, or its client has gone. */
+export function whenOver({ completed }: Deno.ServeHandlerInfo): AbortSignal {
+  const over = new AbortController();
+  completed.catch(() => {}).then(() => over.abort());
+  return over.signal;
+}
+
 /** Throws a refusal. */
 export type Authenticate = (request: Request) => Promise<Caller>;
 
+export function bearerOf({ headers }: Request): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+}
+
 export function byBearerToken(service: Service): Authenticate {
-  return async ({ headers }) => {
-    const token = /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+  return async (request) => {
+    const token = bearerOf(request);
     const caller = token === undefined ? undefined : await service.callerWith(token);
     if (caller) return caller;
     const reason = token ? "The token is not valid" : "A bearer token is needed. Make one with: symbi token add NAME";

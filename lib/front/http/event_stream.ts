@@ -1,7 +1,9 @@
 /** A run as server-sent events. They are read from the store, so it does not matter which process executes it. */
 
-import { hasEnded, type Status } from "../../bridge/store/store.ts";
+import { hasEnded, type RunSummary, type Status } from "../../bridge/store/store.ts";
+import { type Span, Trace } from "../../runtime/trace/trace.ts";
 import type { Service } from "../../session/service/service.ts";
+import { closeIfEnded } from "../../session/stored/traces.ts";
 import { runView } from "../../session/stored/views.ts";
 import type { Exchange } from "./route.ts";
 
@@ -24,7 +26,7 @@ export function eventStream(
       const { done, value } = await chunks.next().catch(() => ({ done: true, value: "" }));
       if (gone.signal.aborted) return;
       if (done) stream.close();
-      else stream.enqueue(new TextEncoder().encode(value));
+      else stream.enqueue(new TextEncoder().encode(value || ":\n\n"));
     },
     async cancel(): Promise<void> {
       gone.abort();
@@ -48,6 +50,7 @@ async function* frames(
   asTold: (event: string) => string,
   signal: AbortSignal,
 ): AsyncGenerator<string> {
+  let { after } = telling;
   let told: Status | undefined;
   let spokeAt = Date.now();
   for await (const _ of changes.of(id, signal)) {
@@ -58,8 +61,9 @@ async function* frames(
       yield events.map((event) => `id: ${++after}\ndata: ${asTold(event)}\n\n`).join("");
     }
     const changed = run.status === told ? undefined : await store.runs.get(id);
-    if (changed?.status === run.status) yield `event: status\ndata: ${JSON.stringify(runView(changed))}\n\n`;
-    else if (changed) continue;
+    if (changed?.status === run.status) {
+      yield `${telling.upTo?.(run) ?? ""}event: status\ndata: ${JSON.stringify(runView(changed))}\n\n`;
+    } else if (changed) continue;
     if (hasEnded(told = run.status)) return;
     if (Date.now() - spokeAt < KEEP_ALIVE_MS) continue;
     spokeAt = Date.now();

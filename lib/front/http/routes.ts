@@ -4,6 +4,7 @@ import { openApiOf } from "./openapi.ts";
 import { json, type Route, route } from "./route.ts";
 import { AGENT_ROUTES } from "./routes/agents.ts";
 import { APPROVAL_ROUTES } from "./routes/approvals.ts";
+import { POLICY_ROUTES } from "./routes/policy.ts";
 import { RUN_ROUTES } from "./routes/runs.ts";
 import { SCHEDULE_ROUTES } from "./routes/schedules.ts";
 import { SERVER_ROUTES } from "./routes/server.ts";
@@ -13,6 +14,7 @@ export const ROUTES: readonly Route[] = [
   ...RUN_ROUTES,
   ...APPROVAL_ROUTES,
   ...SCHEDULE_ROUTES,
+  ...POLICY_ROUTES,
   ...SERVER_ROUTES,
   route({
     method: "GET",

@@ -1,11 +1,13 @@
-/** One listener for a service's webhooks, its API and MCP. */
+/** One listener for a service's webhooks, its API, MCP and the web page. */
 
 import type { Config } from "../../project/config.ts";
 import { Listener } from "../../runtime/webhooks/listener.ts";
 import { Hooks } from "../../session/service/hooks.ts";
 import type { Service } from "../../session/service/service.ts";
 import type { Program } from "../../syntax/parse.ts";
-import { Api, API_ROOT, byBearerToken } from "./api.ts";
+import { answerPage, isPagePath } from "../web/site.ts";
+import { Api, byBearerToken, isApiPath, whenOver } from "./api.ts";
+import { requireOwnHost, requireOwnOrigin } from "./origins.ts";
 import { ROUTES } from "./routes.ts";
 
 export class Server {
@@ -30,22 +32,17 @@ export class Server {
   #answer(request: Request, closing: AbortSignal, info: Deno.ServeHandlerInfo): Promise<Response> {
     const url = URL.parse(request.url) ?? new URL("http://unknown");
     const [{ pathname: path }, { byPath, receiver }] = [url, this.hooks];
-    if (path === "/mcp" && !byPath.has(path)) {
-      return this.#api.guarded(
-        url,
-        async () => (await import("./mcp.ts")).answerMcp(this.#api, request, closing, whenOver(info)),
-      );
-    }
-    const isApi = !byPath.has(path) && `${path}/`.startsWith(`${API_ROOT}/`);
-    return isApi
-      ? this.#api.answer(request, url, AbortSignal.any([closing, whenOver(info)]))
-      : receiver.receive(request, path, byPath.get(path), closing);
+    const [api, { public_url }] = [this.#api, this.service.project.config.listener];
+    const isOwn = !byPath.has(path) && (path === "/mcp" || isApiPath(path) || isPagePath(path));
+    if (!isOwn) return receiver.receive(request, path, byPath.get(path), closing);
+    return api.guarded(url, async () => {
+      if (isPagePath(path)) {
+        requireOwnHost(url, public_url);
+        return answerPage(request, path, "token");
+      }
+      requireOwnOrigin(request, url, public_url);
+      if (path === "/mcp") return (await import("./mcp.ts")).answerMcp(api, request, closing, whenOver(info));
+      return api.answer(request, url, AbortSignal.any([closing, whenOver(info)]));
+    });
   }
-}
-
-/** The answer has been sent, or its client has gone. */
-function whenOver({ completed }: Deno.ServeHandlerInfo): AbortSignal {
-  const over = new AbortController();
-  completed.catch(() => {}).then(() => over.abort());
-  return over.signal;
 }

@@ -33,6 +33,8 @@ export interface Duties {
 export class Service {
   readonly changes: Changes = new Changes();
   readonly bodies: Bodies;
+  /** Why the files as they are now are not served. */
+  problem?: string;
   readonly #worker: Worker;
   /** Those that were replaced, until their runs have ended. */
   readonly #retiring = new Set<Deployment>();
@@ -76,12 +78,13 @@ export class Service {
   }
 
   /** Serves other files from now on, or rejects and changes nothing. `accept` may refuse them too. */
-  async redeploy(programs: readonly Program[], accept: (deployment: Deployment) => void): Promise<void> {
+  async redeploy(programs: readonly Program[], accept?: (deployment: Deployment) => void): Promise<void> {
     const [old, deployment] = [this.deployment, await Deployment.load(this.options, programs)];
-    accept(deployment);
+    accept?.(deployment);
     await this.#enrol(deployment);
     await this.#timetable?.[Symbol.asyncDispose]();
     this.deployment = deployment;
+    this.problem = undefined;
     this.#worker.moveTo(deployment.resumer);
     this.#keepTime();
     this.#retiring.add(old);
@@ -104,6 +107,8 @@ export class Service {
 
   readonly log = (subject: string, text: string): void =>
     this.deployment.workspace.runtime.print(logLine(subject, text));
+
+  readonly mask = (text: string): string => this.deployment.workspace.bridge.mask(text);
 
   callerWith(token: string): Promise<Caller | undefined> {
     return callerWith(token, this.store.tokens, this.deployment.workspace.bridge.current(readEnvironment));
@@ -139,8 +144,7 @@ export class Service {
 
   /** False if it can no longer be decided. */
   async decide({ id, run, tool }: Approval, { reason, ...verdict }: Verdict): Promise<boolean> {
-    const { bridge } = this.deployment.workspace;
-    if (!await this.store.approvals.decide(id, { ...verdict, reason: reason && bridge.mask(reason) })) return false;
+    if (!await this.store.approvals.decide(id, { ...verdict, reason: reason && this.mask(reason) })) return false;
     this.log(runName(run), `${tool} ${verdict.approved ? "approved" : "denied"} by ${verdict.by}`);
     await this.#goOn(run);
     return true;

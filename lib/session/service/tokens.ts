@@ -13,7 +13,14 @@ const RESERVED = ["operator", "webhook", "mcp", API_TOKEN.toLowerCase()];
 
 const SHORTEST = 16;
 
-export type Caller = Pick<Token, "name" | "scopes" | "agents">;
+export interface Caller extends Pick<Token, "name" | "scopes" | "agents"> {
+  /** In whose name it decides approvals, if not in its own. */
+  readonly person?: string;
+}
+
+export function newSecret(): string {
+  return crypto.getRandomValues(new Uint8Array(32)).toBase64({ alphabet: "base64url", omitPadding: true });
+}
 
 /** Gives the token itself, which is kept nowhere. */
 export async function addToken(tokens: Tokens, caller: Caller): Promise<string> {
@@ -22,9 +29,7 @@ export async function addToken(tokens: Tokens, caller: Caller): Promise<string> 
     const hint = `Use up to 64 letters, digits and _ . @ -, and none of the names ${RESERVED.slice(0, 3).join(", ")}`;
     throw new Failure("command", `A token cannot be named ${cite(name)}`, hint);
   }
-  const secret = `symbi_${
-    crypto.getRandomValues(new Uint8Array(32)).toBase64({ alphabet: "base64url", omitPadding: true })
-  }`;
+  const secret = `symbi_${newSecret()}`;
   if (await tokens.add({ ...caller, created: Date.now() }, sha256(secret))) return secret;
   throw new Failure(
     "command",

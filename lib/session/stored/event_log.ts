@@ -1,5 +1,6 @@
 /** A run's events on their way to the store. They only show what happened, so no effect waits for them. */
 
+import type { Spending } from "../../bridge/store/store.ts";
 import type { RunEvent } from "../../eval/events.ts";
 import { abridged, sizeOf } from "../../runtime/reports.ts";
 
@@ -11,14 +12,17 @@ const ROOM = { events: 100_000, characters: 32 * 2 ** 20 };
 export class EventLog {
   readonly #unwritten: RunEvent[] = [];
   readonly #room = { ...ROOM };
+  /** Since the last write. It counts the events that there is no room for too. */
+  #spent?: Spending;
   #timer?: ReturnType<typeof setTimeout>;
   #written: Promise<void> = Promise.resolve();
 
   /** `write` is called only while `isStored`. */
-  constructor(readonly isStored: () => boolean, readonly write: (events: string[]) => Promise<void>) {}
+  constructor(readonly isStored: () => boolean, readonly write: (events: string[], spent?: Spending) => Promise<void>) {}
 
   add(event: RunEvent): void {
     const room = this.#room;
+    if (event.type === "TokensUsed") this.#spend(event);
     if (room.events < 0) return;
     const [last, detail] = [this.#unwritten.at(-1), abridged(event.detail)];
     room.characters -= sizeOf({ ...event, detail });
@@ -40,16 +44,25 @@ export class EventLog {
     this.#timer ??= setTimeout(() => this.flush(), WRITE_AFTER_MS);
   }
 
+  #spend({ tokens = 0, cost }: Partial<Spending>): void {
+    const before = this.#spent;
+    this.#spent = { tokens: (before?.tokens ?? 0) + tokens, cost: cost === undefined ? before?.cost : (before?.cost ?? 0) + cost };
+  }
+
   /** It never rejects. What could not be written goes with the next. */
   flush(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     return this.#written = this.#written.then(async () => {
-      const events = this.isStored() ? this.#unwritten.splice(0) : [];
-      if (events.length === 0) return;
+      if (!this.isStored() || (this.#unwritten.length === 0 && !this.#spent)) return;
+      const [events, spent] = [this.#unwritten.splice(0), this.#spent];
+      this.#spent = undefined;
       // The store numbers them.
       const texts = events.map((event) => JSON.stringify({ ...event, sequence: undefined }));
-      await this.write(texts).catch(() => this.#unwritten.splice(0, 0, ...events.slice(-1000)));
+      await this.write(texts, spent).catch(() => {
+        this.#unwritten.splice(0, 0, ...events.slice(-1000));
+        if (spent) this.#spend(spent);
+      });
     });
   }
 }

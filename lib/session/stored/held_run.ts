@@ -47,8 +47,8 @@ export class HeldRun {
       append: async (entries, isDurable) => (await this.#stored()).append(id, entries, isDurable),
       secrets: () => this.bridge.secrets,
     });
-    this.#events = new EventLog(() => this.isStored, async (events) => {
-      await (await bridge.store.open()).events.add(id, events);
+    this.#events = new EventLog(() => this.isStored, async (events, spent) => {
+      await (await bridge.store.open()).events.add(id, events, spent);
       this.#onProgress?.();
     });
   }

@@ -32,19 +32,19 @@ export function verbatim(json: string | undefined): unknown {
 const rawJson = (JSON as unknown as { rawJSON(text: string): unknown }).rawJSON;
 
 export function summaryView(
-  { id, agent, kind, caller, status, created, updated, due, note, retries }: RunSummary,
+  { id, agent, kind, caller, status, created, updated, due, note, retries, excerpt, tokens, cost }: RunSummary,
 ): RunView {
   const times = {
     created: isoTime(created),
     updated: isoTime(updated),
     due: due === undefined ? undefined : isoTime(due),
   };
-  return { id, agent, kind, caller, status, ...times, note, retries };
+  return { id, agent, kind, caller, status, ...times, note, retries, excerpt, tokens, cost };
 }
 
 export function runView(run: StoredRun): RunView {
   const { input }: { input?: string } = JSON.parse(run.start);
-  return { ...summaryView(run), input: verbatim(input), result: verbatim(run.result), error: run.error };
+  return { ...summaryView(run), excerpt: undefined, input: verbatim(input), result: verbatim(run.result), error: run.error };
 }
 
 export function approvalView(

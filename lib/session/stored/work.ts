@@ -7,7 +7,7 @@ import { Source } from "../../base/source.ts";
 import { KeptImports } from "../../bridge/importing.ts";
 import { sha256 } from "../../bridge/journal/canonical.ts";
 import { withReferences, withSecrets } from "../../bridge/store/references.ts";
-import type { NewRun } from "../../bridge/store/store.ts";
+import { type NewRun, SEARCHED } from "../../bridge/store/store.ts";
 import defer * as json from "../../eval/json_read.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { UNTRUSTED } from "../../project/config.ts";
@@ -73,7 +73,8 @@ export interface Files {
 export function newRun({ bridge }: Workspace, id: string, agent: string, work: Work, image: NewRun["image"]): NewRun {
   const { configName: config, switches: { allowUnenforced } } = bridge.project;
   const start = withReferences({ ...work, config, allowUnenforced } satisfies Start, bridge.secrets);
-  return { id, agent, kind: work.kind, caller: work.kind === "call" ? work.caller : undefined, start, image };
+  const input = work.input && bridge.mask(work.input).slice(0, SEARCHED);
+  return { id, agent, kind: work.kind, caller: work.kind === "call" ? work.caller : undefined, start, input, image };
 }
 
 export function imageOf(text: string): NewRun["image"] {

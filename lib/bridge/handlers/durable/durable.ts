@@ -109,6 +109,10 @@ export class DurableHandler implements EffectHandler {
     this.options.onBegin(site);
   }
 
+  journalOpened(name: string): void {
+    this.options.log.add({ type: "journal", name });
+  }
+
   interrupt(_site: StepSite, reason: Cancellation): void {
     this.stop(reason);
   }

@@ -48,6 +48,8 @@ export type Entry =
   | { readonly type: "parked"; readonly at: number; readonly due?: number; readonly deadlines: readonly TimeLeft[] }
   // What is asked often and seldom changes, such as the provider, as it first was.
   | { readonly type: "standing"; readonly effect: string; readonly value: unknown }
+  // A journal was opened. A call that is resumed has more than one.
+  | { readonly type: "journal"; readonly name: string }
   // These steps are to be taken again, as if they never had been.
   | { readonly type: "reopened"; readonly steps: readonly string[] };
 
@@ -85,6 +87,7 @@ export class History {
   }
 
   add(entry: Entry): void {
+    if (entry.type === "journal") return;
     const place = this.#count++;
     if (entry.type === "reopened") return entry.steps.forEach((step) => this.steps.delete(step));
     if (entry.type === "standing") return void this.standing.set(entry.effect, entry.value);

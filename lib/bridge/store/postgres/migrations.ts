@@ -15,7 +15,7 @@ const FIRST = `
   CREATE TABLE runs (
     id word PRIMARY KEY, agent word NOT NULL, kind word NOT NULL, status word NOT NULL,
     created moment NOT NULL, updated moment NOT NULL, due moment, note text, retries integer NOT NULL DEFAULT 0,
-    holder word, image word NOT NULL REFERENCES images, caller word,
+    holder word, image word NOT NULL REFERENCES images, caller word, excerpt text, tokens float8, cost float8,
     rowid bigint GENERATED ALWAYS AS IDENTITY UNIQUE, job uuid
   );
   CREATE INDEX runs_due ON runs (due) WHERE due IS NOT NULL;
@@ -25,6 +25,8 @@ const FIRST = `
   CREATE INDEX runs_by_image ON runs (image);
   CREATE INDEX runs_by_caller ON runs (caller, status) WHERE caller IS NOT NULL;
   CREATE INDEX runs_by_agent ON runs (agent, rowid);
+  CREATE INDEX runs_by_time ON runs (created);
+  CREATE TABLE words (run word PRIMARY KEY REFERENCES runs ON DELETE CASCADE, start word NOT NULL, ending word);
 
   CREATE TABLE starts (run word PRIMARY KEY REFERENCES runs ON DELETE CASCADE, start text NOT NULL);
   CREATE TABLE endings (run word PRIMARY KEY REFERENCES runs ON DELETE CASCADE, result text, error text);

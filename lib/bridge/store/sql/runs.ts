@@ -1,3 +1,4 @@
+import { shorten } from "../../../base/text.ts";
 import { LostRun } from "../../disk_fault.ts";
 import {
   hasEnded,
@@ -9,14 +10,16 @@ import {
   type StoredRun,
   type Topic,
 } from "../store.ts";
-import { type Database, type Parameter, type Query, rangeOf, type Sql } from "./database.ts";
+import type { Database, Query, Sql } from "./database.ts";
+import { keepEndingWords, keepStartWords, listRuns, SUMMARY, tallyRuns } from "./listing.ts";
 import { Keys } from "./once.ts";
 import { fence, type Queue } from "./queue.ts";
 import { pruneThreads } from "./threads.ts";
 
-const SUMMARY = "id, agent, kind, caller, status, created, updated, due, note, retries";
 const ENDED = "('completed', 'failed', 'cancelled')";
 const IS_NOT_OVER = "status NOT IN ('completed', 'cancelled')";
+
+const LONGEST_EXCERPT = 160;
 
 /** Other processes wait while a transaction lasts. */
 const PRUNED_AT_ONCE = 500;
@@ -88,6 +91,7 @@ export function runsIn(db: Database, queue: Queue): Runs {
     if (result ?? error) {
       yield* sql.run("INSERT INTO endings VALUES (?, ?, ?)", id, result, error && JSON.stringify(error));
     }
+    yield* keepEndingWords(sql, id, ending);
     if (hasEnded(status)) yield* keys.freeUnpinned(id);
     return isReady ? "queued" : status;
   }
@@ -104,21 +108,12 @@ export function runsIn(db: Database, queue: Queue): Runs {
       queue.held.set(run.id, holder);
     },
 
-    async list({ limit, status, prefix, agents, caller, before }): Promise<RunSummary[]> {
+    async list(query): Promise<RunSummary[]> {
       await recover();
-      const tests: [test: string, ...parameters: Parameter[]][] = [
-        ["status = ?", status],
-        ["id >= ? AND id < ?", ...prefix === undefined ? [] : rangeOf(prefix)],
-        [`agent IN (${agents?.map(() => "?")})`, ...agents ?? []],
-        ["caller = ?", caller],
-        ["rowid < (SELECT rowid FROM runs WHERE id = ?)", before],
-      ];
-      if (agents?.length === 0) return [];
-      const asked = tests.filter(([, first]) => first !== undefined);
-      const where = asked.map(([test]) => test).join(" AND ") || "true";
-      const select = `SELECT ${SUMMARY} FROM runs WHERE ${where} ORDER BY rowid DESC LIMIT ?`;
-      return db.read((sql) => sql.all(select, ...asked.flatMap(([, ...parameters]) => parameters), limit));
+      return listRuns(db, query);
     },
+
+    tallies: (period, step, agents) => tallyRuns(db, period, step, agents),
 
     async counts(): Promise<Partial<Record<Status, number>>> {
       await recover();
@@ -238,16 +233,18 @@ export function* enqueue(sql: Sql, queue: Queue, run: NewRun): Query<void> {
   yield* queue.schedule(sql, run.id, sql.now);
 }
 
-function* insert(sql: Sql, { id, agent, kind, caller, start, image: { digest, text } }: NewRun): Query<void> {
+function* insert(sql: Sql, run: NewRun): Query<void> {
+  const { id, agent, kind, caller, start, input, image: { digest, text } } = run;
   if (!(yield* sql.get("SELECT 1 FROM images WHERE digest = ?", digest))) {
     yield* sql.run("INSERT INTO images VALUES (?, ?) ON CONFLICT DO NOTHING", digest, text);
   }
   yield* sql.run(
-    `INSERT INTO runs (id, agent, kind, caller, status, created, updated, due, image)
-     VALUES (?1, ?2, ?3, ?4, 'queued', ?5, ?5, ?5, ?6)`,
-    ...[id, agent, kind, caller, sql.now, digest],
+    `INSERT INTO runs (id, agent, kind, caller, status, created, updated, due, image, excerpt)
+     VALUES (?1, ?2, ?3, ?4, 'queued', ?5, ?5, ?5, ?6, ?7)`,
+    ...[id, agent, kind, caller, sql.now, digest, input && shorten(input, LONGEST_EXCERPT)],
   );
   yield* sql.run("INSERT INTO starts VALUES (?, ?)", id, start);
+  yield* keepStartWords(sql, run);
 }
 
 /** False if the run has ended for good. */

@@ -70,6 +70,12 @@ const SECOND = `
   CREATE INDEX runs_by_caller ON runs (caller, status) WHERE caller IS NOT NULL;
   CREATE INDEX runs_by_agent ON runs (agent);
 
+  ALTER TABLE runs ADD COLUMN excerpt TEXT;
+  ALTER TABLE runs ADD COLUMN tokens INTEGER;
+  ALTER TABLE runs ADD COLUMN cost REAL;
+  CREATE INDEX runs_by_time ON runs (created);
+  CREATE TABLE words (run TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE, start TEXT NOT NULL, ending TEXT) STRICT;
+
   CREATE TABLE events (
     run TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE, number INTEGER NOT NULL, event TEXT NOT NULL,
     PRIMARY KEY (run, number)

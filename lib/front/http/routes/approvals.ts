@@ -44,7 +44,8 @@ async function isVisible({ service, caller }: Exchange<unknown, unknown>, { run 
 }
 
 async function decide(exchange: Exchange<unknown, unknown>, approved: boolean, reason?: string): Promise<Response> {
-  const { service, service: { store: { approvals } }, caller: { name: by }, subject: id } = exchange;
+  const { service, service: { store: { approvals } }, caller, subject: id } = exchange;
+  const by = caller.person ?? caller.name;
   const find = async () => (await approvals.find(id)).find((approval) => approval.id === id);
   const approval = await find();
   if (!approval || !await isVisible(exchange, approval)) {

@@ -1,14 +1,21 @@
 import { z } from "zod";
 import { cite } from "../../../base/text.ts";
+import { shelfOf } from "../../../bridge/journal/shelves.ts";
 import { hasEnded, type RunSummary } from "../../../bridge/store/store.ts";
-import { mayReach, maySee } from "../../../session/service/tokens.ts";
-import { runView, summaryView } from "../../../session/stored/views.ts";
-import { eventStream } from "../event_stream.ts";
+import { type Caller, mayReach, maySee } from "../../../session/service/tokens.ts";
+import { proofOf } from "../../../session/stored/proof.ts";
+import { isoTime, runView, summaryView } from "../../../session/stored/views.ts";
+import { asEvents, asSpans, eventStream } from "../event_stream.ts";
 import { type Exchange, json, Refusal, type Route, route } from "../route.ts";
 import * as shapes from "../shapes.ts";
 import { answerWithRun, WAIT } from "./agents.ts";
 
 const LOG_PAGE_CHARACTERS = 2 ** 20;
+
+const MOST_STEPS = 1000;
+const DAY_MS = 86_400_000;
+
+const MOMENT = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text));
 
 const PAGE = z.strictObject({
   limit: z.coerce.number().int().min(1).max(1000).default(50),
@@ -16,6 +23,16 @@ const PAGE = z.strictObject({
   status: shapes.STATUS.optional(),
   agent: z.string().optional(),
   prefix: z.string().max(36).optional().describe("The start of the id"),
+  search: z.string().max(200).optional().describe("Words that are all in the id, agent, caller, input or ending"),
+  since: MOMENT.optional(),
+  until: MOMENT.optional(),
+});
+
+const STEPS = z.strictObject({
+  since: MOMENT.optional().describe("By default, a day before `until`"),
+  until: MOMENT.optional().describe("By default, now"),
+  steps: z.coerce.number().int().min(1).max(MOST_STEPS).default(24),
+  agent: z.string().optional(),
 });
 
 export const RUN_ROUTES: readonly Route[] = [
@@ -26,13 +43,33 @@ export const RUN_ROUTES: readonly Route[] = [
     scopes: ["read"],
     query: PAGE,
     answers: { 200: z.object({ runs: z.array(shapes.RUN_SUMMARY), next: z.uuid().optional() }) },
-    async answer({ service, caller, query: { limit, cursor: before, status, agent, prefix } }): Promise<Response> {
-      const agents = agent === undefined ? caller.agents : [agent].filter((name) => mayReach(caller, name));
-      const found = await service.store.runs.list({ limit: limit + 1, before, status, agents, prefix });
+    async answer({ service, caller, query: { limit, cursor: before, agent, ...filters } }): Promise<Response> {
+      const agents = reached(caller, agent);
+      const found = await service.store.runs.list({ ...filters, limit: limit + 1, before, agents });
       return json({
         runs: found.slice(0, limit).map(summaryView),
         next: found.length > limit ? found[limit - 1].id : undefined,
       });
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/activity",
+    summary: "Count runs, failures, tokens and cost, in equal steps of time",
+    scopes: ["read"],
+    query: STEPS,
+    answers: { 200: z.array(shapes.TALLY) },
+    async answer({ service: { store }, caller, query }): Promise<Response> {
+      const { until = store.now() + 1, since = until - DAY_MS, steps, agent } = query;
+      if (since >= until) throw new Refusal("bad_request", "since must come before until");
+      const length = Math.ceil((until - since) / steps);
+      const tallies = await store.runs.tallies({ since, until }, length, reached(caller, agent));
+      const byStep = new Map(tallies.map(({ step, ...tally }) => [step, tally]));
+      return json(Array.from({ length: Math.ceil((until - since) / length) }, (_, step) => ({
+        since: isoTime(since + step * length),
+        until: isoTime(Math.min(until, since + (step + 1) * length)),
+        ...byStep.get(step) ?? { runs: 0, failed: 0, tokens: 0, cost: 0 },
+      })));
     },
   }),
   route({
@@ -112,6 +149,11 @@ export const RUN_ROUTES: readonly Route[] = [
     },
   }),
 ];
+
+/** The agent that is asked for, or else all that the caller may reach. */
+function reached(caller: Caller, agent?: string): readonly string[] | undefined {
+  return agent === undefined ? caller.agents : [agent].filter((name) => mayReach(caller, name));
+}
 
 /** One that the caller may not see is not found. */
 async function runOf({ service, caller, subject }: Exchange<unknown, unknown>): Promise<RunSummary> {

@@ -1,6 +1,7 @@
 /** What a server says of itself. */
 
-import { STATUSES } from "../../../bridge/store/store.ts";
+import { basename } from "node:path";
+import { SCOPES, STATUSES } from "../../../bridge/store/store.ts";
 import { VERSION } from "../../../project/version.ts";
 import type { Service } from "../../../session/service/service.ts";
 import { json, Refusal, type Route, route } from "../route.ts";
@@ -34,6 +35,18 @@ export const SERVER_ROUTES: readonly Route[] = [
       answer: ({ service }) => readiness(service),
     })
   ),
+  route({
+    method: "GET",
+    path: "/caller",
+    summary: "Say whose token this is, and what it may do",
+    scopes: SCOPES,
+    answers: { 200: shapes.CALLER },
+    answer({ service, caller: { name, scopes, agents } }): Response {
+      // It quotes source, which may be that of any agent.
+      const problem = scopes.includes("read") && !agents ? service.problem : undefined;
+      return json({ name, scopes, agents, project: basename(service.project.root), problem });
+    },
+  }),
   route({
     method: "GET",
     path: "/metrics",
