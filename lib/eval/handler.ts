@@ -63,6 +63,6 @@ export interface EffectHandler {
   interrupt(site: StepSite, reason: Cancellation): void;
   /** Hears of each unit of work of such a run, or of its children. */
   progress(site: StepSite): void;
-  /** Hears the name of each journal that is opened. */
-  journalOpened?(name: string): void;
+  /** Hears the name of the journal that a resumed call goes on in. */
+  sequelOpened?(name: string): void;
 }

@@ -14,7 +14,12 @@ export interface Config {
   readonly agentFolder: string;
   /** From a reference, without its `vault://` or `$`, to the variable that holds the secret. */
   readonly secrets: ReadonlyMap<string, string>;
-  readonly listener: { readonly bind: string; readonly port: number; readonly max_body: Quantity; readonly public_url?: string };
+  readonly listener: {
+    readonly bind: string;
+    readonly port: number;
+    readonly max_body: Quantity;
+    readonly public_url?: string;
+  };
   readonly runs: RunSettings;
   readonly approvals: { readonly expire: Quantity };
   readonly provider: ProviderSettings;

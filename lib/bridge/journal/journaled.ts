@@ -85,20 +85,22 @@ function open(bridge: Bridge, cx: RunContext, started: Events["Started"]): Journ
   let signed: Journal | undefined;
   const reference = cx.step(
     { effect: "journal" },
-    () => bridge.project.switches.offline ? NO_REFERENCE : (signed = openSigned(bridge, cx, started)).reference,
+    () => bridge.project.switches.offline ? NO_REFERENCE : (signed = openSigned(bridge, started)).reference,
   );
   if (signed || !cx.run.isStored) return signed ?? new Journal(started.agent_id, reference);
   const sequel = { ...started, execution_context: { ...started.execution_context!, resumes: reference.run_id } };
   const { handler } = cx.run;
-  return new ResumedJournal(started.agent_id, reference, () => handler.isReplaying, () => openSigned(bridge, cx, sequel));
+  return new ResumedJournal(started.agent_id, reference, () => handler.isReplaying, () => {
+    const journal = openSigned(bridge, sequel);
+    handler.sequelOpened?.(basename(journal.reference.path));
+    return journal;
+  });
 }
 
-function openSigned(bridge: Bridge, cx: RunContext, started: Events["Started"]): Journal {
+function openSigned(bridge: Bridge, started: Events["Started"]): Journal {
   const shared = bridge.store.isShared ? databaseArchive(bridge) : undefined;
   try {
-    const journal = new SignedJournal(shared ?? bridge.current(folderArchive), started, (text) => bridge.mask(text));
-    cx.run.handler.journalOpened?.(basename(journal.reference.path));
-    return journal;
+    return new SignedJournal(shared ?? bridge.current(folderArchive), started, (text) => bridge.mask(text));
   } catch (thrown) {
     const message = `Required DSL audit initialization failed: ${systemReason(thrown)}`;
     const advice = thrown instanceof LostKey

@@ -11,7 +11,10 @@ import { Refusal } from "./route.ts";
 export function requireOwnHost({ hostname, host }: URL, publicUrl?: string): void {
   if (hostname === "localhost" || isIP(hostname.replace(/^\[|\]$/g, ""))) return;
   if (publicUrl !== undefined && new URL(publicUrl).hostname === hostname) return;
-  throw new Refusal("forbidden", `This server is not known as ${cite(host)}. symbi serve takes a public_url under [http]`);
+  throw new Refusal(
+    "forbidden",
+    `This server is not known as ${cite(host)}. symbi serve takes a public_url under [http]`,
+  );
 }
 
 /** A request that no page has made passes, whatever it calls the server. */
@@ -22,5 +25,8 @@ export function requireOwnOrigin({ headers }: Request, url: URL, publicUrl?: str
   const own = [url.origin, publicUrl && new URL(publicUrl).origin];
   if (origin === null ? site === "same-origin" || site === "none" : own.includes(origin)) return;
   const hint = "If that is a proxy of yours, give it as public_url under [http]";
-  throw new Refusal("forbidden", `A page of ${origin === null ? "another site" : cite(origin)} may not call this server. ${hint}`);
+  throw new Refusal(
+    "forbidden",
+    `A page of ${origin === null ? "another site" : cite(origin)} may not call this server. ${hint}`,
+  );
 }

@@ -44,7 +44,14 @@ export const RUN = RUN_SUMMARY.extend({
     .optional(),
 });
 
-export const TALLY = z.object({ since: TIME, until: TIME, runs: z.int(), failed: z.int(), tokens: z.int(), cost: z.number() });
+export const TALLY = z.object({
+  since: TIME,
+  until: TIME,
+  runs: z.int(),
+  failed: z.int(),
+  tokens: z.int(),
+  cost: z.number(),
+});
 
 const PROOF_STATE = z.enum(PROOF_STATES);
 

@@ -18,7 +18,10 @@ export class EventLog {
   #written: Promise<void> = Promise.resolve();
 
   /** `write` is called only while `isStored`. */
-  constructor(readonly isStored: () => boolean, readonly write: (events: string[], spent?: Spending) => Promise<void>) {}
+  constructor(
+    readonly isStored: () => boolean,
+    readonly write: (events: string[], spent?: Spending) => Promise<void>,
+  ) {}
 
   add(event: RunEvent): void {
     const room = this.#room;
@@ -46,7 +49,10 @@ export class EventLog {
 
   #spend({ tokens = 0, cost }: Partial<Spending>): void {
     const before = this.#spent;
-    this.#spent = { tokens: (before?.tokens ?? 0) + tokens, cost: cost === undefined ? before?.cost : (before?.cost ?? 0) + cost };
+    this.#spent = {
+      tokens: (before?.tokens ?? 0) + tokens,
+      cost: cost === undefined ? before?.cost : (before?.cost ?? 0) + cost,
+    };
   }
 
   /** It never rejects. What could not be written goes with the next. */

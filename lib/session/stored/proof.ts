@@ -1,6 +1,6 @@
 /** Whether the journals of a stored run bear it out. */
 
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Entry } from "../../bridge/handlers/durable/history.ts";
 import { checkInPlace, contextOf, FILE_NAME, whatIsMissing } from "../../bridge/journal/checking.ts";
@@ -25,8 +25,8 @@ interface Finding {
 
 /** The run's steps say which journals it opened, so one that has been deleted is found out too. */
 export async function proofOf(runs: Runs, shelf: Shelf, run: string): Promise<Proof> {
-  const names = (await runs.stepsOf(run)).flatMap((batch): Entry[] => JSON.parse(batch))
-    .flatMap((entry) => entry.type === "journal" && FILE_NAME.test(entry.name) ? entry.name : []);
+  const entries = (await runs.stepsOf(run)).flatMap((batch): Entry[] => JSON.parse(batch));
+  const names = new Set(entries.map(journalNamedBy).filter((name) => FILE_NAME.test(name)));
   const [public_key, journals] = [shelf.publicKey(), [] as Finding[]];
   for (const name of names) {
     journals.push(await findingOn(shelf, join(shelf.place, name), public_key, run));
@@ -36,10 +36,19 @@ export async function proofOf(runs: Runs, shelf: Shelf, run: string): Promise<Pr
   return { state, public_key, journals };
 }
 
+/** The step has the journal that a call began with, also in a run that an earlier release stored. */
+function journalNamedBy(entry: Entry): string {
+  if (entry.type === "journal") return entry.name;
+  if (entry.type !== "outcome" || entry.effect !== "journal") return "";
+  return basename((entry.value as { path?: string } | undefined)?.path ?? "");
+}
+
 async function findingOn(shelf: Shelf, path: string, key: string | undefined, run: string): Promise<Finding> {
   if (!key) return { path, state: "invalid", fault: "the project has no signing key to check it against" };
   const checked = await checkInPlace(shelf, path, key);
-  if ("fault" in checked) return { path, state: checked.state === "incomplete" ? "incomplete" : "invalid", fault: checked.fault };
+  if ("fault" in checked) {
+    return { path, state: checked.state === "incomplete" ? "incomplete" : "invalid", fault: checked.fault };
+  }
   if (contextOf(checked).root_run !== run) return { path, state: "invalid", fault: "it is that of another run" };
   return { path, state: checked.state, fault: whatIsMissing(checked.inspection) || undefined };
 }

@@ -3,6 +3,7 @@
 import { hasEnded, type RunSummary, type StoredEvents } from "../../bridge/store/store.ts";
 import type { RunEvent } from "../../eval/events.ts";
 import { type Span, Trace } from "../../runtime/trace/trace.ts";
+import type { Tracer } from "../../runtime/trace/tracer.ts";
 
 const PAGE = 1000;
 
@@ -23,7 +24,7 @@ export async function traceOf(events: AsyncIterable<RunEvent> | Iterable<RunEven
 type Ended = Pick<RunSummary, "status" | "updated">;
 
 /** Gives the spans that this changes. */
-export function closeIfEnded(trace: Trace, { status, updated }: Ended): Span[] {
+export function closeIfEnded(trace: Tracer, { status, updated }: Ended): Span[] {
   if (!hasEnded(status)) return [];
   return trace.close(status === "completed" ? "ok" : status === "failed" ? "failed" : "stopped", updated);
 }

@@ -44,7 +44,13 @@ export function summaryView(
 
 export function runView(run: StoredRun): RunView {
   const { input }: { input?: string } = JSON.parse(run.start);
-  return { ...summaryView(run), excerpt: undefined, input: verbatim(input), result: verbatim(run.result), error: run.error };
+  return {
+    ...summaryView(run),
+    excerpt: undefined,
+    input: verbatim(input),
+    result: verbatim(run.result),
+    error: run.error,
+  };
 }
 
 export function approvalView(

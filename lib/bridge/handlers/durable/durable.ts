@@ -109,7 +109,7 @@ export class DurableHandler implements EffectHandler {
     this.options.onBegin(site);
   }
 
-  journalOpened(name: string): void {
+  sequelOpened(name: string): void {
     this.options.log.add({ type: "journal", name });
   }
 

@@ -48,7 +48,7 @@ export type Entry =
   | { readonly type: "parked"; readonly at: number; readonly due?: number; readonly deadlines: readonly TimeLeft[] }
   // What is asked often and seldom changes, such as the provider, as it first was.
   | { readonly type: "standing"; readonly effect: string; readonly value: unknown }
-  // A journal was opened. A call that is resumed has more than one.
+  // A call that was resumed has opened another journal than the one that its step names.
   | { readonly type: "journal"; readonly name: string }
   // These steps are to be taken again, as if they never had been.
   | { readonly type: "reopened"; readonly steps: readonly string[] };

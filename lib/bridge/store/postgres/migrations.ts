@@ -1,6 +1,7 @@
 /** The store's format version is the number of these that it has had. One that has been released never changes. */
 
-import type { Query } from "../sql/database.ts";
+import { backfillListing } from "../sql/backfill.ts";
+import type { Migration, Query } from "../sql/database.ts";
 import { SCHEMA } from "./connection.ts";
 import { awaited, type PostgresSql } from "./database.ts";
 
@@ -15,7 +16,7 @@ const FIRST = `
   CREATE TABLE runs (
     id word PRIMARY KEY, agent word NOT NULL, kind word NOT NULL, status word NOT NULL,
     created moment NOT NULL, updated moment NOT NULL, due moment, note text, retries integer NOT NULL DEFAULT 0,
-    holder word, image word NOT NULL REFERENCES images, caller word, excerpt text, tokens float8, cost float8,
+    holder word, image word NOT NULL REFERENCES images, caller word,
     rowid bigint GENERATED ALWAYS AS IDENTITY UNIQUE, job uuid
   );
   CREATE INDEX runs_due ON runs (due) WHERE due IS NOT NULL;
@@ -25,8 +26,6 @@ const FIRST = `
   CREATE INDEX runs_by_image ON runs (image);
   CREATE INDEX runs_by_caller ON runs (caller, status) WHERE caller IS NOT NULL;
   CREATE INDEX runs_by_agent ON runs (agent, rowid);
-  CREATE INDEX runs_by_time ON runs (created);
-  CREATE TABLE words (run word PRIMARY KEY REFERENCES runs ON DELETE CASCADE, start word NOT NULL, ending word);
 
   CREATE TABLE starts (run word PRIMARY KEY REFERENCES runs ON DELETE CASCADE, start text NOT NULL);
   CREATE TABLE endings (run word PRIMARY KEY REFERENCES runs ON DELETE CASCADE, result text, error text);
@@ -87,7 +86,13 @@ const FIRST = `
   CREATE TABLE chain (number bigint PRIMARY KEY, line text NOT NULL);
 `;
 
-const MIGRATIONS: readonly string[] = [FIRST];
+const SECOND = `
+  ALTER TABLE runs ADD COLUMN excerpt text, ADD COLUMN tokens float8, ADD COLUMN cost float8;
+  CREATE INDEX runs_by_time ON runs (created);
+  CREATE TABLE words (run word PRIMARY KEY REFERENCES runs ON DELETE CASCADE, start word NOT NULL, ending word);
+`;
+
+const MIGRATIONS: readonly Migration[] = [{ schema: FIRST }, { schema: SECOND, fill: backfillListing }];
 
 export const FORMAT_VERSION: number = MIGRATIONS.length;
 
@@ -101,7 +106,10 @@ export function* migrate(sql: PostgresSql): Query<number> {
   }
   const { version } = (yield* sql.get<{ version: number }>("SELECT version FROM format"))!;
   if (version >= FORMAT_VERSION) return version;
-  for (const migration of MIGRATIONS.slice(version)) yield* awaited(sql.db.executeSql(migration));
+  for (const { schema, fill } of MIGRATIONS.slice(version)) {
+    yield* awaited(sql.db.executeSql(schema));
+    if (fill) yield* fill(sql);
+  }
   yield* sql.run("UPDATE format SET version = ?", FORMAT_VERSION);
   return FORMAT_VERSION;
 }

@@ -13,6 +13,12 @@ export type Parameter = string | number | undefined;
 /** It may be begun again, so it must change nothing outside the database. */
 export type Transaction<T> = (sql: Sql) => Query<T>;
 
+/** `fill` gives the rows that are there already what the new schema has room for. */
+export interface Migration {
+  readonly schema: string;
+  readonly fill?: Transaction<void>;
+}
+
 /** Parameters are written `?` or `?1`. */
 export abstract class Sql {
   /** When the transaction began, by the database's clock. */

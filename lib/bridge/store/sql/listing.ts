@@ -1,13 +1,16 @@
 /** Finding runs, and counting them over time. */
 
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type NewRun, type Period, type Release, type RunQuery, type RunSummary, SEARCHED, type Tally } from "../store.ts";
+import { shorten } from "../../../base/text.ts";
+import { type NewRun, type Period, type RunQuery, type RunSummary, SEARCHED, type Tally } from "../store.ts";
 import { type Database, type Parameter, type Query, rangeOf, type Sql } from "./database.ts";
 
 export const SUMMARY = "id, agent, kind, caller, status, created, updated, due, note, retries, excerpt, tokens, cost";
 
 /** A search may read every run, and on SQLite nothing else happens in the process while it reads. */
 const SEARCHED_AT_ONCE = 5000;
+
+const LONGEST_EXCERPT = 160;
 
 type Test = readonly [test: string, ...parameters: Parameter[]];
 
@@ -52,12 +55,17 @@ export function tallyRuns(db: Database, period: Period, step: number, agents?: r
   return db.read((sql) => sql.all<Tally>(select, period.since, step, ...parameters));
 }
 
-export function keepStartWords(sql: Sql, { id, agent, caller = "", input = "" }: NewRun): Query<number> {
+export function excerptOf(input: string | undefined): string | undefined {
+  return input && shorten(input, LONGEST_EXCERPT);
+}
+
+export function keepStartWords(sql: Sql, run: Pick<NewRun, "id" | "agent" | "caller" | "input">): Query<number> {
+  const { id, agent, caller = "", input = "" } = run;
   return sql.run("INSERT INTO words VALUES (?, ?, NULL)", id, [id, agent, caller, input].map(folded).join(" "));
 }
 
-export function keepEndingWords(sql: Sql, id: string, { note, result, error }: Release): Query<number> {
-  return sql.run("UPDATE words SET ending = ? WHERE run = ?", folded(error?.message ?? result ?? note ?? ""), id);
+export function keepEndingWords(sql: Sql, id: string, ending = ""): Query<number> {
+  return sql.run("UPDATE words SET ending = ? WHERE run = ?", folded(ending), id);
 }
 
 /** Here, since both databases would change only the case of ASCII. */

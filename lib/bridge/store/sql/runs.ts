@@ -1,4 +1,3 @@
-import { shorten } from "../../../base/text.ts";
 import { LostRun } from "../../disk_fault.ts";
 import {
   hasEnded,
@@ -11,15 +10,13 @@ import {
   type Topic,
 } from "../store.ts";
 import type { Database, Query, Sql } from "./database.ts";
-import { keepEndingWords, keepStartWords, listRuns, SUMMARY, tallyRuns } from "./listing.ts";
+import { excerptOf, keepEndingWords, keepStartWords, listRuns, SUMMARY, tallyRuns } from "./listing.ts";
 import { Keys } from "./once.ts";
 import { fence, type Queue } from "./queue.ts";
 import { pruneThreads } from "./threads.ts";
 
 const ENDED = "('completed', 'failed', 'cancelled')";
 const IS_NOT_OVER = "status NOT IN ('completed', 'cancelled')";
-
-const LONGEST_EXCERPT = 160;
 
 /** Other processes wait while a transaction lasts. */
 const PRUNED_AT_ONCE = 500;
@@ -91,7 +88,7 @@ export function runsIn(db: Database, queue: Queue): Runs {
     if (result ?? error) {
       yield* sql.run("INSERT INTO endings VALUES (?, ?, ?)", id, result, error && JSON.stringify(error));
     }
-    yield* keepEndingWords(sql, id, ending);
+    yield* keepEndingWords(sql, id, error?.message ?? result ?? note);
     if (hasEnded(status)) yield* keys.freeUnpinned(id);
     return isReady ? "queued" : status;
   }
@@ -241,7 +238,7 @@ function* insert(sql: Sql, run: NewRun): Query<void> {
   yield* sql.run(
     `INSERT INTO runs (id, agent, kind, caller, status, created, updated, due, image, excerpt)
      VALUES (?1, ?2, ?3, ?4, 'queued', ?5, ?5, ?5, ?6, ?7)`,
-    ...[id, agent, kind, caller, sql.now, digest, input && shorten(input, LONGEST_EXCERPT)],
+    ...[id, agent, kind, caller, sql.now, digest, excerptOf(input)],
   );
   yield* sql.run("INSERT INTO starts VALUES (?, ?)", id, start);
   yield* keepStartWords(sql, run);

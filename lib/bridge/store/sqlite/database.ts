@@ -39,9 +39,10 @@ export class SqliteDatabase implements Database {
       }
       if (version === 0) connection.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
       connection.exec("PRAGMA synchronous = NORMAL");
-      MIGRATIONS.slice(version).forEach((migrate, i) =>
+      MIGRATIONS.slice(version).forEach(({ schema, fill }, i) =>
         this.#transaction(() => {
-          migrate(connection);
+          connection.exec(schema);
+          if (fill) this.#execute(fill);
           connection.exec(`PRAGMA user_version = ${version + i + 1}`);
         })
       );

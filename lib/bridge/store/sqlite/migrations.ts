@@ -1,6 +1,7 @@
 /** The store's format version is the number of these that it has had. One that has been released never changes. */
 
-import type { DatabaseSync } from "node:sqlite";
+import { backfillListing } from "../sql/backfill.ts";
+import type { Migration } from "../sql/database.ts";
 
 const FIRST = `
   CREATE TABLE images (digest TEXT PRIMARY KEY, text TEXT NOT NULL) STRICT;
@@ -70,12 +71,6 @@ const SECOND = `
   CREATE INDEX runs_by_caller ON runs (caller, status) WHERE caller IS NOT NULL;
   CREATE INDEX runs_by_agent ON runs (agent);
 
-  ALTER TABLE runs ADD COLUMN excerpt TEXT;
-  ALTER TABLE runs ADD COLUMN tokens INTEGER;
-  ALTER TABLE runs ADD COLUMN cost REAL;
-  CREATE INDEX runs_by_time ON runs (created);
-  CREATE TABLE words (run TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE, start TEXT NOT NULL, ending TEXT) STRICT;
-
   CREATE TABLE events (
     run TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE, number INTEGER NOT NULL, event TEXT NOT NULL,
     PRIMARY KEY (run, number)
@@ -88,7 +83,15 @@ const SECOND = `
   CREATE TABLE tokens (name TEXT PRIMARY KEY, hash TEXT NOT NULL UNIQUE, token TEXT NOT NULL) STRICT;
 `;
 
-export const MIGRATIONS: readonly ((database: DatabaseSync) => void)[] = [
-  (database) => database.exec(FIRST),
-  (database) => database.exec(SECOND),
-];
+const THIRD = `
+  ALTER TABLE runs ADD COLUMN excerpt TEXT;
+  ALTER TABLE runs ADD COLUMN tokens INTEGER;
+  ALTER TABLE runs ADD COLUMN cost REAL;
+  CREATE INDEX runs_by_time ON runs (created, agent, status, tokens, cost);
+  CREATE TABLE words (run TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE, start TEXT NOT NULL, ending TEXT) STRICT;
+`;
+
+export const MIGRATIONS: readonly Migration[] = [{ schema: FIRST }, { schema: SECOND }, {
+  schema: THIRD,
+  fill: backfillListing,
+}];

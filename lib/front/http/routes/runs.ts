@@ -5,9 +5,10 @@ import { hasEnded, type RunSummary } from "../../../bridge/store/store.ts";
 import { type Caller, mayReach, maySee } from "../../../session/service/tokens.ts";
 import { proofOf } from "../../../session/stored/proof.ts";
 import { isoTime, runView, summaryView } from "../../../session/stored/views.ts";
-import { asEvents, asSpans, eventStream } from "../event_stream.ts";
+import { eventStream } from "../event_stream.ts";
 import { type Exchange, json, Refusal, type Route, route } from "../route.ts";
 import * as shapes from "../shapes.ts";
+import { asEvents, asSpans } from "../tellings.ts";
 import { answerWithRun, WAIT } from "./agents.ts";
 
 const LOG_PAGE_CHARACTERS = 2 ** 20;
@@ -92,13 +93,32 @@ export const RUN_ROUTES: readonly Route[] = [
     headers: { "Last-Event-ID": "Go on after this event" },
     answers: { 200: "text/event-stream" },
     async answer(exchange): Promise<Response> {
-      const [{ service, headers }, { id, status }] = [exchange, await runOf(exchange)];
+      const [{ service, caller, headers }, { id, status }] = [exchange, await runOf(exchange)];
       const last = headers.get("last-event-id") ?? "0";
       if (!/^\d{1,15}$/.test(last)) throw new Refusal("bad_request", "Last-Event-ID must be the id of an event");
       // This is how a browser is told not to connect again.
       const isOver = last !== "0" && hasEnded(status) &&
         (await service.store.events.after(id, Number(last), 1)).length === 0;
-      return isOver ? new Response(null, { status: 204 }) : eventStream(exchange, id, Number(last));
+      return isOver ? new Response(null, { status: 204 }) : eventStream(exchange, id, asEvents(caller, Number(last)));
+    },
+  }),
+  route({
+    method: "GET",
+    path: "/runs/{id}/spans",
+    summary: "Follow a run's trace, from its start, until it ends",
+    scopes: ["read"],
+    answers: { 200: "text/event-stream" },
+    answer: async (exchange) => eventStream(exchange, (await runOf(exchange)).id, asSpans()),
+  }),
+  route({
+    method: "GET",
+    path: "/runs/{id}/proof",
+    summary: "Check a run's journals against the project's key",
+    scopes: ["read"],
+    answers: { 200: shapes.PROOF },
+    async answer(exchange): Promise<Response> {
+      const { project, store, options } = exchange.service;
+      return json(await proofOf(store.runs, shelfOf(project, options.store), (await runOf(exchange)).id));
     },
   }),
   route({
