@@ -8,7 +8,8 @@ import { runTable } from "./runs.js";
 import { prose } from "./text.js";
 import { addressOf, empty, heading, notice } from "./widgets.js";
 
-/** @import { Agent, Run, View, Visit } from "./types.ts" */
+/** @import { View } from "./dom.js" */
+/** @import { Agent, Run, Visit } from "./types.ts" */
 
 const EXAMPLE = `agent greeter(name: string) {
   with { return "Hello, " + name }

@@ -7,7 +7,8 @@ import { icon } from "./icons.js";
 import { block, exactly } from "./text.js";
 import { addressOf, ask, badge, button, empty, heading, notice } from "./widgets.js";
 
-/** @import { Approval, Caller, Child, View, Visit } from "./types.ts" */
+/** @import { Child, View } from "./dom.js" */
+/** @import { Approval, Caller, Visit } from "./types.ts" */
 
 const MOST_SHOWN = 50;
 

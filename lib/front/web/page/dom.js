@@ -1,12 +1,16 @@
 /** Making elements. A string only ever becomes a text node or an attribute's value, and never markup. */
 
-/** @import { Child } from "./types.ts" */
+/** @import { Nested } from "./types.ts" */
+
+/** @typedef {Nested<Node | string | false | undefined>} Child */
+
+/** @typedef {{ title: string, content: Child }} View */
 
 /**
  * A function among the attributes listens for the event of that name. One that is false or undefined is left out.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {string | Record<string, string | number | boolean | undefined | ((event: never) => unknown)>} attributes or a class
+ * @param {string | Record<string, string | number | boolean | undefined | ((event: never) => void)>} attributes or a class
  * @param {Child[]} children
  */
 export function h(tag, attributes = {}, ...children) {

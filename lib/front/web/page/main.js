@@ -13,7 +13,8 @@ import { gate, redeemLink, signInPage } from "./sign_in.js";
 import { prose } from "./text.js";
 import { empty } from "./widgets.js";
 
-/** @import { Caller, View, Visit } from "./types.ts" */
+/** @import { View } from "./dom.js" */
+/** @import { Caller, Visit } from "./types.ts" */
 
 /** @type {Map<string, (visit: Visit) => Promise<View>>} */
 const VIEWS = new Map([

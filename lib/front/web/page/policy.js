@@ -5,7 +5,8 @@ import { h, redrawing } from "./dom.js";
 import { block, exactly, prose } from "./text.js";
 import { addressOf, badge, choice, empty, heading, notice } from "./widgets.js";
 
-/** @import { Matrix, Standing, View, Visit } from "./types.ts" */
+/** @import { View } from "./dom.js" */
+/** @import { Matrix, Standing, Visit } from "./types.ts" */
 
 /**
  * @param {Visit} visit

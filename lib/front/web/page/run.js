@@ -11,7 +11,8 @@ import { prose } from "./text.js";
 import { Waterfall } from "./waterfall.js";
 import { addressOf, ask, badge, button, chips, facts, hasEnded, notice, STATUSES, toast } from "./widgets.js";
 
-/** @import { Caller, Proof, Run, Span, View, Visit } from "./types.ts" */
+/** @import { View } from "./dom.js" */
+/** @import { Caller, Proof, Run, Span, Visit } from "./types.ts" */
 
 /**
  * @param {Visit} visit

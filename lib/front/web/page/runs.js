@@ -8,7 +8,8 @@ import { icon } from "./icons.js";
 import { inBrief, prose } from "./text.js";
 import { addressOf, badge, choice, empty, hasEnded, heading, searchBox, STATUSES } from "./widgets.js";
 
-/** @import { Agent, Run, View, Visit } from "./types.ts" */
+/** @import { View } from "./dom.js" */
+/** @import { Agent, Run, Visit } from "./types.ts" */
 
 const FILTERS = ["search", "status", "agent", "since", "until", "cursor"];
 const TYPING_MS = 200;

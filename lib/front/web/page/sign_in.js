@@ -4,7 +4,7 @@ import { get, keepToken, send } from "./api.js";
 import { fill, h } from "./dom.js";
 import { notice } from "./widgets.js";
 
-/** @import { Child } from "./types.ts" */
+/** @import { Child } from "./dom.js" */
 
 const IS_BY_LINK = document.documentElement.dataset.signIn === "link";
 

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 
-/** @import { Child } from "./types.ts" */
+/** @import { Child } from "./dom.js" */
 
 /** All that has no shape of its own, passes for a space, or changes the order of what follows. */
 const UNSEEN = String.raw`(?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\uFFFC]`;

@@ -21,12 +21,7 @@ export interface Visit {
   readonly signal: AbortSignal;
 }
 
-export interface View {
-  readonly title: string;
-  readonly content: Child;
-}
-
-export type Child = Node | string | false | undefined | readonly Child[];
+export type Nested<T> = T | readonly Nested<T>[];
 
 export interface Tally {
   readonly since: string;

@@ -6,7 +6,8 @@ import { icon } from "./icons.js";
 import { prose } from "./text.js";
 
 /** @import { Icon } from "./icons.js" */
-/** @import { Child, Run } from "./types.ts" */
+/** @import { Child } from "./dom.js" */
+/** @import { Run } from "./types.ts" */
 
 /** @typedef {"good" | "bad" | "warn" | "busy" | "quiet"} Tone */
 
