@@ -15,7 +15,13 @@ import { CHECKOUT } from "./shipping/executables.ts";
 import { readOptions } from "./shipping/options.ts";
 
 const SIZES = { desktop: { width: 1280, height: 760 }, phone: { width: 390, height: 760 } };
-const IN_THE_MANUAL = ["runs-desktop-light", "step-desktop-dark", "approvals-phone-light", "agent-phone-dark", "policy-desktop-light"];
+const IN_THE_MANUAL = [
+  "runs-desktop-light",
+  "step-desktop-dark",
+  "approvals-phone-light",
+  "agent-phone-dark",
+  "policy-desktop-light",
+];
 const EARLIER_RUNS = 90;
 
 const { all } = readOptions("deno task pictures [--all FOLDER]", "all");
@@ -44,7 +50,9 @@ async function awaitingApproval(order: string): Promise<{ run: string; id: strin
 await Promise.all(Array.from({ length: EARLIER_RUNS }, (_, i) => {
   const order = `A-${100 + i}`;
   const ticket = [`Where is ${order}?`, `Has ${order} been sent yet? It is a present.`][i % 2];
-  return i % 3 === 0 ? start("stock_check", { order, count: i * 17 % 52 }) : start("support", { ticket, channel: "chat" });
+  return i % 3 === 0
+    ? start("stock_check", { order, count: i * 31 % 49 })
+    : start("support", { ticket, channel: "chat" });
 }));
 {
   // They are spread over the last day, so that the chart has something to show.

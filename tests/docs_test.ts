@@ -8,7 +8,10 @@ import { CHECKOUT, shell, symbi } from "./support/process.ts";
 import { EXAMPLES, scratchProject, scratchSession } from "./support/project.ts";
 import { masked, replayIn } from "./support/transcript.ts";
 
-const pages = ["README.md", ...[...Deno.readDirSync(`${CHECKOUT}docs`)].map(({ name }) => `docs/${name}`)];
+const pages = [
+  "README.md",
+  ...[...Deno.readDirSync(`${CHECKOUT}docs`)].filter(({ isFile }) => isFile).map(({ name }) => `docs/${name}`),
+];
 const read = (page: string) => Deno.readTextFileSync(join(CHECKOUT, page));
 
 Deno.test("the generated pages are current (deno task docs)", () => {

@@ -28,6 +28,7 @@ export async function ui(
   closing.defer(() => service.close(giveUp));
   const load = () => reload(service, () => service.redeploy(readPrograms(project, paths)), stderr);
   await load();
+  await service.start({ followsUp: true });
   const server: LocalServer = new LocalServer(service, port, () => {
     stdout.log(`A browser has signed in. For another: ${server.link}`);
   });

@@ -7,7 +7,6 @@
 import { readEnvironment } from "../../bridge/environment.ts";
 import { sha256 } from "../../bridge/journal/canonical.ts";
 import { SCOPES } from "../../bridge/store/store.ts";
-import { OPERATOR_NAME } from "../../project/config.ts";
 import { Listener } from "../../runtime/webhooks/listener.ts";
 import type { Service } from "../../session/service/service.ts";
 import { type Caller, newSecret } from "../../session/service/tokens.ts";
@@ -28,7 +27,7 @@ export class LocalServer {
   /** `onSignIn` hears that the link has been used, and so is another now. Throws if it cannot listen. */
   constructor(service: Service, port: number, readonly onSignIn: () => void) {
     const { project } = service;
-    this.#operator = { name: OPERATOR_NAME, scopes: SCOPES, person: readEnvironment(project).user };
+    this.#operator = { name: "operator", scopes: SCOPES, person: readEnvironment(project).user };
     this.#api = new Api(service, ROUTES, (request) => Promise.try(() => this.#callerOf(request)));
     this.listener = new Listener({ ...project.config.listener, bind: "127.0.0.1", port }, (request, closing, info) => {
       const url = URL.parse(request.url) ?? new URL("http://unknown");

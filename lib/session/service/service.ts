@@ -1,6 +1,6 @@
 /** What a server does, whichever way it is reached: it queues runs in the store, and executes those that are due. */
 
-import { Failure } from "../../base/diagnostic.ts";
+import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
 import type { Settling } from "../../bridge/handlers/durable/durable.ts";
@@ -28,6 +28,8 @@ export interface Duties {
   /** It executes whatever is due, whoever queued it. */
   readonly works?: boolean;
   readonly firesSchedules?: boolean;
+  /** It goes on with those of its own that have slept, or were put off, when they fall due. */
+  readonly followsUp?: boolean;
 }
 
 export class Service {
@@ -38,6 +40,7 @@ export class Service {
   readonly #worker: Worker;
   /** Those that were replaced, until their runs have ended. */
   readonly #retiring = new Set<Deployment>();
+  readonly #closing = new AbortController();
   #duties: Duties = {};
   #timetable?: AsyncDisposable;
 
@@ -138,8 +141,18 @@ export class Service {
   async resume(id: string, settling?: Settling): Promise<boolean> {
     const stored = await this.store.runs.get(id);
     if (!stored || !await this.store.runs.take(id)) return false;
-    this.#worker.execute(stored, settling);
+    this.#worker.execute(stored, settling).then(() => this.#duties.followsUp ? this.#followUp(id) : undefined)
+      .catch((thrown) => this.log(runName(id), messageOf(thrown)));
     return true;
+  }
+
+  async #followUp(id: string): Promise<void> {
+    const { signal } = this.#closing;
+    for await (const _ of this.changes.of(id, signal)) {
+      const { status, due = Infinity } = await this.store.runs.summary(id) ?? {};
+      if (signal.aborted || (status !== "waiting" && status !== "queued")) return;
+      if (due <= this.store.now() && await this.resume(id)) return;
+    }
   }
 
   /** False if it can no longer be decided. */
@@ -179,6 +192,7 @@ export class Service {
 
   /** The runs under way finish. The signal puts them back in the queue. */
   async close(signal?: AbortSignal): Promise<void> {
+    this.#closing.abort();
     await this.#timetable?.[Symbol.asyncDispose]();
     await Promise.all([this.#worker, this.deployment, ...this.#retiring].map((each) => each.close(signal)));
     await Promise.all([this.options.store.close(), this.options.telemetry.close()]);

@@ -137,7 +137,12 @@ function particular(line) {
   const [, name, literal] = /^ {2}([^"]+?): (".*")$/s.exec(line) ?? [];
   if (name) return h("div", {}, h("dt", "key", exactly(name)), h("dd", {}, withEscapes(literal)));
   const [, label = "", text = line] = /^(It runs|Its risk is):? (.*)$/s.exec(line) ?? [];
-  return h("div", { class: label === "It runs" && "command" }, h("dt", {}, label), h("dd", {}, withEscapes(text)));
+  return h(
+    "div",
+    { class: label === "It runs" && "command" },
+    h("dt", {}, label.replace("Its risk is", "Risk")),
+    h("dd", {}, withEscapes(text)),
+  );
 }
 
 /**

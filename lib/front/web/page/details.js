@@ -41,11 +41,8 @@ export function overview({ input, result, error, status }, replying) {
   ];
 }
 
-/**
- * @param {Span} span
- * @param {() => void} close
- */
-export function spanDetail(span, close) {
+/** @param {Span} span */
+export function spanDetail(span) {
   const { kind, status, agent, milliseconds, tokens, usage, cost, finish, decision, labels, error } = span;
   const { messages = [], input, output } = span;
   const outputTitle = { model: "Reply", output: "Printed", wait: "Why it asks" }[String(kind)] ?? "Result";
@@ -56,7 +53,6 @@ export function spanDetail(span, close) {
       icon(kind),
       h("h2", {}, prose(titleOf(span))),
       badge(...OUTCOMES[status]),
-      h("button", { class: "button bare", "aria-label": "Close the step", click: close }, icon("close")),
     ),
     facts({
       "Agent": agent && prose(agent),

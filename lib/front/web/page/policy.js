@@ -50,7 +50,7 @@ function noTools() {
 }
 
 /** @param {Matrix} matrix */
-function table({ agents, tools }) {
+function table({ agents: callers, tools }) {
   const head = h(
     "tr",
     {},

@@ -26,11 +26,18 @@ export async function runView({ caller, subject, query, signal }) {
   /** @type {Proof | undefined} */
   let proof;
 
-  const [head, summary, panel] = [
-    h("div"),
-    h("div"),
-    h("aside", { class: "card panel", "aria-label": "Details", tabindex: 0 }),
-  ];
+  const [head, summary, details] = [h("div"), h("div"), h("div", "stack")];
+  const dismiss = {
+    class: "button bare dismiss",
+    "aria-label": "Close the step",
+    click: () => trace.select(undefined),
+  };
+  const panel = h(
+    "aside",
+    { class: "card panel", "aria-label": "Details", tabindex: 0 },
+    h("button", dismiss, icon("close")),
+    details,
+  );
   const approvals = inbox(caller, signal, (approval) => approval.run === run.id);
   const trace = new Waterfall(signal, query.has("step") ? Number(query.get("step")) : undefined, (step) => {
     history.replaceState(null, "", addressOf("runs", run.id, { step }));
@@ -40,9 +47,9 @@ export async function runView({ caller, subject, query, signal }) {
   const drawHead = redrawing(head, () => headOf(run, caller, path, refresh));
   const drawSummary = redrawing(summary, () => summaryOf(run, trace.spans, proof));
   const drawPanel = redrawing(
-    panel,
+    details,
     (/** @type {Span | { run: Run, replying?: Span }} */ shown) =>
-      "run" in shown ? overview(shown.run, shown.replying) : spanDetail(shown, () => trace.select(undefined)),
+      "run" in shown ? overview(shown.run, shown.replying) : spanDetail(shown),
   );
 
   function draw() {
@@ -57,6 +64,7 @@ export async function runView({ caller, subject, query, signal }) {
 
   /** @param {Run} latest */
   function adopt(latest) {
+    if (latest.updated < run.updated) return;
     const isNew = latest.updated !== run.updated || !proof;
     run = latest;
     trace.isLive = !hasEnded(run);
@@ -141,6 +149,7 @@ function headOf(run, { scopes }, path, refresh) {
   /** @type {(question: string, effect: string, verb: string, act: () => Promise<void>) => HTMLElement} */
   const risky = (question, effect, verb, act) =>
     button("", async () => await ask(question, h("p", "muted", effect), verb) && act(), verb);
+  const isTold = !hasEnded(run) && note && !(status === "waiting" && /approval of/.test(note));
   const steering = scopes.includes("run") && [
     status === "in_doubt" && [
       risky(
@@ -156,7 +165,8 @@ function headOf(run, { scopes }, path, refresh) {
         () => steer("resume", { in_doubt: "fail" }),
       ),
     ],
-    (status === "failed" || status === "queued") && button("primary", () => steer("resume"), icon("play"), "Resume"),
+    (status === "failed" || (isTold && (status === "queued" || status === "waiting"))) &&
+    button("primary", () => steer("resume"), icon("play"), "Resume"),
     !hasEnded(run) &&
     risky(
       "Cancel this run?",
@@ -171,7 +181,6 @@ function headOf(run, { scopes }, path, refresh) {
     await navigator.clipboard.writeText(location.href);
     toast("The link has been copied. It holds no token");
   };
-  const isTold = !hasEnded(run) && note && !(status === "waiting" && /approval of/.test(note));
   return [
     scopes.includes("read") &&
     h(
@@ -187,6 +196,12 @@ function headOf(run, { scopes }, path, refresh) {
       h("div", "title", h("h1", {}, prose(agent)), h("span", { role: "status" }, badge(...STATUSES[status]))),
       h("div", "actions", steering, isSecureContext && button("", copy, icon("link"), "Copy link")),
     ),
-    isTold && notice(status === "in_doubt" ? "warn" : "quiet", prose(note), due && [". It goes on ", relative(due)]),
+    isTold &&
+    notice(
+      status === "in_doubt" ? "warn" : "quiet",
+      status === "waiting" && "It waits for ",
+      prose(note),
+      status === "waiting" && due && [". It is due ", relative(due)],
+    ),
   ];
 }

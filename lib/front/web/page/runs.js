@@ -129,7 +129,7 @@ function runRow(run) {
     h("b", {}, prose(agent)),
     h("code", "id", shortId(id)),
   );
-  const about = !hasEnded(run) && note || inBrief(excerpt ?? "");
+  const about = !hasEnded(run) && note && `${status === "waiting" ? "for " : ""}${note}` || inBrief(excerpt ?? "");
   return h(
     "tr",
     {},

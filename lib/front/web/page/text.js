@@ -1,6 +1,6 @@
 /** Showing what a model, a tool or a stranger wrote, so that all of it can be seen and none of it acts. */
 
-import { h } from "./dom.js";
+import { h, styled } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -17,7 +17,7 @@ const UNSEEN_IN_PROSE = new RegExp(
 
 /** Longer JSON is shown as it is, since each token takes an element. */
 const LONGEST_COLOURED = 40_000;
-const DEEPEST_INDENT = 20;
+const DEEPEST_INDENT = 12;
 
 const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|\[\s*\]|\{\s*\}|[[\]{},:]|[^\s[\]{},:"]+/g;
 
@@ -87,13 +87,17 @@ export function isJson(text) {
  */
 function laidOut(json, reveal) {
   let depth = 0;
-  const newLine = () => `\n${"  ".repeat(Math.min(depth, DEEPEST_INDENT))}`;
-  return (json.match(JSON_TOKEN) ?? []).map((token, i, tokens) => {
-    if (token === "{" || token === "[") return (depth++, token + newLine());
-    if (token === "}" || token === "]") return (depth--, newLine() + token);
-    if (token === "," || token === ":") return token === "," ? `,${newLine()}` : ": ";
-    return h("span", tokens[i + 1] === ":" ? "key" : token[0] === '"' ? "string" : "literal", reveal(token));
+  const lines = [h("span", "line")];
+  const newLine = () => lines.push(styled(h("span", "line"), { depth: Math.min(depth, DEEPEST_INDENT) }));
+  (json.match(JSON_TOKEN) ?? []).forEach((token, i, tokens) => {
+    const change = token === "{" || token === "[" ? 1 : token === "}" || token === "]" ? -1 : 0;
+    depth += change;
+    if (change < 0) newLine();
+    const kind = tokens[i + 1] === ":" ? "key" : token[0] === '"' ? "string" : /^[-\w]/.test(token) && "literal";
+    lines.at(-1)?.append(kind ? h("span", kind, reveal(token)) : token === ":" ? ": " : token);
+    if (change > 0 || token === ",") newLine();
   });
+  return lines;
 }
 
 /**

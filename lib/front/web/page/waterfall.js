@@ -43,7 +43,8 @@ export class Waterfall {
     tabindex: 0,
     scroll: () => this.#schedule(false),
     keydown: (/** @type {KeyboardEvent} */ event) => this.#onKey(event),
-    click: (/** @type {MouseEvent} */ event) => this.#onClick(event),
+    // A row that is drawn anew between the press and the release gets no click.
+    mousedown: (/** @type {MouseEvent} */ event) => this.#onPress(event),
   }, this.#sheet);
 
   /**
@@ -115,7 +116,7 @@ export class Waterfall {
     this.#rows = isFiltered
       ? this.spans.filter((span) => this.#matches(span)).map((span) => ({ span, depth: 0, hasChildren: false }))
       : rowsOf(this.spans, this.#folded);
-    const { milliseconds, isShortened } = this.#scale = timeScale(this.spans, Date.now());
+    const { milliseconds, isShortened } = this.#scale = timeScale(this.spans.slice(rootOf(this.spans)?.id), Date.now());
     const total = `${duration(milliseconds)}${isShortened ? ", waits shortened" : ""}`;
     fill(this.#axis, h("span", {}, counted(this.#rows.length, "step")), this.spans.length > 0 && h("span", {}, total));
     const advice = isFiltered
@@ -150,12 +151,10 @@ export class Waterfall {
 
   /** @param {Row} row */
   #rowOf({ span, depth, hasChildren }) {
-    const { id, kind, status, start, input, output } = span;
+    const { id, kind, status, start } = span;
     const end = endOf(span, Date.now());
     const [from, to] = [start, end].map(this.#scale.placeOf);
-    const about = kind === "model" || kind === "output"
-      ? output?.slice(0, 200).replace(/\s+/g, " ")
-      : input && inBrief(input);
+    const about = aboutOf(span);
     const [outcome, tone, sign] = OUTCOMES[status];
     const attributes = {
       id: `step-${id}`,
@@ -195,7 +194,7 @@ export class Waterfall {
   }
 
   /** @param {MouseEvent} event */
-  #onClick({ target }) {
+  #onPress({ target }) {
     const element = /** @type {Element} */ (target);
     const id = Number(element.closest(".step")?.id.slice("step-".length));
     if (element.closest("[aria-expanded] .fold")) this.#toggle(id);
@@ -221,17 +220,33 @@ export class Waterfall {
   }
 }
 
+/** @param {Span} span */
+function aboutOf({ kind, input, output, finish }) {
+  if (kind !== "model" && kind !== "output") return input && inBrief(input);
+  return output?.slice(0, 200).replace(/\s+/g, " ") || (/tool/.test(finish ?? "") ? "asks for tools" : undefined);
+}
+
 /**
- * In the order of the page. A run that does nothing but call one agent is that agent.
+ * A run that does nothing but call one agent is that agent.
+ * @param {readonly Span[]} spans
+ * @returns {Span | undefined}
+ */
+function rootOf(spans) {
+  const [only, another] = spans.filter(({ parent }) => parent === 0);
+  return only?.kind === "agent" && !another ? only : spans[0];
+}
+
+/**
+ * In the order of the page.
  * @param {readonly Span[]} spans
  * @param {ReadonlySet<number>} folded
  */
 function rowsOf(spans, folded) {
   const children = Map.groupBy(spans, ({ parent }) => parent);
-  const pending = (children.get(undefined) ?? []).map((root) => {
-    const below = children.get(root.id) ?? [];
-    return { span: below.length === 1 && below[0].kind === "agent" ? below[0] : root, depth: 0 };
-  }).reverse();
+  const pending = (children.get(undefined) ?? []).map((root) => ({
+    span: root.id === 0 && rootOf(spans) || root,
+    depth: 0,
+  })).reverse();
   /** @type {Row[]} */
   const rows = [];
   for (let next; (next = pending.pop());) {
