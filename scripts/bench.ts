@@ -1,4 +1,4 @@
-/** Runs the benchmarks that are named, or all. Exits 1 if a target is missed. Needs `bash`, `python3` and `lua5.4`. */
+/** Runs the benchmarks that are named, or all. Exits 1 if a target is missed. Needs `bash`, `python3`, `lua5.4` and `chromium`. */
 
 import { alignColumns } from "../lib/base/style.ts";
 import { confinement } from "./bench/confinement.ts";
@@ -8,6 +8,7 @@ import { editing } from "./bench/editing.ts";
 import { evaluator } from "./bench/evaluator.ts";
 import { growth } from "./bench/growth.ts";
 import type { Target } from "./bench/measure.ts";
+import { page } from "./bench/page.ts";
 import { parallel } from "./bench/parallel.ts";
 import { parser } from "./bench/parser.ts";
 import { policy } from "./bench/policy.ts";
@@ -34,6 +35,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>
   listing,
   storing,
   waiting,
+  page,
 };
 
 function isMet({ measured, atLeast = -Infinity, atMost = Infinity }: Target): boolean {

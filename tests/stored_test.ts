@@ -1,11 +1,14 @@
-/** What the release 8b4cc51 stored must open, whole. That release wrote the fixtures, so they are never edited. */
+/** What earlier releases stored must open, whole. They wrote the fixtures, so they are never edited. */
 
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
-import { cpSync, existsSync, renameSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, renameSync } from "node:fs";
 import { Version1 } from "../lib/bridge/handlers/version1.ts";
+import { served } from "./service/served.ts";
 import { CHECKOUT, symbi, until } from "./support/process.ts";
 import { scratchProject, sessionIn } from "./support/project.ts";
+import type { Json } from "./support/provider.ts";
+import { onBothStores } from "./support/stores.ts";
 import { post, serverIn } from "./support/webhooks.ts";
 
 const PUBLIC_KEY = "21c89138b57a3c3cedbd33b47998f8212d1e4766b32c7f30b9e747b50569c6bb";
@@ -125,3 +128,42 @@ Deno.test("a server takes over the list of seen webhooks, and knows each provide
     assert.equal(await send("stripe", `{"id":"evt_${2 + starts}"}`), "202 accepted");
   }
 });
+
+onBothStores(
+  "the runs of d33bee0 are listed, found, counted, drawn and proved, and one that waits goes on",
+  async (database) => {
+    using project = scratchProject(database && { ".env": database.dotenv });
+    cpSync(`${CHECKOUT}tests/fixtures/d33bee0`, project.root, { recursive: true });
+    if (database) database.query(project.read("postgres.sql"));
+    else {
+      renameSync(`${project.root}/state`, `${project.root}/.symbiont`);
+      // Git keeps no such modes.
+      for (const [path, mode] of [["", 0o700], ["/audit-signing.key", 0o600]] as const) {
+        chmodSync(
+          `${project.root}/.symbiont/governed${path}`,
+          mode,
+        );
+      }
+    }
+    await using api = await served(project.root);
+    const [, { runs }] = await api.get("/runs");
+    assert.deepEqual(runs.map(({ status, excerpt, tokens, cost }: Json) => [status, excerpt, tokens, cost]), [
+      ["waiting", '{"task":"stamp"}', 1000, 0.005],
+      ["failed", '{"task":"fail"}', undefined, undefined],
+      ["completed", `{"task":"Ödön's order"}`, 1000, 0.005],
+    ]);
+    const [waiting, failed, completed] = runs;
+    assert.deepEqual((await api.get("/runs?search=öDÖN+fig"))[1].runs, [completed]);
+    assert.deepEqual((await api.get("/runs?search=pears"))[1].runs, [failed]);
+    const [, [tally]] = await api.get(`/activity?steps=1&since=${completed.created}&until=2200-01-01T00:00:00Z`);
+    assert.deepEqual([tally.runs, tally.failed, tally.tokens], [3, 1, 2000]);
+    const spans = JSON.parse(
+      /^data: (.*)/m.exec(await (await api.send("GET", `/runs/${completed.id}/spans`)).text())![1],
+    );
+    assert.deepEqual(spans.map(({ kind, name, status, tokens }: Json) => [kind, name, status, tokens]), []);
+    assert.equal((await api.get(`/runs/${completed.id}/proof`))[1].state, "complete");
+
+    await api.post(`/approvals/${(await api.get("/approvals"))[1][0].id}/approve`);
+    assert.equal((await api.get(`/runs/${waiting.id}?wait=30s`))[1].result, "success");
+  },
+);

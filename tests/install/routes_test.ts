@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { FILES } from "../../lib/front/web/files.ts";
 import { overJsonRpc } from "../../scripts/smoke/clients.ts";
 import { type Launch, Program } from "../../scripts/smoke/program.ts";
 import { perform, SCENARIOS } from "../../scripts/smoke/scenarios.ts";
@@ -26,10 +27,15 @@ function run(cwd: string, [program, ...args]: string[], env = {}) {
   return execFileSync(program, args, { cwd, env: { ...INHERITED, ...env }, encoding: "utf8", stdio: "pipe" });
 }
 
-/** The quick start in an empty folder, every package that loads on first use, and the language server's greeting. */
+/** The quick start in an empty folder, every package that loads on first use, the page, and the language server's greeting. */
 async function assertBothWork(symbi: Launch, server: Launch) {
   for (const scenario of SCENARIOS) await perform(scenario, overJsonRpc, symbi);
   using project = scratchProject();
+  await using ui = new Program({ ...symbi, command: [...symbi.command, "ui"] }, project.root);
+  const [page] = await ui.read(/http:\S+\/ui\//);
+  for (const [name, text] of Object.entries(FILES)) {
+    assert.equal(await (await fetch(page + name)).text(), text.replace("{sign-in}", "link"), name);
+  }
   await using program = new Program({ ...server, command: [...server.command, "--stdio"] }, project.root);
   const request = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params: { capabilities: {} } });
   program.write(`Content-Length: ${request.length}\r\n\r\n${request}`);

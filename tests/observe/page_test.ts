@@ -195,7 +195,7 @@ Deno.test("the web page", { ignore: NO_CHROMIUM, sanitizeOps: false, sanitizeRes
   await t.step("the list is live, and its search and filters are in its address", async () => {
     await visit("runs");
     await page.locator("tbody tr").nth(5).waitFor();
-    await job.symbi("run", "fragile");
+    await job.run("bread");
     await page.locator("tbody tr").nth(6).waitFor();
     await page.getByRole("searchbox").fill("WINE");
     await page.getByLabel("Status").selectOption("failed");

@@ -7,6 +7,9 @@ import { Tracer } from "../../runtime/trace/tracer.ts";
 import type { Caller } from "../../session/service/tokens.ts";
 import { closeIfEnded } from "../../session/stored/traces.ts";
 
+const OF_PROGRESS = "type time run parent root task agent milliseconds effect decision tokens cost toolCalls"
+  .split(" ") as (keyof RunEvent)[];
+
 export interface Telling {
   /** How many events are left out at the start. */
   readonly after: number;
@@ -29,28 +32,13 @@ export function asEvents({ scopes }: Caller, after: number): Telling {
  */
 function withoutInsides(json: string): string {
   const event: RunEvent = JSON.parse(json);
-  const { type, time, run, parent, root, task, agent, detail, milliseconds, effect, decision, tokens, cost } = event;
-  const error = event.error && (type === "EffectDenied" || decision === "denied" ? "It was denied" : "It failed");
-  const { toolCalls } = event;
-  return JSON.stringify(
-    {
-      type,
-      time,
-      run,
-      parent,
-      root,
-      task,
-      agent,
-      detail,
-      error,
-      milliseconds,
-      effect,
-      decision,
-      tokens,
-      cost,
-      toolCalls,
-    },
-  );
+  const isDenial = event.type === "EffectDenied" || event.decision === "denied";
+  return JSON.stringify({
+    ...Object.fromEntries(OF_PROGRESS.map((field) => [field, event[field]])),
+    // These may quote a rule, or what a tool said.
+    detail: event.type === "Warned" ? "" : event.detail,
+    error: event.error && (isDenial ? "It was denied" : "It failed"),
+  });
 }
 
 /** A span comes again whenever it changes, but its prompt and its input, which may be long, come once. */

@@ -51,6 +51,7 @@ function noTools() {
 
 /** @param {Matrix} matrix */
 function table({ agents: callers, tools }) {
+  const agents = callers.map((name) => name === "<prompt>" ? "The operator" : name);
   const head = h(
     "tr",
     {},
