@@ -160,7 +160,11 @@ onBothStores(
     const spans = JSON.parse(
       /^data: (.*)/m.exec(await (await api.send("GET", `/runs/${completed.id}/spans`)).text())![1],
     );
-    assert.deepEqual(spans.map(({ kind, name, status, tokens }: Json) => [kind, name, status, tokens]), []);
+    assert.deepEqual(spans.map(({ kind, name, status, tokens }: Json) => [kind, name, status, tokens]), [
+      ["run", "input", "ok", 1000],
+      ["agent", "clerk", "ok", 1000],
+      ["model", "gpt-4.1", "ok", 1000],
+    ]);
     assert.equal((await api.get(`/runs/${completed.id}/proof`))[1].state, "complete");
 
     await api.post(`/approvals/${(await api.get("/approvals"))[1][0].id}/approve`);

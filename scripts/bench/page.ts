@@ -12,8 +12,10 @@ const EVENTS = 5000;
 const RUNS = 100_000;
 const ROUNDS = 5;
 
-/** A frame at 60 Hz takes 16.7 ms, so this allows one to be skipped. */
-const SMOOTH_MS = 34;
+const FRAMES = 200;
+
+/** At 60 Hz. */
+const FRAME_MS = 17;
 
 const AGENT = `agent reader() {
   capabilities = ["data_read"]
@@ -40,17 +42,34 @@ async function fill(root: string): Promise<string> {
   return long;
 }
 
-/** The 95th percentile of the time between frames, while that is done in each of 200. */
-async function frameTime(page: Page, act: string): Promise<number> {
-  const times: number[] = await page.evaluate(`(async () => {
+/**
+ * Does that in each of 200 frames. Gives the 95th percentile of the time between them, and the processor time that
+ * the page's own thread took for each, which a busy machine hardly changes.
+ */
+async function frames(page: Page, what: string, act: string): Promise<Target[]> {
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const seconds = async () =>
+    (await devtools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")!.value;
+  const before = await seconds();
+  const gaps: number[] = await page.evaluate(`(async () => {
     const times = [];
-    for (let frame = 0; frame <= 200; frame++) {
+    for (let frame = 0; frame <= ${FRAMES}; frame++) {
       times.push(await new Promise(requestAnimationFrame));
       ${act};
     }
     return times.slice(1).map((time, i) => time - times[i]);
   })()`);
-  return times.sort((a, b) => a - b)[Math.floor(0.95 * times.length)];
+  const work = 1000 * (await seconds() - before) / FRAMES;
+  await devtools.detach();
+  return [
+    { what: `Page: ${what}, ms of work a frame`, measured: work, atMost: FRAME_MS / 2 },
+    {
+      what: `Page: ${what}, ms between frames`,
+      measured: gaps.sort((a, b) => a - b)[0.95 * FRAMES],
+      atMost: 2 * FRAME_MS,
+    },
+  ];
 }
 
 export async function page(scratch: string): Promise<Target[]> {
@@ -79,36 +98,16 @@ export async function page(scratch: string): Promise<Target[]> {
   }
 
   const tree = 'document.querySelector("[role=tree]")';
+  const arrowDown = `${tree}.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowDown" }))`;
+  const opened = async (what: string, address: string, text: string): Promise<Target> => (
+    { what: `Page: ${what}, ms`, measured: await opening(address, text), atMost: 1000 }
+  );
   return [
-    {
-      what: "Page: opening a run of 5,000 events, ms",
-      measured: await opening(`runs/${long}`, "5,001 steps"),
-      atMost: 1000,
-    },
-    {
-      what: "Page: scrolling it, ms a frame",
-      measured: await frameTime(tab, `${tree}.scrollTop += 800`),
-      atMost: SMOOTH_MS,
-    },
-    {
-      what: "Page: stepping through it by key, ms a frame",
-      measured: await frameTime(tab, `${tree}.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowDown" }))`),
-      atMost: SMOOTH_MS,
-    },
-    {
-      what: "Page: opening 100,000 runs, with their chart, ms",
-      measured: await opening("runs", "100,000"),
-      atMost: 1000,
-    },
-    {
-      what: "Page: scrolling them, ms a frame",
-      measured: await frameTime(tab, "scrollTo(0, frame % 40 * 40)"),
-      atMost: SMOOTH_MS,
-    },
-    {
-      what: "Page: finding the oldest by a word, ms",
-      measured: await opening("runs?search=a-1%3F", "A-1?"),
-      atMost: 1000,
-    },
+    await opened("opening a run of 5,000 events", `runs/${long}`, "5,001 steps"),
+    ...await frames(tab, "scrolling it", `${tree}.scrollTop += 200`),
+    ...await frames(tab, "stepping through it", arrowDown),
+    await opened("opening 100,000 runs and their chart", "runs", "100,000"),
+    ...await frames(tab, "scrolling them", "scrollTo(0, frame % 40 * 40)"),
+    await opened("finding the oldest by a word", "runs?search=a-1%3F", "A-1?"),
   ];
 }

@@ -117,6 +117,7 @@ Deno.test("the web page", { ignore: NO_CHROMIUM, sanitizeOps: false, sanitizeRes
     await hasStatus(page, "Completed");
     assert.match(await details.innerText(), /Result[^]*"n": 9007199254740993,\n"tone": "dry",\n"tags": \[\n1\.0\n/);
     await page.getByRole("treeitem").filter({ hasText: "slow" }).click();
+    await page.waitForURL(/step=/);
     await page.reload();
     await sees(details, "Reply");
     assert.deepEqual(await details.locator(".block").allInnerTexts(), ["figs", `Once upon a time ${HOSTILE}`]);

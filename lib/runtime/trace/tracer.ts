@@ -4,6 +4,7 @@
  */
 
 import type { RunEvent } from "../../eval/events.ts";
+import { asOfToday } from "./earlier.ts";
 import type { Span } from "./span.ts";
 
 const RUN_ENDINGS: Readonly<Record<string, Span["status"]>> = { completed: "ok", cancelled: "stopped" };
@@ -38,7 +39,7 @@ export class Tracer {
 
   /** Gives the spans that are new or have changed, each after its parent if that is new too. */
   add(event: RunEvent): Span[] {
-    return this.#changesOf(() => this.#follow(event, this.#positionOf(event)));
+    return this.#changesOf(() => this.#follow(asOfToday(event), this.#positionOf(event)));
   }
 
   /** For a run that has ended with no word of it, as one does that is cancelled while it waits. */

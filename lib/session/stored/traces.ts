@@ -10,7 +10,7 @@ const PAGE = 1000;
 /** From the one after that number. */
 export async function* storedEvents(events: StoredEvents, run: string, after = 0): AsyncGenerator<RunEvent> {
   for (let page; (page = await events.after(run, after, PAGE)).length > 0;) {
-    for (const text of page) yield { ...JSON.parse(text), sequence: after++ };
+    for (const text of page) yield { root: run, ...JSON.parse(text), sequence: after++ };
   }
 }
 

@@ -14,6 +14,8 @@ import { addressOf, ask, badge, button, chips, facts, hasEnded, notice, STATUSES
 /** @import { View } from "./dom.js" */
 /** @import { Caller, Proof, Run, Span, Visit } from "./types.ts" */
 
+const SETTLING_MS = 150;
+
 /**
  * @param {Visit} visit
  * @returns {Promise<View>}
@@ -39,9 +41,15 @@ export async function runView({ caller, subject, query, signal }) {
     details,
   );
   const approvals = inbox(caller, signal, (approval) => approval.run === run.id);
+  let settling = 0;
   const trace = new Waterfall(signal, query.has("step") ? Number(query.get("step")) : undefined, (step) => {
-    history.replaceState(null, "", addressOf("runs", run.id, { step }));
-    draw();
+    // A key that is held down would change the address more often than a browser allows.
+    clearTimeout(settling);
+    settling = setTimeout(
+      () => signal.aborted || history.replaceState(null, "", addressOf("runs", run.id, { step })),
+      SETTLING_MS,
+    );
+    drawStep();
     panel.scrollTop = 0;
   });
   const drawHead = redrawing(head, () => headOf(run, caller, path, refresh));
@@ -53,9 +61,14 @@ export async function runView({ caller, subject, query, signal }) {
   );
 
   function draw() {
-    const { spans, selected } = trace;
+    const { spans } = trace;
     drawHead([run.status, run.note, run.due]);
     drawSummary([run.updated, spans[0]?.tokens, labelsIn(spans), proof]);
+    drawStep();
+  }
+
+  function drawStep() {
+    const { spans, selected } = trace;
     drawPanel(
       selected ?? { run, replying: spans.findLast(({ kind, status }) => kind === "model" && status === "running") },
     );

@@ -47,10 +47,10 @@ export async function runsView({ query, signal }) {
     typing = setTimeout(() => Promise.all([look(), name !== "search" && chart.look()]).catch(reportIfOurs), pause);
   };
 
+  repeat(5000, signal, chart.look, 0);
   /** @type {[Agent[], ...unknown[]]} */
   const [agents] = await Promise.all([get("/agents", signal), look()]);
   repeat(state.search ? 5000 : 1500, signal, look);
-  repeat(5000, signal, chart.look, 0);
   const names = [...new Set([...agents.map(({ name }) => name), ...state.agent ? [state.agent] : []])];
   const { since, until } = state;
   const period = since && until && h(

@@ -33,6 +33,8 @@ export class Waterfall {
   #mustReveal = true;
   #selected;
   #onSelect;
+  /** @type {Map<Row, HTMLElement>} those that exist */
+  #drawn = new Map();
   #sheet = h("div", "rows");
   #axis = h("div", "axis");
   #nothing = h("div");
@@ -125,7 +127,7 @@ export class Waterfall {
       ? "They appear as they happen."
       : "None of this run's are stored.";
     fill(this.#nothing, this.#rows.length === 0 && empty(isFiltered ? "search" : "run", "No steps", advice));
-    styled(this.#sheet, { rows: this.#rows.length });
+    this.#sheet.style.height = `${this.#rows.length * ROW_PIXELS}px`;
   }
 
   /** @param {Span} span */
@@ -145,7 +147,15 @@ export class Waterfall {
     }
     const first = Math.max(0, Math.floor(viewport.scrollTop / ROW_PIXELS) - SPARE_ROWS);
     const inSight = this.#rows.slice(first, first + Math.ceil(innerHeight / ROW_PIXELS) + 2 * SPARE_ROWS);
-    fill(styled(this.#sheet, { first }), inSight.map((row) => this.#rowOf(row)));
+    for (const [row, element] of this.#drawn) if (!inSight.includes(row) && this.#drawn.delete(row)) element.remove();
+    let next = this.#sheet.firstChild;
+    inSight.forEach((row, i) => {
+      const element = this.#drawn.get(row) ?? styled(this.#rowOf(row), { place: first + i });
+      if (element === next) next = element.nextSibling;
+      else this.#drawn.set(row, this.#sheet.insertBefore(element, next));
+      const isSelected = String(row.span.id === this.#selected);
+      if (element.ariaSelected !== isSelected) element.ariaSelected = isSelected;
+    });
     viewport.setAttribute("aria-activedescendant", this.selected ? `step-${this.#selected}` : "");
   }
 
@@ -161,7 +171,6 @@ export class Waterfall {
       class: `step ${kind} ${status}`,
       role: "treeitem",
       "aria-level": depth + 1,
-      "aria-selected": String(id === this.#selected),
       "aria-expanded": hasChildren && String(!this.#folded.has(id)),
     };
     const name = h(
