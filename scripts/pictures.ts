@@ -71,17 +71,20 @@ const failed = await start("stock_check", { order: "A-215", count: 60 });
 await start("support", { ticket: "Can A-216 still be gift-wrapped?", channel: "chat" });
 const waiting = await awaitingApproval("A-217");
 
-/** With the text of a step to choose. */
-const VIEWS: Record<string, [address: string, step?: string]> = {
+/** With the text of something to click. */
+const VIEWS: Record<string, [address: string, click?: string]> = {
   runs: ["runs"],
   nothing: ["runs?search=unicorn"],
   run: [`runs/${refunded.run}`],
   step: [`runs/${refunded.run}`, "send_mail"],
   prompt: [`runs/${refunded.run}`, "I will look"],
+  journals: [`runs/${refunded.run}`, "Verified"],
   failed: [`runs/${failed}`],
   waiting: [`runs/${waiting.run}`],
   missing: ["runs/none"],
   approvals: ["approvals"],
+  denying: ["approvals/" + waiting.id, "Deny"],
+  decided: ["approvals/" + refunded.id],
   agents: ["agents"],
   agent: [`agents/support?like=${refunded.run}`],
   policy: ["policy"],
@@ -97,7 +100,7 @@ for (const [size, viewport] of Object.entries(SIZES)) {
     const isWanted = (view: string) => all || IN_THE_MANUAL.includes(`${view}-${size}-${colorScheme}`);
     const take = async (view: string) => {
       const path = join(folder, `${view}-${size}-${colorScheme}.png`);
-      await page.waitForTimeout(700);
+      await page.waitForTimeout(1000);
       await page.screenshot({ path });
       if (!all) execFileSync("pngquant", ["--force", "--strip", "--nofs", "--output", path, "128", path]);
     };
@@ -106,9 +109,9 @@ for (const [size, viewport] of Object.entries(SIZES)) {
     await page.getByLabel("Token").fill(kim);
     await page.keyboard.press("Enter");
     await page.locator("table").waitFor();
-    for (const [view, [address, step]] of Object.entries(VIEWS).filter(([view]) => isWanted(view))) {
+    for (const [view, [address, click]] of Object.entries(VIEWS).filter(([view]) => isWanted(view))) {
       await page.goto(`${server.origin}/ui/#/${address}`);
-      if (step) await page.getByRole("treeitem").filter({ hasText: step }).first().click();
+      if (click) await page.locator("[role=treeitem], button").filter({ hasText: click }).first().click();
       await take(view);
     }
     await page.close();

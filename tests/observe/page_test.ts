@@ -210,6 +210,20 @@ Deno.test("the web page", { ignore: NO_CHROMIUM, sanitizeOps: false, sanitizeRes
     await hasStatus(page, "Failed");
   });
 
+  await t.step("a call that a crash has left in doubt is made again only when asked", async () => {
+    job.setTool("");
+    await job.killAt("milk", "SIGKILL", ["run", "job", "--input", '"milk"']);
+    await visit("runs?search=milk");
+    await page.locator(".row-link", { hasText: "job" }).click();
+    await press(page, "Resume");
+    await hasStatus(page, "In doubt");
+    await press(page, "Repeat the call");
+    assert.deepEqual(job.paid().slice(1), ["milk"]);
+    await press(page.getByRole("dialog"), "Repeat the call");
+    await hasStatus(page, "Completed");
+    assert.deepEqual(job.paid().slice(1), ["milk", "milk"]);
+  });
+
   await t.step("the policy is a matrix, and a broken file hides no run", async () => {
     await visit("policy");
     await sees(page, 'unless context.args.what == "yacht"');

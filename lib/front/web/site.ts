@@ -48,6 +48,9 @@ export async function answerPage({ method }: Request, path: string, signIn: Sign
   const { FILES } = await import("./files.ts");
   const name = path.slice(PAGE_ROOT.length) || "index.html";
   if (!Object.hasOwn(FILES, name)) return answer(404, "Not found");
-  const text = name === "index.html" ? FILES[name].replace("{sign-in}", signIn) : FILES[name];
-  return answer(200, text, { "content-type": `${MEDIA_TYPES[name.split(".").at(-1)!]}; charset=utf-8` });
+  const type = { "content-type": `${MEDIA_TYPES[name.split(".").at(-1)!]}; charset=utf-8` };
+  if (name !== "index.html") return answer(200, FILES[name], type);
+  // Otherwise each level of imports would wait for the one above it.
+  const link = Object.keys(FILES).filter((each) => each.endsWith(".js")).map((each) => `<${each}>; rel=modulepreload`);
+  return answer(200, FILES[name].replace("{sign-in}", signIn), { ...type, link: link.join(", ") });
 }

@@ -89,7 +89,9 @@ const FIRST = `
 const SECOND = `
   ALTER TABLE runs ADD COLUMN excerpt text, ADD COLUMN tokens float8, ADD COLUMN cost float8;
   CREATE INDEX runs_by_time ON runs (created);
-  CREATE TABLE words (run word PRIMARY KEY REFERENCES runs ON DELETE CASCADE, start word NOT NULL, ending word);
+  CREATE TABLE words (
+    run word PRIMARY KEY REFERENCES runs ON DELETE CASCADE, start word NOT NULL, ending word, rowid bigint NOT NULL UNIQUE
+  );
 `;
 
 const MIGRATIONS: readonly Migration[] = [{ schema: FIRST }, { schema: SECOND, fill: backfillListing }];

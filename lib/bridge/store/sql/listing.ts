@@ -23,9 +23,11 @@ export async function listRuns(db: Database, query: RunQuery): Promise<RunSummar
     ["caller = ?", caller],
     ["runs.rowid < (SELECT rowid FROM runs WHERE id = ?)", before],
   ];
-  const newest = (from: string, count: number, more: Test[] = []) => {
+  const newest = (table: "runs" | "words", count: number, more: Test[] = []) => {
+    // SQLite reads the tables of a cross join in their order, and so looks up only the runs whose words match.
+    const from = table === "runs" ? table : "words CROSS JOIN runs";
     const [where, ...parameters] = allOf([...tests, ...more]);
-    const select = `SELECT ${SUMMARY} FROM ${from} WHERE ${where} ORDER BY runs.rowid DESC LIMIT ?`;
+    const select = `SELECT ${SUMMARY} FROM ${from} WHERE ${where} ORDER BY ${table}.rowid DESC LIMIT ?`;
     return db.read((sql) => sql.all<RunSummary>(select, ...parameters, count));
   };
   if (query.agents?.length === 0) return [];
@@ -35,12 +37,12 @@ export async function listRuns(db: Database, query: RunQuery): Promise<RunSummar
   ]);
   if (words.length === 0) return await newest("runs", limit);
 
-  const ends = "SELECT (SELECT min(rowid) FROM runs) AS first, (SELECT max(rowid) FROM runs) AS last";
+  const ends = "SELECT (SELECT min(rowid) FROM words) AS first, (SELECT max(rowid) FROM words) AS last";
   const { first = 1, last = 0 } = (await db.read((sql) => sql.get<{ first?: number; last?: number }>(ends)))!;
   const found: RunSummary[] = [];
   for (let top = last; top >= first && found.length < limit; top -= SEARCHED_AT_ONCE) {
-    const stretch: Test = ["runs.rowid > ? AND runs.rowid <= ?", top - SEARCHED_AT_ONCE, top];
-    found.push(...await newest("runs JOIN words ON run = id", limit - found.length, [stretch, ...words]));
+    const stretch: Test = ["run = id AND words.rowid > ? AND words.rowid <= ?", top - SEARCHED_AT_ONCE, top];
+    found.push(...await newest("words", limit - found.length, [stretch, ...words]));
     await nextTurn();
   }
   return found;
@@ -61,7 +63,8 @@ export function excerptOf(input: string | undefined): string | undefined {
 
 export function keepStartWords(sql: Sql, run: Pick<NewRun, "id" | "agent" | "caller" | "input">): Query<number> {
   const { id, agent, caller = "", input = "" } = run;
-  return sql.run("INSERT INTO words VALUES (?, ?, NULL)", id, [id, agent, caller, input].map(folded).join(" "));
+  const insert = "INSERT INTO words (rowid, run, start) SELECT rowid, id, ? FROM runs WHERE id = ?";
+  return sql.run(insert, [id, agent, caller, input].map(folded).join(" "), id);
 }
 
 export function keepEndingWords(sql: Sql, id: string, ending = ""): Query<number> {

@@ -12,6 +12,9 @@ import { addressOf, ask, badge, button, empty, heading, notice } from "./widgets
 
 const MOST_SHOWN = 50;
 
+/** The second half of a double click must not approve a call that has only just appeared. */
+const ARMING_MS = 500;
+
 /**
  * @param {Visit} visit
  * @returns {Promise<View>}
@@ -100,10 +103,13 @@ function card({ id, run, agent, tool, arguments: args, question, created, expire
     );
     if (await ask("Deny this call?", field, "Deny")) await decide("deny", { reason: reason.value || undefined });
   }
+  const approve = button("primary", () => decide("approve"), icon("check"), "Approve");
+  approve.disabled = true;
+  setTimeout(() => approve.disabled = false, ARMING_MS);
   fill(
     footer,
     scopes.includes("approve")
-      ? [button("", deny, "Deny…"), button("primary", () => decide("approve"), icon("check"), "Approve")]
+      ? [button("", deny, "Deny…"), approve]
       : h("span", "muted", "To decide, sign in with a token that has the scope approve."),
   );
   const hasUnseen = [exactly(question)].flat().length > 1 || /(?<!\\)(?:\\\\)*\\u\{/.test(question);
