@@ -16,7 +16,7 @@ agent writer(topic: string, n: integer, tone: Tone, pause: duration = 0s, tags: 
   with { sleep(pause); return {text: llm_call({model: "slow", prompt: topic}), n: n, tone: tone, tags: tags} }
 }
 agent fragile() { with { return llm_call("mend") } }
-agent chatty() { with { for i in range(600) { print("line " + i) } } }`;
+agent chatty() { with { for i in range(600) { print("line " + i) }\nreturn "x" * 150000 + "the end" } }`;
 
 const RULES = `@id("no-yachts")
 forbid (principal, action == Action::"tool_call::pay", resource) when { context.args.what == "yacht" };`;
@@ -185,6 +185,8 @@ Deno.test("the web page", { ignore: NO_CHROMIUM, sanitizeOps: false, sanitizeRes
   await t.step("a long trace has only the rows in sight, and can be searched", async () => {
     await start("chatty");
     await sees(page, "601 steps");
+    await press(details, "Show more of the other 50,007 characters");
+    await sees(details, "xthe end");
     await page.getByRole("tree").press("End");
     await sees(page.getByRole("tree"), "line 599");
     assert(await page.getByRole("treeitem").count() < 50);

@@ -57,7 +57,8 @@ function controlFor(name, schema, earlier) {
   /** @param {string} text */
   const asItIs = (text) => text.trim();
   /** @param {readonly string[]} words */
-  const among = (words) => choice(name, [["", "Not given"], ...words.map((word) => /** @type {const} */ ([word, word]))], value);
+  const among = (words) =>
+    choice(name, [["", "Not given"], ...words.map((word) => /** @type {const} */ ([word, word]))], value);
 
   if (schema.enum) return { control: among(schema.enum), toJson: JSON.stringify };
   if (type === "boolean") return { control: among(["true", "false"]), toJson: asItIs };

@@ -54,11 +54,8 @@ export async function runView({ caller, subject, query, signal }) {
   });
   const drawHead = redrawing(head, () => headOf(run, caller, path, refresh));
   const drawSummary = redrawing(summary, () => summaryOf(run, trace.spans, proof));
-  const drawPanel = redrawing(
-    details,
-    (/** @type {Span | { run: Run, replying?: Span }} */ shown) =>
-      "run" in shown ? overview(shown.run, shown.replying) : spanDetail(shown),
-  );
+  const replying = () => trace.spans.findLast(({ kind, status }) => kind === "model" && status === "running");
+  const drawPanel = redrawing(details, () => trace.selected ? spanDetail(trace.selected) : overview(run, replying()));
 
   function draw() {
     const { spans } = trace;
@@ -68,10 +65,8 @@ export async function runView({ caller, subject, query, signal }) {
   }
 
   function drawStep() {
-    const { spans, selected } = trace;
-    drawPanel(
-      selected ?? { run, replying: spans.findLast(({ kind, status }) => kind === "model" && status === "running") },
-    );
+    const { selected } = trace;
+    drawPanel(selected ?? [run.status, run.updated, replying()?.output]);
     panel.classList.toggle("sheet", selected !== undefined);
   }
 

@@ -1,6 +1,6 @@
 /** Showing what a model, a tool or a stranger wrote, so that all of it can be seen and none of it acts. */
 
-import { h, styled } from "./dom.js";
+import { fill, h, styled } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -17,6 +17,7 @@ const UNSEEN_IN_PROSE = new RegExp(
 
 /** Longer JSON is shown as it is, since each token takes an element. */
 const LONGEST_COLOURED = 40_000;
+const SHOWN_AT_ONCE = 100_000;
 const DEEPEST_INDENT = 12;
 
 const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|\[\s*\]|\{\s*\}|[[\]{},:]|[^\s[\]{},:"]+/g;
@@ -36,9 +37,18 @@ function marking(text, unseen) {
   );
 }
 
-/** @param {string} text */
+/**
+ * A result may have megabytes, which would take a browser many seconds to lay out.
+ * @param {string} text
+ * @returns {Child}
+ */
 export function prose(text) {
-  return marking(text, UNSEEN_IN_PROSE);
+  if (text.length <= SHOWN_AT_ONCE) return marking(text, UNSEEN_IN_PROSE);
+  const shown = text.slice(0, SHOWN_AT_ONCE).replace(/[\uD800-\uDBFF]$/, "");
+  const rest = text.slice(shown.length);
+  const label = `Show more of the other ${rest.length.toLocaleString("en-US")} characters`;
+  const more = h("span", {}, "\n", h("button", { class: "button", click: () => fill(more, prose(rest)) }, label));
+  return [prose(shown), more];
 }
 
 /**
