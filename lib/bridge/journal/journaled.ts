@@ -1,5 +1,6 @@
 /** Doing something under a journal of its own, which is closed however it ends. */
 
+import { basename } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { shorten } from "../../base/text.ts";
 import type { RunContext } from "../../eval/context.ts";
@@ -90,7 +91,11 @@ function open(bridge: Bridge, cx: RunContext, started: Events["Started"]): Journ
   if (signed || offline || !cx.run.isStored) return signed ?? new Journal(started.agent_id, reference);
   const sequel = { ...started, execution_context: { ...started.execution_context!, resumes: reference.run_id } };
   const { handler } = cx.run;
-  return new ResumedJournal(started.agent_id, reference, () => handler.isReplaying, () => openSigned(bridge, sequel));
+  return new ResumedJournal(started.agent_id, reference, () => handler.isReplaying, () => {
+    const journal = openSigned(bridge, sequel);
+    handler.sequelOpened?.(basename(journal.reference.path));
+    return journal;
+  });
 }
 
 function openSigned(bridge: Bridge, started: Events["Started"]): Journal {

@@ -1,6 +1,6 @@
 /** What a server does, whichever way it is reached: it queues runs in the store, and executes those that are due. */
 
-import { Failure } from "../../base/diagnostic.ts";
+import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
 import type { Settling } from "../../bridge/handlers/durable/durable.ts";
@@ -28,14 +28,19 @@ export interface Duties {
   /** It executes whatever is due, whoever queued it. */
   readonly works?: boolean;
   readonly firesSchedules?: boolean;
+  /** It goes on with those of its own that have slept, or were put off, when they fall due. */
+  readonly followsUp?: boolean;
 }
 
 export class Service {
   readonly changes: Changes = new Changes();
   readonly bodies: Bodies;
+  /** Why the files as they are now are not served. */
+  problem?: string;
   readonly #worker: Worker;
   /** Those that were replaced, until their runs have ended. */
   readonly #retiring = new Set<Deployment>();
+  readonly #closing = new AbortController();
   #duties: Duties = {};
   #timetable?: AsyncDisposable;
 
@@ -76,12 +81,13 @@ export class Service {
   }
 
   /** Serves other files from now on, or rejects and changes nothing. `accept` may refuse them too. */
-  async redeploy(programs: readonly Program[], accept: (deployment: Deployment) => void): Promise<void> {
+  async redeploy(programs: readonly Program[], accept?: (deployment: Deployment) => void): Promise<void> {
     const [old, deployment] = [this.deployment, await Deployment.load(this.options, programs)];
-    accept(deployment);
+    accept?.(deployment);
     await this.#enrol(deployment);
     await this.#timetable?.[Symbol.asyncDispose]();
     this.deployment = deployment;
+    this.problem = undefined;
     this.#worker.moveTo(deployment.resumer);
     this.#keepTime();
     this.#retiring.add(old);
@@ -104,6 +110,8 @@ export class Service {
 
   readonly log = (subject: string, text: string): void =>
     this.deployment.workspace.runtime.print(logLine(subject, text));
+
+  readonly mask = (text: string): string => this.deployment.workspace.bridge.mask(text);
 
   callerWith(token: string): Promise<Caller | undefined> {
     return callerWith(token, this.store.tokens, this.deployment.workspace.bridge.current(readEnvironment));
@@ -133,14 +141,23 @@ export class Service {
   async resume(id: string, settling?: Settling): Promise<boolean> {
     const stored = await this.store.runs.get(id);
     if (!stored || !await this.store.runs.take(id)) return false;
-    this.#worker.execute(stored, settling);
+    this.#worker.execute(stored, settling).then(() => this.#duties.followsUp ? this.#followUp(id) : undefined)
+      .catch((thrown) => this.log(runName(id), messageOf(thrown)));
     return true;
+  }
+
+  async #followUp(id: string): Promise<void> {
+    const { signal } = this.#closing;
+    for await (const _ of this.changes.of(id, signal)) {
+      const { status, due = Infinity } = await this.store.runs.summary(id) ?? {};
+      if (signal.aborted || (status !== "waiting" && status !== "queued")) return;
+      if (due <= this.store.now() && await this.resume(id)) return;
+    }
   }
 
   /** False if it can no longer be decided. */
   async decide({ id, run, tool }: Approval, { reason, ...verdict }: Verdict): Promise<boolean> {
-    const { bridge } = this.deployment.workspace;
-    if (!await this.store.approvals.decide(id, { ...verdict, reason: reason && bridge.mask(reason) })) return false;
+    if (!await this.store.approvals.decide(id, { ...verdict, reason: reason && this.mask(reason) })) return false;
     this.log(runName(run), `${tool} ${verdict.approved ? "approved" : "denied"} by ${verdict.by}`);
     await this.#goOn(run);
     return true;
@@ -175,6 +192,7 @@ export class Service {
 
   /** The runs under way finish. The signal puts them back in the queue. */
   async close(signal?: AbortSignal): Promise<void> {
+    this.#closing.abort();
     await this.#timetable?.[Symbol.asyncDispose]();
     await Promise.all([this.#worker, this.deployment, ...this.#retiring].map((each) => each.close(signal)));
     await Promise.all([this.options.store.close(), this.options.telemetry.close()]);

@@ -3,13 +3,14 @@
 import { hasEnded, type RunSummary, type StoredEvents } from "../../bridge/store/store.ts";
 import type { RunEvent } from "../../eval/events.ts";
 import { type Span, Trace } from "../../runtime/trace/trace.ts";
+import type { Tracer } from "../../runtime/trace/tracer.ts";
 
 const PAGE = 1000;
 
 /** From the one after that number. */
 export async function* storedEvents(events: StoredEvents, run: string, after = 0): AsyncGenerator<RunEvent> {
   for (let page; (page = await events.after(run, after, PAGE)).length > 0;) {
-    for (const text of page) yield { ...JSON.parse(text), sequence: after++ };
+    for (const text of page) yield { root: run, ...JSON.parse(text), sequence: after++ };
   }
 }
 
@@ -23,7 +24,7 @@ export async function traceOf(events: AsyncIterable<RunEvent> | Iterable<RunEven
 type Ended = Pick<RunSummary, "status" | "updated">;
 
 /** Gives the spans that this changes. */
-export function closeIfEnded(trace: Trace, { status, updated }: Ended): Span[] {
+export function closeIfEnded(trace: Tracer, { status, updated }: Ended): Span[] {
   if (!hasEnded(status)) return [];
   return trace.close(status === "completed" ? "ok" : status === "failed" ? "failed" : "stopped", updated);
 }

@@ -54,6 +54,8 @@ export type Entry =
   | { readonly type: "standing"; readonly effect: string; readonly value: unknown }
   // It could not be found out. A resumed run asks again.
   | { readonly type: "unavailable"; readonly effect: string; readonly error: PlainOutcome["error"] }
+  // A call that was resumed has opened another journal than the one that its step names.
+  | { readonly type: "journal"; readonly name: string }
   // These steps are to be taken again, as if they never had been.
   | { readonly type: "reopened"; readonly steps: readonly string[] };
 
@@ -92,6 +94,7 @@ export class History {
   }
 
   add(entry: Entry): void {
+    if (entry.type === "journal") return;
     const place = this.#count++;
     if (entry.type === "reopened") return entry.steps.forEach((step) => this.steps.delete(step));
     if (entry.type === "standing") return void this.standing.set(entry.effect, entry.value);

@@ -1,6 +1,7 @@
 /** The store's format version is the number of these that it has had. One that has been released never changes. */
 
-import type { Query } from "../sql/database.ts";
+import { backfillListing } from "../sql/backfill.ts";
+import type { Migration, Query } from "../sql/database.ts";
 import { SCHEMA } from "./connection.ts";
 import { awaited, type PostgresSql } from "./database.ts";
 
@@ -85,7 +86,15 @@ const FIRST = `
   CREATE TABLE chain (number bigint PRIMARY KEY, line text NOT NULL);
 `;
 
-const MIGRATIONS: readonly string[] = [FIRST];
+const SECOND = `
+  ALTER TABLE runs ADD COLUMN excerpt text, ADD COLUMN tokens float8, ADD COLUMN cost float8;
+  CREATE INDEX runs_by_time ON runs (created);
+  CREATE TABLE words (
+    run word PRIMARY KEY REFERENCES runs ON DELETE CASCADE, start word NOT NULL, ending word, rowid bigint NOT NULL UNIQUE
+  );
+`;
+
+const MIGRATIONS: readonly Migration[] = [{ schema: FIRST }, { schema: SECOND, fill: backfillListing }];
 
 export const FORMAT_VERSION: number = MIGRATIONS.length;
 
@@ -99,7 +108,10 @@ export function* migrate(sql: PostgresSql): Query<number> {
   }
   const { version } = (yield* sql.get<{ version: number }>("SELECT version FROM format"))!;
   if (version >= FORMAT_VERSION) return version;
-  for (const migration of MIGRATIONS.slice(version)) yield* awaited(sql.db.executeSql(migration));
+  for (const { schema, fill } of MIGRATIONS.slice(version)) {
+    yield* awaited(sql.db.executeSql(schema));
+    if (fill) yield* fill(sql);
+  }
   yield* sql.run("UPDATE format SET version = ?", FORMAT_VERSION);
   return FORMAT_VERSION;
 }
