@@ -1,15 +1,25 @@
-/** Puts `symbi` and `symbi-lsp` among Deno's global commands. They run this checkout's source. */
+/** Builds `symbi` and `symbi-lsp`, and puts them among Deno's global commands. */
 
-import { resolve } from "node:path";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { bundle } from "./shipping/bundle.ts";
 import { denoOrExit, EXECUTABLES } from "./shipping/executables.ts";
 import { readOptions } from "./shipping/options.ts";
 
-const { root } = readOptions("deno task install [--root FOLDER]", "root");
+const options = readOptions("deno task install [--root FOLDER]", "root");
+// Deno takes a root that ends in `bin` for the folder of the commands itself.
+const root = resolve(options.root ?? (Deno.env.get("DENO_INSTALL_ROOT") || join(homedir(), ".deno")));
+const built = join(root.replace(/\/bin$/, ""), "lib");
 
+await bundle(EXECUTABLES, built);
 for (const { name, entry, permissions } of EXECUTABLES) {
-  const place = root === undefined ? [] : ["--root", resolve(root)];
-  // A global install reads the import map only if it is named.
-  await denoOrExit(["install", "-g", "--force", "--config=deno.json", ...place, "--name", name, ...permissions, entry]);
+  const folder = join(built, name);
+  // Deno asks for leave to read a module that is named at run time. In its lists, a comma is written twice.
+  const granted = permissions.map((flag) =>
+    flag === "--allow-read=." ? `${flag},${folder.replaceAll(",", ",,")}` : flag
+  );
+  const script = join(folder, entry.replace(/ts$/, "js"));
+  await denoOrExit(["install", "-g", "--force", "--no-config", "--root", root, "--name", name, ...granted, script]);
 }
 
 if (Deno.execPath().includes("_npx")) {

@@ -1,4 +1,3 @@
-import process from "node:process";
 import type { Machine } from "../eval/tasks/machine.ts";
 
 /** This process. `poll` is for a front end that can hear of a cancellation while the event loop is blocked. */

@@ -1,4 +1,3 @@
-import process from "node:process";
 import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
 import { uuid } from "../bridge/ambient.ts";

@@ -1,11 +1,7 @@
 /** A key that symbi does not know is an error in each of its files: it may be a safeguard that is misspelt. */
 
-import { z } from "zod";
 import { suggest } from "../base/suggest.ts";
 import { cite, listed } from "../base/text.ts";
-
-/** A key that Symbiont writes, and that changes nothing here. */
-export const HARMLESS: z.ZodOptional<z.ZodUnknown> = z.unknown().optional();
 
 /** What to write instead. `home` is another table that has the key. */
 export function hintForKey(key: string, known: readonly string[], home?: string): string {

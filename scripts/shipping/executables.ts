@@ -7,6 +7,8 @@ export const CHECKOUT = fileURLToPath(new URL("../../", import.meta.url));
 export interface Executable {
   readonly name: string;
   readonly entry: string;
+  /** The modules that nearly every start loads. */
+  readonly atStart: readonly string[];
   readonly permissions: readonly string[];
 }
 
@@ -17,19 +19,21 @@ export interface Executable {
 export const SYMBI: Executable = {
   name: "symbi",
   entry: "cli.ts",
+  atStart: ["lib/front/cli/main.ts", "lib/front/cli/repl.ts", "lib/project/config_file.ts", "lib/project/toml.ts"],
   permissions: ["--no-prompt", "--allow-read=.", "--allow-write=.", "--allow-env", "--allow-net", "--allow-run"],
 };
 
 export const LANGUAGE_SERVER: Executable = {
   name: "symbi-lsp",
   entry: "lsp.ts",
+  atStart: ["lib/front/lsp/main.ts"],
   permissions: ["--no-prompt", "--allow-read", "--allow-env=XDG_RUNTIME_DIR"],
 };
 
 export const EXECUTABLES: readonly Executable[] = [SYMBI, LANGUAGE_SERVER];
 
-/** Runs Deno in the checkout. If it fails it has said why, and this process ends with its status. */
-export async function denoOrExit(args: readonly string[]): Promise<void> {
-  const { success, code } = await new Deno.Command(Deno.execPath(), { args: [...args], cwd: CHECKOUT }).spawn().status;
+/** If Deno fails it has said why, and this process ends with its status. */
+export async function denoOrExit(args: readonly string[], cwd: string = CHECKOUT): Promise<void> {
+  const { success, code } = await new Deno.Command(Deno.execPath(), { args: [...args], cwd }).spawn().status;
   if (!success) Deno.exit(code);
 }

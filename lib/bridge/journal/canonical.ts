@@ -1,7 +1,6 @@
 /** The one spelling of a JSON value that journals sign and hash. */
 
 import { Buffer } from "node:buffer";
-import process from "node:process";
 import { isNarrow } from "../../base/source.ts";
 
 /** Compact, with keys in the order of their UTF-8 bytes. `rewrite` is given each string value, and its key. */

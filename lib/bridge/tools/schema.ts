@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { cite } from "../../base/text.ts";
-import { HARMLESS, hintForKey } from "../../project/known_keys.ts";
+import { hintForKey } from "../../project/known_keys.ts";
 import { decoderFor } from "../decoding.ts";
 import { canonicalJson } from "../journal/canonical.ts";
 
@@ -34,6 +34,9 @@ function isEncoding(label: string): boolean {
     return false;
   }
 }
+
+/** A key that Symbiont writes, and that changes nothing here. */
+const HARMLESS = z.unknown().optional();
 
 const TEXT = z.union([z.string(), z.number(), z.bigint(), z.boolean()]).transform(String);
 const TEXTS = z.record(z.string(), TEXT);
