@@ -10,6 +10,7 @@ import { growth } from "./bench/growth.ts";
 import type { Target } from "./bench/measure.ts";
 import { parallel } from "./bench/parallel.ts";
 import { parser } from "./bench/parser.ts";
+import { peers } from "./bench/peers.ts";
 import { policy } from "./bench/policy.ts";
 import { startup, trips } from "./bench/server.ts";
 import { waiting } from "./bench/service.ts";
@@ -26,6 +27,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>
   data,
   growth,
   parallel,
+  peers,
   policy,
   deliveries,
   editing,

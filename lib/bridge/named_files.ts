@@ -18,7 +18,6 @@ export interface NamedFile {
 }
 
 const EXTENSION = ".json";
-const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .-]{0,59}$/u;
 
 /**
  * A plain name means a file in a folder under `.symbiont/`. One with a slash or `.json` means a file in the project.
@@ -80,7 +79,7 @@ export class NamedFiles {
 
   #path(name: string, access: Access): string {
     if (isProjectFile(name)) return new Boundary(this.project).admit(name, access);
-    if (!PLAIN_NAME.test(name)) {
+    if (!isPlainName(name)) {
       const hint = "Use up to 60 letters, digits, spaces, dots, hyphens and underscores, or a path that ends in .json";
       throw new Failure("command", `A ${this.noun} cannot be named ${cite(name)}`, hint);
     }
@@ -91,4 +90,8 @@ export class NamedFiles {
 
 function isProjectFile(name: string): boolean {
   return /[\\/]|\.json$/i.test(name);
+}
+
+function isPlainName(text: string): boolean {
+  return /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .-]{0,59}$/u.test(text);
 }

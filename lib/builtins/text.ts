@@ -13,7 +13,6 @@ const LONG_TEXT = 100_000;
 /** So few are joined sooner one by one than by the engine's own join. */
 const FEW_PARTS = 8;
 
-const EMAIL = /^[^\s@]{1,64}@(?:[\p{L}\p{N}](?:[\p{L}\p{N}-]{0,61}[\p{L}\p{N}])?\.)+[\p{L}][\p{L}\p{N}-]{1,62}$/u;
 
 export const TEXT: Implementations = {
   upper: (_cx, text: string) => text.toUpperCase(),
@@ -24,7 +23,7 @@ export const TEXT: Implementations = {
   starts_with: (cx, text: string, prefix: string) => cx.codePoints.startsWith(text, prefix),
   ends_with: (cx, text: string, suffix: string) => cx.codePoints.endsWith(text, suffix),
   chars: (cx, text: string) => split(cx, text, ""),
-  is_valid_email: (_cx, text: string) => text.length <= 254 && EMAIL.test(text),
+  is_valid_email: (_cx, text: string) => text.length <= 254 && isEmail(text),
   is_valid_url: (_cx, text: string) => !/\s/.test(text) && text.includes("://") && Boolean(URL.parse(text)?.host),
 
   split(cx, text: string, separator?: string): string[] {
@@ -93,4 +92,8 @@ export function padding(cx: Meter, text: string, width: Integer, fill: string): 
   const size = cx.codePoints.count(fill);
   cx.reserve(2 * missing);
   return fill.repeat(Math.floor(missing / size)) + cx.codePoints.slice(fill, 0, missing % size);
+}
+
+function isEmail(text: string): boolean {
+  return /^[^\s@]{1,64}@(?:[\p{L}\p{N}](?:[\p{L}\p{N}-]{0,61}[\p{L}\p{N}])?\.)+[\p{L}][\p{L}\p{N}-]{1,62}$/u.test(text);
 }

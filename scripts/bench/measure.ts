@@ -2,6 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { alignColumns } from "../../lib/base/style.ts";
@@ -22,6 +23,16 @@ export interface Target {
 
 export function beside(name: string): string {
   return fileURLToPath(new URL(name, import.meta.url));
+}
+
+/** Gives a new folder that has these files. */
+export function writeFiles(scratch: string, files: Readonly<Record<string, string>>): string {
+  const root = Deno.makeTempDirSync({ dir: scratch });
+  for (const [path, text] of Object.entries(files)) {
+    Deno.mkdirSync(dirname(join(root, path)), { recursive: true });
+    Deno.writeTextFileSync(join(root, path), text);
+  }
+  return root;
 }
 
 /** Runs a program that prints its answer and then its own time. */
@@ -48,10 +59,14 @@ export interface Client extends AsyncDisposable {
   evaluate(input: string): Promise<string>;
 }
 
-/** Starts a Deno program that answers each line with a line. */
 export function connect(args: readonly string[], cwd?: string, variables: Record<string, string> = {}): Client {
+  return converseWith([Deno.execPath(), "run", "-q", ...args], cwd, variables);
+}
+
+/** Starts a program that answers each line with a line. */
+export function converseWith([program, ...args]: string[], cwd?: string, variables = {}): Client {
   const env = { ...Deno.env.toObject(), ...variables };
-  const server = spawn(Deno.execPath(), ["run", "-q", ...args], { cwd, env, stdio: ["pipe", "pipe", "inherit"] });
+  const server = spawn(program, args, { cwd, env, stdio: ["pipe", "pipe", "inherit"] });
   const closed = once(server, "close");
   const replies = createInterface(server.stdout)[Symbol.asyncIterator]();
 

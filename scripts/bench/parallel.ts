@@ -24,5 +24,5 @@ export async function parallel(scratch: string): Promise<Target[]> {
   Deno.writeTextFileSync(`${root}/symbiont.toml`, `[provider]\nbase_url = "http://127.0.0.1:${provider.addr.port}"`);
   const times = await race("the reply", [1, CALLS].map((calls) => () => timeSymbi(SET_UP, `work(${calls})`, root)));
   printTable(["Model calls", "1", String(CALLS)], new Map([[`Of ${LATENCY_MS} ms`, times]]));
-  return [{ what: `${CALLS} parallel calls, time over one's`, measured: times[1] / times[0], atMost: 1.5 }];
+  return [{ what: `${CALLS} parallel calls, time over one's`, measured: times[1] / times[0], atMost: 1.15 }];
 }

@@ -1,6 +1,7 @@
 /** The JSON-RPC server: its start beside an empty script's, and its round trips beside those of an echo. */
 
-import { connect, printTable, race, SERVER, type Target, timed, timeProgram, type Timing } from "./measure.ts";
+import { execFileSync } from "node:child_process";
+import { beside, type Client, connect, converseWith, printTable, race, SERVER, type Target, timed, timeProgram, type Timing, writeFiles } from "./measure.ts";
 
 const TRIPS = 10_000;
 
@@ -9,21 +10,29 @@ const STARTS = 21;
 
 const ECHO = "for await (const chunk of Deno.stdin.readable) Deno.stdout.writeSync(chunk);";
 
+const CONFIG = '[provider]\nmodel = "mock"\n\n[limits]\ntimeout = "100s"\n\n[network]\nallow = ["example.com"]\n';
+
 export async function startup(scratch: string): Promise<Target[]> {
-  Deno.writeTextFileSync(`${scratch}/empty.ts`, "");
+  const project = writeFiles(scratch, { "symbiont.toml": CONFIG, "empty.ts": "" });
+  const installed = writeFiles(scratch, {});
+  execFileSync(Deno.execPath(), ["run", "-A", beside("../install.ts"), "--root", installed], { stdio: "ignore" });
 
   function empty(): Promise<Timing> {
-    return timed(async () => (await timeProgram(Deno.execPath(), "run", "-q", `${scratch}/empty.ts`), "2"));
+    return timed(async () => (await timeProgram(Deno.execPath(), "run", "-q", `${project}/empty.ts`), "2"));
   }
 
-  async function symbi(): Promise<Timing> {
+  const firstReply = (start: () => Client) => async (): Promise<Timing> => {
     await using stack = new AsyncDisposableStack();
-    return await timed(() => stack.use(connect(SERVER, scratch)).evaluate("1 + 1"));
-  }
+    return await timed(() => stack.use(start()).evaluate("1 + 1"));
+  };
 
-  const times = await race("the first input", [symbi, empty], STARTS);
-  printTable(["Start-up", "symbi, to its first reply", "An empty script"], new Map([["", times]]));
-  return [{ what: "Start to first reply, time over an empty script's", measured: times[0] / times[1], atMost: 4 }];
+  const times = await race("the first input", [
+    firstReply(() => converseWith([`${installed}/bin/symbi`, "repl", "--stdio"], project)),
+    firstReply(() => connect(SERVER, project)),
+    empty,
+  ], STARTS);
+  printTable(["Start-up", "As installed", "From source", "An empty script"], new Map([["To the first reply", times]]));
+  return [{ what: "Start to first reply, time over an empty script's", measured: times[0] / times[2], atMost: 3.5 }];
 }
 
 export async function trips(scratch: string): Promise<Target[]> {

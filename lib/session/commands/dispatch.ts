@@ -49,6 +49,7 @@ class Words {
 
 /** The `name` of `name?`. */
 export function askedAbout(input: string): string | undefined {
+  if (!input.trimEnd().endsWith("?")) return undefined;
   return /^\s*([\p{L}_][\p{L}\p{M}\p{N}_.]*)\?\s*$/u.exec(input)?.[1];
 }
 
