@@ -9,6 +9,7 @@ import type { KeptImports } from "./importing.ts";
 import { KnownSecrets, type Secret } from "./known_secrets.ts";
 import { maskedValue } from "./masking.ts";
 import type { Concession } from "./models/concessions.ts";
+import type { Pool } from "./network/pool.ts";
 import type { Decision } from "./policy/decision.ts";
 import { StoreOnDemand } from "./store/opening.ts";
 import { Threads } from "./threads.ts";
@@ -23,13 +24,14 @@ export class Bridge {
   readonly concessions: Map<string, readonly Concession[]> = new Map();
   /** The memory of agents that keep theirs off the disk. */
   readonly ephemeral: Map<string, string[]> = new Map();
+  readonly pool: Pool = new Map();
   readonly threads: Threads;
   lastDecision?: Decision;
   /** What `:model` has chosen, for the calls that name none. */
   usualModel?: string;
   /** In the session of one stored run. */
   keptImports?: KeptImports;
-  readonly #current = new Map<(project: Project) => unknown, { value: unknown; readAt: number }>();
+  readonly #current = new Map<object, { value: unknown; readAt: number }>();
   readonly #kept = new Map<() => unknown, unknown>();
   /** By value. */
   readonly #held = new Map<string, Secret>();
@@ -44,11 +46,11 @@ export class Bridge {
     this.threads = new Threads(store, () => this.secrets);
   }
 
-  /** Something that is read from the project: the policy, the tools, the environment. */
-  current<T>(read: (project: Project) => T): T {
+  /** Something that is read from the project: the policy, the tools, the environment. `earlier` is what it was. */
+  current<T>(read: (project: Project, earlier?: T) => T): T {
     const known = this.#current.get(read);
     if (known && performance.now() - known.readAt < FRESH_MS) return known.value as T;
-    const value = read(this.project);
+    const value = read(this.project, known?.value as T | undefined);
     this.#current.set(read, { value, readAt: performance.now() });
     return value;
   }
@@ -60,7 +62,7 @@ export class Bridge {
 
   /** From here on, edited files apply. */
   refresh(): void {
-    this.#current.clear();
+    for (const known of this.#current.values()) known.readAt = -Infinity;
   }
 
   /** Those of the environment, and those that the session has come to hold. */

@@ -1,3 +1,4 @@
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import type { Machine } from "../eval/tasks/machine.ts";
 
 /** This process. `poll` is for a front end that can hear of a cancellation while the event loop is blocked. */
@@ -5,7 +6,7 @@ export function processMachine(poll: () => void = () => {}): Machine {
   let collect: (() => void) | undefined;
   return {
     elapsed: () => performance.now(),
-    heapUsed: () => Deno.memoryUsage().heapUsed,
+    heapUsed: () => getHeapStatistics().used_heap_size,
     collectGarbage: () => (collect ??= exposeCollector())(),
     poll,
     nextTurn: () => new Promise((resolve) => setImmediate(resolve)),
@@ -26,8 +27,8 @@ function after(milliseconds: number, then: () => void): () => void {
   return () => clearTimeout(timer);
 }
 
-/** The flag takes effect in new contexts only. Loading these modules costs more than all the rest of start-up. */
+/** The flag takes effect in new contexts only. Loading `node:vm` would slow every start. */
 function exposeCollector(): () => void {
-  process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
+  setFlagsFromString("--expose-gc");
   return process.getBuiltinModule("node:vm").runInNewContext("gc");
 }

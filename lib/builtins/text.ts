@@ -13,7 +13,6 @@ const LONG_TEXT = 100_000;
 /** So few are joined sooner one by one than by the engine's own join. */
 const FEW_PARTS = 8;
 
-
 export const TEXT: Implementations = {
   upper: (_cx, text: string) => text.toUpperCase(),
   lower: (_cx, text: string) => text.toLowerCase(),

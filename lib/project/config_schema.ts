@@ -1,5 +1,6 @@
 /** Every setting of `symbiont.toml`, and what it may be. */
 
+import { getHeapStatistics } from "node:v8";
 import { Quantity } from "../base/quantity.ts";
 import { Source } from "../base/source.ts";
 import type { Dimension } from "../base/units.ts";
@@ -54,7 +55,7 @@ function quantity(dimension: Dimension, example: string): Reader<Quantity> {
 /** Past the engine's own limit, the process would end instead of refusing. A collection needs room too. */
 function fitsTheHeap({ amount }: Quantity): boolean {
   return amount <= DEFAULT_CONFIG.limits.memory.amount ||
-    amount <= 0.75 * process.getBuiltinModule("node:v8").getHeapStatistics().heap_size_limit;
+    amount <= 0.75 * getHeapStatistics().heap_size_limit;
 }
 
 /** One whose other values would ask for something that is not done. */

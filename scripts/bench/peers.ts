@@ -24,7 +24,9 @@ async function site(request: Request): Promise<Response> {
 
 function project(host: string): Record<string, string> {
   return {
-    "symbiont.toml": `provider = { base_url = "http://${host}/v1", model = "mock" }\nnetwork.allow = ["${host}"]`,
+    "symbiont.toml": `provider = { base_url = "http://${host}/v1", model = "mock", api_key_env = "MOCK_KEY" }
+network.allow = ["${host}"]`,
+    ".env": "MOCK_KEY=sk-4f8a1c07d93b42e6a5c8b7f1",
     "policies/stock.cedar": 'permit (principal, action == Action::"tool_call::stock", resource);',
     "agents/clerk.symbi": 'agent clerk() { with { return reason({prompt: "Do we have figs?"}).response } }',
     "tools/stock.clad.toml": `tool = { name = "stock", version = "1", description = "Counts a fruit", read_only = true }
@@ -53,7 +55,8 @@ export async function peers(scratch: string): Promise<Target[]> {
 
   const peer = (framework: string) => async (): Promise<Timing> => {
     const args = [beside("peers/agent.js"), framework, `http://${host}`, String(RUNS)];
-    const { stdout } = await new Deno.Command("node", { args, cwd: writeFiles(scratch, {}), stderr: "inherit" }).output();
+    const { stdout } = await new Deno.Command("node", { args, cwd: writeFiles(scratch, {}), stderr: "inherit" })
+      .output();
     const [answer, milliseconds] = new TextDecoder().decode(stdout).split(" ");
     return { answer, milliseconds: Number(milliseconds) };
   };

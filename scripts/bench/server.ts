@@ -1,7 +1,20 @@
 /** The JSON-RPC server: its start beside an empty script's, and its round trips beside those of an echo. */
 
 import { execFileSync } from "node:child_process";
-import { beside, type Client, connect, converseWith, printTable, race, SERVER, type Target, timed, timeProgram, type Timing, writeFiles } from "./measure.ts";
+import {
+  beside,
+  type Client,
+  connect,
+  converseWith,
+  printTable,
+  race,
+  SERVER,
+  type Target,
+  timed,
+  timeProgram,
+  type Timing,
+  writeFiles,
+} from "./measure.ts";
 
 const TRIPS = 10_000;
 

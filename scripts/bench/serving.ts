@@ -13,7 +13,7 @@ export interface Api extends AsyncDisposable {
 }
 
 export async function serveAgents(cwd: string): Promise<Api> {
-  const args = ["run", "-q", ...(Deno.env.get("XF")?.split(" ") ?? PERMISSIONS), beside("../../cli.ts"), "serve", "--port", "0"];
+  const args = ["run", "-q", ...PERMISSIONS, beside("../../cli.ts"), "serve", "--port", "0"];
   const env = { ...Deno.env.toObject(), SYMBIONT_API_TOKEN: TOKEN };
   const server = spawn(Deno.execPath(), args, { cwd, env, stdio: ["ignore", "pipe", "ignore"] });
   const [api] = /http:\S+/.exec((await once(createInterface(server.stdout), "line"))[0])!;

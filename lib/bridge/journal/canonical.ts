@@ -13,14 +13,18 @@ export function canonicalJson(
   if (typeof value === "string") return JSON.stringify(rewrite(value, key).toWellFormed());
   if (typeof value !== "object" || value === null) return String(value);
   if (Array.isArray(value)) return `[${value.map((item) => canonicalJson(item, rewrite))}]`;
-  const entries = Object.entries(value).filter(([, item]) => item !== undefined)
-    .sort(([a], [b]) => inByteOrder(a, b));
-  return `{${entries.map(([key, item]) => `${canonicalJson(key)}:${canonicalJson(item, rewrite, key)}`)}}`;
+  const fields = value as Record<string, unknown>;
+  let members = "";
+  for (const key of inByteOrder(Object.keys(fields))) {
+    if (fields[key] === undefined) continue;
+    members += `${members && ","}${JSON.stringify(key.toWellFormed())}:${canonicalJson(fields[key], rewrite, key)}`;
+  }
+  return `{${members}}`;
 }
 
 /** JavaScript's own order differs from it only where there are surrogates. */
-function inByteOrder(a: string, b: string): number {
-  return isNarrow(a + b) ? (a < b ? -1 : 1) : Buffer.compare(Buffer.from(a), Buffer.from(b));
+function inByteOrder(keys: string[]): string[] {
+  return keys.every(isNarrow) ? keys.sort() : keys.sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
 }
 
 export function sha256(data: string | Uint8Array): string {

@@ -4,13 +4,14 @@ import { join } from "node:path";
 import type { Project } from "../../project/project.ts";
 import { withDraft, writeAll } from "../writing.ts";
 import { addToChain, CHAIN_FILE } from "./chain.ts";
-import { openFolder, requirePrivate } from "./keys.ts";
+import { type Folder, openFolder, requirePrivate } from "./keys.ts";
 import type { Archive, Pages } from "./signed.ts";
 
-export function folderArchive(project: Project): Archive {
-  const { folder, user, ...signer } = openFolder(project);
+export function folderArchive(project: Project, earlier?: Folder): Archive & Folder {
+  const opened = openFolder(project, earlier);
+  const { folder, user, key } = opened;
   return {
-    ...signer,
+    ...opened,
     pathOf: (name) => join(folder, name),
     create(name, first): Pages {
       requirePrivate(folder, "isDirectory", user);
@@ -19,7 +20,7 @@ export function folderArchive(project: Project): Archive {
         writeAll(file, first);
         Deno.renameSync(draft, join(folder, name));
       });
-      addToChain(folder, signer.key, name);
+      addToChain(folder, key, name);
       return filePages(folder, name, first.length);
     },
   };
@@ -30,14 +31,14 @@ function filePages(folder: string, name: string, length: number): Pages {
   let listingSynced: Promise<unknown> | undefined;
   return {
     write(line): void {
-      const { size, nlink } = file.statSync();
-      if (size !== length || nlink === 0) throw new Error("Something else has changed it");
       writeAll(file, line);
       length += line.length;
     },
     async sync(): Promise<void> {
+      const { size, nlink } = file.statSync();
+      if (size !== length || nlink === 0) throw new Error("Something else has changed it");
       listingSynced ??= Promise.all([".", CHAIN_FILE].map((name) => sync(join(folder, name))));
-      const outcomes = await Promise.allSettled([file.sync(), listingSynced]);
+      const outcomes = await Promise.allSettled([file.syncData(), listingSynced]);
       const failed = outcomes.find((outcome) => outcome.status === "rejected");
       if (failed) throw failed.reason;
     },

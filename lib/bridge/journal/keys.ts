@@ -23,7 +23,8 @@ export interface Signer {
   readonly publicKey: string;
 }
 
-interface Folder extends Signer {
+export interface Folder extends Signer {
+  readonly seed: Buffer;
   readonly folder: string;
   /** The effective user's id. */
   readonly user: number | null;
@@ -38,11 +39,21 @@ export class LostKey extends Error {
   }
 }
 
-/** Makes the folder and the first key. Of two processes that both find no key, one's is used by both. */
-export function openFolder(project: Project): Folder {
+/** Makes the folder and the first key, if need be. What has not changed since `earlier` is not worked out again. */
+export function openFolder(project: Project, earlier?: Folder): Folder {
   const path = preparedStatePath(project, FOLDER, KEY_FILE);
   const folder = dirname(path);
-  const user = withDraft(folder, 0o600, (file, draft) => {
+  const user = earlier && entryAt(path) ? earlier.user : makeKey(path);
+  requirePrivate(folder, "isDirectory", user);
+  requirePrivate(path, "isFile", user);
+  const seed = readSeed(path);
+  return earlier?.seed.equals(seed) ? earlier : { folder, user, seed, ...signerFrom(seed) };
+}
+
+/** Gives the user's id. Of two processes that both find no key, one's is used by both. */
+function makeKey(path: string): number | null {
+  const folder = dirname(path);
+  return withDraft(folder, 0o600, (file, draft) => {
     // Asking Deno for the user's id would take one more permission.
     const { uid } = file.statSync();
     requirePrivate(folder, "isDirectory", uid);
@@ -52,8 +63,6 @@ export function openFolder(project: Project): Folder {
     Deno.renameSync(draft, path);
     return uid;
   });
-  requirePrivate(path, "isFile", user);
-  return { folder, user, ...readKey(path) };
 }
 
 /** For a folder that has no key. */
@@ -81,16 +90,16 @@ export function requirePrivate(path: string, kind: "isFile" | "isDirectory", use
 /** Undefined if the project has no key. */
 export function projectPublicKey(project: Project): string | undefined {
   const path = statePath(project, FOLDER, KEY_FILE);
-  return entryAt(path) && readKey(path).publicKey;
+  return entryAt(path) && signerFrom(readSeed(path)).publicKey;
 }
 
 export function verifyingKey(hex: string): KeyObject {
   return createPublicKey({ key: Buffer.concat([PUBLIC_PREFIX, Buffer.from(hex, "hex")]), format: "der", type: "spki" });
 }
 
-function readKey(path: string): Signer {
+function readSeed(path: string): Buffer {
   if (Deno.statSync(path).size !== SEED_BYTES) throw new Error(`The signing key is not ${SEED_BYTES} bytes long`);
-  return signerFrom(Deno.readFileSync(path));
+  return Buffer.from(Deno.readFileSync(path));
 }
 
 export function signerFrom(seed: Uint8Array): Signer {

@@ -12,6 +12,7 @@ import { NO_USAGE } from "../journal/events.ts";
 import type { JournalHooks } from "../journal/hooks.ts";
 import type { Journal } from "../journal/journal.ts";
 import { reasonFor } from "../journal/journaled.ts";
+import type { Pool } from "../network/pool.ts";
 import { perform } from "../perform.ts";
 import type { Concession } from "./concessions.ts";
 import type { Message, ModelRequest, Reply } from "./conversation.ts";
@@ -59,10 +60,13 @@ export function attemptsAt(bridge: Bridge, cx: RunContext, call: Call): (maxToke
     MAX_ATTACHED_BYTES,
   );
   const trial: Concession[] = [];
+  let attempts = 0;
   return (maxTokens) => {
     const measured = measure({ conversation: described, options: { ...options, max_tokens: maxTokens } });
     requireWithin("The request to the model is", measured.bytes, Math.ceil(contextTokens * BYTES_PER_TOKEN / MB) * MB);
-    return attempt(bridge, cx, call, { described, measured, trial, maxTokens });
+    // A kept connection may have been closed. That costs an attempt, and must not do so twice.
+    const pool = attempts++ === 0 ? bridge.pool : undefined;
+    return attempt(bridge, cx, call, { described, measured, trial, maxTokens, pool });
   };
 }
 
@@ -71,10 +75,11 @@ interface Prepared {
   readonly measured: { readonly hash: string; readonly bytes: number };
   readonly trial: Concession[];
   readonly maxTokens: number;
+  readonly pool?: Pool;
 }
 
 function attempt(bridge: Bridge, cx: RunContext, call: Call, prepared: Prepared): Task<Reply> {
-  const { described, measured, trial, maxTokens } = prepared;
+  const { described, measured, trial, maxTokens, pool } = prepared;
   const { journal, purpose, request, selection, provider, provider: { model } } = call;
   const { operation, recipient, onAttempt } = purpose;
   const { hash: request_hash, bytes: request_bytes } = measured;
@@ -149,7 +154,7 @@ function attempt(bridge: Bridge, cx: RunContext, call: Call, prepared: Prepared)
         ? (detail: string) => signal.aborted || cx.emit({ type: "TextStreamed", detail })
         : undefined;
       const remembered = bridge.concessions;
-      return await sendRequest(request, { selection, environment, maxTokens, remembered, trial, show, signal });
+      return await sendRequest(request, { selection, environment, maxTokens, remembered, trial, show, pool, signal });
     },
   });
 }

@@ -13,7 +13,7 @@ export class Overloaded extends Failure {
   }
 }
 
-/** The provider refused something that symbi had chosen, and the next attempt does without it. */
+/** Something that symbi had chosen did not work, such as an option, and the next attempt does without it. */
 export class Adapted extends Failure {
   constructor(message: string) {
     super("provider", message);
@@ -22,6 +22,9 @@ export class Adapted extends Failure {
 
 /** The connection was lost after it had been made. */
 export class BrokenOff extends Error {}
+
+/** The server had closed a connection that was kept from an earlier request. */
+export class Stale extends Error {}
 
 /** No connection could be made. */
 export class Unreached extends Error {}

@@ -3,11 +3,12 @@
 import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { shorten } from "../../base/text.ts";
 import type { Environment } from "../environment.ts";
+import type { Pool } from "../network/pool.ts";
 import { proxyFor } from "../network/proxy.ts";
 import { compose } from "./ask.ts";
 import { concede, type Concession, EARLIER_REASONING } from "./concessions.ts";
 import { estimateTokens, type ModelRequest, type Reply } from "./conversation.ts";
-import { Adapted, BrokenOff, Overloaded, ProviderError, Unreached } from "./failures.ts";
+import { Adapted, BrokenOff, Overloaded, ProviderError, Stale, Unreached } from "./failures.ts";
 import { fieldsOf } from "./json.ts";
 import { LiveText } from "./live_text.ts";
 import { costOf } from "./prices.ts";
@@ -34,6 +35,7 @@ export interface Attempt {
   readonly trial: Concession[];
   /** Hears the text as it comes. Without it, the reply is not asked to stream. */
   readonly show?: (text: string) => void;
+  readonly pool?: Pool;
   readonly signal: AbortSignal;
 }
 
@@ -47,13 +49,13 @@ export async function sendRequest(request: ModelRequest, attempt: Attempt): Prom
   const { ask, body, chosen } = compose(request, { provider, settings, speaker, concessions, maxTokens, isWatched });
   const url = new URL(provider.baseUrl);
   url.pathname = wire.path(url.pathname.replace(/\/+$/, ""));
-  const proxy = proxyFor(url, environment);
+  const way = { proxy: proxyFor(url, environment), pool: attempt.pool };
   const deadline = AbortSignal.timeout(Math.ceil(settings.timeout.amount));
   const live = new LiveText(environment.known, show);
   let hasBegun = false;
   try {
     const headers = { ...provider.headers, ...wire.headers(provider.key) };
-    const answer = await post(url, proxy, headers, body, AbortSignal.any([attempt.signal, deadline]));
+    const answer = await post(url, way, headers, body, AbortSignal.any([attempt.signal, deadline]));
     hasBegun = true;
     const whole = "whole" in answer ? answer.whole : await wire.assemble(answer.events, live.hear);
     const heard = wire.read(whole, ask);
@@ -112,6 +114,7 @@ function failureOf(
   const cause = shorten(environment.mask(messageOf(thrown)), LONGEST_CAUSE);
   if (!(thrown instanceof ProviderError)) {
     const message = `The call to the provider at ${host} failed: ${cause}`;
+    if (thrown instanceof Stale) return new Adapted(message);
     if (thrown instanceof BrokenOff) return new Overloaded(message);
     const isDown = /ECONNREFUSED|connection refused/i.test(cause);
     const hint = isDown ? "Check that the server is running, and its port" : undefined;

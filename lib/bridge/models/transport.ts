@@ -5,7 +5,8 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../../base/diagnostic.ts";
-import { BrokenOff, ProviderError, Unreached } from "./failures.ts";
+import { keptAgent, type Pool } from "../network/pool.ts";
+import { BrokenOff, ProviderError, Stale, Unreached } from "./failures.ts";
 import { type Fields, isFields, parse, stringify } from "./json.ts";
 
 export const MAX_REPLY_BYTES = 4 * 2 ** 20;
@@ -17,6 +18,12 @@ const RESET = /reset|broken pipe|EPIPE|hang up|closed before|connection error|st
 
 /** The last of the events, if the server says that it is the last. */
 export const DONE: Fields = Object.freeze({});
+
+/** Without a proxy or a pool, a request has a connection of its own. */
+export interface Way {
+  readonly proxy?: URL;
+  readonly pool?: Pool;
+}
 
 interface Post {
   readonly headers: Readonly<Record<string, string>>;
@@ -33,15 +40,16 @@ interface Incoming {
 /** It is the server that decides whether to stream. No redirect is followed, since the key would go with it. */
 export async function post(
   url: URL,
-  proxy: URL | undefined,
+  way: Way,
   given: Readonly<Record<string, string | undefined>>,
   json: object,
   signal: AbortSignal,
 ): Promise<{ whole: Fields } | { events: AsyncIterable<Fields> }> {
   const all = Object.entries({ "content-type": "application/json", "user-agent": "symbi", ...given });
   const request = { headers: Object.fromEntries(all.filter(([, value]) => value)), body: stringify(json), signal };
-  const { status, headers, body } = await send(url, proxy, request).catch((thrown) => {
-    const cause = messageOf(rootCause(thrown)) + (proxy ? ` (through the proxy at ${proxy.host})` : "");
+  const { status, headers, body } = await send(url, way, request).catch((thrown) => {
+    if (thrown instanceof Stale) throw thrown;
+    const cause = messageOf(rootCause(thrown)) + (way.proxy ? ` (through the proxy at ${way.proxy.host})` : "");
     throw RESET.test(cause) ? new BrokenOff(cause) : new Unreached(cause);
   });
   if (status < 300 && headers.get("content-type")?.includes("text/event-stream")) return { events: eventsIn(body) };
@@ -54,11 +62,20 @@ export async function post(
 }
 
 /** Not by `fetch`, which has a rule of its own for proxies, and would send a request to loopback through one. */
-async function send(url: URL, proxy: URL | undefined, { headers, body, signal }: Post): Promise<Incoming> {
-  const agent = proxy ? (await import("../network/proxy_agent.ts")).proxyAgent(proxy, url, undefined, signal) : false;
+async function send(url: URL, { proxy, pool }: Way, { headers, body, signal }: Post): Promise<Incoming> {
+  const agent = proxy
+    ? (await import("../network/proxy_agent.ts")).proxyAgent(proxy, url, undefined, signal)
+    : pool
+    ? keptAgent(pool, url, true)
+    : false;
   const sent = (url.protocol === "https:" ? https : http).request(url, { method: "POST", headers, signal, agent });
+  let wasKept = false;
+  // Deno would send it again if a kept connection closed, and that attempt would not be in the journal.
+  sent.once("socket", () => [wasKept, sent.reusedSocket] = [sent.reusedSocket, false]);
   // An error after the response has begun is also the response's.
-  const [response] = await once(sent.on("error", () => {}).end(body), "response") as [IncomingMessage];
+  const [response] = await once(sent.on("error", () => {}).end(body), "response").catch((thrown) => {
+    throw wasKept && RESET.test(messageOf(thrown)) ? new Stale("The connection had been closed") : thrown;
+  }) as [IncomingMessage];
   return { status: response.statusCode!, headers: new Headers(response.headers as HeadersInit), body: response };
 }
 

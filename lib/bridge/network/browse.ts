@@ -81,7 +81,8 @@ export function browse(
       }),
       decision: () => decision,
       mock: (_cleared, mocks, cx) => mockedResponse(mocks, cx, name, request),
-      act: (cleared, signal) => exchange(cleared, bridge.current(readEnvironment), signal),
+      act: (cleared, signal) =>
+        exchange(cleared, bridge.current(readEnvironment), signal, unsafe ? undefined : bridge.pool),
     });
   }
 

@@ -15,6 +15,7 @@ import { decodeComplaint, decodeOr } from "../decoding.ts";
 import { readAtMost } from "../streams.ts";
 import { isCompressed, mediaTypeOf } from "./content.ts";
 import { hostOf, howToAllow, isPublic, privateRefusal } from "./destinations.ts";
+import { keptAgent, type Pool } from "./pool.ts";
 import { proxyFor, type Variables } from "./proxy.ts";
 import { type ClearedRequest, type HttpResponse, showUrl, tooLarge, violation } from "./request.ts";
 
@@ -25,15 +26,19 @@ const NEVER_CONNECTED: ReadonlySet<string> = new Set(["ECONNREFUSED", "ENOTFOUND
 
 const BYTE_ORDER_MARK_LENGTH = 3;
 
-/** One request, once. It follows no redirect. */
+/**
+ * One request. It follows no redirect. A `pool` is only for one that changes nothing, since Deno sends it again if the
+ * server turns out to have closed the connection.
+ */
 export async function exchange(
   request: ClearedRequest,
   variables: Variables,
   signal: AbortSignal,
+  pool?: Pool,
 ): Promise<HttpResponse> {
   const proxy = proxyFor(request.url, variables);
   try {
-    const stream = await send(request, proxy, signal);
+    const stream = await send(request, proxy, signal, pool);
     const [[response], bytes] = await Promise.all([
       once(stream, "response") as Promise<[PlainResponse]>,
       readAtMost(stream, MAX_RESPONSE_BYTES),
@@ -65,9 +70,14 @@ export async function openResponse(
   }
 }
 
-async function send(request: ClearedRequest, proxy: URL | undefined, signal: AbortSignal): Promise<Request> {
+async function send(
+  request: ClearedRequest,
+  proxy: URL | undefined,
+  signal: AbortSignal,
+  pool?: Pool,
+): Promise<Request> {
   const { method, url, headers, body, mayBePrivate } = request;
-  const agent = proxy ? await through(proxy, request, signal) : false;
+  const agent = proxy ? await through(proxy, request, signal) : pool ? keptAgent(pool, url, mayBePrivate) : false;
   const stream = got.stream(url, {
     method: method as "GET",
     // Only gzip has a checksum that shows a body to be whole. A range of it could not be read.
@@ -77,7 +87,6 @@ async function send(request: ClearedRequest, proxy: URL | undefined, signal: Abo
     signal,
     followRedirect: false,
     throwHttpErrors: false,
-    // A connection that is kept would let a later request skip the check of its address.
     agent: { http: agent, https: agent as HttpsAgent | false },
     dnsLookup: mayBePrivate ? undefined : publicLookup(url),
   });

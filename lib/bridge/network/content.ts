@@ -4,7 +4,7 @@ import { MIMEType } from "node:util";
 
 export function mediaTypeOf(contentType: string | null | undefined): MIMEType | undefined {
   try {
-    return new MIMEType(contentType ?? "");
+    return contentType ? new MIMEType(contentType) : undefined;
   } catch {
     return undefined;
   }

@@ -80,10 +80,11 @@ export class Evaluator {
   #ask<T>(
     items: readonly T[],
     codeOf: (item: T) => string,
-    { principal, recipient, attributes = {} }: Question,
+    question: Question,
     { uid: action, resource }: Encoding,
     context: Attributes,
   ): Response["diagnostics"] {
+    const { principal, recipient, attributes = {} } = question;
     const agents = [principal, ...recipient && recipient.name !== principal.name ? [recipient] : []];
     const aliased = agents.filter(({ id }) => this.#mentions.has(showEntity({ type: "Agent", id })));
     const preparsedPolicySetId = this.#parsed.getOrInsert(items, new Map())
@@ -93,7 +94,10 @@ export class Evaluator {
       );
     const entities = agents.map(entityOf);
     if (resource.type !== "Agent") entities.push({ uid: resource, attrs: attributes, parents: [] });
-    const request = { principal: entities[0].uid, action, resource, context, entities };
+    // Cedar's time goes into reading the request, and this is most of it.
+    const { invocation: _, ...rest } = context;
+    const needed = this.panelFor(question).mentions.has("invocation") ? context : rest;
+    const request = { principal: entities[0].uid, action, resource, context: needed, entities };
     const answer = this.cedar.statefulIsAuthorized({ ...request, preparsedPolicySetId });
     if (answer.type === "failure") throw new Refusal(answer.errors[0].message);
     return answer.response.diagnostics;

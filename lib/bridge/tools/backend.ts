@@ -1,6 +1,7 @@
 import type { Connections } from "../../eval/connections.ts";
 import type { Value } from "../../eval/values.ts";
 import type { Environment } from "../environment.ts";
+import type { Pool } from "../network/pool.ts";
 import type { HttpResponse } from "../network/request.ts";
 import type { Attributes } from "../policy/decision.ts";
 import type { Sandbox } from "./sandbox.ts";
@@ -15,6 +16,8 @@ export interface Circumstances {
   readonly idempotencyKey: string;
   readonly sandbox: Sandbox;
   readonly connections: Connections;
+  /** For a tool that only reads. */
+  readonly pool?: Pool;
 }
 
 /** A call in which nothing is left to decide. What policy and a person are shown is what runs. */

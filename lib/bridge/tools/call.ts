@@ -74,6 +74,7 @@ export function toolEffect(
       idempotencyKey: idempotencyKey(cx, tool.name, args),
       sandbox,
       connections: cx.run.connections,
+      pool: manifest.tool.read_only ? bridge.pool : undefined,
     });
     const planned = { tool, args, typed: typedArguments(tool, args, boundary), plan, sandboxed };
     const ownRule = yield* checkRulesOrAsk(bridge, cx, (isApproved) => actionOf(planned, boundary, isApproved));

@@ -37,7 +37,7 @@ export function httpBackend({ http, args: parameters, output: { encoding } }: Ma
     throw new Failure("tool", "http.url: A caller could choose the host that the secret is sent to");
   }
 
-  return (args, { environment, idempotencyKey }) => {
+  return (args, { environment, idempotencyKey, pool }) => {
     const fill: Fill = (template, escape) =>
       template.replace(PLACEHOLDER, (written, name: string) => {
         if (Object.hasOwn(parameters, name)) return escape(args.get(name), parameters[name].type);
@@ -65,7 +65,7 @@ export function httpBackend({ http, args: parameters, output: { encoding } }: Ma
       summary: `${method} ${url.href}`,
       async run(signal): Promise<RawResult> {
         const { exchange } = await import("../network/client.ts");
-        const response = await exchange(request, environment, signal);
+        const response = await exchange(request, environment, signal, pool);
         const { status, body } = response;
         const succeeded = success_status.length > 0 ? success_status.includes(status) : status >= 200 && status < 300;
         const failed = !succeeded || error_status.includes(status);

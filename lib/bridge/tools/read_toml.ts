@@ -17,7 +17,10 @@ export function readToml<T>(
   schema: z.ZodType<T>,
 ): T | undefined {
   if (!entryAt(resolve(project.root, file)) && draftAt(project, file) === undefined) return undefined;
-  const { text } = readDrafted(project, file);
+  return tomlIn(readDrafted(project, file).text, file, keys, schema);
+}
+
+export function tomlIn<T>(text: string, file: string, keys: readonly string[], schema: z.ZodType<T>): T | undefined {
   let whole: object;
   try {
     whole = parseToml(text) as object;

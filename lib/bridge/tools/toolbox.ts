@@ -7,6 +7,7 @@ import { howToWaive, isSandboxTier, isWaived } from "../../analysis/safeguards.t
 import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { Validator } from "../../eval/schema/validator.ts";
+import { readDrafted } from "../../project/drafts.ts";
 import { manifestFiles, type Project, SANDBOX_TIER, waiversOf } from "../../project/project.ts";
 import { Boundary } from "../boundary.ts";
 import { type Paths, resolveNamed } from "../confinement/named_paths.ts";
@@ -19,7 +20,7 @@ import { httpBackend } from "./http.ts";
 import { mcpBackend } from "./mcp.ts";
 import { readServer } from "./mcp/server.ts";
 import { pathsOf } from "./needs.ts";
-import { readToml } from "./read_toml.ts";
+import { readToml, tomlIn } from "./read_toml.ts";
 import { MANIFEST, type Manifest, NAMED } from "./schema.ts";
 
 export interface Tool {
@@ -39,16 +40,22 @@ export interface Tool {
 export interface Toolbox {
   readonly tools: ReadonlyMap<string, Tool>;
   readonly broken: readonly { readonly file: string; readonly name?: string; readonly fault: string }[];
+  /** By their text, so that the next reading parses only those that have changed. */
+  readonly manifests: ReadonlyMap<string, Manifest>;
 }
 
 const BACKENDS = { command: commandBackend, http: httpBackend, mcp: mcpBackend } as const;
 
-export function readToolbox(project: Project): Toolbox {
+export function readToolbox(project: Project, earlier?: Toolbox): Toolbox {
+  const manifests = new Map<string, Manifest>();
   const sound: Tool[] = [];
   const broken: Toolbox["broken"][number][] = [];
   for (const file of manifestFiles(project)) {
     try {
-      sound.push(readTool(project, file));
+      const { text } = readDrafted(project, file);
+      const written = earlier?.manifests.get(text) ?? tomlIn(text, file, [], MANIFEST)!;
+      manifests.set(text, written);
+      sound.push(toolOf(project, file, written));
     } catch (thrown) {
       broken.push({ file, name: nameIn(project, file), fault: messageOf(thrown) });
     }
@@ -60,7 +67,7 @@ export function readToolbox(project: Project): Toolbox {
     if (namesake) broken.push({ file, name, fault: `${namesake.file} also has the name ${cite(name)}` });
     else tools.set(name, tool);
   }
-  return { tools, broken };
+  return { tools, broken, manifests };
 }
 
 /** A manifest whose name cannot be read is known by that of its file. */
@@ -82,8 +89,7 @@ function nameIn(project: Project, file: string): string | undefined {
   }
 }
 
-function readTool(project: Project, file: string): Tool {
-  const written = readToml(project, file, [], MANIFEST)!;
+function toolOf(project: Project, file: string, written: Manifest): Tool {
   const args = Object.entries(written.args).sort(([, a], [, b]) => a.position - b.position)
     .map(([name, parameter]) => [name, withBasicType(project, name, parameter)]);
   const manifest: Manifest = { ...written, args: Object.fromEntries(args) };

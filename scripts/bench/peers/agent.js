@@ -43,7 +43,10 @@ const FRAMEWORKS = {
     return async () => {
       const messages = [{ role: "user", content: PROMPT }];
       for (;;) {
-        const response = await fetch(`${site}/v1/chat/completions`, { method: "POST", body: JSON.stringify({ messages }) });
+        const response = await fetch(`${site}/v1/chat/completions`, {
+          method: "POST",
+          body: JSON.stringify({ messages }),
+        });
         const { choices: [{ message }] } = await response.json();
         if (!message.tool_calls) return message.content;
         const [{ id, function: called }] = message.tool_calls;

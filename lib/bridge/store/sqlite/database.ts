@@ -82,17 +82,19 @@ export class SqliteDatabase implements Database {
     return attempt(() => this.#connection.close());
   }
 
+  readonly #prepared = (text: string): StatementSync =>
+    this.#statements.getOrInsertComputed(text, () => this.#connection.prepare(text));
+
   #execute<T>(queries: Transaction<T>): T {
-    const prepared = (text: string) => this.#statements.getOrInsertComputed(text, () => this.#connection.prepare(text));
     // No statement waits, so its first step is its last.
-    return queries(new SqliteSql(prepared)).next().value as T;
+    return queries(new SqliteSql(this.#prepared)).next().value as T;
   }
 
   #transaction<T>(queries: () => T): T {
-    this.#connection.exec("BEGIN IMMEDIATE");
+    this.#prepared("BEGIN IMMEDIATE").run();
     try {
       const result = queries();
-      this.#connection.exec("COMMIT");
+      this.#prepared("COMMIT").run();
       return result;
     } finally {
       if (this.#connection.isTransaction) this.#connection.exec("ROLLBACK");

@@ -40,7 +40,7 @@ export class Offers {
       }
       this.#code.set(tool.offer.name, tool);
     }
-    this.toolbox = { tools, broken: wanted ? [] : all.broken };
+    this.toolbox = { ...all, tools, broken: wanted ? [] : all.broken };
     this.#isListed = wanted !== undefined;
   }
 
