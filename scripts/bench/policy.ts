@@ -63,8 +63,10 @@ async function millisecondsFor(root: string, amount: number): Promise<number> {
   function* task(cx: RunContext): Task<number> {
     const times: number[] = [];
     for (let i = 0; i < DECISIONS; i++) {
+      // The answer to a request that is repeated would be remembered.
+      const fresh = { ...question, context: { ...question.context, i } };
       const started = performance.now();
-      const { allowed } = decide(yield* policyInForce(runtime.bridge, cx), question, cx.run.ledger, false);
+      const { allowed } = decide(yield* policyInForce(runtime.bridge, cx), fresh, cx.run.ledger, false);
       times.push(performance.now() - started);
       if (allowed !== amount > 0) throw new Error(`An amount of ${amount} was decided wrongly`);
     }

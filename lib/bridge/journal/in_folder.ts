@@ -10,6 +10,7 @@ import type { Archive, Pages } from "./signed.ts";
 export function folderArchive(project: Project, earlier?: Folder): Archive & Folder {
   const opened = openFolder(project, earlier);
   const { folder, user, key } = opened;
+  const syncListing = listingSyncer(folder);
   return {
     ...opened,
     pathOf: (name) => join(folder, name),
@@ -21,13 +22,13 @@ export function folderArchive(project: Project, earlier?: Folder): Archive & Fol
         Deno.renameSync(draft, join(folder, name));
       });
       addToChain(folder, key, name);
-      return filePages(folder, name, first.length);
+      return filePages(join(folder, name), first.length, syncListing);
     },
   };
 }
 
-function filePages(folder: string, name: string, length: number): Pages {
-  const file = Deno.openSync(join(folder, name), { append: true });
+function filePages(path: string, length: number, syncListing: () => Promise<unknown>): Pages {
+  const file = Deno.openSync(path, { append: true });
   let listingSynced: Promise<unknown> | undefined;
   return {
     write(line): void {
@@ -37,13 +38,23 @@ function filePages(folder: string, name: string, length: number): Pages {
     async sync(): Promise<void> {
       const { size, nlink } = file.statSync();
       if (size !== length || nlink === 0) throw new Error("Something else has changed it");
-      listingSynced ??= Promise.all([".", CHAIN_FILE].map((name) => sync(join(folder, name))));
+      listingSynced ??= syncListing();
       const outcomes = await Promise.allSettled([file.syncData(), listingSynced]);
       const failed = outcomes.find((outcome) => outcome.status === "rejected");
       if (failed) throw failed.reason;
     },
     [Symbol.dispose]: () => file.close(),
   };
+}
+
+/** For the folder and the chain. Journals that begin in one turn, as those of parallel calls do, share the work. */
+function listingSyncer(folder: string): () => Promise<unknown> {
+  let next: Promise<unknown> | undefined;
+  return () =>
+    next ??= Promise.resolve().then(() => {
+      next = undefined;
+      return Promise.all([".", CHAIN_FILE].map((name) => sync(join(folder, name))));
+    });
 }
 
 async function sync(path: string): Promise<void> {

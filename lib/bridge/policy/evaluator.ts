@@ -34,6 +34,8 @@ export class Evaluator {
   readonly #panels = new Map<string, Panel>();
   /** The id that Cedar keeps each list under, for each set of aliases. */
   readonly #parsed = new WeakMap<object, Map<string, string>>();
+  /** By that id. Calls in a loop or in parallel often differ in nothing that the rules can see. */
+  readonly #latest = new Map<string, { request: string; answer: Response["diagnostics"] }>();
   readonly #mentions: ReadonlySet<string>;
 
   constructor(readonly cedar: Cedar, readonly rules: readonly Rule[], readonly vocabulary: Vocabulary) {
@@ -98,8 +100,11 @@ export class Evaluator {
     const { invocation: _, ...rest } = context;
     const needed = this.panelFor(question).mentions.has("invocation") ? context : rest;
     const request = { principal: entities[0].uid, action, resource, context: needed, entities };
+    const [text, latest] = [JSON.stringify(request), this.#latest.get(preparsedPolicySetId)];
+    if (latest?.request === text) return latest.answer;
     const answer = this.cedar.statefulIsAuthorized({ ...request, preparsedPolicySetId });
     if (answer.type === "failure") throw new Refusal(answer.errors[0].message);
+    this.#latest.set(preparsedPolicySetId, { request: text, answer: answer.response.diagnostics });
     return answer.response.diagnostics;
   }
 
