@@ -3,7 +3,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { bundle } from "./shipping/bundle.ts";
-import { denoOrExit, EXECUTABLES } from "./shipping/executables.ts";
+import { denoOrExit, EXECUTABLES, reaching } from "./shipping/executables.ts";
 import { readOptions } from "./shipping/options.ts";
 
 const options = readOptions("deno task install [--root FOLDER]", "root");
@@ -14,10 +14,7 @@ const built = join(root.replace(/\/bin$/, ""), "lib");
 await bundle(EXECUTABLES, built);
 for (const { name, entry, permissions } of EXECUTABLES) {
   const folder = join(built, name);
-  // Deno asks for leave to read a module that is named at run time. In its lists, a comma is written twice.
-  const granted = permissions.map((flag) =>
-    flag === "--allow-read=." ? `${flag},${folder.replaceAll(",", ",,")}` : flag
-  );
+  const granted = reaching(folder, permissions);
   const script = join(folder, entry.replace(/ts$/, "js"));
   await denoOrExit(["install", "-g", "--force", "--no-config", "--root", root, "--name", name, ...granted, script]);
 }

@@ -32,6 +32,11 @@ export const LANGUAGE_SERVER: Executable = {
 
 export const EXECUTABLES: readonly Executable[] = [SYMBI, LANGUAGE_SERVER];
 
+/** Deno loads a chunk of a built command only with leave to read it. In Deno's lists, a comma is written twice. */
+export function reaching(built: string, permissions: readonly string[]): string[] {
+  return permissions.map((flag) => flag.startsWith("--allow-read=") ? `${flag},${built.replaceAll(",", ",,")}` : flag);
+}
+
 /** If Deno fails it has said why, and this process ends with its status. */
 export async function denoOrExit(args: readonly string[], cwd: string = CHECKOUT): Promise<void> {
   const { success, code } = await new Deno.Command(Deno.execPath(), { args: [...args], cwd }).spawn().status;

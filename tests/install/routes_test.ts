@@ -64,9 +64,15 @@ Deno.test("deno task install, from a clone", { ignore: lacks("git", /^git versio
   assert.equal(git("-C", clone, "status", "--porcelain"), "");
   for (const [name, expected] of Object.entries({ "symbi": SYMBI, "symbi-lsp": SERVER })) {
     const flags = Deno.readTextFileSync(join(root, "bin", name)).match(/(?<= )-\S+/g)!;
-    assert.deepEqual(flags.sort(), [...expected, "--config"].sort());
+    const ownFiles = (flag: string) => flag === "--allow-read=." ? `${flag},${root}/lib/symbi` : flag;
+    assert.deepEqual(flags.sort(), [...expected.map(ownFiles), "--config"].sort());
   }
-  const env = { PATH: [join(root, "bin"), dirname(DENO), INHERITED.PATH].join(":") };
+  // What is installed needs neither the clone nor Deno's cache of packages.
+  Deno.removeSync(clone, { recursive: true });
+  const env = {
+    PATH: [join(root, "bin"), dirname(DENO), INHERITED.PATH].join(":"),
+    DENO_DIR: join(scratch.root, "cache"),
+  };
   await assertBothWork({ command: ["symbi"], env }, { command: [...OFFLINE, "symbi-lsp"], env });
 });
 

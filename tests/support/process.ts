@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
+import { reaching } from "../../scripts/shipping/executables.ts";
 
 export const CHECKOUT = fileURLToPath(new URL("../../", import.meta.url));
 
@@ -9,9 +10,13 @@ for (const name of ["SYMBI_DATABASE_URL", "SYMBI_AUDIT_KEY"]) Deno.env.delete(na
 
 const PERMISSIONS = ["--allow-read=.", "--allow-write=.", "--allow-env", "--allow-net", "--allow-run"];
 
+/** The test tasks build symbi as it is installed, and say here where it is. A bare `deno test` runs the source. */
+const BUILT = Deno.env.get("SYMBI_BUILT");
+
 /** Deno's arguments for running symbi as users do. */
 export function symbiArguments(args: string[], permissions = PERMISSIONS) {
-  return ["run", "--quiet", "--no-prompt", ...permissions, `${CHECKOUT}cli.ts`, ...args];
+  const program = BUILT ? [...reaching(BUILT, permissions), `${BUILT}/cli.js`] : [...permissions, `${CHECKOUT}cli.ts`];
+  return ["run", "--quiet", "--no-prompt", ...program, ...args];
 }
 
 export function symbi(cwd: string, args: string[], input = "", permissions = PERMISSIONS) {
