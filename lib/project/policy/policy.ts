@@ -38,7 +38,7 @@ export async function readPolicy(
 ): Promise<Policy> {
   const found: PolicyFile[] = [];
   const unlisted = attempt({ name: project.config.policyFolder }, () => (found.push(...policyFiles(project)), {}));
-  const cedar = found.length > 0 ? await import("@cedar-policy/cedar-wasm") : undefined;
+  const cedar = found.length > 0 ? await import("./cedar.ts") : undefined;
   const known = new Map(earlier?.files.map((file) => [file.name, file]));
   const files = unlisted.problems.length > 0 ? [unlisted] : found.map((file) => {
     let source: Source | undefined;

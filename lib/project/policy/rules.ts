@@ -19,7 +19,7 @@ import {
   tokensOf,
 } from "./tokens.ts";
 
-export type Cedar = typeof import("@cedar-policy/cedar-wasm");
+export type Cedar = typeof import("./cedar.ts");
 
 /** A rule of Cedar's or of an agent's own, as a decision tells of it. */
 export interface WrittenRule {
