@@ -34,6 +34,8 @@ export class Evaluator {
   readonly #panels = new Map<string, Panel>();
   /** The id that Cedar keeps each list under, for each set of aliases. */
   readonly #parsed = new WeakMap<object, Map<string, string>>();
+  /** By that id. Calls in a loop or in parallel often differ in nothing that the rules can see. */
+  readonly #latest = new Map<string, { request: string; answer: Response["diagnostics"] }>();
   readonly #mentions: ReadonlySet<string>;
 
   constructor(readonly cedar: Cedar, readonly rules: readonly Rule[], readonly vocabulary: Vocabulary) {
@@ -80,10 +82,11 @@ export class Evaluator {
   #ask<T>(
     items: readonly T[],
     codeOf: (item: T) => string,
-    { principal, recipient, attributes = {} }: Question,
+    question: Question,
     { uid: action, resource }: Encoding,
     context: Attributes,
   ): Response["diagnostics"] {
+    const { principal, recipient, attributes = {} } = question;
     const agents = [principal, ...recipient && recipient.name !== principal.name ? [recipient] : []];
     const aliased = agents.filter(({ id }) => this.#mentions.has(showEntity({ type: "Agent", id })));
     const preparsedPolicySetId = this.#parsed.getOrInsert(items, new Map())
@@ -93,9 +96,15 @@ export class Evaluator {
       );
     const entities = agents.map(entityOf);
     if (resource.type !== "Agent") entities.push({ uid: resource, attrs: attributes, parents: [] });
-    const request = { principal: entities[0].uid, action, resource, context, entities };
+    // Cedar's time goes into reading the request, and this is most of it.
+    const { invocation: _, ...rest } = context;
+    const needed = this.panelFor(question).mentions.has("invocation") ? context : rest;
+    const request = { principal: entities[0].uid, action, resource, context: needed, entities };
+    const [text, latest] = [JSON.stringify(request), this.#latest.get(preparsedPolicySetId)];
+    if (latest?.request === text) return latest.answer;
     const answer = this.cedar.statefulIsAuthorized({ ...request, preparsedPolicySetId });
     if (answer.type === "failure") throw new Refusal(answer.errors[0].message);
+    this.#latest.set(preparsedPolicySetId, { request: text, answer: answer.response.diagnostics });
     return answer.response.diagnostics;
   }
 
