@@ -5,7 +5,7 @@ import { confinement } from "./bench/confinement.ts";
 import { data } from "./bench/data.ts";
 import { deliveries } from "./bench/deliveries.ts";
 import { editing } from "./bench/editing.ts";
-import { evaluator } from "./bench/evaluator.ts";
+import { cooperative, evaluator, holdouts, lua, methods } from "./bench/evaluator.ts";
 import { growth } from "./bench/growth.ts";
 import type { Target } from "./bench/measure.ts";
 import { parallel } from "./bench/parallel.ts";
@@ -22,6 +22,10 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>
   crowd,
   memory,
   evaluator,
+  holdouts,
+  lua,
+  methods,
+  cooperative,
   parser,
   data,
   growth,

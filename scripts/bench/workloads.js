@@ -4,6 +4,10 @@ function fib(n) {
   return n < 2 ? n : fib(n - 1) + fib(n - 2);
 }
 
+function priced(line) {
+  return { sku: line.sku, amount: line.price * line.count, taxed: line.count > 2 };
+}
+
 const workloads = {
   recursion: () => fib(33),
 
@@ -63,6 +67,49 @@ const workloads = {
       total += numbers.map((x) => x * 3 + round).filter((x) => x % 2 === 0).reduce((sum, x) => sum + x, 0);
     }
     return total;
+  },
+
+  maps() {
+    const names = Array.from({ length: 5000 }, (_, i) => `sku-${i}`);
+    const stock = new Map();
+    let total = 0;
+    for (let i = 0; i < 1_500_000; i++) {
+      const name = names[i * 7919 % 5000];
+      if (stock.has(name)) {
+        stock.set(name, stock.get(name) + i % 5);
+        if (stock.get(name) > 100) {
+          total += stock.get(name);
+          stock.delete(name);
+        }
+      } else stock.set(name, 1);
+    }
+    for (const [name, count] of stock) total += count + name.length;
+    return total;
+  },
+
+  texts() {
+    let total = 0;
+    for (let i = 0; i < 100_000; i++) {
+      const line = `  Ticket ${i}: Where is ORDER A-${i % 977}?  `.trim().toLowerCase();
+      if (line.startsWith("ticket 1") || line.includes("a-97")) total++;
+      const plain = line.replaceAll(": ", " ");
+      total += plain.slice(7).length + plain.indexOf("order");
+      for (const character of plain) if (character === "e") total++;
+    }
+    return total;
+  },
+
+  invoices() {
+    let total = 0;
+    for (let i = 0; i < 300_000; i++) {
+      const invoice = { customer: { id: i, discount: i % 4 * 0.125 }, lines: [] };
+      for (let n = 0; n < 4; n++) invoice.lines.push(priced({ sku: n, price: 0.25 * (i % 40), count: n + 1 }));
+      for (const line of invoice.lines) {
+        const net = line.amount * (1 - invoice.customer.discount);
+        total += line.taxed ? net * 1.25 : net;
+      }
+    }
+    return Math.floor(total);
   },
 };
 

@@ -68,6 +68,53 @@ def pipelines():
     return total
 
 
+def maps():
+    names = [f"sku-{i}" for i in range(5000)]
+    stock = {}
+    total = 0
+    for i in range(1_500_000):
+        name = names[i * 7919 % 5000]
+        if name in stock:
+            stock[name] += i % 5
+            if stock[name] > 100:
+                total += stock.pop(name)
+        else:
+            stock[name] = 1
+    for name, count in stock.items():
+        total += count + len(name)
+    return total
+
+
+def texts():
+    total = 0
+    for i in range(100_000):
+        line = f"  Ticket {i}: Where is ORDER A-{i % 977}?  ".strip().lower()
+        if line.startswith("ticket 1") or "a-97" in line:
+            total += 1
+        plain = line.replace(": ", " ")
+        total += len(plain[7:]) + plain.find("order")
+        for character in plain:
+            if character == "e":
+                total += 1
+    return total
+
+
+def priced(line):
+    return {"sku": line["sku"], "amount": line["price"] * line["count"], "taxed": line["count"] > 2}
+
+
+def invoices():
+    total = 0.0
+    for i in range(300_000):
+        invoice = {"customer": {"id": i, "discount": i % 4 * 0.125}, "lines": []}
+        for n in range(4):
+            invoice["lines"].append(priced({"sku": n, "price": 0.25 * (i % 40), "count": n + 1}))
+        for line in invoice["lines"]:
+            net = line["amount"] * (1 - invoice["customer"]["discount"])
+            total += net * 1.25 if line["taxed"] else net
+    return int(total)
+
+
 started = time.perf_counter()
 answer = globals()[sys.argv[1]]()
 print(answer, (time.perf_counter() - started) * 1000)
