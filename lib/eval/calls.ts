@@ -5,15 +5,7 @@ import { bindArguments, requiredCount } from "../catalog/signature.ts";
 import { type ArgumentNames, Closure, Native, type Outcome } from "./callables.ts";
 import type { RunContext } from "./context.ts";
 import { ScriptMap } from "./map.ts";
-import type { Task } from "./tasks/task.ts";
 import { type Callable, describe, type Value, weight } from "./values.ts";
-
-/** Runs a task that the linker has shown cannot wait. */
-export function finish(task: Task): Value {
-  const { done, value } = task.next();
-  if (!done) throw new Error("A task waited where it cannot");
-  return value;
-}
 
 export function startCall(cx: RunContext, depth: number, callee: Value, args: Value[], names?: ArgumentNames): Outcome {
   if (callee instanceof Closure) {

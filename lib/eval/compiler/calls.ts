@@ -7,9 +7,9 @@ import { bindArguments, parameterAt, type Signature } from "../../catalog/signat
 import type * as tree from "../../syntax/tree.ts";
 import { methodOf } from "../access.ts";
 import { type ArgumentNames, Native } from "../callables.ts";
-import { finish, startCall, withoutResult } from "../calls.ts";
+import { startCall, withoutResult } from "../calls.ts";
 import type { Target } from "../linker.ts";
-import { isTask } from "../tasks/task.ts";
+import { begun } from "../tasks/task.ts";
 import { Callable, describe, IS_OF_TYPE, type Value, weight } from "../values.ts";
 import type { Emitter, Operand } from "./emitter.ts";
 import { emitCollection, emitObject, emitValue } from "./expressions.ts";
@@ -79,7 +79,8 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: 
       const [externals, declared, names] = [linker.externals, linker.declaredName(name.text, procedure), args.names]
         .map((each) => out.constant(each));
       const external = `${externals}.call(cx, ${declared}, [${args.values}], ${names})`;
-      out.line(`${out.at(span)}; cx.depth = depth; ${result} = yield* ${external};`);
+      out.line(`${out.at(span)}; cx.depth = depth;`);
+      out.settle(result, external);
       out.block(`if (${result} !== undefined)`, () => out.line(escape));
     }
     const failure = (value: Value | undefined) =>
@@ -92,8 +93,7 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: 
 
 function emitDynamicCall(out: Emitter, span: Span, callee: string, { values, names }: Arguments, result: string): void {
   const named = names.some((name) => name !== undefined) ? out.constant(names) : "undefined";
-  out.line(`${result} = ${out.located(span, out.call(startCall, "cx", "depth + 1", callee, `[${values}]`, named))};`);
-  out.line(`if (${out.call(isTask, result)}) ${result} = yield* ${result};`);
+  out.settle(result, out.located(span, out.call(startCall, "cx", "depth + 1", callee, `[${values}]`, named)));
 }
 
 function emitKnownCall(out: Emitter, span: Span, target: Target, args: Arguments, result: string): void {
@@ -102,14 +102,16 @@ function emitKnownCall(out: Emitter, span: Span, target: Target, args: Arguments
     if (!bound) return;
     const routine = out.constant(target);
     const call = `(${routine}.code ?? ${routine}.compile())(${["cx", "depth + 1", "undefined", ...bound]})`;
-    return out.line(`${out.at(span)}; ${result} = ${target.suspends ? `yield* ${call}` : call};`);
+    out.line(`${out.at(span)};`);
+    return target.suspends ? out.settle(result, call) : out.line(`${result} = ${call};`);
   }
   if (target.traits.fromHost) return emitDynamicCall(out, span, out.constant(target), args, result);
   const bound = emitNativeArguments(out, span, target, args);
   if (!bound) return;
   const call = out.call(target.run, "cx", ...bound);
   if (target.traits.timing === "immediate") return out.line(`${result} = ${call};`);
-  out.line(`cx.depth = depth; ${result} = ${out.suspends ? `yield* ${call}` : out.call(finish, call)};`);
+  out.line("cx.depth = depth;");
+  out.settle(result, target.traits.timing === "callbacks" ? out.call(begun, call) : call);
 }
 
 /** Matches a builtin's arguments, checks their types and charges for their size. Undefined if they cannot match. */

@@ -11,9 +11,11 @@ import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { unwind } from "../failures.ts";
 import type { Code, Routine } from "../linker.ts";
-import type { Task } from "../tasks/task.ts";
+import { type Rest, Resumption, valueOrThrow } from "../resumption.ts";
+import { settled } from "../tasks/task.ts";
 import { Emitter, NULL, type Sink, unknown } from "./emitter.ts";
 import { emitValue } from "./expressions.ts";
+import { restOf, type Waiting, type WaitPoint, written } from "./layout.ts";
 import { emitReached, emitReturn } from "./statements.ts";
 
 export interface Generated {
@@ -24,57 +26,97 @@ export interface Generated {
 
 export function compile(routine: Routine): Code {
   const { kind, name } = routine.procedure;
-  const { javascript, constants } = generate(routine);
-  let code: Code;
+  const code = instantiate<Code>(name, generate(routine));
+  return kind === "behavior" ? (cx, ...args) => cx.execution(name, () => settled(code(cx, ...args))) : code;
+}
+
+function instantiate<T>(name: string, { javascript, constants }: Generated): T {
   try {
-    code = new Function("constants", javascript)(constants);
+    return new Function("constants", javascript)(constants);
   } catch (thrown) {
     if (!(thrown instanceof SyntaxError && /too many/i.test(thrown.message))) throw thrown;
     throw new Failure("limit", `Cannot compile ${name}: ${messageOf(thrown)}`);
   }
-  // A behavior always suspends, so its code gives a task.
-  return kind === "behavior" ? (cx, ...args) => cx.execution(name, () => code(cx, ...args) as Task) : code;
 }
 
 export function generate(routine: Routine): Generated {
   const out = new Emitter(routine);
-  const { procedure } = routine;
-  const { body, parameters, returns } = procedure;
+  const args = routine.procedure.parameters.map((_, i) => `a${i}`);
+  out.keep("at", ...args);
+  emitBody(out, routine.dropsResult);
+  const head = `(${["cx", "depth", "captures", ...args]}) {\nif (depth > cx.maxDepth) throw cx.tooDeep();`;
+  if (routine.linker.probe) return enclosed(out, `function* ${head}`, probed(out, routine));
+  // What runs only once would gain nothing by being plain, and would have its rests to compile.
+  return routine.suspends && (out.isOneOff || !out.isResumable)
+    ? enclosed(out, `function* ${head}`, guarded(out, written(out.parts, yielding)))
+    : enclosed(out, `function ${head}`, guarded(out, written(out.parts, returning(out, args))));
+}
 
+function emitBody(out: Emitter, dropsResult: boolean): void {
+  const { name: callee, body, parameters, returns } = out.procedure;
   out.countStep(body);
   parameters.forEach(({ name, type, fallback }, i) =>
     out.scoped(() => {
       if (fallback) out.block(`if (a${i} === undefined)`, () => out.line(`a${i} = ${emitValue(out, fallback)};`));
-      out.checkType(unknown(`a${i}`), type, `Argument ${cite(name.text)} of ${procedure.name}()`, name);
+      out.checkType(unknown(`a${i}`), type, `Argument ${cite(name.text)} of ${callee}()`, name);
       out.variables.declare(name, unknown(`a${i}`));
     })
   );
   const give: Sink = (value) => returns ? emitReturn(out, value, returns) : out.line(`return ${out.boxed(value)};`);
-  emitReached(out, body, routine.dropsResult ? undefined : give);
-  if (routine.dropsResult) give(NULL);
+  emitReached(out, body, dropsResult ? undefined : give);
+  if (dropsResult) give(NULL);
+}
 
+function yielding({ task, result }: WaitPoint): string {
+  return `${result ? `${result} = ` : ""}yield* ${task};`;
+}
+
+/** How a plain function waits. See `resumption.ts`. */
+function returning(out: Emitter, args: readonly string[]): Waiting {
+  const resumptions = new Map<WaitPoint, Resumption>();
+  const by = (method: "suspend" | "suspendAgain"): Waiting => (point) => {
+    const resumption = resumptions.getOrInsertComputed(point, () => new Resumption(() => compileRest(point)));
+    return `return ${out.constant(resumption)}.${method}(${[point.task, "cx", "depth", "captures", ...point.live]});`;
+  };
+
+  function compileRest(point: WaitPoint): Rest {
+    const { floats } = out.variables;
+    // Told that it is a number, V8 keeps a float unboxed all through a loop.
+    const restored = point.live.map((name, i) => `${name} = ${floats.has(name) ? "+" : ""}saved[${i}];`).join(" ");
+    const first = `${point.result ? `${point.result} = ` : ""}${out.call(valueOrThrow, "ending")};`;
+    const code = `${restored}\n${restOf(out.parts, point, first, by("suspendAgain"))}`;
+    const head = `function (${["cx", "depth", "captures", "saved", "ending", ...args]}) {`;
+    return instantiate(out.procedure.name, enclosed(out, head, guarded(out, code)));
+  }
+
+  return by("suspend");
+}
+
+function enclosed(out: Emitter, head: string, body: string): Generated {
   const variables = ["at = 0", ...out.variables.declarations, ...out.temporaries];
-  const unwinding = out.call(unwind, "thrown", out.constant(procedure), `${out.constant(out.spans)}[at]`);
-  const { probe } = routine.linker;
-  const guarded = probe ? probed(out, routine, unwinding) : `try {
-${out.code}
-} catch (thrown) { throw ${unwinding}; }`;
   const javascript = `"use strict";
 const ${out.constants.map((_, i) => `k${i} = constants[${i}]`).join(", ")};
-return (function${out.suspends ? "*" : ""} (${["cx", "depth", "captures", ...parameters.map((_, i) => `a${i}`)]}) {
-if (depth > cx.maxDepth) throw cx.tooDeep();
+return (${head}
 let ${variables.join(", ")};
-${guarded}
+${body}
 });`;
   return { javascript, constants: out.constants };
 }
 
-/** The same code, which tells a debugger when it begins, fails and ends, and lets it read the variables. */
-function probed(out: Emitter, routine: Routine, unwinding: string): string {
+function guarded(out: Emitter, code: string): string {
+  return `try {\n${code}\n} catch (thrown) { throw ${unwinding(out)}; }`;
+}
+
+/** The same, for code that tells a debugger when it begins, fails and ends, and lets it read the variables. */
+function probed(out: Emitter, routine: Routine): string {
   const read = `() => [${out.constant(out.spans)}[at], ${out.variables.readings}]`;
   return `let held;
 const activation = ${out.constant(routine.linker.probe)}.enter(cx, ${out.constant(routine)}, ${read});
 try {
-${out.code}
-} catch (thrown) { thrown = ${unwinding}; ${out.reportThrown} throw thrown; } finally { activation.leave(); }`;
+${written(out.parts, yielding)}
+} catch (thrown) { thrown = ${unwinding(out)}; ${out.reportThrown} throw thrown; } finally { activation.leave(); }`;
+}
+
+function unwinding(out: Emitter): string {
+  return out.call(unwind, "thrown", out.constant(out.procedure), `${out.constant(out.spans)}[at]`);
 }

@@ -5,6 +5,7 @@ import type { Span } from "../../base/source.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { basicTypeOf, checkType } from "../annotations.ts";
 import type { Linker, Routine } from "../linker.ts";
+import { isTask } from "../tasks/task.ts";
 import { Float, IS_OF_TYPE, truthy } from "../values.ts";
 import { Borrowing } from "./borrowing.ts";
 import type { Kind } from "./kinds.ts";
@@ -32,7 +33,7 @@ export function unknown(code: string): Operand {
 export class Emitter extends Writer {
   readonly procedure: Procedure;
   readonly linker: Linker;
-  /** Whether the code is a generator. */
+  /** Whether the code may have to wait. */
   readonly suspends: boolean;
   readonly borrowing: Borrowing;
   readonly variables: Variables;
@@ -78,9 +79,16 @@ export class Emitter extends Writer {
   }
 
   countStep(span: Span): void {
-    // Giving up a turn is a unit of work, so code that is a generator only for a debugger's sake does not.
-    const check = this.linker.suspends(this.procedure) ? "yield* cx.checkpoint()" : "cx.check()";
-    this.line(`if (--cx.steps < 0) ${this.at(span)}, ${check};`);
+    const isDue = "--cx.steps < 0";
+    // Giving up a turn is a unit of work, so code that suspends only for a debugger's sake does not.
+    if (this.linker.suspends(this.procedure)) this.waitIf(isDue, this.located(span, "cx.checkpoint()"));
+    else this.line(`if (${isDue}) ${this.at(span)}, cx.check();`);
+  }
+
+  /** Sets a temporary to the value of an outcome, which may be a task. */
+  settle(result: string, outcome: string): void {
+    this.line(`${result} = ${outcome};`);
+    if (this.suspends) this.waitIf(this.call(isTask, result), result, result);
   }
 
   /** Where a debugger may stop. `front/dap/statements.ts` lists the same places. */

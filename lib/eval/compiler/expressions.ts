@@ -68,7 +68,8 @@ export function emitExpression(out: Emitter, node: tree.Expression): Operand {
         out.temporary(),
         out.call(out.linker.externals.secret, "cx", out.constant(node.reference)),
       ];
-      out.line(`${out.at(node)}; cx.depth = depth; ${result} = yield* ${read};`);
+      out.line(`${out.at(node)}; cx.depth = depth;`);
+      out.settle(result, read);
       return unknown(result);
     }
     case "conditional":

@@ -43,7 +43,7 @@ export function emitStatement(out: Emitter, node: tree.Statement | tree.Block | 
       }
       case "break":
       case "continue":
-        return out.line(node.kind === "break" ? "break;" : "continue;");
+        return out.jump(node.kind);
       case "let": {
         const value = emitLet(out, node);
         return sink?.(out.procedure.bindings.has(node.name) ? NULL : value);
@@ -199,10 +199,10 @@ function emitFinally(out: Emitter, node: tree.Try, sink?: Sink): void {
 }
 
 function emitWhile(out: Emitter, node: tree.While): void {
-  out.block("for (;;)", () => {
+  out.loop("", "", () => {
     out.countStep(node);
     out.reach(node);
-    out.scoped(() => out.line(`if (!${out.test(emitExpression(out, node.condition))}) break;`));
+    out.scoped(() => out.block(`if (!${out.test(emitExpression(out, node.condition))})`, () => out.jump("break")));
     emitStatement(out, node.body);
   });
 }
@@ -214,8 +214,8 @@ function emitFor(out: Emitter, node: tree.For): void {
     out.located(iterable, out.call(key ? pairsOf : itemsOf, emitCollection(out, iterable), "cx")),
   );
   const items = key ? out.temporary(`${source}.items`) : source;
-  const i = out.temporary();
-  out.block(`for (${i} = 0; ${i} < ${items}.length; ${i}++)`, () => {
+  const i = out.temporary("0");
+  out.loop(`${i} < ${items}.length`, `${i}++`, () => {
     if (key) out.variables.declare(key, unknown(`${source}.keys?.[${i}] ?? ${i}`));
     if (item.kind === "name") out.variables.declare(item, unknown(`${items}[${i}]`));
     else emitUnpacking(out, item, `${items}[${i}]`);
@@ -235,7 +235,7 @@ function emitRangeLoop(out: Emitter, node: tree.For, call: tree.Call): void {
   if (!bound) return;
   const range = out.temporary(out.call(rangeOf, ...bound));
   const [value, step, left] = ["start", "step", "count"].map((field) => out.temporary(`${range}.${field}`));
-  out.block(`for (; ${left} > 0; ${left}--, ${value} += ${step})`, () => {
+  out.loop(`${left} > 0`, `${left}--, ${value} += ${step}`, () => {
     out.variables.declare(node.item as tree.Name, { code: value, kind: "integer" });
     out.countStep(node);
     emitStatement(out, node.body);

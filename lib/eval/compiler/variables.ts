@@ -33,6 +33,7 @@ export class Variables {
       else if (this.#kind(binding) === "unknown" && binding.assignments.some((each) => out.borrowing.appendIn(each))) {
         this.#growths.set(binding, `${name}g`);
       }
+      if (binding.owner === procedure && binding.origin === "implicit") this.#keep(binding);
     }
   }
 
@@ -70,6 +71,7 @@ export class Variables {
     const binding = this.#out.procedure.bindings.get(name);
     if (binding?.recursive && needsCell(binding)) {
       this.#out.line(`${this.#locals.get(binding)} = ${this.#newCell("null")};`);
+      this.#keep(binding);
     }
   }
 
@@ -85,6 +87,7 @@ export class Variables {
     } else if (needsCell(binding) && !binding.recursive) {
       out.line(`${this.#locals.get(binding)} = ${this.#newCell(out.boxed(value))};`);
     } else this.#store(binding, value);
+    if (binding) this.#keep(binding);
   }
 
   assign(name: tree.Name, value: Operand, span: Span): void {
@@ -154,6 +157,16 @@ export class Variables {
       else out.line(`${variable.code} = ${out.constant(constant)};`);
     });
     return variable;
+  }
+
+  /** Those that hold a bare double. */
+  get floats(): Set<string> {
+    return new Set(this.#locals.entries().flatMap(([binding, name]) => this.#kind(binding) === "float" ? [name] : []));
+  }
+
+  #keep(binding: Binding): void {
+    this.#out.keep(this.#locals.get(binding)!);
+    if (this.#growths.has(binding) && !needsCell(binding)) this.#out.keep(this.#growths.get(binding)!);
   }
 
   #kind(binding: Binding): Kind {

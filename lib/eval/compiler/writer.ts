@@ -1,8 +1,13 @@
 import { Failure } from "../../base/diagnostic.ts";
 import type { Span } from "../../base/source.ts";
+import type { Part, WaitPoint } from "./layout.ts";
 
 /** V8 needs about twenty times as much memory to compile it, and cannot be interrupted. */
 const MAX_CODE_LENGTH = 32 * 2 ** 20;
+
+/** Each point at which a plain function waits gets its own copy of the rest, so only small code may be plain. */
+const MOST_WAIT_POINTS = 100;
+const LONGEST_RESUMABLE = 50_000;
 
 /**
  * JavaScript under construction. It is the only way that anything of a script's gets into generated code, and it lets
@@ -13,24 +18,52 @@ export class Writer {
   /** The places in the script that the generated variable `at` can point to. */
   readonly spans: Span[] = [];
   readonly #constantNames = new Map<unknown, string>();
-  readonly #lines: string[] = [];
+  /** Of the innermost block that is open. */
+  #parts: Part[] = [];
+  /** The variables that have been given a value in the blocks that are open. */
+  readonly #inScope: string[] = [];
+  #loop?: number;
+  #waitPoints = 0;
+  #hasFinally = false;
   #temporariesInUse = 0;
   #temporaries = 0;
   #labels = 0;
   #length = 0;
 
   line(code: string): void {
-    if ((this.#length += code.length) > MAX_CODE_LENGTH) {
-      const hint = "Split it into functions, or keep its data in a file";
-      throw new Failure("limit", "The code of one function or input is too long to compile", hint);
-    }
-    this.#lines.push(code);
+    this.#add(code, code.length);
   }
 
+  /** An `else` may not follow a block that waits. */
   block(header: string, body: () => void): void {
-    this.line(`${header} {`);
-    body();
-    this.line("}");
+    this.#hasFinally ||= header === "finally";
+    this.#add({ kind: "block", header, parts: this.#nested(body) }, header.length + 3);
+  }
+
+  loop(test: string, step: string, body: () => void): void {
+    const [outer, label] = [this.#loop, this.#loop = this.#labels++];
+    this.#add({ kind: "loop", label, test, step, parts: this.#nested(body) }, test.length + step.length);
+    this.#loop = outer;
+  }
+
+  jump(kind: "break" | "continue"): void {
+    this.line(`break ${kind === "break" ? "l" : "n"}${this.#loop};`);
+  }
+
+  waitIf(condition: string, task: string, result?: WaitPoint["result"]): void {
+    this.#waitPoints++;
+    const live = this.isResumable ? [...this.#inScope, ...temporaries(this.#temporariesInUse)] : [];
+    this.#add({ kind: "wait", condition, task, result, live }, condition.length + task.length);
+  }
+
+  /** Has every wait from here to the end of the block keep these variables. */
+  keep(...variables: string[]): void {
+    this.#inScope.push(...variables);
+  }
+
+  /** Whether it could wait by returning. That would set off a `finally`. */
+  get isResumable(): boolean {
+    return this.#waitPoints <= MOST_WAIT_POINTS && this.#length <= LONGEST_RESUMABLE && !this.#hasFinally;
   }
 
   /** A block that `body` can leave early, with the statement that it is given. */
@@ -77,10 +110,29 @@ export class Writer {
   }
 
   get temporaries(): string[] {
-    return Array.from({ length: this.#temporaries }, (_, i) => `t${i}`);
+    return temporaries(this.#temporaries);
   }
 
-  get code(): string {
-    return this.#lines.join("\n");
+  get parts(): readonly Part[] {
+    return this.#parts;
   }
+
+  #add(part: Part, length: number): void {
+    if ((this.#length += length) > MAX_CODE_LENGTH) {
+      const hint = "Split it into functions, or keep its data in a file";
+      throw new Failure("limit", "The code of one function or input is too long to compile", hint);
+    }
+    this.#parts.push(part);
+  }
+
+  #nested(body: () => void): Part[] {
+    const [outer, inScope, parts] = [this.#parts, this.#inScope.length, this.#parts = []];
+    body();
+    [this.#parts, this.#inScope.length] = [outer, inScope];
+    return parts;
+  }
+}
+
+function temporaries(count: number): string[] {
+  return Array.from({ length: count }, (_, i) => `t${i}`);
 }

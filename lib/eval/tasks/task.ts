@@ -14,11 +14,32 @@ export type Wait = Promise<unknown> | "suspend" | "preempt";
 export type Task<T = Value> = Generator<Wait, T, unknown>;
 
 export function isTask<T = Value>(outcome: T | Task<T>): outcome is Task<T> {
-  return typeof outcome === "object" && outcome !== null && "next" in outcome;
+  return typeof outcome === "object" && outcome instanceof Iterator;
 }
 
 export function* settled<T = Value>(outcome: T | Task<T>): Task<T> {
   return isTask(outcome) ? yield* outcome : outcome;
+}
+
+/** Runs a task as far as it can go. Gives its value, or else a task that goes on from there. */
+export function begun<T = Value>(task: Task<T>): T | Task<T> {
+  const { done, value } = task.next();
+  return done ? value : continued(task, value);
+}
+
+function* continued<T>(task: Task<T>, first: Wait): Task<T> {
+  let step: IteratorResult<Wait, T> = { value: first };
+  while (!step.done) {
+    let sent: unknown;
+    try {
+      sent = yield step.value;
+    } catch (thrown) {
+      step = task.throw(thrown);
+      continue;
+    }
+    step = task.next(sent);
+  }
+  return step.value;
 }
 
 /** Waits for plumbing. Whatever takes time in the outside world is a step instead. */
