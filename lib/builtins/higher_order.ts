@@ -117,22 +117,29 @@ function selecting(cx: RunContext, selector: Selector | undefined): Callback {
   return (item) => field.read(item, cx);
 }
 
+/** A copy is the quickest way to a list of the right length. The function may yet change that length as it runs. */
 export function* mapped(items: readonly Value[], call: Callback): Task<Value[]> {
-  const results: Value[] = [];
-  for (let i = 0; i < items.length; i++) {
+  const results = items.slice();
+  let i = 0;
+  for (; i < items.length; i++) {
     const outcome = call(items[i], i);
-    results.push(isTask(outcome) ? yield* outcome : outcome);
+    results[i] = isTask(outcome) ? yield* outcome : outcome;
   }
+  results.length = i;
   return results;
 }
 
 export function* filtered<T extends Value>(items: readonly T[], test: Callback): Task<T[]> {
-  const kept: T[] = [];
+  const kept = items.slice();
+  let count = 0;
   for (let i = 0; i < items.length; i++) {
     const item = items[i];
     const outcome = test(item, i);
-    if (truthy(isTask(outcome) ? yield* outcome : outcome)) kept.push(item);
+    if (outcome === true || outcome !== false && truthy(isTask(outcome) ? yield* outcome : outcome)) {
+      kept[count++] = item;
+    }
   }
+  kept.length = count;
   return kept;
 }
 

@@ -22,8 +22,16 @@ import {
 
 export type Operator = (a: Value, b: Value, cx: Meter) => Value;
 
+/*
+ * Each operator has a short function for the common cases, which V8 puts in line, and a long one for the rest.
+ */
+
 export function add(a: Value, b: Value, cx: Meter): Value {
   if (typeof a === "string" && (typeof b === "string" || typeof b === "number")) return a + b;
+  return a instanceof Float && b instanceof Float ? float(a.value + b.value) : addAny(a, b, cx);
+}
+
+function addAny(a: Value, b: Value, cx: Meter): Value {
   if (isInteger(a) && isInteger(b)) {
     return typeof a === "number" && typeof b === "number" && Number.isSafeInteger(a + b)
       ? a + b
@@ -45,6 +53,10 @@ export function add(a: Value, b: Value, cx: Meter): Value {
 }
 
 export function subtract(a: Value, b: Value): Value {
+  return a instanceof Float && b instanceof Float ? float(a.value - b.value) : subtractAny(a, b);
+}
+
+function subtractAny(a: Value, b: Value): Value {
   if (isInteger(a) && isInteger(b)) return integer(BigInt(a) - BigInt(b));
   if (isNumeric(a) && isNumeric(b)) return float(toDouble(a) - toDouble(b));
   if (a instanceof Quantity && b instanceof Quantity && a.dimension === b.dimension) {
@@ -58,6 +70,10 @@ export function subtract(a: Value, b: Value): Value {
 }
 
 export function multiply(a: Value, b: Value): Value {
+  return a instanceof Float && b instanceof Float ? float(a.value * b.value) : multiplyAny(a, b);
+}
+
+function multiplyAny(a: Value, b: Value): Value {
   if (isInteger(a) && isInteger(b)) return integer(BigInt(a) * BigInt(b));
   if (isNumeric(a) && isNumeric(b)) return float(toDouble(a) * toDouble(b));
   if (a instanceof Quantity && isNumeric(b)) return scaled(a, b);
@@ -76,7 +92,12 @@ export function divide(a: Value, b: Value): Value {
   throw invalidOperands("/", a, b);
 }
 
+/** The quotient of safe integers never rounds up to a whole number, and `%` on doubles takes ten times as long. */
 function remainder(a: Value, b: Value): Value {
+  return typeof a === "number" && typeof b === "number" && b !== 0 ? a - Math.trunc(a / b) * b : remainderAny(a, b);
+}
+
+function remainderAny(a: Value, b: Value): Value {
   if (isInteger(a) && isInteger(b)) return integer(BigInt(a) % nonZero(BigInt(b)));
   if (isNumeric(a) && isNumeric(b)) return float(toDouble(a) % toDouble(b), toDouble(b));
   if (a instanceof Quantity && b instanceof Quantity && a.dimension === b.dimension) {

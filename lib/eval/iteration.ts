@@ -1,6 +1,7 @@
 /** What `for` loops over. */
 
 import { Failure } from "../base/diagnostic.ts";
+import { isNarrow } from "../base/source.ts";
 import { ScriptMap } from "./map.ts";
 import type { Meter } from "./meter.ts";
 import { describe, type Integer, isInteger, type Value } from "./values.ts";
@@ -21,7 +22,7 @@ export function rangeOf(first: Integer, second?: Integer, step: Integer = 1): Ra
 }
 
 /** A list is looped over as it changes. A map gives the keys that it has now. */
-export function itemsOf(value: Value, cx: Meter): readonly Value[] {
+export function itemsOf(value: Value, cx: Meter): ArrayLike<Value> {
   if (Array.isArray(value)) return value;
   if (value instanceof ScriptMap) {
     cx.reserveItems(value.size);
@@ -29,7 +30,7 @@ export function itemsOf(value: Value, cx: Meter): readonly Value[] {
   }
   if (typeof value === "string") {
     cx.reserveItems(value.length);
-    return [...value];
+    return isNarrow(value) ? value : [...value];
   }
   throw new Failure(
     "type",
@@ -39,7 +40,7 @@ export function itemsOf(value: Value, cx: Meter): readonly Value[] {
 }
 
 /** For a loop with two variables: a map's keys and values, or no keys (the index serves) and the items. */
-export function pairsOf(value: Value, cx: Meter): { keys?: readonly Value[]; items: readonly Value[] } {
+export function pairsOf(value: Value, cx: Meter): { keys?: ArrayLike<Value>; items: ArrayLike<Value> } {
   const items = itemsOf(value, cx);
   return value instanceof ScriptMap ? { keys: items, items: value.values() } : { items };
 }

@@ -12,12 +12,34 @@ import type { Value } from "./values.ts";
 /** Each successor copies its table, so a growing dictionary soon leaves the chain. */
 const WIDEST_SUCCESSOR = 64;
 
+/** Comparing longer keys could cost more than looking them up. */
+const LONGEST_REMEMBERED = 64;
+
 export class Shape {
   successor: Shape | undefined = undefined;
   /** Of a dictionary: the fields that `+=` is building up. Handing out such a value ends its growth. */
   growing: Map<string, Growth> | undefined = undefined;
+  #lastKey = "";
+  #lastSlot = -1;
 
   constructor(readonly slots: Map<string, number>, readonly shared: boolean) {}
+
+  /** It remembers the last key that it found, since a script tends to test one, read it and then write it. */
+  slotOf(key: string): number | undefined {
+    if (key === this.#lastKey && this.#lastSlot >= 0) return this.#lastSlot;
+    const slot = this.slots.get(key);
+    if (slot !== undefined && key.length <= LONGEST_REMEMBERED) {
+      this.#lastKey = key;
+      this.#lastSlot = slot;
+    }
+    return slot;
+  }
+
+  remove(key: string): void {
+    this.slots.delete(key);
+    this.growing?.delete(key);
+    this.#lastSlot = -1;
+  }
 
   /** The keys must be distinct. */
   static of(keys: Iterable<string>, shared = true): Shape {
@@ -52,7 +74,7 @@ export class ScriptMap {
   }
 
   has(key: string): boolean {
-    return this.shape.slots.has(key);
+    return this.shape.slotOf(key) !== undefined;
   }
 
   get(key: string): Value | undefined {
@@ -62,13 +84,13 @@ export class ScriptMap {
 
   /** For a caller that does not keep the value, or else tells the field's growth of the read. */
   peek(key: string): Value | undefined {
-    const slot = this.shape.slots.get(key);
+    const slot = this.shape.slotOf(key);
     return slot === undefined ? undefined : this.slots[slot];
   }
 
   set(key: string, value: Value): void {
     this.shape.growing?.delete(key);
-    const slot = this.shape.slots.get(key);
+    const slot = this.shape.slotOf(key);
     if (slot !== undefined) return void (this.slots[slot] = value);
     if (this.shape.shared) this.shape = this.#shapeWith(key);
     else this.shape.slots.set(key, this.slots.length);
@@ -87,8 +109,7 @@ export class ScriptMap {
     if (slot === undefined) return undefined;
     const value = this.slots[slot];
     this.#ownShape();
-    this.shape.growing?.delete(key);
-    this.shape.slots.delete(key);
+    this.shape.remove(key);
     this.slots[slot] = null;
     if (this.slots.length > 2 * this.size) [this.slots, this.shape] = [this.values(), Shape.of(this.keys(), false)];
     return value;

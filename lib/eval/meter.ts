@@ -20,6 +20,11 @@ export class Meter {
     this.codePoints = new CodePoints(scans, (text) => this.charge(weight(text)));
   }
 
+  /** A call, because V8 throws away a function's machine code when it first takes a branch of its own. */
+  countStep(): void {
+    if (--this.steps < 0) this.check();
+  }
+
   check(): void {
     this.steps = STEPS_PER_CHECK;
     this.fiber.look();

@@ -14,6 +14,7 @@ import { Callable, describe, IS_OF_TYPE, type Value, weight } from "../values.ts
 import type { Emitter, Operand } from "./emitter.ts";
 import { emitCollection, emitObject, emitValue } from "./expressions.ts";
 import { certainNative, kindOfTypes } from "./kinds.ts";
+import { emitPipeline } from "./pipelines.ts";
 import { undefinedName } from "./variables.ts";
 
 /** Evaluated arguments, in the order written. */
@@ -73,7 +74,14 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: 
       });
     }
     if (target) {
-      return emitKnownCall(out, span, isKept || target instanceof Native ? target : target.withoutResult, args, result);
+      return emitKnownCall(
+        out,
+        call,
+        span,
+        isKept || target instanceof Native ? target : target.withoutResult,
+        args,
+        result,
+      );
     }
     if (!self) {
       const [externals, declared, names] = [linker.externals, linker.declaredName(name.text, procedure), args.names]
@@ -96,18 +104,23 @@ function emitDynamicCall(out: Emitter, span: Span, callee: string, { values, nam
   out.settle(result, out.located(span, out.call(startCall, "cx", "depth + 1", callee, `[${values}]`, named)));
 }
 
-function emitKnownCall(out: Emitter, span: Span, target: Target, args: Arguments, result: string): void {
+function emitKnownCall(
+  out: Emitter,
+  node: tree.Call,
+  span: Span,
+  target: Target,
+  args: Arguments,
+  result: string,
+): void {
   if (!(target instanceof Native)) {
     const bound = emitBinding(out, span, target.signature, args);
     if (!bound) return;
-    const routine = out.constant(target);
-    const call = `(${routine}.code ?? ${routine}.compile())(${["cx", "depth + 1", "undefined", ...bound]})`;
     out.line(`${out.at(span)};`);
-    return target.suspends ? out.settle(result, call) : out.line(`${result} = ${call};`);
+    return out.callRoutine(result, target, "undefined", bound);
   }
   if (target.traits.fromHost) return emitDynamicCall(out, span, out.constant(target), args, result);
   const bound = emitNativeArguments(out, span, target, args);
-  if (!bound) return;
+  if (!bound || emitPipeline(out, node, target, bound, result)) return;
   const call = out.call(target.run, "cx", ...bound);
   if (target.traits.timing === "immediate") return out.line(`${result} = ${call};`);
   out.line("cx.depth = depth;");

@@ -8,7 +8,7 @@ import type { Linker, Routine } from "../linker.ts";
 import { isTask } from "../tasks/task.ts";
 import { Float, IS_OF_TYPE, truthy } from "../values.ts";
 import { Borrowing } from "./borrowing.ts";
-import type { Kind } from "./kinds.ts";
+import { isIntegerKind, type Kind } from "./kinds.ts";
 import { Variables } from "./variables.ts";
 import { Writer } from "./writer.ts";
 
@@ -74,21 +74,27 @@ export class Emitter extends Writer {
   /** A JavaScript condition for the operand's truth. */
   test({ code, kind }: Operand): string {
     if (kind === "boolean") return code;
-    if (kind === "float" || kind === "integer") return `(${code} !== 0)`;
+    if (kind === "float" || isIntegerKind(kind)) return `(${code} !== 0)`;
     return `(${code} === true || ${code} !== false && ${this.call(truthy, code)})`;
   }
 
   countStep(span: Span): void {
-    const isDue = "--cx.steps < 0";
     // Giving up a turn is a unit of work, so code that suspends only for a debugger's sake does not.
-    if (this.linker.suspends(this.procedure)) this.waitIf(isDue, this.located(span, "cx.checkpoint()"));
-    else this.line(`if (${isDue}) ${this.at(span)}, cx.check();`);
+    if (this.linker.suspends(this.procedure)) this.waitIf("--cx.steps < 0", this.located(span, "cx.checkpoint()"));
+    else this.line(`${this.at(span)}; cx.countStep();`);
   }
 
   /** Sets a temporary to the value of an outcome, which may be a task. */
   settle(result: string, outcome: string): void {
     this.line(`${result} = ${outcome};`);
     if (this.suspends) this.waitIf(this.call(isTask, result), result, result);
+  }
+
+  callRoutine(result: string, routine: Routine, captures: string, args: readonly string[]): void {
+    const known = this.constant(routine);
+    const call = `(${known}.code ?? ${known}.compile())(${["cx", "depth + 1", captures, ...args]})`;
+    if (routine.suspends) this.settle(result, call);
+    else this.line(`${result} = ${call};`);
   }
 
   /** Where a debugger may stop. `front/dap/statements.ts` lists the same places. */

@@ -19,7 +19,7 @@ import { describe, type Value } from "../values.ts";
 import { type Append, operandOf } from "./borrowing.ts";
 import { emitCall } from "./calls.ts";
 import { type Emitter, NULL, type Operand, unknown } from "./emitter.ts";
-import { isArithmetic } from "./kinds.ts";
+import { isArithmetic, kindOfLiteral } from "./kinds.ts";
 import { emitArithmetic, emitEquality, emitNegation, emitOrder } from "./operators.ts";
 import { fieldPlace, itemPlace, type Place, variablePlace } from "./places.ts";
 import { emitStatement } from "./statements.ts";
@@ -106,7 +106,7 @@ function emitLiteral(out: Emitter, scalar: tree.Scalar): Operand {
     case "boolean":
       return { code: String(scalar.value), kind: "boolean" };
     case "integer":
-      return { code: out.integer(scalar.value), kind: "integer" };
+      return { code: out.integer(scalar.value), kind: kindOfLiteral(scalar) };
     case "number":
       return { code: String(scalar.value), kind: "float" };
     case "string":

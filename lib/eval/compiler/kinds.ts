@@ -1,6 +1,7 @@
 /**
  * What can be told about a value before running. A `float` is held as a bare double and boxed only when it escapes,
- * which takes allocation out of numeric loops. The other kinds exist to prove that something is a float.
+ * which takes allocation out of numeric loops. A `small` integer is a JavaScript number, and so needs no test before
+ * arithmetic. The other kinds exist to prove that something is one of those.
  */
 
 import { type Binding, needsCell, type Procedure } from "../../analysis/bindings.ts";
@@ -10,10 +11,14 @@ import { basicTypeOf } from "../annotations.ts";
 import { Native } from "../callables.ts";
 import type { Linker } from "../linker.ts";
 
-export type Kind = "integer" | "float" | "numeric" | "boolean" | "unknown";
+export type Kind = "small" | "integer" | "float" | "numeric" | "boolean" | "unknown";
+
+export function isIntegerKind(kind: Kind): boolean {
+  return kind === "small" || kind === "integer";
+}
 
 export function isNumericKind(kind: Kind): boolean {
-  return kind === "integer" || kind === "float" || kind === "numeric";
+  return isIntegerKind(kind) || kind === "float" || kind === "numeric";
 }
 
 /** The kind of the result, if the operation succeeds. */
@@ -22,7 +27,13 @@ export function arithmeticKind(operator: tree.ArithmeticOperator, left: Kind, ri
   const numeric = isNumericKind(left) && (isNumericKind(right) || (operator !== "+" && operator !== "*"));
   if (!numeric) return "unknown";
   if (left === "float" || right === "float") return "float";
-  return left === "integer" && right === "integer" && operator !== "/" ? "integer" : "numeric";
+  if (!isIntegerKind(left) || !isIntegerKind(right) || operator === "/") return "numeric";
+  return operator === "%" && (left === "small" || right === "small") ? "small" : "integer";
+}
+
+export function kindOfLiteral(scalar: tree.Scalar): Kind {
+  if (scalar.type === "integer") return typeof scalar.value === "number" ? "small" : "integer";
+  return scalar.type === "number" ? "float" : "unknown";
 }
 
 export function isArithmetic(operator: tree.BinaryOperator): operator is tree.ArithmeticOperator {
@@ -53,7 +64,7 @@ export function inferKinds(procedure: Procedure, linker: Linker): ReadonlyMap<Bi
   function kindOf(node: tree.Expression): Kind {
     switch (node.kind) {
       case "literal":
-        return node.scalar.type === "number" ? "float" : node.scalar.type === "integer" ? "integer" : "unknown";
+        return kindOfLiteral(node.scalar);
       case "name":
         return kinds.get(procedure.bindings.get(node)!) ?? "unknown";
       case "group":
@@ -76,7 +87,7 @@ export function inferKinds(procedure: Procedure, linker: Linker): ReadonlyMap<Bi
   function initialKind(binding: Binding): Kind {
     const { declaration, type } = binding;
     if (needsCell(binding)) return "unknown";
-    if (declaration?.kind === "for") return isRangeLoop(declaration, procedure, linker) ? "integer" : "unknown";
+    if (declaration?.kind === "for") return isRangeLoop(declaration, procedure, linker) ? "small" : "unknown";
     const given = declaration?.kind === "let" ? kindOf(declaration.value) : "unknown";
     return given === "unknown" && type && !type.optional ? kindOfTypes([basicTypeOf(type, linker.definitions)]) : given;
   }
@@ -101,5 +112,7 @@ export function inferKinds(procedure: Procedure, linker: Linker): ReadonlyMap<Bi
 }
 
 function widen(a: Kind, b: Kind): Kind {
-  return a === b ? a : isNumericKind(a) && isNumericKind(b) ? "numeric" : "unknown";
+  if (a === b) return a;
+  if (isIntegerKind(a) && isIntegerKind(b)) return "integer";
+  return isNumericKind(a) && isNumericKind(b) ? "numeric" : "unknown";
 }

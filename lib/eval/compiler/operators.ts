@@ -9,11 +9,9 @@ import { Float, isNumeric, type Value } from "../values.ts";
 import type { Emitter, Operand } from "./emitter.ts";
 import { arithmeticKind, isNumericKind } from "./kinds.ts";
 
-const SAFE = Number.MAX_SAFE_INTEGER;
-
 /** A condition that all the operands are small integers. */
 function areSmall(...operands: Operand[]): string {
-  const unproven = operands.filter(({ code }) => !/^\d+$/.test(code));
+  const unproven = operands.filter(({ kind }) => kind !== "small");
   return unproven.map(({ code }) => `typeof ${code} === "number"`).join(" && ") || "true";
 }
 
@@ -28,18 +26,22 @@ export function emitArithmetic(
   if (kind === "float") return emitFloatArithmetic(out, operator, a, b, span);
   const general = out.located(span, out.call(ARITHMETIC[operator], out.boxed(a), out.boxed(b), "cx"));
   if (operator === "/" || a.kind === "float" || b.kind === "float") return { code: out.temporary(general), kind };
-  const result = out.temporary();
-  // Adding zero turns the -0 of `0 * -1` into 0. The NaN of `1 % 0` fails the range test.
+  // Adding zero turns the -0 of `0 * -1` into 0.
   const small = `${a.code} ${operator} ${b.code}${operator === "*" || operator === "%" ? " + 0" : ""}`;
-  out.line(
-    `if (!(${areSmall(a, b)} && (${result} = ${small}) <= ${SAFE} && ${result} >= -${SAFE})) ${result} = ${general};`,
-  );
+  if (operator === "%") {
+    const isQuick = `${areSmall(a, b)} && (${a.code} | 0) === ${a.code} && ${b.code} !== 0`;
+    return { code: out.temporary(`${isQuick} ? ${small} : ${general}`), kind };
+  }
+  const result = out.temporary();
+  // The first test costs nothing where V8 has seen only 32 bits.
+  const isSafe = `((${result} = ${small}) | 0) === ${result} || ${out.call(Number.isSafeInteger, result)}`;
+  out.line(`if (!(${areSmall(a, b)} && (${isSafe}))) ${result} = ${general};`);
   return { code: result, kind };
 }
 
 function emitFloatArithmetic(out: Emitter, operator: ArithmeticOperator, a: Operand, b: Operand, span: Span): Operand {
   const double = ({ code, kind }: Operand) => {
-    if (kind === "float") return code;
+    if (kind === "float" || kind === "small") return code;
     const converted = isNumericKind(kind)
       ? out.call(toDouble, code)
       : out.located(span, out.call(rightOperand, out.constant(operator), code));

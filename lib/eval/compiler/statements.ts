@@ -236,7 +236,7 @@ function emitRangeLoop(out: Emitter, node: tree.For, call: tree.Call): void {
   const range = out.temporary(out.call(rangeOf, ...bound));
   const [value, step, left] = ["start", "step", "count"].map((field) => out.temporary(`${range}.${field}`));
   out.loop(`${left} > 0`, `${left}--, ${value} += ${step}`, () => {
-    out.variables.declare(node.item as tree.Name, { code: value, kind: "integer" });
+    out.variables.declare(node.item as tree.Name, { code: value, kind: "small" });
     out.countStep(node);
     emitStatement(out, node.body);
   });
