@@ -10,14 +10,14 @@ import { type Emitter, unknown } from "./emitter.ts";
 /** Gives whether the call is one of these, and has been compiled. Its arguments have been checked. */
 export function emitPipeline(out: Emitter, call: tree.Call, native: Native, args: string[], result: string): boolean {
   const { name } = native.signature;
-  const [items, closure, initial = "undefined"] = args;
+  const [list, closure, initial = "undefined"] = args;
   const isReduce = name === "reduce" && initial !== "undefined";
   const lambda = call.args[call.args.length - (isReduce ? 2 : 1)]?.value;
   if (!(isReduce || name === "map" || name === "filter") || call.args.some(({ name }) => name)) return false;
   if (lambda?.kind !== "lambda" || lambda.parameters.length !== (isReduce ? 2 : 1)) return false;
 
   const routine = out.linker.routine(out.procedure.children.get(lambda)!);
-  const [captures, i, count] = [`${closure}.captures`, "0", "0"].map((code) => out.temporary(code));
+  const [items, captures, i, count] = [list, `${closure}.captures`, "0", "0"].map((code) => out.temporary(code));
   out.line(`${result} = ${isReduce ? initial : `${items}.slice()`};`);
   out.loop(`${i} < ${items}.length`, `${i}++`, () => {
     const [item, outcome] = [out.temporary(`${items}[${i}]`), out.temporary()];
