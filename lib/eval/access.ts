@@ -6,7 +6,7 @@ import { cite, counted, listed } from "../base/text.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
 import { ScriptMap, Shape } from "./map.ts";
 import type { Meter } from "./meter.ts";
-import { AgentHandle, Callable, describe, Float, type Integer, isInteger, type Value, weight } from "./values.ts";
+import { AgentHandle, describe, Float, type Integer, isInteger, type Value, weight } from "./values.ts";
 
 const NO_SHAPE = Shape.of([]);
 
@@ -63,12 +63,6 @@ function hasLength(value: Value): value is string | Value[] | ScriptMap {
 export function lengthOf(value: string | Value[] | ScriptMap, cx: Meter): number {
   if (typeof value === "string") return cx.codePoints.count(value);
   return Array.isArray(value) ? value.length : value.size;
-}
-
-/** The function in a map's field, which `map.f()` calls in preference to `f(map)`. */
-export function methodOf(receiver: Value, key: string): Callable | undefined {
-  const field = receiver instanceof ScriptMap ? receiver.peek(key) : undefined;
-  return field instanceof Callable ? field : undefined;
 }
 
 /** The item at an index or key, if there is one. */

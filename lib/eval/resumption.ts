@@ -7,7 +7,6 @@
  * on with the function's *rest*: all that follows that point, compiled when it is first needed.
  */
 
-import type { Captures } from "./callables.ts";
 import type { RunContext } from "./context.ts";
 import type { Task } from "./tasks/task.ts";
 import type { Value } from "./values.ts";
@@ -18,7 +17,6 @@ type Ending = { readonly value: unknown } | { readonly thrown: unknown };
 export type Rest = (
   cx: RunContext,
   depth: number,
-  captures: Captures,
   saved: unknown[],
   ending: Ending,
 ) => Value | Halt;
@@ -39,7 +37,7 @@ export class Resumption {
 
   constructor(readonly compile: () => Rest) {}
 
-  *suspend(task: Task<unknown>, cx: RunContext, depth: number, captures: Captures, ...saved: unknown[]): Task {
+  *suspend(task: Task<unknown>, cx: RunContext, depth: number, ...saved: unknown[]): Task {
     let outcome: Value | Halt = new Halt(this, task, saved);
     while (outcome instanceof Halt) {
       let ending: Ending;
@@ -49,13 +47,13 @@ export class Resumption {
         ending = { thrown };
       }
       const { at }: Halt = outcome;
-      outcome = (at.#rest ??= at.compile())(cx, depth, captures, outcome.saved, ending);
+      outcome = (at.#rest ??= at.compile())(cx, depth, outcome.saved, ending);
     }
     return outcome;
   }
 
   /** For a rest, whose call has its task already. A loop may stop a million times, and its tasks must not nest. */
-  suspendAgain(task: Task<unknown>, _cx: RunContext, _depth: number, _captures: Captures, ...saved: unknown[]): Halt {
+  suspendAgain(task: Task<unknown>, _cx: RunContext, _depth: number, ...saved: unknown[]): Halt {
     return new Halt(this, task, saved);
   }
 }

@@ -5,10 +5,10 @@ import type { Span } from "../../base/source.ts";
 import { cite } from "../../base/text.ts";
 import { bindArguments, parameterAt, type Signature } from "../../catalog/signature.ts";
 import type * as tree from "../../syntax/tree.ts";
-import { methodOf } from "../access.ts";
 import { type ArgumentNames, Native } from "../callables.ts";
 import { startCall, withoutResult } from "../calls.ts";
-import type { Target } from "../linker.ts";
+import type { CallPlan, Target } from "../linker.ts";
+import { ScriptMap } from "../map.ts";
 import { begun } from "../tasks/task.ts";
 import { Callable, describe, IS_OF_TYPE, type Value, weight } from "../values.ts";
 import type { Emitter, Operand } from "./emitter.ts";
@@ -37,7 +37,13 @@ export function emitCall(out: Emitter, call: tree.Call, isKept = true): Operand 
   const result = out.temporary();
   if (!isKept) out.borrowing.dropResultOf(call);
   out.scoped(() => emitPlannedCall(out, call, result, isKept));
+  if (mayGiveTask(out.linker.plan(call, out.procedure))) out.settle(result);
   return { code: result, kind: kindOfTypes(certainNative(call, out.procedure, out.linker)?.signature.returns) };
+}
+
+function mayGiveTask({ receiver, variable, target }: CallPlan): boolean {
+  if (receiver || variable || !target) return true;
+  return target instanceof Native ? target.traits.timing !== "immediate" : target.suspends;
 }
 
 function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: boolean): void {
@@ -60,8 +66,9 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: 
 
   out.escapable((escape) => {
     if (self) {
-      const method = out.temporary(out.call(methodOf, self, out.constant(name.text)));
-      out.block(`if (${method} !== undefined)`, () => {
+      const [method, field] = [out.temporary(), `(${self}).peek(${out.constant(name.text)})`];
+      const isMap = `${self} instanceof ${out.constant(ScriptMap)}`;
+      out.block(`if (${isMap} && (${method} = ${field}) instanceof ${out.constant(Callable)})`, () => {
         emitDynamicCall(out, span, suited(method), written, result);
         out.line(escape);
       });
@@ -87,8 +94,8 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: 
       const [externals, declared, names] = [linker.externals, linker.declaredName(name.text, procedure), args.names]
         .map((each) => out.constant(each));
       const external = `${externals}.call(cx, ${declared}, [${args.values}], ${names})`;
-      out.line(`${out.at(span)}; cx.depth = depth;`);
-      out.settle(result, external);
+      out.line(`${out.at(span)}; cx.depth = depth; ${result} = ${external};`);
+      out.settle(result);
       out.block(`if (${result} !== undefined)`, () => out.line(escape));
     }
     const failure = (value: Value | undefined) =>
@@ -101,7 +108,7 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: 
 
 function emitDynamicCall(out: Emitter, span: Span, callee: string, { values, names }: Arguments, result: string): void {
   const named = names.some((name) => name !== undefined) ? out.constant(names) : "undefined";
-  out.settle(result, out.located(span, out.call(startCall, "cx", "depth + 1", callee, `[${values}]`, named)));
+  out.line(`${result} = ${out.located(span, out.call(startCall, "cx", "depth + 1", callee, `[${values}]`, named))};`);
 }
 
 function emitKnownCall(
@@ -115,16 +122,14 @@ function emitKnownCall(
   if (!(target instanceof Native)) {
     const bound = emitBinding(out, span, target.signature, args);
     if (!bound) return;
-    out.line(`${out.at(span)};`);
-    return out.callRoutine(result, target, "undefined", bound);
+    return out.line(`${out.at(span)}; ${result} = ${out.callRoutine(target, "undefined", bound)};`);
   }
   if (target.traits.fromHost) return emitDynamicCall(out, span, out.constant(target), args, result);
   const bound = emitNativeArguments(out, span, target, args);
   if (!bound || emitPipeline(out, node, target, bound, result)) return;
   const call = out.call(target.run, "cx", ...bound);
   if (target.traits.timing === "immediate") return out.line(`${result} = ${call};`);
-  out.line("cx.depth = depth;");
-  out.settle(result, target.traits.timing === "callbacks" ? out.call(begun, call) : call);
+  out.line(`cx.depth = depth; ${result} = ${target.traits.timing === "callbacks" ? out.call(begun, call) : call};`);
 }
 
 /** Matches a builtin's arguments, checks their types and charges for their size. Undefined if they cannot match. */

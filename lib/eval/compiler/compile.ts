@@ -54,12 +54,14 @@ export function generate(routine: Routine): Generated {
 
 function emitBody(out: Emitter, dropsResult: boolean): void {
   const { name: callee, body, parameters, returns } = out.procedure;
+  out.variables.begin();
   out.countStep(body);
   parameters.forEach(({ name, type, fallback }, i) =>
     out.scoped(() => {
       if (fallback) out.block(`if (a${i} === undefined)`, () => out.line(`a${i} = ${emitValue(out, fallback)};`));
       out.checkType(unknown(`a${i}`), type, `Argument ${cite(name.text)} of ${callee}()`, name);
       out.variables.declare(name, unknown(`a${i}`));
+      out.forget(`a${i}`);
     })
   );
   const give: Sink = (value) => returns ? emitReturn(out, value, returns) : out.line(`return ${out.boxed(value)};`);
@@ -76,7 +78,7 @@ function returning(out: Emitter, args: readonly string[]): Waiting {
   const resumptions = new Map<WaitPoint, Resumption>();
   const by = (method: "suspend" | "suspendAgain"): Waiting => (point) => {
     const resumption = resumptions.getOrInsertComputed(point, () => new Resumption(() => compileRest(point)));
-    return `return ${out.constant(resumption)}.${method}(${[point.task, "cx", "depth", "captures", ...point.live]});`;
+    return `return ${out.constant(resumption)}.${method}(${[point.task, "cx", "depth", ...point.live]});`;
   };
 
   function compileRest(point: WaitPoint): Rest {
@@ -85,7 +87,7 @@ function returning(out: Emitter, args: readonly string[]): Waiting {
     const restored = point.live.map((name, i) => `${name} = ${floats.has(name) ? "+" : ""}saved[${i}];`).join(" ");
     const first = `${point.result ? `${point.result} = ` : ""}${out.call(valueOrThrow, "ending")};`;
     const code = `${restored}\n${restOf(out.parts, point, first, by("suspendAgain"))}`;
-    const head = `function (${["cx", "depth", "captures", "saved", "ending", ...args]}) {`;
+    const head = `function (${["cx", "depth", "saved", "ending", ...args]}) {`;
     return instantiate(out.procedure.name, enclosed(out, head, guarded(out, code)));
   }
 

@@ -84,17 +84,16 @@ export class Emitter extends Writer {
     else this.line(`${this.at(span)}; cx.countStep();`);
   }
 
-  /** Sets a temporary to the value of an outcome, which may be a task. */
-  settle(result: string, outcome: string): void {
-    this.line(`${result} = ${outcome};`);
-    if (this.suspends) this.waitIf(this.call(isTask, result), result, result);
+  /** Has a temporary that may hold a task hold its value. */
+  settle(result: string): void {
+    if (!this.suspends) return;
+    this.waitIf(`typeof ${result} !== "number" && ${this.call(isTask, result)}`, result, result);
   }
 
-  callRoutine(result: string, routine: Routine, captures: string, args: readonly string[]): void {
+  /** The code of a call, which gives a task if it has to wait. */
+  callRoutine(routine: Routine, captures: string, args: readonly string[]): string {
     const known = this.constant(routine);
-    const call = `(${known}.code ?? ${known}.compile())(${["cx", "depth + 1", captures, ...args]})`;
-    if (routine.suspends) this.settle(result, call);
-    else this.line(`${result} = ${call};`);
+    return `(${known}.code ?? ${known}.compile())(${["cx", "depth + 1", captures, ...args]})`;
   }
 
   /** Where a debugger may stop. `front/dap/statements.ts` lists the same places. */

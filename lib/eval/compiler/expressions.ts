@@ -68,8 +68,8 @@ export function emitExpression(out: Emitter, node: tree.Expression): Operand {
         out.temporary(),
         out.call(out.linker.externals.secret, "cx", out.constant(node.reference)),
       ];
-      out.line(`${out.at(node)}; cx.depth = depth;`);
-      out.settle(result, read);
+      out.line(`${out.at(node)}; cx.depth = depth; ${result} = ${read};`);
+      out.settle(result);
       return unknown(result);
     }
     case "conditional":

@@ -20,8 +20,9 @@ export function emitPipeline(out: Emitter, call: tree.Call, native: Native, args
   const [items, captures, i, count] = [list, `${closure}.captures`, "0", "0"].map((code) => out.temporary(code));
   out.line(`${result} = ${isReduce ? initial : `${items}.slice()`};`);
   out.loop(`${i} < ${items}.length`, `${i}++`, () => {
-    const [item, outcome] = [out.temporary(`${items}[${i}]`), out.temporary()];
-    out.callRoutine(outcome, routine, captures, isReduce ? [result, item] : [item]);
+    const item = out.temporary(`${items}[${i}]`);
+    const outcome = out.temporary(out.callRoutine(routine, captures, isReduce ? [result, item] : [item]));
+    if (routine.suspends) out.settle(outcome);
     if (isReduce) out.line(`${result} = ${outcome};`);
     else if (name === "map") out.line(`${result}[${count}++] = ${outcome};`);
     else out.line(`if (${out.test(unknown(outcome))}) ${result}[${count}++] = ${item};`);

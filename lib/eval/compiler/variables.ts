@@ -33,20 +33,26 @@ export class Variables {
       else if (this.#kind(binding) === "unknown" && binding.assignments.some((each) => out.borrowing.appendIn(each))) {
         this.#growths.set(binding, `${name}g`);
       }
-      if (binding.owner === procedure && binding.origin === "implicit") this.#keep(binding);
     }
+  }
+
+  /** Sets those that no statement declares: the captures, and what assignment creates. */
+  begin(): void {
+    const out = this.#out;
+    [...this.#locals].forEach(([binding, name], i) => {
+      if (binding.owner !== out.procedure) out.line(`${name} = captures[${i}];`);
+      else if (binding.origin !== "implicit") return;
+      else if (needsCell(binding)) out.line(`${name} = ${this.#newCell("undefined")};`);
+      this.#keep(binding);
+    });
   }
 
   /** The declarations that open the function. Ask after the body has been compiled. */
   get declarations(): string[] {
     const out = this.#out;
-    const locals = [...this.#locals].map(([binding, name], i) => {
-      if (binding.owner !== out.procedure) return `${name} = captures[${i}]`;
-      return binding.origin === "implicit" && needsCell(binding) ? `${name} = ${this.#newCell("undefined")}` : name;
-    });
     const growths = [...this.#growths].flatMap(([binding, name]) => needsCell(binding) ? [] : name);
     const cells = [...this.#topLevel].map(([cell, name]) => `${name} = cx.own(${out.constant(cell)})`);
-    return [...locals, ...growths, ...cells];
+    return [...this.#locals.values(), ...growths, ...cells];
   }
 
   /** The value of each capture and local, for a debugger. One that has not been declared yet is undefined. */

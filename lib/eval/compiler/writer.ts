@@ -1,6 +1,6 @@
 import { Failure } from "../../base/diagnostic.ts";
 import type { Span } from "../../base/source.ts";
-import type { Part, WaitPoint } from "./layout.ts";
+import type { Part } from "./layout.ts";
 
 /** V8 needs about twenty times as much memory to compile it, and cannot be interrupted. */
 const MAX_CODE_LENGTH = 32 * 2 ** 20;
@@ -50,15 +50,20 @@ export class Writer {
     this.line(`break ${kind === "break" ? "l" : "n"}${this.#loop};`);
   }
 
-  waitIf(condition: string, task: string, result?: WaitPoint["result"]): void {
+  waitIf(condition: string, task: string, result?: string): void {
     this.#waitPoints++;
-    const live = this.isResumable ? [...this.#inScope, ...temporaries(this.#temporariesInUse)] : [];
+    const set = this.isResumable ? [...this.#inScope, ...temporaries(this.#temporariesInUse)] : [];
+    const live = set.filter((name) => name !== result);
     this.#add({ kind: "wait", condition, task, result, live }, condition.length + task.length);
   }
 
   /** Has every wait from here to the end of the block keep these variables. */
   keep(...variables: string[]): void {
     this.#inScope.push(...variables);
+  }
+
+  forget(variable: string): void {
+    this.#inScope.splice(this.#inScope.indexOf(variable), 1);
   }
 
   /** Whether it could wait by returning. That would set off a `finally`. */
