@@ -90,7 +90,13 @@ function summariser(cx: RunContext, rows: ScriptMap[], name: string, aggregate: 
   const read = cellReader(requireColumn(rows, column));
   return (group) => {
     cx.charge(group.length);
-    return summary(cx, group.map(read).filter((value) => value !== null), column);
+    // A group's rows lie far apart. In a loop this tight, the processor fetches many of them at once.
+    const values: Value[] = [];
+    for (let i = 0; i < group.length; i++) {
+      const value = read(group[i]);
+      if (value !== null) values.push(value);
+    }
+    return summary(cx, values, column);
   };
 }
 

@@ -23,3 +23,11 @@ export function tidied(text: string): string {
   if (!LOOKALIKE.test(text)) return text.trim();
   return text.trim().replaceAll("\xA0", " ").replace(DECOMPOSED, (letter) => letter.normalize());
 }
+
+/** Decades of days. A column with more different cells than this does not repeat them. */
+const MOST_REMEMBERED = 20_000;
+
+export function remembered<T>(read: (cell: string) => T): (cell: string) => T {
+  const known = new Map<string, T>();
+  return (cell) => known.size === MOST_REMEMBERED ? read(cell) : known.getOrInsertComputed(cell, read);
+}

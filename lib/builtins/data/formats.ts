@@ -7,7 +7,7 @@ import { ScriptMap } from "../../eval/map.ts";
 import type { Meter } from "../../eval/meter.ts";
 import { showScalar } from "../../eval/show.ts";
 import { AgentHandle, Callable, describe, isNumeric, type Value } from "../../eval/values.ts";
-import { guarded, tidied } from "./cells.ts";
+import { guarded, remembered, tidied } from "./cells.ts";
 import { cellReader, columnNames } from "./columns.ts";
 
 type Format = (value: Value, cx: Meter) => string;
@@ -69,10 +69,11 @@ function rowText(
   escape: (text: string) => string,
   cx: Meter,
 ): (row: Value) => string {
+  const escapes = readers.map(() => remembered(escape));
   return (row) => {
     let line = "";
     for (let i = 0; i < readers.length; i++) {
-      line += (i > 0 ? separator : "") + cellText(readers[i](row as never), escape, cx);
+      line += (i > 0 ? separator : "") + cellText(readers[i](row as never), escapes[i], cx);
     }
     cx.reserve(line.length + 8);
     return line;

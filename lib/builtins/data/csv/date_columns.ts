@@ -2,6 +2,7 @@
 
 import type { Meter } from "../../../eval/meter.ts";
 import type { Value } from "../../../eval/values.ts";
+import { remembered } from "../cells.ts";
 import { cellProblem, type Column, isMissing, survey, typeOption, wordsOf } from "./column.ts";
 import { type DateOrder, ISO_DATE, isoDate, numberAsDate, type WrittenDate, writtenDate, yearOf } from "./dates.ts";
 import type { CsvOptions } from "./options.ts";
@@ -90,18 +91,6 @@ export function readDates(cx: Meter, column: Column, options: CsvOptions): Dates
   }
 
   return { orders, values: isIso ? () => found.values : values };
-}
-
-/** Decades of days. With more different cells than this, they have times and do not repeat. */
-const MOST_REMEMBERED = 20_000;
-
-function remembered<T>(read: (cell: string) => T): (cell: string) => T {
-  const known = new Map<string, T>();
-  return (cell) => {
-    if (known.size === MOST_REMEMBERED) return read(cell);
-    if (!known.has(cell)) known.set(cell, read(cell));
-    return known.get(cell)!;
-  };
 }
 
 function hasShortYear({ parts }: WrittenDate): boolean {

@@ -51,17 +51,24 @@ export function* readCsv(cx: RunContext, { path, text, warn }: CsvFile, options:
     const columns = nameColumns(cx, layout, body, options);
     const values = yield* typedValues(cx, columns, layout.delimiter, options);
     progress(0.9);
-    const shape = Shape.of(columns.map(({ name }) => name));
-    return lines.map((_, row) => {
-      cx.charge(values.length);
-      return new ScriptMap(shape, values.map((column) => column[row]));
-    });
+    return records(cx, Shape.of(columns.map(({ name }) => name)), values, lines.length);
   } catch (thrown) {
     if (!(thrown instanceof Problem)) throw thrown;
     throw new Failure("value", `Cannot read ${cite(path)}: line ${thrown.line} ${thrown.message}. ${thrown.remedy}`);
   } finally {
     progress(1);
   }
+}
+
+function records(cx: RunContext, shape: Shape, columns: readonly Value[][], count: number): Value[] {
+  const rows = new Array<Value>(count);
+  for (let row = 0; row < count; row++) {
+    cx.charge(columns.length);
+    const slots = new Array<Value>(columns.length);
+    for (let at = 0; at < columns.length; at++) slots[at] = columns[at][row];
+    rows[row] = new ScriptMap(shape, slots);
+  }
+  return rows;
 }
 
 function dataOf(cx: RunContext, table: Table, layout: Layout, options: CsvOptions): Body {

@@ -28,17 +28,24 @@ export function* batches(text: string, delimiter: string, firstLine = 1): Genera
       length = 2 * piece.length;
       continue;
     }
-    const rows = error ? data.slice(0, error.row) : data;
-    const quoted = piece.includes('"');
+    // The parser lingers until a full collection. If it still had the rows, they would all be copied to old space.
+    const rows = data.splice(0).slice(0, error?.row);
+    const hasLongCells = error !== undefined || lineCount(piece) > rows.length;
     const lines = rows.map((cells) => {
       const first = line++;
-      if (quoted) { for (const cell of cells) if (cell.includes("\n")) line += cell.split("\n").length - 1; }
+      if (hasLongCells) { for (const cell of cells) if (cell.includes("\n")) line += cell.split("\n").length - 1; }
       return first;
     });
     [start, length] = [start + piece.length + 1, BATCH_LENGTH];
     yield { rows, lines, offset: start, badQuote: error && { line, unclosed } };
     if (error) return;
   } while (start < text.length);
+}
+
+export function lineCount(text: string): number {
+  let count = 1;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
 }
 
 /** The line on which the row ends that has `line` in it. */

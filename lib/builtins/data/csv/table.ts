@@ -8,7 +8,7 @@ import { isValue, saysNothing } from "./kinds.ts";
 import { labelIn } from "./labels.ts";
 import type { Layout } from "./layout.ts";
 import { Problem } from "./problem.ts";
-import { batches, isBlank, isUnderline, quotedCells } from "./rows.ts";
+import { batches, isBlank, isUnderline, lineCount, quotedCells } from "./rows.ts";
 
 /** Rows are counted from 0, and blank ones are not counted. */
 export interface Table {
@@ -27,10 +27,15 @@ export interface Table {
   readonly typed: readonly boolean[];
 }
 
+/** Room is made for so many before they are read, since a column that grows is copied again and again. */
+const MOST_CELLS_AHEAD = 2 ** 23;
+
 export function* readTable(cx: RunContext, layout: Layout, progress: (fraction: number) => void): Task<Table> {
   const { text, firstLine, delimiter, headerLine, names, width } = layout;
-  const cells: Cell[][] = names.map(() => []);
-  const lines: number[] = [];
+  const room = Math.min(lineCount(text), Math.floor(MOST_CELLS_AHEAD / (names.length + 1)));
+  const cells = names.map(() => new Array<Cell>(room));
+  const lines = new Array<number>(room);
+  let count = 0;
   const likeHeader: number[] = [];
   const afterGap = new Set<number>();
   const ragged = new Map<number, number>();
@@ -48,13 +53,13 @@ export function* readTable(cx: RunContext, layout: Layout, progress: (fraction: 
   for (const batch of batches(text, delimiter, firstLine)) {
     batch.rows.forEach((row, i) => {
       if (batch.lines[i] <= headerLine) return;
-      if (isBlank(row) || (lines.length === 0 && isUnderline(row))) return void afterGap.add(lines.length);
-      if (isHeader(row)) likeHeader.push(lines.length);
+      if (isBlank(row) || (count === 0 && isUnderline(row))) return void afterGap.add(count);
+      if (isHeader(row)) likeHeader.push(count);
       if (row.length < width || (row.length > names.length && !isBlank(row.slice(names.length)))) {
-        ragged.set(lines.length, row.length);
+        ragged.set(count, row.length);
       }
-      lines.push(batch.lines[i]);
-      for (let at = 0; at < names.length; at++) cells[at].push(keepers[at](row[at] ?? ""));
+      for (let at = 0; at < names.length; at++) cells[at][count] = keepers[at](row[at] ?? "");
+      lines[count++] = batch.lines[i];
     });
     if (batch.badQuote) {
       const { line, unclosed } = batch.badQuote;
@@ -64,6 +69,7 @@ export function* readTable(cx: RunContext, layout: Layout, progress: (fraction: 
     progress(batch.offset / text.length);
     yield* cx.checkpoint();
   }
+  for (const column of [lines, ...cells]) column.length = count;
   // A blank line after every row sets nothing apart.
   if (lines.every((_, row) => afterGap.has(row))) afterGap.clear();
   afterGap.delete(0);
