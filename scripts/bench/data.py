@@ -1,4 +1,4 @@
-"""Reads, groups and writes a table with the csv module: as dictionaries, like symbi's rows, or as bare lists."""
+"""Reads, groups and writes a table with the csv module, as bare lists whose types it is told."""
 
 import csv
 import os
@@ -6,24 +6,7 @@ import sys
 import time
 
 
-def with_dictionaries(source):
-    rows = []
-    for row in csv.DictReader(source):
-        row["id"], row["qty"], row["price"] = int(row["id"]), int(row["qty"]), float(row["price"])
-        rows.append(row)
-    totals = {}
-    for row in rows:
-        total = totals.setdefault((row["region"], row["product"]), [0, 0])
-        total[0] += 1
-        total[1] += row["qty"]
-    with open("rows.csv", "w", newline="") as file:
-        writer = csv.DictWriter(file, rows[0].keys())
-        writer.writeheader()
-        writer.writerows(rows)
-    return totals
-
-
-def with_lists(source):
+def work(source):
     reader = csv.reader(source)
     header = next(reader)
     rows = [(int(id), region, product, int(qty), float(price)) for id, region, product, qty, price in reader]
@@ -40,11 +23,11 @@ def with_lists(source):
 
 
 if __name__ == "__main__":
-    folder, name, style = sys.argv[1:]
+    folder, name = sys.argv[1:]
     os.chdir(folder)
     started = time.perf_counter()
     with open(name, newline="") as source:
-        totals = {"dictionaries": with_dictionaries, "lists": with_lists}[style](source)
+        totals = work(source)
     with open("totals.csv", "w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["region", "product", "orders", "qty"])

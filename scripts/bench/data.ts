@@ -23,18 +23,16 @@ export async function data(scratch: string): Promise<Target[]> {
   for (const length of [100_000, 1_000_000]) {
     const orders = Array.from({ length }, (_, i) => order(i + 1)).join("");
     Deno.writeTextFileSync(`${scratch}/orders.csv`, `id,region,product,qty,price\n${orders}`);
-    const python = (style: string) => () => timeProgram("python3", beside("data.py"), scratch, "orders.csv", style);
     const contenders = [
       () => timeSymbi(SET_UP, 'work("orders.csv")', scratch),
-      python("dictionaries"),
-      python("lists"),
+      () => timeProgram("python3", beside("data.py"), scratch, "orders.csv"),
     ];
-    times.set(`${length.toLocaleString("en-US")} rows`, await race("the totals", contenders));
+    times.set(`${length.toLocaleString("en-US")} rows`, await race("the totals", contenders, 3));
   }
-  printTable(["Data", "symbi", "csv.DictReader", "csv.reader"], times);
-  const [[small], [large, dictionaries]] = times.values();
+  printTable(["Data", "symbi", "csv.reader"], times);
+  const [[small], [large, python]] = times.values();
   return [
-    { what: "A million rows, time over csv.DictReader's", measured: large / dictionaries, atMost: 1 },
+    { what: "A million rows, time over csv.reader's", measured: large / python, atMost: 1 },
     { what: "A million rows, time over 100,000 rows'", measured: large / small, atMost: 12 },
   ];
 }

@@ -21,15 +21,14 @@ export function* batches(text: string, delimiter: string, firstLine = 1): Genera
   do {
     const lineEnd = text.indexOf("\n", start + length);
     const piece = text.slice(start, lineEnd < 0 ? undefined : lineEnd);
-    const { data, errors: [error] } = Papa.parse<string[]>(piece, { delimiter, newline: "\n" });
+    const { data, errors: [error] } = split(piece, delimiter);
     const unclosed = error?.code === "MissingQuotes";
     if (unclosed && lineEnd >= 0) {
       // The piece may have ended at a line break inside a cell.
       length = 2 * piece.length;
       continue;
     }
-    // The parser lingers until a full collection. If it still had the rows, they would all be copied to old space.
-    const rows = data.splice(0).slice(0, error?.row);
+    const rows = error ? data.slice(0, error.row) : data;
     const hasLongCells = error !== undefined || lineCount(piece) > rows.length;
     const lines = rows.map((cells) => {
       const first = line++;
@@ -40,6 +39,15 @@ export function* batches(text: string, delimiter: string, firstLine = 1): Genera
     yield { rows, lines, offset: start, badQuote: error && { line, unclosed } };
     if (error) return;
   } while (start < text.length);
+}
+
+/** A parser lingers until a full collection, so it is left with no rows: they would all be moved to the old space. */
+function split(text: string, delimiter: string): Papa.ParseResult<string[]> {
+  const results: Papa.ParseResult<string[]>[] = [];
+  const chunk = (result: Papa.ParseResult<string[]>) => results.push({ ...result, data: result.data.splice(0) });
+  const config = { delimiter, newline: "\n", chunk } as const;
+  Papa.parse(text, config);
+  return results.pop()!;
 }
 
 export function lineCount(text: string): number {
