@@ -5,9 +5,10 @@ import type { Span } from "../../base/source.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { basicTypeOf, checkType } from "../annotations.ts";
 import type { Linker, Routine } from "../linker.ts";
+import { isTask } from "../tasks/task.ts";
 import { Float, IS_OF_TYPE, truthy } from "../values.ts";
 import { Borrowing } from "./borrowing.ts";
-import type { Kind } from "./kinds.ts";
+import { isIntegerKind, type Kind } from "./kinds.ts";
 import { Variables } from "./variables.ts";
 import { Writer } from "./writer.ts";
 
@@ -32,7 +33,7 @@ export function unknown(code: string): Operand {
 export class Emitter extends Writer {
   readonly procedure: Procedure;
   readonly linker: Linker;
-  /** Whether the code is a generator. */
+  /** Whether the code may have to wait. */
   readonly suspends: boolean;
   readonly borrowing: Borrowing;
   readonly variables: Variables;
@@ -73,14 +74,26 @@ export class Emitter extends Writer {
   /** A JavaScript condition for the operand's truth. */
   test({ code, kind }: Operand): string {
     if (kind === "boolean") return code;
-    if (kind === "float" || kind === "integer") return `(${code} !== 0)`;
+    if (kind === "float" || isIntegerKind(kind)) return `(${code} !== 0)`;
     return `(${code} === true || ${code} !== false && ${this.call(truthy, code)})`;
   }
 
   countStep(span: Span): void {
-    // Giving up a turn is a unit of work, so code that is a generator only for a debugger's sake does not.
-    const check = this.linker.suspends(this.procedure) ? "yield* cx.checkpoint()" : "cx.check()";
-    this.line(`if (--cx.steps < 0) ${this.at(span)}, ${check};`);
+    // Giving up a turn is a unit of work, so code that suspends only for a debugger's sake does not.
+    if (this.linker.suspends(this.procedure)) this.waitIf("--cx.steps < 0", this.located(span, "cx.checkpoint()"));
+    else this.line(`${this.at(span)}; cx.countStep();`);
+  }
+
+  /** Has a temporary that may hold a task hold its value. */
+  settle(result: string): void {
+    if (!this.suspends) return;
+    this.waitIf(`typeof ${result} !== "number" && ${this.call(isTask, result)}`, result, result);
+  }
+
+  /** The code of a call, which gives a task if it has to wait. */
+  callRoutine(routine: Routine, captures: string, args: readonly string[]): string {
+    const known = this.constant(routine);
+    return `(${known}.code ?? ${known}.compile())(${["cx", "depth + 1", captures, ...args]})`;
   }
 
   /** Where a debugger may stop. `front/dap/statements.ts` lists the same places. */

@@ -36,16 +36,23 @@ export class Variables {
     }
   }
 
+  /** Sets those that no statement declares: the captures, and what assignment creates. */
+  begin(): void {
+    const out = this.#out;
+    [...this.#locals].forEach(([binding, name], i) => {
+      if (binding.owner !== out.procedure) out.line(`${name} = captures[${i}];`);
+      else if (binding.origin !== "implicit") return;
+      else if (needsCell(binding)) out.line(`${name} = ${this.#newCell("undefined")};`);
+      this.#keep(binding);
+    });
+  }
+
   /** The declarations that open the function. Ask after the body has been compiled. */
   get declarations(): string[] {
     const out = this.#out;
-    const locals = [...this.#locals].map(([binding, name], i) => {
-      if (binding.owner !== out.procedure) return `${name} = captures[${i}]`;
-      return binding.origin === "implicit" && needsCell(binding) ? `${name} = ${this.#newCell("undefined")}` : name;
-    });
     const growths = [...this.#growths].flatMap(([binding, name]) => needsCell(binding) ? [] : name);
     const cells = [...this.#topLevel].map(([cell, name]) => `${name} = cx.own(${out.constant(cell)})`);
-    return [...locals, ...growths, ...cells];
+    return [...this.#locals.values(), ...growths, ...cells];
   }
 
   /** The value of each capture and local, for a debugger. One that has not been declared yet is undefined. */
@@ -70,6 +77,7 @@ export class Variables {
     const binding = this.#out.procedure.bindings.get(name);
     if (binding?.recursive && needsCell(binding)) {
       this.#out.line(`${this.#locals.get(binding)} = ${this.#newCell("null")};`);
+      this.#keep(binding);
     }
   }
 
@@ -85,6 +93,7 @@ export class Variables {
     } else if (needsCell(binding) && !binding.recursive) {
       out.line(`${this.#locals.get(binding)} = ${this.#newCell(out.boxed(value))};`);
     } else this.#store(binding, value);
+    if (binding) this.#keep(binding);
   }
 
   assign(name: tree.Name, value: Operand, span: Span): void {
@@ -154,6 +163,16 @@ export class Variables {
       else out.line(`${variable.code} = ${out.constant(constant)};`);
     });
     return variable;
+  }
+
+  /** Those that hold a bare double. */
+  get floats(): Set<string> {
+    return new Set(this.#locals.entries().flatMap(([binding, name]) => this.#kind(binding) === "float" ? [name] : []));
+  }
+
+  #keep(binding: Binding): void {
+    this.#out.keep(this.#locals.get(binding)!);
+    if (this.#growths.has(binding) && !needsCell(binding)) this.#out.keep(this.#growths.get(binding)!);
   }
 
   #kind(binding: Binding): Kind {

@@ -21,7 +21,7 @@ export function* batches(text: string, delimiter: string, firstLine = 1): Genera
   do {
     const lineEnd = text.indexOf("\n", start + length);
     const piece = text.slice(start, lineEnd < 0 ? undefined : lineEnd);
-    const { data, errors: [error] } = Papa.parse<string[]>(piece, { delimiter, newline: "\n" });
+    const { data, errors: [error] } = split(piece, delimiter);
     const unclosed = error?.code === "MissingQuotes";
     if (unclosed && lineEnd >= 0) {
       // The piece may have ended at a line break inside a cell.
@@ -29,16 +29,31 @@ export function* batches(text: string, delimiter: string, firstLine = 1): Genera
       continue;
     }
     const rows = error ? data.slice(0, error.row) : data;
-    const quoted = piece.includes('"');
+    const hasLongCells = error !== undefined || lineCount(piece) > rows.length;
     const lines = rows.map((cells) => {
       const first = line++;
-      if (quoted) { for (const cell of cells) if (cell.includes("\n")) line += cell.split("\n").length - 1; }
+      if (hasLongCells) { for (const cell of cells) if (cell.includes("\n")) line += cell.split("\n").length - 1; }
       return first;
     });
     [start, length] = [start + piece.length + 1, BATCH_LENGTH];
     yield { rows, lines, offset: start, badQuote: error && { line, unclosed } };
     if (error) return;
   } while (start < text.length);
+}
+
+/** A parser lingers until a full collection, so it is left with no rows: they would all be moved to the old space. */
+function split(text: string, delimiter: string): Papa.ParseResult<string[]> {
+  const results: Papa.ParseResult<string[]>[] = [];
+  const chunk = (result: Papa.ParseResult<string[]>) => results.push({ ...result, data: result.data.splice(0) });
+  const config = { delimiter, newline: "\n", chunk } as const;
+  Papa.parse(text, config);
+  return results.pop()!;
+}
+
+export function lineCount(text: string): number {
+  let count = 1;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
 }
 
 /** The line on which the row ends that has `line` in it. */
