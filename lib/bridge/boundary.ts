@@ -51,6 +51,9 @@ export class Boundary {
     this.#imported = imported;
     this.#protect(MEMORY_FOLDER, MEMORY);
     if (configFile) this.#protect(configFile, CONFIGURATION);
+    for (const { script } of [config.provider, ...config.models.values()]) {
+      if (script) this.#protect(script, CONFIGURATION);
+    }
     for (const folder of [...GOVERNED_FOLDERS, ...config.governedFolders]) this.#protect(folder, GOVERNED, true);
     for (const { name, isSymlink } of onFile("read", ".", () => [...Deno.readDirSync(root)])) {
       const rule = isSymlink ? this.#ruleFor(join(root, name), "write") : undefined;

@@ -53,6 +53,8 @@ export type ProviderKind = "openai" | "openrouter" | "anthropic";
 export type WireName = "chat" | "responses" | "anthropic";
 
 export interface ProviderSettings {
+  /** A file of replies, which stands in for a model. */
+  readonly script?: string;
   readonly kind?: ProviderKind;
   readonly wire?: WireName;
   readonly base_url?: string;

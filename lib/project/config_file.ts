@@ -73,6 +73,7 @@ const PROVIDER = z.strictObject({
   }, TABLE).partial().catchall(z.json("must be a value that JSON can hold")),
   context_tokens: COUNT,
   fallback: z.string("must be a string"),
+  script: z.string("must be a string").regex(/\.toml$/, 'must be a TOML file of replies, such as "replies.toml"'),
 }, TABLE).partial();
 
 const TABLES = {

@@ -28,7 +28,7 @@ export function readProviders({ provider = {}, models = {} }: ProviderTables): P
   const { timeout, retries } = base;
   const named = Object.entries(models).map(([name, table]): [string, ProviderSettings] => {
     const own = settingsOf(table);
-    if (table.kind || table.base_url) return [name, { timeout, retries, ...own }];
+    if (table.kind || table.base_url || table.script) return [name, { timeout, retries, ...own }];
     return [name, { ...base, fallback: undefined, ...own, options: { ...base.options, ...own.options } }];
   });
   return { provider: base, models: new Map(named) };
@@ -45,7 +45,31 @@ function settingsOf({ options = {}, ...table }: Table): Partial<ProviderSettings
 }
 
 export function problemsWithProviders(tables: ProviderTables): Problem[] {
-  return [...strayKeys(tables), ...faultyFallbacks(tables)];
+  return [...strayKeys(tables), ...faultyFallbacks(tables), ...disguisedScripts(tables)];
+}
+
+function byPath({ provider = {}, models = {} }: ProviderTables): [string, Table][] {
+  return [
+    ["provider", provider],
+    ...Object.entries(models).map(([name, table]): [string, Table] => [`models.${name}`, table]),
+  ];
+}
+
+/** Nobody may take a script's replies for those of a real model. */
+function disguisedScripts(tables: ProviderTables): Problem[] {
+  const { models } = readProviders(tables);
+  return byPath(tables).flatMap(([path, table]): Problem | [] => {
+    const other = table.script && Object.keys(table).find((key) => key !== "script");
+    if (other) {
+      return {
+        text: `${path}.${other} cannot stand beside ${path}.script`,
+        hint: "To use a real model, delete script",
+      };
+    }
+    return table.fallback !== undefined && models.get(table.fallback)?.script
+      ? { text: `${path}.fallback names ${cite(table.fallback)}, which is scripted and cannot answer for a real model` }
+      : [];
+  });
 }
 
 /** Such a key would go to the address of `[provider]`, which may be someone else's. */
@@ -58,13 +82,9 @@ function strayKeys({ models = {} }: ProviderTables): Problem[] {
 }
 
 /** Those that lead nowhere, or round in a circle. */
-function faultyFallbacks({ provider, models = {} }: ProviderTables): Problem[] {
-  const tables = new Map(Object.entries(models));
-  const all = [
-    ["provider", provider ?? {}] as const,
-    ...tables.entries().map(([name, table]) => [`models.${name}`, table] as const),
-  ];
-  return all.flatMap(([path, table]) => {
+function faultyFallbacks(given: ProviderTables): Problem[] {
+  const tables = new Map(Object.entries(given.models ?? {}));
+  return byPath(given).flatMap(([path, table]) => {
     const { fallback } = table;
     if (fallback === undefined) return [];
     if (!tables.has(fallback)) {

@@ -144,10 +144,12 @@ function attempt(bridge: Bridge, cx: RunContext, call: Call, prepared: Prepared)
     mock: (_permit, mocks, cx) => mocks.reply(cx, request),
     async act(_permit, signal): Promise<Reply> {
       const environment = bridge.current(readEnvironment);
-      const { sendRequest } = await import("./request.ts");
       const show = cx.run.isWatched
         ? (detail: string) => signal.aborted || cx.emit({ type: "TextStreamed", detail })
         : undefined;
+      const { script } = selection.settings;
+      if (script) return (await import("./scripted.ts")).recite(bridge, cx, script, request, show);
+      const { sendRequest } = await import("./request.ts");
       const remembered = bridge.concessions;
       return await sendRequest(request, { selection, environment, maxTokens, remembered, trial, show, signal });
     },

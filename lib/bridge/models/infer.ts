@@ -15,7 +15,7 @@ import { attemptsAt, type Call, type Purpose } from "./attempt.ts";
 import { fitted } from "./context_window.ts";
 import { estimateOffers, estimateTokens, type ModelRequest, type Reply, USUAL_MAX_TOKENS } from "./conversation.ts";
 import { Adapted, Overloaded } from "./failures.ts";
-import { chooseProvider, select, type Selection } from "./provider.ts";
+import { chooseProvider, nameOfScripted, select, type Selection } from "./provider.ts";
 
 export type { Purpose };
 
@@ -29,8 +29,10 @@ const LONGEST_PAUSE_MS = 60_000;
 export function requireProvider(bridge: Bridge, cx: RunContext, model = bridge.usualModel): Call["provider"] {
   const { config, switches } = bridge.project;
   const { table, settings } = select(config, model);
+  const scripted = settings.script && !switches.offline && nameOfScripted({ table, settings });
   const find = () => {
     if (switches.offline) return { name: "mock", model: "mock" };
+    if (scripted) return scripted;
     const { name, model } = chooseProvider(select(config, table), bridge.current(readEnvironment));
     return { name, model };
   };
@@ -144,6 +146,7 @@ function ratesFor(
     effect: "price",
     request: () => ({ model }),
     async perform(): Promise<Rates | null> {
+      if (selection.settings.script) return { input: 0, output: 0 };
       const { ratesOf } = await import("./prices.ts");
       // A test has no provider, and its mock is free unless a model is named.
       if (bridge.project.switches.offline) return ratesOf({ name, baseUrl, model }, prompt) ?? { input: 0, output: 0 };

@@ -70,6 +70,20 @@ export function tableOf({ table }: Selection): string {
   return table === undefined ? "[provider]" : `[models.${/^[\w-]+$/.test(table) ? table : cite(table)}]`;
 }
 
+/** What journals and traces call a script. It cannot be given another name. */
+export function nameOfScripted({ settings: { script, model } }: Selection): { name: string; model: string } {
+  if (model === undefined) return { name: "script", model: "scripted" };
+  throw new Failure(
+    "config",
+    `Cannot call the model ${cite(model)}: [provider] is the script ${cite(script!)}, and no real model`,
+    "Delete script under [provider], or give the model a table under [models] with its kind or base_url",
+  );
+}
+
+export function describeScripted(script: string): string {
+  return `scripted, not a real model. Its replies are read from ${cite(script)}`;
+}
+
 export function chooseProvider(selection: Selection, environment: Variables): Provider {
   const { kind, base_url, api_key_env, model, wire } = selection.settings;
   const isConfigured = Boolean(kind || base_url || api_key_env);

@@ -136,8 +136,8 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     },
   }),
   "runs show": command({
-    operands: "ID",
-    summary: "Show a run, and what it did as a tree. The start of its id is enough",
+    operands: "[ID]",
+    summary: "Show a run, or the latest, and what it did as a tree. The start of its id is enough",
     options: { full: { help: "Add prompts, replies, results and rules" }, ...AS_JSON },
     async run(given) {
       await using opened = await onStore(given);
@@ -254,7 +254,11 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   }),
   init: command({
     summary: "Write a starter project here, and overwrite nothing",
-    run: async ({ open, outputs }) => (await import("./init.ts")).init(await open(), outputs.stdout),
+    options: { demo: { help: "Write a five-minute demo instead, which needs no key and no network" } },
+    async run({ open, options, outputs }) {
+      const { init, initDemo } = await import("./init.ts");
+      (options.demo ? initDemo : init)(await open(), outputs.stdout);
+    },
   }),
   doctor: command({
     summary: "Check the project's set-up, and give the fix for each fault. Exits 1 if there is one",

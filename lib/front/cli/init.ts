@@ -1,132 +1,71 @@
-/** `symbi init`: a starter project. */
+/** `symbi init`: a starter project, or the demo. */
 
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { DEFAULT_MEMORY } from "../../analysis/blocks.ts";
-import { listed } from "../../base/text.ts";
+import { Failure } from "../../base/diagnostic.ts";
+import { cite, listed } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
-import { entryAt, onFile } from "../../project/reading.ts";
+import { entryAt, filesIn, onFile } from "../../project/reading.ts";
+import { projectLine } from "../terminal/banner.ts";
 import type { Output } from "../terminal/output.ts";
-
-const STARTER: Readonly<Record<string, string>> = {
-  "symbiont.toml": `# A key in the environment or in .env is enough to choose a provider:
-# OPENAI_API_KEY, OPENROUTER_API_KEY or ANTHROPIC_API_KEY. For a local server:
-# [provider]
-# base_url = "http://localhost:11434/v1"
-# model = "llama3.2"
-
-[limits]
-tokens = 1000000 # for one input, with all the calls that it makes
-
-[network]
-allow = [] # the hosts that http.get and http.post may reach
-`,
-
-  "policies/main.cedar":
-    `// Tool calls and messages are denied unless a rule here permits them, and a forbid beats any permit.
-// The operator, who types at the prompt, is named "<prompt>". After a denial, :why explains it.
-// "symbi check ." checks these rules against the project, and "symbi policy matrix" shows who may call what.
-
-@id("today")
-permit (principal, action == Action::"tool_call::today", resource)
-when { ["<prompt>", "Assistant"].contains(principal.name) };
-
-// A rule can read a call's arguments, what the run has taken in, and how often it has called a tool:
-// forbid (principal, action == Action::"tool_call::today", resource)
-// when { context.args.part == "time" && (context.seen.contains("untrusted") || context.calls.today > 5) }
-// unless { context.has_human_approval };
-
-// To let the operator message the agents that spawn_agent makes:
-// permit (principal == Agent::"<prompt>", action == Action::"message", resource);
-`,
-
-  "tools/today.clad.toml": `[tool]
-name = "today"
-version = "1.0.0"
-description = "Gives today's date, or the time, in UTC"
-timeout_seconds = 5
-
-[args.part]
-position = 1
-type = "enum"
-allowed = ["date", "time"]
-default = "date"
-description = "What to give"
-
-[command]
-template = "date -u {_part_flags}"
-
-[command.mappings.part]
-date = "+%Y-%m-%d"
-time = "+%H:%M"
-
-[output]
-format = "text"
-`,
-
-  "agents/assistant.symbi": `agent Assistant {
-  description: "Answers questions, with a tool for the date"
-}
-
-// This needs no model.
-behavior Today {
-  steps {
-    return trim(today().raw_output)
-  }
-}
-
-behavior Answer {
-  input { question: string }
-  steps {
-    let run = reason("Answer briefly. Use the tools where they help.", question)
-    assert(run.termination_reason == "Completed", run.termination_reason)
-    return run.response
-  }
-}
-`,
-
-  "tests/assistant.symbi": `# Run these with: symbi test
-# A mock replaces only what a tool or the model does. Policy still decides.
-
-test "the assistant looks up the date" {
-  mock_tool("today", "2030-05-06")
-  mock_llm({tool_call: "today"}, "It is 6 May.")
-  assert_eq(run_as(Assistant, Today), "2030-05-06")
-  assert_eq(run_as(Assistant, Answer, "What day is it?"), "It is 6 May.")
-}
-
-agent Stranger {}
-
-test "no other agent may use the tool" {
-  mock_tool("today", "2030-05-06")
-  assert_fails(() => run_as(Stranger, Today), "Policy violation")
-}
-`,
-};
+import * as demo from "./templates/demo.ts";
+import * as starter from "./templates/starter.ts";
 
 /** Keys, journals and what agents remember. */
 const IGNORED = [".env", ".symbiont/", `${DEFAULT_MEMORY.path}/`];
 
-const NEXT_STEPS = `
-Run symbi test. Then start symbi here, and try:
-  :load agents/assistant.symbi
-  :agent start Assistant
-  :agent execute Assistant Today`;
+const DEMO_FOLDER = "symbi-demo";
 
 export function init({ root, configFile }: Project, stdout: Output): void {
-  for (const [name, text] of Object.entries(STARTER)) {
+  for (const [name, text] of Object.entries(starter.FILES)) {
     const path = join(root, name);
     // A second configuration file would stop symbi from starting.
     const kept = name === "symbiont.toml" && configFile ? configFile : entryAt(path) && path;
-    if (!kept) {
-      onFile("write", name, () => {
-        Deno.mkdirSync(dirname(path), { recursive: true });
-        Deno.writeTextFileSync(path, text, { createNew: true });
-      });
-    }
-    stdout.writeLine(kept ? `Kept    ${kept.replace(`${root}/`, "")}` : `Created ${name}`);
+    if (!kept) create(root, name, text);
+    stdout.writeLine(kept ? `Kept    ${relative(root, kept)}` : `Created ${name}`);
   }
   stdout.writeLine(onFile("write", ".gitignore", () => keepOutOfGit(join(root, ".gitignore"))));
-  stdout.writeLine(NEXT_STEPS);
+  stdout.writeLine(starter.NEXT_STEPS);
+}
+
+/** The demo gets a folder to itself, so that neither its permits nor its scripted model become part of real work. */
+export function initDemo(project: Project, stdout: Output): void {
+  const folder = folderForDemo(project);
+  const root = join(project.root, folder);
+  const isNew = !holdsDemo(root);
+  if (isNew) {
+    for (const [name, text] of Object.entries(demo.FILES)) create(project.root, join(folder, name), text);
+    onFile("write", ".gitignore", () => keepOutOfGit(join(root, ".gitignore")));
+  }
+  const place = folder === "." ? "this folder" : `${folder}/`;
+  stdout.writeLine(`${isNew ? "Created the demo" : "The demo is already"} in ${place}. ${demo.ABOUT}`);
+  const steps = folder === "." ? demo.STEPS : [{ what: "Go there.", type: [`cd ${folder}`] }, ...demo.STEPS];
+  for (const [i, { what, type }] of steps.entries()) {
+    stdout.writeLine(`\n${i + 1}. ${what.replaceAll("\n", "\n   ")}`);
+    for (const command of type) stdout.writeLine(`     ${stdout.paint("cyan", command)}`);
+  }
+  stdout.writeLine("\nREADME.md has these steps, and how to connect a real model.");
+}
+
+function folderForDemo(project: Project): string {
+  const suits = (folder: string) =>
+    holdsDemo(join(project.root, folder)) || filesIn(project.root, folder, /^(?!\.git$|\.DS_Store$)/).length === 0;
+  if (suits(".")) return ".";
+  const isProject = project.configFile || projectLine(project);
+  if (!isProject && suits(DEMO_FOLDER)) return DEMO_FOLDER;
+  const reason = isProject ? "this folder is a project already" : `${cite(DEMO_FOLDER)} holds other files`;
+  throw new Failure("command", `Cannot write the demo: ${reason}`, "Run symbi init --demo in an empty folder");
+}
+
+function holdsDemo(root: string): boolean {
+  return Object.keys(demo.FILES).every((name) => entryAt(join(root, name)));
+}
+
+function create(root: string, name: string, text: string): void {
+  onFile("write", name, () => {
+    Deno.mkdirSync(dirname(join(root, name)), { recursive: true });
+    Deno.writeTextFileSync(join(root, name), text, { createNew: true });
+  });
 }
 
 /** A file that is there is only added to. Gives what was done. */

@@ -1,5 +1,6 @@
 /** `symbi runs`. */
 
+import { Failure } from "../../base/diagnostic.ts";
 import { cite, counted, listed, printable } from "../../base/text.ts";
 import { type Runs, shortId, type Status, STATUSES, type Store } from "../../bridge/store/store.ts";
 import type { Project } from "../../project/project.ts";
@@ -38,11 +39,13 @@ export async function list(
 
 export async function show(
   { runs, events }: Store,
-  prefix: string,
+  prefix: string | undefined,
   { json, full }: { json?: boolean; full?: boolean },
   stdout: Output,
 ): Promise<void> {
-  const run = await findRun(runs, prefix);
+  const id = prefix ?? (await runs.list({ limit: 1 })).at(0)?.id;
+  if (id === undefined) throw new Failure("command", "No run is stored", "Start one with symbi run");
+  const run = await findRun(runs, id);
   const spans = await traceOf(storedEvents(events, run.id), run);
   if (json) return writeData(stdout, { ...runView(run), ...full && { spans } });
   const tree = showTree(spans, { full, paint: stdout.paint, width: stdout.isScreen ? stdout.width - 1 : undefined });

@@ -2,13 +2,15 @@ import { resolve } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { counted, listed, printable } from "../../base/text.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
-import { chooseProvider, select } from "../../bridge/models/provider.ts";
+import { chooseProvider, describeScripted, select } from "../../bridge/models/provider.ts";
 import { manifestFiles, type Project } from "../../project/project.ts";
 import { filesIn, orNone } from "../../project/reading.ts";
 import { sourcesUnder } from "../../project/source_files.ts";
 
 /** Where prompts will go, and why. With no provider there is no line: the first call to a model says what is missing. */
 export function providerLine(project: Project): string | undefined {
+  const { script } = project.config.provider;
+  if (script) return printable(`Model: ${describeScripted(script)}`);
   try {
     const environment = readEnvironment(project);
     const { model, baseUrl, chosenBy } = chooseProvider(select(project.config), environment);

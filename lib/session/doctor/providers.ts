@@ -2,11 +2,20 @@ import type { Diagnostic } from "../../base/diagnostic.ts";
 import { cite, quote } from "../../base/text.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
 import { processMachine } from "../../bridge/machine.ts";
-import { chooseProvider, type Provider, select, type Selection, tableOf } from "../../bridge/models/provider.ts";
+import {
+  chooseProvider,
+  describeScripted,
+  nameOfScripted,
+  type Provider,
+  select,
+  type Selection,
+  tableOf,
+} from "../../bridge/models/provider.ts";
 import { BUILTINS } from "../../catalog/catalog.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import { projectCode } from "../../project/policy/declared.ts";
 import type { Project } from "../../project/project.ts";
+import { readScript } from "../../project/scripted_replies.ts";
 import { wordOf } from "../../syntax/tree.ts";
 import { walk } from "../../syntax/walk.ts";
 import { Session } from "../session.ts";
@@ -19,6 +28,12 @@ export async function examineProviders(project: Project, ping: boolean): Promise
   const environment = readEnvironment(project);
   const [lines, findings] = [[] as string[], [] as Diagnostic[]];
   for (const selection of [undefined, ...config.models.keys()].map((name) => select(config, name))) {
+    const { script } = selection.settings;
+    if (script) {
+      lines.push(describeScripted(script));
+      findings.push(...faultsOfScripted(project, selection, script));
+      continue;
+    }
     let provider: Provider;
     try {
       provider = chooseProvider(selection, environment);
@@ -41,6 +56,17 @@ export async function examineProviders(project: Project, ping: boolean): Promise
     lines.push(`${model} at ${host}, chosen by ${chosenBy}${ping && !failure ? ", answers" : ""}`);
   }
   return { summary: lines.join("; ") || "None", findings };
+}
+
+function faultsOfScripted({ root }: Project, selection: Selection, script: string): Diagnostic[] {
+  try {
+    nameOfScripted(selection);
+    readScript(root, script);
+    return [];
+  } catch (thrown) {
+    const { code, message, hint = `Correct it, or script under ${tableOf(selection)}` } = asFailure(thrown);
+    return [fault(code, message, hint)];
+  }
 }
 
 function callsModel(project: Project): boolean {
