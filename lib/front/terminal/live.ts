@@ -76,7 +76,9 @@ export class LiveView {
     status.calls.clear();
     if (calls === 0) return;
     const cost = dollars === undefined ? [] : [`${hasUnpriced ? "at least " : ""}${showDollars(dollars)}`];
-    const figures = [counted(calls, "model call"), counted(tokens, "token"), ...cost, showMilliseconds(milliseconds)];
+    // A run that is parked has not ended, and so has no duration.
+    const time = milliseconds > 0 ? [showMilliseconds(milliseconds)] : [];
+    const figures = [counted(calls, "model call"), counted(tokens, "token"), ...cost, ...time];
     status.writeLine(status.output.paint("dim", figures.join(", ")));
   };
 }

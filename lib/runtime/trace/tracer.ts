@@ -158,8 +158,8 @@ export class Tracer {
 
   #begin(at: Position, kind: Span["kind"], name: string, event: RunEvent): Node {
     const { task } = event;
-    // Nothing happens inside these, so one that is still open is from an execution that was cut off.
-    const last = stackOf(at, task).at(-1);
+    // Nothing but a warning happens inside these, so one that is still open is from an execution that was cut off.
+    const last = kind === "output" ? undefined : stackOf(at, task).at(-1);
     if (last && last.span.kind !== "tool" && last.span.kind !== "agent") this.#end(last, "stopped", event);
     const node = this.#open(innermost(at, task), kind, name, event);
     at.stacks.set(task, [...stackOf(at, task), node]);
