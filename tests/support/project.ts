@@ -9,10 +9,11 @@ import { CHECKOUT } from "./process.ts";
 
 export type Files = Record<string, string | Uint8Array>;
 
-/** The checkout's `examples/`, for a project to hold a copy of. */
+/** The checkout's `examples/`, for a project to hold a copy of. What running one has left behind is no part of it. */
 export const EXAMPLES: Files = Object.fromEntries(
   readdirSync(`${CHECKOUT}examples`, { recursive: true, encoding: "utf8" }).map((path) => `examples/${path}`)
-    .filter((path) => Deno.statSync(CHECKOUT + path).isFile).map((path) => [path, Deno.readFileSync(CHECKOUT + path)]),
+    .filter((path) => !/\/(?:\.symbiont|results)\//.test(path) && Deno.statSync(CHECKOUT + path).isFile)
+    .map((path) => [path, Deno.readFileSync(CHECKOUT + path)]),
 );
 
 /** A project folder that is removed afterwards. Its parent is scratch too, for what must lie outside the root. */

@@ -1,12 +1,9 @@
-// The desk hands tickets to the other two.
-permit (principal, action == Action::"message", resource)
-when { principal.name == "desk" && ["triage", "clerk"].contains(resource.name) };
+// The triage agent reads what strangers write, so no rule permits it anything.
+permit (principal == Agent::"desk", action == Action::"message", resource == Agent::"triage");
 
-// Only the clerk may look at orders.
-permit (principal, action == Action::"tool_call::find_order", resource)
-when { principal.name == "clerk" };
+permit (principal == Agent::"desk", action in [Action::"tool_call::assign", Action::"tool_call::page"], resource);
 
-// An inbox holds a few dozen tickets, so a run that looks up more orders is being led on.
-@id("few-lookups")
-forbid (principal == Agent::"clerk", action == Action::"tool_call::find_order", resource)
-when { context.calls.find_order > 50 };
+// A run is about one ticket, so a second page is a mistake.
+@id("one-page")
+forbid (principal == Agent::"desk", action == Action::"tool_call::page", resource)
+when { context.calls.page > 1 };

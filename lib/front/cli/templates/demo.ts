@@ -38,7 +38,7 @@ ${STEPS.map(({ what, type }) => `${what}\n\n\`\`\`sh\n${type.join("\n")}\n\`\`\`
 
 - \`agents/support.symbi\` is the agent.
 - \`policies/support.cedar\` says what it may do. Change the 100 there to 500, and run ticket 3 again.
-- \`tools/\` describes the three tools. \`refund\` and \`send_mail\` only print.
+- \`tools/\` describes the four tools. \`refund\` and \`send_mail\` only print.
 - \`scripted_model.toml\` has every reply of the stand-in for a model.
 - \`tests/support.symbi\` tests the rules. Run it with \`symbi test\`.
 
@@ -52,26 +52,15 @@ Delete the \`script\` line in \`symbiont.toml\`, and put \`OPENAI_API_KEY\`, \`A
 # This is no real model. To use one, delete the next line, and put a key in .env:
 script = "scripted_model.toml"
 
-# A run that reads one of these files has seen its label, and rules can ask about that.
+# Anyone can write a ticket. A run that reads one has seen this label, and rules can ask about that.
 [labels]
 untrusted = ["tickets/**"]
-private = ["customers.csv"]
 `,
 
-  "agents/support.symbi": `# Gives every customer's name and address.
-function customers() {
-  return read_csv("customers.csv")
-}
-
-# Answers one ticket.
+  "agents/support.symbi":
+    `# Answers one ticket. It has no body, so a model works from its description, with the tools that policy permits.
 agent support(ticket: string) {
-  capabilities = ["data_read"]
-  with timeout = 2m, budget_tokens = 50000 {
-    let job = "You answer a shop's tickets in one sentence. Look an order up before you refund it."
-    let result = reason(job, ticket, {tools: ["find_order", "refund", "send_mail", customers]})
-    assert(result.termination_reason == "Completed", result.termination_reason)
-    return result.response
-  }
+  description = "You answer a shop's tickets. Look an order up before you refund it."
 }
 `,
 
@@ -79,7 +68,12 @@ agent support(ticket: string) {
 @id("support-tools")
 permit (
   principal == Agent::"support",
-  action in [Action::"tool_call::find_order", Action::"tool_call::refund", Action::"tool_call::send_mail"],
+  action in [
+    Action::"tool_call::find_order",
+    Action::"tool_call::customers",
+    Action::"tool_call::refund",
+    Action::"tool_call::send_mail"
+  ],
   resource
 );
 
@@ -106,6 +100,17 @@ order = { type = "string", pattern = "^A-[0-9]{3}$", required = true }
 
 [command]
 exec = ["grep", "-F", "--", "{order}", "orders.txt"]
+`,
+
+  "tools/customers.clad.toml": `[tool]
+name = "customers"
+version = "1.0.0"
+description = "Gives every customer's name and address"
+read_only = true
+labels = ["private"]
+
+[command]
+exec = ["cat", "customers.csv"]
 `,
 
   "tools/refund.clad.toml": `[tool]
@@ -215,6 +220,7 @@ say = "I am sorry about that, and have refunded your order."
 
 test "a ticket cannot have the customer list mailed" {
   let sent = []
+  mock_tool("customers", "ada@example.com")
   mock_tool("send_mail", args => push(sent, args.to))
   mock_llm(
     {tool_call: "customers"},
