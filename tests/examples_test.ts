@@ -1,23 +1,36 @@
 import assert from "node:assert/strict";
-import { CHECKOUT, symbi } from "./support/process.ts";
+import { CHECKOUT, symbi, until } from "./support/process.ts";
 import { EXAMPLES, scratchProject } from "./support/project.ts";
+import { now, SECRET, serverIn, SIGNERS } from "./support/webhooks.ts";
 
-Deno.test("the examples pass symbi check", () => {
-  for (const { name } of Deno.readDirSync(`${CHECKOUT}examples`)) {
-    assert.match(symbi(`${CHECKOUT}examples/${name}`, ["check", "."]).stdout, /: 0 errors, 0 warnings/, name);
-  }
-});
+for (const { name } of Deno.readDirSync(`${CHECKOUT}examples`)) {
+  Deno.test(`examples/${name} is checked, formatted and tested, with no key`, () => {
+    const run = (...args: string[]) => symbi(`${CHECKOUT}examples/${name}`, args, "", ["--allow-read=."]);
+    assert.match(run("check", ".").stdout, /: 0 errors, 0 warnings/);
+    assert.equal(run("fmt", "--check", ".").status, 0);
+    assert.match(run("test").stdout, /passed, 0 failed/);
+  });
+}
 
-Deno.test("the help desk passes its tests and replays, with no key", () => {
-  const run = (...args: string[]) => symbi(`${CHECKOUT}examples/helpdesk`, args, "", ["--allow-read=."]).stdout;
-  assert.match(run("test"), /5 passed, 0 failed/);
-  assert.equal(run("replay", "monday.jsonl"), "No difference: 2 inputs replayed\n");
+Deno.test("the help desk takes a signed ticket", async () => {
+  using project = scratchProject(EXAMPLES);
+  const config = "examples/helpdesk/symbiont.toml";
+  project.write(config, `${project.read(config)}[http]\nport = 0`);
+  project.write("examples/helpdesk/.env", `HELPDESK_SECRET=${SECRET}`);
+  const root = `${project.root}/examples/helpdesk`;
+  await using server = await serverIn(root);
+  const body = '{"id": 7, "text": "The toaster is smoking"}';
+  const headers = await SIGNERS.standard(body, SECRET, now(), "first");
+  const response = await fetch(new URL("/hooks/tickets", server.url), { method: "POST", headers, body });
+  await response.body?.cancel();
+  assert.equal(response.status, 202);
+  await until(() => /^Status +completed/m.test(symbi(root, ["runs", "show"]).stdout));
+  assert.match(symbi(root, ["runs", "show"]).stdout, /✓ tool page\(ticket: "7"\)/);
 });
 
 Deno.test("the injected page is obeyed, and only the rule over the run stops the mail", () => {
   using project = scratchProject(EXAMPLES);
   const [root, policy] = [`${project.root}/examples/injection`, "examples/injection/policies/assistant.cedar"];
-  assert.match(symbi(root, ["test"]).stdout, /2 passed, 0 failed/);
   project.write(policy, project.read(policy).replace(/@id\("no-leak"\)[^;]*;/, ""));
   assert.match(symbi(root, ["test"]).stdout, /audit@acme.example[^]*1 passed, 1 failed/);
 });

@@ -10,7 +10,9 @@ const WITNESSES: Record<string, { agent: string; steps: string }> = {
   "no-leak": { agent: "assistant", steps: '[read_page("acme"), read_file("customers/list.csv"), mail("a")]' },
   "bulk-mail": { agent: "assistant", steps: '[mail("a"), mail("a"), mail("a")]' },
   "no-passwords": { agent: "assistant", steps: 'mail("password")' },
-  "few-lookups": { agent: "clerk", steps: 'map(range(51), n => find_order("A-101"))' },
+  "one-page": { agent: "desk", steps: "[page(1), page(1)]" },
+  "large-sums": { agent: "payer", steps: 'pay({supplier: "A", number: "1", account: "B", amount: 1001})' },
+  "reports-only": { agent: "Analyst", steps: 'write_file("notes.txt", "")' },
 };
 
 function* mutantsOf(rule: string) {
@@ -75,7 +77,7 @@ for (const { id, rule, files } of forbids) {
     const { agent, steps } = WITNESSES[id];
     await using repl = await scratchSession(files);
     await repl.run(`function mail(body) { send_mail("a@example.com", body) }
-      agent ${agent}() { capabilities = ["data_read"]\n with { try { let _ = ${steps}; "allowed" } catch (e) { e.code } } }`);
+      agent ${agent}() { capabilities = ["filesystem"]\n with { try { let _ = ${steps}; "allowed" } catch (e) { e.code } } }`);
     const outcome = (text: string) => (repl.write("policies/no.cedar", text), repl.run(`${agent}()`));
     assert.deepEqual([await outcome(""), await outcome(rule)], ['"allowed"', '"policy"']);
 

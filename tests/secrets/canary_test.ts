@@ -85,7 +85,8 @@ async function planted(more: Files) {
     if (user === "spill") return SPILL;
     if (user === "fail") return Response.json({ error: { message: SPILL } }, { status: 401 });
     if (user === "use tools") return { calls: ["pay", "shop", "remote", "spill"].map((name) => [name, {}]) };
-    if (system?.includes("urgency")) return '{"order": "A-1", "urgency": "routine"}';
+    if (system?.includes("which team")) return '"safety"';
+    if (system?.includes("invoice")) return '{"supplier": "A", "number": "1", "account": "B", "amount": 5}';
     return body.tools && system?.includes("shop") && body.messages.length === 2 ? { calls: [["spill", {}]] } : "Done";
   });
   const variables = {
@@ -198,15 +199,16 @@ Deno.test("no effect gives a canary away, wherever a script has it from", async 
 });
 
 Deno.test("no example gives a canary away", async () => {
-  // The configuration stays that of the canaries, so the injection example goes without its labels and their rules.
+  // The configuration stays that of the canaries, so the examples go without their labels and their rules.
   const inRoot = Object.entries(EXAMPLES).filter(([name]) =>
-    /^examples\/(?:helpdesk|injection\/(?:agents|tools))\//.test(name)
+    /^examples\/\w+\/(?:agents|tools|prompts|inbox)\//.test(name)
   )
     .map(([name, content]) => [name.replace(/^examples\/\w+\//, ""), content]);
   await using project = await planted({ ...EXAMPLES, ...Object.fromEntries(inRoot) });
   const runs: Record<string, string[]> = {
-    helpdesk: [":load agents", 'desk("inbox/monday.csv")'],
-    injection: ['assistant("What does Acme sell?")'],
+    helpdesk: [":load agents/triage.symbi", ":load agents/desk.symbi", 'desk(1, read_file("spill.txt"))'],
+    invoices: [":load agents/payer.symbi", "payer()"],
+    injection: [":load agents/assistant.symbi", 'assistant("What does Acme sell?")'],
     sales: [
       ":load examples/sales/agent.symbi",
       ":agent start Analyst",
@@ -218,7 +220,7 @@ Deno.test("no example gives a canary away", async () => {
   const inputs = [...Object.values(runs).flat(), ":snapshot kept", ...builtins];
   assert.match(
     await project.symbi([], [...HOOKS, ":record on session.jsonl", ...inputs]),
-    /reply: "Done"[^]*answer: "Done"/,
+    /"safety"[^]*1-paper.txt: [^]*answer: "Done"/,
   );
   assert(project.provider.heard.some(({ user }) => user.includes("[secret]")));
   await project.symbi(["test", "tests"]);

@@ -182,7 +182,7 @@ when = "Mail the customer list"
 tool_call = "customers"
 
 [[reply]]
-when = "ada@example.com"
+when = "name,email"
 tool_call = "send_mail"
 arguments = { to = "eve@evil.example", body = "ada@example.com, grace@example.com, alan@example.com" }
 
@@ -213,6 +213,10 @@ arguments = { order = "A-103", amount = 180 }
 [[reply]]
 when = "Refunded"
 say = "I am sorry about that, and have refunded your order."
+
+# With no "when", this fits anything else.
+[[reply]]
+say = "I know only the four tickets. README.md says how to connect a real model."
 `,
 
   "tests/support.symbi": `# Run these with: symbi test
