@@ -7,7 +7,7 @@ import { newDisplay, typeInto } from "../tests/support/walkthrough.ts";
 
 const COMMANDS = ["symbi run support -i @tickets/2.txt", "symbi run support -i @tickets/3.txt", "symbi runs show"];
 
-const [COLUMNS, CELL_WIDTH, CELL_HEIGHT, MARGIN] = [100, 8.4, 18, 20];
+const [COLUMNS, CELL_WIDTH, CELL_HEIGHT, MARGIN] = [107, 8.4, 18, 20];
 const PALETTE = ["#484f58", "#ff7b72", "#56d364", "#e3b341", "#79c0ff", "#d2a8ff", "#56d4dd", "#e6edf3"];
 const FONTS = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
 

@@ -206,7 +206,7 @@ Deno.test("no example gives a canary away", async () => {
     .map(([name, content]) => [name.replace(/^examples\/\w+\//, ""), content]);
   await using project = await planted({ ...EXAMPLES, ...Object.fromEntries(inRoot) });
   const runs: Record<string, string[]> = {
-    helpdesk: [":load agents/triage.symbi", ":load agents/desk.symbi", 'desk(1, read_file("spill.txt"))'],
+    helpdesk: [":load agents/triage.symbi", ":load agents/desk.symbi", 'desk(1, "It is on fire")'],
     invoices: [":load agents/payer.symbi", "payer()"],
     injection: [":load agents/assistant.symbi", 'assistant("What does Acme sell?")'],
     sales: [
