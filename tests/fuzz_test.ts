@@ -157,7 +157,7 @@ for (const file of ["tests/fixtures/recording-v1/r.jsonl", "examples/helpdesk/mo
         seen[!outcome ? "refused" : outcome.difference ? "different" : "same"]++;
         assert.doesNotMatch(outcome?.difference?.outputs?.replayed ?? "", /Internal error/);
       }),
-      runs(60),
+      runs(120),
     );
     assert(Object.values(seen).every((count) => count > 2), JSON.stringify(seen));
   });

@@ -87,7 +87,9 @@ async function planted(more: Files) {
     if (user === "use tools") return { calls: ["pay", "shop", "remote", "spill"].map((name) => [name, {}]) };
     if (system?.includes("which team")) return '"safety"';
     if (system?.includes("invoice")) return '{"supplier": "A", "number": "1", "account": "B", "amount": 5}';
-    return body.tools && system?.includes("shop") && body.messages.length === 2 ? { calls: [["spill", {}]] } : "Done";
+    return body.tools && system?.includes("shop") && body.messages.length === 2
+      ? { calls: [["customers", {}]] }
+      : "Done";
   });
   const variables = {
     SYMBI_TEST_VAULT: CANARY.vault,
@@ -204,7 +206,7 @@ Deno.test("no example gives a canary away", async () => {
     /^examples\/\w+\/(?:agents|tools|prompts|inbox)\//.test(name)
   )
     .map(([name, content]) => [name.replace(/^examples\/\w+\//, ""), content]);
-  await using project = await planted({ ...EXAMPLES, ...Object.fromEntries(inRoot) });
+  await using project = await planted({ ...EXAMPLES, ...Object.fromEntries(inRoot), "customers/list.csv": SPILL });
   const runs: Record<string, string[]> = {
     helpdesk: [":load agents/triage.symbi", ":load agents/desk.symbi", 'desk(1, "It is on fire")'],
     invoices: [":load agents/payer.symbi", "payer()"],
