@@ -89,6 +89,7 @@ const PROVIDER = table({
   options: tableOf(option),
   context_tokens: COUNT,
   fallback: TEXT,
+  script: like(/\.toml$/, 'must be a TOML file of replies, such as "replies.toml"'),
 });
 
 export const TABLES = {
