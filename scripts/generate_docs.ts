@@ -22,17 +22,20 @@ export function generatedPages(): Record<string, string> {
   return {
     "builtins.md": page(
       "# Builtins",
-      "`x.f(y)` is another way to write `f(x, y)`, and any argument can be given by name. `:help NAME` shows an entry. " +
-        "The examples that call a model suppose one that says Paris, and a permit for messages.",
+      "This page lists the functions that come with [the language](language.md). At the prompt, `:help NAME` shows the " +
+        "entry for one of them.",
+      "You can write `f(x, y)` as `x.f(y)`, and pass any argument by name. A `?` after a parameter means that it is " +
+        'optional. The examples that call a model assume one that always answers "Paris", and a rule that permits messages.',
       ...PAGES.flatMap((
         { title, entries },
       ) => [`## ${title}`, table(["Function", "Meaning", "Example"], entries.map(builtinRow))]),
     ),
     "commands.md": page(
       "# Commands",
-      "Every command works in the terminal, on piped input, over JSON-RPC and in the library, but that `:edit`, and " +
-        "`:chat` without a message, need [a terminal](terminal.md). " +
-        "`<id>` is an agent's name, its UUID, or the start of its UUID.",
+      "This page lists the commands that you can type in [the REPL](terminal.md). In the shell, they begin with `/` " +
+        "instead of `:`. For those that you type after `symbi`, see [The command line](cli.md).",
+      "Every command also works on piped input, over JSON-RPC and in the library, except that `:edit`, and `:chat` " +
+        "without a message, need a terminal. `<id>` is an agent's name, its UUID, or the start of its UUID.",
       table(["Command", "Meaning"], COMMANDS.map((command) => [`\`${usageOf(command)}\``, summaryOf(command)])),
     ),
   };
@@ -40,6 +43,6 @@ export function generatedPages(): Record<string, string> {
 
 if (import.meta.main) {
   for (const [name, text] of Object.entries(generatedPages())) {
-    Deno.writeTextFileSync(new URL(`../docs/${name}`, import.meta.url), text);
+    Deno.writeTextFileSync(new URL(`../docs/reference/${name}`, import.meta.url), text);
   }
 }

@@ -240,7 +240,7 @@ const NO_OPENSSL = lacks("openssl", /^OpenSSL [3-9]/, "version");
 Deno.test("openssl verifies a line by the manual's own commands", { ignore: NO_OPENSSL }, async () => {
   await using repl = await scratchSession();
   const audit = JSON.parse(JSON.parse(await repl.run('to_json(tool_call("é", {}).audit)')));
-  const [, script] = /```sh\n([^`]*openssl[^`]*)```/.exec(Deno.readTextFileSync(`${CHECKOUT}docs/audit.md`))!;
+  const [, script] = /```sh\n([^`]*openssl[^`]*)```/.exec(Deno.readTextFileSync(`${CHECKOUT}docs/reference/audit.md`))!;
   const env = { PATH: Deno.env.get("PATH"), JOURNAL: audit.path, KEY: audit.public_key };
   const verify = () => spawnSync("sh", ["-ec", script], { cwd: repl.outside, env, encoding: "utf8" });
   assert.equal(verify().stdout, "Signature Verified Successfully\n");

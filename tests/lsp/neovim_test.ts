@@ -35,7 +35,7 @@ io.stdout:write(vim.json.encode(seen))
 Deno.test("Neovim, with the manual's configuration", {
   ignore: lacks("nvim", /^NVIM v(?:0\.(?:1[1-9]|[2-9]\d)|[1-9])/),
 }, () => {
-  const [, configuration] = /```lua\n([^`]*)```/.exec(Deno.readTextFileSync(`${CHECKOUT}docs/editors.md`))!;
+  const [, configuration] = /```lua\n([^`]*)```/.exec(Deno.readTextFileSync(`${CHECKOUT}docs/reference/editors.md`))!;
   const text = (name: string) =>
     `# Says hello.\nfunction ${name}(who) { return who }\nlet a = "日本😀" + ${name}(nobody)\n`;
   const importer = (name: string) =>
