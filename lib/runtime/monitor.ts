@@ -1,9 +1,11 @@
 /** Counts and traces of what has run. Its size does not grow with the number of executions. */
 
+import { percentile } from "../base/percentile.ts";
 import { Ring } from "../base/ring.ts";
 import { shorten } from "../base/text.ts";
 import { OPERATOR } from "../bridge/principal.ts";
 import type { RunEvent, RunEventType } from "../eval/events.ts";
+import { Spending } from "./spending.ts";
 
 export const MAX_TRACES = 1000;
 
@@ -42,18 +44,9 @@ export class Tally {
     this.#samples.add(milliseconds);
   }
 
-  /** By nearest rank. */
   percentile(percent: number): number {
-    const sorted = this.#samples.toArray().sort((a, b) => a - b);
-    return sorted[Math.ceil(percent * sorted.length / 100) - 1];
+    return percentile(this.#samples.toArray(), percent);
   }
-}
-
-export interface Spending {
-  tokens: number;
-  /** In US dollars, of the calls whose price is known. */
-  cost?: number;
-  hasUnpriced?: true;
 }
 
 export class Monitor {
@@ -65,19 +58,15 @@ export class Monitor {
   #traces = new Ring<RunEvent>(MAX_TRACES);
 
   readonly observe = (event: RunEvent): void => {
-    const { type, agent, detail, error, milliseconds = 0, tokens = 0, cost } = event;
+    const { type, agent, detail, error, milliseconds = 0 } = event;
     if (type === "BehaviorStarted") this.active++;
     if (type === "BehaviorExecuted" || type === "BehaviorFailed") {
       this.active--;
-      if (!this.behaviors.has(detail)) this.behaviors.set(detail, new Tally());
-      for (const tally of [this.total, this.behaviors.get(detail)!]) tally.add(milliseconds, error !== undefined);
+      const own = this.behaviors.getOrInsertComputed(detail, () => new Tally());
+      for (const tally of [this.total, own]) tally.add(milliseconds, error !== undefined);
     }
     if (type === "TokensUsed") {
-      const caller = agent?.name ?? OPERATOR.name;
-      const spent = this.spending.get(caller) ?? this.spending.set(caller, { tokens: 0 }).get(caller)!;
-      spent.tokens += tokens;
-      if (cost === undefined) spent.hasUnpriced = true;
-      else spent.cost = (spent.cost ?? 0) + cost;
+      this.spending.getOrInsert(agent?.name ?? OPERATOR.name, new Spending()).addCall(event);
     }
     if (UNTRACED.has(type)) return;
     const told = shorten(error === undefined ? detail : `${detail}: ${error}`, LONGEST_DETAIL);

@@ -8,6 +8,7 @@ import { agentDocuments } from "../../project/agent_files.ts";
 import { readUnasked } from "../../project/held.ts";
 import type { Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
+import { showCost } from "../../runtime/spending.ts";
 import { declarationsOf } from "../../session/declare.ts";
 import { prepare, runAll } from "../../session/evals/evaluation.ts";
 import type { EvalSpec } from "../../session/evals/stage.ts";
@@ -17,7 +18,7 @@ import { parse, type Program } from "../../syntax/parse.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
 import { StatusLine } from "../terminal/status.ts";
 import { UsageError } from "./command.ts";
-import { dataOf, percent, report, showCost } from "./eval_report.ts";
+import { dataOf, percent, report } from "./eval_report.ts";
 import { labelsOfInput } from "./input.ts";
 import { agentToCall, filesFor, locate } from "./run.ts";
 import { writeData } from "./stored.ts";
@@ -60,7 +61,7 @@ export async function evaluate(
   const [status, spent] = [new StatusLine(stderr), new Usage()];
   let [done, failed] = [0, 0];
   const draw = () => {
-    const cost = spent.cost > 0 ? `, ${showCost(spent)}` : "";
+    const cost = spent.cost ? `, ${showCost(spent)}` : "";
     status.progress(`${spec.agent}: ${done} of ${counted(total, "run")}, ${failed} failed${cost}`, done / total);
   };
   const timer = setInterval(draw, 100);

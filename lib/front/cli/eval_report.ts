@@ -2,7 +2,7 @@
 
 import { alignColumns, type Paint } from "../../base/style.ts";
 import { counted, listed, printable, shorten, showMilliseconds } from "../../base/text.ts";
-import { showDollars } from "../../eval/tokens.ts";
+import { showCost } from "../../runtime/spending.ts";
 import type { FailedCase, Summary } from "../../session/evals/summary.ts";
 import { Usage } from "../../session/evals/trial.ts";
 import type { Output } from "../terminal/output.ts";
@@ -24,10 +24,6 @@ export interface Outcome {
 /** Rounded down, so that only a clean sheet reads 100%, and no rate under `--min` reads as that. */
 export function percent(rate: number): string {
   return `${Math.floor(rate * 1000 + 1e-6) / 10}%`;
-}
-
-export function showCost({ cost, hasUnpriced }: Pick<Usage, "cost" | "hasUnpriced">): string {
-  return !hasUnpriced ? showDollars(cost) : cost > 0 ? `at least ${showDollars(cost)}` : "unknown";
 }
 
 /** The table comes last, where a terminal leaves it in sight. */
@@ -95,7 +91,7 @@ function describe({ place, runs, misses }: FailedCase, suffix: string, paint: Pa
 }
 
 export function dataOf({ agent, cases, repeat, min, summaries, isComplete }: Outcome, ok: boolean): object {
-  const spending = ({ tokens, cost, hasUnpriced, calls }: Usage) => (
+  const spending = ({ tokens, cost = 0, hasUnpriced, calls }: Usage) => (
     { tokens, cost: hasUnpriced ? null : cost, calls: Object.fromEntries(calls) }
   );
   const models = summaries.map(({ name, cases, runs, passed, errors, rate, interval, latency, ...rest }) => ({

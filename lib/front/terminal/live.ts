@@ -6,7 +6,7 @@
 import { displayWidth } from "../../base/style.ts";
 import { counted, printable, shorten, showMilliseconds } from "../../base/text.ts";
 import type { RunEvent } from "../../eval/events.ts";
-import { showDollars } from "../../eval/tokens.ts";
+import { showCost, Spending } from "../../runtime/spending.ts";
 import { writtenArguments } from "../../runtime/trace/span.ts";
 import { fitted } from "./editor/layout.ts";
 import { wrapProse } from "../../base/prose.ts";
@@ -17,24 +17,16 @@ const LONGEST_REMARK = 2000;
 /** However little room the outcome leaves it. */
 const SHORTEST_CALL = 24;
 
-interface Spent {
-  calls: number;
-  tokens: number;
-  milliseconds: number;
-  dollars?: number;
-  hasUnpriced?: true;
-}
-
-const NOTHING_SPENT: Readonly<Spent> = { calls: 0, tokens: 0, milliseconds: 0 };
-
 export class LiveView {
-  #spent: Spent = { ...NOTHING_SPENT };
+  #spent = new Spending();
+  #calls = 0;
+  #milliseconds = 0;
 
   constructor(readonly status: StatusLine) {}
 
   readonly watch = (event: RunEvent): void => {
     const { status } = this;
-    const { type, task, detail, tokens = 0, cost } = event;
+    const { type, task, detail } = event;
     if (type === "TextStreamed") return void status.replies.set(task, (status.replies.get(task) ?? "") + detail);
     // Any other event of a task means that its reply is over.
     status.replies.delete(task);
@@ -46,12 +38,9 @@ export class LiveView {
       status.calls.delete(task);
       status.writeLine(this.#toolLine(event));
     } else if (type === "TokensUsed") {
-      const spent = this.#spent;
-      spent.calls++;
-      spent.tokens += tokens;
-      if (cost === undefined) spent.hasUnpriced = true;
-      else spent.dollars = (spent.dollars ?? 0) + cost;
-    } else if (type === "RunEnded" && event.parent === undefined) this.#spent.milliseconds += event.milliseconds!;
+      this.#calls++;
+      this.#spent.addCall(event);
+    } else if (type === "RunEnded" && event.parent === undefined) this.#milliseconds += event.milliseconds!;
   };
 
   #toolLine(event: RunEvent): string {
@@ -70,15 +59,15 @@ export class LiveView {
 
   /** Says what has been spent since the last time. It is called after the result has been shown. */
   readonly conclude = (): void => {
-    const [{ status }, { calls, tokens, dollars, hasUnpriced, milliseconds }] = [this, this.#spent];
-    this.#spent = { ...NOTHING_SPENT };
+    const [{ status }, spent, calls, milliseconds] = [this, this.#spent, this.#calls, this.#milliseconds];
+    [this.#spent, this.#calls, this.#milliseconds] = [new Spending(), 0, 0];
     status.replies.clear();
     status.calls.clear();
     if (calls === 0) return;
-    const cost = dollars === undefined ? [] : [`${hasUnpriced ? "at least " : ""}${showDollars(dollars)}`];
+    const cost = spent.cost === undefined ? [] : [showCost(spent)];
     // A run that is parked has not ended, and so has no duration.
     const time = milliseconds > 0 ? [showMilliseconds(milliseconds)] : [];
-    const figures = [counted(calls, "model call"), counted(tokens, "token"), ...cost, ...time];
+    const figures = [counted(calls, "model call"), counted(spent.tokens, "token"), ...cost, ...time];
     status.writeLine(status.output.paint("dim", figures.join(", ")));
   };
 }

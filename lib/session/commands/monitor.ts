@@ -2,8 +2,8 @@ import { Failure } from "../../base/diagnostic.ts";
 import { alignColumns } from "../../base/style.ts";
 import { cite } from "../../base/text.ts";
 import type { RunEvent } from "../../eval/events.ts";
-import { showDollars } from "../../eval/tokens.ts";
 import type { Monitor } from "../../runtime/monitor.ts";
+import { showCost } from "../../runtime/spending.ts";
 import { report, type Result } from "../result.ts";
 import type { Command } from "./command.ts";
 
@@ -54,9 +54,9 @@ function stats({ total: { runs, failures, milliseconds }, active, spending }: Mo
     `Average Duration: ${perRun(milliseconds)}ms`,
     `Total Duration: ${Math.round(milliseconds)}ms`,
     `Active Executions: ${active}`,
-    ...[...spending].sort(([, a], [, b]) => b.tokens - a.tokens).flatMap(([caller, { tokens, cost, hasUnpriced }]) => [
-      `Tokens of ${caller}: ${tokens}`,
-      ...cost === undefined ? [] : [`Cost of ${caller}: ${hasUnpriced ? "at least " : ""}${showDollars(cost)}`],
+    ...[...spending].sort(([, a], [, b]) => b.tokens - a.tokens).flatMap(([caller, spent]) => [
+      `Tokens of ${caller}: ${spent.tokens}`,
+      ...spent.cost === undefined ? [] : [`Cost of ${caller}: ${showCost(spent)}`],
     ]),
   ].join("\n  ");
 }

@@ -1,5 +1,6 @@
 /** The figures of one model in an eval. */
 
+import { percentile } from "../../base/percentile.ts";
 import type { Case } from "./cases.ts";
 import type { Candidate } from "./evaluation.ts";
 import { type Miss, Usage } from "./trial.ts";
@@ -38,7 +39,7 @@ export function summarise({ name, model, trials }: Candidate, cases: readonly Ca
   const byCase = cases.filter((each) => trials.has(each)).map((each) => ({ ...each, own: trials.get(each)! }));
   const all = byCase.flatMap(({ own }) => own);
   const rate = mean(byCase.map(({ own }) => mean(own.map(({ score }) => score))));
-  const times = all.map(({ milliseconds }) => milliseconds).sort((a, b) => a - b);
+  const times = all.map(({ milliseconds }) => milliseconds);
   const usage = all.reduce((sum, { usage }) => sum.add(usage), new Usage());
   return {
     name: name ?? ([...usage.calls.keys()].sort().join(", ") || "(none)"),
@@ -49,7 +50,7 @@ export function summarise({ name, model, trials }: Candidate, cases: readonly Ca
     errors: all.filter(({ miss }) => miss?.error !== undefined).length,
     rate,
     interval: wilson(rate, byCase.length),
-    latency: { median: percentile(times, 0.5), p95: percentile(times, 0.95) },
+    latency: { median: percentile(times, 50), p95: percentile(times, 95) },
     usage,
     scoring: all.reduce((sum, { scoring }) => sum.add(scoring), new Usage()),
     failures: byCase.map(({ place, own }) => (
@@ -70,9 +71,4 @@ export function wilson(rate: number, count: number): [number, number] {
 
 function mean(numbers: readonly number[]): number {
   return numbers.reduce((sum, number) => sum + number, 0) / numbers.length;
-}
-
-/** By nearest rank, so it is a time that was measured. */
-function percentile(sorted: readonly number[], share: number): number {
-  return sorted[Math.ceil(share * sorted.length) - 1];
 }

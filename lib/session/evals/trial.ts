@@ -14,6 +14,7 @@ import { settled, type Task } from "../../eval/tasks/task.ts";
 import { describe, isNumeric, type Value } from "../../eval/values.ts";
 import { argumentsFor, callAgent, findAgent } from "../../runtime/agents.ts";
 import type { RuntimeOptions } from "../../runtime/runtime.ts";
+import { Spending } from "../../runtime/spending.ts";
 import type { Case } from "./cases.ts";
 import { INPUT, takesAnything } from "./fields.ts";
 import { type EvalSpec, Stage } from "./stage.ts";
@@ -47,28 +48,18 @@ export interface Miss {
   readonly printed: readonly string[];
 }
 
-export class Usage {
-  tokens = 0;
-  /** In US dollars, of the calls whose price is known. */
-  cost = 0;
-  hasUnpriced = false;
+export class Usage extends Spending {
   /** By model. */
   readonly calls: Map<string, number> = new Map();
 
-  readonly observe = ({ type, target, tokens = 0, cost }: RunEvent): void => {
-    if (type === "ModelCalled") this.#count(target!, 1);
-    if (type !== "TokensUsed") return;
-    this.tokens += tokens;
-    this.cost += cost ?? 0;
-    this.hasUnpriced ||= cost === undefined;
+  readonly observe = (event: RunEvent): void => {
+    if (event.type === "ModelCalled") this.#count(event.target!, 1);
+    if (event.type === "TokensUsed") this.addCall(event);
   };
 
-  add({ tokens, cost, hasUnpriced, calls }: Usage): this {
-    this.tokens += tokens;
-    this.cost += cost;
-    this.hasUnpriced ||= hasUnpriced;
-    for (const [model, count] of calls) this.#count(model, count);
-    return this;
+  override add(other: Usage): this {
+    for (const [model, count] of other.calls) this.#count(model, count);
+    return super.add(other);
   }
 
   #count(model: string, calls: number): void {

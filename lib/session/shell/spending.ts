@@ -4,8 +4,8 @@ import { alignColumns } from "../../base/style.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { requireProvider } from "../../bridge/models/infer.ts";
 import type { RunContext } from "../../eval/context.ts";
-import { showDollars } from "../../eval/tokens.ts";
-import type { Monitor, Spending } from "../../runtime/monitor.ts";
+import type { Monitor } from "../../runtime/monitor.ts";
+import { showCost, Spending } from "../../runtime/spending.ts";
 
 /** A name under `[models]`, or one that the provider knows. `default` goes back to the configuration's choice. */
 export function chooseModel(bridge: Bridge, cx: RunContext, name: string): string[] {
@@ -28,17 +28,9 @@ export function chooseModel(bridge: Bridge, cx: RunContext, name: string): strin
 
 export function costs({ spending }: Monitor): string[] {
   if (spending.size === 0) return ["No tokens have been used"];
-  const all = [...spending.values()];
-  const priced = all.flatMap(({ cost }) => cost ?? []);
-  const total: Spending = {
-    tokens: all.reduce((sum, { tokens }) => sum + tokens, 0),
-    cost: priced.length > 0 ? priced.reduce((sum, cost) => sum + cost) : undefined,
-    hasUnpriced: all.find(({ hasUnpriced }) => hasUnpriced)?.hasUnpriced,
-  };
-  const row = ([name, { tokens, cost, hasUnpriced }]: readonly [string, Spending]) => [
-    name,
-    tokens.toLocaleString("en-US"),
-    cost === undefined ? "unknown" : `${hasUnpriced ? "at least " : ""}${showDollars(cost)}`,
-  ];
+  const total = spending.values().reduce((sum, each) => sum.add(each), new Spending());
+  const row = (
+    [name, spent]: readonly [string, Spending],
+  ) => [name, spent.tokens.toLocaleString("en-US"), showCost(spent)];
   return alignColumns([["Caller", "Tokens", "Cost"], ...[...spending].map(row), row(["Total", total])]);
 }
