@@ -51,6 +51,11 @@ export function hasBody(agent: tree.Agent): boolean {
   return agentStatements(agent).length > 0;
 }
 
+/** One with neither a body nor parameters gives whatever it is sent to the model. */
+export function takesAnything(agent: { readonly hasBody: boolean; readonly node: tree.Agent }): boolean {
+  return !agent.hasBody && agent.node.parameters.length === 0;
+}
+
 export function profileAgent(agent: tree.Agent, source: Source): AgentProfile {
   const details = new Map<string, string>();
   const capabilities: Capability[] = [];

@@ -26,7 +26,7 @@ export function clashes(programs: readonly Program[], main?: Program): Clash[] {
   return inOrder.flatMap(({ source, items }) =>
     items.flatMap(declared).flatMap(([kind, name, span]): Clash | [] => {
       const key = `${kind} ${cite(name.text)}`;
-      const earlier = first.get(key) ?? first.set(key, { source, span }).get(key)!;
+      const earlier = first.getOrInsert(key, { source, span });
       const isSame = kind !== "agent" && earlier.source.slice(earlier.span) === source.slice(span);
       if (earlier.source === source || isSame) return [];
       return {

@@ -119,3 +119,8 @@ export function byPosition(a: Diagnostic, b: Diagnostic): number {
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }
+
+/** For where there is only one text to give. */
+export function withHint({ message, hint }: Pick<Diagnostic, "message" | "hint">, separator = ". "): string {
+  return hint ? message + separator + hint : message;
+}

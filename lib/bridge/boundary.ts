@@ -4,9 +4,10 @@
  * the root, and the rules apply both to the path as written and to the place where it leads.
  */
 
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { Failure } from "../base/diagnostic.ts";
 import { cite } from "../base/text.ts";
+import { isWithin } from "../project/paths.ts";
 import type { Project } from "../project/project.ts";
 import { entryAt, onFile } from "../project/reading.ts";
 import {
@@ -158,11 +159,6 @@ export class Boundary {
 
 export function readBoundary(project: Project): Boundary {
   return new Boundary(project);
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
 function fold(path: string): string {

@@ -6,7 +6,7 @@ import { MAX_DATA_BYTES } from "../base/limits.ts";
 import { suggest } from "../base/suggest.ts";
 import { cite } from "../base/text.ts";
 import type { Project } from "../project/project.ts";
-import { entryAt, onFile, requirePlainFile } from "../project/reading.ts";
+import { entryAt, onFile, readBytes } from "../project/reading.ts";
 import { type Access, Boundary } from "./boundary.ts";
 import { preparedStatePath, statePath } from "./state_folder.ts";
 import { writeAtomically } from "./writing.ts";
@@ -52,10 +52,7 @@ export class NamedFiles {
       const hint = suggest(name, this.list().map(({ name }) => name)) ?? `:${this.noun}s lists them`;
       throw new Failure("file", `There is no ${this.noun} named ${cite(name)}`, hint);
     }
-    return onFile("read", name, () => {
-      requirePlainFile(path, name, MAX_DATA_BYTES);
-      return new TextDecoder().decode(Deno.readFileSync(path));
-    });
+    return new TextDecoder().decode(readBytes(path, name, MAX_DATA_BYTES));
   }
 
   /** Gives whether it replaced one. A project's file is replaced only if `isOurs` knows its text. */

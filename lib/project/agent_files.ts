@@ -1,12 +1,13 @@
 /** The files of `agents/`, which may use what one another declares. */
 
-import { relative, resolve, sep } from "node:path";
+import { relative, resolve } from "node:path";
 import { Document } from "../analysis/document.ts";
 import type { Source } from "../base/source.ts";
 import { BUILTINS } from "../catalog/catalog.ts";
 import { wordOf } from "../syntax/tree.ts";
 import { walk } from "../syntax/walk.ts";
 import { readDrafted, withDraftsIn } from "./drafts.ts";
+import { isWithin } from "./paths.ts";
 import type { Project } from "./project.ts";
 import { entryAt, orNone } from "./reading.ts";
 import { sourcesUnder } from "./source_files.ts";
@@ -25,7 +26,7 @@ export function agentDocuments(project: Project): Document[] {
 }
 
 export function isAgentFile({ root, config }: Project, path: string): boolean {
-  return resolve(root, path).startsWith(resolve(root, config.agentFolder) + sep);
+  return isWithin(resolve(root, config.agentFolder), resolve(root, path));
 }
 
 /** Those that declare what a file uses and lacks, each after the ones that it needs in turn. */

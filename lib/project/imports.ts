@@ -9,6 +9,7 @@ import { cite } from "../base/text.ts";
 import { parse } from "../syntax/parse.ts";
 import { wordOf } from "../syntax/tree.ts";
 import { type Drafted, readDrafted } from "./drafts.ts";
+import { leadsOut } from "./paths.ts";
 import { orNone, readSource } from "./reading.ts";
 import { sourcesUnder } from "./source_files.ts";
 
@@ -37,10 +38,10 @@ export function projectFiles(project: Drafted, labels?: Labels, admit?: (path: s
         throw refuse("it is no relative path", "Give the way from this file to another of the project");
       }
       const named = fromRoot(resolve(root, dirname(importer), written));
-      if (isOutside(named)) throw refuse("it is outside the project root");
+      if (leadsOut(named)) throw refuse("it is outside the project root");
       admit?.(named);
       const real = fromRoot(realOrAsIs(join(root, named)));
-      if (isOutside(real)) throw refuse("a link leads outside the project root");
+      if (leadsOut(real)) throw refuse("a link leads outside the project root");
       if (/(?:^|\/)\./.test(`${named}/${real}`)) throw refuse("no script may import a hidden file");
       const [label] = labels?.of([named, real]) ?? [];
       if (label === undefined) return real;
@@ -50,10 +51,6 @@ export function projectFiles(project: Drafted, labels?: Labels, admit?: (path: s
       );
     },
   };
-}
-
-function isOutside(path: string): boolean {
-  return path === ".." || path.startsWith("../") || isAbsolute(path);
 }
 
 /** Reading a file that is not there gives the better message. */

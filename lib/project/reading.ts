@@ -53,13 +53,17 @@ export function requirePlainFile(path: string, name: string, maxBytes: number): 
   throw new Failure("limit", `Cannot read ${cite(name)}: it is larger than the limit of ${maxBytes / 2 ** 20}MB`);
 }
 
-/** `name` is what messages call the file. */
-export function readSource(path: string, name = path): Source {
-  const bytes = onFile("read", name, () => {
-    requirePlainFile(path, name, MAX_SOURCE_BYTES);
+/** Of a plain file. `name` is what messages call it. */
+export function readBytes(path: string, name: string, maxBytes: number): Uint8Array {
+  return onFile("read", name, () => {
+    requirePlainFile(path, name, maxBytes);
     return Deno.readFileSync(path);
   });
-  return decodeSource(name, bytes);
+}
+
+/** `name` is what messages call the file. */
+export function readSource(path: string, name = path): Source {
+  return decodeSource(name, readBytes(path, name, MAX_SOURCE_BYTES));
 }
 
 export function decodeSource(name: string, bytes: Uint8Array): Source {

@@ -4,6 +4,8 @@
  * Other files are checked with zod. This one is read at every start, and zod's schemas would add a quarter to that.
  */
 
+import { isObject } from "../base/objects.ts";
+
 export type Reader<T> = (value: unknown, place: Place) => T;
 
 export type Table<T> = Reader<T> & { readonly keys: readonly string[] };
@@ -77,7 +79,7 @@ export function table<T>(fields: { readonly [Key in keyof T]: Reader<T[Key]> }):
 }
 
 export function isTable(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+  return isObject(value) && !(value instanceof Date);
 }
 
 function entriesOf(value: unknown): [string, unknown][] {

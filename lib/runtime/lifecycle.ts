@@ -37,7 +37,7 @@ export class Lifecycle {
 
   /** `wake` is called when the agent's state next changes. */
   hold(agent: AgentHandle, wake: () => void): void {
-    (this.#held.get(agent) ?? this.#held.set(agent, []).get(agent)!).push(wake);
+    this.#held.getOrInsert(agent, []).push(wake);
   }
 }
 

@@ -41,7 +41,7 @@ export function* refuseHabits(
       Boolean(
         variables.get(key(name)) ?? functions.get(key(name)) ?? agents.get(name) ?? natives.get(name)?.traits.fromHost,
       ),
-    mayBeMethod: (name) => methods.get(name) ?? methods.set(name, mayBeMethod(name, program, definitions)).get(name)!,
+    mayBeMethod: (name) => methods.getOrInsertComputed(name, () => mayBeMethod(name, program, definitions)),
     tools: new Set(tools.map(({ name }) => name)),
   });
   throwIfAny(

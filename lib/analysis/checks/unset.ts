@@ -1,6 +1,6 @@
 /** Variables that are read before any assignment, and assignments that miss their variable. */
 
-import type { Span } from "../../base/source.ts";
+import { encloses, type Span } from "../../base/source.ts";
 import { cite } from "../../base/text.ts";
 import * as tree from "../../syntax/tree.ts";
 import type { Binding } from "../bindings.ts";
@@ -45,7 +45,7 @@ function isUnset({ name, scope: { procedure } }: Use, variable: Definition, docu
     variable.binding ? site.procedure === variable.binding.owner : site.procedure.kind === "script";
   const mayPrecede = (write: Write) =>
     !isAtHome(write) || !isAtHome({ procedure }) || placed(write.part, write.node).end <= part.start + name.start ||
-    (write.part === part && part.unit.fact(loopsIn).some((loop) => holds(loop, name) && holds(loop, write.node)));
+    (write.part === part && part.unit.fact(loopsIn).some((loop) => encloses(loop, name) && encloses(loop, write.node)));
   const needsValue = (write: Write) => isCompound(write) || (!isFunction && alwaysReads(write.node.value, text));
   return !writes.some((write) => !needsValue(write) && mayPrecede(write));
 }
@@ -63,10 +63,6 @@ function firstReads({ resolution: { uses } }: Unit): Use[] {
 
 function loopsIn(unit: Unit): Span[] {
   return [...unit.fact(ownersIn).keys()].filter(({ kind }) => kind === "for" || kind === "while");
-}
-
-function holds(outer: Span, inner: Span): boolean {
-  return outer.start <= inner.start && inner.end <= outer.end;
 }
 
 function alwaysReads(node: tree.Expression, text: string): boolean {

@@ -5,7 +5,7 @@
 
 import { isAbsolute } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
-import { isWithin } from "../boundary.ts";
+import { isWithin } from "../../project/paths.ts";
 
 export const ISOLATION: readonly string[] = [
   ...["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"],

@@ -50,7 +50,7 @@ export class Player extends LiveHandler {
       if (line.step !== undefined) this.#byIdentity.set(`${line.task} ${line.step}`, at);
     }
     for (const [at, key] of [...this.#free].reverse()) {
-      (this.#byRequest.get(key) ?? this.#byRequest.set(key, []).get(key)!).push(at);
+      this.#byRequest.getOrInsert(key, []).push(at);
     }
   }
 

@@ -1,9 +1,10 @@
 /** Deciding the parameters of one request: the script's, then the configuration's, then symbi's own. */
 
+import { isObject } from "../../base/objects.ts";
 import type { ProviderSettings } from "../../project/config.ts";
 import { type Choices, type Concession, EARLIER_REASONING } from "./concessions.ts";
 import { type ModelOptions, type ModelRequest, USUAL_TEMPERATURE } from "./conversation.ts";
-import { type Fields, fieldsOf, isFields, without } from "./json.ts";
+import { type Fields, fieldsOf, without } from "./json.ts";
 import type { Provider } from "./provider.ts";
 import { formatFor } from "./schema.ts";
 import { outgoing, possibleName, type Speaker } from "./turns.ts";
@@ -68,7 +69,7 @@ function unspecifiedFields(message: Fields): string[] {
 function merged(ours: Fields, theirs: Fields): Fields {
   const both = Object.entries(theirs).map(([name, value]) => [
     name,
-    isFields(value) ? { ...fieldsOf(ours[name]), ...value } : value,
+    isObject(value) ? { ...fieldsOf(ours[name]), ...value } : value,
   ]);
   return { ...ours, ...Object.fromEntries(both) };
 }

@@ -1,7 +1,8 @@
 /** The ways in which an attempt at a provider fails, and which of them are worth another. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { fieldsOf, isFields, listOf } from "./json.ts";
+import { isObject } from "../../base/objects.ts";
+import { fieldsOf, listOf } from "./json.ts";
 
 /** A failure that may pass by itself. */
 export class Overloaded extends Failure {
@@ -51,7 +52,7 @@ export class ProviderError extends Error {
     const words = [message ?? detail ?? error, fieldsOf(metadata).raw].filter(Boolean);
     super(words.map((each) => typeof each === "string" ? each.trim() : JSON.stringify(each)).join(": "));
     this.status = status === 200 && typeof code === "number" && code >= 400 && code < 600 ? code : status;
-    this.evidence = [this.message, type, code, param].filter((each) => each && !isFields(each)).join(" ");
+    this.evidence = [this.message, type, code, param].filter((each) => each && !isObject(each)).join(" ");
   }
 
   get isOutOfCredit(): boolean {

@@ -1,19 +1,17 @@
 /** JSON as providers send it and take it. No reply is trusted to have the shape that its wire promises. */
 
+import { isObject } from "../../base/objects.ts";
+
 export type Fields = Readonly<Record<string, unknown>>;
 
 declare const JSON: globalThis.JSON & { rawJSON(text: string): object };
 
-export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 export function fieldsOf(value: unknown): Fields {
-  return isFields(value) ? value : {};
+  return isObject(value) ? value : {};
 }
 
 export function listOf(value: unknown): Fields[] {
-  return Array.isArray(value) ? value.filter(isFields) : [];
+  return Array.isArray(value) ? value.filter(isObject) : [];
 }
 
 export function textOf(value: unknown): string {

@@ -1,6 +1,7 @@
 /** The schema of an answer, in the form that providers take: with an object at the root, and strict if it can be. */
 
-import { type Fields, fieldsOf, isFields, listOf, parse } from "./json.ts";
+import { isObject } from "../../base/objects.ts";
+import { type Fields, fieldsOf, listOf, parse } from "./json.ts";
 import type { Format } from "./wires/wire.ts";
 
 const WRAPPED = /^\s*\{\s*"answer"\s*:(.*)\}\s*$/s;
@@ -14,7 +15,7 @@ export function formatFor(given: Fields): Format {
   const { $defs, ...answer } = given;
   const schema = given.type === "object"
     ? given
-    : { type: "object", properties: { answer }, required: ["answer"], ...isFields($defs) && { $defs } };
+    : { type: "object", properties: { answer }, required: ["answer"], ...isObject($defs) && { $defs } };
   return isClosed(schema)
     ? { type: "json_schema", schema: strict(schema), strict: true }
     : { type: "json_schema", schema, strict: false };
@@ -36,7 +37,7 @@ function isClosed(schema: Fields): boolean {
   if (type !== "object") return typeof type === "string";
   // Strictly, every field is required, so one that may be left out must be able to say null instead.
   const mayBeNull = (field: Fields) => listOf(field.anyOf).some(({ type }) => type === "null");
-  return isFields(properties) &&
+  return isObject(properties) &&
     Object.entries(properties).every(([name, field]) =>
       isClosed(fieldsOf(field)) && ([required].flat().includes(name) || mayBeNull(fieldsOf(field)))
     );
@@ -45,8 +46,8 @@ function isClosed(schema: Fields): boolean {
 function strict(schema: Fields): Fields {
   const { anyOf, items, properties } = schema;
   if (anyOf) return { ...schema, anyOf: listOf(anyOf).map(strict) };
-  if (isFields(items)) return { ...schema, items: strict(items) };
-  if (!isFields(properties)) return schema;
+  if (isObject(items)) return { ...schema, items: strict(items) };
+  if (!isObject(properties)) return schema;
   return {
     ...schema,
     properties: Object.fromEntries(Object.entries(properties).map(([name, field]) => [name, strict(fieldsOf(field))])),

@@ -5,9 +5,10 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../../base/diagnostic.ts";
+import { isObject } from "../../base/objects.ts";
 import { keptAgent, type Pool } from "../network/pool.ts";
 import { BrokenOff, ProviderError, Stale, Unreached } from "./failures.ts";
-import { type Fields, isFields, parse, stringify } from "./json.ts";
+import { type Fields, parse, stringify } from "./json.ts";
 
 export const MAX_REPLY_BYTES = 4 * 2 ** 20;
 
@@ -57,7 +58,7 @@ export async function post(
   const text = (await Array.fromAsync(textIn(body, MAX_REPLY_BYTES))).join("");
   const whole = parse(text);
   if (status >= 300) throw new ProviderError(whole ?? text, status, headers);
-  if (!isFields(whole)) throw new Error(`The reply is not a JSON object: ${text}`);
+  if (!isObject(whole)) throw new Error(`The reply is not a JSON object: ${text}`);
   return { whole };
 }
 
@@ -88,7 +89,7 @@ async function* eventsIn(body: Incoming["body"]): AsyncGenerator<Fields> {
       if (data === "[DONE]") return yield DONE;
       const fields = parse(data);
       if (event === "error") throw new ProviderError(fields ?? data);
-      if (isFields(fields)) yield fields;
+      if (isObject(fields)) yield fields;
       else if (data.trim()) throw new Error(`The reply has an event that is not a JSON object: ${data}`);
     }
   }

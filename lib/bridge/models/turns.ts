@@ -1,10 +1,11 @@
 /** A model's turns, on their way in and back out. They stay whole, but for what would get a request refused. */
 
+import { isObject } from "../../base/objects.ts";
 import { canonicalJson, sha256 } from "../journal/canonical.ts";
 import type { ToolCall } from "../journal/events.ts";
 import { EARLIER_REASONING } from "./concessions.ts";
 import type { Message, ModelRequest, Turn } from "./conversation.ts";
-import { fieldsOf, isFields, listOf, parse, stringify, textOf, without } from "./json.ts";
+import { fieldsOf, listOf, parse, stringify, textOf, without } from "./json.ts";
 import type { Heard, Outgoing, Wire } from "./wires/wire.ts";
 
 /** One model at one address, on one wire. */
@@ -68,7 +69,7 @@ function argumentsOf(given: unknown): string {
 /** Arguments that are no JSON object become one, so that the model can still see what it wrote. */
 function mended({ call_id, name, arguments: given }: ToolCall): ToolCall {
   const parsed = parse(given);
-  const sound = !isFields(parsed) ? { invalid_arguments: given } : /\\ud[89a-f]/i.test(given) ? parsed : undefined;
+  const sound = !isObject(parsed) ? { invalid_arguments: given } : /\\ud[89a-f]/i.test(given) ? parsed : undefined;
   return { call_id, name: possibleName(name), arguments: sound ? stringify(sound) : given };
 }
 

@@ -1,6 +1,6 @@
 /** The policy as it applies to a run: read, checked against what the project has, and ready to be asked. */
 
-import { isError } from "../../base/diagnostic.ts";
+import { isError, withHint } from "../../base/diagnostic.ts";
 import { renderLocation } from "../../base/render.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { Definitions } from "../../eval/definitions.ts";
@@ -50,7 +50,7 @@ function surfacesOf({ switches }: Project, cx: RunContext): Surface[] {
 /** On one line, with its place. */
 export function describeProblem({ message, hint, location, file }: Problem): string {
   const place = location && !message.includes(file) ? `${renderLocation(location)}: ` : "";
-  return `${place}${message}${hint ? `. ${hint}` : ""}`;
+  return place + withHint({ message, hint });
 }
 
 /** A rule is parsed only when its file changes, and checked only when something that it could name does. */

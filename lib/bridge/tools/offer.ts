@@ -1,5 +1,6 @@
 /** What a model is told of a tool. */
 
+import { withoutUndefined } from "../../base/objects.ts";
 import type { ToolOffer } from "../models/conversation.ts";
 import { asJson, isOptional } from "./arguments.ts";
 import { isJson } from "./backend.ts";
@@ -56,8 +57,4 @@ function valueOr(json: string, otherwise: string): unknown {
   } catch {
     return otherwise;
   }
-}
-
-function withoutUndefined(record: object): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(record).filter(([, value]) => value !== undefined));
 }

@@ -139,7 +139,7 @@ function keyOf(cx: RunContext, { path }: MemorySettings): string {
 
 function ephemeralStore({ ephemeral }: Bridge, cx: RunContext, settings: MemorySettings): LocalStore {
   const key = keyOf(cx, settings);
-  const items = ephemeral.get(key) ?? ephemeral.set(key, []).get(key)!;
+  const items = ephemeral.getOrInsert(key, []);
   return { items: () => itemsNow(items), add: (_section, item) => void items.push(item) };
 }
 

@@ -1,4 +1,4 @@
-import { relative, resolve, sep } from "node:path";
+import { relative, resolve } from "node:path";
 import { check } from "../../analysis/check.ts";
 import { clashes } from "../../analysis/clashes.ts";
 import { Modules } from "../../analysis/modules.ts";
@@ -10,6 +10,7 @@ import { importableFiles } from "../../bridge/importing.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import { agentSources, isAgentFile } from "../../project/agent_files.ts";
 import { contextOf } from "../../project/context.ts";
+import { isWithin } from "../../project/paths.ts";
 import { readFileLabels } from "../../project/policy/labels.ts";
 import type { Project } from "../../project/project.ts";
 import { onFile, readSource } from "../../project/reading.ts";
@@ -37,7 +38,7 @@ export async function checkPaths(
   };
   const isRoot = (path: string) => resolve(path) === project.root;
   const policies = paths.filter((path) =>
-    isUnder(resolve(project.root, project.config.policyFolder), path) && !isRoot(path)
+    isWithin(resolve(project.root, project.config.policyFolder), path) && !isRoot(path)
   );
   const sources = paths.filter((path) => !policies.includes(path));
   const files = new Set(sources.flatMap((path) => attempt(path, () => sourceFiles(path))));
@@ -81,10 +82,6 @@ export async function checkPaths(
   return errors === 0;
 }
 
-function isUnder(folder: string, path: string): boolean {
-  return `${resolve(path)}${sep}`.startsWith(resolve(folder) + sep);
-}
-
 /** Adds what is wrong in the policy, or in some of its files and folders. Gives how many files that is. */
 async function checkPolicy(
   project: Project,
@@ -96,7 +93,7 @@ async function checkPolicy(
     import("../../project/policy/review.ts"),
   ]);
   const policy = await readPolicy(project);
-  const isWanted = (file: string) => only?.some((path) => isUnder(path, file)) ?? true;
+  const isWanted = (file: string) => only?.some((path) => isWithin(path, file)) ?? true;
   for (const diagnostic of problemsOf(project, policy).filter(({ file }) => isWanted(file))) {
     findings.push({ file: relative(project.root, resolve(project.root, diagnostic.file)), diagnostic });
   }

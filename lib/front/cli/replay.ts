@@ -10,7 +10,7 @@ import { MASK } from "../../bridge/known_secrets.ts";
 import type { EffectLine } from "../../bridge/handlers/recording.ts";
 import { processMachine } from "../../bridge/machine.ts";
 import type { Project } from "../../project/project.ts";
-import { onFile, requirePlainFile } from "../../project/reading.ts";
+import { readBytes } from "../../project/reading.ts";
 import type { RuntimeOptions } from "../../runtime/runtime.ts";
 import type { Difference } from "../../session/playback.ts";
 import { replay } from "../../session/replay.ts";
@@ -24,10 +24,7 @@ export async function replayFile(
   { stdout, stderr }: Printers,
   debugging?: Partial<RuntimeOptions>,
 ): Promise<boolean> {
-  const text = onFile("read", file, () => {
-    requirePlainFile(file, file, MAX_DATA_BYTES);
-    return decode(Deno.readFileSync(file), file);
-  });
+  const text = decode(readBytes(file, file, MAX_DATA_BYTES), file);
   const runtimeOptions = { project, machine: processMachine(), writeLine() {}, ...debugging };
   const { inputs, compared, cutShort, unset, difference, unused } = await replay(text, runtimeOptions)
     .catch((thrown) => {

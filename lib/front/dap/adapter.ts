@@ -2,7 +2,7 @@
 
 import { DebugSession, Event, Response } from "@vscode/debugadapter";
 import type { DebugProtocol } from "@vscode/debugprotocol";
-import { Failure } from "../../base/diagnostic.ts";
+import { Failure, withHint } from "../../base/diagnostic.ts";
 import { renderFailure } from "../../base/render.ts";
 import { plain } from "../../base/style.ts";
 import { printable } from "../../base/text.ts";
@@ -65,8 +65,7 @@ export class Adapter extends DebugSession {
       const args = readArguments(request.command, request.arguments);
       response.body = await this.#handlers[request.command as Command](args as never, (act) => later = act);
     } catch (thrown) {
-      const { message, hint } = asFailure(thrown);
-      const text = printable(this.#mask(hint ? `${message}\n${hint}` : message));
+      const text = this.#describe(asFailure(thrown));
       // The editor fills in whatever a format has in braces, so the text is a variable's value.
       const error = { id: 1, format: "{_text}", variables: { _text: text }, showUser: request.command === "launch" };
       Object.assign(response, { success: false, message: text, body: { error } });
@@ -157,8 +156,7 @@ export class Adapter extends DebugSession {
       if (cause.reason !== "exception" || thread.id !== threadId) {
         throw new Failure("command", `Thread ${threadId} has not stopped at an error`);
       }
-      const { code, message, hint } = cause.failure;
-      const description = printable(this.#mask(hint ? `${message}\n${hint}` : message));
+      const [{ code }, description] = [cause.failure, this.#describe(cause.failure)];
       return { exceptionId: code, description, breakMode: cause.filter === "uncaught" ? "unhandled" : "always" };
     },
 
@@ -273,6 +271,10 @@ export class Adapter extends DebugSession {
 
   #fromEditor({ line, column = this.#origin.column }: { line: number; column?: number }): Point {
     return { line: line - this.#origin.line, column: column - this.#origin.column };
+  }
+
+  #describe(failure: Failure): string {
+    return printable(this.#mask(withHint(failure, "\n")));
   }
 
   #mask(text: string): string {

@@ -1,10 +1,11 @@
 /** How the editor and the program name the same code. */
 
-import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { Failure } from "../../base/diagnostic.ts";
 import type { Source } from "../../base/source.ts";
 import { cite } from "../../base/text.ts";
+import { leadsOut } from "../../project/paths.ts";
 import { orNone, readSource } from "../../project/reading.ts";
 import { PROMPT } from "../../session/declare.ts";
 
@@ -39,7 +40,7 @@ export class Sources {
     const running = this.#running.get(key);
     if (running) return running;
     if (typeof key === "number") throw new Failure("argument", `There is no source with the reference ${key}`);
-    if (isOutside(key)) throw new Failure("file", `Cannot read ${cite(key)}: it is outside the project root`);
+    if (leadsOut(key)) throw new Failure("file", `Cannot read ${cite(key)}: it is outside the project root`);
     return readSource(join(this.root, key), key);
   }
 
@@ -53,15 +54,11 @@ export class Sources {
   /** Whichever way the root is spelt. */
   fromRoot(path: string): string {
     const ways = [this.alias ?? [], this.root].flat().map((root) => relative(root, resolve(root, path)));
-    return ways.find((way) => !isOutside(way)) ?? path;
+    return ways.find((way) => !leadsOut(way)) ?? path;
   }
 
   #keyOfPath(path: string): string {
     const named = resolve(this.root, this.fromRoot(path));
     return relative(this.root, orNone(() => [Deno.realPathSync(named)])[0] ?? named);
   }
-}
-
-function isOutside(path: string): boolean {
-  return path.split(sep)[0] === ".." || isAbsolute(path);
 }

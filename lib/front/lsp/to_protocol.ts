@@ -1,5 +1,5 @@
 import * as lsp from "vscode-languageserver-protocol";
-import type { Diagnostic } from "../../base/diagnostic.ts";
+import { type Diagnostic, withHint } from "../../base/diagnostic.ts";
 import type { File } from "./file.ts";
 
 const SEVERITIES = {
@@ -14,7 +14,7 @@ export function toProtocol(file: File, { severity, code, message, hint, location
     severity: SEVERITIES[severity],
     code,
     source: "symbi",
-    message: hint ? `${message}\n${hint}` : message,
+    message: withHint({ message, hint }, "\n"),
     tags: code === "unused" || code === "unreachable" ? [lsp.DiagnosticTag.Unnecessary] : undefined,
   };
 }

@@ -1,4 +1,5 @@
 import { ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
+import { withHint } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import { VERSION } from "../../project/version.ts";
@@ -15,8 +16,7 @@ export function mcpServer(conversation: Conversation): Server {
     if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${cite(params.name)}`);
     // A model can mend its call only if it is told what was wrong.
     const { text, isError } = await Promise.try(tool.call, params.arguments ?? {}, signal).catch((thrown): Reply => {
-      const { message, hint } = asFailure(thrown);
-      return { text: [message, hint].filter(Boolean).join(". "), isError: true };
+      return { text: withHint(asFailure(thrown)), isError: true };
     });
     return { content: [{ type: "text", text: mask(text) }], isError };
   });

@@ -1,5 +1,6 @@
 /** The prompt for code and `:commands`. */
 
+import { withHint } from "../../base/diagnostic.ts";
 import { askedAbout, codeStart } from "../../session/commands/dispatch.ts";
 import type { Session } from "../../session/session.ts";
 import { calleeEnd, highlight, indentAfter } from "./code.ts";
@@ -49,7 +50,7 @@ async function review(session: Session, text: string, cursor: number): Promise<F
     // A name that is half typed is not wrong yet.
     const isBeingTyped = end === cursor && code === "undefined";
     if (isBeingTyped && session.complete(text.slice(0, end)).candidates.length > 0) return [];
-    return { severity, start, end, message: session.mask(hint ? `${message}. ${hint}` : message) };
+    return { severity, start, end, message: session.mask(withHint({ message, hint })) };
   });
 }
 

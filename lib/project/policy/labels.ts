@@ -4,6 +4,7 @@ import ignore from "ignore";
 import { join, relative, resolve, sep } from "node:path";
 import { nearName } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
+import { isWithin } from "../paths.ts";
 import type { Project } from "../project.ts";
 import { entryAt, filesIn, orNone } from "../reading.ts";
 import type { Problem } from "./policy.ts";
@@ -39,7 +40,7 @@ export class FileLabels {
       if (found.size === this.#patterns.length) break;
       for (const { name, isDirectory, isSymlink } of Deno.readDirSync(folder)) {
         const path = join(folder, name);
-        const targets = isSymlink ? realPaths(path).filter((target) => isAt(this.#root, target)) : [];
+        const targets = isSymlink ? realPaths(path).filter((target) => isWithin(this.#root, target)) : [];
         for (const label of this.of([path, ...targets])) found.add(label);
         if (isDirectory && name !== ".git") folders.add(path);
         for (const target of targets) if (entryAt(target)?.isDirectory) folders.add(target);
@@ -49,13 +50,9 @@ export class FileLabels {
   }
 
   #namesOf(path: string): string[] {
-    const links = this.#links.filter(({ real }) => isAt(real, path));
+    const links = this.#links.filter(({ real }) => isWithin(real, path));
     return [path, ...links.map(({ written, real }) => written + path.slice(real.length))];
   }
-}
-
-function isAt(place: string, path: string): boolean {
-  return (path + sep).startsWith(place + sep);
 }
 
 /** None if it leads nowhere. */

@@ -11,6 +11,7 @@ import {
   type Selection,
   tableOf,
 } from "../../bridge/models/provider.ts";
+import { isLoopback } from "../../bridge/network/destinations.ts";
 import { BUILTINS } from "../../catalog/catalog.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import { projectCode } from "../../project/policy/declared.ts";
@@ -20,8 +21,6 @@ import { wordOf } from "../../syntax/tree.ts";
 import { walk } from "../../syntax/walk.ts";
 import { Session } from "../session.ts";
 import { fault, note, type Outcome } from "./outcome.ts";
-
-const LOOPBACK = /^(?:localhost|127\.[\d.]+|\[::1\])$/;
 
 export async function examineProviders(project: Project, ping: boolean): Promise<Outcome> {
   const { config } = project;
@@ -47,8 +46,9 @@ export async function examineProviders(project: Project, ping: boolean): Promise
       continue;
     }
     const { model, key, baseUrl, chosenBy } = provider;
-    const { host, hostname, protocol } = new URL(baseUrl);
-    if (key && protocol === "http:" && !LOOPBACK.test(hostname)) {
+    const url = new URL(baseUrl);
+    const { host, protocol } = url;
+    if (key && protocol === "http:" && !isLoopback(url)) {
       findings.push(note("provider", `The key for ${host} would travel unencrypted`, "Use an https:// address"));
     }
     const failure = ping ? await pinged(project, selection) : undefined;

@@ -10,7 +10,7 @@ import type { RunContext } from "../../eval/context.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import { describe, type Value } from "../../eval/values.ts";
-import { onFile, requirePlainFile } from "../../project/reading.ts";
+import { readBytes } from "../../project/reading.ts";
 import { fromText } from "../../runtime/input.ts";
 import { csvRows } from "./csv_cases.ts";
 import { EXPECTED, type Field, Fields, type Row } from "./fields.ts";
@@ -35,10 +35,7 @@ export interface Cases {
 
 /** `expected` is one of the fields, and the others are the agent's parameters. */
 export function* readCases(cx: RunContext, path: string, wanted: readonly Field[]): Task<Cases> {
-  const text = onFile("read", path, () => {
-    requirePlainFile(path, path, MAX_DATA_BYTES);
-    return decode(Deno.readFileSync(path), path);
-  });
+  const text = decode(readBytes(path, path, MAX_DATA_BYTES), path);
   const fields = new Fields(wanted);
   const isJson = /\.(?:json|jsonl|ndjson)$/i.test(path) || /^\s*(?:\[\s*)?\{/.test(text);
   const rows = text.trim() === ""

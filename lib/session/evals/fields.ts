@@ -1,5 +1,6 @@
 /** What a case is made of, and which of a file's columns gives each part. */
 
+import { takesAnything } from "../../analysis/agents.ts";
 import { writtenParameters } from "../../analysis/bindings.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { closest } from "../../base/suggest.ts";
@@ -26,10 +27,6 @@ export interface Row {
   readonly place: string;
   readonly values: ReadonlyMap<string, Value>;
   readonly expectedText?: string;
-}
-
-export function takesAnything({ body, hasBody }: AgentDefinition): boolean {
-  return !hasBody && writtenParameters(body).length === 0;
 }
 
 export function fieldsOf(agent: AgentDefinition, scorer?: Closure): Field[] {

@@ -1,5 +1,6 @@
 /** One case, run once with one model, and scored. */
 
+import { takesAnything } from "../../analysis/agents.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { startCall } from "../../eval/calls.ts";
@@ -16,7 +17,7 @@ import { argumentsFor, callAgent, findAgent } from "../../runtime/agents.ts";
 import type { RuntimeOptions } from "../../runtime/runtime.ts";
 import { Spending } from "../../runtime/spending.ts";
 import type { Case } from "./cases.ts";
-import { INPUT, takesAnything } from "./fields.ts";
+import { INPUT } from "./fields.ts";
 import { type EvalSpec, Stage } from "./stage.ts";
 
 /** Of a value that a report shows. */

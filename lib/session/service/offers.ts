@@ -1,5 +1,6 @@
 /** What callers from outside are told of an agent, and whether their input fits it. */
 
+import { takesAnything } from "../../analysis/agents.ts";
 import { writtenParameters } from "../../analysis/bindings.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
@@ -57,10 +58,6 @@ function schemaOf(type: tree.Type | undefined, definitions: Definitions): Schema
     if (thrown instanceof Failure) return {};
     throw thrown;
   }
-}
-
-function takesAnything({ hasBody, node }: AgentDefinition): boolean {
-  return !hasBody && node.parameters.length === 0;
 }
 
 /** Gives the input as the agent will get it. Throws if a call with it would fail before it began. */

@@ -5,9 +5,9 @@
  * kept in one flat heap and pointed to by index, which preserves sharing and cycles and needs no recursion.
  */
 
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import { Failure } from "../../base/diagnostic.ts";
+import { sha256 } from "../../bridge/journal/canonical.ts";
 
 const FORMAT = "symbi-snapshot";
 const VERSION = 2;
@@ -91,7 +91,7 @@ export function damaged(reason: string): Failure {
 
 export function serialise(session: SavedSession): string {
   const text = JSON.stringify(session);
-  return `{"format":"${FORMAT}","version":${VERSION},"sha256":"${digest(text)}",\n"session":${text}}\n`;
+  return `{"format":"${FORMAT}","version":${VERSION},"sha256":"${sha256(text)}",\n"session":${text}}\n`;
 }
 
 /** Whether a text begins as a snapshot of any version does. */
@@ -113,7 +113,7 @@ export function deserialise(text: string): { version: number; session: SavedSess
   }
   if (file.version !== VERSION && file.version !== 1) throw damaged("it has no valid version");
   // Of the compact form, so that a file survives a formatter or a change of line ends.
-  if (file.sha256 !== digest(JSON.stringify(file.session) ?? "")) throw damaged("its checksum does not match");
+  if (file.sha256 !== sha256(JSON.stringify(file.session) ?? "")) throw damaged("its checksum does not match");
   const { data, error } = SESSION.safeParse(file.session);
   if (error) throw damaged(`${["session", ...error.issues[0].path].join(".")} is not valid`);
   return { version: file.version, session: data };
@@ -121,8 +121,4 @@ export function deserialise(text: string): { version: number; session: SavedSess
 
 function notASnapshot(): Failure {
   return new Failure("file", "the file is not a snapshot");
-}
-
-function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }

@@ -16,7 +16,7 @@ import type { KnownSecrets } from "../../bridge/known_secrets.ts";
 import { withSecrets, withStandIns } from "../../bridge/store/references.ts";
 import { type Runs, shortId, type StoredRun } from "../../bridge/store/store.ts";
 import type { Project } from "../../project/project.ts";
-import { orNone, requirePlainFile } from "../../project/reading.ts";
+import { orNone, readBytes } from "../../project/reading.ts";
 import { type SavedSession, serialise } from "../snapshot/format.ts";
 import { FIRST_TASK } from "./execution.ts";
 import { NO_END, outputOf } from "./rerun.ts";
@@ -82,9 +82,7 @@ function contentOf(project: Project, run: StoredRun, { effect, hash }: Outcome, 
   const { path, encoding } = request as { path?: string; encoding?: string };
   if (path === undefined) throw cannotExport(run, "its steps were too large for the store to keep the files it read");
   const [content] = orNone(() => {
-    const real = new Boundary(project).admit(path, "read");
-    requirePlainFile(real, path, MAX_DATA_BYTES);
-    const bytes = Deno.readFileSync(real);
+    const bytes = readBytes(new Boundary(project).admit(path, "read"), path, MAX_DATA_BYTES);
     return [effect === "attachment" ? bytes.toBase64() : decode(bytes, path, encoding)];
   });
   if (content !== undefined && sha256(content) === hash) return content;

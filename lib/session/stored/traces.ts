@@ -7,9 +7,8 @@ import type { Tracer } from "../../runtime/trace/tracer.ts";
 
 const PAGE = 1000;
 
-/** From the one after that number. */
-export async function* storedEvents(events: StoredEvents, run: string, after = 0): AsyncGenerator<RunEvent> {
-  for (let page; (page = await events.after(run, after, PAGE)).length > 0;) {
+export async function* storedEvents(events: StoredEvents, run: string): AsyncGenerator<RunEvent> {
+  for (let after = 0, page; (page = await events.after(run, after, PAGE)).length > 0;) {
     for (const text of page) yield { root: run, ...JSON.parse(text), sequence: after++ };
   }
 }

@@ -1,9 +1,10 @@
 /** The Chat Completions wire, which OpenRouter and local servers speak too. */
 
 import type { OpenAI } from "openai";
+import { isObject } from "../../../base/objects.ts";
 import type { FinishReason } from "../../journal/events.ts";
 import { type Attachment, usageOf } from "../conversation.ts";
-import { type Fields, fieldsOf, isFields, listOf, textOf, without } from "../json.ts";
+import { type Fields, fieldsOf, listOf, textOf, without } from "../json.ts";
 import { assemble, textIn } from "./chat_stream.ts";
 import { type Ask, bearer, dataUrl, type Format, isImage, type Outgoing, type Wire } from "./wire.ts";
 
@@ -50,7 +51,7 @@ export const chat: Wire = {
 
   read({ choices, usage, error }) {
     const [{ message, finish_reason, error: ownError } = {}] = listOf(choices);
-    if (!isFields(message) && !error && !ownError) throw new Error("The reply is not a chat completion");
+    if (!isObject(message) && !error && !ownError) throw new Error("The reply is not a chat completion");
     const { content, refusal, tool_calls } = fieldsOf(message);
     const calls = listOf(tool_calls).map(({ id, function: called }) => {
       const { name, arguments: given } = fieldsOf(called);

@@ -1,7 +1,8 @@
 /** Putting the chunks of a chat completion together, with the fields that no specification has. */
 
+import { isObject } from "../../../base/objects.ts";
 import { BrokenOff, ProviderError } from "../failures.ts";
-import { type Fields, fieldsOf, isFields, listOf, parse, textOf, without } from "../json.ts";
+import { type Fields, fieldsOf, listOf, parse, textOf, without } from "../json.ts";
 import { DONE } from "../transport.ts";
 
 /** These come in pieces. Of any other field, a later value replaces an earlier. */
@@ -42,7 +43,7 @@ function partsOf(content: unknown): Fields[] {
 function callFor({ index, id, function: called }: Fields, calls: Growing[]): Growing {
   const latest = calls.findLast((call) => typeof index !== "number" || call.index === index);
   const [known, added] = [fieldsOf(latest?.function), fieldsOf(called)];
-  const isWhole = (given: unknown) => typeof given === "string" ? given.endsWith("}") && isFields(parse(given)) : given;
+  const isWhole = (given: unknown) => typeof given === "string" ? given.endsWith("}") && isObject(parse(given)) : given;
   const isAnother = known.name && added.name &&
     (id && id !== latest?.id || added.name !== known.name || added.arguments && isWhole(known.arguments));
   if (latest && !isAnother) return latest;
@@ -57,8 +58,8 @@ function merge(whole: Growing, piece: Fields): Growing {
     if (name === "content" && (Array.isArray(value) || Array.isArray(before))) {
       whole[name] = append(Array.isArray(before) ? before : append([], partsOf(before)), partsOf(value));
     } else if (Array.isArray(value)) whole[name] = append(Array.isArray(before) ? before : [], value);
-    else if (isFields(value) && name !== "arguments") {
-      whole[name] = merge(isFields(before) ? before : growing(), value);
+    else if (isObject(value) && name !== "arguments") {
+      whole[name] = merge(isObject(before) ? before : growing(), value);
     } else if (typeof before === "string" && typeof value === "string" && PIECEMEAL.test(name)) {
       whole[name] = before + value;
     } else whole[name] = value;
@@ -70,11 +71,11 @@ function merge(whole: Growing, piece: Fields): Growing {
 function append(items: unknown[], pieces: readonly unknown[]): unknown[] {
   for (const piece of pieces) {
     const last = items.at(-1);
-    const goesOn = isFields(piece) && isFields(last) && piece.type === last.type && piece.index === last.index &&
+    const goesOn = isObject(piece) && isObject(last) && piece.type === last.type && piece.index === last.index &&
       !("data" in piece) && !last.signature &&
       Object.keys(piece).some((name) => PIECEMEAL.test(name) || name === "signature");
     if (goesOn) merge(last, piece);
-    else items.push(isFields(piece) ? merge(growing(), piece) : piece);
+    else items.push(isObject(piece) ? merge(growing(), piece) : piece);
   }
   return items;
 }

@@ -1,6 +1,7 @@
 /** The manifest for a tool that a server lists. What its types cannot say is still checked, by the pinned schema. */
 
 import { isDeepStrictEqual } from "node:util";
+import { isObject, withoutUndefined } from "../../../base/objects.ts";
 import { distinctNames } from "../../../base/text.ts";
 import { writeToml } from "../../../project/toml.ts";
 import { type Pin, type Schema, writePin } from "./pin.ts";
@@ -23,8 +24,8 @@ export function manifestFor(name: string, server: string, tool: string, pin: Pin
   const remote = Object.entries(fieldsOf(inputSchema, { root: inputSchema, parts: 0 }, 0));
   const names = distinctNames(remote.map(([key]) => key.replace(/[^\w-]/g, "_").replace(/^[^A-Za-z]+/, "") || "arg"));
   const renamed = remote.flatMap(([key], i) => key === names[i] ? [] : [[names[i], key]]);
-  return defined({
-    tool: defined({
+  return withoutUndefined({
+    tool: withoutUndefined({
       name,
       version: "1.0.0",
       description: description?.toWellFormed() ?? "",
@@ -32,7 +33,7 @@ export function manifestFor(name: string, server: string, tool: string, pin: Pin
       idempotent: idempotentHint || undefined,
     }),
     args: remote.length > 0 ? Object.fromEntries(remote.map(([, field], i) => [names[i], field])) : undefined,
-    mcp: defined({
+    mcp: withoutUndefined({
       server,
       tool,
       structured: outputSchema && true,
@@ -57,10 +58,10 @@ export function merge(
   onClash: (key: string) => void,
   path = "",
 ): unknown {
-  if (isTable(edited) && isTable(after)) {
-    const at = (table: unknown, key: string) => isTable(table) && Object.hasOwn(table, key) ? table[key] : undefined;
+  if (isObject(edited) && isObject(after)) {
+    const at = (table: unknown, key: string) => isObject(table) && Object.hasOwn(table, key) ? table[key] : undefined;
     const keys = [...new Set([...Object.keys(edited), ...Object.keys(after)])];
-    return defined(Object.fromEntries(keys.map((key) => [
+    return withoutUndefined(Object.fromEntries(keys.map((key) => [
       key,
       merge(at(before, key), at(edited, key), at(after, key), onClash, path ? `${path}.${key}` : key),
     ])));
@@ -82,7 +83,7 @@ function fieldsOf(schema: Schema, walk: Walk, depth: number): Record<string, Tab
   const required = always.flatMap((part) => Array.isArray(part.required) ? part.required : []);
   const properties = [...always, ...perhaps].flatMap((part) => Object.entries(part.properties ?? {}));
   const fields = Array.from(Map.groupBy(properties, ([key]) => key), ([key, [[, first], ...others]]) => {
-    const property = isTable(first) && others.every(([, other]) => isSame(other, first)) ? first : {};
+    const property = isObject(first) && others.every(([, other]) => isSame(other, first)) ? first : {};
     return [key, parameterOf(property, walk, depth, required.includes(key))];
   });
   return Object.fromEntries(fields);
@@ -106,12 +107,12 @@ function parameterOf(written: Schema, walk: Walk, depth: number, isRequired?: bo
     !schema.patternProperties && !schema.allOf && branches.length < 2;
   const goesOn = ++walk.parts < MAX_PARTS && depth < MAX_DEPTH;
   const { items, prefixItems, description } = schema;
-  return defined({
+  return withoutUndefined({
     type,
     required: isRequired || undefined,
     description: typeof description === "string" ? description.toWellFormed() : undefined,
     allowed: isEnum ? choices : undefined,
-    items: goesOn && type === "array" && isTable(items) && !prefixItems
+    items: goesOn && type === "array" && isObject(items) && !prefixItems
       ? parameterOf(items, walk, depth + 1)
       : undefined,
     fields: goesOn && type === "object" && isFixed ? fieldsOf(schema, walk, depth + 1) : undefined,
@@ -123,18 +124,10 @@ function resolved(schema: Schema, root: Schema): Schema {
   const { $ref, ...own } = schema;
   if (typeof $ref !== "string" || !/^#(?:\/|$)/.test($ref)) return schema;
   const target = $ref.split("/").slice(1).map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"))
-    .reduce<unknown>((within, key) => isTable(within) ? within[key] : undefined, root);
-  return isTable(target) ? { ...target, ...own } : own;
+    .reduce<unknown>((within, key) => isObject(within) ? within[key] : undefined, root);
+  return isObject(target) ? { ...target, ...own } : own;
 }
 
 function schemasIn(list: unknown): Schema[] {
-  return Array.isArray(list) ? list.map((each) => isTable(each) ? each : {}) : [];
-}
-
-export function isTable(value: unknown): value is Table {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-function defined(table: Table): Table {
-  return Object.fromEntries(Object.entries(table).filter(([, value]) => value !== undefined));
+  return Array.isArray(list) ? list.map((each) => isObject(each) ? each : {}) : [];
 }

@@ -2,6 +2,7 @@
 
 import { join, resolve } from "node:path";
 import { Failure } from "../../../base/diagnostic.ts";
+import { isObject } from "../../../base/objects.ts";
 import { cite } from "../../../base/text.ts";
 import { manifestFiles, MCP_CONFIG, type Project } from "../../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../../project/reading.ts";
@@ -11,7 +12,7 @@ import { readEnvironment } from "../../environment.ts";
 import { writeAtomically } from "../../writing.ts";
 import { type Needs, Sandbox } from "../sandbox.ts";
 import { MCP_SERVER, type McpServer } from "../schema.ts";
-import { isTable, manifestFor, merge, type Table, writeManifest } from "./manifest.ts";
+import { manifestFor, merge, type Table, writeManifest } from "./manifest.ts";
 import { changesIn, type Pin, pinOf, readPin } from "./pin.ts";
 import { addressOf, readServer, requireSound } from "./server.ts";
 import { McpSession } from "./session.ts";
@@ -146,7 +147,7 @@ function writtenManifests(project: Project): Written[] {
   return manifestFiles(project).map((file) => {
     const { text } = readSource(resolve(project.root, file), file);
     const manifest = onFile("read", file, () => parseToml(text)) as Table;
-    const [tool, mcp] = [manifest.tool, manifest.mcp].map((table) => isTable(table) ? table : {});
+    const [tool, mcp] = [manifest.tool, manifest.mcp].map((table) => isObject(table) ? table : {});
     return { file, text, manifest, name: tool.name, mcp };
   });
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Failure } from "../../../base/diagnostic.ts";
+import { Failure, withHint } from "../../../base/diagnostic.ts";
 import { cite } from "../../../base/text.ts";
 import { hasEnded, SCOPES } from "../../../bridge/store/store.ts";
 import type { AgentDefinition } from "../../../eval/definitions.ts";
@@ -124,9 +124,7 @@ async function queueCall(exchange: Exchange<unknown, unknown>): Promise<string> 
   }
   const call = { agent, caller: caller.name, input: exactBody.get("input"), isFromOutside: true };
   const work = await deployment.workFor(call).catch((thrown) => {
-    throw thrown instanceof Failure
-      ? new Refusal("invalid_input", [thrown.message, thrown.hint].filter(Boolean).join(". "))
-      : thrown;
+    throw thrown instanceof Failure ? new Refusal("invalid_input", withHint(thrown)) : thrown;
   });
   const receipt = await service.queue(deployment, work, key === null ? undefined : Service.fingerprintOf(work, key));
   if (!("hasOtherLabel" in receipt)) {
