@@ -20,7 +20,6 @@ export interface Callee {
   readonly meaning?: Meaning;
   /** What the call may reach instead: a field of the receiver, or the function that a variable holds. */
   readonly alternative?: "field" | Definition;
-  readonly isField?: boolean;
 }
 
 /** A function as a value. It need not have a name. */
@@ -44,7 +43,7 @@ export function calleeOf(call: tree.Call, document: Document, site: Site): Calle
   if (callee.kind !== "name" && !(callee.kind === "member" && receiver)) return { meaning: target };
   const name = callee.kind === "name" ? callee : callee.field;
   const isField = callee.kind === "member" && callsField(callee, document, site);
-  if (isField) return { isField };
+  if (isField) return {};
   const alternative = isField === undefined ? "field" : undefined;
 
   const variable = document.value(name, site);

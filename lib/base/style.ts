@@ -60,25 +60,3 @@ export function truncate(text: string, width: number): string {
   }
   return `${kept}…`;
 }
-
-/** Breaks a printable line between words. What is carried over is indented by `hang`. */
-export function wrap(line: string, width: number, hang = ""): string {
-  const rows = [""];
-  let used = 0;
-  for (const [piece, word] of line.matchAll(/ *([^ ]+)/g)) {
-    const isCarried = used > 0 && used + displayWidth(piece) > width;
-    if (isCarried) rows.push(hang + word);
-    else rows[rows.length - 1] += piece;
-    used = isCarried ? hang.length + displayWidth(word) : used + displayWidth(piece);
-  }
-  return rows.join("\n");
-}
-
-/** Rows of cells as lines, with each column padded to its widest cell. */
-export function alignColumns(rows: readonly (readonly string[])[]): string[] {
-  const widths: number[] = [];
-  for (const row of rows) row.forEach((cell, i) => widths[i] = Math.max(widths[i] ?? 0, displayWidth(cell)));
-  return rows.map((row) =>
-    row.map((cell, i) => cell + " ".repeat(widths[i] - displayWidth(cell))).join("  ").trimEnd()
-  );
-}

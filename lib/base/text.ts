@@ -31,6 +31,11 @@ export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length).replace(/[\uD800-\uDBFF]$/, "")}…`;
 }
 
+/** With one space for each run of spaces and line breaks, and none at its ends. */
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
+}
+
 /** Text that is safe to write to a terminal. Line feeds and tabs stay. */
 export function printable(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(UNSAFE_ON_SCREEN, escape);

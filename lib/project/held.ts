@@ -100,9 +100,9 @@ export function refuseIfRemoved(root: string, file: string): void {
 }
 
 /** Reads a file that symbi has found by itself. */
-export function readUnasked(root: string, file: string, name: string = file): Source {
+export function readUnasked(root: string, file: string): Source {
   refuseIfHeld(root, file);
-  return readSource(resolve(root, file), name);
+  return readSource(resolve(root, file), file);
 }
 
 /** The remedy is in the message, since the fault of a policy or a manifest is shown without a hint. */

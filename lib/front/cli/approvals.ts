@@ -8,11 +8,10 @@ import { decideAsUser } from "../../session/stored/by_hand.ts";
 import { approvalList } from "../../session/stored/reports.ts";
 import { approvalView } from "../../session/stored/views.ts";
 import type { Output } from "../terminal/output.ts";
-import { writeData } from "./stored.ts";
 
 export async function list(approvals: Approvals, { json }: { json?: boolean }, stdout: Output): Promise<void> {
   const pending = (await approvals.pending()).map(approvalView);
-  if (json) writeData(stdout, pending);
+  if (json) stdout.writeJson(pending);
   else stdout.writeLine(approvalList(pending));
 }
 

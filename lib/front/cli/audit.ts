@@ -2,8 +2,8 @@
 
 import { basename } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
-import { alignColumns } from "../../base/style.ts";
-import { cite, counted, printable, printableJson, shorten } from "../../base/text.ts";
+import { alignColumns } from "../../base/table.ts";
+import { cite, counted, printable, shorten } from "../../base/text.ts";
 import { checkAll, checkJournal, contextOf, FILE_NAME, whatIsMissing } from "../../bridge/journal/checking.ts";
 import { showReason } from "../../bridge/journal/events.ts";
 import { type Shelf, shelfOf } from "../../bridge/journal/shelves.ts";
@@ -31,7 +31,7 @@ export async function auditInspect(project: Project, path: string, options: Opti
     stdout.writeLine(printable(finding));
     return STATUS.incomplete;
   }
-  stdout.writeLine(printableJson(JSON.stringify(checked.inspection, null, 2)));
+  stdout.writeJson(checked.inspection);
   return checked.inspection.requires_reconciliation ? STATUS.incomplete : STATUS.complete;
 }
 

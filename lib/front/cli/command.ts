@@ -1,6 +1,7 @@
 /** What an entry in the table of commands is. */
 
 import { Failure } from "../../base/diagnostic.ts";
+import type { Store } from "../../bridge/store/store.ts";
 import type { Project, Switches } from "../../project/project.ts";
 import type { Outputs } from "../terminal/output.ts";
 
@@ -59,6 +60,18 @@ export interface Command<Table extends OptionTable = OptionTable> {
 /** Gives `run` the types of the command's own options. */
 export function command<const Table extends OptionTable>(entry: Command<Table>): Command {
   return entry;
+}
+
+/** The `run` of a command that reads or changes the store, and executes nothing. It makes no store. */
+export function onStore<Values>(
+  run: (given: Invocation<Values> & { readonly project: Project; readonly store: Store }) => Promise<Exit>,
+): (invocation: Invocation<Values>) => Promise<Exit> {
+  return async (invocation) => {
+    const project = await invocation.open();
+    const { StoreOnDemand } = await import("../../bridge/store/opening.ts");
+    const store = await new StoreOnDemand(project).openIfThere();
+    return await run({ ...invocation, project, store }).finally(store.close);
+  };
 }
 
 export class UsageError extends Failure {

@@ -1,6 +1,6 @@
 /** Every command of `symbi`, in the order of its help. Parsing, help and dispatch all read this table. */
 
-import { type Command, command, type Invocation } from "./command.ts";
+import { type Command, command, onStore } from "./command.ts";
 
 /** What every command takes. */
 export const COMMON = {
@@ -17,14 +17,6 @@ const KEY = { "public-key": { value: "HEX", help: "The key to trust, instead of 
 
 /** To a script that audits, 2 would say that the journals are authentic. */
 const AUDITING = { misuse: 1 };
-
-/** Opens the store for a command that reads or changes it, and executes nothing. None of them makes a store. */
-async function onStore({ open }: Invocation<unknown>) {
-  const project = await open();
-  const { StoreOnDemand } = await import("../../bridge/store/opening.ts");
-  const store = await new StoreOnDemand(project).openIfThere();
-  return { project, store, [Symbol.asyncDispose]: store.close };
-}
 
 const SERVING = { foreground: false, serving: true };
 
@@ -93,17 +85,9 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     operands: "[PATH...]",
     summary: "Show the schedules of these files, or of agents/, with their next times",
     options: AS_JSON,
-    async run(given) {
-      await using opened = await onStore(given);
-      const { operands, options, outputs } = given;
-      await (await import("./schedules.ts")).list(
-        opened.project,
-        opened.store.schedules,
-        operands,
-        options.json,
-        outputs.stdout,
-      );
-    },
+    run: onStore(async ({ project, store, operands, options, outputs }) =>
+      (await import("./schedules.ts")).list(project, store.schedules, operands, options.json, outputs.stdout)
+    ),
   }),
   "token add": command({
     operands: "NAME",
@@ -118,18 +102,16 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   "token list": command({
     summary: "List the tokens",
     options: AS_JSON,
-    async run(given) {
-      await using opened = await onStore(given);
-      await (await import("./tokens.ts")).list(opened.store.tokens, given.options.json, given.outputs.stdout);
-    },
+    run: onStore(async ({ store, options, outputs }) =>
+      (await import("./tokens.ts")).list(store.tokens, options.json, outputs.stdout)
+    ),
   }),
   "token revoke": command({
     operands: "NAME",
     summary: "End a token, at once",
-    async run(given) {
-      await using opened = await onStore(given);
-      await (await import("./tokens.ts")).revoke(opened.store.tokens, given.operands[0], given.outputs.stdout);
-    },
+    run: onStore(async ({ store, operands, outputs }) =>
+      (await import("./tokens.ts")).revoke(store.tokens, operands[0], outputs.stdout)
+    ),
   }),
   "runs list": command({
     summary: "List the stored runs, newest first",
@@ -138,19 +120,17 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
       limit: { value: "N", help: "Only so many" },
       ...AS_JSON,
     },
-    async run(given) {
-      await using opened = await onStore(given);
-      await (await import("./runs.ts")).list(opened.store.runs, given.options, given.outputs.stdout);
-    },
+    run: onStore(async ({ store, options, outputs }) =>
+      (await import("./runs.ts")).list(store.runs, options, outputs.stdout)
+    ),
   }),
   "runs show": command({
     operands: "[ID]",
     summary: "Show a run, or the latest, and what it did as a tree. The start of its id is enough",
     options: { full: { help: "Add prompts, replies, results and rules" }, ...AS_JSON },
-    async run(given) {
-      await using opened = await onStore(given);
-      await (await import("./runs.ts")).show(opened.store, given.operands[0], given.options, given.outputs.stdout);
-    },
+    run: onStore(async ({ store, operands, options, outputs }) =>
+      (await import("./runs.ts")).show(store, operands[0], options, outputs.stdout)
+    ),
   }),
   "runs resume": command({
     operands: "ID",
@@ -165,72 +145,62 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   "runs cancel": command({
     operands: "ID",
     summary: "Cancel a run",
-    async run(given) {
-      await using opened = await onStore(given);
-      await (await import("./runs.ts")).cancel(opened.store.runs, given.operands[0], given.outputs.stdout);
-    },
+    run: onStore(async ({ store, operands, outputs }) =>
+      (await import("./runs.ts")).cancel(store.runs, operands[0], outputs.stdout)
+    ),
   }),
   "runs export": command({
     operands: "ID FILE",
     summary: "Write a run as a recording, for symbi replay",
-    async run(given) {
-      await using opened = await onStore(given);
-      const { exportRun } = await import("./export.ts");
-      await exportRun(opened.project, opened.store.runs, given.operands, given.outputs.stdout);
-    },
+    run: onStore(async ({ project, store, operands, outputs }) =>
+      (await import("./export.ts")).exportRun(project, store.runs, operands, outputs.stdout)
+    ),
   }),
   "runs prune": command({
     summary: "Forget the runs that ended longer ago than [runs] keep",
-    async run(given) {
-      await using opened = await onStore(given);
-      await (await import("./runs.ts")).prune(opened.store, opened.project, given.outputs.stdout);
-    },
+    run: onStore(async ({ project, store, outputs }) =>
+      (await import("./runs.ts")).prune(store, project, outputs.stdout)
+    ),
   }),
   "approvals list": command({
     summary: "List the calls that wait for a person",
     options: AS_JSON,
-    async run(given) {
-      await using opened = await onStore(given);
-      await (await import("./approvals.ts")).list(opened.store.approvals, given.options, given.outputs.stdout);
-    },
+    run: onStore(async ({ store, options, outputs }) =>
+      (await import("./approvals.ts")).list(store.approvals, options, outputs.stdout)
+    ),
   }),
   "approvals approve": command({
     operands: "ID",
     summary: "Allow a call that waits",
-    async run(given) {
-      await using opened = await onStore(given);
-      const { decide } = await import("./approvals.ts");
-      await decide(opened.store.approvals, opened.project, given.operands[0], { approved: true }, given.outputs.stdout);
-    },
+    run: onStore(async ({ project, store, operands, outputs }) =>
+      (await import("./approvals.ts")).decide(store.approvals, project, operands[0], { approved: true }, outputs.stdout)
+    ),
   }),
   "approvals deny": command({
     operands: "ID",
     summary: "Refuse a call that waits",
     options: { reason: { value: "TEXT", help: "Why, for the agent and the journal" } },
-    async run(given) {
-      await using opened = await onStore(given);
-      const { decide } = await import("./approvals.ts");
-      const verdict = { approved: false, reason: given.options.reason };
-      await decide(opened.store.approvals, opened.project, given.operands[0], verdict, given.outputs.stdout);
-    },
+    run: onStore(async ({ project, store, operands, options, outputs }) =>
+      (await import("./approvals.ts")).decide(store.approvals, project, operands[0], {
+        approved: false,
+        reason: options.reason,
+      }, outputs.stdout)
+    ),
   }),
   "state list": command({
     operands: "[AGENT]",
     summary: "Show what agents keep with state.set and once",
     options: AS_JSON,
-    async run(given) {
-      await using opened = await onStore(given);
-      await (await import("./state.ts")).list(opened.store, given.operands[0], given.options, given.outputs.stdout);
-    },
+    run: onStore(async ({ store, operands, options, outputs }) =>
+      (await import("./state.ts")).list(store, operands[0], options, outputs.stdout)
+    ),
   }),
   "state clear": command({
     operands: "AGENT [KEY]",
     summary: "Forget one key of an agent's, or all",
-    async run(given) {
-      await using opened = await onStore(given);
-      const [agent, key] = given.operands;
-      await (await import("./state.ts")).clear(opened.store, agent, key, given.outputs.stdout);
-    },
+    run: onStore(async ({ store, operands, outputs }) =>
+      (await import("./state.ts")).clear(store, operands[0], operands[1], outputs.stdout)
+    ),
   }),
   test: command({
     operands: "[PATH...]",
@@ -328,11 +298,9 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     summary: "List the decisions of stored runs that today's policy would change. Exits 1 if there is one",
     more: "It runs no agent. If it finds no change, but there is no run or some could not be judged, it exits 3.",
     options: AS_JSON,
-    async run(given) {
-      await using opened = await onStore(given);
-      const { policyDiff } = await import("./policy_diff.ts");
-      return await policyDiff(opened.project, opened.store.runs, given.options, given.outputs);
-    },
+    run: onStore(async ({ project, store, options, outputs }) =>
+      (await import("./policy_diff.ts")).policyDiff(project, store.runs, options, outputs)
+    ),
   }),
   "policy schema": command({
     summary: "Print the Cedar schema that rules are checked against",

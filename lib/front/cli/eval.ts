@@ -21,7 +21,6 @@ import { UsageError } from "./command.ts";
 import { dataOf, percent, report } from "./eval_report.ts";
 import { labelsOfInput } from "./input.ts";
 import { agentToCall, filesFor, locate } from "./run.ts";
-import { writeData } from "./stored.ts";
 
 const [MOST_REPEATS, MOST_JOBS, USUAL_JOBS] = [1000, 64, 4];
 
@@ -77,7 +76,7 @@ export async function evaluate(
   const summaries = candidates.filter(({ trials }) => trials.size > 0).map((each) => summarise(each, cases));
   const complaints = summaries.flatMap((summary) => complaintAbout(summary, min) ?? []);
   const outcome = { agent: spec.agent, cases: cases.length, repeat, min, summaries, isComplete: !fault };
-  if (options.json) writeData(stdout, dataOf(outcome, !fault && complaints.length === 0));
+  if (options.json) stdout.writeJson(dataOf(outcome, !fault && complaints.length === 0));
   else if (summaries.length > 0) stdout.writeLine(report(outcome, stdout).join("\n"));
   if (fault) throw fault;
   for (const complaint of complaints) stderr.writeLine(stderr.paint("red", printable(complaint)));

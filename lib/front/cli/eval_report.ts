@@ -1,6 +1,7 @@
 /** What `symbi eval` prints. */
 
-import { alignColumns, type Paint } from "../../base/style.ts";
+import type { Paint } from "../../base/style.ts";
+import { alignColumns } from "../../base/table.ts";
 import { counted, listed, printable, shorten, showMilliseconds } from "../../base/text.ts";
 import { showCost } from "../../runtime/spending.ts";
 import type { FailedCase, Summary } from "../../session/evals/summary.ts";

@@ -1,6 +1,6 @@
 /** `--help`, written from the table of commands. */
 
-import { wrap } from "../../base/style.ts";
+import { wrapAfter } from "../../base/prose.ts";
 import { commandCalled, commandsIn } from "./arguments.ts";
 import type { OptionTable } from "./command.ts";
 import { COMMANDS, COMMON } from "./commands.ts";
@@ -28,7 +28,7 @@ export function helpFor(written: string): string {
   const { summary, more, rest, options } = COMMANDS[name];
   return [
     `Usage: symbi ${usageOf(name)} [OPTIONS]${rest ? ` [-- ${rest}]` : ""}`,
-    wrap([`${summary}.`, more ?? ""].join(" "), WIDTH),
+    wrapAfter("", [`${summary}.`, more ?? ""].join(" "), WIDTH),
     optionList({ ...options, ...COMMON }),
   ].join("\n\n");
 }
@@ -51,6 +51,6 @@ function optionList(options: OptionTable): string {
 
 function section(title: string, rows: readonly (readonly string[])[]): string {
   const indent = Math.max(...rows.map(([head]) => head.length)) + 4;
-  const lines = rows.map(([head, text]) => wrap(`  ${head}`.padEnd(indent) + text, WIDTH, " ".repeat(indent)));
+  const lines = rows.map(([head, text]) => wrapAfter(`  ${head}`.padEnd(indent), text, WIDTH));
   return [`${title}:`, ...lines].join("\n");
 }

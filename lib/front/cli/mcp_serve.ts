@@ -2,21 +2,18 @@
 
 import process from "node:process";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { processMachine } from "../../bridge/machine.ts";
 import type { Project } from "../../project/project.ts";
 import { readPrograms } from "../../session/service/programs.ts";
-import { Service } from "../../session/service/service.ts";
 import { mcpServer } from "../mcp/server.ts";
 import type { Output } from "../terminal/output.ts";
-import { onSignals } from "./serve.ts";
+import { onSignals, openService } from "./serving.ts";
 
 /** An assistant must not approve its own calls. */
 const ASSISTANT = { name: "mcp", scopes: ["run", "read"] } as const;
 
 export async function serveMcp(project: Project, paths: readonly string[], stderr: Output): Promise<boolean> {
   const { stop, stopped, giveUp } = onSignals(stderr);
-  const options = { project, machine: processMachine(), writeLine: stderr.log };
-  const service = await Service.open(options, readPrograms(project, paths), stop);
+  const service = await openService(project, readPrograms(project, paths), stderr, stop);
   const closing = new AbortController();
   // This must hear of the end before the library does, which then calls off its requests.
   const ended = new Promise<void>((resolve) => process.stdin.once("end", () => resolve(closing.abort())));

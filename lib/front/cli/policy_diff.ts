@@ -8,7 +8,6 @@ import { type Change, diffPolicy, type PolicyDiff, type Ruling } from "../../ses
 import type { Outputs } from "../terminal/output.ts";
 import { StatusLine } from "../terminal/status.ts";
 import { INCOMPLETE } from "./command.ts";
-import { writeData } from "./stored.ts";
 
 /** Of each direction. */
 const MOST_SHOWN = 10;
@@ -34,7 +33,7 @@ export async function policyDiff(
   const diff = await diffPolicy(project, runs, (done) => done % 50 || progress(done / total)).finally(() =>
     progress(1)
   );
-  if (json) writeData(stdout, dataOf(diff));
+  if (json) stdout.writeJson(dataOf(diff));
   else stdout.writeLine(report(diff, stdout.paint).join("\n"));
   return diff.changes.length > 0 ? 1 : diff.unjudged.size > 0 || diff.runs === 0 ? INCOMPLETE : 0;
 }

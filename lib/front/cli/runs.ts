@@ -12,7 +12,6 @@ import { runView, summaryView } from "../../session/stored/views.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
 import { UsageError } from "./command.ts";
 import { follow, whatNext } from "./follow.ts";
-import { writeData } from "./stored.ts";
 
 const USUAL_LIMIT = 50;
 
@@ -32,7 +31,7 @@ export async function list(
   const limit = given === undefined ? json ? Number.MAX_SAFE_INTEGER - 1 : USUAL_LIMIT : Number(given);
   const found = await runs.list({ limit: limit + 1, status: status as Status });
   const shown = found.slice(0, limit).map(summaryView);
-  if (json) return writeData(stdout, shown);
+  if (json) return stdout.writeJson(shown);
   stdout.writeLine(runTable(shown));
   if (found.length > limit) stdout.writeLine("There are earlier runs. --limit shows more");
 }
@@ -47,7 +46,7 @@ export async function show(
   if (id === undefined) throw new Failure("command", "No run is stored", "Start one with symbi run");
   const run = await findRun(runs, id);
   const spans = await traceOf(storedEvents(events, run.id), run);
-  if (json) return writeData(stdout, { ...runView(run), ...full && { spans } });
+  if (json) return stdout.writeJson({ ...runView(run), ...full && { spans } });
   const tree = showTree(spans, { full, paint: stdout.paint, width: stdout.isScreen ? stdout.width - 1 : undefined });
   const next = run.status === "in_doubt" ? printable(whatNext(run).join("\n")) : "";
   stdout.writeLine([runDetails(runView(run)), tree, next].filter(Boolean).join("\n\n"));

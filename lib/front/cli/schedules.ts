@@ -1,15 +1,13 @@
 /** `symbi schedules`. It runs none of the files. */
 
 import type { Schedule } from "../../analysis/schedules.ts";
-import { alignColumns } from "../../base/style.ts";
-import { printable } from "../../base/text.ts";
+import { textTable } from "../../base/table.ts";
 import type { Schedules, ScheduleState } from "../../bridge/store/store.ts";
 import type { Project } from "../../project/project.ts";
 import { readPrograms, schedulesIn } from "../../session/service/programs.ts";
 import { scheduleViews } from "../../session/service/timetable.ts";
 import { localTime } from "../../session/stored/reports.ts";
 import type { Output } from "../terminal/output.ts";
-import { writeData } from "./stored.ts";
 
 export async function list(
   project: Project,
@@ -19,7 +17,7 @@ export async function list(
   stdout: Output,
 ): Promise<void> {
   const [schedules, states] = [schedulesIn(readPrograms(project, paths)), await stored.list()];
-  if (json) return writeData(stdout, scheduleViews(schedules, states));
+  if (json) return stdout.writeJson(scheduleViews(schedules, states));
   stdout.writeLine(schedules.length > 0 ? scheduleTable(schedules, states) : "No schedules");
 }
 
@@ -27,7 +25,7 @@ export function scheduleTable(schedules: readonly Schedule[], states: readonly S
   const rows = scheduleViews(schedules, states).map(({ name, agent, timing, status, next }) => {
     const time = Date.parse(next ?? "");
     const when = next ? localTime(time) + (time < Date.now() ? " (overdue)" : "") : status;
-    return [name, agent, timing, when].map(printable);
+    return [name, agent, timing, when];
   });
-  return alignColumns([["Schedule", "Agent", "When", `Next (${Temporal.Now.timeZoneId()})`], ...rows]).join("\n");
+  return textTable(["Schedule", "Agent", "When", `Next (${Temporal.Now.timeZoneId()})`], rows);
 }

@@ -1,26 +1,21 @@
 /** `symbi serve` and `symbi worker`. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { renderFailure } from "../../base/render.ts";
-import { plain } from "../../base/style.ts";
 import { counted } from "../../base/text.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
-import { processMachine } from "../../bridge/machine.ts";
 import { StoreOnDemand } from "../../bridge/store/opening.ts";
-import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Project } from "../../project/project.ts";
-import { logLine } from "../../runtime/webhooks/log.ts";
 import { webhookTable } from "../../session/commands/webhooks.ts";
 import { readPrograms } from "../../session/service/programs.ts";
-import { Service } from "../../session/service/service.ts";
+import { requireStoredRuns } from "../../session/service/service.ts";
 import { rootToken } from "../../session/service/tokens.ts";
 import { edits } from "../../session/service/watching.ts";
 import { API_ROOT } from "../http/api.ts";
 import { Server } from "../http/server.ts";
-import type { Output, Outputs } from "../terminal/output.ts";
+import type { Outputs } from "../terminal/output.ts";
 import { PAGE_ROOT } from "../web/site.ts";
-import { UsageError } from "./command.ts";
 import { scheduleTable } from "./schedules.ts";
+import { onSignals, openService, portOf, reload } from "./serving.ts";
 
 interface Options {
   readonly port?: string;
@@ -48,7 +43,7 @@ export async function serve(
   }
 
   await using closing = new AsyncDisposableStack();
-  const service = await Service.open({ project, machine: processMachine(), writeLine: stderr.log }, programs, stop);
+  const service = await openService(project, programs, stderr, stop);
   closing.defer(() => service.close(giveUp));
   const server = new Server(service, { ...listener, port });
   closing.defer(() => (service.stopTaking(), server.listener.close()));
@@ -64,32 +59,11 @@ export async function serve(
   return !giveUp.aborted;
 }
 
-export function portOf({ port }: Options): number | undefined {
-  if (port === undefined) return undefined;
-  if (/^\d{1,5}$/.test(port) && Number(port) <= 65_535) return Number(port);
-  throw new UsageError("--port needs a number from 0 to 65535");
-}
-
-/** Gives whether it could. If not, the log and the page say why. */
-export async function reload(service: Service, redeploy: () => Promise<void>, stderr: Output): Promise<boolean> {
-  try {
-    await redeploy();
-    return true;
-  } catch (thrown) {
-    service.problem = service.mask(renderFailure(asFailure(thrown), plain));
-    service.log("server", "keeps the old definitions, since the new ones cannot be served");
-    stderr.log(service.mask(renderFailure(asFailure(thrown), stderr.paint)));
-    return false;
-  }
-}
-
 /** It has no files of its own, since each run brings its code. */
 export async function work(project: Project, { stdout, stderr }: Outputs): Promise<boolean> {
-  if (!project.config.runs.store) {
-    throw new Failure("config", "There is no work: runs are not stored", "Remove store = false under [runs]");
-  }
+  requireStoredRuns(project, "There is no work");
   const { stop, stopped, giveUp } = onSignals(stderr);
-  const service = await Service.open({ project, machine: processMachine(), writeLine: stderr.log }, [], stop);
+  const service = await openService(project, [], stderr, stop);
   await service.start({ works: true });
   stdout.log(`Executing stored runs as they fall due, ${project.config.runs.concurrency} at a time`);
   await stopped;
@@ -106,20 +80,4 @@ async function overview({ service, hooks, listener: { origin } }: Server, hasRoo
     `Serving ${counted(agents.length, "agent")} at ${origin}${API_ROOT}\nThe web page is at ${origin}${PAGE_ROOT}` +
     (hasToken ? "" : "\nThe API needs a token. Make one with: symbi token add NAME --scope run,read"),
   ].filter(Boolean).join("\n\n");
-}
-
-/** The first signal stops the listener and lets the runs under way finish. A second stops those too. */
-export function onSignals(stderr: Output): { stop: AbortSignal; stopped: Promise<unknown>; giveUp: AbortSignal } {
-  const [stop, giveUp] = [new AbortController(), new AbortController()];
-  const stopped = new Promise((resolve) => stop.signal.addEventListener("abort", resolve));
-  stop.signal.addEventListener("abort", () => {
-    stderr.log(logLine("server", "stopping: the runs under way will finish, unless it gets another signal"));
-  });
-  for (const name of ["SIGTERM", "SIGINT"] as const) {
-    Deno.addSignalListener(name, () => (stop.signal.aborted ? giveUp : stop).abort());
-  }
-  // It ends with the terminal that it logs to. Under nohup or a supervisor, it has none to lose.
-  const hasTerminal = stderr.stream.isTerminal();
-  Deno.addSignalListener("SIGHUP", () => hasTerminal ? stop.abort() : stderr.log(logLine("server", "ignored SIGHUP")));
-  return { stop: stop.signal, stopped, giveUp: giveUp.signal };
 }

@@ -1,15 +1,14 @@
 /** `symbi state`: what agents keep by key, with `state.set` and with `once`. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { alignColumns } from "../../base/style.ts";
-import { cite, counted, printable, shorten } from "../../base/text.ts";
+import { textTable } from "../../base/table.ts";
+import { cite, counted, shorten } from "../../base/text.ts";
 import { type Key, shortId, type Store } from "../../bridge/store/store.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { UNMETERED } from "../../eval/meter.ts";
 import { fromStored } from "../../eval/plain.ts";
 import { verbatim } from "../../session/stored/views.ts";
 import type { Output } from "../terminal/output.ts";
-import { writeData } from "./stored.ts";
 
 interface Entry extends Key {
   readonly kind: "state" | "once";
@@ -30,16 +29,15 @@ export async function list(
   ];
   const asJson = (text: string) => writeJson(fromStored(JSON.parse(text)), UNMETERED);
   if (json) {
-    return writeData(
-      stdout,
+    return stdout.writeJson(
       entries.map((entry) => ({ ...entry, value: verbatim(entry.value && asJson(entry.value)) })),
     );
   }
   const rows = entries.map(({ agent, kind, key, value, standing, run }) => {
     const shown = value === undefined ? `(${standing}, in the run ${shortId(run!)})` : shorten(asJson(value), 80);
-    return [agent, kind, key, shown].map((cell) => printable(cell.replace(/\s+/g, " ")));
+    return [agent, kind, key, shown];
   });
-  stdout.writeLine(rows.length > 0 ? alignColumns([["Agent", "Kind", "Key", "Value"], ...rows]).join("\n") : "No keys");
+  stdout.writeLine(rows.length > 0 ? textTable(["Agent", "Kind", "Key", "Value"], rows) : "No keys");
 }
 
 /** Without a key, all of the agent's. */

@@ -1,8 +1,8 @@
 /** `symbi token`. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { alignColumns } from "../../base/style.ts";
 import { suggest } from "../../base/suggest.ts";
+import { textTable } from "../../base/table.ts";
 import { cite, listed, printable } from "../../base/text.ts";
 import { StoreOnDemand } from "../../bridge/store/opening.ts";
 import { type Scope, SCOPES, type Tokens } from "../../bridge/store/store.ts";
@@ -13,7 +13,6 @@ import { isoTime } from "../../session/stored/views.ts";
 import { localTime } from "../../session/stored/reports.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
 import { UsageError } from "./command.ts";
-import { writeData } from "./stored.ts";
 
 /** Only the token goes to stdout, so that a script can take it. */
 export async function add(
@@ -44,12 +43,12 @@ export async function add(
 
 export async function list(tokens: Tokens, json: boolean | undefined, stdout: Output): Promise<void> {
   const all = await tokens.list();
-  if (json) return writeData(stdout, all.map((token) => ({ ...token, created: isoTime(token.created) })));
+  if (json) return stdout.writeJson(all.map((token) => ({ ...token, created: isoTime(token.created) })));
   const rows = all.map((
     { name, scopes, agents, created },
-  ) => [name, scopes.join(), printable(agents?.join() ?? "(all)"), localTime(created)]);
+  ) => [name, scopes.join(), agents?.join() ?? "(all)", localTime(created)]);
   stdout.writeLine(
-    rows.length > 0 ? alignColumns([["Token", "Scopes", "Agents", "Made"], ...rows]).join("\n") : "No tokens",
+    rows.length > 0 ? textTable(["Token", "Scopes", "Agents", "Made"], rows) : "No tokens",
   );
 }
 

@@ -1,14 +1,12 @@
 /** `symbi ui`. It executes only the runs that are started, approved or resumed on the page. */
 
-import { Failure } from "../../base/diagnostic.ts";
-import { processMachine } from "../../bridge/machine.ts";
 import type { Project } from "../../project/project.ts";
 import { readPrograms } from "../../session/service/programs.ts";
-import { Service } from "../../session/service/service.ts";
+import { requireStoredRuns } from "../../session/service/service.ts";
 import { edits } from "../../session/service/watching.ts";
 import { LocalServer } from "../http/local_server.ts";
 import type { Outputs } from "../terminal/output.ts";
-import { onSignals, portOf, reload } from "./serve.ts";
+import { onSignals, openService, portOf, reload } from "./serving.ts";
 
 export async function ui(
   project: Project,
@@ -17,14 +15,12 @@ export async function ui(
   { stdout, stderr }: Outputs,
 ): Promise<boolean> {
   const port = portOf(options) ?? 0;
-  if (!project.config.runs.store) {
-    throw new Failure("config", "There is nothing to show: runs are not stored", "Remove store = false under [runs]");
-  }
+  requireStoredRuns(project, "There is nothing to show");
   const { stop, giveUp } = onSignals(stderr);
   const changes = edits(project, paths, stop);
   await using closing = new AsyncDisposableStack();
   // The files come second, since a broken one is no reason to hide the runs.
-  const service = await Service.open({ project, machine: processMachine(), writeLine: stderr.log }, [], stop);
+  const service = await openService(project, [], stderr, stop);
   closing.defer(() => service.close(giveUp));
   const load = () => reload(service, () => service.redeploy(readPrograms(project, paths)), stderr);
   await load();

@@ -1,5 +1,6 @@
 import { Failure } from "../../base/diagnostic.ts";
 import { coloured, type Paint, plain } from "../../base/style.ts";
+import { printableJson } from "../../base/text.ts";
 import { writeAll } from "../../bridge/writing.ts";
 import { systemReason } from "../../project/reading.ts";
 
@@ -36,6 +37,11 @@ export class Output {
   }
 
   readonly writeLine = (line: string): void => this.write(`${line}\n`);
+
+  /** For a program to read. A terminal may show it all the same. */
+  writeJson(data: unknown): void {
+    this.writeLine(printableJson(JSON.stringify(data, null, 2)));
+  }
 
   /** For a server, whose work matters more than its log. A line that cannot be written is dropped. */
   readonly log = (line: string): void => {

@@ -2,8 +2,6 @@ import type { RunEvent } from "../../eval/events.ts";
 import type { Span } from "./span.ts";
 import { Tracer } from "./tracer.ts";
 
-export type { Span };
-
 /** All the spans of one tree of runs. */
 export class Trace extends Tracer {
   /** Each is at the place that its id names. They change as events are added. */

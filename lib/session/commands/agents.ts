@@ -1,7 +1,7 @@
 import type { Procedure } from "../../analysis/bindings.ts";
 import { Failure } from "../../base/diagnostic.ts";
-import { alignColumns } from "../../base/style.ts";
 import { suggest } from "../../base/suggest.ts";
+import { textTable } from "../../base/table.ts";
 import { cite } from "../../base/text.ts";
 import { bindArguments } from "../../catalog/signature.ts";
 import type { RunContext } from "../../eval/context.ts";
@@ -120,7 +120,7 @@ function list({ definitions, spawned }: Workspace): Result {
   const rows = [...definitions.agents.toMap().values()].map(({ handle: { id, name, state } }) => [id, name, state]);
   for (const { id, name } of spawned) rows.push([id, name, "Spawned"]);
   if (rows.length === 0) return report("No agents. Declare one with: agent Name {}");
-  return report(alignColumns([["ID", "Name", "State"], ...rows]).join("\n"));
+  return report(textTable(["ID", "Name", "State"], rows));
 }
 
 function debug(agent: AgentDefinition, workspace: Workspace): Result {

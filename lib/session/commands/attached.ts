@@ -1,7 +1,7 @@
 /** What the commands for agents do while the session is attached to a server. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { alignColumns } from "../../base/style.ts";
+import { textTable } from "../../base/table.ts";
 import { shortId } from "../../bridge/store/store.ts";
 import { jsonOrText, readJson } from "../../eval/json_read.ts";
 import type { Task } from "../../eval/tasks/task.ts";
@@ -26,7 +26,7 @@ export function whenAttached(remote: Remote, { name }: Command): Command["run"] 
 
 function* list(remote: Remote, { cx }: Call): Task<Result> {
   const agents = yield* cx.awaitStep({ effect: "desk", unrecorded: true, perform: () => remote.agents() });
-  return report(...alignColumns([["ID", "Name", "State"], ...agents.map(({ id, name, state }) => [id, name, state])]));
+  return report(textTable(["ID", "Name", "State"], agents.map(({ id, name, state }) => [id, name, state])));
 }
 
 function* run(remote: Remote, { cx, flagged }: Call, agent: string, input: string): Task<Result> {

@@ -1,8 +1,8 @@
 /** Looking at the tools, the policy and the journals. What reads them loads on first use. */
 
 import { isError } from "../../base/diagnostic.ts";
-import { alignColumns } from "../../base/style.ts";
-import { cite, listed, printableJson, shorten } from "../../base/text.ts";
+import { alignColumns } from "../../base/table.ts";
+import { cite, listed, oneLine, printableJson, shorten } from "../../base/text.ts";
 import { type Task, wait } from "../../eval/tasks/task.ts";
 import { report, type Result } from "../result.ts";
 import type { Call, Command } from "./command.ts";
@@ -46,7 +46,7 @@ async function tools({ workspace: { bridge } }: Call): Promise<Result> {
       ...paths.read.length > 0 ? [`reads ${listed(paths.read.map(cite), "and")}`] : [],
       ...paths.write.length > 0 ? [`writes ${listed(paths.write.map(cite), "and")}`] : [],
     ].join(", "),
-    shorten(tool.description.trim().replace(/\s+/g, " "), 100),
+    shorten(oneLine(tool.description), 100),
   ]);
   const lines = [...alignColumns(rows), ...broken.map(({ file, fault }) => `Broken: ${file}: ${fault}`)];
   if (tools.values().some(({ transport }) => transport !== "http")) {

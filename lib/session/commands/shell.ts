@@ -57,7 +57,7 @@ export const SHELL_COMMANDS: readonly Command[] = [
   {
     name: "cost",
     summary: "Show the session's tokens and cost",
-    run: async ({ workspace: { monitor } }) => report(...(await import("../shell/spending.ts")).costs(monitor)),
+    run: async ({ workspace: { monitor } }) => report((await import("../shell/spending.ts")).costs(monitor)),
   },
   {
     name: "new",

@@ -1,5 +1,5 @@
 import { Failure } from "../../base/diagnostic.ts";
-import { alignColumns } from "../../base/style.ts";
+import { textTable } from "../../base/table.ts";
 import { cite, counted } from "../../base/text.ts";
 import { now } from "../../bridge/ambient.ts";
 import { NamedFiles } from "../../bridge/named_files.ts";
@@ -23,7 +23,7 @@ export const SNAPSHOT_COMMANDS: readonly Command[] = [
   {
     name: "snapshots",
     summary: "List the saved sessions",
-    run: ({ workspace }) => report(...listStored(storeOf(workspace))),
+    run: ({ workspace }) => report(listStored(storeOf(workspace))),
   },
   {
     name: "restore",
@@ -78,11 +78,11 @@ function contents({ definitions: { agents, functions, types, variables }, spawne
   ].join(", ");
 }
 
-function listStored(store: NamedFiles): string[] {
+function listStored(store: NamedFiles): string {
   const rows = store.list().map(({ name, modified, bytes }) => [
     name,
     String(new DateTime(+modified - modified.getMilliseconds())),
     `${Math.ceil(bytes / 1024).toLocaleString("en-US")}KB`,
   ]);
-  return rows.length === 0 ? [`No ${store.noun}s`] : alignColumns([["Name", "Saved", "Size"], ...rows]);
+  return rows.length === 0 ? `No ${store.noun}s` : textTable(["Name", "Saved", "Size"], rows);
 }

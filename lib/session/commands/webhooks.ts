@@ -1,7 +1,7 @@
 import { WEBHOOK_PATH, type WebhookSettings } from "../../analysis/blocks.ts";
 import { isSecretReference } from "../../analysis/inline_keys.ts";
 import { Failure } from "../../base/diagnostic.ts";
-import { alignColumns } from "../../base/style.ts";
+import { textTable } from "../../base/table.ts";
 import { cite } from "../../base/text.ts";
 import { MASK } from "../../bridge/known_secrets.ts";
 import { holdInlineKey } from "../../bridge/secrets.ts";
@@ -99,7 +99,7 @@ export function webhookTable(hooks: Iterable<WebhookSettings>, origin: string): 
     agent,
     isSecretReference(secret) ? secret : MASK,
   ]);
-  return alignColumns([["Name", "URL", "Provider", "Agent", "Secret"], ...rows]).join("\n");
+  return textTable(["Name", "URL", "Provider", "Agent", "Secret"], rows);
 }
 
 /** It is the operator's own, so it needs no signature and may be repeated. */

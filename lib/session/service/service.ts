@@ -96,7 +96,7 @@ export class Service {
 
   async #enrol({ schedules }: Deployment): Promise<void> {
     for (const { name, timing } of this.#duties.firesSchedules ? schedules.keys() : []) {
-      this.#requireStore(`the schedule ${cite(name)}`);
+      requireStoredRuns(this.project, `Cannot serve the schedule ${cite(name)}`);
       await this.store.schedules.enrol(name, timing);
     }
   }
@@ -123,7 +123,7 @@ export class Service {
     work: CallWork | DeliveryWork,
     fingerprint?: Fingerprint,
   ): Promise<{ run: string } | Repeat> {
-    this.#requireStore(`a call of ${cite(work.agent)}`);
+    requireStoredRuns(this.project, `Cannot serve a call of ${cite(work.agent)}`);
     const run = deployment.newRun(work);
     const repeat =
       await (fingerprint ? this.store.deliveries.accept(fingerprint, run) : this.store.runs.add(run, "queued"));
@@ -197,9 +197,10 @@ export class Service {
     await Promise.all([this.#worker, this.deployment, ...this.#retiring].map((each) => each.close(signal)));
     await Promise.all([this.options.store.close(), this.options.telemetry.close()]);
   }
+}
 
-  #requireStore(subject: string): void {
-    if (this.project.config.runs.store) return;
-    throw new Failure("config", `Cannot serve ${subject}: runs are not stored`, "Remove store = false under [runs]");
-  }
+/** `refusal` says what cannot be done otherwise. */
+export function requireStoredRuns({ config }: Project, refusal: string): void {
+  if (config.runs.store) return;
+  throw new Failure("config", `${refusal}: runs are not stored`, "Remove store = false under [runs]");
 }

@@ -3,7 +3,7 @@
 import { profileAgent } from "../../analysis/agents.ts";
 import { isError } from "../../base/diagnostic.ts";
 import type { Span } from "../../base/source.ts";
-import { cite, listed, quote } from "../../base/text.ts";
+import { cite, listed, oneLine, quote } from "../../base/text.ts";
 import { secretsNeededBy } from "../../bridge/tools/secrets.ts";
 import { templateWords } from "../../bridge/tools/template.ts";
 import { readToolbox, type Tool } from "../../bridge/tools/toolbox.ts";
@@ -214,8 +214,4 @@ function ofTool(tool: Tool): Fact[] {
 
 function asWord(text: string): string {
   return /^\S+$/.test(text) ? text : quote(text);
-}
-
-function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
 }

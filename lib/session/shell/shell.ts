@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
-import { wrap } from "../../base/style.ts";
+import { wrapAfter } from "../../base/prose.ts";
 import { counted } from "../../base/text.ts";
 import { filesIn } from "../../project/reading.ts";
 import type { RunOptions } from "../../runtime/spec.ts";
@@ -128,7 +128,7 @@ function overview(): string {
     const command = COMMANDS.find((each) => each.name === name)!;
     const usage = `  /${usageOf(command).slice(1)}  `;
     const isLong = usage.length > indent.length;
-    const line = wrap((isLong ? indent : usage.padEnd(indent.length)) + command.summary, width, indent);
+    const line = wrapAfter(isLong ? indent : usage.padEnd(indent.length), command.summary, width);
     return isLong ? `${usage.trimEnd()}\n${line}` : line;
   };
   const listed = new Set(Object.values(OVERVIEW).flat().map(firstWord));
@@ -136,6 +136,6 @@ function overview(): string {
   return [
     "Plain text goes to the orchestrator, which reads the project and proposes files.",
     ...Object.entries(OVERVIEW).map(([title, names]) => [`${title}:`, ...names.map(row)].join("\n")),
-    wrap(`Also: ${Array.from(others, (name) => `/${name}`).join(" ")}`, width, "      "),
+    wrapAfter("Also: ", Array.from(others, (name) => `/${name}`).join(" "), width),
   ].join("\n\n");
 }

@@ -1,6 +1,6 @@
 /** Which model the session calls, and what it has spent. */
 
-import { alignColumns } from "../../base/style.ts";
+import { textTable } from "../../base/table.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { requireProvider } from "../../bridge/models/infer.ts";
 import type { RunContext } from "../../eval/context.ts";
@@ -26,11 +26,11 @@ export function chooseModel(bridge: Bridge, cx: RunContext, name: string): strin
   ];
 }
 
-export function costs({ spending }: Monitor): string[] {
-  if (spending.size === 0) return ["No tokens have been used"];
+export function costs({ spending }: Monitor): string {
+  if (spending.size === 0) return "No tokens have been used";
   const total = spending.values().reduce((sum, each) => sum.add(each), new Spending());
   const row = (
     [name, spent]: readonly [string, Spending],
   ) => [name, spent.tokens.toLocaleString("en-US"), showCost(spent)];
-  return alignColumns([["Caller", "Tokens", "Cost"], ...[...spending].map(row), row(["Total", total])]);
+  return textTable(["Caller", "Tokens", "Cost"], [...spending, ["Total", total] as const].map(row));
 }

@@ -1,6 +1,6 @@
 /** Runs and approvals in words, for the command line and the prompt. */
 
-import { alignColumns } from "../../base/style.ts";
+import { alignColumns, textTable } from "../../base/table.ts";
 import { printable, shorten } from "../../base/text.ts";
 import { shortId } from "../../bridge/store/store.ts";
 import type { ApprovalView, RunView } from "./views.ts";
@@ -13,14 +13,10 @@ export function localTime(time: number | string): string {
 }
 
 export function runTable(runs: readonly RunView[]): string {
-  const rows = runs.map(({ id, agent, status, created, note = "" }) =>
-    [shortId(id), agent, status, localTime(created), shorten(note, 80)].map((cell) =>
-      printable(cell.replace(/\s+/g, " "))
-    )
-  );
-  return rows.length > 0
-    ? alignColumns([["Run", "Agent", "Status", "Started", "Note"], ...rows]).join("\n")
-    : "No runs";
+  const rows = runs.map((
+    { id, agent, status, created, note = "" },
+  ) => [shortId(id), agent, status, localTime(created), shorten(note, 80)]);
+  return rows.length > 0 ? textTable(["Run", "Agent", "Status", "Started", "Note"], rows) : "No runs";
 }
 
 export function runDetails(

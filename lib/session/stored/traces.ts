@@ -2,7 +2,8 @@
 
 import { hasEnded, type RunSummary, type StoredEvents } from "../../bridge/store/store.ts";
 import type { RunEvent } from "../../eval/events.ts";
-import { type Span, Trace } from "../../runtime/trace/trace.ts";
+import type { Span } from "../../runtime/trace/span.ts";
+import { Trace } from "../../runtime/trace/trace.ts";
 import type { Tracer } from "../../runtime/trace/tracer.ts";
 
 const PAGE = 1000;

@@ -1,5 +1,6 @@
 /** A function or an agent as a model's tool. Its signature is the schema, and the comment above it the description. */
 
+import { takesAnything } from "../../../analysis/agents.ts";
 import { writtenParameters } from "../../../analysis/bindings.ts";
 import { Failure } from "../../../base/diagnostic.ts";
 import { suggest } from "../../../base/suggest.ts";
@@ -81,12 +82,12 @@ export function codeTool(cx: RunContext, item: Value): CodeTool {
       (cx, args) => settled(startCall(cx, depth + 1, cx.linker.natives.get("ask")!, [item, ...args.values()])),
     );
   }
-  const { handle: { name }, node, source, details, hasBody } = agent;
-  const takesAnything = !hasBody && node.parameters.length === 0;
+  const { handle: { name }, node, source, details } = agent;
+  const isFreeForm = takesAnything(agent);
   const description = commentAbove(source, node.start) || details.get("description");
-  return described(cx, name, description, takesAnything ? [MESSAGE] : node.parameters, function* (cx, args) {
+  return described(cx, name, description, isFreeForm ? [MESSAGE] : node.parameters, function* (cx, args) {
     cx.depth = depth;
-    return (yield* cx.linker.externals.call(cx, name, args.values(), takesAnything ? undefined : args.keys()))!;
+    return (yield* cx.linker.externals.call(cx, name, args.values(), isFreeForm ? undefined : args.keys()))!;
   });
 }
 
