@@ -65,6 +65,14 @@ Deno.test("check reads files and folders, and exits 1 for an error but not for a
   ]);
 });
 
+Deno.test("check --json escapes what would drive a terminal, and still gives the file's name exactly", () => {
+  const name = "a\x9b2J\u202e.symbi";
+  using project = scratchProject({ [name]: "let = 1" });
+  const { stdout } = symbi(project.root, ["check", "--json", name]);
+  assert.doesNotMatch(stdout, /[\x9b\u202e]/);
+  assert.equal(JSON.parse(stdout)[0].file, name);
+});
+
 Deno.test("--config is followed", () => {
   using project = scratchProject({ "strict.toml": "[capabilities]\nallow = []" });
   const { status, stderr } = symbi(project.root, ["--config", "strict.toml"], 'agent A { capabilities = ["network"] }');

@@ -68,7 +68,7 @@ export async function checkPaths(
   }
 
   const errors = findings.filter(({ diagnostic }) => isError(diagnostic)).length;
-  if (json) stdout.writeLine(JSON.stringify(findings.map(toJson), null, 2));
+  if (json) stdout.writeJson(findings.map(toJson));
   else {
     for (const { diagnostic } of findings) stdout.writeLine(`${renderDiagnostic(diagnostic, stdout.paint)}\n`);
     const { warning = [], hint = [] } = Object.groupBy(findings, ({ diagnostic }) => diagnostic.severity);
