@@ -13,8 +13,9 @@ import { once } from "node:events";
 import { cpSync, existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
-import { chromium, type Locator, type Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 import { findExecutable } from "../editors/vscode/src/words.ts";
+import { launchChromium } from "../tests/support/browser.ts";
 import { CHECKOUT, denoOrExit } from "./shipping/executables.ts";
 import { readOptions } from "./shipping/options.ts";
 
@@ -179,10 +180,7 @@ for await (const line of createInterface(server.stdout)) if ((url = /http:\/\/12
 assert(url, "code-server did not start");
 for (const stream of [server.stdout, server.stderr]) stream.resume();
 
-const browser = await chromium.launch({
-  executablePath: required("chromium"),
-  args: ["--disable-gpu", "--disable-quic"],
-});
+const browser = await launchChromium();
 cleanUp.defer(() => browser.close());
 const page = await browser.newPage({ viewport: { width: 1200, height: 760 } });
 page.setDefaultTimeout(30_000);

@@ -3,9 +3,9 @@
 import { join, resolve } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
+import { isWithin } from "../../project/paths.ts";
 import type { Access, Boundary } from "../boundary.ts";
 import { STATE } from "../protected_files.ts";
-import { isWithin } from "../../project/paths.ts";
 
 export type Paths = Readonly<Record<Access, readonly string[]>>;
 

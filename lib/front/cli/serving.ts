@@ -7,8 +7,8 @@ import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Project } from "../../project/project.ts";
 import { logLine } from "../../runtime/webhooks/log.ts";
 import { Service } from "../../session/service/service.ts";
-import type { Output } from "../terminal/output.ts";
 import type { Program } from "../../syntax/parse.ts";
+import type { Output } from "../terminal/output.ts";
 import { UsageError } from "./command.ts";
 
 export function openService(

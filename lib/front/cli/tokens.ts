@@ -9,8 +9,8 @@ import { type Scope, SCOPES, type Tokens } from "../../bridge/store/store.ts";
 import { agentDocuments } from "../../project/agent_files.ts";
 import type { Project } from "../../project/project.ts";
 import { addToken } from "../../session/service/tokens.ts";
-import { isoTime } from "../../session/stored/views.ts";
 import { localTime } from "../../session/stored/reports.ts";
+import { isoTime } from "../../session/stored/views.ts";
 import type { Output, Outputs } from "../terminal/output.ts";
 import { UsageError } from "./command.ts";
 

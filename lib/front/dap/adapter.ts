@@ -2,11 +2,11 @@
 
 import { DebugSession, Event, Response } from "@vscode/debugadapter";
 import type { DebugProtocol } from "@vscode/debugprotocol";
+import { withoutInlineKeys } from "../../analysis/inline_keys.ts";
 import { Failure, withHint } from "../../base/diagnostic.ts";
 import { renderFailure } from "../../base/render.ts";
 import { plain } from "../../base/style.ts";
 import { printable } from "../../base/text.ts";
-import { withoutInlineKeys } from "../../analysis/inline_keys.ts";
 import { processMachine } from "../../bridge/machine.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import { Breakpoints } from "./breakpoints.ts";

@@ -3,13 +3,13 @@
  * What stays is what the result does not tell: each tool call, what the model said before it, and what it all cost.
  */
 
+import { wrapProse } from "../../base/prose.ts";
 import { displayWidth } from "../../base/style.ts";
 import { counted, printable, shorten, showMilliseconds } from "../../base/text.ts";
 import type { RunEvent } from "../../eval/events.ts";
 import { showCost, Spending } from "../../runtime/spending.ts";
 import { writtenArguments } from "../../runtime/trace/span.ts";
 import { fitted } from "./editor/layout.ts";
-import { wrapProse } from "../../base/prose.ts";
 import type { StatusLine } from "./status.ts";
 
 const LONGEST_REMARK = 2000;

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { Failure, withHint } from "../../../base/diagnostic.ts";
+import { Quantity } from "../../../base/quantity.ts";
 import { cite } from "../../../base/text.ts";
 import { hasEnded, SCOPES } from "../../../bridge/store/store.ts";
 import type { AgentDefinition } from "../../../eval/definitions.ts";
 import { readLiteral } from "../../../runtime/literals.ts";
-import { Quantity } from "../../../base/quantity.ts";
 import { runName } from "../../../runtime/webhooks/log.ts";
 import { Service } from "../../../session/service/service.ts";
 import { mayReach } from "../../../session/service/tokens.ts";

@@ -1,9 +1,10 @@
-/** Draws docs/pictures/terminal.svg: the demo, run in a real pseudo-terminal, cell for cell as xterm.js has it. */
+/** The demo, run in a real pseudo-terminal, cell for cell as xterm.js has it. */
 
 import type { IBufferCell, IBufferLine } from "@xterm/headless";
-import { CHECKOUT, symbi } from "../tests/support/process.ts";
-import { scratchProject } from "../tests/support/project.ts";
-import { newDisplay, typeInto } from "../tests/support/walkthrough.ts";
+import { join } from "node:path";
+import { symbi } from "../../tests/support/process.ts";
+import { scratchProject } from "../../tests/support/project.ts";
+import { newDisplay, typeInto } from "../../tests/support/walkthrough.ts";
 
 const COMMANDS = ["symbi run support -i @tickets/2.txt", "symbi run support -i @tickets/3.txt", "symbi runs show"];
 
@@ -33,26 +34,27 @@ function wordsOf(line: IBufferLine, row: number): string {
   return `<text y="${MARGIN + 13 + row * CELL_HEIGHT}">${spans.join("")}</text>`;
 }
 
-using project = scratchProject();
-symbi(project.root, ["init", "--demo"]);
-const display = newDisplay(COLUMNS);
-for (const command of COMMANDS) {
-  await typeInto(display, project.root, command, ["y"]);
-  await new Promise<void>((resolve) => display.write("\r\n", resolve));
-}
+export async function drawTerminal(folder: string): Promise<void> {
+  using project = scratchProject();
+  symbi(project.root, ["init", "--demo"]);
+  const display = newDisplay(COLUMNS);
+  for (const command of COMMANDS) {
+    await typeInto(display, project.root, command, ["y"]);
+    await new Promise<void>((resolve) => display.write("\r\n", resolve));
+  }
 
-const { active } = display.buffer;
-const rows = Array.from({ length: active.cursorY - 1 }, (_, row) => wordsOf(active.getLine(row)!, row));
-const [width, height] = [COLUMNS * CELL_WIDTH + 2 * MARGIN, rows.length * CELL_HEIGHT + 2 * MARGIN];
-const size = `width="${width}" height="${height}"`;
-Deno.mkdirSync(`${CHECKOUT}docs/pictures`, { recursive: true });
-Deno.writeTextFileSync(
-  `${CHECKOUT}docs/pictures/terminal.svg`,
-  `<svg xmlns="http://www.w3.org/2000/svg" ${size} viewBox="0 0 ${width} ${height}">
+  const { active } = display.buffer;
+  const rows = Array.from({ length: active.cursorY - 1 }, (_, row) => wordsOf(active.getLine(row)!, row));
+  const [width, height] = [COLUMNS * CELL_WIDTH + 2 * MARGIN, rows.length * CELL_HEIGHT + 2 * MARGIN];
+  const size = `width="${width}" height="${height}"`;
+  Deno.writeTextFileSync(
+    join(folder, "terminal.svg"),
+    `<svg xmlns="http://www.w3.org/2000/svg" ${size} viewBox="0 0 ${width} ${height}">
 <rect ${size} rx="8" fill="#0d1117"/>
 <g font-family="${FONTS}" font-size="14" fill="${PALETTE[7]}">
 ${rows.join("\n")}
 </g>
 </svg>
 `,
-);
+  );
+}
