@@ -94,3 +94,8 @@ export function showMilliseconds(amount: number): string {
   if (amount >= 999.5) return `${(amount / 1000).toFixed(amount < 10_000 ? 2 : amount < 100_000 ? 1 : 0)}s`;
   return `${amount.toFixed(amount < 1 ? 2 : amount < 10 ? 1 : 0)}ms`;
 }
+
+/** For a limit, which is a whole number of them. */
+export function showMegabytes(bytes: number): string {
+  return `${bytes / 2 ** 20}MB`;
+}

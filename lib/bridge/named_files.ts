@@ -4,7 +4,7 @@ import { Buffer } from "node:buffer";
 import { Failure } from "../base/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../base/limits.ts";
 import { suggest } from "../base/suggest.ts";
-import { cite } from "../base/text.ts";
+import { cite, showMegabytes } from "../base/text.ts";
 import type { Project } from "../project/project.ts";
 import { entryAt, onFile, readBytes } from "../project/reading.ts";
 import { type Access, Boundary } from "./boundary.ts";
@@ -59,7 +59,9 @@ export class NamedFiles {
   write(name: string, text: string, isOurs: (text: string) => boolean): boolean {
     const path = this.#path(name, "write");
     if (Buffer.byteLength(text) > MAX_DATA_BYTES) {
-      const message = `Cannot save ${cite(name)}: it would be larger than the limit of ${MAX_DATA_BYTES / 2 ** 20}MB`;
+      const message = `Cannot save ${cite(name)}: it would be larger than the limit of ${
+        showMegabytes(MAX_DATA_BYTES)
+      }`;
       throw new Failure("limit", message);
     }
     const replacing = onFile("write", name, () => entryAt(path)?.isFile === true);

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { Failure, messageOf } from "../base/diagnostic.ts";
 import { MAX_SOURCE_BYTES } from "../base/limits.ts";
 import { Source } from "../base/source.ts";
-import { cite } from "../base/text.ts";
+import { cite, showMegabytes } from "../base/text.ts";
 
 /** Runs an operation, and words what the system throws as "Cannot <verb> <name>: <reason>". */
 export function onFile<T>(verb: string, name: string, operation: () => T): T {
@@ -50,7 +50,7 @@ export function requirePlainFile(path: string, name: string, maxBytes: number): 
     throw new Failure("file", `Cannot read ${cite(name)}: it is ${info.isDirectory ? "a folder" : "not a plain file"}`);
   }
   if (info.size <= maxBytes) return info;
-  throw new Failure("limit", `Cannot read ${cite(name)}: it is larger than the limit of ${maxBytes / 2 ** 20}MB`);
+  throw new Failure("limit", `Cannot read ${cite(name)}: it is larger than the limit of ${showMegabytes(maxBytes)}`);
 }
 
 /** Of a plain file. `name` is what messages call it. */

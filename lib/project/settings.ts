@@ -4,7 +4,7 @@
  * Other files are checked with zod. This one is read at every start, and zod's schemas would add a quarter to that.
  */
 
-import { isObject } from "../base/objects.ts";
+import { isObject } from "../base/plain_json.ts";
 
 export type Reader<T> = (value: unknown, place: Place) => T;
 

@@ -5,6 +5,7 @@ import { renderFailure } from "../base/render.ts";
 import { type Paint, plain } from "../base/style.ts";
 import { counted, printable } from "../base/text.ts";
 import { Mocks } from "../bridge/handlers/mocks.ts";
+import { policyFaultIn } from "../bridge/policy/decision.ts";
 import { startCall } from "../eval/calls.ts";
 import type { RunContext } from "../eval/context.ts";
 import type { TestDefinition } from "../eval/definitions.ts";
@@ -75,8 +76,7 @@ export async function runTest(
   if (failure) giveUp();
   await runtime.idle();
   // A broken policy denies everything, so a test of a denial would pass.
-  const { isFault, cause = "" } = bridge.lastDecision ?? {};
-  failure = isFault ? new Failure("policy", cause.replace("the", "The")) : [...mocks.faults][0] ?? overdue ?? failure;
+  failure = policyFaultIn(bridge.lastDecision) ?? [...mocks.faults][0] ?? overdue ?? failure;
   if (failure) bridge.maskFailure(failure);
   return { file, title, milliseconds: machine.elapsed() - started, failure, output };
 }

@@ -1,4 +1,5 @@
 import { Failure } from "../../base/diagnostic.ts";
+import { tryParseJson } from "../../base/plain_json.ts";
 import { REFERENCE } from "../known_secrets.ts";
 import { checkedHeader, checkedLine, FORMAT, type Recording, VERSION } from "./recording.ts";
 import { Version1 } from "./version1.ts";
@@ -6,7 +7,7 @@ import { Version1 } from "./version1.ts";
 /** A last line that a crash has cut short is left out. `reveal` puts back the secrets that a text refers to. */
 export function readRecording(text: string, reveal: (text: string) => string): Recording {
   const rows = text.split("\n").map((row, i) => ({ number: i + 1, row })).filter(({ row }) => row.trim() !== "")
-    .map(({ number, row }) => ({ number, row, json: jsonIn(row) }));
+    .map(({ number, row }) => ({ number, row, json: tryParseJson(row) as Record<string, unknown> | null | undefined }));
   if (rows.length > 1 && rows.at(-1)!.json === undefined && !/\n\s*$/.test(text.slice(-100))) rows.pop();
   const [first, ...others] = rows;
   const { format, version, command } = first?.json ?? {};
@@ -29,12 +30,4 @@ export function readRecording(text: string, reveal: (text: string) => string): R
 
 export function revealed(row: string, reveal: (text: string) => string): unknown {
   return JSON.parse(row, (_key, value) => typeof value === "string" ? reveal(value) : value);
-}
-
-function jsonIn(row: string): Record<string, unknown> | null | undefined {
-  try {
-    return JSON.parse(row);
-  } catch {
-    return undefined;
-  }
 }

@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 import { Failure } from "../../base/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../../base/limits.ts";
-import { cite } from "../../base/text.ts";
+import { cite, showMegabytes } from "../../base/text.ts";
 import type { AsyncStep, Step, StepSite } from "../../eval/handler.ts";
 import { type Cancellation, Interrupted } from "../../eval/tasks/cancellation.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
@@ -25,8 +25,8 @@ import {
   lineFor,
   type RecordedOutcome,
 } from "./recording.ts";
-import { headerText, lineText } from "./write_recording.ts";
 import { strandOf, Timeouts } from "./strands.ts";
+import { headerText, lineText } from "./write_recording.ts";
 
 export interface RecorderOptions {
   readonly bridge: Bridge;
@@ -146,7 +146,7 @@ export class Recorder extends LiveHandler {
   #counted(json: string): Uint8Array {
     const bytes = Buffer.from(`${json}\n`);
     if ((this.#bytes += bytes.length) > MAX_DATA_BYTES) {
-      throw new Error(`It would be larger than the limit of ${MAX_DATA_BYTES / 2 ** 20}MB`);
+      throw new Error(`It would be larger than the limit of ${showMegabytes(MAX_DATA_BYTES)}`);
     }
     return bytes;
   }

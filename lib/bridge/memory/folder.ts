@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { MemorySettings } from "../../analysis/blocks.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../../base/limits.ts";
-import { cite } from "../../base/text.ts";
+import { cite, showMegabytes } from "../../base/text.ts";
 import { refuseIfHeld } from "../../project/held.ts";
 import { entryAt, onFile, requirePlainFile } from "../../project/reading.ts";
 import type { Boundary } from "../boundary.ts";
@@ -82,8 +82,8 @@ export class MemoryFolder {
       const file = entryAt(path);
       if ((file?.size ?? 0) + Buffer.byteLength(item) + ROOM_FOR_HEADINGS > MAX_DATA_BYTES) {
         const message = `Cannot write ${cite(this.name)}: it would be larger than the limit of ${
-          MAX_DATA_BYTES / 2 ** 20
-        }MB`;
+          showMegabytes(MAX_DATA_BYTES)
+        }`;
         throw new Failure("limit", message, "Delete items from its memory.md, or use :memory purge");
       }
       if (file && canAppend(file, outline, section)) {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { MemorySettings } from "../../analysis/blocks.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../../base/limits.ts";
-import { cite } from "../../base/text.ts";
+import { cite, showMegabytes } from "../../base/text.ts";
 import type { StoreOnDemand } from "../store/opening.ts";
 import type { Actor } from "../store/store.ts";
 import { type Section, SECTIONS } from "./markdown.ts";
@@ -41,8 +41,8 @@ export class StoredMemory {
   async add(section: Section, item: string, by: Actor): Promise<void> {
     if (await (await this.store.openShared()).memories.add(this.name, section, item, by, MAX_DATA_BYTES)) return;
     const message = `Cannot write ${cite(this.name)}: it would be larger than the limit of ${
-      MAX_DATA_BYTES / 2 ** 20
-    }MB`;
+      showMegabytes(MAX_DATA_BYTES)
+    }`;
     throw new Failure("limit", message, "Use :memory purge");
   }
 

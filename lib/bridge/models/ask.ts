@@ -1,6 +1,6 @@
 /** Deciding the parameters of one request: the script's, then the configuration's, then symbi's own. */
 
-import { isObject } from "../../base/objects.ts";
+import { isObject } from "../../base/plain_json.ts";
 import type { ProviderSettings } from "../../project/config.ts";
 import { type Choices, type Concession, EARLIER_REASONING } from "./concessions.ts";
 import { type ModelOptions, type ModelRequest, USUAL_TEMPERATURE } from "./conversation.ts";

@@ -1,7 +1,7 @@
 /** The ways in which an attempt at a provider fails, and which of them are worth another. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { isObject } from "../../base/objects.ts";
+import { isObject } from "../../base/plain_json.ts";
 import { fieldsOf, listOf } from "./json.ts";
 
 /** A failure that may pass by itself. */

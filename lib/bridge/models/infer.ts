@@ -17,8 +17,6 @@ import { estimateOffers, estimateTokens, type ModelRequest, type Reply, USUAL_MA
 import { Adapted, Overloaded } from "./failures.ts";
 import { chooseProvider, nameOfScripted, select, type Selection } from "./provider.ts";
 
-export type { Purpose };
-
 /** Few models that are still served have a smaller context. */
 const USUAL_CONTEXT_TOKENS = 128_000;
 

@@ -1,10 +1,8 @@
 /** JSON as providers send it and take it. No reply is trusted to have the shape that its wire promises. */
 
-import { isObject } from "../../base/objects.ts";
+import { isObject, rawJson } from "../../base/plain_json.ts";
 
 export type Fields = Readonly<Record<string, unknown>>;
-
-declare const JSON: globalThis.JSON & { rawJSON(text: string): object };
 
 export function fieldsOf(value: unknown): Fields {
   return isObject(value) ? value : {};
@@ -26,7 +24,7 @@ export function without(fields: Fields, ...names: string[]): Fields {
 /** Undefined if it is no JSON. An integer that a double cannot hold is kept as its digits, to be written out again. */
 export function parse(text: string): unknown {
   const exactly = (_key: string, value: unknown, { source = "" }: { source?: string } = {}) =>
-    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? JSON.rawJSON(source) : value;
+    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? rawJson(source) : value;
   try {
     return JSON.parse(text, /\d{16}/.test(text) ? exactly : undefined);
   } catch {

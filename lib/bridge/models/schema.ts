@@ -1,6 +1,6 @@
 /** The schema of an answer, in the form that providers take: with an object at the root, and strict if it can be. */
 
-import { isObject } from "../../base/objects.ts";
+import { isObject } from "../../base/plain_json.ts";
 import { type Fields, fieldsOf, listOf, parse } from "./json.ts";
 import type { Format } from "./wires/wire.ts";
 

@@ -5,7 +5,8 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../../base/diagnostic.ts";
-import { isObject } from "../../base/objects.ts";
+import { isObject } from "../../base/plain_json.ts";
+import { showMegabytes } from "../../base/text.ts";
 import { keptAgent, type Pool } from "../network/pool.ts";
 import { BrokenOff, ProviderError, Stale, Unreached } from "./failures.ts";
 import { type Fields, parse, stringify } from "./json.ts";
@@ -110,7 +111,7 @@ async function* textIn(body: Incoming["body"], maxBytes: number): AsyncGenerator
 }
 
 export function tooLarge(maxBytes: number): Error {
-  return new Error(`The reply is larger than ${maxBytes / 2 ** 20}MB`);
+  return new Error(`The reply is larger than ${showMegabytes(maxBytes)}`);
 }
 
 function rootCause(thrown: unknown): unknown {

@@ -1,6 +1,6 @@
 /** A model's turns, on their way in and back out. They stay whole, but for what would get a request refused. */
 
-import { isObject } from "../../base/objects.ts";
+import { isObject } from "../../base/plain_json.ts";
 import { canonicalJson, sha256 } from "../journal/canonical.ts";
 import type { ToolCall } from "../journal/events.ts";
 import { EARLIER_REASONING } from "./concessions.ts";

@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { Failure } from "../../base/diagnostic.ts";
-import { cite } from "../../base/text.ts";
+import { cite, showMegabytes } from "../../base/text.ts";
 import { CLASS_NAMES, NARROW_NAMES } from "../../catalog/effects.ts";
 import type { PolicyAction } from "../policy/operands.ts";
 import { mediaTypeOf } from "./content.ts";
@@ -90,7 +90,7 @@ export function violation(url: URL, reason: string): Failure {
 }
 
 export function tooLarge(what: string, limit: number): Failure {
-  return new Failure("limit", `The ${what} is larger than the limit of ${limit / 2 ** 20}MB`);
+  return new Failure("limit", `The ${what} is larger than the limit of ${showMegabytes(limit)}`);
 }
 
 /** Whether a status says that the server may do better later. */

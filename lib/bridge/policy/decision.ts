@@ -90,3 +90,8 @@ export function reportOn(decision: Decision | undefined): Partial<EventReport> {
 export function isDenial({ code }: Failure): boolean {
   return code === "capability" || code === "policy";
 }
+
+/** The error, if it was a denial only because the policy cannot be used. */
+export function policyFaultIn(decision: Decision | undefined): Failure | undefined {
+  return decision?.isFault ? new Failure("policy", decision.cause.replace("the", "The")) : undefined;
+}

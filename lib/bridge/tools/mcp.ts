@@ -1,6 +1,7 @@
 /** MCP tools. A call goes to the session that its run has with the server. */
 
 import { Failure } from "../../base/diagnostic.ts";
+import { rawJson } from "../../base/plain_json.ts";
 import { cite } from "../../base/text.ts";
 import { readForeignJson } from "../../eval/json_read.ts";
 import { MCP_CONFIG, type Project } from "../../project/project.ts";
@@ -9,8 +10,6 @@ import { argumentCheck, readPin, requireUnchanged } from "./mcp/pin.ts";
 import { addressOf, keyOf, readServer } from "./mcp/server.ts";
 import type { CallResult } from "./mcp/session.ts";
 import type { Manifest } from "./schema.ts";
-
-const { rawJSON } = JSON as unknown as { rawJSON(text: string): object };
 
 /** As in Symbiont, a server gets these as text. */
 const SENT_AS_TEXT = ["port", "duration"];
@@ -63,7 +62,7 @@ function exactly(json: string): ReturnType<typeof JSON.parse> {
     json,
     (_key, value, context?: { source?: string }) =>
       typeof value === "number" && !(Number.isSafeInteger(value) && String(value) === context!.source)
-        ? rawJSON(context!.source!)
+        ? rawJson(context!.source!)
         : value,
   );
 }

@@ -1,6 +1,6 @@
 /** What a model is told of a tool. */
 
-import { withoutUndefined } from "../../base/objects.ts";
+import { withoutUndefined } from "../../base/plain_json.ts";
 import type { ToolOffer } from "../models/conversation.ts";
 import { asJson, isOptional } from "./arguments.ts";
 import { isJson } from "./backend.ts";

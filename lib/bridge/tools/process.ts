@@ -1,7 +1,7 @@
 /** Running a tool's program: confined, with no shell, few variables, and nothing left running afterwards. */
 
 import { Failure } from "../../base/diagnostic.ts";
-import { cite } from "../../base/text.ts";
+import { cite, showMegabytes } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
 import { systemReason } from "../../project/reading.ts";
 import type { Environment } from "../environment.ts";
@@ -137,5 +137,8 @@ export async function readCapped(stream: ReadableStream<Uint8Array>): Promise<Ui
 }
 
 function tooMuchOutput(): Failure {
-  return new Failure("tool", `The tool wrote more than the limit of ${MAX_OUTPUT_BYTES / 2 ** 20}MB, and was stopped`);
+  return new Failure(
+    "tool",
+    `The tool wrote more than the limit of ${showMegabytes(MAX_OUTPUT_BYTES)}, and was stopped`,
+  );
 }

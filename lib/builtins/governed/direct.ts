@@ -4,6 +4,7 @@ import { Failure } from "../../base/diagnostic.ts";
 import { cite, shorten } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import { journaled } from "../../bridge/journal/journaled.ts";
+import type { Purpose } from "../../bridge/models/attempt.ts";
 import {
   type Message,
   type ModelOptions,
@@ -11,7 +12,7 @@ import {
   USUAL_MAX_TOKENS,
   USUAL_TEMPERATURE,
 } from "../../bridge/models/conversation.ts";
-import { infer, type Purpose, requireProvider } from "../../bridge/models/infer.ts";
+import { infer, requireProvider } from "../../bridge/models/infer.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { Task } from "../../eval/tasks/task.ts";
 import type { Spending } from "./spending.ts";

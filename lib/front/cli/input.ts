@@ -3,6 +3,7 @@
 import { Buffer } from "node:buffer";
 import { Failure } from "../../base/diagnostic.ts";
 import { MAX_SOURCE_BYTES } from "../../base/limits.ts";
+import { showMegabytes } from "../../base/text.ts";
 import type { Project } from "../../project/project.ts";
 import { decodeSource, readSource } from "../../project/reading.ts";
 
@@ -34,7 +35,10 @@ async function readStdin(): Promise<string> {
   for await (const chunk of Deno.stdin.readable) {
     chunks.push(chunk);
     if ((bytes += chunk.length) <= MAX_SOURCE_BYTES) continue;
-    throw new Failure("limit", `Cannot read the input: it is larger than the limit of ${MAX_SOURCE_BYTES / 2 ** 20}MB`);
+    throw new Failure(
+      "limit",
+      `Cannot read the input: it is larger than the limit of ${showMegabytes(MAX_SOURCE_BYTES)}`,
+    );
   }
   return decodeSource("the input", Buffer.concat(chunks)).text;
 }

@@ -3,6 +3,7 @@
 import { takesAnything } from "../../analysis/agents.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
+import { policyFaultIn } from "../../bridge/policy/decision.ts";
 import { startCall } from "../../eval/calls.ts";
 import { equals } from "../../eval/compare.ts";
 import type { RunContext } from "../../eval/context.ts";
@@ -78,8 +79,8 @@ export async function runTrial(spec: EvalSpec, options: RuntimeOptions, each: Ca
   runtime.subscribers.add(({ effect }) => hasTriedModel ||= effect === "model");
 
   function requireSound(): void {
-    const { isFault, cause = "" } = bridge.lastDecision ?? {};
-    if (isFault) throw new Failure("policy", cause.replace("the", "The"));
+    const fault = policyFaultIn(bridge.lastDecision);
+    if (fault) throw fault;
     const unmocked = mocks.faults.values().find(({ code }) => code === "offline");
     if (unmocked) throw bridge.maskFailure(unmocked);
   }

@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 import { Failure } from "../../base/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../../base/limits.ts";
-import { cite } from "../../base/text.ts";
+import { cite, showMegabytes } from "../../base/text.ts";
 import { Boundary } from "../../bridge/boundary.ts";
 import { decode } from "../../bridge/decoding.ts";
 import { readEnvironment } from "../../bridge/environment.ts";
@@ -53,7 +53,7 @@ export async function recordingOf(project: Project, runs: Runs, run: StoredRun):
   ];
   const text = [headerText(header), ...lines.map((line) => lineText(line, secrets)), ""].join("\n");
   if (Buffer.byteLength(text) <= MAX_DATA_BYTES) return text;
-  throw cannotExport(run, `its recording would be larger than the limit of ${MAX_DATA_BYTES / 2 ** 20}MB`);
+  throw cannotExport(run, `its recording would be larger than the limit of ${showMegabytes(MAX_DATA_BYTES)}`);
 }
 
 /** The memory that ran out may have been another run's. */

@@ -1,5 +1,6 @@
 /** Runs and approvals as JSON, which is the same from the command line, the API and MCP. */
 
+import { rawJson } from "../../base/plain_json.ts";
 import type { Approval, RunSummary, StoredRun } from "../../bridge/store/store.ts";
 
 /** Times are in ISO form. */
@@ -28,8 +29,6 @@ export function verbatim(json: string | undefined): unknown {
     (_key, value, context?: { source?: string }) => typeof value === "number" ? rawJson(context!.source!) : value,
   );
 }
-
-const rawJson = (JSON as unknown as { rawJSON(text: string): unknown }).rawJSON;
 
 export function summaryView(
   { id, agent, kind, caller, status, created, updated, due, note, retries, excerpt, tokens, cost }: RunSummary,

@@ -1,7 +1,7 @@
 /** The Chat Completions wire, which OpenRouter and local servers speak too. */
 
 import type { OpenAI } from "openai";
-import { isObject } from "../../../base/objects.ts";
+import { isObject } from "../../../base/plain_json.ts";
 import type { FinishReason } from "../../journal/events.ts";
 import { type Attachment, usageOf } from "../conversation.ts";
 import { type Fields, fieldsOf, listOf, textOf, without } from "../json.ts";

@@ -1,6 +1,6 @@
 /** Putting the chunks of a chat completion together, with the fields that no specification has. */
 
-import { isObject } from "../../../base/objects.ts";
+import { isObject } from "../../../base/plain_json.ts";
 import { BrokenOff, ProviderError } from "../failures.ts";
 import { type Fields, fieldsOf, listOf, parse, textOf, without } from "../json.ts";
 import { DONE } from "../transport.ts";

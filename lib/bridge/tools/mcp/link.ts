@@ -2,7 +2,8 @@
 
 import { type JSONRPCMessage, parseJSONRPCMessage, type Transport } from "@modelcontextprotocol/client";
 import { setTimeout } from "node:timers/promises";
-import { cite } from "../../../base/text.ts";
+import { tryParseJson } from "../../../base/plain_json.ts";
+import { cite, showMegabytes } from "../../../base/text.ts";
 import { readForeignJson } from "../../../eval/json_read.ts";
 import { writeJson } from "../../../eval/json_write.ts";
 import type { ScriptMap } from "../../../eval/map.ts";
@@ -47,7 +48,7 @@ export class Inbox {
   /** Gives nothing for a message that is harmless and of no use, and throws for one that is malformed. */
   read(text: string): JSONRPCMessage | undefined {
     const malformed = (fault: string) => new Error(`it sent a malformed reply, ${fault}: ${cite(text.trim())}`);
-    const given = attempt(() => JSON.parse(text));
+    const given = tryParseJson(text);
     if (given === undefined) throw malformed("which is not JSON");
     if (answersNotification(given)) return undefined;
     const message = attempt(() => parseJSONRPCMessage(given));
@@ -93,7 +94,7 @@ export function attempt<T>(parse: () => T): T | undefined {
 }
 
 export function tooLong(): Error {
-  return new Error(`it sent a message larger than the limit of ${MAX_MESSAGE_BYTES / 2 ** 20}MB`);
+  return new Error(`it sent a message larger than the limit of ${showMegabytes(MAX_MESSAGE_BYTES)}`);
 }
 
 /** Whether it settles in time. */

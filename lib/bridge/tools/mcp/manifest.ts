@@ -1,7 +1,7 @@
 /** The manifest for a tool that a server lists. What its types cannot say is still checked, by the pinned schema. */
 
 import { isDeepStrictEqual } from "node:util";
-import { isObject, withoutUndefined } from "../../../base/objects.ts";
+import { isObject, withoutUndefined } from "../../../base/plain_json.ts";
 import { distinctNames } from "../../../base/text.ts";
 import { writeToml } from "../../../project/toml.ts";
 import { type Pin, type Schema, writePin } from "./pin.ts";

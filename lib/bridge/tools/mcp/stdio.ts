@@ -4,21 +4,12 @@ import { type JSONRPCMessage, serializeMessage, type Transport } from "@modelcon
 import { Buffer, isUtf8 } from "node:buffer";
 import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../../../base/diagnostic.ts";
+import { tryParseJson } from "../../../base/plain_json.ts";
 import { cite } from "../../../base/text.ts";
 import { decodeComplaint } from "../../decoding.ts";
 import { type Launch, signalGroup, withProcess } from "../process.ts";
 import type { Prepared } from "../sandbox.ts";
-import {
-  attempt,
-  Ended,
-  GRACE_MS,
-  Inbox,
-  type Link,
-  MAX_MESSAGE_BYTES,
-  type OnBreak,
-  settlesWithin,
-  tooLong,
-} from "./link.ts";
+import { Ended, GRACE_MS, Inbox, type Link, MAX_MESSAGE_BYTES, type OnBreak, settlesWithin, tooLong } from "./link.ts";
 
 /** Much more is kept than is shown, so that a secret is whole when it is masked. */
 const [KEPT_BYTES, SHOWN_CHARACTERS] = [64 * 1024, 2000];
@@ -118,7 +109,7 @@ export class StdioLink implements Link {
 }
 
 function isMeantAsMessage(line: string): boolean {
-  const json = attempt(() => JSON.parse(line));
+  const json = tryParseJson(line);
   if (json === undefined) return /^\s*(?:\[?\{.*)?["']jsonrpc["']|^\s*\{\s*["'](?:id|result|error)["']/s.test(line);
   const [first] = [json].flat();
   const has = (key: string) => typeof first === "object" && first !== null && key in first;

@@ -2,7 +2,7 @@
 
 import { join, resolve } from "node:path";
 import { Failure } from "../../../base/diagnostic.ts";
-import { isObject } from "../../../base/objects.ts";
+import { isObject } from "../../../base/plain_json.ts";
 import { cite } from "../../../base/text.ts";
 import { manifestFiles, MCP_CONFIG, type Project } from "../../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../../project/reading.ts";

@@ -1,7 +1,7 @@
 /** What `once` and `state` share. A caller reaches only the keys of its own name. */
 
 import { Failure } from "../../../base/diagnostic.ts";
-import { cite } from "../../../base/text.ts";
+import { cite, showMegabytes } from "../../../base/text.ts";
 import type { Bridge } from "../../../bridge/bridge.ts";
 import { perform } from "../../../bridge/perform.ts";
 import { callerOf } from "../../../bridge/principal.ts";
@@ -32,7 +32,7 @@ export function encoded({ secrets }: Bridge, cx: RunContext, value: Value): stri
   if (writeJson(value, cx).length > MAX_VALUE_BYTES) {
     throw new Failure(
       "limit",
-      `A value that is kept may have up to ${MAX_VALUE_BYTES / 2 ** 20}MB`,
+      `A value that is kept may have up to ${showMegabytes(MAX_VALUE_BYTES)}`,
       "Write it to a file",
     );
   }

@@ -17,8 +17,9 @@ import {
 } from "../../../bridge/journal/events.ts";
 import type { Journal } from "../../../bridge/journal/journal.ts";
 import { journaled, reasonFor } from "../../../bridge/journal/journaled.ts";
+import type { Purpose } from "../../../bridge/models/attempt.ts";
 import type { Message, Reply } from "../../../bridge/models/conversation.ts";
-import { infer, type Purpose, requireProvider } from "../../../bridge/models/infer.ts";
+import { infer, requireProvider } from "../../../bridge/models/infer.ts";
 import { runBatch, type Settled } from "../../../bridge/tools/batch.ts";
 import { within } from "../../../eval/concurrency.ts";
 import type { RunContext } from "../../../eval/context.ts";
