@@ -9,7 +9,7 @@ export type OptionTypes = Readonly<Record<string, readonly BasicType[]>>;
  * taken from the call: `same` is its first argument, `item` an item or value of that, which with `?` may be null, `result` what its function gives,
  * and `reply` what it asks of the model.
  */
-export type Makeup =
+export type ResultType =
   | BasicType
   | "any"
   | "same"
@@ -17,8 +17,8 @@ export type Makeup =
   | "item?"
   | "result"
   | "reply"
-  | readonly [Makeup]
-  | { readonly [field: string]: Makeup };
+  | readonly [ResultType]
+  | { readonly [field: string]: ResultType };
 
 /** One builtin, as the catalog's pages declare it. */
 export interface Entry {
@@ -32,7 +32,7 @@ export interface Entry {
   /** The keys of the maps in the list that it takes. */
   readonly itemOptions?: OptionTypes;
   /** For the checker, where there is more to say than the signature does. */
-  readonly gives?: Makeup;
+  readonly gives?: ResultType;
   readonly aliases?: readonly string[];
   readonly effect?: EffectKind;
   /** Its effect is on what is the caller's own. */

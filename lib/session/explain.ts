@@ -19,7 +19,7 @@ import { declarationsOf } from "./declare.ts";
 import { evaluateFiles } from "./evaluate.ts";
 import { Workspace } from "./workspace.ts";
 
-export interface Supposition {
+export interface HypotheticalCall {
   /** Without one, it is the operator. */
   readonly agent?: string;
   /** The agent's arguments, for its own rules. */
@@ -35,8 +35,8 @@ export interface Supposition {
 }
 
 /** Of `files`, only the declarations are read. Whatever a person would be asked is taken as approved. */
-export async function suppose(
-  given: Supposition,
+export async function decideHypothetical(
+  given: HypotheticalCall,
   files: readonly Program[],
   options: RuntimeOptions,
 ): Promise<Decision> {

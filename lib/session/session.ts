@@ -8,7 +8,7 @@ import { complete, type Completions, summarize, type Summary } from "./complete.
 import { type Input, startInput } from "./inputs.ts";
 import type { Presenter } from "./jobs.ts";
 import type { Shell } from "./shell/shell.ts";
-import type { Attendance } from "./stored/execution.ts";
+import type { ExecutionOptions } from "./stored/execution.ts";
 import type { Ending } from "./stored/held_run.ts";
 import type { Files, FileWork } from "./stored/work.ts";
 import { SESSION_ENDED, Workspace } from "./workspace.ts";
@@ -59,12 +59,12 @@ export class Session {
   }
 
   /** Runs a script, or one of its agents, as a stored run. */
-  async runFiles(files: Files, work: FileWork, attendance: Attendance): Promise<Ending> {
-    return (await import("./stored/first_run.ts")).runFiles(this.#workspace, files, work, attendance);
+  async runFiles(files: Files, work: FileWork, options: ExecutionOptions): Promise<Ending> {
+    return (await import("./stored/first_run.ts")).runFiles(this.#workspace, files, work, options);
   }
 
-  async resume(id: string, attendance: Attendance): Promise<Ending> {
-    return (await import("./stored/by_hand.ts")).resume(this.#workspace, id, attendance);
+  async resume(id: string, options: ExecutionOptions): Promise<Ending> {
+    return (await import("./stored/by_hand.ts")).resume(this.#workspace, id, options);
   }
 
   #inTurn<T>(start: () => Run<T>): Promise<T> {

@@ -18,9 +18,9 @@ import type { Run } from "../runtime/run.ts";
 import { Runtime, type RuntimeOptions } from "../runtime/runtime.ts";
 import { RecentEvents } from "../runtime/trace/recent.ts";
 import type { Webhooks } from "../runtime/webhooks/webhooks.ts";
+import type { Remote } from "./admin/remote.ts";
 import type { Declared, Metadata } from "./declare.ts";
 import { Results } from "./results.ts";
-import type { Remote } from "./desk/remote.ts";
 
 export const SESSION_ENDED: Cancellation = cancelledBecause("the session ended");
 

@@ -1,28 +1,28 @@
-/** What a call of a builtin gives, from the makeup in its entry. */
+/** What a call of a builtin gives, from the result type in its entry. */
 
 import { Failure } from "../../base/diagnostic.ts";
 import type { Builtin } from "../../catalog/catalog.ts";
-import type { Makeup } from "../../catalog/entry.ts";
+import type { ResultType } from "../../catalog/entry.ts";
 import { bindArguments, type Signature } from "../../catalog/signature.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { across, type Field, listOf, plain, type Type, union, widened } from "./type.ts";
 
-/** What the words of a makeup mean in one call. */
+/** What the words of a result type mean in one call. */
 export type CallFacts = Readonly<Record<"first" | "item" | "result" | "reply", () => Type>>;
 
 export function givenBy({ entry, signature }: Builtin, facts: CallFacts): Type {
   return (entry.gives && madeOf(entry.gives, facts)) ?? widened(signature.returns);
 }
 
-function madeOf(makeup: Makeup, facts: CallFacts): Type {
-  if (Array.isArray(makeup)) return listOf(madeOf(makeup[0], facts));
-  if (typeof makeup === "object") {
+function madeOf(result: ResultType, facts: CallFacts): Type {
+  if (Array.isArray(result)) return listOf(madeOf(result[0], facts));
+  if (typeof result === "object") {
     const fields = new Map<string, Field>(
-      Object.entries(makeup).map(([name, part]) => [name, { type: () => madeOf(part, facts) }]),
+      Object.entries(result).map(([name, part]) => [name, { type: () => madeOf(part, facts) }]),
     );
     return [{ basic: "map", fields, extent: "exact" }];
   }
-  switch (makeup) {
+  switch (result) {
     case "any":
       return undefined;
     case "same":
@@ -33,9 +33,9 @@ function madeOf(makeup: Makeup, facts: CallFacts): Type {
     case "item":
     case "result":
     case "reply":
-      return facts[makeup]();
+      return facts[result]();
     default:
-      return widened([makeup]);
+      return widened([result]);
   }
 }
 

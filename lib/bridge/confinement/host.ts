@@ -2,25 +2,25 @@
 
 import type { CallNote } from "../../project/held.ts";
 import { Census } from "./census.ts";
-import { type Inquiry, type Surroundings, surroundingsOf } from "./surroundings.ts";
 import { NoBubblewrap, realPaths } from "./survey.ts";
+import { type SystemQuery, type SystemView, systemViewFor } from "./system_view.ts";
 
 /** How soon a program that has just been installed is seen, if no call has failed for the lack of it. */
 const FRESH_MS = 60_000;
 
 export class Host {
-  readonly #surveys = new Map<string, { readonly found: Promise<Surroundings>; readonly at: number }>();
+  readonly #surveys = new Map<string, { readonly found: Promise<SystemView>; readonly at: number }>();
   #census?: Census;
   /** Settled once. A session in which bubblewrap has worked never does without it. */
   #verdict?: NoBubblewrap | "works";
 
   /** Or why a tool cannot be confined. */
-  async surroundings(inquiry: Inquiry): Promise<Surroundings | NoBubblewrap> {
-    const key = JSON.stringify(inquiry);
+  async systemView(query: SystemQuery): Promise<SystemView | NoBubblewrap> {
+    const key = JSON.stringify(query);
     return await this.#trying(() => {
       const known = this.#surveys.get(key);
       if (known && performance.now() - known.at < FRESH_MS) return known.found;
-      const found = surroundingsOf(inquiry);
+      const found = systemViewFor(query);
       this.#surveys.set(key, { found, at: performance.now() });
       return found;
     });

@@ -16,14 +16,14 @@ const MAX_ZONES = 1000;
 const PACKAGES = /\/(?:node_modules|\.venv|\.yarn)$/i;
 
 /** Paths from the root. */
-export interface Wishes {
+export interface RequestedAccess {
   /** Protected paths that the manifest names. */
   readonly lifted: readonly Zone[];
   /** Other paths that the tool must be able to write. */
   readonly needed: readonly string[];
 }
 
-export function zonesOf(census: Census, { lifted, needed }: Wishes): Zone[] {
+export function zonesOf(census: Census, { lifted, needed }: RequestedAccess): Zone[] {
   const zones = new Map<string, Zone>();
   const add = (more: readonly Zone[]) => more.forEach((zone) => zones.set(zone.path, zone));
   const open = (folder: string) =>

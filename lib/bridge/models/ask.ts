@@ -7,21 +7,21 @@ import { type ModelOptions, type ModelRequest, USUAL_TEMPERATURE } from "./conve
 import { type Fields, fieldsOf, without } from "./json.ts";
 import type { Provider } from "./provider.ts";
 import { formatFor } from "./schema.ts";
-import { outgoing, possibleName, type Speaker } from "./turns.ts";
+import { type Endpoint, outgoing, possibleName } from "./turns.ts";
 import type { Ask, Format } from "./wires/wire.ts";
 
-export interface Circumstances {
+export interface RequestContext {
   readonly provider: Provider;
   readonly settings: ProviderSettings;
-  readonly speaker: Speaker;
+  readonly endpoint: Endpoint;
   readonly concessions: readonly Concession[];
   /** What the budgets allow the reply. */
   readonly maxTokens: number;
   readonly isWatched: boolean;
 }
 
-export function compose(request: ModelRequest, given: Circumstances): { ask: Ask; body: Fields; chosen: Choices } {
-  const { provider, settings, speaker, concessions } = given;
+export function compose(request: ModelRequest, given: RequestContext): { ask: Ask; body: Fields; chosen: Choices } {
+  const { provider, settings, endpoint, concessions } = given;
   const refused = new Set(concessions.flatMap(({ refused }) => refused ?? []));
   const lowered = Math.min(...concessions.map(({ maxTokens = Infinity }) => maxTokens));
   const { conversation, options } = request;
@@ -30,7 +30,7 @@ export function compose(request: ModelRequest, given: Circumstances): { ask: Ask
   const hasOwnTemperature = (options.temperature ?? extra.temperature) !== undefined;
   const ask: Ask = {
     model: provider.model,
-    messages: outgoing(conversation, speaker, refused),
+    messages: outgoing(conversation, endpoint, refused),
     tools: (options.tools ?? []).map((tool) => ({ ...tool, name: possibleName(tool.name) })),
     maxTokens: hasOwnLimit ? given.maxTokens : Math.min(given.maxTokens, lowered),
     temperature: options.temperature ?? (refused.has("temperature") ? undefined : USUAL_TEMPERATURE),
@@ -38,7 +38,7 @@ export function compose(request: ModelRequest, given: Circumstances): { ask: Ask
     stream: given.isWatched && !refused.has("stream"),
     refused,
   };
-  const ours = speaker.wire.body(ask) as Fields;
+  const ours = endpoint.wire.body(ask) as Fields;
   const body = merged(ours, options.temperature === undefined ? extra : without(extra, "temperature"));
 
   const echoed = ask.messages.flatMap((message) => message.role === "assistant" ? message.parts ?? [] : []);

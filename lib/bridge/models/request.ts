@@ -43,10 +43,10 @@ export async function sendRequest(request: ModelRequest, attempt: Attempt): Prom
   const { selection, selection: { settings }, environment, maxTokens, remembered, trial, show } = attempt;
   const provider = chooseProvider(selection, environment);
   const wire = WIRES[provider.wire];
-  const speaker = { wire, identity: [provider.wire, provider.baseUrl, provider.model].join(" ") };
-  const concessions = [...remembered.get(speaker.identity) ?? [], ...trial];
+  const endpoint = { wire, identity: [provider.wire, provider.baseUrl, provider.model].join(" ") };
+  const concessions = [...remembered.get(endpoint.identity) ?? [], ...trial];
   const isWatched = show !== undefined;
-  const { ask, body, chosen } = compose(request, { provider, settings, speaker, concessions, maxTokens, isWatched });
+  const { ask, body, chosen } = compose(request, { provider, settings, endpoint, concessions, maxTokens, isWatched });
   const url = new URL(provider.baseUrl);
   url.pathname = wire.path(url.pathname.replace(/\/+$/, ""));
   const way = { proxy: proxyFor(url, environment), pool: attempt.pool };
@@ -58,25 +58,25 @@ export async function sendRequest(request: ModelRequest, attempt: Attempt): Prom
     const answer = await post(url, way, headers, body, AbortSignal.any([attempt.signal, deadline]));
     hasBegun = true;
     const whole = "whole" in answer ? answer.whole : await wire.assemble(answer.events, live.hear);
-    const heard = wire.read(whole, ask);
-    if (heard.text.length > MAX_REPLY_BYTES) throw tooLarge(MAX_REPLY_BYTES);
-    const text = withoutThinking(heard.text);
+    const reply = wire.read(whole, ask);
+    if (reply.text.length > MAX_REPLY_BYTES) throw tooLarge(MAX_REPLY_BYTES);
+    const text = withoutThinking(reply.text);
     if ("whole" in answer) live.hear(text);
-    if (heard.error) throw new ProviderError(heard.error);
+    if (reply.error) throw new ProviderError(reply.error);
     live.end();
 
     const { schema } = request.options;
     const content = schema && ask.format?.type === "json_schema" ? unwrapped(text, schema) : text;
     const turn = incoming(
-      heard,
+      reply,
       { content, isAfresh: ask.refused.has(EARLIER_REASONING) },
       request,
-      speaker,
+      endpoint,
     );
-    if (trial.length > 0) remembered.set(speaker.identity, concessions.filter(({ lasts }) => lasts));
-    const { usage, cached, billed } = heard;
+    if (trial.length > 0) remembered.set(endpoint.identity, concessions.filter(({ lasts }) => lasts));
+    const { usage, cached, billed } = reply;
     // On the Responses wire, llama.cpp does not say that a reply has run into the end of the context.
-    const finish = usage.total_tokens === settings.context_tokens ? "max_tokens" : heard.finish;
+    const finish = usage.total_tokens === settings.context_tokens ? "max_tokens" : reply.finish;
     // A server that reports no usage does not make calls free.
     const consumed = usage.total_tokens > 0
       ? { input: usage.prompt_tokens, output: usage.total_tokens - usage.prompt_tokens, ...cached }

@@ -22,7 +22,7 @@ const RESET = /reset|broken pipe|EPIPE|hang up|closed before|connection error|st
 export const DONE: Fields = Object.freeze({});
 
 /** Without a proxy or a pool, a request has a connection of its own. */
-export interface Way {
+export interface ConnectionOptions {
   readonly proxy?: URL;
   readonly pool?: Pool;
 }
@@ -42,7 +42,7 @@ interface Incoming {
 /** It is the server that decides whether to stream. No redirect is followed, since the key would go with it. */
 export async function post(
   url: URL,
-  way: Way,
+  way: ConnectionOptions,
   given: Readonly<Record<string, string | undefined>>,
   json: object,
   signal: AbortSignal,
@@ -64,7 +64,7 @@ export async function post(
 }
 
 /** Not by `fetch`, which has a rule of its own for proxies, and would send a request to loopback through one. */
-async function send(url: URL, { proxy, pool }: Way, { headers, body, signal }: Post): Promise<Incoming> {
+async function send(url: URL, { proxy, pool }: ConnectionOptions, { headers, body, signal }: Post): Promise<Incoming> {
   const agent = proxy
     ? (await import("../network/proxy_agent.ts")).proxyAgent(proxy, url, undefined, signal)
     : pool

@@ -6,40 +6,45 @@ import type { ToolCall } from "../journal/events.ts";
 import { EARLIER_REASONING } from "./concessions.ts";
 import type { Message, ModelRequest, Turn } from "./conversation.ts";
 import { fieldsOf, listOf, parse, stringify, textOf, without } from "./json.ts";
-import type { Heard, Outgoing, Wire } from "./wires/wire.ts";
+import type { Outgoing, Wire, WireReply } from "./wires/wire.ts";
 
 /** One model at one address, on one wire. */
-export interface Speaker {
+export interface Endpoint {
   readonly wire: Wire;
   readonly identity: string;
 }
 
-/** `content` is the answer that has been read out of `heard`. `isAfresh` says that earlier reasoning was refused. */
+/** `content` is the answer that has been read out of `reply`. `isAfresh` says that earlier reasoning was refused. */
 export function incoming(
-  heard: Heard,
+  reply: WireReply,
   { content, isAfresh }: { content: string; isAfresh: boolean },
   { conversation, options: { tools = [] } }: ModelRequest,
-  speaker: Speaker,
+  endpoint: Endpoint,
 ): Turn & { readonly calls: ToolCall[] } {
   const offered = new Map(tools.map(({ name }) => [possibleName(name), name]));
   const unique = uniqueIds(conversation);
-  const calls = heard.calls.map(({ id, name, arguments: given }) => ({
+  const calls = reply.calls.map(({ id, name, arguments: given }) => ({
     call_id: unique(typeof id === "string" ? id : ""),
     name: offered.get(textOf(name)) ?? textOf(name),
     arguments: argumentsOf(given),
   }));
-  const { parts } = heard;
+  const { parts } = reply;
   const plain = { content, calls: calls.map(mended) };
-  const addsNothing = canonicalJson(speaker.wire.turn(plain)) === canonicalJson(speaker.wire.turn({ ...plain, parts }));
+  const addsNothing =
+    canonicalJson(endpoint.wire.turn(plain)) === canonicalJson(endpoint.wire.turn({ ...plain, parts }));
   if (addsNothing && !isAfresh) return { content, calls };
-  return { content, calls, native: { seal: sealOf(speaker, content), parts, ...isAfresh && { afresh: true } } };
+  return { content, calls, native: { seal: sealOf(endpoint, content), parts, ...isAfresh && { afresh: true } } };
 }
 
 /** `refused` has the fields of a turn that the server sends, but will not take back. */
-export function outgoing(conversation: readonly Message[], speaker: Speaker, refused: ReadonlySet<string>): Outgoing[] {
+export function outgoing(
+  conversation: readonly Message[],
+  endpoint: Endpoint,
+  refused: ReadonlySet<string>,
+): Outgoing[] {
   const natives = conversation.map((message) => {
     const native = fieldsOf(message.role === "assistant" && message.native);
-    return native.seal && native.seal === sealOf(speaker, message.content) ? native : undefined;
+    return native.seal && native.seal === sealOf(endpoint, message.content) ? native : undefined;
   });
   // A turn that was made without the reasoning before it must be sent back without it too.
   const first = refused.has(EARLIER_REASONING) ? Infinity : natives.findLastIndex((native) => native?.afresh);
@@ -57,7 +62,7 @@ export function possibleName(name: string): string {
 }
 
 /** Native parts go only to the model that gave them, and only with the text that they came with. */
-function sealOf({ identity }: Speaker, content: string): string {
+function sealOf({ identity }: Endpoint, content: string): string {
   return sha256(`${identity}\n${content}`).slice(0, 32);
 }
 

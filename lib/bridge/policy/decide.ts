@@ -20,7 +20,7 @@ export function decide(
   const unruled: Decision = question.free
     ? { ...denied, allowed: true, cause: "no rule forbids it" }
     : { ...denied, cause: "no rule permits it", remedy: narrowestPermit(question) };
-  if (!evaluator || evaluator.panelFor(question).rules.every((rules) => rules.length === 0)) return unruled;
+  if (!evaluator || evaluator.rulesFor(question).rules.every((rules) => rules.length === 0)) return unruled;
   try {
     const context = contextOf(evaluator, question, ledger, isApproved);
     return { ...unruled, context, ...verdictOf(evaluator, question, context) };
@@ -32,17 +32,17 @@ export function decide(
 
 function contextOf(evaluator: Evaluator, question: Question, ledger: Ledger, isApproved: boolean): Attributes {
   const { call, context } = question;
-  const panel = evaluator.panelFor(question);
+  const applicable = evaluator.rulesFor(question);
   return {
     ...context,
     // Arguments that Cedar cannot hold are no reason to deny, if no rule looks at them.
-    ...call && panel.mentions.has("args") && { args: toCedar(call.args, call.shape) },
+    ...call && applicable.mentions.has("args") && { args: toCedar(call.args, call.shape) },
     has_human_approval: isApproved,
     ...isApproved && call && { approved_fingerprint: call.fingerprint },
     caller: ledger.caller,
     seen: [...ledger.seen],
-    ...(panel.mentions.has("calls") || panel.mentions.has("sums")) &&
-      talliesFor(panel, ledger, call, evaluator.vocabulary),
+    ...(applicable.mentions.has("calls") || applicable.mentions.has("sums")) &&
+      talliesFor(applicable, ledger, call, evaluator.vocabulary),
   };
 }
 

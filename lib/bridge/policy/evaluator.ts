@@ -16,7 +16,7 @@ export interface Evaluation {
 }
 
 /** The rules that one kind of request is put to. */
-export interface Panel {
+export interface ApplicableRules {
   /** For each of its encodings. */
   readonly rules: readonly (readonly Rule[])[];
   readonly mentions: ReadonlySet<string>;
@@ -31,7 +31,7 @@ export class Refusal extends Failure {
 }
 
 export class Evaluator {
-  readonly #panels = new Map<string, Panel>();
+  readonly #applicable = new Map<string, ApplicableRules>();
   /** The id that Cedar keeps each list under, for each set of aliases. */
   readonly #parsed = new WeakMap<object, Map<string, string>>();
   /** By that id. Calls in a loop or in parallel often differ in nothing that the rules can see. */
@@ -42,12 +42,12 @@ export class Evaluator {
     this.#mentions = new Set(rules.flatMap(({ mentions }) => [...mentions]));
   }
 
-  panelFor({ encodings }: Question): Panel {
+  rulesFor({ encodings }: Question): ApplicableRules {
     // There is no end to the names that tools are asked for and agents spawned under.
     const key = encodings.map(({ action, ownType, onlyIfNamed }) =>
       [this.#mentions.has(action) && action, ownType, onlyIfNamed].join()
     ).join();
-    return this.#panels.getOrInsertComputed(key, () => {
+    return this.#applicable.getOrInsertComputed(key, () => {
       const asked = this.rules.map((rule) => formsAsked(rule, encodings));
       const all = this.rules.filter((_, i) => asked[i].length > 0);
       const paths = all.flatMap(({ paths }) => paths);
@@ -62,7 +62,7 @@ export class Evaluator {
   evaluate(question: Question, context: Attributes): Evaluation {
     const matched = new Set<Rule>();
     const failed: Evaluation["failed"][number][] = [];
-    this.panelFor(question).rules.forEach((rules, i) => {
+    this.rulesFor(question).rules.forEach((rules, i) => {
       if (rules.length === 0) return;
       const { reason, errors } = this.#ask(rules, ({ code }) => code, question, question.encodings[i], context);
       for (const id of reason) matched.add(rules[Number(id)]);
@@ -98,7 +98,7 @@ export class Evaluator {
     if (resource.type !== "Agent") entities.push({ uid: resource, attrs: attributes, parents: [] });
     // Cedar's time goes into reading the request, and this is most of it.
     const { invocation: _, ...rest } = context;
-    const needed = this.panelFor(question).mentions.has("invocation") ? context : rest;
+    const needed = this.rulesFor(question).mentions.has("invocation") ? context : rest;
     const request = { principal: entities[0].uid, action, resource, context: needed, entities };
     const [text, latest] = [JSON.stringify(request), this.#latest.get(preparsedPolicySetId)];
     if (latest?.request === text) return latest.answer;

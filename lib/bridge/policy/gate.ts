@@ -134,6 +134,6 @@ function codecFor(question: Question): Step<Advice>["codec"] {
 }
 
 function heedsApproval({ evaluator }: InForce, question: Question): boolean {
-  const { mentions } = evaluator?.panelFor(question) ?? {};
+  const { mentions } = evaluator?.rulesFor(question) ?? {};
   return mentions !== undefined && (mentions.has("has_human_approval") || mentions.has("approved_fingerprint"));
 }

@@ -19,7 +19,7 @@ const LONGEST_CONDITION = 200;
  */
 export function nearMiss(evaluator: Evaluator, question: Question, context: Attributes): NearMiss | undefined {
   let best: { rule: Rule; unmet: Condition[]; distance: number } | undefined;
-  for (const [i, rules] of evaluator.panelFor(question).rules.entries()) {
+  for (const [i, rules] of evaluator.rulesFor(question).rules.entries()) {
     for (const rule of rules) {
       if (rule.effect !== "permit" || !rule.conditions.some((each) => roleOf(each) === "limit")) continue;
       const unmet = evaluator.unmet(rule, question, question.encodings[i], context);

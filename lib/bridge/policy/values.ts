@@ -7,7 +7,7 @@ import { Float, isInteger, type Numeric, type Value } from "../../eval/values.ts
 import { ANY, type RecordShape, type Shape } from "../../project/policy/shapes.ts";
 import type { Vocabulary } from "../../project/policy/vocabulary.ts";
 import type { Attributes, Call } from "./decision.ts";
-import { type Panel, Refusal } from "./evaluator.ts";
+import { type ApplicableRules, Refusal } from "./evaluator.ts";
 
 const LARGEST = 2n ** 63n - 1n;
 /** A decimal is a whole number of these parts. */
@@ -51,7 +51,7 @@ export function amountsOf({ args }: Call): Tally["sums"] {
 
 /** `context.calls` and `context.sums`, for the tools that have been called or that these rules ask about. */
 export function talliesFor(
-  { paths }: Panel,
+  { paths }: ApplicableRules,
   ledger: Ledger,
   call: Call | undefined,
   { common }: Vocabulary,

@@ -32,7 +32,7 @@ const PARSERS = {
   },
 };
 
-export interface Occasion {
+export interface CallMetadata {
   readonly scan_id: string;
   readonly timestamp: string;
   readonly duration_ms: number;
@@ -42,7 +42,7 @@ export interface Occasion {
 export function envelope(
   tool: Tool,
   raw: RawResult,
-  { scan_id, ...timing }: Occasion,
+  { scan_id, ...timing }: CallMetadata,
 ): string {
   const { failed, output, fields, inResults = {} } = raw;
   const results = parsed(tool, raw, readForeignJson);

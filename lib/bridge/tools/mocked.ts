@@ -18,6 +18,6 @@ export function* mockedResult(
     : { output: writeJson(given, cx), format: "json" as const, ...tool.transport === "mcp" && { answer: null } };
   const fields = { exit_code: 0 };
   const inResults = tool.transport === "command" && typeof given === "string" ? fields : {};
-  const occasion = { scan_id: scanId, duration_ms: 0, timestamp: new Date().toISOString() };
-  return { failed: false, text: envelope(tool, { failed: false, fields, inResults, ...written }, occasion) };
+  const metadata = { scan_id: scanId, duration_ms: 0, timestamp: new Date().toISOString() };
+  return { failed: false, text: envelope(tool, { failed: false, fields, inResults, ...written }, metadata) };
 }

@@ -14,8 +14,8 @@ import { fileHolding, type Mount, mountArguments, mountsOf } from "../confinemen
 import { type NamedPaths, type Paths, resolveNamed } from "../confinement/named_paths.ts";
 import { placeholdersFor, placePlaceholders } from "../confinement/placeholders.ts";
 import { socketFilter } from "../confinement/socket_filter.ts";
-import type { Inquiry, Surroundings } from "../confinement/surroundings.ts";
 import { foldersOutside, ISOLATION, NoBubblewrap } from "../confinement/survey.ts";
+import type { SystemQuery, SystemView } from "../confinement/system_view.ts";
 import { refuseHiddenBeneath } from "../confinement/unconfined.ts";
 import { View } from "../confinement/view.ts";
 import { beginWatch } from "../confinement/watch.ts";
@@ -117,7 +117,7 @@ export class Sandbox {
   /** What to start in the program's place. */
   async prepare(program: Program): Promise<Prepared> {
     const host = this.bridge.kept(newHost);
-    const found = await host.surroundings(this.#inquiry(program));
+    const found = await host.systemView(this.#systemQuery(program));
     this.#admitWith(found instanceof NoBubblewrap ? found.message : undefined);
     if (!(found instanceof NoBubblewrap || found.hasProgram)) {
       host.forget();
@@ -148,7 +148,7 @@ export class Sandbox {
     for (const path of this.#given) refuseHiddenBeneath(this.boundary, path, obstacle);
   }
 
-  #inquiry({ argv: [name], env }: Program): Inquiry {
+  #systemQuery({ argv: [name], env }: Program): SystemQuery {
     const { root } = this.bridge.project;
     const home = this.bridge.current(readEnvironment).get("HOME");
     const searched = name.includes("/") ? [""] : (env.PATH ?? "/usr/bin:/bin").split(":");
@@ -184,7 +184,7 @@ export class Sandbox {
     return zonesOf(census, { lifted, needed });
   }
 
-  #wrapped({ argv, env }: Program, { bubblewrap, mounts }: Surroundings, zones: readonly Zone[]): Program {
+  #wrapped({ argv, env }: Program, { bubblewrap, mounts }: SystemView, zones: readonly Zone[]): Program {
     const { project, project: { root } } = this.bridge;
     const { name, isServer, isolated, writesEvidence } = this.needs;
     const { lifted, outside } = this.#named;

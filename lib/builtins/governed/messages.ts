@@ -27,7 +27,7 @@ import { type Address, recipientAt } from "./recipients.ts";
 
 const USUAL_MOST_TASKS = 32;
 
-interface Letter {
+interface AddressedMessage {
   readonly agent: Address;
   readonly message: Value;
 }
@@ -36,13 +36,13 @@ type Delivery = Admitted<Principal, Value>;
 type Arguments = (Value | undefined)[];
 
 export function* ask(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
-  return yield* (yield* address(bridge, cx, readLetter("ask", args), "ask")).run(cx);
+  return yield* (yield* address(bridge, cx, readAddressed("ask", args), "ask")).run(cx);
 }
 
 export function* delegate(bridge: Bridge, cx: RunContext, ...args: Arguments): Task {
-  const { timeout: given, ...letter } = readFields("delegate", named(args), ["agent", "message"]);
+  const { timeout: given, ...addressed } = readFields("delegate", named(args), ["agent", "message"]);
   const timeout = given === undefined ? undefined : timeoutOf(given, 1000);
-  const { run, permit } = yield* address(bridge, cx, letter, "delegate");
+  const { run, permit } = yield* address(bridge, cx, addressed, "delegate");
   if (!timeout) return yield* run(cx);
   const timedOut = () => new Failure("timeout", `Agent ${cite(permit.name)} did not answer within ${timeout}`);
   return yield* within(cx, timeout.amount, timedOut, run);
@@ -58,8 +58,8 @@ export function* sendTo(bridge: Bridge, cx: RunContext, ...args: Arguments): Tas
     return wasWaiting;
   }
 
-  const letter = readLetter("send_to", args);
-  const { run, permit } = yield* address(bridge, cx, letter, "send_to", () => tellSender({ value: null }));
+  const addressed = readAddressed("send_to", args);
+  const { run, permit } = yield* address(bridge, cx, addressed, "send_to", () => tellSender({ value: null }));
   // What a message goes on to do is out of its sender's sight.
   for (const claim of cx.claims) yield* claim.beforeUnsafe(cx);
   cx.check();
@@ -112,7 +112,7 @@ function named([agent, message]: Arguments): Arguments {
   return message === undefined ? [agent] : [ScriptMap.of({ agent: agent!, message })];
 }
 
-function readLetter(callee: "ask" | "send_to", args: Arguments): Letter {
+function readAddressed(callee: "ask" | "send_to", args: Arguments): AddressedMessage {
   return readFields(callee, named(args), ["agent", "message"]);
 }
 
@@ -131,12 +131,12 @@ function* addressAll(
       "Use parallel_map() for more",
     );
   }
-  const letters = tasks.map((task, i) => {
+  const messages = tasks.map((task, i) => {
     if (task instanceof ScriptMap) return readItem(operation, task, ["agent", "message"]);
     throw new Failure("type", `Task ${i} of ${operation}() must be a map {agent, message}, but is ${describe(task)}`);
   });
   const deliveries: Delivery[] = [];
-  for (const letter of letters) deliveries.push(yield* address(bridge, cx, letter, operation));
+  for (const addressed of messages) deliveries.push(yield* address(bridge, cx, addressed, operation));
   return deliveries;
 }
 
@@ -144,7 +144,7 @@ function* addressAll(
 function* address(
   bridge: Bridge,
   cx: RunContext,
-  { agent, message }: Letter,
+  { agent, message }: AddressedMessage,
   builtin: string,
   onStart?: () => void,
 ): Task<Delivery> {

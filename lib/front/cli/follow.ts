@@ -7,9 +7,9 @@ import { processMachine } from "../../bridge/machine.ts";
 import { shortId } from "../../bridge/store/store.ts";
 import type { Project } from "../../project/project.ts";
 import { Session } from "../../session/session.ts";
-import type { Attendance } from "../../session/stored/execution.ts";
+import type { ExecutionOptions } from "../../session/stored/execution.ts";
 import type { Ending } from "../../session/stored/held_run.ts";
-import { attend, type ReadAnswer } from "../terminal/interaction.ts";
+import { type ReadAnswer, terminalUser } from "../terminal/interaction.ts";
 import type { Outputs } from "../terminal/output.ts";
 import { StatusLine } from "../terminal/status.ts";
 
@@ -30,12 +30,12 @@ const readLine: ReadAnswer = async (signal) => {
 export async function follow(
   project: Project,
   { stdout, stderr }: Outputs,
-  begin: (session: Session, attendance: Attendance) => Promise<Ending>,
+  begin: (session: Session, options: ExecutionOptions) => Promise<Ending>,
 ): Promise<number> {
   const status = new StatusLine(stderr);
-  const user = attend(status, Deno.stdin.isTerminal() && stderr.stream.isTerminal() ? readLine : undefined);
+  const user = terminalUser(status, Deno.stdin.isTerminal() && stderr.stream.isTerminal() ? readLine : undefined);
   const session = new Session({ project, machine: processMachine(), writeLine: status.writeLine });
-  const onResult: Attendance["onResult"] = (json, work) =>
+  const onResult: ExecutionOptions["onResult"] = (json, work) =>
     stdout.writeLine(work.kind === "run" && work.asPrompt ? printable(JSON.parse(json)) : printableJson(json));
   const ending = await begin(session, { user, onResult }).finally(() => session.close({ user })).finally(user.conclude);
   if (ending.status === "cancelled") throw new Failure("cancelled", `The run ${shortId(ending.id)} was cancelled`);

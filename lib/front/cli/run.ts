@@ -36,7 +36,7 @@ export async function run(
   outputs: Outputs,
 ): Promise<number> {
   const { files, work } = await planRun(project, operand, options, outputs.stderr);
-  return await follow(project, outputs, (session, attendance) => session.runFiles(files, work, attendance));
+  return await follow(project, outputs, (session, options) => session.runFiles(files, work, options));
 }
 
 /** Reads the files and the input, and settles what is to be called. Nothing runs. */

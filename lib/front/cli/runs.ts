@@ -60,7 +60,7 @@ export function resume(
 ): Promise<number> {
   if (retry && fail) throw new UsageError("Choose one of --retry and --fail");
   const settling = retry ? "retry" : fail ? "fail" : undefined;
-  return follow(project, outputs, (session, attendance) => session.resume(prefix, { ...attendance, settling }));
+  return follow(project, outputs, (session, options) => session.resume(prefix, { ...options, settling }));
 }
 
 export async function cancel(runs: Runs, prefix: string, stdout: Output): Promise<void> {

@@ -97,8 +97,8 @@ export class Adapter extends DebugSession {
     configurationDone: (_, afterwards) => afterwards(this.#configured.resolve),
 
     setBreakpoints: ({ source, breakpoints }) => {
-      const wishes = breakpoints.map((each) => ({ ...each, ...this.#fromEditor(each) }));
-      const placements = this.#breakpoints.set(this.#sources.keyFor(source), wishes);
+      const requested = breakpoints.map((each) => ({ ...each, ...this.#fromEditor(each) }));
+      const placements = this.#breakpoints.set(this.#sources.keyFor(source), requested);
       return {
         breakpoints: placements.map(({ id, ...placement }): DebugProtocol.Breakpoint =>
           "point" in placement

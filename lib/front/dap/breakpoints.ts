@@ -7,7 +7,7 @@ import { readExpression } from "./expression.ts";
 import type { SourceKey, Sources } from "./sources.ts";
 import { type Point, type Statement, statementFor, statementsIn } from "./statements.ts";
 
-export interface Wish extends Point {
+export interface RequestedBreakpoint extends Point {
   readonly condition?: string;
   readonly hitCondition?: string;
   readonly logMessage?: string;
@@ -21,7 +21,11 @@ export class Breakpoint {
   #hits = 0;
 
   /** Throws if one of its parts cannot be read. */
-  constructor(readonly id: number, readonly point: Point, { condition, hitCondition, logMessage }: Wish) {
+  constructor(
+    readonly id: number,
+    readonly point: Point,
+    { condition, hitCondition, logMessage }: RequestedBreakpoint,
+  ) {
     this.condition = condition?.trim() || undefined;
     this.log = logMessage ? asExpression(logMessage) : undefined;
     this.#isDue = hitCondition?.trim() ? hitTest(hitCondition) : () => true;
@@ -46,17 +50,17 @@ export class Breakpoints {
   constructor(readonly sources: Sources) {}
 
   /** Replaces those of one source. */
-  set(key: SourceKey, wishes: readonly Wish[]): Placement[] {
+  set(key: SourceKey, requested: readonly RequestedBreakpoint[]): Placement[] {
     const kept: Breakpoint[] = [];
     this.#byKey.set(key, kept);
     this.#bound = new WeakMap();
     let statements: readonly Statement[] | undefined;
-    return wishes.map((wish) => {
+    return requested.map((each) => {
       const id = ++this.#count;
       try {
-        const point = statementFor(statements ??= this.statementsOf(this.sources.read(key)), wish);
+        const point = statementFor(statements ??= this.statementsOf(this.sources.read(key)), each);
         if (!point) return { id, refusal: "There is no statement here or further down" };
-        kept.push(new Breakpoint(id, point, wish));
+        kept.push(new Breakpoint(id, point, each));
         return { id, point };
       } catch (thrown) {
         if (!(thrown instanceof Failure)) throw thrown;

@@ -16,7 +16,7 @@ import { renameHazard } from "./rename_hazards.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** The files that a rename bears on, before it or after it. */
-interface Scene {
+interface AffectedFiles {
   readonly documents: readonly Document[];
   readonly lending: Lending;
 }
@@ -64,7 +64,7 @@ export function rename(file: File, offset: number, name: string, workspace: Work
     )
   );
   if (broken) throw refusal(`A statement${where(broken)} with a syntax error has ${cite(old)} in it. Mend that first`);
-  const refuseIfUnsafe = (renamed: Definition, text: string, { documents, lending }: Scene) => {
+  const refuseIfUnsafe = (renamed: Definition, text: string, { documents, lending }: AffectedFiles) => {
     for (const [i, each] of documents.entries()) {
       const hazard = renameHazard(renamed, each, text, lending, where(before.documents[i]));
       if (hazard) throw refusal(`Cannot rename ${cite(old)} to ${cite(name)} safely: ${hazard}`);
@@ -111,7 +111,11 @@ function concerned(
     .filter(({ source: { text } }) => text.includes(old) || text.includes(name));
 }
 
-function sceneAfter(edits: ReadonlyMap<File, Edit[]>, { documents }: Scene, workspace: Workspace): Scene {
+function sceneAfter(
+  edits: ReadonlyMap<File, Edit[]>,
+  { documents }: AffectedFiles,
+  workspace: Workspace,
+): AffectedFiles {
   const view = workspace.viewWith(new Map(edits.entries().map(([file, its]) => [file, file.textAfter(its)])));
   return {
     lending: view ?? {},
@@ -131,12 +135,12 @@ function mayHide({ unit }: Part, name: string): boolean {
   return status !== "complete" && count(tokens) > count(unit.fact(occurrencesIn).map(({ name }) => name));
 }
 
-function faultsIn({ documents }: Scene): number {
+function faultsIn({ documents }: AffectedFiles): number {
   return documents.reduce((count, { linkage }) => count + (linkage?.faults.length ?? 0), 0);
 }
 
 /** For each name in order, which is the first to mean the same. A key that was written out is left aside. */
-function structureOf({ documents, lending }: Scene): string {
+function structureOf({ documents, lending }: AffectedFiles): string {
   const firsts = new Map<object, number>();
   return documents.flatMap((document) =>
     document.parts.flatMap((part) =>

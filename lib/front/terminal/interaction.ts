@@ -11,7 +11,7 @@ export type ReadAnswer = (signal: AbortSignal) => Promise<string | undefined>;
 export interface TerminalUser extends UserInteraction, Pick<LiveView, "conclude"> {}
 
 /** Questions are put one at a time. Anything but yes is no. */
-export function attend(status: StatusLine, readAnswer?: ReadAnswer): TerminalUser {
+export function terminalUser(status: StatusLine, readAnswer?: ReadAnswer): TerminalUser {
   const live = new LiveView(status);
   let queue = Promise.resolve(false);
 

@@ -16,7 +16,7 @@ import { PlainReader } from "./editor/plain.ts";
 import type { Reader } from "./editor/reader.ts";
 import { History } from "./history.ts";
 import { Inbox } from "./inbox.ts";
-import { AnswerReader, attend, type TerminalUser } from "./interaction.ts";
+import { AnswerReader, type TerminalUser, terminalUser } from "./interaction.ts";
 import type { Mode } from "./mode.ts";
 import type { Outputs } from "./output.ts";
 import { replMode } from "./repl_mode.ts";
@@ -79,7 +79,7 @@ export class Terminal implements AsyncDisposable {
       : new PlainReader(this.#inbox, stdout);
     this.#status = new StatusLine(stderr);
     this.#answers = new AnswerReader((text) => stderr.write(text));
-    this.#user = { ...attend(this.#status, stderr.stream.isTerminal() ? this.#answers.read : undefined), prompt };
+    this.#user = { ...terminalUser(this.#status, stderr.stream.isTerminal() ? this.#answers.read : undefined), prompt };
     this.session = new Session({
       ...options,
       project,

@@ -7,7 +7,7 @@ import { BUILTINS } from "../../catalog/catalog.ts";
 import { RULE_NAMES } from "../../catalog/effects.ts";
 import type { Encoding } from "./actions.ts";
 import type { Callable } from "./declared.ts";
-import type { Doubt } from "./names.ts";
+import type { NameProblem } from "./names.ts";
 import { showEntity } from "./terms.ts";
 
 /** What people call an action that has another name. */
@@ -27,7 +27,7 @@ export class ActionNames {
   readonly #tools: ReadonlySet<string>;
   readonly #callables: ReadonlyMap<string, readonly Callable[]>;
   readonly #agents: readonly string[];
-  readonly #doubts = new Map<string, Doubt | undefined>();
+  readonly #problems = new Map<string, NameProblem | undefined>();
 
   constructor(encodings: readonly Encoding[], tools: readonly string[], callables: readonly Callable[]) {
     this.#encodings = encodings;
@@ -37,10 +37,10 @@ export class ActionNames {
     this.#agents = callables.filter(({ kind }) => kind !== "function").map(({ name }) => name);
   }
 
-  doubt(uid: TypeAndId): Doubt | undefined {
-    return this.#doubts.getOrInsertComputed(showEntity(uid), (shown) => {
+  problemWith(uid: TypeAndId): NameProblem | undefined {
+    return this.#problems.getOrInsertComputed(showEntity(uid), (shown) => {
       const [, prefix = "", name] = /^(?:([\w-]+?)\s*:+\s*)?(.*)$/s.exec(uid.id)!;
-      if (this.#shown.has(shown)) return prefix === "tool_call" ? this.doubtOfCalls(name) : undefined;
+      if (this.#shown.has(shown)) return prefix === "tool_call" ? this.problemWithCalls(name) : undefined;
       const hint = this.#advice(uid, prefix, name);
       if (hint) return { kind: "mistake", message: `There is no action ${shown}`, hint };
       const noun = prefix === "delegate" ? "agent" : prefix === "tool_call" ? "tool" : undefined;
@@ -54,7 +54,7 @@ export class ActionNames {
   }
 
   /** Policy hears of a call of a function or an agent only when a model makes it. */
-  doubtOfCalls(name: string): Doubt | undefined {
+  problemWithCalls(name: string): NameProblem | undefined {
     const namesakes = this.#tools.has(name) ? undefined : this.#callables.get(name);
     if (!namesakes || namesakes.some(({ isListed }) => isListed)) return undefined;
     const [{ kind }] = namesakes;

@@ -12,7 +12,7 @@ import { type Condition, formsAsked, type Rule } from "./rules.ts";
 import { pathOf, type Term, termsIn } from "./terms.ts";
 import type { RequestType, Vocabulary } from "./vocabulary.ts";
 
-interface Sighting {
+interface ConditionFindings {
   readonly condition: Condition;
   reached: number;
   readonly flaws: { readonly flaw: Flaw; readonly action: string }[];
@@ -33,12 +33,12 @@ export function checkRules(rules: readonly Rule[], vocabulary: Vocabulary): Prob
 }
 
 function findingsIn(rule: Rule, vocabulary: Vocabulary): Finding[] {
-  const { sightings, matched } = trial(rule, vocabulary);
+  const { byTerm, matched } = trial(rule, vocabulary);
   const isDead = matched.length === 0;
-  const findings = [...sightings].flatMap(([term, sighting]) => findingOf(rule, term, sighting, isDead));
+  const findings = [...byTerm].flatMap(([term, found]) => findingOf(rule, term, found, isDead));
   if (findings.some(({ severity }) => severity === "error")) return findings;
   if (!isDead) return [...findings, ...contradiction(rule), ...idlePermit(rule, matched)];
-  const isLacking = sightings.values().some(({ flaws }) => flaws.some(({ flaw }) => flaw.kind === "lacking"));
+  const isLacking = byTerm.values().some(({ flaws }) => flaws.some(({ flaw }) => flaw.kind === "lacking"));
   if (isLacking || (rule.effect === "permit" && findings.length > 0)) return findings;
   return [
     ...findings,
@@ -65,8 +65,11 @@ function contradiction(rule: Rule): Finding[] {
   });
 }
 
-function trial(rule: Rule, vocabulary: Vocabulary): { sightings: Map<Term, Sighting>; matched: RequestType[] } {
-  const sightings = new Map<Term, Sighting>();
+function trial(
+  rule: Rule,
+  vocabulary: Vocabulary,
+): { byTerm: Map<Term, ConditionFindings>; matched: RequestType[] } {
+  const byTerm = new Map<Term, ConditionFindings>();
   const asked = vocabulary.requestsFor(rule).flatMap((request) =>
     formsAsked(rule, request.encodings).map((encoding) => ({ request, encoding }))
   );
@@ -77,18 +80,23 @@ function trial(rule: Rule, vocabulary: Vocabulary): { sightings: Map<Term, Sight
   const matched = tried.filter(({ request, encoding }) =>
     rule.conditions.every((condition) => {
       const inference = new Inference(vocabulary, request, encoding, (term, flaw) => {
-        const sighting = sightings.getOrInsert(term, { condition, reached: 0, flaws: [] });
-        sighting.reached++;
-        if (flaw) sighting.flaws.push({ flaw, action: encoding.action });
+        const found = byTerm.getOrInsert(term, { condition, reached: 0, flaws: [] });
+        found.reached++;
+        if (flaw) found.flaws.push({ flaw, action: encoding.action });
       });
       const truth = inference.truth(condition.term, (rule.effect === "permit") !== condition.isUnless);
       return truth === undefined || truth === !condition.isUnless;
     })
   );
-  return { sightings, matched: matched.map(({ request }) => request) };
+  return { byTerm, matched: matched.map(({ request }) => request) };
 }
 
-function findingOf(rule: Rule, term: Term, { condition, reached, flaws }: Sighting, isDead: boolean): Finding[] {
+function findingOf(
+  rule: Rule,
+  term: Term,
+  { condition, reached, flaws }: ConditionFindings,
+  isDead: boolean,
+): Finding[] {
   const isForbid = rule.effect === "forbid";
 
   function finding(isError: boolean, flaw: Flaw, more = ""): Finding[] {

@@ -8,7 +8,7 @@
 import { cite, isLike, withArticle } from "../../base/text.ts";
 import type { Encoding } from "./actions.ts";
 import { noField, typeClashHint } from "./hints.ts";
-import type { Doubt, Names } from "./names.ts";
+import type { NameProblem, Names } from "./names.ts";
 import { OPERATORS } from "./operators.ts";
 import {
   ANY,
@@ -28,13 +28,13 @@ import type { RequestType, Vocabulary } from "./vocabulary.ts";
 
 export interface Flaw {
   /**
-   * A doubt about a name, or:
+   * A problem with a name, or:
    * - `fails`: Cedar stops there with an error.
    * - `clash`: it compares two types, and so is false whatever the request.
    * - `certain`: it tests for what is always there.
    * - `optional`: it reads what may be left out.
    */
-  readonly kind: Doubt["kind"] | "fails" | "clash" | "certain" | "optional";
+  readonly kind: NameProblem["kind"] | "fails" | "clash" | "certain" | "optional";
   readonly message: string;
   readonly hint?: string;
   /** It has one value, which lets more through than was meant. */
@@ -186,7 +186,7 @@ export class Inference {
     if (record.optional?.has(attribute)) {
       const hint = `Test for it first: ${showTerm(term.of)} has ${attribute} && ...`;
       this.observe(term, { kind: "optional", message: `${showTerm(term)} may be left out`, hint });
-    } else this.#judge(term, record.names?.doubt(attribute), "either");
+    } else this.#judge(term, record.names?.problemWith(attribute), "either");
     return shape ?? record.others;
   }
 
@@ -211,8 +211,8 @@ export class Inference {
     const { pattern } = term;
     if (pattern.length === 1) return this.#sameText(term, { type: "String", value }, pattern[0], names, leak);
     const message = `${showTerm(term.of)} is never like ${cite(pattern.join("*"))}`;
-    const doubt = names?.doubtOfPattern?.(pattern);
-    if (this.#judge(term, doubt && { ...doubt, message }, leak)) return false;
+    const problem = names?.problemWithPattern?.(pattern);
+    if (this.#judge(term, problem && { ...problem, message }, leak)) return false;
     return value === undefined ? undefined : isLike(value, pattern);
   }
 
@@ -256,7 +256,7 @@ export class Inference {
 
   #sameEntity(term: Term, subject: Entity, key: Term, { entity: type, id: { value: id } }: Entity, leak: Leak): Truth {
     if (subject === this.#variables.action && id !== undefined && /(?:^|::)Action$/.test(type)) {
-      this.#judge(key, this.vocabulary.actions.doubt({ type, id }), leak);
+      this.#judge(key, this.vocabulary.actions.problemWith({ type, id }), leak);
       return showEntity({ type, id }) === this.encoding.action;
     }
     if (subject.entity !== type) return this.#sameType(key, term, subject, type, leak);
@@ -264,14 +264,14 @@ export class Inference {
   }
 
   #sameText(key: Term, { value }: Text, text: string | undefined, names: Names | undefined, leak: Leak): Truth {
-    if (this.#judge(key, text === undefined ? undefined : (names ?? FREE_TEXT).doubt(text), leak)) return false;
+    if (this.#judge(key, text === undefined ? undefined : (names ?? FREE_TEXT).problemWith(text), leak)) return false;
     return value === undefined || text === undefined ? undefined : value === text;
   }
 
-  /** Gives whether the doubt makes the term false. */
-  #judge(term: Term, doubt: Doubt | undefined, leak: Leak): boolean {
-    this.observe(term, doubt && { ...doubt, leaks: leak !== true });
-    return doubt !== undefined && doubt.kind !== "lacking";
+  /** Gives whether the problem makes the term false. */
+  #judge(term: Term, problem: NameProblem | undefined, leak: Leak): boolean {
+    this.observe(term, problem && { ...problem, leaks: leak !== true });
+    return problem !== undefined && problem.kind !== "lacking";
   }
 }
 

@@ -3,7 +3,7 @@
 import { nearName } from "../../base/suggest.ts";
 import { cite, isLike, listed } from "../../base/text.ts";
 
-export interface Doubt {
+export interface NameProblem {
   /**
    * - `mistake`: something else was meant.
    * - `impossible`: it can never come, though a rule may list it to be on the safe side.
@@ -15,16 +15,16 @@ export interface Doubt {
 }
 
 export interface Names {
-  doubt(text: string): Doubt | undefined;
+  problemWith(text: string): NameProblem | undefined;
   /** Of a pattern of `like` that none of them fits. */
-  doubtOfPattern?(pattern: readonly string[]): Omit<Doubt, "message"> | undefined;
+  problemWithPattern?(pattern: readonly string[]): Omit<NameProblem, "message"> | undefined;
 }
 
 export const ONLY_LIKE = 'Only "like" reads * as a wildcard';
 
 export interface NameOptions {
   /** What another name is, if it is close to none. */
-  readonly others?: Doubt["kind"];
+  readonly others?: NameProblem["kind"];
   /** The one spelling that such a name has in a request. */
   readonly respell?: (text: string) => string;
   /** Any name with one of these at its end can come too. */
@@ -36,12 +36,12 @@ const MOST_LISTED = 8;
 export function namesOf(noun: string, all: Iterable<string>, options: NameOptions = {}): Names {
   const { others = "lacking", respell = (text) => text, endings = [] } = options;
   const known = new Set(all);
-  const doubts = new Map<string, Doubt | undefined>();
+  const problems = new Map<string, NameProblem | undefined>();
   const canCome = (text: string) => known.has(text) || endings.some((ending) => text.endsWith(ending));
   const isListed = others !== "lacking" && known.size > 0 && known.size <= MOST_LISTED;
   const expected = isListed ? `Expected ${listed([...known].map(cite), "or")}` : undefined;
 
-  function doubtOf(text: string): Doubt | undefined {
+  function findProblem(text: string): NameProblem | undefined {
     const message = `There is no ${noun} ${cite(text)}`;
     if (text.includes("*")) return { kind: "mistake", message, hint: ONLY_LIKE };
     const spelt = respell(text);
@@ -51,8 +51,8 @@ export function namesOf(noun: string, all: Iterable<string>, options: NameOption
   }
 
   return {
-    doubt: (text) => known.has(text) ? undefined : doubts.getOrInsertComputed(text, doubtOf),
-    doubtOfPattern(pattern): Omit<Doubt, "message"> | undefined {
+    problemWith: (text) => known.has(text) ? undefined : problems.getOrInsertComputed(text, findProblem),
+    problemWithPattern(pattern): Omit<NameProblem, "message"> | undefined {
       const fits = (parts: readonly string[], tail = parts.at(-1)!) =>
         known.values().some((name) => isLike(name, parts)) ||
         endings.some((ending) => ending.endsWith(tail) || tail.endsWith(ending));

@@ -6,7 +6,7 @@ import { type Names, ONLY_LIKE } from "./names.ts";
 
 /** Any text can come, but one that looks like a pattern was probably meant as one. */
 export const FREE_TEXT: Names = {
-  doubt: (text) =>
+  problemWith: (text) =>
     /^\*.|.\*$/s.test(text)
       ? { kind: "lacking", message: `${cite(text)} is compared as it is`, hint: ONLY_LIKE }
       : undefined,
@@ -21,12 +21,12 @@ interface Spelling {
 
 function spelt({ noun, hint, isRight, canFit }: Spelling): Names {
   return {
-    doubt(text) {
+    problemWith(text) {
       const message = `No ${noun} is spelt ${cite(text)}`;
       if (text.includes("*")) return { kind: "mistake", message, hint: ONLY_LIKE };
       return text === "" || isRight(text) ? undefined : { kind: "mistake", message, hint };
     },
-    doubtOfPattern: (pattern) => canFit(pattern) ? undefined : { kind: "mistake", hint },
+    problemWithPattern: (pattern) => canFit(pattern) ? undefined : { kind: "mistake", hint },
   };
 }
 

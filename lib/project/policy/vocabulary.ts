@@ -4,6 +4,7 @@ import type { TypeAndId } from "@cedar-policy/cedar-wasm";
 import { cite, quote } from "../../base/text.ts";
 import { type Config, OPERATOR_NAME, ORCHESTRATOR_NAME, secretKey, UNTRUSTED } from "../config.ts";
 import type { ToolSummary, Transport } from "../tool_index.ts";
+import { ActionNames } from "./action_names.ts";
 import {
   ANSWER_ENCODINGS,
   type Encoding,
@@ -12,10 +13,9 @@ import {
   messageEncodings,
   toolEncodings,
 } from "./actions.ts";
-import { ActionNames } from "./action_names.ts";
 import { manifestShape, manifestTexts } from "./arguments.ts";
 import type { Declared } from "./declared.ts";
-import { type Doubt, type Names, namesOf } from "./names.ts";
+import { type NameProblem, type Names, namesOf } from "./names.ts";
 import type { Rule } from "./rules.ts";
 import {
   ANY,
@@ -68,7 +68,7 @@ export class Vocabulary {
     const named = (kind: string) => callables.filter((each) => each.kind === kind).map(({ name }) => name);
     const agents = [...new Set([...named("agent"), ...named("spawned agent")])];
     const signatures = [...callables, ...tools.map(({ name, args }) => ({ name, args: manifestShape(args) }))];
-    const names = { doubt: (name: string) => this.#doubtOfCount(name) };
+    const names = { problemWith: (name: string) => this.#problemWithCount(name) };
     const byTool = (shape: (args: RecordShape) => Shape, others: Shape) =>
       recordOf(Object.fromEntries(signatures.map(({ name, args }) => [name, shape(args)])), {
         others,
@@ -119,18 +119,18 @@ export class Vocabulary {
   /** An agent may be spawned under any name. */
   #delegation(action: string): RequestType[] {
     const [, id, name] = /^Action::"(delegate::([^\\]*))"$/.exec(action) ?? [];
-    return id && this.actions.doubt({ type: "Action", id })?.kind !== "mistake" ? [this.#messageTo(name)] : [];
+    return id && this.actions.problemWith({ type: "Action", id })?.kind !== "mistake" ? [this.#messageTo(name)] : [];
   }
 
   #messageTo(name: string): RequestType {
     return this.#request(messageEncodings(name), { message: STRING });
   }
 
-  #doubtOfCount(name: string): Doubt | undefined {
-    const doubt = this.#tools.doubt(name);
-    if (!doubt) return this.actions.doubtOfCalls(name);
+  #problemWithCount(name: string): NameProblem | undefined {
+    const problem = this.#tools.problemWith(name);
+    if (!problem) return this.actions.problemWithCalls(name);
     const isAction = this.#byAction.has(`Action::${quote(name)}`);
-    return isAction ? { ...doubt, kind: "mistake", hint: "Only tool calls are counted" } : doubt;
+    return isAction ? { ...problem, kind: "mistake", hint: "Only tool calls are counted" } : problem;
   }
 
   #request(
@@ -195,7 +195,7 @@ function amountsOf({ fields }: RecordShape): RecordShape {
   return recordOf(Object.fromEntries(fields.entries().filter(([, { type }]) => type === "Long" || type === "decimal")));
 }
 
-function oneOf(noun: string, names: readonly string[], others: Doubt["kind"] = "impossible"): Text {
+function oneOf(noun: string, names: readonly string[], others: NameProblem["kind"] = "impossible"): Text {
   return { type: "String", names: namesOf(noun, names, { others }) };
 }
 
@@ -212,12 +212,12 @@ function principalsOf(declared: readonly string[], spawned: readonly string[]): 
   const hint = "A spawned agent acts as whoever messages it. Declare the agent, or name its caller";
   return {
     ...names,
-    doubt: (text) =>
+    problemWith: (text) =>
       text === ORCHESTRATOR_NAME
         ? undefined
         : spawned.includes(text) && !declared.includes(text)
         ? { kind: "mistake", message: `The spawned agent ${cite(text)} is never a principal`, hint }
-        : names.doubt(text),
+        : names.problemWith(text),
   };
 }
 

@@ -5,7 +5,7 @@ import { textTable } from "../../base/table.ts";
 import { shortId } from "../../bridge/store/store.ts";
 import { jsonOrText, readJson } from "../../eval/json_read.ts";
 import type { Task } from "../../eval/tasks/task.ts";
-import type { Remote } from "../desk/remote.ts";
+import type { Remote } from "../admin/remote.ts";
 import { report, type Result } from "../result.ts";
 import type { Call, Command } from "./command.ts";
 
@@ -25,7 +25,7 @@ export function whenAttached(remote: Remote, { name }: Command): Command["run"] 
 }
 
 function* list(remote: Remote, { cx }: Call): Task<Result> {
-  const agents = yield* cx.awaitStep({ effect: "desk", unrecorded: true, perform: () => remote.agents() });
+  const agents = yield* cx.awaitStep({ effect: "admin", unrecorded: true, perform: () => remote.agents() });
   return report(textTable(["ID", "Name", "State"], agents.map(({ id, name, state }) => [id, name, state])));
 }
 
@@ -33,7 +33,7 @@ function* run(remote: Remote, { cx, flagged }: Call, agent: string, input: strin
   if (flagged) throw new Failure("command", "A server runs an agent only as it is written");
   const perform = (signal: AbortSignal) => remote.call(agent, input || undefined, signal);
   const { id, status, result, error, note } = yield* cx.awaitStep({
-    effect: "desk",
+    effect: "admin",
     unrecorded: true,
     waitsFor: agent,
     perform,

@@ -4,7 +4,7 @@ import { Failure } from "../../base/diagnostic.ts";
 import { cite, counted } from "../../base/text.ts";
 import { shortId } from "../../bridge/store/store.ts";
 import { type Task, wait } from "../../eval/tasks/task.ts";
-import type { Desk } from "../desk/desk.ts";
+import type { RunAdmin } from "../admin/admin.ts";
 import { report, type Result } from "../result.ts";
 import type { Call, Command } from "./command.ts";
 import { drawn } from "./trace.ts";
@@ -19,7 +19,7 @@ export const STORED_COMMANDS: readonly Command[] = [
     name: "runs",
     aliases: ["runs list"],
     summary: `List the latest ${LISTED} stored runs`,
-    run: (call) => atDesk(call, async (desk, { runTable }) => runTable(await desk.runs(LISTED))),
+    run: (call) => withAdmin(call, async (admin, { runTable }) => runTable(await admin.runs(LISTED))),
   },
   {
     name: "runs show",
@@ -27,9 +27,9 @@ export const STORED_COMMANDS: readonly Command[] = [
     parameters: [ID],
     summary: "Show a stored run, and what it did",
     run: (call, id) =>
-      atDesk(call, async (desk, { runDetails }) => {
-        const [run, { traceOf }] = await Promise.all([desk.run(id), import("../stored/traces.ts")]);
-        const spans = await traceOf(desk.events(run.id), { ...run, updated: Date.parse(run.updated) });
+      withAdmin(call, async (admin, { runDetails }) => {
+        const [run, { traceOf }] = await Promise.all([admin.run(id), import("../stored/traces.ts")]);
+        const spans = await traceOf(admin.events(run.id), { ...run, updated: Date.parse(run.updated) });
         return `${runDetails(run)}\n\n${await drawn(call, spans)}`.trimEnd();
       }),
   },
@@ -40,9 +40,9 @@ export const STORED_COMMANDS: readonly Command[] = [
     run(call, id, word): Task<Result> {
       const settling = (["retry", "fail"] as const).find((each) => word === each || word === `--${each}`);
       if (word && !settling) throw new Failure("command", `Unexpected ${cite(word)}`, "Give retry or fail");
-      return atDesk(
+      return withAdmin(
         call,
-        async (desk, { runDetails }, signal) => runDetails(await desk.resume(id, settling, signal, call.cx.run.user)),
+        async (admin, { runDetails }, signal) => runDetails(await admin.resume(id, settling, signal, call.cx.run.user)),
       );
     },
   },
@@ -50,13 +50,13 @@ export const STORED_COMMANDS: readonly Command[] = [
     name: "runs cancel",
     parameters: [ID],
     summary: "Cancel a stored run",
-    run: (call, id) => atDesk(call, async (desk) => `Cancelled the run ${shortId(await desk.cancel(id))}`),
+    run: (call, id) => withAdmin(call, async (admin) => `Cancelled the run ${shortId(await admin.cancel(id))}`),
   },
   {
     name: "approvals",
     aliases: ["approvals list"],
     summary: "List the calls of stored runs that wait for a person",
-    run: (call) => atDesk(call, async (desk, { approvalList }) => approvalList(await desk.approvals())),
+    run: (call) => withAdmin(call, async (admin, { approvalList }) => approvalList(await admin.approvals())),
   },
   {
     name: "approvals approve",
@@ -78,9 +78,9 @@ export const STORED_COMMANDS: readonly Command[] = [
       if (workspace.recorder?.isOpen) {
         throw new Failure("command", "A recording cannot hold a server's answers", "Use :record off first");
       }
-      const remote = new (yield* wait(import("../desk/remote.ts"))).Remote(workspace.bridge, url);
+      const remote = new (yield* wait(import("../admin/remote.ts"))).Remote(workspace.bridge, url);
       const agents = yield* cx.awaitStep({
-        effect: "desk",
+        effect: "admin",
         unrecorded: true,
         waitsFor: url,
         perform: () => remote.agents(),
@@ -101,20 +101,20 @@ export const STORED_COMMANDS: readonly Command[] = [
   },
 ];
 
-function* atDesk(
+function* withAdmin(
   { workspace, cx }: Call,
-  act: (desk: Desk, reports: Reports, signal: AbortSignal) => Promise<string>,
+  act: (admin: RunAdmin, reports: Reports, signal: AbortSignal) => Promise<string>,
 ): Task<Result> {
   async function perform(signal: AbortSignal): Promise<string> {
-    const desk = workspace.attached ?? await (await import("../desk/local.ts")).localDesk(workspace);
-    return await act(desk, await import("../stored/reports.ts"), signal);
+    const admin = workspace.attached ?? await (await import("../admin/local.ts")).localAdmin(workspace);
+    return await act(admin, await import("../stored/reports.ts"), signal);
   }
-  return report(yield* cx.awaitStep({ effect: "desk", unrecorded: true, perform }));
+  return report(yield* cx.awaitStep({ effect: "admin", unrecorded: true, perform }));
 }
 
 function decide(call: Call, id: string, approved: boolean, reason?: string): Task<Result> {
-  return atDesk(call, async (desk) => {
-    const { run, tool } = await desk.decide(id, { approved, reason });
+  return withAdmin(call, async (admin) => {
+    const { run, tool } = await admin.decide(id, { approved, reason });
     const next = call.workspace.attached
       ? ""
       : `. Unless a server goes on with its run, use :runs resume ${shortId(run)}`;

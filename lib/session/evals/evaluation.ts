@@ -14,9 +14,9 @@ import { indexTools } from "../../project/tool_index.ts";
 import { findAgent } from "../../runtime/agents.ts";
 import type { RuntimeOptions } from "../../runtime/runtime.ts";
 import { declarationsOf } from "../declare.ts";
+import { CaseSession, type EvalSpec } from "./case_session.ts";
 import { type Case, type Cases, readCases } from "./cases.ts";
 import { fieldsOf } from "./fields.ts";
-import { type EvalSpec, Stage } from "./stage.ts";
 import { runTrial, type Trial } from "./trial.ts";
 
 export interface Candidate {
@@ -33,7 +33,7 @@ export interface Evaluation extends Cases {
   readonly candidates: readonly Candidate[];
 }
 
-export interface Pace {
+export interface TrialOptions {
   readonly repeat: number;
   /** How many trials are under way at once. */
   readonly jobs: number;
@@ -49,20 +49,20 @@ export async function prepare(
 ): Promise<Evaluation> {
   const allowable = [...indexTools(options.project).map(({ name }) => name), ...ALLOWABLE];
   for (const name of spec.allowed) oneOf(name, allowable, "There is nothing to allow by the name");
-  await using stage = new Stage(spec, options);
-  const { bridge } = stage.workspace;
+  await using session = new CaseSession(spec, options);
+  const { bridge } = session.workspace;
 
   function* task(cx: RunContext): Task<Evaluation> {
-    yield* stage.load(cx, spec.setup && declarationsOf(spec.setup));
+    yield* session.load(cx, spec.setup && declarationsOf(spec.setup));
     const { problems } = yield* checkedPolicy(bridge, cx.definitions);
     throwIfAny(problems.filter((problem) => isError(problem) && problem.surface !== "http-input"));
-    const cases = yield* readCases(cx, path, fieldsOf(findAgent(cx.definitions, spec.agent), stage.scorer(cx)));
+    const cases = yield* readCases(cx, path, fieldsOf(findAgent(cx.definitions, spec.agent), session.scorer(cx)));
     const named = models.map((name) => ({ name, model: requireProvider(bridge, cx, name).model }));
     const candidates = (named.length > 0 ? named : [{}]).map((each) => ({ ...each, trials: new Map() }));
     return { spec, ...cases, candidates };
   }
 
-  return unwrap(await stage.run(task));
+  return unwrap(await session.run(task));
 }
 
 /**
@@ -71,7 +71,7 @@ export async function prepare(
  */
 export async function runAll(
   { spec, cases, candidates }: Evaluation,
-  { repeat, jobs, onTrial }: Pace,
+  { repeat, jobs, onTrial }: TrialOptions,
   options: RuntimeOptions,
 ): Promise<Failure | undefined> {
   // Or the first cases would be timed with the loading of these.

@@ -17,9 +17,9 @@ import { describe, isNumeric, type Value } from "../../eval/values.ts";
 import { argumentsFor, callAgent, findAgent } from "../../runtime/agents.ts";
 import type { RuntimeOptions } from "../../runtime/runtime.ts";
 import { Spending } from "../../runtime/spending.ts";
+import { CaseSession, type EvalSpec } from "./case_session.ts";
 import type { Case } from "./cases.ts";
 import { INPUT } from "./fields.ts";
-import { type EvalSpec, Stage } from "./stage.ts";
 
 /** Of a value that a report shows. */
 const LONGEST_VALUE = 4000;
@@ -71,8 +71,8 @@ export class Usage extends Spending {
 
 /** Throws if it is the eval that is at fault, and not the agent. No score would then mean anything. */
 export async function runTrial(spec: EvalSpec, options: RuntimeOptions, each: Case, model?: string): Promise<Trial> {
-  await using stage = new Stage(spec, options);
-  const { mocks, workspace: { runtime, bridge } } = stage;
+  await using session = new CaseSession(spec, options);
+  const { mocks, workspace: { runtime, bridge } } = session;
   const [usage, scoring] = [new Usage(), new Usage()];
   let elapsed: (() => number) | undefined;
   let [milliseconds, hasTriedModel] = [0, false];
@@ -85,8 +85,8 @@ export async function runTrial(spec: EvalSpec, options: RuntimeOptions, each: Ca
     if (unmocked) throw bridge.maskFailure(unmocked);
   }
 
-  const answer = await stage.run(function* (cx): Task {
-    yield* stage.load(cx, spec.setup);
+  const answer = await session.run(function* (cx): Task {
+    yield* session.load(cx, spec.setup);
     cx.run.ledger.see(spec.labels ?? []);
     const agent = findAgent(cx.definitions, spec.agent);
     const given = takesAnything(agent)
@@ -114,13 +114,15 @@ export async function runTrial(spec: EvalSpec, options: RuntimeOptions, each: Ca
   runtime.subscribers.add(scoring.observe);
   const actual = answer.failure ? null : answer.value;
   const expected = typeof actual === "string" ? each.expectedText ?? each.expected : each.expected;
-  const verdict = failure ? undefined : await stage.run((cx) => verdictOn(stage, cx, actual, expected ?? null, each));
+  const verdict = failure
+    ? undefined
+    : await session.run((cx) => verdictOn(session, cx, actual, expected ?? null, each));
   requireSound();
   const score = !verdict || verdict.failure ? 0 : scoreIn(verdict.value, spec);
   if (score === 1) return { score, milliseconds, usage, scoring };
 
   const error = failure?.message ?? (verdict?.failure && `In ${spec.score}(): ${verdict.failure.message}`);
-  const described = await stage.run(function* (cx): Task<Miss> {
+  const described = await session.run(function* (cx): Task<Miss> {
     yield* cx.checkpoint();
     const shown = (value: Value) => show(bridge.maskValue(value, cx), cx, { budget: LONGEST_VALUE });
     return {
@@ -128,7 +130,7 @@ export async function runTrial(spec: EvalSpec, options: RuntimeOptions, each: Ca
       expected: expected === undefined ? undefined : shown(expected),
       actual: failure ? undefined : shown(actual),
       error: error && bridge.mask(error),
-      printed: stage.output.slice(-LINES_KEPT),
+      printed: session.output.slice(-LINES_KEPT),
     };
   });
   if (described.failure) throw described.failure;
@@ -136,8 +138,8 @@ export async function runTrial(spec: EvalSpec, options: RuntimeOptions, each: Ca
 }
 
 /** The function gets copies, since other trials have the same case. */
-function* verdictOn(stage: Stage, cx: RunContext, actual: Value, expected: Value, { all }: Case): Task {
-  const scorer = stage.scorer(cx);
+function* verdictOn(session: CaseSession, cx: RunContext, actual: Value, expected: Value, { all }: Case): Task {
+  const scorer = session.scorer(cx);
   if (!scorer) return equals(actual, expected, cx);
   const args = [actual, expected, all].slice(0, scorer.signature.parameters.length);
   return yield* settled(startCall(cx, 1, scorer, deepCopy(args, cx) as Value[]));

@@ -24,7 +24,7 @@ import { keepTimetable } from "./timetable.ts";
 import { type Caller, callerWith } from "./tokens.ts";
 
 /** What it does besides executing the runs that it is asked for. */
-export interface Duties {
+export interface ServiceRoles {
   /** It executes whatever is due, whoever queued it. */
   readonly works?: boolean;
   readonly firesSchedules?: boolean;
@@ -41,7 +41,7 @@ export class Service {
   /** Those that were replaced, until their runs have ended. */
   readonly #retiring = new Set<Deployment>();
   readonly #closing = new AbortController();
-  #duties: Duties = {};
+  #roles: ServiceRoles = {};
   #timetable?: AsyncDisposable;
 
   private constructor(
@@ -73,11 +73,11 @@ export class Service {
     return this.#worker.totals;
   }
 
-  async start(duties: Duties): Promise<void> {
-    this.#duties = duties;
+  async start(roles: ServiceRoles): Promise<void> {
+    this.#roles = roles;
     await this.#enrol(this.deployment);
     this.#keepTime();
-    if (duties.works && this.project.config.runs.store) this.#worker.start();
+    if (roles.works && this.project.config.runs.store) this.#worker.start();
   }
 
   /** Serves other files from now on, or rejects and changes nothing. `accept` may refuse them too. */
@@ -95,14 +95,14 @@ export class Service {
   }
 
   async #enrol({ schedules }: Deployment): Promise<void> {
-    for (const { name, timing } of this.#duties.firesSchedules ? schedules.keys() : []) {
+    for (const { name, timing } of this.#roles.firesSchedules ? schedules.keys() : []) {
       requireStoredRuns(this.project, `Cannot serve the schedule ${cite(name)}`);
       await this.store.schedules.enrol(name, timing);
     }
   }
 
   #keepTime(): void {
-    if (!this.#duties.firesSchedules) return;
+    if (!this.#roles.firesSchedules) return;
     const [{ deployment, store: { schedules, now }, log }, stop] = [this, new AbortController()];
     const kept = keepTimetable({ deployment, schedules, now, log, onFired: () => this.#worker.nudge() }, stop.signal);
     this.#timetable = { [Symbol.asyncDispose]: () => (stop.abort(), kept) };
@@ -141,7 +141,7 @@ export class Service {
   async resume(id: string, settling?: Settling): Promise<boolean> {
     const stored = await this.store.runs.get(id);
     if (!stored || !await this.store.runs.take(id)) return false;
-    this.#worker.execute(stored, settling).then(() => this.#duties.followsUp ? this.#followUp(id) : undefined)
+    this.#worker.execute(stored, settling).then(() => this.#roles.followsUp ? this.#followUp(id) : undefined)
       .catch((thrown) => this.log(runName(id), messageOf(thrown)));
     return true;
   }
@@ -164,7 +164,7 @@ export class Service {
   }
 
   async #goOn(id: string): Promise<void> {
-    if (this.#duties.works) this.#worker.nudge();
+    if (this.#roles.works) this.#worker.nudge();
     else await this.resume(id);
   }
 

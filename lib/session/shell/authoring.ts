@@ -9,10 +9,10 @@ import { type Task, wait } from "../../eval/tasks/task.ts";
 import type { Project } from "../../project/project.ts";
 import { report, type Result } from "../result.ts";
 import type { Workspace } from "../workspace.ts";
+import { loadAgents } from "./agent_loading.ts";
 import { checkDrafts } from "./checking.ts";
 import { conversationOf, type Wanted } from "./conversation.ts";
 import { type Draft, draftOf, fencedIn, withDrafts, writeDrafts } from "./drafts.ts";
-import { loadAgents } from "./fleet.ts";
 import { type Answer, consult, showDiagnostics } from "./orchestrator.ts";
 import { newlyAllowed } from "./rights.ts";
 

@@ -12,8 +12,8 @@ import { complete, type Completions } from "../complete.ts";
 import { type Job, type Presenter, startJob } from "../jobs.ts";
 import { NOTHING, report } from "../result.ts";
 import type { Workspace } from "../workspace.ts";
+import { loadAgents } from "./agent_loading.ts";
 import { type Conversation, conversationOf } from "./conversation.ts";
-import { loadAgents } from "./fleet.ts";
 
 type Evaluate = <T>(input: string, present: Presenter<T>, options?: RunOptions) => Promise<T>;
 

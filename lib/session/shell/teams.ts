@@ -2,9 +2,9 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
+import { attempted } from "../../bridge/handlers/outcomes.ts";
 import { ask, parallel, race, sendTo } from "../../builtins/governed/messages.ts";
 import { recipientAt } from "../../builtins/governed/recipients.ts";
-import { attempted } from "../../bridge/handlers/outcomes.ts";
 import { throwIfErrorValue } from "../../eval/failures.ts";
 import { readJson } from "../../eval/json_read.ts";
 import { textOrJson } from "../../eval/json_write.ts";
@@ -17,7 +17,7 @@ import { inputAsJson } from "../../runtime/given_text.ts";
 import { bindText } from "../../runtime/input.ts";
 import type { Call } from "../commands/command.ts";
 import { report, type Result } from "../result.ts";
-import { refuseIfUnloaded } from "./fleet.ts";
+import { refuseIfUnloaded } from "./agent_loading.ts";
 
 const DEBATE_ROUNDS = 2;
 

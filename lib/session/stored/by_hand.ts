@@ -11,7 +11,7 @@ import {
   type Verdict,
 } from "../../bridge/store/store.ts";
 import type { Workspace } from "../workspace.ts";
-import type { Attendance } from "./execution.ts";
+import type { ExecutionOptions } from "./execution.ts";
 import { type Ending, HeldRun } from "./held_run.ts";
 import { only } from "./prefixes.ts";
 import { whyClosed } from "./views.ts";
@@ -47,7 +47,7 @@ export async function decideAsUser(
 }
 
 /** One that has ended for good is not executed, and gives what it gave. */
-export async function resume(host: Workspace, prefix: string, attendance: Attendance): Promise<Ending> {
+export async function resume(host: Workspace, prefix: string, options: ExecutionOptions): Promise<Ending> {
   const { runs } = await host.bridge.store.openIfThere();
   const stored = await findRun(runs, prefix);
   if (!await runs.take(stored.id)) {
@@ -55,11 +55,11 @@ export async function resume(host: Workspace, prefix: string, attendance: Attend
     if (status !== "completed" && status !== "cancelled") {
       throw new Failure("store", `The run ${shortId(id)} is being executed by another process`);
     }
-    if (result !== undefined) attendance.onResult?.(result, JSON.parse(stored.start));
+    if (result !== undefined) options.onResult?.(result, JSON.parse(stored.start));
     return { id, status };
   }
   const { Resumer } = await import("./resuming.ts");
   const run = new HeldRun(host.bridge, stored.id);
-  const ending = await new Resumer(host).resume(runs, run, stored, attendance);
+  const ending = await new Resumer(host).resume(runs, run, stored, options);
   return await run.leave(ending);
 }

@@ -4,6 +4,7 @@ import type { Failure } from "../../base/diagnostic.ts";
 import { DurableHandler, type Halt, type Settling } from "../../bridge/handlers/durable/durable.ts";
 import type { History } from "../../bridge/handlers/durable/history.ts";
 import type { StepLog } from "../../bridge/handlers/durable/log.ts";
+import { attempted } from "../../bridge/handlers/outcomes.ts";
 import type { RunContext, UserInteraction } from "../../eval/context.ts";
 import type { RunEvent } from "../../eval/events.ts";
 import { isErrorValue, throwIfErrorValue } from "../../eval/failures.ts";
@@ -11,7 +12,6 @@ import { writeJson } from "../../eval/json_write.ts";
 import { show } from "../../eval/show.ts";
 import type { Cancellation } from "../../eval/tasks/cancellation.ts";
 import { type Settlement, settlementOf } from "../../eval/tasks/fiber.ts";
-import { attempted } from "../../bridge/handlers/outcomes.ts";
 import { type Run, runOf } from "../../runtime/run.ts";
 import type { FromOutside } from "../../runtime/spec.ts";
 import { type Job, type Presenter, startJob } from "../jobs.ts";
@@ -21,7 +21,7 @@ import type { Work } from "./work.ts";
 export const FIRST_TASK = "1";
 
 /** How whoever executes a run follows and stops it. */
-export interface Attendance {
+export interface ExecutionOptions {
   readonly user?: UserInteraction;
   readonly settling?: Settling;
   /** A sleep of so many milliseconds parks the run. By default none does. */
@@ -49,7 +49,7 @@ export interface Outcome {
   readonly lost?: Failure;
 }
 
-export interface Execution extends Attendance {
+export interface Execution extends ExecutionOptions {
   readonly id: string;
   readonly work: Work;
   readonly job: Job;

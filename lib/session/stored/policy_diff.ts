@@ -77,11 +77,11 @@ export async function diffPolicy(
   return { ...comparison.diff, changes: [...comparison.changes.values()].sort((a, b) => b.decisions - a.decisions) };
 }
 
-interface Today extends InForce {
+interface CurrentPolicy extends InForce {
   readonly tools: ReadonlyMap<string, ToolSummary>;
 }
 
-type Policies = (surface?: Surface) => Today;
+type Policies = (surface?: Surface) => CurrentPolicy;
 
 class Comparison {
   readonly diff: Omit<PolicyDiff, "changes"> = { runs: 0, decisions: 0, unjudged: new Map() };
@@ -119,7 +119,7 @@ class Comparison {
     if (runs.at(-1) !== id) runs.push(id);
   }
 
-  #judge(run: StoredRun, policy: Today, batches: readonly string[], secrets: KnownSecrets): void {
+  #judge(run: StoredRun, policy: CurrentPolicy, batches: readonly string[], secrets: KnownSecrets): void {
     /** The tasks whose latest decision has changed. */
     const changed = new Set<string>();
     for (const [step, { outcome }] of historyIn(batches, secrets).steps) {
@@ -162,7 +162,7 @@ function whyUnjudged({ error, isLarge }: Outcome): string {
 }
 
 /** Today's rules know a tool by the action that today's manifest names. A message's have code, which is not stored. */
-function encodingsOf({ encodings, recipient, call }: KeptQuestion, { tools }: Today): readonly Encoding[] {
+function encodingsOf({ encodings, recipient, call }: KeptQuestion, { tools }: CurrentPolicy): readonly Encoding[] {
   if (typeof encodings === "string") return guardedEncodings(encodings);
   if (recipient) return messageEncodings(recipient.name);
   const tool = call && tools.get(call.name);
@@ -173,7 +173,7 @@ async function policiesOf(project: Project): Promise<Policies> {
   const [policy, vocabulary] = [await readPolicy(project), vocabularyOf(project)];
   // Such a policy denies everything, which is no answer to what an edit would change.
   throwIfAny(problemsOf(project, policy, vocabulary).filter(isError));
-  const bySurface = new Map<Surface | undefined, Today>();
+  const bySurface = new Map<Surface | undefined, CurrentPolicy>();
   const tools = new Map(indexTools(project).map((tool) => [tool.name, tool]));
   return (surface) =>
     bySurface.getOrInsertComputed(surface, () => {

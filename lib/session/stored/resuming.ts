@@ -14,7 +14,7 @@ import { type SavedSession, serialise } from "../snapshot/format.ts";
 import { restore } from "../snapshot/restore.ts";
 import { savedForm } from "../snapshot/save.ts";
 import { Workspace } from "../workspace.ts";
-import type { Attendance } from "./execution.ts";
+import type { ExecutionOptions } from "./execution.ts";
 import { type Ending, failedWith, type HeldRun } from "./held_run.ts";
 import { storedEvents } from "./traces.ts";
 import { callJob, deliveryJob, fileJob, filesIn, imageOf, type Start } from "./work.ts";
@@ -38,7 +38,7 @@ export class Resumer {
   }
 
   /** `stored` is the run as it was before it was taken. */
-  async resume(runs: Runs, run: HeldRun, stored: StoredRun, attendance: Attendance): Promise<Ending> {
+  async resume(runs: Runs, run: HeldRun, stored: StoredRun, options: ExecutionOptions): Promise<Ending> {
     try {
       const start: Start = JSON.parse(stored.start);
       const workspace = start.kind === "run" ? await this.#fresh(start) : await this.#withImage(runs, stored, start);
@@ -51,7 +51,7 @@ export class Resumer {
       await run.readHistory();
       if (run.log.length > 0) await recallEvents(workspace, stored.id);
       if (stored.status === "failed") run.reopen("failure");
-      return await run.execute(workspace, { ...attendance, work, job });
+      return await run.execute(workspace, { ...options, work, job });
     } catch (thrown) {
       const failure = this.host.bridge.maskFailure(asFailure(thrown));
       return { id: stored.id, ...thrown instanceof DiskFault ? run.putBack(failure) : failedWith(failure) };

@@ -123,14 +123,14 @@ export class Worker {
   async #execute(stored: StoredRun, settling?: Settling): Promise<void> {
     if (stored.start.length > LARGE_BYTES) await this.#giveWay();
     const run = new HeldRun(this.host.bridge, stored.id);
-    const attendance = {
+    const options = {
       settling,
       longSleep: LONG_SLEEP_MS,
       signal: this.#giveUp.signal,
       onEvent: this.totals.count,
       onProgress: () => this.onChange(stored.id),
     };
-    const ending = await this.#retried(run, stored, await this.#resumer.resume(this.runs, run, stored, attendance));
+    const ending = await this.#retried(run, stored, await this.#resumer.resume(this.runs, run, stored, options));
     const { status, result, error, note } = await this.#insist(() => run.release(ending)) ?? UNRELEASED;
     this.totals.countExecution(status);
     this.#report(runName(stored.id), describeEnding(stored.agent, status, error?.message ?? result ?? note, error?.at));

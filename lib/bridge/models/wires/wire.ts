@@ -13,7 +13,7 @@ export interface Wire {
   turn(turn: OutgoingTurn): object[];
   /** Puts a stream together into the body that would have come whole. `hear` gets the text as it comes. */
   assemble(events: AsyncIterable<Fields>, hear: (text: string) => void): Promise<Fields>;
-  read(body: Fields, ask: Ask): Heard;
+  read(body: Fields, ask: Ask): WireReply;
 }
 
 /** A request with everything decided. */
@@ -44,7 +44,7 @@ export interface OutgoingTurn {
   readonly parts?: readonly Fields[];
 }
 
-export interface Heard {
+export interface WireReply {
   /** It may still hold `<think>` blocks. */
   readonly text: string;
   readonly calls: readonly { readonly id: unknown; readonly name: unknown; readonly arguments: unknown }[];

@@ -8,7 +8,7 @@ import { isoTime, runView, summaryView } from "../../../session/stored/views.ts"
 import { eventStream } from "../event_stream.ts";
 import { type Exchange, json, Refusal, type Route, route } from "../route.ts";
 import * as shapes from "../shapes.ts";
-import { asEvents, asSpans } from "../tellings.ts";
+import { asEvents, asSpans } from "../stream_formats.ts";
 import { answerWithRun, WAIT } from "./agents.ts";
 
 const LOG_PAGE_CHARACTERS = 2 ** 20;

@@ -16,7 +16,7 @@ import { declarationsOf } from "../declare.ts";
 import { evaluateFiles } from "../evaluate.ts";
 import type { Workspace } from "../workspace.ts";
 
-interface Fleet {
+interface LoadedFiles {
   /** By name, the text that each file had when it was last tried, or why it could not be read. */
   tried: ReadonlyMap<string, string>;
   /** Those that the session then had. It loses them if it is cleared or restored. */
@@ -25,27 +25,27 @@ interface Fleet {
   readonly refused: Map<string, Failure>;
 }
 
-function newFleet(): Fleet {
+function noLoadedFiles(): LoadedFiles {
   return { tried: new Map(), loaded: [], refused: new Map() };
 }
 
 /** Throws what kept an agent from loading, if something did. */
 export function refuseIfUnloaded({ bridge, definitions }: Workspace, agent: string): void {
-  const failure = bridge.kept(newFleet).refused.get(agent);
+  const failure = bridge.kept(noLoadedFiles).refused.get(agent);
   if (failure && !definitions.agents.get(agent)) throw failure;
 }
 
 /** Does nothing unless a file has changed. Only declarations are taken, so no script runs. */
 export function* loadAgents(workspace: Workspace, cx: RunContext): Task<void> {
-  const fleet = workspace.bridge.kept(newFleet);
+  const files = workspace.bridge.kept(noLoadedFiles);
   const { sources, unread } = readAll(workspace.bridge.project);
   const [before, tried] = [
-    fleet.tried,
+    files.tried,
     new Map([...sources.map(({ name, text }) => [name, text] as const), ...unread]),
   ];
   const isAsBefore = (name: string) => tried.get(name) === before.get(name);
   if (
-    [...tried.keys(), ...before.keys()].every(isAsBefore) && fleet.loaded.every((name) => workspace.files.has(name))
+    [...tried.keys(), ...before.keys()].every(isAsBefore) && files.loaded.every((name) => workspace.files.has(name))
   ) {
     return;
   }
@@ -61,15 +61,15 @@ export function* loadAgents(workspace: Workspace, cx: RunContext): Task<void> {
   };
   const declared = new Map(programs.map((program) => [program.source.name, agentsIn(program)]));
   forget((file, agent) => before.has(file) && !declared.get(file)?.includes(agent));
-  fleet.refused.clear();
+  files.refused.clear();
   function onFailure(program: Program, failure: Failure): void {
     const { name } = program.source;
     forget((file) => file === name);
-    for (const agent of agentsIn(program)) fleet.refused.set(agent, failure);
+    for (const agent of agentsIn(program)) files.refused.set(agent, failure);
     if (!isAsBefore(name)) cx.warn(`${name} is not loaded. "symbi check ${name}" says why`);
   }
   yield* evaluateFiles(workspace, cx, programs, { onFailure });
-  [fleet.tried, fleet.loaded] = [tried, [...tried.keys()].filter((name) => workspace.files.has(name))];
+  [files.tried, files.loaded] = [tried, [...tried.keys()].filter((name) => workspace.files.has(name))];
 }
 
 function agentsIn({ items }: Program): string[] {

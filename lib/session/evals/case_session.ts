@@ -30,7 +30,7 @@ export interface EvalSpec {
   readonly labels?: readonly string[];
 }
 
-export class Stage {
+export class CaseSession {
   readonly workspace: Workspace;
   readonly mocks: EvalMocks;
   /** What is printed, and the warnings. */

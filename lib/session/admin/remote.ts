@@ -13,11 +13,11 @@ import type { RunEvent } from "../../eval/events.ts";
 import type { Offer } from "../service/offers.ts";
 import { only } from "../stored/prefixes.ts";
 import { type ApprovalView, type RunView, verbatim } from "../stored/views.ts";
-import type { Desk } from "./desk.ts";
+import type { RunAdmin } from "./admin.ts";
 
 const ANSWER_WITHIN_MS = 30_000;
 
-export class Remote implements Desk {
+export class Remote implements RunAdmin {
   readonly origin: string;
   readonly #root: string;
 

@@ -4,9 +4,9 @@ import { cancelRun, decideAsUser, findRun, resume } from "../stored/by_hand.ts";
 import { storedEvents } from "../stored/traces.ts";
 import { approvalView, runView, summaryView } from "../stored/views.ts";
 import type { Workspace } from "../workspace.ts";
-import type { Desk } from "./desk.ts";
+import type { RunAdmin } from "./admin.ts";
 
-export async function localDesk(workspace: Workspace): Promise<Desk> {
+export async function localAdmin(workspace: Workspace): Promise<RunAdmin> {
   const { runs, events, approvals } = await workspace.bridge.store.openIfThere();
   const run = async (id: string) => runView(await findRun(runs, id));
   return {

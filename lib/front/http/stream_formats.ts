@@ -10,7 +10,7 @@ import { closeIfEnded } from "../../session/stored/traces.ts";
 const OF_PROGRESS = "type time run parent root task agent milliseconds effect decision tokens cost toolCalls"
   .split(" ") as (keyof RunEvent)[];
 
-export interface Telling {
+export interface StreamFormat {
   /** How many events are left out at the start. */
   readonly after: number;
   /** `before` is how many came before these. */
@@ -18,7 +18,7 @@ export interface Telling {
   beforeStatus?(run: RunSummary): string;
 }
 
-export function asEvents({ scopes }: Caller, after: number): Telling {
+export function asEvents({ scopes }: Caller, after: number): StreamFormat {
   const told = scopes.includes("read") ? (event: string) => event : withoutInsides;
   return {
     after,
@@ -42,7 +42,7 @@ function withoutInsides(json: string): string {
 }
 
 /** A span comes again whenever it changes, but its prompt and its input, which may be long, come once. */
-export function asSpans(): Telling {
+export function asSpans(): StreamFormat {
   const tracer = new Tracer();
   const [withPrompt, withInput] = [new WeakSet<Span>(), new WeakSet<Span>()];
   function news(span: Span): Span {

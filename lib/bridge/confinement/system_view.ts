@@ -36,7 +36,7 @@ const MARKS = ["shims", "pyvenv.cfg", "conda-meta", "Cellar", "lib/modules", "pk
 const PARTS = ["bin", "lib", "lib64", "libexec", "include"];
 
 /** Absolute paths. */
-export interface Inquiry {
+export interface SystemQuery {
   readonly root: string;
   readonly home?: string;
   /** Where bubblewrap is looked for. */
@@ -50,14 +50,14 @@ export interface Inquiry {
   readonly named: Readonly<Record<Access, readonly string[]>>;
 }
 
-export interface Surroundings {
+export interface SystemView {
   readonly bubblewrap: string;
   readonly hasProgram: boolean;
   readonly mounts: readonly Mount[];
 }
 
-export async function surroundingsOf(inquiry: Inquiry): Promise<Surroundings> {
-  const { root, home, trusted, folders, candidates, hiddenLinks, named } = inquiry;
+export async function systemViewFor(query: SystemQuery): Promise<SystemView> {
+  const { root, home, trusted, folders, candidates, hiddenLinks, named } = query;
   const bubblewraps = trusted.map((folder) => join(folder, "bwrap"));
   const toolchains = home ? TOOLCHAINS.map((name) => join(home, name)) : [];
   const wanted = [...SYSTEM_NEEDS, ...toolchains, ...folders];

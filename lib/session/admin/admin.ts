@@ -6,7 +6,7 @@ import type { UserInteraction } from "../../eval/context.ts";
 import type { RunEvent } from "../../eval/events.ts";
 import type { ApprovalView, RunView } from "../stored/views.ts";
 
-export interface Desk {
+export interface RunAdmin {
   runs(limit: number): Promise<RunView[]>;
   run(id: string): Promise<RunView>;
   /** Those so far, of the run with this whole id. */
