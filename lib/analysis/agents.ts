@@ -9,11 +9,11 @@ import * as tree from "../syntax/tree.ts";
 import { nearest } from "./checks/finding.ts";
 import { readSafeguards, type Safeguards, type Unenforced } from "./safeguards.ts";
 
-export interface Capability extends Span {
+interface Capability extends Span {
   readonly name: string;
 }
 
-export interface AgentProfile {
+interface AgentProfile {
   /** `name`, `version`, `author` and `description`, where given. */
   readonly details: ReadonlyMap<string, string>;
   /** Both dialects' lists, merged. */

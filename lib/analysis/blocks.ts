@@ -29,7 +29,7 @@ export interface WebhookSettings {
   readonly filter?: Filter;
 }
 
-export interface Filter {
+interface Filter {
   /** Without these, any. */
   readonly events?: readonly string[];
   readonly path: readonly string[];

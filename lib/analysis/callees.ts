@@ -15,7 +15,7 @@ import { readWhileUnset, soleWrite } from "./writes.ts";
 /** A chain of aliases is followed no further. */
 const MOST_STEPS = 16;
 
-export interface Callee {
+interface Callee {
   /** What the name most likely means. Absent for a field, and for what the file does not define. */
   readonly meaning?: Meaning;
   /** What the call may reach instead: a field of the receiver, or the function that a variable holds. */

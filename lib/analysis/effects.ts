@@ -26,14 +26,14 @@ export interface Need {
   readonly span: Span;
 }
 
-export interface Needs {
+interface Needs {
   readonly needs: readonly Need[];
   /** Functions whose effects cannot be told: the file does not define them, or they are what a call gave. */
   readonly unknown: readonly string[];
 }
 
 /** A procedure, and where it is. */
-export interface Code {
+interface Code {
   readonly part: Part;
   readonly procedure: Procedure;
 }

@@ -24,7 +24,7 @@ import {
 } from "./document.ts";
 import type { Part } from "./unit.ts";
 
-export const SESSION_WIDE = ["agents", "types", "blocks"] as const;
+const SESSION_WIDE = ["agents", "types", "blocks"] as const;
 
 /** What a module gives, by name: its declarations and top-level variables, and nothing that it imports itself. */
 export function exportsOf({ own }: Document): Map<string, Definition[]> {

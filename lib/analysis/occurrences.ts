@@ -132,7 +132,7 @@ function importedAs(name: tree.Name, { names }: tree.Import, { globals }: Docume
 }
 
 /** The variables that also name a key, as in `let {a} = m`. To rename one, write the key out. */
-export function shorthandsIn({ program }: Unit): Set<tree.Name> {
+function shorthandsIn({ program }: Unit): Set<tree.Name> {
   const names = new Set<tree.Name>();
   walk(program.items, (node) => {
     for (const part of node.kind === "map target" ? node.parts : []) if (!part.key) names.add(part.target);

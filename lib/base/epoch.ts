@@ -5,7 +5,7 @@ const MOST_SECONDS = 1e11;
 
 const FINER_UNITS = [["milliseconds", "1_000"], ["microseconds", "1_000_000"], ["nanoseconds", "1_000_000_000"]];
 
-export interface EpochUnit {
+interface EpochUnit {
   readonly name: string;
   /** As it is written in code. */
   readonly divisor: string;

@@ -36,7 +36,7 @@ const REASONS: Readonly<Record<ReturnType<typeof printParseErrorCode>, string>> 
   "<unknown ParseErrorCode>": "unexpected text",
 };
 
-export interface JsonVisitor extends Pick<JSONVisitor, "onObjectProperty" | "onLiteralValue"> {
+interface JsonVisitor extends Pick<JSONVisitor, "onObjectProperty" | "onLiteralValue"> {
   /** Of an object or an array. */
   onBegin?(offset: number): void;
   onObjectEnd?(): void;

@@ -5,7 +5,7 @@ export interface Span {
 }
 
 /** A place as people count it: from 1, with columns in code points. */
-export interface Position {
+interface Position {
   readonly line: number;
   readonly column: number;
 }

@@ -2,7 +2,7 @@ import type { Reference } from "./journal/events.ts";
 
 const MOST_ENTRIES = 256;
 
-export interface AuditEntry {
+interface AuditEntry {
   readonly agent_id: string;
   readonly operation: string;
   readonly call_id: string;

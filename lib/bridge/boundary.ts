@@ -24,7 +24,7 @@ import {
 export type Access = "read" | "write";
 
 /** What is protected for where it is, whatever its name. */
-export interface Place {
+interface Place {
   readonly path: string;
   readonly rule: Rule;
 }

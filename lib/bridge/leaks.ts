@@ -17,7 +17,7 @@ const OUTLETS = {
   execute: { act: "give these arguments to", allowsMapped: true, hint: UNMAPPED },
 } as const;
 
-export type Outlet = keyof typeof OUTLETS;
+type Outlet = keyof typeof OUTLETS;
 
 /** `data` is any JSON value. `target` is fit to be shown. */
 export function refuseLeak(secrets: KnownSecrets, outlet: Outlet, target: string, data: unknown): void {

@@ -11,7 +11,7 @@ import { type Access, Boundary } from "./boundary.ts";
 import { preparedStatePath, statePath } from "./state_folder.ts";
 import { writeAtomically } from "./writing.ts";
 
-export interface NamedFile {
+interface NamedFile {
   readonly name: string;
   readonly modified: Date;
   readonly bytes: number;

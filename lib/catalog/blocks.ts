@@ -1,6 +1,6 @@
 /** The keys that can stand in each kind of block, with what they mean. */
 
-export type Keys = Readonly<Record<string, string>>;
+type Keys = Readonly<Record<string, string>>;
 
 const DETAILS: Keys = {
   version: "The agent's version",

@@ -44,7 +44,7 @@ export interface Limits {
   readonly runs: number;
 }
 
-export interface RunSettings {
+interface RunSettings {
   readonly store: boolean;
   /** How long after its end a run is forgotten. */
   readonly keep: Quantity;

@@ -8,7 +8,7 @@ type Table = Partial<Omit<ProviderSettings, "max_tokens">>;
 
 type Problem = { text: string; hint?: string };
 
-export interface ProviderTables {
+interface ProviderTables {
   readonly provider?: Table;
   readonly models?: Readonly<Record<string, Table>>;
 }

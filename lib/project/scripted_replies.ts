@@ -6,7 +6,7 @@ import { cite } from "../base/text.ts";
 import { readUnasked } from "./held.ts";
 import { parseToml } from "./toml.ts";
 
-export interface ScriptedReply {
+interface ScriptedReply {
   /** Texts that the latest message must all have. */
   readonly when: readonly string[];
   /** Text, or data for a typed call. */

@@ -8,7 +8,7 @@ import { isObject } from "../base/plain_json.ts";
 
 export type Reader<T> = (value: unknown, place: Place) => T;
 
-export type Table<T> = Reader<T> & { readonly keys: readonly string[] };
+type Table<T> = Reader<T> & { readonly keys: readonly string[] };
 
 export type Fault =
   | { readonly path: readonly string[]; readonly complaint: string }

@@ -3,7 +3,7 @@ import type { Limits } from "../project/config.ts";
 import type { MemoryAccount, MemoryGuard } from "./memory.ts";
 
 /** A run that nothing waits for but the session. */
-export interface BudgetHolder {
+interface BudgetHolder {
   /** For what depends on the machine, and so must be recorded. */
   interrupt(reason: Cancellation): void;
   /** For what follows from the script alone. */

@@ -20,7 +20,7 @@ export interface Arguments {
   readonly names?: ArgumentNames;
 }
 
-export interface Callee {
+interface Callee {
   readonly procedure: Procedure;
   readonly definitions: Definitions;
   /** It is an agent without a body, whose task is whatever it is given. */

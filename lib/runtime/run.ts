@@ -28,10 +28,10 @@ import { maskedReport } from "./reports.ts";
 const LONGEST_VALUE = 4000;
 
 /** Later releases may add more. */
-export type RunStatus = "running" | "completed" | "failed" | "cancelled";
+type RunStatus = "running" | "completed" | "failed" | "cancelled";
 
 /** What started it. Only a `call` is waited for by another run. */
-export type RunKind = "input" | "delivery" | "execution" | "message" | "call";
+type RunKind = "input" | "delivery" | "execution" | "message" | "call";
 
 /** What all the runs of a session share. */
 export interface RunServices {

@@ -40,7 +40,7 @@ export interface Declared {
   readonly metadata: Metadata;
 }
 
-export interface Registry extends Waivers {
+interface Registry extends Waivers {
   readonly allowedCapabilities?: readonly string[];
   newAgent(name: string): AgentHandle;
 }

@@ -102,7 +102,7 @@ function* shareVariables(
   workspace.runtime.definitions = { ...definitions, variables: definitions.variables.with(new Map(shared)) };
 }
 
-export interface EvaluateOptions {
+interface EvaluateOptions {
   /** The declarations that do not take effect. */
   readonly shadowed?: readonly Clash[];
   /** It was accepted when it was written, so it is not checked for habits. */

@@ -19,7 +19,7 @@ import { declarationsOf } from "./declare.ts";
 import { evaluateFiles } from "./evaluate.ts";
 import { Workspace } from "./workspace.ts";
 
-export interface HypotheticalCall {
+interface HypotheticalCall {
   /** Without one, it is the operator. */
   readonly agent?: string;
   /** The agent's arguments, for its own rules. */

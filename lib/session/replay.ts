@@ -21,7 +21,7 @@ import { restore } from "./snapshot/restore.ts";
 import { projectFor, rerun, startOf } from "./stored/rerun.ts";
 import { SESSION_ENDED, Workspace } from "./workspace.ts";
 
-export interface Replay extends Comparison {
+interface Replay extends Comparison {
   readonly inputs: number;
   /** The first that has no output, since the recording ends in the middle of it. */
   readonly cutShort?: number;

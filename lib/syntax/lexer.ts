@@ -42,7 +42,7 @@ export interface Token extends Span {
   partner: number;
 }
 
-export interface Lexed {
+interface Lexed {
   /** The last is always of kind `end`. */
   readonly tokens: readonly Token[];
   readonly comments: readonly Span[];

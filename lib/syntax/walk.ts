@@ -12,7 +12,7 @@ export type AnyNode =
   | tree.Target;
 
 /** `field` is the property that holds the node, in its parent or in a part of that, such as an argument or an arm. */
-export type Visitor = (node: AnyNode, parent: AnyNode | undefined, field: string) => unknown;
+type Visitor = (node: AnyNode, parent: AnyNode | undefined, field: string) => unknown;
 
 export const SKIP: unique symbol = Symbol("skip");
 

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { type Launch, Program } from "./program.ts";
 
-export interface Client extends AsyncDisposable {
+interface Client extends AsyncDisposable {
   /** Gives what the prompt would show. With `interrupt`, stops the input once it has printed "started". */
   ask(input: string, interrupt?: boolean): Promise<string>;
   /** Leaves, and gives the exit status. */

@@ -6,7 +6,7 @@ import { manifest, mockProvider, PERMIT_ALL } from "../../tests/support/provider
 import type { Connect } from "./clients.ts";
 import type { Launch } from "./program.ts";
 
-export interface Scenario {
+interface Scenario {
   readonly name: string;
   /** The project's files, given the URL of a model provider on loopback. */
   readonly files?: (provider: string) => Record<string, string>;

@@ -8,7 +8,7 @@ import { TextDocument } from "vscode-languageserver-textdocument";
 import { CHECKOUT, until } from "./process.ts";
 import type { Json } from "./provider.ts";
 
-export const LSP_ARGUMENTS = ["run", "--quiet", "--no-prompt", "--allow-env=XDG_RUNTIME_DIR"];
+const LSP_ARGUMENTS = ["run", "--quiet", "--no-prompt", "--allow-env=XDG_RUNTIME_DIR"];
 
 export function startServer(permissions = ["--allow-read"]) {
   const child = spawn(Deno.execPath(), [...LSP_ARGUMENTS, ...permissions, `${CHECKOUT}lsp.ts`, "--stdio"], {

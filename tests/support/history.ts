@@ -15,7 +15,7 @@ import { parse } from "../../lib/syntax/parse.ts";
 
 const LONG_SLEEP_MS = 20;
 
-export interface Subject {
+interface Subject {
   readonly project: Project;
   readonly text: string;
   /** A delivery gives up its turn while it computes. */

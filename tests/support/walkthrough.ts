@@ -35,7 +35,7 @@ export async function typeInto(display: Terminal, cwd: string, command: string, 
   await closed;
 }
 
-export function linesOf({ buffer: { active } }: Terminal): string[] {
+function linesOf({ buffer: { active } }: Terminal): string[] {
   const rows = Array.from({ length: active.length }, (_, row) => active.getLine(row)!);
   const text = rows.map((row) => `${row.isWrapped ? "" : "\n"}${row.translateToString()}`).join("");
   return text.trim().split("\n").map((line) => line.trimEnd());

@@ -8,7 +8,7 @@ import type * as tree from "../../syntax/tree.ts";
 import { across, type Field, listOf, plain, type Type, union, widened } from "./type.ts";
 
 /** What the words of a result type mean in one call. */
-export type CallFacts = Readonly<Record<"first" | "item" | "result" | "reply", () => Type>>;
+type CallFacts = Readonly<Record<"first" | "item" | "result" | "reply", () => Type>>;
 
 export function givenBy({ entry, signature }: Builtin, facts: CallFacts): Type {
   return (entry.gives && madeOf(entry.gives, facts)) ?? widened(signature.returns);

@@ -16,7 +16,7 @@ export interface Change extends Site {
   readonly value?: tree.Expression;
 }
 
-export interface Changes {
+interface Changes {
   readonly byField: ReadonlyMap<string | undefined, readonly Change[]>;
   /** The others, by the name that declares the variable through which they are made. */
   readonly byVariable: ReadonlyMap<tree.Name, readonly Change[]>;

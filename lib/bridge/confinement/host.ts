@@ -8,7 +8,7 @@ import { type SystemQuery, type SystemView, systemViewFor } from "./system_view.
 /** How soon a program that has just been installed is seen, if no call has failed for the lack of it. */
 const FRESH_MS = 60_000;
 
-export class Host {
+class Host {
   readonly #surveys = new Map<string, { readonly found: Promise<SystemView>; readonly at: number }>();
   #census?: Census;
   /** Settled once. A session in which bubblewrap has worked never does without it. */

@@ -25,7 +25,7 @@ import { writeAll, writeAtomically } from "../writing.ts";
 import { Census } from "./census.ts";
 import { removePlaceholders } from "./placeholders.ts";
 
-export interface Watch {
+interface Watch {
   readonly zones: CallNote["zones"];
   /** Call it once the tool's processes are gone. Gives what is held because of this call. */
   end(): Held;

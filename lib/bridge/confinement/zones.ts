@@ -16,7 +16,7 @@ const MAX_ZONES = 1000;
 const PACKAGES = /\/(?:node_modules|\.venv|\.yarn)$/i;
 
 /** Paths from the root. */
-export interface RequestedAccess {
+interface RequestedAccess {
   /** Protected paths that the manifest names. */
   readonly lifted: readonly Zone[];
   /** Other paths that the tool must be able to write. */

@@ -8,13 +8,13 @@ import type { Task } from "../../eval/tasks/task.ts";
 import type { Value } from "../../eval/values.ts";
 import type { ModelRequest, Reply } from "../models/conversation.ts";
 
-export interface ModelMock {
+interface ModelMock {
   /** It answers every request from its turn on. */
   readonly lasts: boolean;
   answer(cx: RunContext, request: ModelRequest): Task<Reply>;
 }
 
-export interface ToolMock {
+interface ToolMock {
   readonly approved: boolean;
   answer(cx: RunContext, args: ScriptMap): Task<Value>;
 }

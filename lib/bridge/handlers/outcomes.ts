@@ -7,7 +7,7 @@ import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Settlement } from "../../eval/tasks/fiber.ts";
 import { Adapted, Overloaded } from "../models/failures.ts";
 
-export interface PlainError extends Pick<Failure, "message" | "hint" | "fields"> {
+interface PlainError extends Pick<Failure, "message" | "hint" | "fields"> {
   readonly code: string;
   /** The provider refused a parameter of symbi's, so the call was made again without it. */
   readonly adapted?: true;

@@ -28,7 +28,7 @@ import {
 import { strandOf, Timeouts } from "./strands.ts";
 import { headerText, lineText } from "./write_recording.ts";
 
-export interface RecorderOptions {
+interface RecorderOptions {
   readonly bridge: Bridge;
   readonly scheduler: Scheduler;
   readonly warn: (text: string) => void;

@@ -25,7 +25,7 @@ const ROOM_FOR_HEADINGS = 128;
 const HEAD_BYTES = 1024;
 
 /** What a session has read of each `memory.md`, by its path. It holds for as long as the file's version does. */
-export type KnownFiles = Map<string, { readonly outline: Outline; readonly version: string }>;
+type KnownFiles = Map<string, { readonly outline: Outline; readonly version: string }>;
 
 export function knownFiles(): KnownFiles {
   return new Map();

@@ -10,7 +10,7 @@ import type { Actor } from "../store/store.ts";
 import { type Section, SECTIONS } from "./markdown.ts";
 
 /** What a session has read of each memory, by its name. */
-export type KnownMemories = Map<string, { readonly first?: number; last: number; readonly lines: string[] }>;
+type KnownMemories = Map<string, { readonly first?: number; last: number; readonly lines: string[] }>;
 
 export function knownMemories(): KnownMemories {
   return new Map();

@@ -10,7 +10,7 @@ import { formatFor } from "./schema.ts";
 import { type Endpoint, outgoing, possibleName } from "./turns.ts";
 import type { Ask, Format } from "./wires/wire.ts";
 
-export interface RequestContext {
+interface RequestContext {
   readonly provider: Provider;
   readonly settings: ProviderSettings;
   readonly endpoint: Endpoint;

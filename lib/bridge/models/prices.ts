@@ -4,12 +4,12 @@ import { calcPrice, findProvider, type PriceCalculation, type Usage } from "@pyd
 import type { Rates } from "../../eval/tokens.ts";
 import type { Provider } from "./provider.ts";
 
-export interface Priced extends Pick<Provider, "name" | "baseUrl" | "model"> {
+interface Priced extends Pick<Provider, "name" | "baseUrl" | "model"> {
   /** OpenAI's `service_tier`. */
   readonly tier?: unknown;
 }
 
-export interface Consumed {
+interface Consumed {
   /** With those that were read from a cache, or written to one. */
   readonly input: number;
   readonly output: number;

@@ -24,7 +24,7 @@ import { responses } from "./wires/responses.ts";
 const WIRES = { chat, responses, anthropic };
 const LONGEST_CAUSE = 1000;
 
-export interface Attempt {
+interface Attempt {
   readonly selection: Selection;
   readonly environment: Environment;
   /** What the budgets allow the reply. */

@@ -22,7 +22,7 @@ const RESET = /reset|broken pipe|EPIPE|hang up|closed before|connection error|st
 export const DONE: Fields = Object.freeze({});
 
 /** Without a proxy or a pool, a request has a connection of its own. */
-export interface ConnectionOptions {
+interface ConnectionOptions {
   readonly proxy?: URL;
   readonly pool?: Pool;
 }

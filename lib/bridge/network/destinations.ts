@@ -38,7 +38,7 @@ export function isLoopback(url: URL): boolean {
   return isIP(host) ? LOOPBACK.has(host) : /(?:^|\.)localhost$/.test(host);
 }
 
-export type Verdict =
+type Verdict =
   | { readonly refusal: string }
   /** Only a host that is listed by its own name may be at a private address. */
   | { readonly refusal?: undefined; readonly mayBePrivate: boolean };

@@ -10,7 +10,7 @@ import type { Vocabulary } from "../../project/policy/vocabulary.ts";
 import type { Principal } from "../principal.ts";
 import type { Attributes, Question } from "./decision.ts";
 
-export interface Evaluation {
+interface Evaluation {
   readonly matched: readonly Rule[];
   readonly failed: readonly { readonly rule: Rule; readonly error: string }[];
 }

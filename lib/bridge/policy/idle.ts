@@ -17,7 +17,7 @@ import { waiversOf } from "../../project/project.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { Bridge } from "../bridge.ts";
 
-export interface IdleDeny {
+interface IdleDeny {
   readonly rule: tree.Rule;
   readonly reason: string;
   readonly remedy?: string;

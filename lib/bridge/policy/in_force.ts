@@ -23,7 +23,7 @@ export interface InForce {
   readonly fault?: string;
 }
 
-export interface Checked {
+interface Checked {
   readonly policy: Policy;
   readonly problems: readonly Problem[];
   readonly vocabulary?: Vocabulary;

@@ -6,7 +6,7 @@ import { pathOf, termsIn } from "../../project/policy/terms.ts";
 import type { Attributes, Question } from "./decision.ts";
 import type { Evaluator } from "./evaluator.ts";
 
-export interface NearMiss {
+interface NearMiss {
   readonly rule: Rule;
   readonly condition: Pick<Condition, "text" | "isUnless">;
 }

@@ -10,7 +10,7 @@ import type { Parameter } from "./schema.ts";
 /** Validated, and all as text, which for a structure is JSON. One that was not given and has no default is absent. */
 export type Arguments = ReadonlyMap<string, string>;
 
-export interface CallContext {
+interface CallContext {
   readonly environment: Environment;
   readonly scanId: string;
   readonly idempotencyKey: string;

@@ -32,7 +32,7 @@ const PARSERS = {
   },
 };
 
-export interface CallMetadata {
+interface CallMetadata {
   readonly scan_id: string;
   readonly timestamp: string;
   readonly duration_ms: number;

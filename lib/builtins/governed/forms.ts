@@ -8,7 +8,7 @@ import { ScriptMap } from "../../eval/map.ts";
 import type { Meter } from "../../eval/meter.ts";
 import { toText } from "../../eval/show.ts";
 
-export type Fields = [name: string, text: string][];
+type Fields = [name: string, text: string][];
 
 /** A list repeats its name, and a null is left out. */
 export function fieldsOf(map: ScriptMap, cx: Meter): Fields {

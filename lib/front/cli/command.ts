@@ -6,7 +6,7 @@ import type { Project, Switches } from "../../project/project.ts";
 import type { Outputs } from "../terminal/output.ts";
 
 /** Options may come before the command, so in every command a name has one `short`, and always or never a `value`. */
-export interface Option {
+interface Option {
   readonly help: string;
   /** What help calls its value. Without one, it is a switch. */
   readonly value?: string;
@@ -16,7 +16,7 @@ export interface Option {
 
 export type OptionTable = Readonly<Record<string, Option>>;
 
-export type ValuesOf<Table extends OptionTable> = {
+type ValuesOf<Table extends OptionTable> = {
   readonly [Name in keyof Table]?: Option extends Table[Name] ? unknown
     : Table[Name] extends { multiple: true } ? string[]
     : Table[Name] extends { value: string } ? string

@@ -13,7 +13,7 @@ const [MOST_CASES, MOST_OUTCOMES] = [10, 3];
 
 const LONGEST_VALUE = 300;
 
-export interface Outcome {
+interface Outcome {
   readonly agent: string;
   readonly cases: number;
   readonly repeat: number;

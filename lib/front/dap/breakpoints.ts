@@ -7,7 +7,7 @@ import { readExpression } from "./expression.ts";
 import type { SourceKey, Sources } from "./sources.ts";
 import { type Point, type Statement, statementFor, statementsIn } from "./statements.ts";
 
-export interface RequestedBreakpoint extends Point {
+interface RequestedBreakpoint extends Point {
   readonly condition?: string;
   readonly hitCondition?: string;
   readonly logMessage?: string;
@@ -38,7 +38,7 @@ export class Breakpoint {
   }
 }
 
-export type Placement = { readonly id: number } & ({ readonly point: Point } | { readonly refusal: string });
+type Placement = { readonly id: number } & ({ readonly point: Point } | { readonly refusal: string });
 
 export class Breakpoints {
   readonly #byKey = new Map<SourceKey, readonly Breakpoint[]>();

@@ -48,7 +48,7 @@ export interface Stop {
   isApproved?: boolean;
 }
 
-export interface Listener {
+interface Listener {
   stopped(stop: Stop): void;
   /** The text is masked. */
   logged(text: string, frame: Frame): void;

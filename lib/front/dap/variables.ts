@@ -28,13 +28,13 @@ interface Expandable {
   readonly skipped?: number;
 }
 
-export interface Page {
+interface Page {
   readonly filter?: "indexed" | "named";
   readonly start?: number;
   readonly count?: number;
 }
 
-export type Shown = Omit<DebugProtocol.Variable, "name">;
+type Shown = Omit<DebugProtocol.Variable, "name">;
 
 /** Those of one stop. Its references mean nothing once the program goes on. */
 export class Variables {

@@ -29,7 +29,7 @@ export function whenOver({ completed }: Deno.ServeHandlerInfo): AbortSignal {
 }
 
 /** Throws a refusal. */
-export type Authenticate = (request: Request) => Promise<Caller>;
+type Authenticate = (request: Request) => Promise<Caller>;
 
 export function bearerOf({ headers }: Request): string | undefined {
   return /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];

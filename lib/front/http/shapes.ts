@@ -5,7 +5,7 @@ import { SCOPES, STATUSES } from "../../bridge/store/store.ts";
 import { SURFACES } from "../../project/policy/files.ts";
 import { PROOF_STATES } from "../../session/stored/proof.ts";
 
-export const TIME = z.iso.datetime();
+const TIME = z.iso.datetime();
 
 export const STATUS = z.enum(STATUSES);
 

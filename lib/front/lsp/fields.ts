@@ -9,7 +9,7 @@ import type { OptionTypes } from "../../catalog/entry.ts";
 import type * as tree from "../../syntax/tree.ts";
 import type { AnyNode } from "../../syntax/walk.ts";
 
-export interface FieldInSight extends Pick<Field, "origin"> {
+interface FieldInSight extends Pick<Field, "origin"> {
   readonly name: string;
   readonly type: Type;
 }

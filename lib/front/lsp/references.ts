@@ -10,7 +10,7 @@ import * as tree from "../../syntax/tree.ts";
 
 export type Lending = Pick<Context, "lendersTo">;
 
-export interface Reference {
+interface Reference {
   readonly document: Document;
   readonly part: Part;
   readonly occurrence: Occurrence;

@@ -20,7 +20,7 @@ import { callAgent, type Conversation, followRun, type Reply } from "./runs.ts";
 /** Nothing else is served while a text is checked. */
 const LONGEST_SOURCE = 2 ** 20;
 
-export interface Tool {
+interface Tool {
   readonly name: string;
   readonly description: string;
   readonly inputSchema: { type: "object" };

@@ -5,7 +5,7 @@ import { showOutput } from "../../session/result.ts";
 import type { Session } from "../../session/session.ts";
 import { INVALID_PARAMS, type Params, RpcError } from "./protocol.ts";
 
-export type Method = (session: Session, params: Params, signal: AbortSignal) => unknown;
+type Method = (session: Session, params: Params, signal: AbortSignal) => unknown;
 
 /** The guide's form of a result. */
 const asValue: Presenter<object> = ({ value, milliseconds }, cx) => (

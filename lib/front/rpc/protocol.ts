@@ -1,6 +1,6 @@
 /** The envelope of JSON-RPC 2.0: what is a request, and how a reply is written. */
 
-export const PARSE_ERROR = -32700;
+const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
 export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
@@ -28,7 +28,7 @@ export interface Request {
 }
 
 /** Something that is no request. It is answered, with its id if one can be made out. */
-export interface Invalid {
+interface Invalid {
   readonly id: Id;
   readonly error: RpcError;
 }

@@ -32,7 +32,7 @@ const READER = `onmessage = ({ data: { port, posted } }) => {
  * Gets each piece of text as it comes, and null at the end. It may give a promise of being idle: that it will run no
  * script until it gets more.
  */
-export type Listener = (text: string | null) => Promise<void> | void;
+type Listener = (text: string | null) => Promise<void> | void;
 
 export class Stdin {
   readonly #decoder = new TextDecoder();

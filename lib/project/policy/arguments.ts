@@ -56,7 +56,7 @@ function asText(shape: Shape): Shape {
   return shape.names === PATHS ? { type: "String", names: ABSOLUTE_PATHS } : shape;
 }
 
-export type TypeLookup = (name: string) => tree.TypeDeclaration | undefined;
+type TypeLookup = (name: string) => tree.TypeDeclaration | undefined;
 
 /** Also of a struct's fields. */
 export function parameterShape(

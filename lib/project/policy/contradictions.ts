@@ -25,7 +25,7 @@ const RELATIONS: Readonly<Record<Relation, { opposite: Relation; mirrored: Relat
   ">=": { opposite: "<", mirrored: "<=", ofDecimals: "greaterThanOrEqual" },
 };
 
-export interface Contradiction {
+interface Contradiction {
   /** As it is written. */
   readonly subject: string;
   readonly hint: string;

@@ -42,10 +42,10 @@ export interface Flaw {
 }
 
 /** The value of a term that lets more through. */
-export type Leak = boolean | "either";
+type Leak = boolean | "either";
 
 /** Hears of each term that could be flawed, each time that it is reached. */
-export type Observer = (term: Term, flaw?: Flaw) => void;
+type Observer = (term: Term, flaw?: Flaw) => void;
 
 /** A value, and the term that gave it. */
 interface Operand {

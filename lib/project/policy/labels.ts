@@ -9,7 +9,7 @@ import type { Project } from "../project.ts";
 import { entryAt, filesIn, orNone } from "../reading.ts";
 import type { Problem } from "./policy.ts";
 
-export class FileLabels {
+class FileLabels {
   readonly #root: string;
   readonly #patterns: [label: string, patterns: ignore.Ignore][];
   /** The links that patterns begin with. What is behind one has its labels under either name. */

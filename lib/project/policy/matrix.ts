@@ -15,7 +15,7 @@ import { type Entity, entityOf, STRING, type Text } from "./shapes.ts";
 import { pathOf, termsIn } from "./terms.ts";
 import type { RequestType, Vocabulary } from "./vocabulary.ts";
 
-export interface Caller {
+interface Caller {
   readonly name: string;
   readonly capabilities: readonly string[];
   readonly own?: { readonly source: Source; readonly policies: readonly tree.Policy[] };

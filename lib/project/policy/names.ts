@@ -22,7 +22,7 @@ export interface Names {
 
 export const ONLY_LIKE = 'Only "like" reads * as a wildcard';
 
-export interface NameOptions {
+interface NameOptions {
   /** What another name is, if it is close to none. */
   readonly others?: NameProblem["kind"];
   /** The one spelling that such a name has in a request. */

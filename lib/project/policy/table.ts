@@ -18,7 +18,7 @@ export interface RulesInForce {
   readonly surfaces: Surface[];
 }
 
-export interface Table extends Omit<RulesInForce, "rules"> {
+interface Table extends Omit<RulesInForce, "rules"> {
   readonly agents: readonly string[];
   readonly tools: readonly { name: string; description: string; standings: Standing[] }[];
 }

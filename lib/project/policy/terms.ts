@@ -3,7 +3,7 @@
 import type { ActionConstraint, EntityUidJson, Expr, PrincipalConstraint, TypeAndId } from "@cedar-policy/cedar-wasm";
 import { quote } from "../../base/text.ts";
 
-export type Variable = "principal" | "action" | "resource" | "context";
+type Variable = "principal" | "action" | "resource" | "context";
 
 export type Term =
   | { readonly kind: "value"; readonly value: boolean | number | string }

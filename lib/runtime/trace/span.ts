@@ -47,7 +47,7 @@ export interface Span {
   finish?: string;
 }
 
-export interface Verdict extends Partial<DecisionGrounds> {
+interface Verdict extends Partial<DecisionGrounds> {
   readonly verdict: NonNullable<RunEvent["decision"]>;
 }
 

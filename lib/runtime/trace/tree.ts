@@ -5,7 +5,7 @@ import { counted, listed, printable, showMilliseconds } from "../../base/text.ts
 import { showDollars } from "../../eval/tokens.ts";
 import { type Span, writtenArguments } from "./span.ts";
 
-export interface TreeOptions {
+interface TreeOptions {
   /** With prompts, replies, results and rules, and with every line that was printed. */
   readonly full?: boolean;
   /** In cells. */

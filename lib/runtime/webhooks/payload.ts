@@ -13,7 +13,7 @@ import type { Value } from "../../eval/values.ts";
 import { isForm, readForm, unescaped } from "./form.ts";
 
 /** It stays text until its run begins. Making values of it takes six times as long as `JSON.parse`, and its sender waits. */
-export interface Payload {
+interface Payload {
   readonly json: string;
   /** Its large numbers are rounded. */
   readonly plain: unknown;

@@ -18,7 +18,7 @@ import { fault, note, type Outcome } from "./outcome.ts";
 import { examineProviders } from "./providers.ts";
 import { examineTools } from "./tools.ts";
 
-export interface Examined extends Outcome {
+interface Examined extends Outcome {
   readonly subject: string;
 }
 

@@ -28,12 +28,12 @@ export interface Candidate {
   readonly trials: Map<Case, Trial[]>;
 }
 
-export interface Evaluation extends Cases {
+interface Evaluation extends Cases {
   readonly spec: EvalSpec;
   readonly candidates: readonly Candidate[];
 }
 
-export interface TrialOptions {
+interface TrialOptions {
   readonly repeat: number;
   /** How many trials are under way at once. */
   readonly jobs: number;

@@ -13,7 +13,7 @@ import { parse, type Program } from "../../syntax/parse.ts";
 import type * as tree from "../../syntax/tree.ts";
 import { walk } from "../../syntax/walk.ts";
 
-export interface Migrated {
+interface Migrated {
   readonly text: string;
   /** Where what began at an offset begins now. */
   moved(offset: number): number;

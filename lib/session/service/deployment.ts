@@ -24,7 +24,7 @@ import { SESSION_ENDED, Workspace } from "../workspace.ts";
 import { fitInput, type Offer, offerOf } from "./offers.ts";
 import { schedulesIn } from "./programs.ts";
 
-export interface Call extends Omit<CallWork, "kind" | "input" | "form"> {
+interface Call extends Omit<CallWork, "kind" | "input" | "form"> {
   readonly input?: Value;
   readonly form?: InputForm;
 }

@@ -24,7 +24,7 @@ import { keepTimetable } from "./timetable.ts";
 import { type Caller, callerWith } from "./tokens.ts";
 
 /** What it does besides executing the runs that it is asked for. */
-export interface ServiceRoles {
+interface ServiceRoles {
   /** It executes whatever is due, whoever queued it. */
   readonly works?: boolean;
   readonly firesSchedules?: boolean;

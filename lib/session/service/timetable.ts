@@ -12,7 +12,7 @@ import type { Deployment } from "./deployment.ts";
 const LONGEST_PAUSE_MS = 1000;
 
 /** It may be in the past, if a firing was missed. A schedule that no server has met counts from now. */
-export function nextFiring(schedule: Schedule, state: ScheduleState | undefined, now: number): number | undefined {
+function nextFiring(schedule: Schedule, state: ScheduleState | undefined, now: number): number | undefined {
   if (state?.timing !== schedule.timing) return schedule.after(now);
   return schedule.isOneShot && state.lastRun ? undefined : schedule.after(state.since);
 }
@@ -46,13 +46,13 @@ function viewOf(schedule: Schedule, state: ScheduleState | undefined): ScheduleV
   };
 }
 
-export interface ScheduleView extends Pick<Schedule, "name" | "agent" | "timing"> {
+interface ScheduleView extends Pick<Schedule, "name" | "agent" | "timing"> {
   readonly status: "active" | "paused" | "ended";
   readonly next?: string;
   readonly last_run?: string;
 }
 
-export interface TimetableOptions {
+interface TimetableOptions {
   readonly deployment: Deployment;
   readonly schedules: Schedules;
   /** By the store's clock. */

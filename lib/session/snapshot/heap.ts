@@ -18,7 +18,7 @@ import type { AgentHandle, Value } from "../../eval/values.ts";
 import { damaged, type HeapEntry, type SavedSession, type Slot } from "./format.ts";
 
 /** What values can refer to, outside the heap. */
-export interface Referents {
+interface Referents {
   readonly agents: readonly AgentHandle[];
   readonly linker: Linker;
   procedure(source: number, body: number): Procedure | undefined;

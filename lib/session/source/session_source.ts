@@ -15,7 +15,7 @@ import type { Workspace } from "../workspace.ts";
 import { standaloneTextOf, textOf, type Written } from "./definitions.ts";
 import { Unwritable, valueAsSource } from "./value_source.ts";
 
-export interface SessionSource {
+interface SessionSource {
   readonly text: string;
   readonly count: number;
   /** A line for each thing that is left out. */

@@ -35,7 +35,7 @@ export interface ExecutionOptions {
   readonly signal?: AbortSignal;
 }
 
-export interface Answer {
+interface Answer {
   /** A script may have none. */
   readonly json?: string;
   /** Of an error value. */

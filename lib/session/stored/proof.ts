@@ -10,7 +10,7 @@ import type { Runs } from "../../bridge/store/store.ts";
 /** From the best to the worst. */
 export const PROOF_STATES = ["none", "complete", "incomplete", "invalid"] as const;
 
-export interface Proof {
+interface Proof {
   /** That of its worst journal. */
   readonly state: typeof PROOF_STATES[number];
   readonly public_key?: string;

@@ -56,7 +56,7 @@ export function token(kind: TokenKind, expected = quote(kind)): Parser<Token> {
 /** The token that a lookahead has already examined. */
 export const next: Parser<Token> = primitive(({ tokens }, at) => success(at + 1, tokens[at]));
 
-export const nothing: Parser<undefined> = primitive((_, at) => success(at, undefined, -1));
+const nothing: Parser<undefined> = primitive((_, at) => success(at, undefined, -1));
 
 export function isWordToken({ kind, text, scalar }: Token): boolean {
   return kind === "name" || scalar?.type === "boolean" || scalar?.type === "null" ||
@@ -155,7 +155,7 @@ export function nested<T>(parser: Parser<T>, layout?: Layout): Parser<T> {
 
 const CLOSERS = { "(": ")", "[": "]", "{": "}", "<": ">" } as const;
 
-export type Opener = keyof typeof CLOSERS;
+type Opener = keyof typeof CLOSERS;
 
 export function enclosed<T>(opener: Opener, content: Parser<T>, layout: Layout = "bracket"): Parser<Enclosed<T>> {
   const closer = CLOSERS[opener];

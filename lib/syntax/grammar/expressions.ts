@@ -34,14 +34,14 @@ import { template } from "./templates.ts";
 import { literal, path, type } from "./types.ts";
 
 /** The forms that hold statements. They come from the caller, since statements hold expressions in turn. */
-export interface BlockForms {
+interface BlockForms {
   readonly block: Parser<tree.Block>;
   readonly if: Parser<tree.If>;
   readonly match: Parser<tree.Match>;
   readonly try: Parser<tree.Try>;
 }
 
-export interface ExpressionGrammar {
+interface ExpressionGrammar {
   readonly expression: Parser<tree.Expression>;
   readonly list: Parser<tree.List>;
   readonly record: Parser<tree.RecordLiteral>;

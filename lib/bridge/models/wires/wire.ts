@@ -36,7 +36,7 @@ export type Format =
 
 export type Outgoing = Exclude<Message, { role: "assistant" }> | { readonly role: "assistant" } & OutgoingTurn;
 
-export interface OutgoingTurn {
+interface OutgoingTurn {
   readonly content: string;
   /** Each has a possible name, and a JSON object for arguments. */
   readonly calls: readonly ToolCall[];

@@ -85,7 +85,7 @@ function answersNotification(given: { id?: unknown; result?: unknown; error?: { 
   return given?.error?.code === METHOD_NOT_FOUND || ["{}", "null"].includes(JSON.stringify(given?.result));
 }
 
-export function attempt<T>(parse: () => T): T | undefined {
+function attempt<T>(parse: () => T): T | undefined {
   try {
     return parse();
   } catch {

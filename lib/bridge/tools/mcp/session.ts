@@ -31,7 +31,7 @@ const STDERR_LAG_MS = 50;
 
 const LONGEST_DETAIL = 2000;
 
-export interface Call {
+interface Call {
   readonly name: string;
   readonly args: Record<string, unknown>;
   /** As it has just been listed, if it has. */

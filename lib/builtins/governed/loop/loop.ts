@@ -57,7 +57,7 @@ export interface Assignment {
   readonly expected?: ExpectedAnswer;
 }
 
-export interface Answer {
+interface Answer {
   response: string;
   /** Of the type that was expected. */
   value: Value;
@@ -67,7 +67,7 @@ export interface Answer {
   readonly denials: Settled[];
 }
 
-export interface Conclusion extends Readonly<Answer>, Spending {
+interface Conclusion extends Readonly<Answer>, Spending {
   readonly iterations: number;
   readonly reason: Reason;
   readonly audit: Reference;

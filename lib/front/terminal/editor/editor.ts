@@ -24,7 +24,7 @@ const DO_NOT_MARK_PASTES = "\x1b[?2004l";
 const CLEAR_SCREEN = "\x1b[H\x1b[2J";
 const ASK_POSITION = "\x1b[6n";
 
-export interface EditorOptions {
+interface EditorOptions {
   readonly inbox: Inbox;
   readonly output: Output;
   /** Has the user's own editor change a text. */
