@@ -45,7 +45,7 @@ export async function drawTerminal(folder: string): Promise<void> {
 
   const { active } = display.buffer;
   const rows = Array.from({ length: active.cursorY - 1 }, (_, row) => wordsOf(active.getLine(row)!, row));
-  const [width, height] = [COLUMNS * CELL_WIDTH + 2 * MARGIN, rows.length * CELL_HEIGHT + 2 * MARGIN];
+  const [width, height] = [Math.ceil(COLUMNS * CELL_WIDTH) + 2 * MARGIN, rows.length * CELL_HEIGHT + 2 * MARGIN];
   const size = `width="${width}" height="${height}"`;
   Deno.writeTextFileSync(
     join(folder, "terminal.svg"),
