@@ -94,6 +94,12 @@ function bytesOf({ content, calls = [], native }: Turn): number {
   return Math.max(said, native ? Buffer.byteLength(JSON.stringify(native)) / 2 : 0);
 }
 
+/** That of a mock or a script. It is free, and its tokens are estimated, so that budgets still hold. */
+export function standInReply(conversation: readonly Message[], content: string, calls: readonly ToolCall[]): Reply {
+  const usage = usageOf(estimateTokens(conversation), estimateTokens([{ role: "assistant", content, calls }]));
+  return { content, calls, finish: calls.length > 0 ? "tool_calls" : "stop", usage, cost: 0 };
+}
+
 /** Whatever a server sends, a count is a whole number that is not negative. */
 export function usageOf(prompt: unknown, completion: unknown, total?: unknown): Usage {
   const [prompt_tokens, completion_tokens, stated] = [prompt, completion, total]

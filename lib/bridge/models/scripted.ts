@@ -8,7 +8,7 @@ import { cite } from "../../base/text.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { readScript } from "../../project/scripted_replies.ts";
 import type { Bridge } from "../bridge.ts";
-import { estimateTokens, type ModelRequest, type Reply, usageOf } from "./conversation.ts";
+import { type ModelRequest, type Reply, standInReply } from "./conversation.ts";
 import { describeScripted } from "./provider.ts";
 
 const MARK = "[scripted] ";
@@ -44,6 +44,5 @@ export function recite(
   const isProse = typeof say === "string" && !options.schema && !options.json;
   const content = isProse ? MARK + say : JSON.stringify(say) ?? "";
   if (content) show?.(bridge.mask(content));
-  const usage = usageOf(estimateTokens(conversation), estimateTokens([{ role: "assistant", content, calls }]));
-  return { content, calls, finish: calls.length > 0 ? "tool_calls" : "stop", usage, cost: 0 };
+  return standInReply(conversation, content, calls);
 }

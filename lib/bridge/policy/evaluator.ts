@@ -1,12 +1,12 @@
 /** Putting a request to Cedar. Rules are parsed once for each action that they are asked about. */
 
 import type { EntityJson, Response } from "@cedar-policy/cedar-wasm";
-import { hash } from "node:crypto";
 import { Failure } from "../../base/diagnostic.ts";
 import type { Encoding } from "../../project/policy/actions.ts";
 import { type Cedar, type Condition, formsAsked, type Rule } from "../../project/policy/rules.ts";
 import { showEntity } from "../../project/policy/terms.ts";
 import type { Vocabulary } from "../../project/policy/vocabulary.ts";
+import { sha256 } from "../journal/canonical.ts";
 import type { Principal } from "../principal.ts";
 import type { Attributes, Question } from "./decision.ts";
 
@@ -110,7 +110,7 @@ export class Evaluator {
 
   /** Cedar never lets go of what it has parsed, so the same rules always get the same id. */
   #parse(codes: readonly string[]): string {
-    const id = hash("sha256", JSON.stringify(codes));
+    const id = sha256(JSON.stringify(codes));
     const answer = this.cedar.preparsePolicySet(id, { staticPolicies: Object.fromEntries(codes.entries()) });
     if (answer.type === "failure") throw new Refusal(answer.errors[0].message);
     return id;

@@ -6,7 +6,7 @@ import { Failure } from "../../base/diagnostic.ts";
 import { nearName } from "../../base/suggest.ts";
 import { cite, isLike } from "../../base/text.ts";
 import { ScriptMap } from "../../eval/map.ts";
-import { Float, isInteger, type Value } from "../../eval/values.ts";
+import { Float, isInteger, isNumeric, type Value } from "../../eval/values.ts";
 import type * as tree from "../../syntax/tree.ts";
 
 /** An effect, as rules see it. */
@@ -78,10 +78,6 @@ function covers(text: string, spelt: string | undefined, value: string): boolean
   return isAtHost || spelt === "." || fits(value, spelt) || fits(value, `${spelt.replace(/\/$/, "")}/*`);
 }
 
-function isNumeric(value: Value | undefined): boolean {
-  return value instanceof Float || isInteger(value ?? null);
-}
-
 function noOperand(name: string, place: number): string {
   return `${name} has no operand ${place + 1}`;
 }
@@ -124,7 +120,7 @@ function clashOf(
     (within, key) => within instanceof ScriptMap ? within.get(key) : undefined,
     isArgument ? args : operandNamed(root, selector, action),
   );
-  return clashIn(comparison, isNumeric(value) ? "number" : typeof value);
+  return clashIn(comparison, isNumeric(value ?? null) ? "number" : typeof value);
 }
 
 function misspelling(

@@ -1,6 +1,7 @@
 /** A call's arguments and the run's tallies, as Cedar's values. */
 
 import type { CedarValueJson } from "@cedar-policy/cedar-wasm";
+import { rawJson } from "../../base/plain_json.ts";
 import type { Ledger, Tally } from "../../eval/ledger.ts";
 import { ScriptMap } from "../../eval/map.ts";
 import { Float, isInteger, type Numeric, type Value } from "../../eval/values.ts";
@@ -103,7 +104,7 @@ function clamped(value: bigint): bigint {
 
 function long(value: bigint): CedarValueJson {
   // Cedar's bindings pass values as JSON text, so this keeps all 64 bits.
-  return (JSON as unknown as { rawJSON(text: string): number }).rawJSON(String(clamped(value)));
+  return rawJson(String(clamped(value))) as CedarValueJson;
 }
 
 function decimal(parts: bigint): CedarValueJson {

@@ -15,7 +15,7 @@ import {
 import { infer, requireProvider } from "../../bridge/models/infer.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { Task } from "../../eval/tasks/task.ts";
-import type { Spending } from "./spending.ts";
+import type { CallSpending } from "./spending.ts";
 
 export function* complete(
   bridge: Bridge,
@@ -23,7 +23,7 @@ export function* complete(
   purpose: Purpose,
   conversation: readonly Message[],
   options: ModelOptions = {},
-): Task<Reply & { readonly spent: Spending }> {
+): Task<Reply & { readonly spent: CallSpending }> {
   // Without a provider there is nothing to journal.
   requireProvider(bridge, cx, options.model);
   const { operation } = purpose;

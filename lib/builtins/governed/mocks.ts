@@ -5,7 +5,7 @@ import { suggest } from "../../base/suggest.ts";
 import { cite } from "../../base/text.ts";
 import type { Bridge } from "../../bridge/bridge.ts";
 import type { Mocks } from "../../bridge/handlers/mocks.ts";
-import { estimateTokens, type ModelRequest, type Reply, usageOf } from "../../bridge/models/conversation.ts";
+import { type ModelRequest, type Reply, standInReply } from "../../bridge/models/conversation.ts";
 import { readToolbox, refuseIfBroken } from "../../bridge/tools/toolbox.ts";
 import { callback } from "../../eval/calls.ts";
 import type { RunContext } from "../../eval/context.ts";
@@ -103,7 +103,6 @@ function describe({ conversation, options: { tools = [] } }: ModelRequest): Valu
   });
 }
 
-/** Its tokens are estimated, so that budgets hold in tests too. */
 function asReply(value: Value, { conversation }: ModelRequest, cx: RunContext): Reply {
   const items = Array.isArray(value) ? value : [value];
   const wanted = items.filter((item) => item instanceof ScriptMap).filter((item) => item.has("tool_call"));
@@ -113,6 +112,5 @@ function asReply(value: Value, { conversation }: ModelRequest, cx: RunContext): 
     arguments: writeJson(call.get("arguments") ?? ScriptMap.from(), cx),
   }));
   const content = calls.length > 0 ? "" : textOrJson(value, cx);
-  const usage = usageOf(estimateTokens(conversation), estimateTokens([{ role: "assistant", content, calls }]));
-  return { content, calls, finish: calls.length > 0 ? "tool_calls" : "stop", usage, cost: 0 };
+  return standInReply(conversation, content, calls);
 }

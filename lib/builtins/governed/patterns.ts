@@ -15,7 +15,7 @@ import { atLeast } from "../options.ts";
 import { jsonIn } from "./answers.ts";
 import { complete } from "./direct.ts";
 import { readFields, readItem } from "./fields.ts";
-import { type Spending, spendingFields } from "./spending.ts";
+import { type CallSpending, spendingFields } from "./spending.ts";
 
 const ASSISTANT = "You are a helpful assistant.";
 const MOST_ROUNDS = 20;
@@ -26,8 +26,8 @@ const LONGEST_ASSIGNMENT = 4000;
 type Call = (cx: RunContext, system: string, user: string, options?: ModelOptions) => Task<string>;
 
 /** `spent` grows with each call. */
-function caller(bridge: Bridge, operation: string): { call: Call; spent: readonly Spending[] } {
-  const spent: Spending[] = [];
+function caller(bridge: Bridge, operation: string): { call: Call; spent: readonly CallSpending[] } {
+  const spent: CallSpending[] = [];
   return {
     spent,
     *call(cx, system, user, options): Task<string> {

@@ -62,6 +62,11 @@ function declaredSchema({ node, source }: TypeDefinition, inner: (part: tree.Typ
   return { title, type: "object", properties, required };
 }
 
+/** Whether a caller must give it. */
+export function isRequired({ type, fallback }: tree.Parameter): boolean {
+  return !fallback && !(type && isOption(type));
+}
+
 /** What a field says of itself comes before what its type does. */
 function described(schema: Schema, text: string): Schema {
   return text ? { ...schema, description: schema.description ? `${text}\n${schema.description}` : text } : schema;

@@ -1,5 +1,7 @@
 /** The envelope of JSON-RPC 2.0: what is a request, and how a reply is written. */
 
+import { isObject } from "../../base/plain_json.ts";
+
 const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
 export const METHOD_NOT_FOUND = -32601;
@@ -70,9 +72,9 @@ function readMessage(message: unknown): Message {
     id,
     error: new RpcError(INVALID_REQUEST, "Invalid Request", reason),
   });
-  if (typeof message !== "object" || message === null || Array.isArray(message)) return invalid("Expected an object");
+  if (!isObject(message)) return invalid("Expected an object");
   // The Rust reference's clients leave the version out.
-  const { jsonrpc = "2.0", id: given, method, params = {} } = message as Record<string, unknown>;
+  const { jsonrpc = "2.0", id: given, method, params = {} } = message;
   const id = readId(given);
   if (given !== undefined && id === undefined) return invalid('"id" must be a string, a number or null');
   if (jsonrpc !== "2.0") return invalid('"jsonrpc" must be "2.0"', id);

@@ -2,6 +2,7 @@
 
 import { exceedsSourceLimit, MAX_SOURCE_BYTES } from "../../base/limits.ts";
 import { toRecord } from "../../base/record.ts";
+import { showMegabytes } from "../../base/text.ts";
 import { asFailure } from "../../eval/tasks/faults.ts";
 import type { Session } from "../../session/session.ts";
 import { invalidParams, METHODS, parameter } from "./methods.ts";
@@ -50,7 +51,10 @@ export class Server {
 
   #acceptLine(line: string): void {
     const read = exceedsSourceLimit(line)
-      ? { id: "null", error: new RpcError(INVALID_REQUEST, "The line is longer than the limit of 16MB") }
+      ? {
+        id: "null",
+        error: new RpcError(INVALID_REQUEST, `The line is longer than the limit of ${showMegabytes(MAX_SOURCE_BYTES)}`),
+      }
       : readLine(line);
     const jobs = [read].flat().map((message) => this.#accept(message));
     this.#queue = this.#queue.then(async () => {

@@ -1,8 +1,8 @@
 /** The types that `context.args` has: of a manifest's arguments, and of a function's parameters. */
 
 import { basicTypeNamed, OPTIONS } from "../../analysis/type_names.ts";
-import * as tree from "../../syntax/tree.ts";
 import type { ArgumentSchema } from "../../analysis/types/schemas.ts";
+import * as tree from "../../syntax/tree.ts";
 import { namesOf } from "./names.ts";
 import { ANY, BOOL, DECIMAL, LONG, recordOf, type RecordShape, setOf, type Shape, STRING } from "./shapes.ts";
 import { ABSOLUTE_PATHS, NUMERALS, PATHS, URLS } from "./spellings.ts";

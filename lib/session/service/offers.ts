@@ -4,9 +4,9 @@ import { takesAnything } from "../../analysis/agents.ts";
 import { writtenParameters } from "../../analysis/bindings.ts";
 import { Failure } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
-import { jsonSchema, type Schema } from "../../builtins/governed/returns.ts";
+import { isRequired, jsonSchema, type Schema } from "../../builtins/governed/returns.ts";
 import { bindArguments } from "../../catalog/signature.ts";
-import { basicTypeOf, checkType, isOption } from "../../eval/annotations.ts";
+import { basicTypeOf, checkType } from "../../eval/annotations.ts";
 import type { RunContext } from "../../eval/context.ts";
 import type { AgentDefinition, Definitions } from "../../eval/definitions.ts";
 import { ScriptMap } from "../../eval/map.ts";
@@ -37,9 +37,7 @@ export function offerOf(agent: AgentDefinition, definitions: Definitions): Offer
   const properties = takesAnything(agent)
     ? { message: { type: "string" } }
     : Object.fromEntries(parameters.map(({ name, type }) => [name.text, schemaOf(type, definitions)]));
-  const required = parameters.filter(({ type, fallback }) => !fallback && !(type && isOption(type))).map(({ name }) =>
-    name.text
-  );
+  const required = parameters.filter(isRequired).map(({ name }) => name.text);
   const description = commentAbove(source, node.start) || details.get("description");
   return {
     id,

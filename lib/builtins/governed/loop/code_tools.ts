@@ -18,7 +18,7 @@ import { callerOf } from "../../../bridge/principal.ts";
 import type { Cleared } from "../../../bridge/tools/batch.ts";
 import type { ToolResult } from "../../../bridge/tools/permit.ts";
 import { nameOnlyQuestion, showArguments } from "../../../bridge/tools/question.ts";
-import { checkType, isOption } from "../../../eval/annotations.ts";
+import { checkType } from "../../../eval/annotations.ts";
 import { Closure } from "../../../eval/callables.ts";
 import { startCall } from "../../../eval/calls.ts";
 import type { RunContext } from "../../../eval/context.ts";
@@ -33,7 +33,7 @@ import { parameterShape } from "../../../project/policy/arguments.ts";
 import { commentAbove } from "../../../syntax/comments.ts";
 import type * as tree from "../../../syntax/tree.ts";
 import { recipientAt } from "../recipients.ts";
-import { conformed, jsonSchema } from "../returns.ts";
+import { conformed, isRequired, jsonSchema } from "../returns.ts";
 
 export interface CodeTool {
   readonly offer: ToolOffer;
@@ -114,10 +114,6 @@ function described(
     parameters,
     call,
   };
-}
-
-function isRequired({ type, fallback }: tree.Parameter): boolean {
-  return !fallback && !(type && isOption(type));
 }
 
 /** It needs no permit, since all that it does is put to policy in turn. A rule that names it can still forbid it. */

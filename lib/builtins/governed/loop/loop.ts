@@ -30,7 +30,7 @@ import type { Value } from "../../../eval/values.ts";
 import type { ExpectedAnswer } from "../answers.ts";
 import { userMessage } from "../attachments.ts";
 import { refuseUnlessWhole, turnOf, withAuditEntry, withSystem } from "../direct.ts";
-import type { Spending } from "../spending.ts";
+import type { CallSpending } from "../spending.ts";
 import { gateAnswer } from "./answer_gate.ts";
 import { Offers } from "./offers.ts";
 import { CALL_IN_TEXT, holdsCall, resultFor } from "./results.ts";
@@ -67,7 +67,7 @@ interface Answer {
   readonly denials: Settled[];
 }
 
-interface Conclusion extends Readonly<Answer>, Spending {
+interface Conclusion extends Readonly<Answer>, CallSpending {
   readonly iterations: number;
   readonly reason: Reason;
   readonly audit: Reference;
