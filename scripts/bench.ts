@@ -1,6 +1,6 @@
 /** Runs the benchmarks that are named, or all. Exits 1 if a target is missed. Needs `bash`, `python3`, `lua5.4` and `chromium`. */
 
-import { alignColumns } from "../lib/base/table.ts";
+import { alignColumns } from "../lib/base/style.ts";
 import { confinement } from "./bench/confinement.ts";
 import { data } from "./bench/data.ts";
 import { deliveries } from "./bench/deliveries.ts";

@@ -60,3 +60,12 @@ export function truncate(text: string, width: number): string {
   }
   return `${kept}…`;
 }
+
+/** Rows of cells as lines, with each column padded to its widest cell. */
+export function alignColumns(rows: readonly (readonly string[])[]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) row.forEach((cell, i) => widths[i] = Math.max(widths[i] ?? 0, displayWidth(cell)));
+  return rows.map((row) =>
+    row.map((cell, i) => cell + " ".repeat(widths[i] - displayWidth(cell))).join("  ").trimEnd()
+  );
+}

@@ -1,7 +1,7 @@
 /** Putting a tool call to policy just as a run would, and not making it. */
 
 import { Failure } from "../base/diagnostic.ts";
-import { alignColumns } from "../base/table.ts";
+import { alignColumns } from "../base/style.ts";
 import { shorten } from "../base/text.ts";
 import { Journal } from "../bridge/journal/journal.ts";
 import { type Decision, isDenial } from "../bridge/policy/decision.ts";

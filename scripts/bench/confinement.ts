@@ -5,7 +5,7 @@
 
 import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { alignColumns } from "../../lib/base/table.ts";
+import { alignColumns } from "../../lib/base/style.ts";
 import { connect, median, SERVER, type Target, timed } from "./measure.ts";
 
 const CALLS = 101;

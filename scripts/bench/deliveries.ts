@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { alignColumns } from "../../lib/base/table.ts";
+import { alignColumns } from "../../lib/base/style.ts";
 import { SERVER, type Target } from "./measure.ts";
 
 /** So that the peak shows what is held, and not what V8 has yet to collect. */

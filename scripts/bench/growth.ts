@@ -1,6 +1,6 @@
 /** Work that must be linear, each at a size and at ten times that size. */
 
-import { alignColumns } from "../../lib/base/table.ts";
+import { alignColumns } from "../../lib/base/style.ts";
 import { beside, connect, median, SERVER, type Target, timed } from "./measure.ts";
 
 const ROUNDS = 3;

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
-import { alignColumns } from "../../lib/base/table.ts";
+import { alignColumns } from "../../lib/base/style.ts";
 
 const ROUNDS = 5;
 

@@ -7,7 +7,7 @@ import type { RunContext } from "../../lib/eval/context.ts";
 import type { Task } from "../../lib/eval/tasks/task.ts";
 import { openProject } from "../../lib/project/project.ts";
 import { Runtime } from "../../lib/runtime/runtime.ts";
-import { decideHypothetical } from "../../lib/session/explain.ts";
+import { suppose } from "../../lib/session/explain.ts";
 import { median, type Target } from "./measure.ts";
 
 const RULES = 200;
@@ -57,7 +57,7 @@ async function millisecondsFor(root: string, amount: number): Promise<number> {
     seen: [],
     isDelivery: false,
   };
-  const { question } = await decideHypothetical(call, [], options);
+  const { question } = await suppose(call, [], options);
   const runtime = new Runtime(options);
 
   function* task(cx: RunContext): Task<number> {

@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import { Failure } from "../../base/diagnostic.ts";
-import { alignColumns } from "../../base/table.ts";
+import { alignColumns } from "../../base/style.ts";
 import { cite, counted, printable, shorten } from "../../base/text.ts";
 import { checkAll, checkJournal, contextOf, FILE_NAME, whatIsMissing } from "../../bridge/journal/checking.ts";
 import { showReason } from "../../bridge/journal/events.ts";

@@ -1,7 +1,6 @@
 /** What `symbi eval` prints. */
 
-import type { Paint } from "../../base/style.ts";
-import { alignColumns } from "../../base/table.ts";
+import { alignColumns, type Paint } from "../../base/style.ts";
 import { counted, listed, printable, shorten, showMilliseconds } from "../../base/text.ts";
 import { showCost } from "../../runtime/spending.ts";
 import type { FailedCase, Summary } from "../../session/evals/summary.ts";

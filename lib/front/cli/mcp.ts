@@ -2,7 +2,7 @@
 
 import { diff } from "../../base/diff.ts";
 import { renderDiagnostic, renderFailure } from "../../base/render.ts";
-import { alignColumns } from "../../base/table.ts";
+import { alignColumns } from "../../base/style.ts";
 import { cite, counted, printable, quote, shorten } from "../../base/text.ts";
 import { OPERATOR } from "../../bridge/principal.ts";
 import { writePin } from "../../bridge/tools/mcp/pin.ts";

@@ -2,8 +2,8 @@
 
 import { Failure } from "../../base/diagnostic.ts";
 import { renderDiagnostic } from "../../base/render.ts";
+import { alignColumns } from "../../base/style.ts";
 import { suggest } from "../../base/suggest.ts";
-import { alignColumns } from "../../base/table.ts";
 import { cite, printable } from "../../base/text.ts";
 import { type Surface, SURFACES } from "../../project/policy/files.ts";
 import { vocabularyOf } from "../../project/policy/review.ts";

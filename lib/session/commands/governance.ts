@@ -1,7 +1,7 @@
 /** Looking at the tools, the policy and the journals. What reads them loads on first use. */
 
 import { isError } from "../../base/diagnostic.ts";
-import { alignColumns } from "../../base/table.ts";
+import { alignColumns } from "../../base/style.ts";
 import { cite, listed, oneLine, printableJson, shorten } from "../../base/text.ts";
 import { type Task, wait } from "../../eval/tasks/task.ts";
 import { report, type Result } from "../result.ts";

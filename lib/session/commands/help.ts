@@ -1,7 +1,7 @@
 import { signatureOf } from "../../analysis/bindings.ts";
 import { Failure } from "../../base/diagnostic.ts";
+import { alignColumns } from "../../base/style.ts";
 import { suggest } from "../../base/suggest.ts";
-import { alignColumns } from "../../base/table.ts";
 import { cite } from "../../base/text.ts";
 import { BUILTINS, PAGES } from "../../catalog/catalog.ts";
 import type { Entry, Page } from "../../catalog/entry.ts";

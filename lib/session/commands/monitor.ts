@@ -1,5 +1,5 @@
 import { Failure } from "../../base/diagnostic.ts";
-import { alignColumns } from "../../base/table.ts";
+import { alignColumns } from "../../base/style.ts";
 import { cite } from "../../base/text.ts";
 import type { RunEvent } from "../../eval/events.ts";
 import type { Monitor } from "../../runtime/monitor.ts";

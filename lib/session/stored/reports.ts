@@ -1,6 +1,7 @@
 /** Runs and approvals in words, for the command line and the prompt. */
 
-import { alignColumns, textTable } from "../../base/table.ts";
+import { alignColumns } from "../../base/style.ts";
+import { textTable } from "../../base/table.ts";
 import { printable, shorten } from "../../base/text.ts";
 import { shortId } from "../../bridge/store/store.ts";
 import type { ApprovalView, RunView } from "./views.ts";
