@@ -1,6 +1,6 @@
 /**
- * Takes the pictures of docs/web.md from the real page. With `--all FOLDER` it takes every view instead, at both widths
- * and in both themes, for looking over a change. Needs `chromium` and `pngquant`.
+ * Takes the pictures of docs/reference/web.md from the real page. With `--all FOLDER` it takes every view instead, at
+ * both widths and in both themes, for looking over a change. Needs `chromium` and `pngquant`.
  */
 
 import { execFileSync } from "node:child_process";
