@@ -90,12 +90,11 @@ async function tryOut(page: Page, project: string, bin: string): Promise<void> {
   await lens("Debug").waitFor();
   await passed(page, "the language server gives lenses");
 
-  await pick(page, ":30", "30");
+  await pick(page, ":7", "7");
   await page.keyboard.press("F9");
   await page.keyboard.press("F5");
-  await seen(page, ".debug-call-stack .monaco-list-row", "lambda (as desk)").waitFor();
-  await seen(page, ".debug-variables .monaco-list-row", /^\s*row\b/).click();
-  await seen(page, ".debug-variables .monaco-list-row", /^\s*customer\b/).waitFor();
+  await seen(page, ".debug-call-stack .monaco-list-row", "agent desk").waitFor();
+  await seen(page, ".debug-variables .monaco-list-row", /^\s*team\b.*"safety"/).waitFor();
   await page.waitForTimeout(1000);
   await page.screenshot({ path: join(CHECKOUT, "docs/pictures/debugger.png") });
   await passed(page, "a recording stops at a breakpoint");

@@ -13,6 +13,13 @@ for (const page of ["README.md", "docs/tutorial.md", "docs/quickstart.ja.md"]) {
   });
 }
 
+for (const page of ["docs/guides/debugging.md", "docs/guides/testing.md"]) {
+  Deno.test(`a reader of ${page} sees what it shows`, { ignore: NO_TERMINAL }, async () => {
+    using project = scratchProject();
+    await follow(read(page), project.root);
+  });
+}
+
 for (const { name } of Deno.readDirSync(`${CHECKOUT}examples`)) {
   Deno.test(`a reader of examples/${name} sees what its README shows`, { ignore: NO_TERMINAL }, async () => {
     using project = scratchProject(EXAMPLES);
