@@ -13,12 +13,12 @@ const HELPDESK = Object.fromEntries(
 Deno.test("a recording is debugged with its recorded replies, and replays as it did", async () => {
   await using dap = new Debugging(HELPDESK);
   const file = "agents/desk.symbi";
-  const line = dap.project.read(file).split("\n").findIndex((text) => text.includes("let reply")) + 1;
-  const condition = 'urgency == "urgent" && random() < 2 && now() != null';
+  const line = dap.project.read(file).split("\n").findIndex((text) => text.includes("assign(id")) + 1;
+  const condition = 'team == "safety" && random() < 2 && now() != null';
   await dap.begin({ recording: "monday.jsonl" }, { at: { [file]: [{ line, condition }] } });
   const { stack } = await dap.stopped();
-  assert.equal(stack[0], `lambda (as desk) desk.symbi:${line}`);
-  assert.equal((await dap.values()).urgency, '"urgent"');
+  assert.equal(stack[0], `agent desk desk.symbi:${line}`);
+  assert.equal((await dap.values()).team, '"safety"');
   const { source } = (await dap.frames()).at(-1)!;
   assert.match(
     (await dap.sourceRequest({ source, sourceReference: source!.sourceReference! })).body.content,
@@ -32,12 +32,12 @@ Deno.test("a recording is debugged with its recorded replies, and replays as it 
 });
 
 Deno.test("a recording stops at what today's policy denies", async () => {
-  const forbid = 'forbid (principal, action == Action::"tool_call::find_order", resource);';
+  const forbid = 'forbid (principal, action == Action::"tool_call::page", resource);';
   await using dap = new Debugging({ ...HELPDESK, "policies/no.cedar": forbid });
   await dap.begin({ recording: "monday.jsonl" }, { marked: [] });
   const { text, stack } = await dap.stopped();
-  assert.match(text, /find_order/);
-  assert.match(stack[0], /^agent clerk /);
+  assert.match(text, /"page"/);
+  assert.match(stack[0], /^lambda \(as desk\) /);
   await dap.setExceptionBreakpointsRequest({ filters: [] });
   await dap.go();
   assert.equal(await dap.exited(), 1);
