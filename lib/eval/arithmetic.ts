@@ -1,4 +1,8 @@
-/** The arithmetic operators in full. Compiled code handles small integers and known floats itself. */
+/**
+ * The arithmetic operators in full. Compiled code handles small integers and known floats itself.
+ *
+ * Most have a short function for the common cases, which V8 puts in line, and a long one for the rest.
+ */
 
 import { Failure } from "../base/diagnostic.ts";
 import { Quantity } from "../base/quantity.ts";
@@ -21,10 +25,6 @@ import {
 } from "./values.ts";
 
 export type Operator = (a: Value, b: Value, cx: Meter) => Value;
-
-/*
- * Each operator has a short function for the common cases, which V8 puts in line, and a long one for the rest.
- */
 
 export function add(a: Value, b: Value, cx: Meter): Value {
   if (typeof a === "string" && (typeof b === "string" || typeof b === "number")) return a + b;

@@ -7,6 +7,7 @@ import type { RunContext } from "./context.ts";
 import { ScriptMap } from "./map.ts";
 import { type Callable, describe, type Value, weight } from "./values.ts";
 
+/** The function runs at once, as far as it can. If that gives a task, the caller must go on with it before all else. */
 export function startCall(cx: RunContext, depth: number, callee: Value, args: Value[], names?: ArgumentNames): Outcome {
   if (callee instanceof Closure) {
     const routine = cx.linker.relink(callee.routine);

@@ -4,9 +4,10 @@
  * Code is compiled for a set, when it is first called. The compiler therefore knows what every free name means, and a
  * call to a function or builtin costs no look-up. A declaration makes a new set, and so a new linker.
  *
- * The linker also decides which procedures become generators, so that they can wait. One does if it can reach a builtin
- * that waits, or a call whose target is known only at run time. All others become plain functions, which are ten times
- * as cheap to call. A cooperative linker makes everything a generator, so that any loop can be paused.
+ * The linker also decides which procedures suspend, which is to say that they may have to wait. One does if it can reach
+ * a builtin that waits, or a call whose target is known only at run time. Only such code gives up its turn at a step
+ * check, and that counts as work, so the decision is part of what recordings rely on. Under a cooperative linker
+ * everything suspends, so that any loop can be paused.
  */
 
 import { type Procedure, signatureOf } from "../analysis/bindings.ts";
@@ -22,7 +23,7 @@ import type { SpawnedAgent } from "./spawned.ts";
 import type { Task } from "./tasks/task.ts";
 import type { Value } from "./values.ts";
 
-/** Gives a task if the routine suspends, and otherwise its value. An omitted argument is undefined. */
+/** Gives its value or, if the routine suspends, perhaps a task. An omitted argument is undefined. */
 export type Code = (cx: RunContext, depth: number, captures: Captures, ...args: (Value | undefined)[]) => Outcome;
 
 /** A procedure under one set of definitions. */
@@ -46,7 +47,7 @@ export class Routine {
     return this.signature.positional;
   }
 
-  /** Whether its code is a generator. A debugger must be able to hold any code. */
+  /** Whether its code may give a task. A debugger must be able to hold any code. */
   get suspends(): boolean {
     return this.linker.probe !== undefined || this.linker.suspends(this.procedure);
   }

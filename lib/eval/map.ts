@@ -24,6 +24,13 @@ export class Shape {
 
   constructor(readonly slots: Map<string, number>, readonly shared: boolean) {}
 
+  /** The keys must be distinct. */
+  static of(keys: Iterable<string>, shared = true): Shape {
+    const slots = new Map<string, number>();
+    for (const key of keys) slots.set(key, slots.size);
+    return new Shape(slots, shared);
+  }
+
   /** It remembers the last key that it found, since a script tends to test one, read it and then write it. */
   slotOf(key: string): number | undefined {
     if (key === this.#lastKey && this.#lastSlot >= 0) return this.#lastSlot;
@@ -39,13 +46,6 @@ export class Shape {
     this.slots.delete(key);
     this.growing?.delete(key);
     this.#lastSlot = -1;
-  }
-
-  /** The keys must be distinct. */
-  static of(keys: Iterable<string>, shared = true): Shape {
-    const slots = new Map<string, number>();
-    for (const key of keys) slots.set(key, slots.size);
-    return new Shape(slots, shared);
   }
 }
 

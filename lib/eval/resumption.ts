@@ -11,24 +11,26 @@ import type { RunContext } from "./context.ts";
 import type { Task } from "./tasks/task.ts";
 import type { Value } from "./values.ts";
 
-/** What has become of the task that was waited for. */
-type Ending = { readonly value: unknown } | { readonly thrown: unknown };
+export type Rest = (cx: RunContext, depth: number, halt: Halt) => Value | Halt;
 
-export type Rest = (
-  cx: RunContext,
-  depth: number,
-  saved: unknown[],
-  ending: Ending,
-) => Value | Halt;
-
-/** A rest calls this where the function stopped, so that the same `try` is around it. */
-export function valueOrThrow(ending: Ending): unknown {
-  if ("thrown" in ending) throw ending.thrown;
-  return ending.value;
-}
-
+/** A call that has stopped to wait for a task. */
 class Halt {
-  constructor(readonly at: Resumption, readonly task: Task<unknown>, readonly saved: unknown[]) {}
+  /** The task's value, or what it threw. */
+  outcome: unknown = undefined;
+  hasFailed = false;
+
+  constructor(readonly at: Resumption, public task: Task<unknown> | undefined, public variables?: unknown[]) {}
+
+  /**
+   * Gives the task's value, or throws its failure. A rest calls this where the function stopped, so that the same `try`
+   * is around it. Nothing is kept, or a list that the script lets go of would still count against its memory.
+   */
+  end(): unknown {
+    const { outcome } = this;
+    this.task = this.variables = this.outcome = undefined;
+    if (this.hasFailed) throw outcome;
+    return outcome;
+  }
 }
 
 /** One point at which a function may wait. */
@@ -37,23 +39,30 @@ export class Resumption {
 
   constructor(readonly compile: () => Rest) {}
 
-  *suspend(task: Task<unknown>, cx: RunContext, depth: number, ...saved: unknown[]): Task {
-    let outcome: Value | Halt = new Halt(this, task, saved);
-    while (outcome instanceof Halt) {
-      let ending: Ending;
-      try {
-        ending = { value: yield* outcome.task };
-      } catch (thrown) {
-        ending = { thrown };
-      }
-      const { at }: Halt = outcome;
-      outcome = (at.#rest ??= at.compile())(cx, depth, outcome.saved, ending);
-    }
-    return outcome;
+  get rest(): Rest {
+    return this.#rest ??= this.compile();
   }
 
-  /** For a rest, whose call has its task already. A loop may stop a million times, and its tasks must not nest. */
-  suspendAgain(task: Task<unknown>, _cx: RunContext, _depth: number, ...saved: unknown[]): Halt {
-    return new Halt(this, task, saved);
+  /** What the function gives in place of its value. */
+  suspend(cx: RunContext, depth: number, task: Task<unknown>, ...variables: unknown[]): Task {
+    return resumed(cx, depth, new Halt(this, task, variables));
   }
+
+  /** The same for a rest, whose call has its task already. A loop may stop a million times, and tasks must not nest. */
+  suspendAgain(task: Task<unknown>, ...variables: unknown[]): Halt {
+    return new Halt(this, task, variables);
+  }
+}
+
+function* resumed(cx: RunContext, depth: number, state: Value | Halt): Task {
+  while (state instanceof Halt) {
+    try {
+      state.outcome = yield* state.task!;
+    } catch (thrown) {
+      state.outcome = thrown;
+      state.hasFailed = true;
+    }
+    state = state.at.rest(cx, depth, state);
+  }
+  return state;
 }

@@ -88,7 +88,7 @@ Deno.test("the fast paths for numbers agree with the general operators", async (
   await using repl = await scratchSession();
   await repl.run("function opaque(x) { x }");
   const numeral = fc.constantFrom(
-    ..."0 1 -1 7 0.0 0.5 -2.5 1e308 94906267 9007199254740991 -9007199254740993 2s x y".split(" "),
+    ..."0 1 -1 7 0.0 0.5 -2.5 1e308 94906267 2147483648 9007199254740991 -9007199254740993 2s x y".split(" "),
   );
   const { term } = fc.letrec<{ term: string }>((tie) => ({
     term: fc.oneof(
@@ -115,4 +115,26 @@ Deno.test("the fast paths for numbers agree with the general operators", async (
     runs(500),
   );
   assert(values > 300, `Only ${values} programs gave a value`);
+});
+
+Deno.test("integers of any size and sign add, multiply and leave remainders exactly", async () => {
+  await using repl = await scratchSession();
+  const nearEdge = fc.tuple(fc.constantFrom(0n, 2n ** 31n, 2n ** 32n, 2n ** 52n, 2n ** 53n), fc.bigInt(-3n, 3n))
+    .map(([edge, offset]) => edge + offset);
+  const integer = fc.tuple(fc.oneof(nearEdge, fc.bigInt(0n, 2n ** 54n)), fc.constantFrom(1n, -1n))
+    .map(([size, sign]) => size * sign);
+  await fc.assert(
+    fc.asyncProperty(integer, integer.filter((b) => b !== 0n), async (a, b) => {
+      // A remainder is taken to be small if an operand is. To a float, a negative zero would show.
+      const results =
+        "[a + b, a - b, a % b, a % b + 1, (a % 7) * (b % 500) + 1, (a % b) * 1.0 == 0.0 ? (a % b) * 1.0 : 0.0]";
+      const expected = `[${[a + b, a - b, a % b, a % b + 1n, (a % 7n) * (b % 500n) + 1n, "0.0"].join(", ")}]`;
+      const known = `function known() { let a = ${a}; let b = ${b}; ${results} }`;
+      await repl.run(`${known}\nfunction unknown(a, b) { ${results} }`);
+      for (const call of ["known()", `unknown(${a}, ${b})`]) {
+        assert.equal(await repl.run(`to_string(${call})`), `"${expected}"`);
+      }
+    }),
+    runs(200),
+  );
 });

@@ -18,15 +18,19 @@ export const tokenSoup = fc.array(fc.tuple(fc.constantFrom(...FRAGMENTS), fc.con
 })
   .map((pieces) => pieces.flat().join(""));
 
-/** Well-formed programs that use every construct, with the given names and string literals. */
-export function programs(name: fc.Arbitrary<string>, string: fc.Arbitrary<string>) {
-  const fill = (...templates: string[]) => (parts: Record<string, fc.Arbitrary<string>>) =>
+/** One of the templates, with each `@x` in it made by `parts.x`. */
+export function fill(...templates: string[]) {
+  return (parts: Record<string, fc.Arbitrary<string>>) =>
     fc.oneof(
       ...templates.map((template) =>
         fc.tuple(...template.split(/@(.)/).map((piece, i) => i % 2 ? parts[piece] : fc.constant(piece)))
           .map((pieces) => pieces.join(""))
       ),
     );
+}
+
+/** Well-formed programs that use every construct, with the given names and string literals. */
+export function programs(name: fc.Arbitrary<string>, string: fc.Arbitrary<string>) {
   const { block } = fc.letrec<{ expression: string; statement: string; block: string }>((tie) => {
     const parts = { n: name, s: string, e: tie("expression"), b: tie("block") };
     return {

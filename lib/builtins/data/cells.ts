@@ -27,7 +27,14 @@ export function tidied(text: string): string {
 /** Decades of days. A column with more different cells than this does not repeat them. */
 const MOST_REMEMBERED = 20_000;
 
-export function remembered<T>(read: (cell: string) => T): (cell: string) => T {
+/** Longer cells seldom repeat, and what is made of them would be a second copy of the table. */
+const LONGEST_REMEMBERED = 200;
+
+/** The same function, which works out only once a cell that repeats. */
+export function remembered<T>(convert: (cell: string) => T): (cell: string) => T {
   const known = new Map<string, T>();
-  return (cell) => known.size === MOST_REMEMBERED ? read(cell) : known.getOrInsertComputed(cell, read);
+  return (cell) =>
+    known.size === MOST_REMEMBERED || cell.length > LONGEST_REMEMBERED
+      ? convert(cell)
+      : known.getOrInsertComputed(cell, convert);
 }

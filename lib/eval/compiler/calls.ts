@@ -7,14 +7,14 @@ import { bindArguments, parameterAt, type Signature } from "../../catalog/signat
 import type * as tree from "../../syntax/tree.ts";
 import { type ArgumentNames, Native } from "../callables.ts";
 import { startCall, withoutResult } from "../calls.ts";
-import type { CallPlan, Target } from "../linker.ts";
+import type { CallPlan, Routine } from "../linker.ts";
 import { ScriptMap } from "../map.ts";
-import { begun } from "../tasks/task.ts";
+import { begun, finished } from "../tasks/task.ts";
 import { Callable, describe, IS_OF_TYPE, type Value, weight } from "../values.ts";
 import type { Emitter, Operand } from "./emitter.ts";
 import { emitCollection, emitObject, emitValue } from "./expressions.ts";
 import { certainNative, kindOfTypes } from "./kinds.ts";
-import { emitPipeline } from "./pipelines.ts";
+import { emitPipeline, pipelineOf } from "./pipelines.ts";
 import { undefinedName } from "./variables.ts";
 
 /** Evaluated arguments, in the order written. */
@@ -46,6 +46,7 @@ function mayGiveTask({ receiver, variable, target }: CallPlan): boolean {
   return target instanceof Native ? target.traits.timing !== "immediate" : target.suspends;
 }
 
+/** Leaves in `result` the value of the call, or a task that gives it. */
 function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: boolean): void {
   const { procedure, linker } = out;
   const { receiver, name, variable, target } = linker.plan(call, procedure);
@@ -80,16 +81,8 @@ function emitPlannedCall(out: Emitter, call: tree.Call, result: string, isKept: 
         out.line(escape);
       });
     }
-    if (target) {
-      return emitKnownCall(
-        out,
-        call,
-        span,
-        isKept || target instanceof Native ? target : target.withoutResult,
-        args,
-        result,
-      );
-    }
+    if (target instanceof Native) return emitNativeCall(out, span, call, target, args, result);
+    if (target) return emitRoutineCall(out, span, isKept ? target : target.withoutResult, args, result);
     if (!self) {
       const [externals, declared, names] = [linker.externals, linker.declaredName(name.text, procedure), args.names]
         .map((each) => out.constant(each));
@@ -111,25 +104,30 @@ function emitDynamicCall(out: Emitter, span: Span, callee: string, { values, nam
   out.line(`${result} = ${out.located(span, out.call(startCall, "cx", "depth + 1", callee, `[${values}]`, named))};`);
 }
 
-function emitKnownCall(
+function emitRoutineCall(out: Emitter, span: Span, routine: Routine, args: Arguments, result: string): void {
+  const bound = emitBinding(out, span, routine.signature, args);
+  if (bound) out.line(`${out.at(span)}; ${result} = ${out.callRoutine(routine, "undefined", bound)};`);
+}
+
+function emitNativeCall(
   out: Emitter,
-  node: tree.Call,
   span: Span,
-  target: Target,
+  node: tree.Call,
+  native: Native,
   args: Arguments,
   result: string,
 ): void {
-  if (!(target instanceof Native)) {
-    const bound = emitBinding(out, span, target.signature, args);
-    if (!bound) return;
-    return out.line(`${out.at(span)}; ${result} = ${out.callRoutine(target, "undefined", bound)};`);
-  }
-  if (target.traits.fromHost) return emitDynamicCall(out, span, out.constant(target), args, result);
-  const bound = emitNativeArguments(out, span, target, args);
-  if (!bound || emitPipeline(out, node, target, bound, result)) return;
-  const call = out.call(target.run, "cx", ...bound);
-  if (target.traits.timing === "immediate") return out.line(`${result} = ${call};`);
-  out.line(`cx.depth = depth; ${result} = ${target.traits.timing === "callbacks" ? out.call(begun, call) : call};`);
+  const { fromHost, timing } = native.traits;
+  if (fromHost) return emitDynamicCall(out, span, out.constant(native), args, result);
+  const bound = emitNativeArguments(out, span, native, args);
+  if (!bound) return;
+  const pipeline = pipelineOf(node, native);
+  if (pipeline) return emitPipeline(out, pipeline, bound, result);
+  const call = out.call(native.run, "cx", ...bound);
+  if (timing === "immediate") return out.line(`${result} = ${call};`);
+  // One that waits only if its callback does is begun here, since it will most likely end without a wait.
+  const outcome = timing === "waits" ? call : out.call(out.suspends ? begun : finished, call);
+  out.line(`cx.depth = depth; ${result} = ${outcome};`);
 }
 
 /** Matches a builtin's arguments, checks their types and charges for their size. Undefined if they cannot match. */

@@ -5,13 +5,16 @@
  * another and none is compiled before it is called. The function keeps a variable `at` pointing at the script's current
  * operation. That costs nothing once optimised, and spares every helper from knowing about positions: whatever one
  * throws, the function's own `catch` adds the place and the frame.
+ *
+ * The code is emitted once, with the points marked at which it may wait. Only then is it settled how it waits: as a
+ * plain function that returns a task, or as a generator.
  */
 
 import { Failure, messageOf } from "../../base/diagnostic.ts";
 import { cite } from "../../base/text.ts";
 import { unwind } from "../failures.ts";
 import type { Code, Routine } from "../linker.ts";
-import { type Rest, Resumption, valueOrThrow } from "../resumption.ts";
+import { type Rest, Resumption } from "../resumption.ts";
 import { settled } from "../tasks/task.ts";
 import { Emitter, NULL, type Sink, unknown } from "./emitter.ts";
 import { emitValue } from "./expressions.ts";
@@ -48,8 +51,8 @@ export function generate(routine: Routine): Generated {
   if (routine.linker.probe) return enclosed(out, `function* ${head}`, probed(out, routine));
   // What runs only once would gain nothing by being plain, and would have its rests to compile.
   return routine.suspends && (out.isOneOff || !out.isResumable)
-    ? enclosed(out, `function* ${head}`, guarded(out, written(out.parts, yielding)))
-    : enclosed(out, `function ${head}`, guarded(out, written(out.parts, returning(out, args))));
+    ? enclosed(out, `function* ${head}`, guarded(out, written(out.parts, byYielding)))
+    : enclosed(out, `function ${head}`, guarded(out, written(out.parts, byReturning(out, args))));
 }
 
 function emitBody(out: Emitter, dropsResult: boolean): void {
@@ -69,29 +72,33 @@ function emitBody(out: Emitter, dropsResult: boolean): void {
   if (dropsResult) give(NULL);
 }
 
-function yielding({ task, result }: WaitPoint): string {
-  return `${result ? `${result} = ` : ""}yield* ${task};`;
+/** How a generator waits. */
+function byYielding(point: WaitPoint): string {
+  return receiving(point, `yield* ${point.task}`);
 }
 
 /** How a plain function waits. See `resumption.ts`. */
-function returning(out: Emitter, args: readonly string[]): Waiting {
+function byReturning(out: Emitter, args: readonly string[]): Waiting {
   const resumptions = new Map<WaitPoint, Resumption>();
-  const by = (method: "suspend" | "suspendAgain"): Waiting => (point) => {
-    const resumption = resumptions.getOrInsertComputed(point, () => new Resumption(() => compileRest(point)));
-    return `return ${out.constant(resumption)}.${method}(${[point.task, "cx", "depth", ...point.live]});`;
-  };
+  const resumption = (point: WaitPoint) =>
+    out.constant(resumptions.getOrInsertComputed(point, () => new Resumption(() => compileRest(point))));
+  const first: Waiting = (point) => `return ${resumption(point)}.suspend(cx, depth, ${point.task}, ${point.live});`;
+  const again: Waiting = (point) => `return ${resumption(point)}.suspendAgain(${point.task}, ${point.live});`;
 
   function compileRest(point: WaitPoint): Rest {
     const { floats } = out.variables;
     // Told that it is a number, V8 keeps a float unboxed all through a loop.
-    const restored = point.live.map((name, i) => `${name} = ${floats.has(name) ? "+" : ""}saved[${i}];`).join(" ");
-    const first = `${point.result ? `${point.result} = ` : ""}${out.call(valueOrThrow, "ending")};`;
-    const code = `${restored}\n${restOf(out.parts, point, first, by("suspendAgain"))}`;
-    const head = `function (${["cx", "depth", "saved", "ending", ...args]}) {`;
+    const restored = point.live.map((name, i) => `${name} = ${floats.has(name) ? "+" : ""}halt.variables[${i}];`);
+    const code = [...restored, restOf(out.parts, point, receiving(point, "halt.end()"), again)].join("\n");
+    const head = `function (${["cx", "depth", "halt", ...args]}) {`;
     return instantiate(out.procedure.name, enclosed(out, head, guarded(out, code)));
   }
 
-  return by("suspend");
+  return first;
+}
+
+function receiving({ result }: WaitPoint, value: string): string {
+  return result ? `${result} = ${value};` : `${value};`;
 }
 
 function enclosed(out: Emitter, head: string, body: string): Generated {
@@ -115,7 +122,7 @@ function probed(out: Emitter, routine: Routine): string {
   return `let held;
 const activation = ${out.constant(routine.linker.probe)}.enter(cx, ${out.constant(routine)}, ${read});
 try {
-${written(out.parts, yielding)}
+${written(out.parts, byYielding)}
 } catch (thrown) { thrown = ${unwinding(out)}; ${out.reportThrown} throw thrown; } finally { activation.leave(); }`;
 }
 

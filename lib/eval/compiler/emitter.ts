@@ -84,7 +84,7 @@ export class Emitter extends Writer {
     else this.line(`${this.at(span)}; cx.countStep();`);
   }
 
-  /** Has a temporary that may hold a task hold its value. */
+  /** If the temporary holds a task, waits for that and puts its value there instead. */
   settle(result: string): void {
     if (!this.suspends) return;
     this.waitIf(`typeof ${result} !== "number" && ${this.call(isTask, result)}`, result, result);

@@ -338,7 +338,7 @@ function emitAppend(out: Emitter, node: tree.Assignment, append: Append, place: 
   const test = out.call(additions.length > 1 ? isLongText : isLongSequence, old);
   const isLong = out.temporary(`typeof ${old} !== "number" && ${test}`);
   const sum = unknown(out.temporary(`${isLong} ? ${out.call(emptyLike, old)} : ${old}`));
-  out.block("try", () => {
+  out.try(() => {
     for (const addition of additions) {
       out.scoped(() => {
         const { code } = emitArithmetic(out, "+", sum, emitExpression(out, operandOf(addition)), addition);

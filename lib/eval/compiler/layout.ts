@@ -5,6 +5,8 @@ export type Part = string | Block | Loop | WaitPoint;
 export interface Block {
   readonly kind: "block";
   readonly header: string;
+  /** Its header still has work to do once the code is inside, as a `try` or a label has, and an `if` has not. */
+  readonly surrounds: boolean;
   readonly parts: readonly Part[];
 }
 
@@ -53,11 +55,11 @@ export function restOf(parts: readonly Part[], point: WaitPoint, first: string, 
   }
 }
 
+/** A part that the code is in the middle of. A loop ends its turn with `rest`, and then goes on as usual. */
 function reentered(part: Exclude<Part, string>, rest: string, waiting: Waiting): string {
   if (part.kind === "wait") return rest;
   if (part.kind === "loop") {
     return `l${part.label}: {\nn${part.label}: {\n${rest}\n}\n${part.step};\n${turns(part, waiting)}\n}`;
   }
-  // A `try` or a label still has its work to do. An `if` or a `catch` has done its own.
-  return part.header === "try" || part.header.endsWith(":") ? `${part.header} {\n${rest}\n}` : rest;
+  return part.surrounds ? `${part.header} {\n${rest}\n}` : rest;
 }

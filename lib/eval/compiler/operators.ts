@@ -29,6 +29,7 @@ export function emitArithmetic(
   // Adding zero turns the -0 of `0 * -1` into 0.
   const small = `${a.code} ${operator} ${b.code}${operator === "*" || operator === "%" ? " + 0" : ""}`;
   if (operator === "%") {
+    // Beyond 32 bits, the helper is quicker than JavaScript's own operator.
     const isQuick = `${areSmall(a, b)} && (${a.code} | 0) === ${a.code} && ${b.code} !== 0`;
     return { code: out.temporary(`${isQuick} ? ${small} : ${general}`), kind };
   }

@@ -1,32 +1,50 @@
 /**
  * `map`, `filter` and `reduce` with a lambda, as loops. The builtins call every lambda from one place, so V8 can put
- * none of them in line. These do what the builtins do, and `tests/eval/compiler_test.ts` holds them to that.
+ * none of them in line. These do what the builtins do, and `tests/eval/waiting_test.ts` holds them to that.
  */
 
 import type * as tree from "../../syntax/tree.ts";
 import type { Native } from "../callables.ts";
 import { type Emitter, unknown } from "./emitter.ts";
 
-/** Gives whether the call is one of these, and has been compiled. Its arguments have been checked. */
-export function emitPipeline(out: Emitter, call: tree.Call, native: Native, args: string[], result: string): boolean {
-  const { name } = native.signature;
-  const [list, closure, initial = "undefined"] = args;
-  const isReduce = name === "reduce" && initial !== "undefined";
-  const lambda = call.args[call.args.length - (isReduce ? 2 : 1)]?.value;
-  if (!(isReduce || name === "map" || name === "filter") || call.args.some(({ name }) => name)) return false;
-  if (lambda?.kind !== "lambda" || lambda.parameters.length !== (isReduce ? 2 : 1)) return false;
+interface Pipeline {
+  readonly builtin: "map" | "filter" | "reduce";
+  readonly lambda: tree.Lambda;
+}
 
+/** A lambda that takes the index, and a `reduce` with no initial value, are left to the builtin. */
+export function pipelineOf({ args }: tree.Call, { signature: { name: builtin } }: Native): Pipeline | undefined {
+  if (builtin !== "map" && builtin !== "filter" && builtin !== "reduce") return undefined;
+  if (args.some(({ name }) => name)) return undefined;
+  // The list may be a receiver, so the lambda is found from the end.
+  const [lambda, arity] = builtin === "reduce" ? [args.at(-2)?.value, 2] : [args.at(-1)?.value, 1];
+  return lambda?.kind === "lambda" && lambda.parameters.length === arity ? { builtin, lambda } : undefined;
+}
+
+/** The builtin's arguments have been checked. */
+export function emitPipeline(out: Emitter, { builtin, lambda }: Pipeline, args: string[], result: string): void {
+  const [list, closure, initial] = args;
   const routine = out.linker.routine(out.procedure.children.get(lambda)!);
-  const [items, captures, i, count] = [list, `${closure}.captures`, "0", "0"].map((code) => out.temporary(code));
-  out.line(`${result} = ${isReduce ? initial : `${items}.slice()`};`);
-  out.loop(`${i} < ${items}.length`, `${i}++`, () => {
-    const item = out.temporary(`${items}[${i}]`);
-    const outcome = out.temporary(out.callRoutine(routine, captures, isReduce ? [result, item] : [item]));
-    if (routine.suspends) out.settle(outcome);
-    if (isReduce) out.line(`${result} = ${outcome};`);
-    else if (name === "map") out.line(`${result}[${count}++] = ${outcome};`);
-    else out.line(`if (${out.test(unknown(outcome))}) ${result}[${count}++] = ${item};`);
-  });
-  if (!isReduce) out.line(`${result}.length = ${count};`);
-  return true;
+  const [items, captures, i] = [list, `${closure}.captures`, "0"].map((code) => out.temporary(code));
+
+  /** The length is read at each turn, since the lambda may change it. */
+  function emitLoop(before: string[], use: (outcome: string, item: string) => string): void {
+    out.loop(`${i} < ${items}.length`, `${i}++`, () => {
+      const item = out.temporary(`${items}[${i}]`);
+      const outcome = out.temporary(out.callRoutine(routine, captures, [...before, item]));
+      if (routine.suspends) out.settle(outcome);
+      out.line(use(outcome, item));
+    });
+  }
+
+  if (builtin === "reduce") {
+    out.line(`${result} = ${initial};`);
+    return emitLoop([result], (outcome) => `${result} = ${outcome};`);
+  }
+  // A copy is the quickest way to a list that is long enough.
+  out.line(`${result} = ${items}.slice();`);
+  const count = out.temporary("0");
+  const add = (value: string) => `${result}[${count}++] = ${value};`;
+  emitLoop([], builtin === "map" ? add : (outcome, item) => `if (${out.test(unknown(outcome))}) ${add(item)}`);
+  out.line(`${result}.length = ${count};`);
 }

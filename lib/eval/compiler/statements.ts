@@ -165,7 +165,7 @@ function emitPattern(out: Emitter, pattern: tree.Pattern, subject: string, match
 }
 
 function emitTry(out: Emitter, { body, handlers }: tree.Try, sink?: Sink): void {
-  out.block("try", () => emitStatement(out, body, sink));
+  out.try(() => emitStatement(out, body, sink));
   out.block("catch (thrown)", () => {
     if (out.reportThrown) out.line(out.reportThrown);
     const error = out.temporary(out.call(caughtValue, "thrown", "cx"));
@@ -184,18 +184,18 @@ function emitTry(out: Emitter, { body, handlers }: tree.Try, sink?: Sink): void 
 /** The cleanup runs wherever a `catch` could have. A script that is being stopped gets no further code of its own. */
 function emitFinally(out: Emitter, node: tree.Try, sink?: Sink): void {
   const isStopped = out.temporary("false");
-  out.block(
-    "try",
-    () => node.handlers.length > 0 ? out.scoped(() => emitTry(out, node, sink)) : emitStatement(out, node.body, sink),
+  out.try(() =>
+    node.handlers.length > 0 ? out.scoped(() => emitTry(out, node, sink)) : emitStatement(out, node.body, sink)
   );
   out.line(`catch (thrown) { ${isStopped} = ${out.call(endsScript, "thrown", "cx")}; throw thrown; }`);
-  out.block("finally", () =>
+  out.finally(() =>
     out.block(`if (!${isStopped})`, () => {
       // An error that is on its way keeps its place.
       const place = out.temporary("at");
       emitStatement(out, node.cleanup);
       out.line(`at = ${place};`);
-    }));
+    })
+  );
 }
 
 function emitWhile(out: Emitter, node: tree.While): void {

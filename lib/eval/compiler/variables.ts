@@ -39,12 +39,14 @@ export class Variables {
   /** Sets those that no statement declares: the captures, and what assignment creates. */
   begin(): void {
     const out = this.#out;
-    [...this.#locals].forEach(([binding, name], i) => {
-      if (binding.owner !== out.procedure) out.line(`${name} = captures[${i}];`);
-      else if (binding.origin !== "implicit") return;
-      else if (needsCell(binding)) out.line(`${name} = ${this.#newCell("undefined")};`);
+    [...out.procedure.captures].forEach((binding, i) => {
+      out.line(`${this.#locals.get(binding)} = captures[${i}];`);
       this.#keep(binding);
     });
+    for (const binding of out.procedure.locals.filter(({ origin }) => origin === "implicit")) {
+      if (needsCell(binding)) out.line(`${this.#locals.get(binding)} = ${this.#newCell("undefined")};`);
+      this.#keep(binding);
+    }
   }
 
   /** The declarations that open the function. Ask after the body has been compiled. */
@@ -170,6 +172,7 @@ export class Variables {
     return new Set(this.#locals.entries().flatMap(([binding, name]) => this.#kind(binding) === "float" ? [name] : []));
   }
 
+  /** It has been given a value, which must outlast any wait. */
   #keep(binding: Binding): void {
     this.#out.keep(this.#locals.get(binding)!);
     if (this.#growths.has(binding) && !needsCell(binding)) this.#out.keep(this.#growths.get(binding)!);

@@ -22,6 +22,7 @@ export class Writer {
   #parts: Part[] = [];
   /** The variables that have been given a value in the blocks that are open. */
   readonly #inScope: string[] = [];
+  /** The label of the innermost loop. */
   #loop?: number;
   #waitPoints = 0;
   #hasFinally = false;
@@ -34,14 +35,30 @@ export class Writer {
     this.#add(code, code.length);
   }
 
-  /** An `else` may not follow a block that waits. */
+  /** A rest that begins inside it has no `header`, so an `else` may not follow a block that waits. */
   block(header: string, body: () => void): void {
-    this.#hasFinally ||= header === "finally";
-    this.#add({ kind: "block", header, parts: this.#nested(body) }, header.length + 3);
+    this.#addBlock(header, body, false);
+  }
+
+  /** A `catch` must come next. */
+  try(body: () => void): void {
+    this.#addBlock("try", body, true);
+  }
+
+  finally(body: () => void): void {
+    this.#hasFinally = true;
+    this.block("finally", body);
+  }
+
+  /** A block that `body` can leave early, with the statement that it is given. */
+  escapable(body: (escape: string) => void): void {
+    const label = `l${this.#labels++}`;
+    this.#addBlock(`${label}:`, () => body(`break ${label};`), true);
   }
 
   loop(test: string, step: string, body: () => void): void {
-    const [outer, label] = [this.#loop, this.#loop = this.#labels++];
+    const outer = this.#loop;
+    const label = this.#loop = this.#labels++;
     this.#add({ kind: "loop", label, test, step, parts: this.#nested(body) }, test.length + step.length);
     this.#loop = outer;
   }
@@ -50,10 +67,12 @@ export class Writer {
     this.line(`break ${kind === "break" ? "l" : "n"}${this.#loop};`);
   }
 
+  /** `result` is the variable that gets the task's value. */
   waitIf(condition: string, task: string, result?: string): void {
     this.#waitPoints++;
-    const set = this.isResumable ? [...this.#inScope, ...temporaries(this.#temporariesInUse)] : [];
-    const live = set.filter((name) => name !== result);
+    // A generator needs no list, and in long code the lists would take quadratic time.
+    const inUse = this.isResumable ? new Set([...this.#inScope, ...temporaries(this.#temporariesInUse)]) : [];
+    const live = [...inUse].filter((name) => name !== result);
     this.#add({ kind: "wait", condition, task, result, live }, condition.length + task.length);
   }
 
@@ -62,19 +81,14 @@ export class Writer {
     this.#inScope.push(...variables);
   }
 
+  /** Undoes a `keep` of the same block. */
   forget(variable: string): void {
     this.#inScope.splice(this.#inScope.indexOf(variable), 1);
   }
 
-  /** Whether it could wait by returning. That would set off a `finally`. */
+  /** Whether it can wait by returning. That would set off a `finally`. */
   get isResumable(): boolean {
     return this.#waitPoints <= MOST_WAIT_POINTS && this.#length <= LONGEST_RESUMABLE && !this.#hasFinally;
-  }
-
-  /** A block that `body` can leave early, with the statement that it is given. */
-  escapable(body: (escape: string) => void): void {
-    const label = `l${this.#labels++}`;
-    this.block(`${label}:`, () => body(`break ${label};`));
   }
 
   constant(value: unknown): string {
@@ -130,11 +144,17 @@ export class Writer {
     this.#parts.push(part);
   }
 
+  #addBlock(header: string, body: () => void, surrounds: boolean): void {
+    this.#add({ kind: "block", header, surrounds, parts: this.#nested(body) }, header.length + 3);
+  }
+
   #nested(body: () => void): Part[] {
-    const [outer, inScope, parts] = [this.#parts, this.#inScope.length, this.#parts = []];
+    const [outer, kept] = [this.#parts, this.#inScope.length];
+    const inner: Part[] = this.#parts = [];
     body();
-    [this.#parts, this.#inScope.length] = [outer, inScope];
-    return parts;
+    this.#parts = outer;
+    this.#inScope.length = kept;
+    return inner;
   }
 }
 

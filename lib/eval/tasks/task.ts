@@ -21,12 +21,20 @@ export function* settled<T = Value>(outcome: T | Task<T>): Task<T> {
   return isTask(outcome) ? yield* outcome : outcome;
 }
 
+/** Runs a task that the linker has shown cannot wait. */
+export function finished<T = Value>(task: Task<T>): T {
+  const { done, value } = task.next();
+  if (!done) throw new Error("A task waited where it cannot");
+  return value;
+}
+
 /** Runs a task as far as it can go. Gives its value, or else a task that goes on from there. */
 export function begun<T = Value>(task: Task<T>): T | Task<T> {
   const { done, value } = task.next();
   return done ? value : continued(task, value);
 }
 
+/** As `yield*`, for a task that has yielded `first` already. */
 function* continued<T>(task: Task<T>, first: Wait): Task<T> {
   let step: IteratorResult<Wait, T> = { value: first };
   while (!step.done) {

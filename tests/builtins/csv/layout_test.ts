@@ -236,6 +236,13 @@ Deno.test("a long file keeps its quoted line breaks and its line numbers, and re
   await assert.rejects(repl.run('read_csv("bad.csv")'), /line 60002 has 1 cell/);
 });
 
+Deno.test("lines are counted through one long cell, and past the room that was made for rows", async () => {
+  assert.match(await read('a,b\n1,"x\ny"\n2,z\n3\n4,w'), /line 5 has 1 cell/);
+  const short = `a,b,c,d,e,f\n1,2,3,4,5,6\n${"7\n".repeat(50)}8,,,,,9`;
+  const shown = "[len(rows), rows[50].a, rows[50].f, rows[51].f]";
+  assert.equal(await read(short, '{ragged: "fill", header_row: 1}', shown), "[52, 7, null, 9]");
+});
+
 Deno.test("any text gives rows, or a message that names a line", async () => {
   const soup = fc.string({
     unit: fc.constantFrom(...'ab12,,;\t""\n\n\r .-/$%', "Total", "Note:", "1/2/30"),

@@ -29,7 +29,7 @@ export function* batches(text: string, delimiter: string, firstLine = 1): Genera
       continue;
     }
     const rows = error ? data.slice(0, error.row) : data;
-    const hasLongCells = error !== undefined || lineCount(piece) > rows.length;
+    const hasLongCells = lineCount(piece) > rows.length;
     const lines = rows.map((cells) => {
       const first = line++;
       if (hasLongCells) { for (const cell of cells) if (cell.includes("\n")) line += cell.split("\n").length - 1; }
@@ -41,7 +41,10 @@ export function* batches(text: string, delimiter: string, firstLine = 1): Genera
   } while (start < text.length);
 }
 
-/** A parser lingers until a full collection, so it is left with no rows: they would all be moved to the old space. */
+/**
+ * Papa's parser keeps its result, and is itself freed only by a full collection. So the rows are taken away from it,
+ * which lets them die young. The whole text is one chunk.
+ */
 function split(text: string, delimiter: string): Papa.ParseResult<string[]> {
   const results: Papa.ParseResult<string[]>[] = [];
   const chunk = (result: Papa.ParseResult<string[]>) => results.push({ ...result, data: result.data.splice(0) });

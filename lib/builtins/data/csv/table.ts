@@ -27,12 +27,16 @@ export interface Table {
   readonly typed: readonly boolean[];
 }
 
-/** Room is made for so many before they are read, since a column that grows is copied again and again. */
+/** Room is made for up to so many cells before they are read, since a column that grows is copied again and again. */
 const MOST_CELLS_AHEAD = 2 ** 23;
 
 export function* readTable(cx: RunContext, layout: Layout, progress: (fraction: number) => void): Task<Table> {
   const { text, firstLine, delimiter, headerLine, names, width } = layout;
-  const room = Math.min(lineCount(text), Math.floor(MOST_CELLS_AHEAD / (names.length + 1)));
+  // Each cell of a full row takes a character, so a wide header over many blank lines gets little room.
+  const room = Math.min(
+    lineCount(text),
+    Math.floor(Math.min(text.length, MOST_CELLS_AHEAD) / Math.max(names.length, 1)),
+  );
   const cells = names.map(() => new Array<Cell>(room));
   const lines = new Array<number>(room);
   let count = 0;
