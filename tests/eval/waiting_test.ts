@@ -4,7 +4,10 @@ import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
 import * as fc from "fast-check";
 import type { Failure } from "../../lib/base/diagnostic.ts";
+import { processMachine } from "../../lib/bridge/machine.ts";
+import { openProject } from "../../lib/project/project.ts";
 import { showResult } from "../../lib/session/result.ts";
+import { Session } from "../../lib/session/session.ts";
 import { runs } from "../support/arbitrary.ts";
 import { CHECKOUT, symbi } from "../support/process.ts";
 import { scratchProject, scratchSession } from "../support/project.ts";
@@ -74,9 +77,28 @@ Deno.test("a cancellation passes every catch around the wait, and knows where th
   run.cancel();
   await assert.rejects(run.result, ({ code, frames }: Failure) => {
     assert.equal(code, "cancelled");
-    assert.deepEqual(frames.map(({ name }) => name), ["nap", "lambda", "lambda", "slow", "top level"]);
+    assert.deepEqual(frames.map(({ name, source, span }) => `${name}: ${source.slice(span)}`), [
+      "nap: sleep(1h)",
+      "lambda: nap()",
+      "lambda: any([x], y => nap())",
+      "slow: map(x => any([x], y => nap()))",
+      "top level: slow()",
+    ]);
     return true;
   });
+});
+
+Deno.test("a list goes on growing in place after a wait", async () => {
+  using project = scratchProject();
+  let checks = 0;
+  const machine = processMachine(() => checks++);
+  const session = new Session({ project: await openProject(project.root), machine, writeLine() {} });
+  const input = `${WAITING}
+    function grow() { let xs = range(30000); for i in range(100) { xs += [tick(i)] }; len(xs) }
+    grow()`;
+  assert.equal(await session.evaluate(input, showResult).finally(() => session.close()), "30100");
+  // Each copy of so long a list is work enough for a check.
+  assert(checks > 0 && checks < 10, `There were ${checks} checks`);
 });
 
 Deno.test("what a function lets go of after a wait no longer counts against its memory", () => {

@@ -79,7 +79,6 @@ export class Variables {
     const binding = this.#out.procedure.bindings.get(name);
     if (binding?.recursive && needsCell(binding)) {
       this.#out.line(`${this.#locals.get(binding)} = ${this.#newCell("null")};`);
-      this.#keep(binding);
     }
   }
 

@@ -71,8 +71,8 @@ export class Writer {
   waitIf(condition: string, task: string, result?: string): void {
     this.#waitPoints++;
     // A generator needs no list, and in long code the lists would take quadratic time.
-    const inUse = this.isResumable ? new Set([...this.#inScope, ...temporaries(this.#temporariesInUse)]) : [];
-    const live = [...inUse].filter((name) => name !== result);
+    const inUse = this.isResumable ? [...this.#inScope, ...temporaries(this.#temporariesInUse)] : [];
+    const live = inUse.filter((name) => name !== result);
     this.#add({ kind: "wait", condition, task, result, live }, condition.length + task.length);
   }
 
