@@ -95,7 +95,7 @@ Deno.test("several runs are live at once, each with its status, events and resul
   const events = await Array.fromAsync(waiting.events);
   assert.deepEqual(events.map(({ type, run, parent }) => `${type} ${run === waiting.id} ${parent === waiting.id}`), [
     "RunStarted true false",
-    ...["RunStarted", "BehaviorStarted", "Printed", "HostCalled", "BehaviorExecuted", "RunEnded"]
+    ...["RunStarted", "BehaviorStarted", "Printed", "EffectStarted", "HostCalled", "BehaviorExecuted", "RunEnded"]
       .map((type) => `${type} false true`),
     "RunEnded true false",
   ]);

@@ -44,6 +44,12 @@ Deno.test("without a type, a column is text unless all of it is something else",
   assert.equal((await read("(a: string)", "a,expected\n1.50,1.50\ntrue,true\n[1],[1]\n2,2.0\n")).passed, 3);
 });
 
+Deno.test("a number that is expected may be written as a spreadsheet does, and is still text beside a text", async () => {
+  const cases = (a: string) => `a;expected\n${a};14 280\n2.5;2,50\n[1];[1]\n`;
+  assert.equal((await read("(a)", cases("14280"))).passed, 3);
+  assert.equal((await read("(a: string)", cases("14 280"))).passed, 2);
+});
+
 Deno.test("an empty cell is the default, null or the empty text", async () => {
   assert.deepEqual((await read("(s: string, o: int?, n: int = 1)", "s,o,n,expected\n,,,a\n")).inputs, [
     '{"s":"","o":null}',

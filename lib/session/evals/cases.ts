@@ -5,6 +5,7 @@ import { MAX_DATA_BYTES } from "../../base/limits.ts";
 import { cite } from "../../base/text.ts";
 import { decode } from "../../bridge/decoding.ts";
 import { readJsonFile } from "../../builtins/data/json_file.ts";
+import { FRACTION_HINT } from "../../eval/access.ts";
 import { checkType, isOption } from "../../eval/annotations.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { ScriptMap } from "../../eval/map.ts";
@@ -90,8 +91,10 @@ function inPlace<T>(path: string, place: string, read: () => T): T {
     return read();
   } catch (thrown) {
     if (!(thrown instanceof Failure)) throw thrown;
-    // A file cannot give a datetime's pattern.
-    const hint = thrown.hint?.replace(/, or say how it is written.*/, "");
+    // A file can neither divide nor give a datetime's pattern.
+    const hint = thrown.hint === FRACTION_HINT
+      ? "Write an integer without a decimal point"
+      : thrown.hint?.replace(/, or say how it is written.*/, "");
     throw new Failure(thrown.code, `Cannot read ${cite(path)}, ${place}. ${thrown.message}`, hint);
   }
 }

@@ -15,6 +15,7 @@ import { Problem } from "../../builtins/data/csv/problem.ts";
 import { withLineFeeds } from "../../builtins/data/csv/rows.ts";
 import { sampleRows } from "../../builtins/data/csv/sample.ts";
 import { readTable } from "../../builtins/data/csv/table.ts";
+import { readFigure } from "../../builtins/figures.ts";
 import { isOption } from "../../eval/annotations.ts";
 import type { RunContext } from "../../eval/context.ts";
 import { jsonOrText } from "../../eval/json_read.ts";
@@ -135,8 +136,17 @@ function undeclared(cx: RunContext, column: Column, delimiter: string): Value[] 
   const numbers = isNumeric ? numbersIn(cx, column, delimiter) : undefined;
   if (numbers?.every((value) => typeof value !== "string")) return numbers;
   const values = cells.map((cell) => cell === null ? null : BOOLEANS.get(cell.toLowerCase()) ?? dataIn(cell));
-  if (name === EXPECTED) return values.map((value, row) => value === undefined ? cells[row] : value);
-  return isNumeric || values.includes(undefined) ? cells : values as Value[];
+  if (name !== EXPECTED) return isNumeric || values.includes(undefined) ? cells : values as Value[];
+  const figures = figuresAmong(cx, column, delimiter);
+  return values.map((value, row) => value === undefined ? figures?.[row] ?? cells[row] : value);
+}
+
+/** Such as `14 280` or `$5`, which `read_csv` reads as numbers, whatever the column's other cells are. */
+function figuresAmong(cx: RunContext, column: Column, delimiter: string): Value[] | undefined {
+  const cells = column.cells.map((cell) =>
+    cell !== null && dataIn(cell) === undefined && readFigure(cell) ? cell : null
+  );
+  return numbersIn(cx, { ...column, cells }, delimiter);
 }
 
 function numbersIn(cx: RunContext, column: Column, delimiter: string): Value[] | undefined {
