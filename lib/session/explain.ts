@@ -35,7 +35,7 @@ interface HypotheticalCall {
 }
 
 /** Of `files`, only the declarations are read. Whatever a person would be asked is taken as approved. */
-export async function decideHypothetical(
+export async function suppose(
   given: HypotheticalCall,
   files: readonly Program[],
   options: RuntimeOptions,

@@ -13,7 +13,7 @@ import { type Code, projectCode } from "../../project/policy/declared.ts";
 import { callersIn, standingsOf } from "../../project/policy/matrix.ts";
 import { vocabularyOf } from "../../project/policy/review.ts";
 import type { Project } from "../../project/project.ts";
-import { decideHypothetical, showDecision } from "../../session/explain.ts";
+import { showDecision, suppose } from "../../session/explain.ts";
 import { parse, type Program } from "../../syntax/parse.ts";
 import type { Outputs } from "../terminal/output.ts";
 import { UsageError } from "./command.ts";
@@ -69,7 +69,7 @@ export async function explain(project: Project, options: Options, { stdout, stde
     isDelivery,
     caller: options.caller,
   };
-  const decision = await decideHypothetical(
+  const decision = await suppose(
     { ...given, agent: caller.own && agent, seen: [...seen, ...isDelivery ? [UNTRUSTED] : []] },
     withNeeds([caller.own && home(agent), request ? undefined : home(tool)], code),
     { project, machine: processMachine(), writeLine: (line) => stderr.writeLine(line) },
