@@ -16,7 +16,7 @@ agent writer(topic: string, n: integer, tone: Tone, pause: duration = 0s, tags: 
   with { sleep(pause); return {text: llm_call({model: "slow", prompt: topic}), n: n, tone: tone, tags: tags} }
 }
 agent fragile() { with { return llm_call("mend") } }
-agent chatty() { with { for i in range(600) { print("line " + i) }\nreturn "x" * 150000 + "the end" } }`;
+agent chatty() { with { for i in range(600) { print("line " + i) }\nreturn repeat("x", 150000) + "the end" } }`;
 
 const RULES = `@id("no-yachts")
 forbid (principal, action == Action::"tool_call::pay", resource) when { context.args.what == "yacht" };`;
