@@ -16,7 +16,7 @@ export interface ShowOptions {
   readonly width?: number;
 }
 
-type Container = Value[] | ScriptMap;
+export type Container = Value[] | ScriptMap;
 
 const INDENT = "  ";
 
@@ -101,7 +101,7 @@ export function show(root: Value, cx: Meter, options: ShowOptions = {}): string 
   return visit(root);
 }
 
-function isContainer(value: Value): value is Container {
+export function isContainer(value: Value): value is Container {
   return Array.isArray(value) || value instanceof ScriptMap;
 }
 

@@ -23,7 +23,7 @@ export const SYMBI: Executable = {
   permissions: ["--no-prompt", "--allow-read=.", "--allow-write=.", "--allow-env", "--allow-net", "--allow-run"],
 };
 
-export const LANGUAGE_SERVER: Executable = {
+const LANGUAGE_SERVER: Executable = {
   name: "symbi-lsp",
   entry: "lsp.ts",
   atStart: ["lib/front/lsp/main.ts"],

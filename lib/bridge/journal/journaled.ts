@@ -21,7 +21,7 @@ import { ResumedJournal } from "./resumed.ts";
 import { SignedJournal } from "./signed.ts";
 
 /** The settings of a run of one step. A failed tool is never tried again, and loops do not delegate. */
-export const SINGLE_STEP: Readonly<Settings> = {
+const SINGLE_STEP: Readonly<Settings> = {
   max_iterations: 1,
   max_total_tokens: 100_000,
   max_output_tokens: 16_384,

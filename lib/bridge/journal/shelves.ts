@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 import { basename, dirname, join } from "node:path";
 import type { Project } from "../../project/project.ts";
-import { entryAt, filesIn, onFile, requirePlainFile } from "../../project/reading.ts";
+import { entryAt, filesIn, onFile, readBytes } from "../../project/reading.ts";
 import { StoreOnDemand } from "../store/opening.ts";
 import { CHAIN_FILE } from "./chain.ts";
 import { MAX_JOURNAL_BYTES } from "./events.ts";
@@ -60,5 +60,5 @@ function databaseShelf(store: StoreOnDemand): Shelf {
 }
 
 function readFile(path: string): Uint8Array {
-  return onFile("read", path, () => requirePlainFile(path, path, MAX_JOURNAL_BYTES) && Deno.readFileSync(path));
+  return readBytes(path, path, MAX_JOURNAL_BYTES);
 }

@@ -9,6 +9,7 @@ import {
   schemaMapKeyword,
 } from "@cfworker/json-schema";
 import { z } from "zod";
+import { isObject } from "../../base/plain_json.ts";
 import { cite } from "../../base/text.ts";
 
 export type Lookup = ReturnType<typeof dereference>;
@@ -84,10 +85,6 @@ export function subschemas(root: Schema, draft: SchemaDraft): { all: Schema[]; l
   }
   refuseCircles(inPlace, places);
   return { all: [...places.keys()], lookup: lookup! };
-}
-
-export function isObject(json: unknown): boolean {
-  return typeof json === "object" && json !== null && !Array.isArray(json);
 }
 
 function partsOf(schema: Schema): [path: string[], part: unknown][] {

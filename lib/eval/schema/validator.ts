@@ -9,12 +9,13 @@
 import { type OutputUnit, type Schema, type SchemaDraft, validate } from "@cfworker/json-schema";
 import { RE2JS } from "re2js";
 import { Failure, messageOf } from "../../base/diagnostic.ts";
+import { isObject } from "../../base/plain_json.ts";
 import { cite, shorten } from "../../base/text.ts";
 import { writeJson } from "../json_write.ts";
 import type { Meter } from "../meter.ts";
 import type { Value } from "../values.ts";
 import { Repeats } from "./repeats.ts";
-import { draftOf, isObject, type Lookup, subschemas } from "./subschemas.ts";
+import { draftOf, type Lookup, subschemas } from "./subschemas.ts";
 
 /** How many references a check may follow. A few that branch can take exponential time. */
 const [FREE_STEPS, STEPS_PER_CHARACTER] = [100_000, 10];

@@ -3,8 +3,7 @@
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { Failure } from "../../base/diagnostic.ts";
 import { counted, printable, quote, shorten } from "../../base/text.ts";
-import { ScriptMap } from "../../eval/map.ts";
-import { showScalar } from "../../eval/show.ts";
+import { type Container, isContainer, showScalar } from "../../eval/show.ts";
 import { typeName, type Value } from "../../eval/values.ts";
 import { isWord } from "../../syntax/lexer.ts";
 
@@ -17,7 +16,6 @@ const MOST_NAMED = 100;
 /** For an editor that does not ask for pages. The rest are behind one more entry. */
 const MOST_AT_ONCE = 1000;
 
-type Container = Value[] | ScriptMap;
 type Mask = (text: string) => string;
 
 interface Expandable {
@@ -106,10 +104,6 @@ export class Variables {
     const inside = sizeOf(value) > 0 ? "…" : "";
     return Array.isArray(value) ? `[${inside}]` : `{${inside}}`;
   }
-}
-
-function isContainer(value: Value): value is Container {
-  return Array.isArray(value) || value instanceof ScriptMap;
 }
 
 function sizeOf(value: Container): number {

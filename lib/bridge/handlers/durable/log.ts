@@ -2,6 +2,7 @@
 
 import { Failure } from "../../../base/diagnostic.ts";
 import { MAX_DATA_BYTES } from "../../../base/limits.ts";
+import { showMegabytes } from "../../../base/text.ts";
 import type { AsyncStep } from "../../../eval/handler.ts";
 import type { Settlement } from "../../../eval/tasks/fiber.ts";
 import { sha256 } from "../../journal/canonical.ts";
@@ -40,7 +41,7 @@ export class StepLog {
     const text = withReferences(entry, this.options.secrets());
     // What has been done is written all the same.
     if ((this.length += text.length) > MAX_DATA_BYTES) {
-      const message = `The run's steps are larger than the limit of ${MAX_DATA_BYTES / 2 ** 20}MB`;
+      const message = `The run's steps are larger than the limit of ${showMegabytes(MAX_DATA_BYTES)}`;
       this.onStop(new Failure("limit", message, "Split the work into several runs, or set store = false under [runs]"));
     }
     if (this.#unwritten.push(text) % MOST_UNWRITTEN === 0) this.flush();

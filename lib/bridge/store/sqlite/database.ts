@@ -15,7 +15,7 @@ import {
 } from "../sql/database.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
-export const STORE_FILE = ".symbiont/symbi.db";
+const STORE_FILE = ".symbiont/symbi.db";
 
 const BUSY_TIMEOUT_MS = 30_000;
 
