@@ -1,4 +1,7 @@
-/** Runs the benchmarks that are named, or all. Exits 1 if a target is missed. Needs `bash`, `python3`, `lua5.4` and `chromium`. */
+/**
+ * Runs the benchmarks that are named, or all, and exits 1 if a target is missed. Needs `bash`, `python3`, `lua5.4`,
+ * `chromium`, and Node 22 for the peers.
+ */
 
 import { alignColumns } from "../lib/base/style.ts";
 import { confinement } from "./bench/confinement.ts";

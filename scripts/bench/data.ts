@@ -25,7 +25,7 @@ export async function data(scratch: string): Promise<Target[]> {
     Deno.writeTextFileSync(`${scratch}/orders.csv`, `id,region,product,qty,price\n${orders}`);
     const contenders = [
       () => timeSymbi(SET_UP, 'work("orders.csv")', scratch),
-      () => timeProgram("python3", beside("data.py"), scratch, "orders.csv"),
+      () => timeProgram(["python3", beside("data.py"), scratch, "orders.csv"]),
     ];
     times.set(`${length.toLocaleString("en-US")} rows`, await race("the totals", contenders, 3));
   }

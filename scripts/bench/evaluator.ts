@@ -29,7 +29,7 @@ export async function holdouts(): Promise<Target[]> {
 export async function lua(): Promise<Target[]> {
   const table = await compare("Workload", WITH_LUA, {
     symbi: (name) => timeCall("workloads", name),
-    "Lua 5.4": (name) => timeProgram("lua5.4", beside("workloads.lua"), name),
+    "Lua 5.4": (name) => timeProgram(["lua5.4", beside("workloads.lua"), name]),
   });
   return [{ what: "Speed over Lua's, geometric mean", measured: 1 / meanRatio(table, 0, 1), atLeast: 1.5 }];
 }
@@ -61,7 +61,7 @@ export async function cooperative(scratch: string): Promise<Target[]> {
 function besidePeers(file: string, names: readonly string[]): Promise<Table> {
   return compare("Workload", names, {
     symbi: (name) => timeCall(file, name),
-    CPython: (name) => timeProgram("python3", beside(`${file}.py`), name),
+    CPython: (name) => timeProgram(["python3", beside(`${file}.py`), name]),
     JavaScript: (name) => timeDeno(beside(`${file}.js`), name),
   });
 }
@@ -86,7 +86,7 @@ function timeCall(file: string, name: string): Promise<Timing> {
 }
 
 function timeDeno(...args: string[]): Promise<Timing> {
-  return timeProgram(Deno.execPath(), "run", "-q", ...args);
+  return timeProgram([Deno.execPath(), "run", "-q", ...args]);
 }
 
 /** For each workload, the time in one column over that in another. */

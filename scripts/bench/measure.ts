@@ -36,8 +36,8 @@ export function writeFiles(scratch: string, files: Readonly<Record<string, strin
 }
 
 /** Runs a program that prints its answer and then its own time. */
-export async function timeProgram(program: string, ...args: string[]): Promise<Timing> {
-  const { success, stdout } = await new Deno.Command(program, { args, stderr: "inherit" }).output();
+export async function timeProgram([program, ...args]: string[], cwd?: string): Promise<Timing> {
+  const { success, stdout } = await new Deno.Command(program, { args, cwd, stderr: "inherit" }).output();
   if (!success) throw new Error(`${program} failed`);
   const [answer, milliseconds] = new TextDecoder().decode(stdout).trim().split(/\s+/);
   return { answer, milliseconds: Number(milliseconds) };

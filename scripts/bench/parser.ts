@@ -45,8 +45,8 @@ export async function parser(scratch: string): Promise<Target[]> {
     return path;
   });
   const times = await race("the count of functions", [
-    () => timeProgram(Deno.execPath(), "run", "-q", "--allow-read", beside("parser.ts"), symbiont),
-    () => timeProgram("python3", "-c", PYTHON, python),
+    () => timeProgram([Deno.execPath(), "run", "-q", "--allow-read", beside("parser.ts"), symbiont]),
+    () => timeProgram(["python3", "-c", PYTHON, python]),
   ]);
   printTable(["Parsing", "symbi", "ast.parse"], new Map([["10,000 lines", times]]));
   return [{ what: "Parse time over ast.parse's", measured: times[0] / times[1], atMost: 1 }];

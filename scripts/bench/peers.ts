@@ -2,7 +2,7 @@
 
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { beside, printTable, race, type Target, timed, type Timing, writeFiles } from "./measure.ts";
+import { beside, printTable, race, type Target, timed, timeProgram, type Timing, writeFiles } from "./measure.ts";
 import { serveAgents } from "./serving.ts";
 
 const RUNS = 200;
@@ -53,13 +53,8 @@ export async function peers(scratch: string): Promise<Target[]> {
     });
   }
 
-  const peer = (framework: string) => async (): Promise<Timing> => {
-    const args = [beside("peers/agent.js"), framework, `http://${host}`, String(RUNS)];
-    const { stdout } = await new Deno.Command("node", { args, cwd: writeFiles(scratch, {}), stderr: "inherit" })
-      .output();
-    const [answer, milliseconds] = new TextDecoder().decode(stdout).split(" ");
-    return { answer, milliseconds: Number(milliseconds) };
-  };
+  const peer = (framework: string) => (): Promise<Timing> =>
+    timeProgram(["node", beside("peers/agent.js"), framework, `http://${host}`, String(RUNS)], writeFiles(scratch, {}));
 
   const times = await race("the clerk", [symbi, ...["langgraph", "openai", "fetch"].map(peer)], ROUNDS);
   printTable(

@@ -31,7 +31,7 @@ export async function startup(scratch: string): Promise<Target[]> {
   execFileSync(Deno.execPath(), ["run", "-A", beside("../install.ts"), "--root", installed], { stdio: "ignore" });
 
   function empty(): Promise<Timing> {
-    return timed(async () => (await timeProgram(Deno.execPath(), "run", "-q", `${project}/empty.ts`), "2"));
+    return timed(async () => (await timeProgram([Deno.execPath(), "run", "-q", `${project}/empty.ts`]), "2"));
   }
 
   const firstReply = (start: () => Client) => async (): Promise<Timing> => {
