@@ -11,7 +11,6 @@ import { editing } from "./bench/editing.ts";
 import { cooperative, evaluator, holdouts, lua, methods } from "./bench/evaluator.ts";
 import { growth } from "./bench/growth.ts";
 import type { Target } from "./bench/measure.ts";
-import { page } from "./bench/page.ts";
 import { parallel } from "./bench/parallel.ts";
 import { parser } from "./bench/parser.ts";
 import { peers } from "./bench/peers.ts";
@@ -44,7 +43,8 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>
   listing,
   storing,
   waiting,
-  page,
+  // Playwright would be most of the heap that other rows measure.
+  page: async (scratch) => await (await import("./bench/page.ts")).page(scratch),
 };
 
 function isMet({ measured, atLeast = -Infinity, atMost = Infinity }: Target): boolean {

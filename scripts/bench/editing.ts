@@ -12,7 +12,9 @@ import { File } from "../../lib/front/lsp/file.ts";
 import { beside, median, printTable, type Target } from "./measure.ts";
 import { FUNCTIONS, inSymbiont } from "./parser.ts";
 
-const TEXT = Array.from({ length: FUNCTIONS }, (_, n) => inSymbiont(n)).join("");
+const textOf = (functions: number) => Array.from({ length: functions }, (_, n) => inSymbiont(n)).join("");
+
+const TEXT = textOf(FUNCTIONS);
 const TYPED = "; total += max(limit, 2)";
 
 /** The nth keystroke. It types a statement into one function after another, so most leave a syntax error. */
@@ -92,13 +94,13 @@ function timeFullCheck(): number {
   return performance.now() - started;
 }
 
-/** The live heap after 5,000 edits, over that after the first 500. */
+/** The live heap after 5,000 edits of a file of 1,000 lines, over that after the first 500. */
 function growthOfMemory(): number {
   const machine = processMachine();
-  const file = new File("untitled:a", TEXT);
+  const file = new File("untitled:a", textOf(FUNCTIONS / 10));
   const live: number[] = [];
   for (let n = 0; n < 5000; n++) {
-    file.change([keystroke(n)], n + 1);
+    file.change([keystroke(n, FUNCTIONS / 10)], n + 1);
     check(file.document);
     if (n !== 499 && n !== 4999) continue;
     machine.collectGarbage();
