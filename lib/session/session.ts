@@ -31,7 +31,9 @@ export class Session {
     const { telemetry = new Telemetry(options.project, options.writeLine) } = options;
     this.#ownTelemetry = options.telemetry ? undefined : telemetry;
     this.#workspace = new Workspace({ ...options, telemetry });
-    this.#workspace.runtime.onEnd.add((run) => this.#hasLostWork ||= isLostWork(run));
+    const { runtime, recent } = this.#workspace;
+    runtime.subscribers.add(recent.add);
+    runtime.onEnd.add((run) => this.#hasLostWork ||= isLostWork(run));
   }
 
   get ended(): boolean {

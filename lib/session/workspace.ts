@@ -28,6 +28,7 @@ export class Workspace {
   readonly runtime: Runtime;
   readonly bridge: Bridge;
   readonly monitor: Monitor = new Monitor();
+  /** For `:trace`. Only a session fills it, since a server or a test has no prompt. */
   readonly recent: RecentEvents = new RecentEvents();
   readonly results: Results;
   metadata: Metadata = new Map();
@@ -52,7 +53,7 @@ export class Workspace {
     this.runtime = new Runtime(options);
     this.bridge = this.runtime.bridge;
     this.results = new Results(this.bridge);
-    this.runtime.subscribers.add(this.monitor.observe).add(this.recent.add);
+    this.runtime.subscribers.add(this.monitor.observe);
   }
 
   get definitions(): Definitions {
