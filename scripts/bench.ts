@@ -18,7 +18,7 @@ import { policy } from "./bench/policy.ts";
 import { startup, trips } from "./bench/server.ts";
 import { waiting } from "./bench/service.ts";
 import { crowd, memory } from "./bench/session.ts";
-import { listing, parked, storing } from "./bench/store.ts";
+import { listing, opening, parked, storing } from "./bench/store.ts";
 
 const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>>> = {
   startup,
@@ -41,6 +41,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => Promise<Target[]>
   confinement,
   parked,
   listing,
+  opening,
   storing,
   waiting,
   // Playwright would be most of the heap that other rows measure.

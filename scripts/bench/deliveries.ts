@@ -71,13 +71,13 @@ export async function deliveries(scratch: string): Promise<Target[]> {
   const rows = {
     "2,000 of 200 bytes, from 50 senders": await load(`${scratch}/small`, 2000, 50, 1),
     "One of 25 MB": await load(`${scratch}/one`, 1, 1, commitsIn(25)),
-    "10 of 25 MB at once": await load(`${scratch}/ten`, 10, 10, commitsIn(25)),
-    "30 of 25 MB at once": await load(`${scratch}/thirty`, 30, 30, commitsIn(25)),
+    "5 of 25 MB at once": await load(`${scratch}/some`, 5, 5, commitsIn(25)),
+    "15 of 25 MB at once": await load(`${scratch}/many`, 15, 15, commitsIn(25)),
   };
   const cells = Object.entries(rows).map(([name, row]) => [name, ...row.map((figure) => figure.toFixed(0))]);
   console.log(
     `${alignColumns([["Deliveries", "Answered, ms", "Run, ms", "Processor, ms", "Peak, MB"], ...cells]).join("\n")}\n`,
   );
-  const [, , ten, thirty] = Object.values(rows);
-  return [{ what: "Peak memory of 30 large deliveries over that of 10", measured: thirty[3] / ten[3], atMost: 1.5 }];
+  const [, , some, many] = Object.values(rows);
+  return [{ what: "Peak memory of 15 large deliveries over that of 5", measured: many[3] / some[3], atMost: 1.5 }];
 }

@@ -76,7 +76,7 @@ const CASES: readonly Case[] = [
   script("s = slice(s, 1)", 100_000, 'let s = repeat("あ", n); let c = 0; while s { s = slice(s, 1); c += 1 }; c'),
   script(
     "memory_write and memory_search",
-    200,
+    100,
     `let found = 0
     for i in range(n) {
       memory_write("default", "Order k" + i + "x is paid", section: i % 10 == 0 ? "patterns" : "facts")

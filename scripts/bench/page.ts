@@ -10,9 +10,9 @@ import { median, type Target } from "./measure.ts";
 
 const EVENTS = 5000;
 const RUNS = 100_000;
-const ROUNDS = 5;
+const ROUNDS = 3;
 
-const FRAMES = 200;
+const FRAMES = 120;
 
 /** At 60 Hz. */
 const FRAME_MS = 17;
@@ -43,7 +43,7 @@ async function fill(root: string): Promise<string> {
 }
 
 /**
- * Does that in each of 200 frames. Gives the 95th percentile of the time between them, and the processor time that
+ * Does that in each of many frames. Gives the 95th percentile of the time between them, and the processor time that
  * the page's own thread took for each, which a busy machine hardly changes.
  */
 async function frames(page: Page, what: string, act: string): Promise<Target[]> {

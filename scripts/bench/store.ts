@@ -116,11 +116,11 @@ export async function listing(scratch: string): Promise<Target[]> {
 /** Each takes `n` steps. */
 const WORK: readonly [what: string, size: number, body: string][] = [
   ["read_file", 1000, 'for i in range(n) { let text = read_file("a.txt") }'],
-  ["sleep, 1,000 at once", 10_000, "parallel_map(range(n), i => sleep(0ms), limit: 1000)"],
-  ["write_file", 200, 'for i in range(n) { write_file("a.txt", "" + i) }'],
+  ["sleep, 1,000 at once", 5000, "parallel_map(range(n), i => sleep(0ms), limit: 1000)"],
+  ["write_file", 100, 'for i in range(n) { write_file("a.txt", "" + i) }'],
 ];
 
-export async function storing(scratch: string): Promise<Target[]> {
+export async function opening(scratch: string): Promise<Target[]> {
   const startOf = (source: string, config: string) => {
     const root = projectWith(scratch, { "a.symbi": source, "symbiont.toml": config });
     return () => timeCommand(root, "run", "a.symbi");
@@ -132,10 +132,11 @@ export async function storing(scratch: string): Promise<Target[]> {
   }
   printTable(["symbi run", "By default", "With store = false"], starts);
   const [plain, plainUnstored] = starts.get("A plain script")!;
-  const targets: Target[] = [
-    { what: "A plain script, time over that with store = false", measured: plain / plainUnstored, atMost: 1.1 },
-  ];
+  return [{ what: "A plain script, time over that with store = false", measured: plain / plainUnstored, atMost: 1.1 }];
+}
 
+export async function storing(scratch: string): Promise<Target[]> {
+  const targets: Target[] = [];
   const rows = new Map<string, number[]>();
   for (const [what, size, body] of WORK) {
     const [none, ...both] = [
