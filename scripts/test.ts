@@ -3,6 +3,7 @@
  * installed, built for the occasion.
  */
 
+import { globSync } from "node:fs";
 import { join } from "node:path";
 import { bundle } from "./shipping/bundle.ts";
 import { SYMBI } from "./shipping/executables.ts";
@@ -25,8 +26,11 @@ const LONG = [
 
 const DOCUMENTED = ["mod.ts", "lib/front/library", "docs/reference/library.md"];
 
+// Listed, since `--ignore` has no effect beside the paths of the documented files.
+const QUICK = globSync("tests/**/*_test.ts").filter((file) => !LONG.some((long) => `${file}/`.startsWith(`${long}/`)));
+
 const SUITES: Readonly<Record<string, readonly string[]>> = {
-  quick: ["--doc", `--ignore=${LONG}`, ...DOCUMENTED, "tests"],
+  quick: ["--doc", ...DOCUMENTED, ...QUICK],
   long: LONG,
 };
 
