@@ -14,13 +14,15 @@ export interface Machine {
 
 /** Resolves after so long, or as soon as the signal is aborted. */
 export function pause(machine: Machine, milliseconds: number, signal: AbortSignal): Promise<void> {
+  // The shortest timer takes a millisecond or two, which no time limit counts.
+  if (milliseconds <= 0) return machine.nextTurn();
   return new Promise((resolve) => {
     const end = () => {
       callOff();
       signal.removeEventListener("abort", end);
       resolve();
     };
-    const callOff = machine.after(Math.max(0, milliseconds), end);
+    const callOff = machine.after(milliseconds, end);
     signal.addEventListener("abort", end);
   });
 }
