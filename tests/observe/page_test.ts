@@ -195,6 +195,19 @@ Deno.test("the web page", { ignore: NO_CHROMIUM, sanitizeOps: false, sanitizeRes
     await sees(page, "11 steps");
   });
 
+  await t.step("a step that was chosen just before leaving does not bring its run back", async () => {
+    // The timer that puts the step in the address goes off before the page hears of the new address.
+    await page.evaluate(`{
+      const [real, due] = [setTimeout, []];
+      setTimeout = (act) => due.push(act);
+      document.querySelector("[role=tree]").dispatchEvent(new KeyboardEvent("keydown", { key: "End" }));
+      setTimeout = real;
+      location.hash = "#/agents";
+      due[0]();
+    }`);
+    assert.equal(await page.evaluate("location.hash"), "#/agents");
+  });
+
   await t.step("the list is live, and its search and filters are in its address", async () => {
     await visit("runs");
     await page.locator("tbody tr").nth(5).waitFor();

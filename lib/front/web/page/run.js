@@ -45,8 +45,10 @@ export async function runView({ caller, subject, query, signal }) {
   const trace = new Waterfall(signal, query.has("step") ? Number(query.get("step")) : undefined, (step) => {
     // A key that is held down would change the address more often than a browser allows.
     clearTimeout(settling);
+    // Not by the signal, which comes a moment after the address has changed.
+    const { hash } = location;
     settling = setTimeout(
-      () => signal.aborted || history.replaceState(null, "", addressOf("runs", run.id, { step })),
+      () => location.hash === hash && history.replaceState(null, "", addressOf("runs", run.id, { step })),
       SETTLING_MS,
     );
     drawStep();

@@ -41,6 +41,8 @@ export async function runsView({ query, signal }) {
   let typing = 0;
   /** @type {(name: string, pause?: number) => (value: string) => void} */
   const setting = (name, pause = 0) => (value) => {
+    // The list stays in sight while the next view loads.
+    if (signal.aborted) return;
     Object.assign(state, { [name]: value, cursor: "" });
     history.replaceState(null, "", addressWith({}));
     clearTimeout(typing);
