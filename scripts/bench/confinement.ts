@@ -3,10 +3,9 @@
  * small project, so that the search for protected files counts too.
  */
 
-import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { alignColumns } from "../../lib/base/style.ts";
-import { connect, median, SERVER, type Target, timed } from "./measure.ts";
+import { connect, median, SERVER, type Target, timed, writeFiles } from "./measure.ts";
 
 const CALLS = 101;
 
@@ -28,12 +27,7 @@ const PROJECTS: Readonly<Record<string, readonly string[]>> = {
 };
 
 function projectWith(scratch: string, names: readonly string[]): string {
-  const root = Deno.makeTempDirSync({ dir: scratch });
-  for (const [name, text] of [...Object.entries(TOOL), ...names.map((name) => [name, ""])]) {
-    Deno.mkdirSync(dirname(join(root, name)), { recursive: true });
-    Deno.writeTextFileSync(join(root, name), text);
-  }
-  return root;
+  return writeFiles(scratch, { ...TOOL, ...Object.fromEntries(names.map((name) => [name, ""])) });
 }
 
 export async function confinement(scratch: string): Promise<Target[]> {

@@ -3,12 +3,21 @@
 import { spawn } from "node:child_process";
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
-import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { openSqlite } from "../../lib/bridge/store/sqlite/sqlite.ts";
 import type { Runs } from "../../lib/bridge/store/store.ts";
 import { openProject } from "../../lib/project/project.ts";
-import { beside, median, PERMISSIONS, printTable, race, type Target, timed, type Timing } from "./measure.ts";
+import {
+  beside,
+  median,
+  PERMISSIONS,
+  printTable,
+  race,
+  type Target,
+  timed,
+  type Timing,
+  writeFiles,
+} from "./measure.ts";
 
 const PARKED = 10_000;
 const LISTED_AMONG = 100_000;
@@ -20,12 +29,6 @@ const WARM_UP = 200;
 const STARTS = 21;
 
 const UNSTORED = "[runs]\nstore = false";
-
-function projectWith(scratch: string, files: Record<string, string>): string {
-  const root = Deno.makeTempDirSync({ dir: scratch });
-  for (const [name, text] of Object.entries(files)) Deno.writeTextFileSync(join(root, name), text);
-  return root;
-}
 
 /** In processor time, which a busy disk or machine hardly changes. Its answer is the first line that it prints. */
 async function timeCommand(cwd: string, ...words: string[]): Promise<Timing> {
@@ -44,7 +47,7 @@ async function inRuns<T>(root: string, use: (runs: Runs) => Promise<T>): Promise
 
 /** By how many MB a server's live and resident memory grow over its deliveries, each of which is logged so. */
 async function growthOfServer(scratch: string, body: string, logged: string): Promise<number[]> {
-  const cwd = projectWith(scratch, {
+  const cwd = writeFiles(scratch, {
     "symbiont.toml": "[http]\nport = 0",
     "a.symbi": `webhook w {\npath "/in"\nsecret "a-long-test-key"\nagent a\n}\nagent a(e: map) { with { ${body} } }`,
   });
@@ -85,7 +88,7 @@ export async function parked(scratch: string): Promise<Target[]> {
 }
 
 export async function listing(scratch: string): Promise<Target[]> {
-  const [few, many] = [projectWith(scratch, {}), projectWith(scratch, {})];
+  const [few, many] = [writeFiles(scratch, {}), writeFiles(scratch, {})];
   for (const [root, count] of [[few, 100], [many, LISTED_AMONG]] as const) {
     await inRuns(root, async (runs) => {
       for (let i = 0; i < count; i++) {
@@ -122,7 +125,7 @@ const WORK: readonly [what: string, size: number, body: string][] = [
 
 export async function opening(scratch: string): Promise<Target[]> {
   const startOf = (source: string, config: string) => {
-    const root = projectWith(scratch, { "a.symbi": source, "symbiont.toml": config });
+    const root = writeFiles(scratch, { "a.symbi": source, "symbiont.toml": config });
     return () => timeCommand(root, "run", "a.symbi");
   };
   const starts = new Map<string, number[]>();
@@ -160,7 +163,7 @@ async function timeSteps(scratch: string, body: string, n: number): Promise<numb
   const rounds: number[][] = [];
   for (let round = 0; round < 3; round++) {
     const [unstored, stored] = [UNSTORED, ""]
-      .map((config) => projectWith(scratch, { "a.symbi": source, "a.txt": "a", "symbiont.toml": config }));
+      .map((config) => writeFiles(scratch, { "a.symbi": source, "a.txt": "a", "symbiont.toml": config }));
     const timings = [await timeCommand(unstored, "run", "a.symbi"), await timeCommand(stored, "run", "a.symbi")];
     const [{ id }] = await inRuns(stored, (runs) => runs.list({ limit: 1 }));
     timings.push(await timeCommand(stored, "runs", "resume", id));

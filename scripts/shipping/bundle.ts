@@ -1,7 +1,7 @@
 /**
  * Builds a command as plain JavaScript that holds its packages, so that it needs neither the checkout nor a registry.
  *
- * It also starts in a third of the time. Deno reads every module that a program could import before it runs any, and
+ * It also starts in less than half the time. Deno reads every module that a program could import before it runs any, and
  * here it sees one: all that a start needs. The rest is in chunks that are named at run time.
  */
 

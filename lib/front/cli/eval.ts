@@ -5,7 +5,6 @@ import { suggest } from "../../base/suggest.ts";
 import { cite, counted, listed, printable } from "../../base/text.ts";
 import { processMachine } from "../../bridge/machine.ts";
 import { agentDocuments } from "../../project/agent_files.ts";
-import { readUnasked } from "../../project/held.ts";
 import type { Project } from "../../project/project.ts";
 import { entryAt, onFile, readSource } from "../../project/reading.ts";
 import { showCost } from "../../runtime/spending.ts";
@@ -20,7 +19,7 @@ import { StatusLine } from "../terminal/status.ts";
 import { UsageError } from "./command.ts";
 import { dataOf, percent, report } from "./eval_report.ts";
 import { labelsOfInput } from "./input.ts";
-import { agentToCall, filesFor, locate } from "./run.ts";
+import { agentToCall, filesFor, locate, readLocated } from "./run.ts";
 
 const [MOST_REPEATS, MOST_JOBS, USUAL_JOBS] = [1000, 64, 4];
 
@@ -103,7 +102,7 @@ async function specOf(
     const hint = suggest(operand, documents.flatMap(({ own }) => [...own.agents.keys()]));
     throw new Failure("agent", `There is no agent ${cite(operand)} in ${project.config.agentFolder}/`, hint);
   }
-  const main = parse(home?.source ?? (file === operand ? readSource(file) : readUnasked(project.root, file)));
+  const main = parse(home?.source ?? readLocated(project, operand, file));
   const setup = setupFile === undefined ? undefined : parse(readSource(setupFile));
   const isDeclared = (program?: Program) => program?.items.some((item) => "name" in item && item.name?.text === score);
   const scoring = score === undefined || isDeclared(main) || isDeclared(setup)

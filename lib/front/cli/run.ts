@@ -5,6 +5,7 @@ import { Document } from "../../analysis/document.ts";
 import { resolve } from "../../analysis/resolve.ts";
 import { Failure, throwIfAny } from "../../base/diagnostic.ts";
 import { renderDiagnostic } from "../../base/render.ts";
+import type { Source } from "../../base/source.ts";
 import { cite, counted, listed } from "../../base/text.ts";
 import { StoreOnDemand } from "../../bridge/store/opening.ts";
 import { readUnasked } from "../../project/held.ts";
@@ -47,7 +48,7 @@ export async function planRun(
   stderr: Printers["stderr"],
 ): Promise<{ files: Files; work: FileWork }> {
   const file = locate(project, operand);
-  const main = parse(file === operand ? readSource(file) : readUnasked(project.root, file));
+  const main = parse(readLocated(project, operand, file));
   throwIfAny(main.diagnostics);
   const { "as-prompt": asPrompt } = options;
   const agent = options.agent ?? agentToCall(main, operand, asPrompt || options.input !== undefined);
@@ -97,6 +98,11 @@ export function locate({ config }: Project, operand: string): string {
     : [];
   return [operand, ...named].find((path) => onFile("read", path, () => entryAt(path)?.isDirectory === false)) ??
     operand;
+}
+
+/** One that symbi has found by its name may be held. */
+export function readLocated({ root }: Project, operand: string, file: string): Source {
+  return file === operand ? readSource(file) : readUnasked(root, file);
 }
 
 /** A file with statements of its own is a script, unless it is given input or is to be a prompt. */

@@ -117,9 +117,7 @@ export class Threads {
   }
 
   of({ taskPath }: RunContext): Thread {
-    let thread = this.#all.get(taskPath);
-    if (!thread) this.#all.set(taskPath, thread = new Thread(++this.#count, taskPath.text));
-    return thread;
+    return this.#all.getOrInsertComputed(taskPath, () => new Thread(++this.#count, taskPath.text));
   }
 
   /** Undefined takes the thread off the list. */

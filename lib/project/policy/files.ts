@@ -10,6 +10,11 @@ import { entryAt, onFile } from "../reading.ts";
 export const SURFACES = ["run", "http-input"] as const;
 export type Surface = typeof SURFACES[number];
 
+/** A test of rules or problems. One that is in none of those folders applies everywhere. */
+export function appliesUnder(under: Surface | undefined): (each: { readonly surface?: Surface }) => boolean {
+  return ({ surface }) => !surface || surface === under;
+}
+
 /** Symbiont's commands that symbi does not have. */
 const FOREIGN = ["coordinator", "managed-cli", "eval", "shell"];
 const READ = ["repl", ...SURFACES];

@@ -3,7 +3,7 @@
 import { isError } from "../../base/diagnostic.ts";
 import type { Project } from "../project.ts";
 import { projectCode } from "./declared.ts";
-import type { Surface } from "./files.ts";
+import { appliesUnder, type Surface } from "./files.ts";
 import { callersIn, type Standing, standingsOf } from "./matrix.ts";
 import { type Problem, readPolicy } from "./policy.ts";
 import { problemsOf, vocabularyOf } from "./review.ts";
@@ -25,7 +25,7 @@ interface Table extends Omit<RulesInForce, "rules"> {
 
 export async function rulesOn(project: Project, vocabulary: Vocabulary, under?: Surface): Promise<RulesInForce> {
   const policy = await readPolicy(project);
-  const applies = ({ surface }: { surface?: Surface }) => !surface || surface === under;
+  const applies = appliesUnder(under);
   return {
     rules: policy.rules.filter(applies),
     errors: problemsOf(project, policy, vocabulary).filter(applies).filter(isError),

@@ -10,7 +10,7 @@ import { readToolbox, type Tool } from "../../bridge/tools/toolbox.ts";
 import { BUILTINS } from "../../catalog/catalog.ts";
 import { OPERATOR_NAME } from "../../project/config.ts";
 import { type Code, projectCode } from "../../project/policy/declared.ts";
-import { type Surface, SURFACES } from "../../project/policy/files.ts";
+import { appliesUnder, type Surface, SURFACES } from "../../project/policy/files.ts";
 import { callersIn, standingsOf } from "../../project/policy/matrix.ts";
 import { type Policy, readPolicy } from "../../project/policy/policy.ts";
 import { problemsOf, vocabularyOf } from "../../project/policy/review.ts";
@@ -113,7 +113,7 @@ function permitted(project: Project, code: readonly Code[], policy: Policy): Fac
   const errors = problemsOf(project, policy, vocabulary).filter(isError);
   return callersIn(code).flatMap((caller) => {
     const columns = [undefined, ...SURFACES].map((under) => {
-      const applies = ({ surface }: { surface?: Surface }) => !surface || surface === under;
+      const applies = appliesUnder(under);
       const rules = errors.some(applies) ? [] : policy.rules.filter(applies);
       return { surface: under, standingWith: standingsOf(caller, rules, vocabulary) };
     });

@@ -1,8 +1,8 @@
 /** A run's events on their way to the store. They only show what happened, so no effect waits for them. */
 
-import type { Spending } from "../../bridge/store/store.ts";
 import type { RunEvent } from "../../eval/events.ts";
 import { abridged, sizeOf } from "../../runtime/reports.ts";
+import { Spending } from "../../runtime/spending.ts";
 
 const WRITE_AFTER_MS = 100;
 
@@ -25,7 +25,7 @@ export class EventLog {
 
   add(event: RunEvent): void {
     const room = this.#room;
-    if (event.type === "TokensUsed") this.#spend(event);
+    if (event.type === "TokensUsed") (this.#spent ??= new Spending()).addCall(event);
     if (room.events < 0) return;
     const [last, detail] = [this.#unwritten.at(-1), abridged(event.detail)];
     room.characters -= sizeOf({ ...event, detail });
@@ -47,14 +47,6 @@ export class EventLog {
     this.#timer ??= setTimeout(() => this.flush(), WRITE_AFTER_MS);
   }
 
-  #spend({ tokens = 0, cost }: Partial<Spending>): void {
-    const before = this.#spent;
-    this.#spent = {
-      tokens: (before?.tokens ?? 0) + tokens,
-      cost: cost === undefined ? before?.cost : (before?.cost ?? 0) + cost,
-    };
-  }
-
   /** It never rejects. What could not be written goes with the next. */
   flush(): Promise<void> {
     clearTimeout(this.#timer);
@@ -67,7 +59,7 @@ export class EventLog {
       const texts = events.map((event) => JSON.stringify({ ...event, sequence: undefined }));
       await this.write(texts, spent).catch(() => {
         this.#unwritten.splice(0, 0, ...events.slice(-1000));
-        if (spent) this.#spend(spent);
+        if (spent) (this.#spent ??= new Spending()).add(spent);
       });
     });
   }

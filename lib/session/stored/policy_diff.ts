@@ -15,7 +15,7 @@ import type { Runs, RunSummary, StoredRun } from "../../bridge/store/store.ts";
 import { writeJson } from "../../eval/json_write.ts";
 import { UNMETERED } from "../../eval/meter.ts";
 import { type Encoding, guardedEncodings, messageEncodings, toolEncodings } from "../../project/policy/actions.ts";
-import type { Surface } from "../../project/policy/files.ts";
+import { appliesUnder, type Surface } from "../../project/policy/files.ts";
 import { readPolicy } from "../../project/policy/policy.ts";
 import { problemsOf, vocabularyOf } from "../../project/policy/review.ts";
 import type { WrittenRule } from "../../project/policy/rules.ts";
@@ -177,7 +177,7 @@ async function policiesOf(project: Project): Promise<Policies> {
   const tools = new Map(indexTools(project).map((tool) => [tool.name, tool]));
   return (surface) =>
     bySurface.getOrInsertComputed(surface, () => {
-      const rules = policy.rules.filter((rule) => !rule.surface || rule.surface === surface);
+      const rules = policy.rules.filter(appliesUnder(surface));
       return { tools, evaluator: policy.cedar && new Evaluator(policy.cedar, rules, vocabulary) };
     });
 }

@@ -1,5 +1,6 @@
 /** The migration that makes runs searchable, and counts what they spent, does so for those that are there already. */
 
+import { tryParseJson } from "../../../base/plain_json.ts";
 import type { Query, Sql } from "./database.ts";
 import { excerptOf, keepEndingWords, keepStartWords } from "./listing.ts";
 
@@ -47,11 +48,7 @@ export function* backfillListing(sql: Sql): Query<void> {
 
 /** One damaged run must not keep the whole store shut. */
 function fieldsOf<T>(json = "{}"): Partial<T> {
-  try {
-    return JSON.parse(json) ?? {};
-  } catch {
-    return {};
-  }
+  return tryParseJson(json) ?? {};
 }
 
 function sumOf(amounts: readonly number[]): number | undefined {

@@ -6,7 +6,7 @@ import { fieldFor, typeName } from "./fields.js";
 import { icon } from "./icons.js";
 import { runTable } from "./runs.js";
 import { prose } from "./text.js";
-import { addressOf, empty, heading, notice } from "./widgets.js";
+import { addressOf, crumbs, empty, heading, notice } from "./widgets.js";
 
 /** @import { View } from "./dom.js" */
 /** @import { Agent, Run, Visit } from "./types.ts" */
@@ -76,17 +76,11 @@ export async function agentView({ caller: { scopes }, subject, query, signal }) 
   const look = async () => show((await get(`/runs${queryOf({ agent: subject, limit: 5 })}`, signal)).runs);
   if (scopes.includes("read")) repeat(3000, signal, look, 0);
 
-  const crumbs = h(
-    "nav",
-    { class: "crumbs", "aria-label": "Place" },
-    h("a", { href: addressOf("agents") }, "Agents"),
-    icon("chevron"),
-    subject,
-  );
+  const place = crumbs("agents", "Agents", subject);
   const form = startForm(agent, input, scopes.includes("run"));
   return {
     title: subject,
-    content: h("div", "narrow", crumbs, heading(subject, agent.description && prose(agent.description)), form, recent),
+    content: h("div", "narrow", place, heading(subject, agent.description && prose(agent.description)), form, recent),
   };
 }
 

@@ -12,7 +12,7 @@ import { addressOf, notice } from "./widgets.js";
 const THEME_KEY = "symbi theme";
 
 /** @type {{ name: string, label: string, sign: Icon, scopes: Caller["scopes"] }[]} */
-export const SECTIONS = [
+const SECTIONS = [
   { name: "runs", label: "Runs", sign: "run", scopes: ["read"] },
   { name: "approvals", label: "Approvals", sign: "inbox", scopes: ["read", "approve"] },
   { name: "agents", label: "Agents", sign: "agent", scopes: ["read", "run"] },
@@ -96,6 +96,7 @@ export function frame(caller, signal, signOut) {
 
   return {
     main,
+    home: sections.at(0)?.name,
     /** @type {(section: string | undefined, title: string) => void} */
     mark(section, text) {
       links.forEach((link, i) => link.ariaCurrent = sections[i].name === section ? "page" : null);

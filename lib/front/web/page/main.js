@@ -5,7 +5,7 @@ import { ApiError, get, keepToken, news, repeat, storedToken } from "./api.js";
 import { approvalsView } from "./approvals.js";
 import { fill, h } from "./dom.js";
 import { refreshTimes } from "./format.js";
-import { applyTheme, frame, SECTIONS } from "./frame.js";
+import { applyTheme, frame } from "./frame.js";
 import { policyView } from "./policy.js";
 import { runView } from "./run.js";
 import { runsView } from "./runs.js";
@@ -54,8 +54,7 @@ function signOut(why) {
  * @param {AbortSignal} untilSignOut
  */
 function enter(caller, untilSignOut) {
-  const { main, mark } = frame(caller, untilSignOut, signOut);
-  const home = SECTIONS.find(({ scopes }) => scopes.some((scope) => caller.scopes.includes(scope)))?.name;
+  const { main, home, mark } = frame(caller, untilSignOut, signOut);
   let visiting = new AbortController();
 
   async function show() {

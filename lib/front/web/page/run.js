@@ -4,12 +4,26 @@ import { follow, get, post, repeat, reportIfOurs } from "./api.js";
 import { inbox } from "./approvals.js";
 import { overview, spanDetail } from "./details.js";
 import { fill, h, redrawing } from "./dom.js";
-import { count, dollars, duration, relative, shortId } from "./format.js";
+import { count, dollars, relative, shortId } from "./format.js";
 import { icon } from "./icons.js";
 import { proofButton } from "./proof.js";
 import { prose } from "./text.js";
 import { Waterfall } from "./waterfall.js";
-import { addressOf, ask, badge, button, chips, facts, hasEnded, notice, STATUSES, toast } from "./widgets.js";
+import {
+  addressOf,
+  ask,
+  badge,
+  button,
+  callerOf,
+  chips,
+  crumbs,
+  facts,
+  hasEnded,
+  notice,
+  STATUSES,
+  toast,
+  took,
+} from "./widgets.js";
 
 /** @import { View } from "./dom.js" */
 /** @import { Caller, Proof, Run, Span, Visit } from "./types.ts" */
@@ -137,8 +151,8 @@ function summaryOf(run, spans, proof) {
   const labels = labelsIn(spans);
   return facts({
     "Started": relative(run.created),
-    "Took": hasEnded(run) && duration(Date.parse(run.updated) - Date.parse(run.created)),
-    "Caller": run.caller ?? (run.kind === "delivery" ? "webhook" : "operator"),
+    "Took": took(run),
+    "Caller": callerOf(run),
     "Tokens": tokens !== undefined && count(tokens),
     "Cost": cost !== undefined && `${dollars(cost)}${hasUnpriced ? " and more" : ""}`,
     "Labels seen": labels.length > 0 && chips(labels),
@@ -192,14 +206,7 @@ function headOf(run, { scopes }, path, refresh) {
     toast("The link has been copied. It holds no token");
   };
   return [
-    scopes.includes("read") &&
-    h(
-      "nav",
-      { class: "crumbs", "aria-label": "Place" },
-      h("a", { href: addressOf("runs") }, "Runs"),
-      icon("chevron"),
-      h("code", {}, shortId(id)),
-    ),
+    scopes.includes("read") && crumbs("runs", "Runs", h("code", {}, shortId(id))),
     h(
       "header",
       "heading",

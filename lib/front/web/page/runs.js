@@ -3,10 +3,10 @@
 import { activity, RANGES } from "./activity.js";
 import { get, queryOf, repeat, reportIfOurs } from "./api.js";
 import { fill, h, redrawing } from "./dom.js";
-import { count, dollars, duration, moment, relative, shortId } from "./format.js";
+import { count, dollars, moment, relative, shortId } from "./format.js";
 import { icon } from "./icons.js";
 import { inBrief, prose } from "./text.js";
-import { addressOf, badge, choice, empty, hasEnded, heading, searchBox, STATUSES } from "./widgets.js";
+import { addressOf, badge, callerOf, choice, empty, hasEnded, heading, searchBox, STATUSES, took } from "./widgets.js";
 
 /** @import { View } from "./dom.js" */
 /** @import { Agent, Run, Visit } from "./types.ts" */
@@ -124,7 +124,7 @@ export function runTable(runs) {
 
 /** @param {Run} run */
 function runRow(run) {
-  const { id, agent, kind, status, caller, created, updated, excerpt, note, tokens, cost } = run;
+  const { id, agent, status, created, excerpt, note, tokens, cost } = run;
   const link = h(
     "a",
     { class: "row-link", href: addressOf("runs", id) },
@@ -137,9 +137,9 @@ function runRow(run) {
     {},
     h("td", "status", badge(...STATUSES[status])),
     h("td", "what", h("div", {}, link, h("span", "about", prose(about)))),
-    h("td", "caller", caller ?? (kind === "delivery" ? "webhook" : "operator")),
+    h("td", "caller", callerOf(run)),
     h("td", "when", relative(created)),
-    h("td", "took", hasEnded(run) && duration(Date.parse(updated) - Date.parse(created))),
+    h("td", "took", took(run)),
     h("td", "tokens", tokens !== undefined && count(tokens)),
     h("td", "cost", cost !== undefined && dollars(cost)),
   );

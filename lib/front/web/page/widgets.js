@@ -2,6 +2,7 @@
 
 import { queryOf } from "./api.js";
 import { h } from "./dom.js";
+import { duration } from "./format.js";
 import { icon } from "./icons.js";
 import { prose } from "./text.js";
 
@@ -25,6 +26,29 @@ export const STATUSES = {
 /** @param {Run} run */
 export function hasEnded({ status }) {
   return status === "completed" || status === "failed" || status === "cancelled";
+}
+
+/** @param {Run} run */
+export function callerOf({ caller, kind }) {
+  return caller ?? (kind === "delivery" ? "webhook" : "operator");
+}
+
+/**
+ * False until it has ended.
+ * @param {Run} run
+ */
+export function took(run) {
+  return hasEnded(run) && duration(Date.parse(run.updated) - Date.parse(run.created));
+}
+
+/**
+ * @param {string} view
+ * @param {string} label the view's
+ * @param {Child} here
+ */
+export function crumbs(view, label, here) {
+  const back = h("a", { href: addressOf(view) }, label);
+  return h("nav", { class: "crumbs", "aria-label": "Place" }, back, icon("chevron"), here);
 }
 
 /**
